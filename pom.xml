@@ -207,6 +207,10 @@
           <version>3.16.0</version>
           <configuration>
             <useModulePath>false</useModulePath>
+            <compilerArgs>
+              <!-- core exports to modules that are compiled after it. -->
+              <arg>-Xlint:-module</arg>
+            </compilerArgs>
             <annotationProcessorPaths>
               <path>
                 <groupId>org.immutables</groupId>
@@ -221,9 +225,7 @@
           <version>3.6.1</version>
           <configuration>
             <useModulePath>false</useModulePath>
-            <systemPropertyVariables>
-              <java.util.logging.config.file>${maven.multiModuleProjectDirectory}/config/test-logging.properties</java.util.logging.config.file>
-            </systemPropertyVariables>
+            <argLine>"-Djava.util.logging.config.file=${maven.multiModuleProjectDirectory}/config/test-logging.properties"</argLine>
             <properties>
               <configurationParameters>
                 jqwik.database =
@@ -349,7 +351,7 @@
             <configuration>
               <compilerArgs>
                 <arg>-Werror</arg>
-                <!-- module: core exports to modules compiled after it. The rest: Immutables is an automatic module. -->
+                <!-- Immutables is an automatic module, which javac warns about in several ways. -->
                 <arg>-Xlint:all,-path,-module,-processing,-exports,-requires-automatic</arg>
                 <arg>-XDcompilePolicy=simple</arg>
                 <arg>--should-stop=ifError=FLOW</arg>
@@ -405,6 +407,83 @@
                 <goals>
                   <goal>check</goal>
                 </goals>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+
+    <!--
+      The compiler plugin does not notice changed flags, so classes from a quick build would escape
+      Error Prone. A quick build leaves a marker, and the next full build discards those classes.
+    -->
+    <profile>
+      <id>mark-unlinted</id>
+      <activation>
+        <property>
+          <name>quick</name>
+        </property>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-resources-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>mark-unlinted</id>
+                <phase>initialize</phase>
+                <goals>
+                  <goal>copy-resources</goal>
+                </goals>
+                <configuration>
+                  <outputDirectory>${project.build.directory}/unlinted</outputDirectory>
+                  <resources>
+                    <resource>
+                      <directory>${maven.multiModuleProjectDirectory}/.mvn</directory>
+                    </resource>
+                  </resources>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <profile>
+      <id>discard-unlinted</id>
+      <activation>
+        <property>
+          <name>!quick</name>
+        </property>
+        <file>
+          <exists>${basedir}/target/unlinted</exists>
+        </file>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-clean-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>discard-unlinted</id>
+                <phase>initialize</phase>
+                <goals>
+                  <goal>clean</goal>
+                </goals>
+                <configuration>
+                  <excludeDefaultDirectories>true</excludeDefaultDirectories>
+                  <filesets>
+                    <fileset>
+                      <directory>${project.build.directory}</directory>
+                      <includes>
+                        <include>unlinted/</include>
+                        <include>*classes/</include>
+                        <include>generated-*/</include>
+                      </includes>
+                    </fileset>
+                  </filesets>
+                </configuration>
               </execution>
             </executions>
           </plugin>
