@@ -1,0 +1,320 @@
+package dev.berth.core;
+
+import static com.google.common.base.Preconditions.checkArgument;
+import static com.google.common.base.Preconditions.checkState;
+import static java.util.Objects.requireNonNull;
+
+import dev.berth.core.decision.Decision;
+import dev.berth.core.decision.Explanation;
+import dev.berth.core.decision.Placed;
+import dev.berth.core.internal.ledger.Holding;
+import dev.berth.core.internal.ledger.Ledger;
+import dev.berth.core.internal.ledger.Transaction;
+import dev.berth.core.internal.search.Engine;
+import dev.berth.core.internal.search.Facts;
+import dev.berth.core.internal.search.Scope;
+import dev.berth.core.model.GpuSet;
+import dev.berth.core.model.Node;
+import dev.berth.core.model.Placement;
+import dev.berth.core.model.Pod;
+import dev.berth.core.plugin.ClusterView;
+import dev.berth.core.plugin.Filter;
+import dev.berth.core.plugin.GpuChooser;
+import dev.berth.core.plugin.NodeView;
+import dev.berth.core.plugin.PluginException;
+import dev.berth.core.plugin.Profile;
+import dev.berth.core.plugin.Score;
+import dev.berth.core.plugin.SearchMode;
+import java.util.Collection;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.BiPredicate;
+import java.util.function.Supplier;
+import java.util.function.ToDoubleBiFunction;
+
+/**
+ * Decides where single pods run, and keeps the books of who holds what. It has no threads, clock or
+ * I/O, and equal calls give equal answers.
+ *
+ * <p>A <em>fact</em> ({@link #putNode}, {@link #bind}) is always accepted, even if usage then
+ * exceeds capacity. A <em>decision</em> ({@link #schedule}) never overcommits, and takes the node
+ * with the highest weighted score of all that fit. Ties go to the node that was added first. A call
+ * that throws changes nothing.
+ *
+ * <p>Thread-safe: calls take turns on one lock. A pod of a shape seen before costs time in
+ * proportion to the nodes changed since then; a new shape or a refusal costs a pass over the nodes.
+ */
+public final class Scheduler {
+  private final Object lock = new Object();
+  private final Engine engine;
+  private final Ledger ledger;
+  private final Facts facts;
+  private boolean busy;
+
+  private Scheduler(Profile profile) {
+    engine = new Engine(profile);
+    ledger = engine.ledger();
+    facts = new Facts(ledger);
+  }
+
+  /** Starts with the standard filters and no scores. */
+  public static Builder builder() {
+    return new Builder();
+  }
+
+  /**
+   * Adds a node, or changes the one of its name. Its pods stay, whatever its new size or health.
+   */
+  public void putNode(Node node) {
+    call(() -> facts.putNode(node));
+  }
+
+  /** Removes a node and its pods in one step, and returns those. An unknown name does nothing. */
+  public List<Placement> removeNode(String node) {
+    return call(() -> List.copyOf(facts.removeNode(node)));
+  }
+
+  /** Says whether a known node takes new pods. Those it has stay on its books. */
+  public void setNodeReady(String node, boolean ready) {
+    call(() -> facts.putNode(facts.knownNode(node).withReady(ready)));
+  }
+
+  /** Says whether a card of a known node takes new pods. Those it has stay on its books. */
+  public void setGpuHealthy(String node, int gpu, boolean healthy) {
+    call(() -> facts.putNode(facts.knownNode(node).withGpuHealth(gpu, healthy)));
+  }
+
+  /**
+   * Reports that a pod runs on a node, which need not be known yet. It keeps the cards it holds
+   * there, or else gets {@linkplain Placement#provisional provisional} ones. Safe to repeat.
+   */
+  public Placement bind(Pod pod, String node) {
+    return call(() -> bound(facts.reported(pod, node, null)));
+  }
+
+  /**
+   * Reports that a pod runs on these cards: one set for each claim, as in {@link
+   * Placement#gpusByClaim}.
+   */
+  public Placement bind(Pod pod, String node, List<GpuSet> gpusByClaim) {
+    return call(() -> bound(facts.reported(pod, node, gpusByClaim)));
+  }
+
+  /**
+   * Places a newly submitted pod on the best node, where it holds its room until {@link #release}.
+   * Repeating the call for a pod that is placed returns its placement.
+   *
+   * @throws IllegalArgumentException if a different pod of this name is placed
+   * @throws PluginException if a plugin fails
+   */
+  public Decision schedule(Pod pod) {
+    return call(() -> place(pod, Scope.all(), true));
+  }
+
+  /** Like {@link #schedule(Pod)} among these nodes alone, at a cost that follows their number. */
+  public Decision schedule(Pod pod, Collection<String> nodes) {
+    return call(() -> place(pod, Scope.of(nodes), true));
+  }
+
+  /**
+   * Like {@link #schedule(Pod)} for a pod that was refused before: plugins do not learn it again.
+   */
+  public Decision retry(Pod pod) {
+    return call(() -> place(pod, Scope.all(), false));
+  }
+
+  /** Like {@link #retry(Pod)} among these nodes alone. */
+  public Decision retry(Pod pod, Collection<String> nodes) {
+    return call(() -> place(pod, Scope.of(nodes), false));
+  }
+
+  /** Returns what {@link #retry(Pod)} would, and changes nothing. */
+  public Decision dryRun(Pod pod) {
+    return call(() -> decide(pod, Scope.all()));
+  }
+
+  /** Like {@link #dryRun(Pod)} among these nodes alone. */
+  public Decision dryRun(Pod pod, Collection<String> nodes) {
+    return call(() -> decide(pod, Scope.of(nodes)));
+  }
+
+  /** A dry run with each node's verdict and each score's part. Evaluates every node in full. */
+  public Explanation explain(Pod pod) {
+    return call(() -> explained(pod, Scope.all()));
+  }
+
+  /** Like {@link #explain(Pod)} among these nodes alone. */
+  public Explanation explain(Pod pod, Collection<String> nodes) {
+    return call(() -> explained(pod, Scope.of(nodes)));
+  }
+
+  /** Reports that a starting pod runs. Returns false if the pod holds nothing. Safe to repeat. */
+  public boolean markRunning(String pod) {
+    return call(() -> advance(pod, Placement.State.RUNNING));
+  }
+
+  /**
+   * Reports that a pod is on its way out. It holds its room until {@link #release}, but no longer
+   * counts for spread. Returns false if the pod holds nothing. Safe to repeat.
+   */
+  public boolean markTerminating(String pod) {
+    return call(() -> advance(pod, Placement.State.TERMINATING));
+  }
+
+  /**
+   * Frees what a pod holds, after it ended or failed to start. Returns false if it held nothing.
+   */
+  public boolean release(String pod) {
+    return call(() -> ledger.remove(pod) != null);
+  }
+
+  /** Returns what a pod holds now, in constant time. */
+  public Optional<Placement> placement(String pod) {
+    return call(() -> Optional.ofNullable(ledger.holding(pod)));
+  }
+
+  /** Returns an immutable view for any thread. After a change it copies one reference a node. */
+  public ClusterView snapshot() {
+    return call(engine::snapshot);
+  }
+
+  /** Replaces the plugins and search settings. Placements stay. */
+  public void setProfile(Profile profile) {
+    call(
+        () -> {
+          engine.setProfile(profile);
+          return profile;
+        });
+  }
+
+  /** Drops cached answers. Call it when outside data that a declared plugin reads has changed. */
+  public void invalidate() {
+    call(
+        () -> {
+          engine.invalidate();
+          return this;
+        });
+  }
+
+  private <T> T call(Supplier<T> action) {
+    synchronized (lock) {
+      checkState(!busy, "a plugin called the scheduler; read the ClusterView it is given instead");
+      busy = true;
+      try {
+        return ledger.atomically(action);
+      } finally {
+        busy = false;
+      }
+    }
+  }
+
+  private Placement bound(Holding reported) {
+    Holding earlier = ledger.holding(reported.name());
+    boolean leaving =
+        earlier != null
+            && earlier.state() == Placement.State.TERMINATING
+            && earlier.node().equals(reported.node());
+    facts.bind(leaving ? reported.in(Placement.State.TERMINATING) : reported);
+    return requireNonNull(ledger.holding(reported.name()));
+  }
+
+  private Decision place(Pod pod, Scope scope, boolean submitted) {
+    if (ledger.holding(pod.name()) != null) {
+      return decide(pod, scope);
+    }
+    if (submitted) {
+      engine.submitted(pod);
+    }
+    Holding found = engine.find(pod, scope, null);
+    if (found == null) {
+      return engine.refusal(pod, scope, null);
+    }
+    ledger.add(found);
+    return new Placed(found);
+  }
+
+  private Decision decide(Pod pod, Scope scope) {
+    Holding held = ledger.holding(pod.name());
+    if (held != null) {
+      checkArgument(
+          held.pod().equals(pod),
+          "pod \"%s\": a different pod of this name is on node \"%s\"; release it or use another name",
+          pod.name(),
+          held.node());
+      return new Placed(held);
+    }
+    Holding found = engine.find(pod, scope, null);
+    return found == null ? engine.refusal(pod, scope, null) : new Placed(found);
+  }
+
+  private Explanation explained(Pod pod, Scope scope) {
+    Decision decision = decide(pod, scope);
+    try (Transaction trial = ledger.begin()) {
+      // A pod that is placed must not stand in its own way.
+      ledger.remove(pod.name());
+      Explanation explanation = new Explanation(decision, engine.verdicts(pod, scope, null));
+      trial.rollback();
+      return explanation;
+    }
+  }
+
+  private boolean advance(String pod, Placement.State state) {
+    Holding held = ledger.holding(pod);
+    if (held != null && held.state().compareTo(state) < 0) {
+      ledger.put(held.in(state));
+    }
+    return held != null;
+  }
+
+  /** Builds a scheduler. Each method checks its argument at once. */
+  public static final class Builder {
+    private Profile profile = Profile.empty();
+    private boolean changed;
+
+    private Builder() {}
+
+    /** Starts from a profile, such as the scoring module's default. It comes before other calls. */
+    public Builder profile(Profile start) {
+      checkState(!changed, "profile would drop the earlier settings; call it first, and once");
+      return with(start);
+    }
+
+    public Builder filter(Filter filter) {
+      return with(profile.plus(filter));
+    }
+
+    /** Adds a lambda as a filter; see {@link Filter#of}. */
+    public Builder filter(String name, BiPredicate<Pod, NodeView> test) {
+      return filter(Filter.of(name, test));
+    }
+
+    /** Adds a score with a weight of 1 or more. */
+    public Builder score(Score score, int weight) {
+      return with(profile.plus(score, weight));
+    }
+
+    /** Adds a lambda that rates nodes from 0 to 100; see {@link Score#of}. */
+    public Builder score(String name, int weight, ToDoubleBiFunction<Pod, NodeView> rating) {
+      return score(Score.of(name, rating), weight);
+    }
+
+    /** See {@link Profile#gpuChooser}. */
+    public Builder gpuChooser(GpuChooser chooser) {
+      return with(profile.withGpuChooser(chooser));
+    }
+
+    public Builder searchMode(SearchMode mode) {
+      return with(profile.withSearchMode(mode));
+    }
+
+    public Scheduler build() {
+      return new Scheduler(profile);
+    }
+
+    private Builder with(Profile next) {
+      profile = requireNonNull(next);
+      changed = true;
+      return this;
+    }
+  }
+}

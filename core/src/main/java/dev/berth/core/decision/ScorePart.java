@@ -1,0 +1,12 @@
+package dev.berth.core.decision;
+
+/**
+ * One score's part in a node's total.
+ *
+ * @param score from 0 to 100, before weighting
+ */
+public record ScorePart(String name, double score, int weight) {
+  public double weighted() {
+    return score * weight;
+  }
+}

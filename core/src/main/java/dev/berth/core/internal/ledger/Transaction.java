@@ -1,0 +1,35 @@
+package dev.berth.core.internal.ledger;
+
+/**
+ * Changes that stand or fall together; closing without {@link #commit} undoes them. One that begins
+ * inside another is a savepoint: its commit lasts only if the outer one commits too.
+ */
+public final class Transaction implements AutoCloseable {
+  private final Ledger ledger;
+  private final int mark;
+  private final int depth;
+  private boolean committed;
+
+  Transaction(Ledger ledger, int mark, int depth) {
+    this.ledger = ledger;
+    this.mark = mark;
+    this.depth = depth;
+  }
+
+  public void commit() {
+    committed = true;
+  }
+
+  /** Undoes everything since the beginning, and stays open. */
+  public void rollback() {
+    ledger.undoTo(mark);
+  }
+
+  @Override
+  public void close() {
+    if (!committed) {
+      rollback();
+    }
+    ledger.end(depth);
+  }
+}

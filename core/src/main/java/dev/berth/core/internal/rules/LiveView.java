@@ -1,0 +1,114 @@
+package dev.berth.core.internal.rules;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.berth.core.internal.ledger.Account;
+import dev.berth.core.internal.ledger.Holding;
+import dev.berth.core.internal.ledger.Ledger;
+import dev.berth.core.internal.ledger.NodeState;
+import dev.berth.core.model.Placement;
+import dev.berth.core.model.Pod;
+import dev.berth.core.plugin.HeldAffinity;
+import dev.berth.core.plugin.NodeView;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.SortedSet;
+
+/**
+ * The ledger as plugins see it, and the account that keeps pods counted by domain. A query is
+ * counted in full when first asked, and then follows each change until it falls out of use.
+ */
+public final class LiveView extends CountingView implements Account {
+  private static final int MAX_QUERIES = 4096;
+  private static final int MAX_DOMAIN_RULES = 256;
+
+  private record Watch(PodQuery query, Counter counter) {}
+
+  private final Ledger ledger;
+  private final Map<PodQuery, Counter> counters = new LinkedHashMap<>(16, 0.75f, true);
+  private final SelectorIndex<Watch> watches = new SelectorIndex<>();
+  private final Map<DomainRule, SortedSet<String>> domains = new HashMap<>();
+  private final HeldTerms heldTerms = new HeldTerms(this::eligible);
+
+  public LiveView(Ledger ledger) {
+    this.ledger = ledger;
+  }
+
+  @Override
+  List<NodeState> states() {
+    return ledger.nodes();
+  }
+
+  @Override
+  public Optional<NodeView> node(String name) {
+    NodeState node = ledger.node(name);
+    return node != null && node.known() ? Optional.of(node) : Optional.empty();
+  }
+
+  @Override
+  public Optional<Placement> placement(String pod) {
+    return Optional.ofNullable(ledger.holding(pod));
+  }
+
+  @Override
+  public List<HeldAffinity> affinitiesSelecting(Pod pod) {
+    return heldTerms.selecting(pod);
+  }
+
+  @Override
+  Counter counter(PodQuery query) {
+    Counter counter = counters.get(query);
+    if (counter == null) {
+      if (counters.size() == MAX_QUERIES) {
+        PodQuery stalest = counters.keySet().iterator().next();
+        watches.remove(
+            stalest.selector(), new Watch(stalest, requireNonNull(counters.remove(stalest))));
+      }
+      counter = Counter.counting(query, states(), this::eligible);
+      counters.put(query, counter);
+      watches.add(query.selector(), new Watch(query, counter));
+    }
+    return counter;
+  }
+
+  private SortedSet<String> eligible(DomainRule rule) {
+    if (domains.size() > MAX_DOMAIN_RULES) {
+      domains.clear();
+    }
+    return domains.computeIfAbsent(rule, unused -> rule.domainsAmong(states()));
+  }
+
+  @Override
+  public void added(Holding holding, NodeState node) {
+    tally(holding, node, 1);
+  }
+
+  @Override
+  public void removed(Holding holding, NodeState node) {
+    tally(holding, node, -1);
+  }
+
+  @Override
+  public void nodeChanged(NodeState before, NodeState after) {
+    domains.keySet().removeIf(rule -> !Objects.equals(rule.domainOf(before), rule.domainOf(after)));
+    before.holdings().forEach(holding -> tally(holding, before, -1));
+    after.holdings().forEach(holding -> tally(holding, after, 1));
+  }
+
+  private void tally(Holding holding, NodeState node, int change) {
+    heldTerms.add(holding.pod(), node, change);
+    if (!counters.isEmpty()) {
+      watches.forEachCandidate(
+          holding.pod().labels(),
+          watch -> {
+            if (watch.query().counts(holding)) {
+              watch.counter().add(node, change);
+            }
+          });
+    }
+  }
+}

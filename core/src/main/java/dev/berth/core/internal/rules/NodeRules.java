@@ -1,0 +1,72 @@
+package dev.berth.core.internal.rules;
+
+import dev.berth.core.decision.ReasonCode;
+import dev.berth.core.model.Node;
+import dev.berth.core.model.Pod;
+import dev.berth.core.model.Selector;
+import dev.berth.core.model.Taint;
+import dev.berth.core.model.Toleration;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** The rules that depend on a node's labels and taints alone. */
+public final class NodeRules {
+  private static final Taint CORDON =
+      Taint.of("node.kubernetes.io/unschedulable", "", Taint.Effect.NO_SCHEDULE);
+
+  private NodeRules() {}
+
+  public static boolean selectsNodes(Pod pod) {
+    return !pod.nodeSelector().isEmpty() || !pod.nodeAffinity().isEmpty();
+  }
+
+  /** Returns the first rule that the node breaks, or null. */
+  public static @Nullable ReasonCode broken(Pod pod, Node node) {
+    if (!node.ready()) {
+      return ReasonCode.NODE_NOT_READY;
+    }
+    if (node.cordoned() && !pod.tolerates(CORDON)) {
+      return ReasonCode.NODE_CORDONED;
+    }
+    if (untolerated(pod.tolerations(), node) != null) {
+      return ReasonCode.TAINT;
+    }
+    return matches(pod.nodeSelector(), pod.nodeAffinity(), node) ? null : ReasonCode.NODE_AFFINITY;
+  }
+
+  /** Returns the first taint that keeps the pod off, or null. */
+  public static @Nullable Taint untolerated(List<Toleration> tolerations, Node node) {
+    List<Taint> taints = node.taints();
+    for (int i = 0; i < taints.size(); i++) {
+      Taint taint = taints.get(i);
+      if (taint.effect() != Taint.Effect.PREFER_NO_SCHEDULE && !tolerates(tolerations, taint)) {
+        return taint;
+      }
+    }
+    return null;
+  }
+
+  private static boolean tolerates(List<Toleration> tolerations, Taint taint) {
+    for (int i = 0; i < tolerations.size(); i++) {
+      if (tolerations.get(i).tolerates(taint)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  static boolean matches(Map<String, String> nodeSelector, List<Selector> affinity, Node node) {
+    for (Map.Entry<String, String> label : nodeSelector.entrySet()) {
+      if (!label.getValue().equals(node.labels().get(label.getKey()))) {
+        return false;
+      }
+    }
+    for (Selector term : affinity) {
+      if (term.matches(node)) {
+        return true;
+      }
+    }
+    return affinity.isEmpty();
+  }
+}

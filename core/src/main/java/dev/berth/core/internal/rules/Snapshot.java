@@ -1,0 +1,59 @@
+package dev.berth.core.internal.rules;
+
+import com.google.common.base.Suppliers;
+import com.google.common.collect.Maps;
+import dev.berth.core.internal.ledger.Ledger;
+import dev.berth.core.internal.ledger.NodeState;
+import dev.berth.core.model.Placement;
+import dev.berth.core.model.Pod;
+import dev.berth.core.plugin.HeldAffinity;
+import dev.berth.core.plugin.NodeView;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.SortedSet;
+import java.util.function.Supplier;
+
+/** The cluster at one moment. It counts pods afresh on each call, and so shares no cache. */
+public final class Snapshot extends CountingView {
+  private final List<NodeState> states;
+  private final Supplier<Map<String, NodeView>> nodesByName;
+  private final Supplier<Map<String, Placement>> placementsByPod;
+
+  public Snapshot(Ledger ledger) {
+    states = ledger.nodes();
+    nodesByName = Suppliers.memoize(() -> Maps.uniqueIndex(nodes(), NodeView::name));
+    placementsByPod = Suppliers.memoize(() -> Maps.uniqueIndex(placements(), p -> p.pod().name()));
+  }
+
+  @Override
+  List<NodeState> states() {
+    return states;
+  }
+
+  @Override
+  public Optional<NodeView> node(String name) {
+    return Optional.ofNullable(nodesByName.get().get(name));
+  }
+
+  @Override
+  public Optional<Placement> placement(String pod) {
+    return Optional.ofNullable(placementsByPod.get().get(pod));
+  }
+
+  @Override
+  Counter counter(PodQuery query) {
+    Supplier<SortedSet<String>> domains =
+        Suppliers.memoize(() -> query.rule().domainsAmong(states));
+    return Counter.counting(query, states, rule -> domains.get());
+  }
+
+  @Override
+  public List<HeldAffinity> affinitiesSelecting(Pod pod) {
+    HeldTerms terms = new HeldTerms(rule -> rule.domainsAmong(states));
+    for (NodeState node : states) {
+      node.holdings().forEach(holding -> terms.add(holding.pod(), node, 1));
+    }
+    return terms.selecting(pod);
+  }
+}

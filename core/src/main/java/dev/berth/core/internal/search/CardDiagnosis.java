@@ -1,0 +1,92 @@
+package dev.berth.core.internal.search;
+
+import com.google.common.primitives.Longs;
+import dev.berth.core.decision.Reason;
+import dev.berth.core.decision.ReasonCode;
+import dev.berth.core.internal.ledger.NodeState;
+import dev.berth.core.model.Gpu;
+import dev.berth.core.model.GpuClaim;
+import dev.berth.core.model.Pod;
+import dev.berth.core.model.Resource;
+import java.util.Arrays;
+import java.util.TreeSet;
+
+/** Says why a pod's claims do not fit a node's cards. */
+final class CardDiagnosis {
+  private CardDiagnosis() {}
+
+  static void explain(Pod pod, NodeState node, Tally tally) {
+    for (GpuClaim claim : pod.gpuClaims()) {
+      if (lacksModel(claim, node)) {
+        String models = String.join(" or ", new TreeSet<>(claim.models()));
+        tally.add(
+            ReasonCode.GPU_MODEL,
+            models,
+            () -> Reason.of(ReasonCode.GPU_MODEL, models, "without gpu model " + models));
+        return;
+      }
+    }
+    long asked = pod.requests().get(Resource.GPU);
+    if (node.healthyGpuBits() != node.presentGpuBits() && fitsHealed(pod, node)) {
+      tally.addShort(ReasonCode.GPU_UNHEALTHY, Resource.GPU, asked, usable(pod, node), 1);
+      return;
+    }
+    boolean shortOfShare = node.free(Resource.GPU) < asked;
+    if (shortOfShare) {
+      tally.addShort(ReasonCode.INSUFFICIENT_RESOURCE, Resource.GPU, asked, usable(pod, node), 1);
+    }
+    if (!explainMemory(pod, node, tally) && !shortOfShare) {
+      tally.addShort(ReasonCode.GPU_FRAGMENTED, Resource.GPU, asked, usable(pod, node), 1);
+    }
+  }
+
+  private static boolean lacksModel(GpuClaim claim, NodeState node) {
+    return !claim.models().isEmpty()
+        && node.node().gpus().stream().noneMatch(gpu -> claim.models().contains(gpu.model()));
+  }
+
+  private static boolean fitsHealed(Pod pod, NodeState node) {
+    return CardFit.fits(pod, node.healed(), Steering.ALL_GPUS);
+  }
+
+  /** Counts the first claim that too few cards have the memory for, and returns whether any was. */
+  private static boolean explainMemory(Pod pod, NodeState node, Tally tally) {
+    for (GpuClaim claim : pod.gpuClaims()) {
+      long[] free = claim.memory() == 0 ? new long[0] : largestFirst(claim, node, true);
+      long closest = free.length < claim.count() ? 0 : free[claim.count() - 1];
+      if (closest < claim.memory()) {
+        tally.addShort(ReasonCode.GPU_MEMORY, Resource.MEMORY, claim.memory(), closest, 1);
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /** The thousandths that the pod could get here: of each claim, what its best cards have left. */
+  private static long usable(Pod pod, NodeState node) {
+    long sum = 0;
+    for (GpuClaim claim : pod.gpuClaims()) {
+      long[] free = largestFirst(claim, node, false);
+      for (int i = 0; i < Math.min(claim.count(), free.length); i++) {
+        sum += Math.min(claim.share(), free[i]);
+      }
+    }
+    return Math.min(sum, node.free(Resource.GPU));
+  }
+
+  private static long[] largestFirst(GpuClaim claim, NodeState node, boolean memory) {
+    long[] free = new long[Long.bitCount(node.presentGpuBits())];
+    int count = 0;
+    for (Gpu gpu : node.node().gpus()) {
+      int index = gpu.index();
+      if (claim.models().isEmpty() || claim.models().contains(gpu.model())) {
+        boolean spoilt = claim.isWhole() && !node.idleGpus().contains(index);
+        long share = spoilt ? 0 : node.freeGpuShare(index);
+        long bytes = claim.isWhole() ? gpu.memory() : node.freeGpuMemory(index);
+        free[count++] = memory ? bytes : share;
+      }
+    }
+    Longs.sortDescending(free, 0, count);
+    return Arrays.copyOf(free, count);
+  }
+}

@@ -1,0 +1,140 @@
+package dev.berth.core.internal.search;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.berth.core.decision.NodeVerdict;
+import dev.berth.core.decision.Reason;
+import dev.berth.core.decision.ReasonCode;
+import dev.berth.core.decision.Refused;
+import dev.berth.core.decision.ScorePart;
+import dev.berth.core.internal.ledger.Holding;
+import dev.berth.core.internal.ledger.Ledger;
+import dev.berth.core.internal.ledger.NodeState;
+import dev.berth.core.internal.rules.NodeRules;
+import dev.berth.core.model.GpuSet;
+import dev.berth.core.model.Node;
+import dev.berth.core.model.Pod;
+import dev.berth.core.model.Resource;
+import dev.berth.core.model.Spread;
+import dev.berth.core.plugin.Reads;
+import java.util.ArrayList;
+import java.util.List;
+
+/** The second pass, made only on failure or request, that says why nodes do not fit. */
+final class Diagnosis {
+  private final Evaluator evaluator;
+  private final Needs needs;
+  private final Pod pod;
+
+  Diagnosis(Evaluator evaluator) {
+    this.evaluator = evaluator;
+    this.needs = evaluator.needs;
+    this.pod = evaluator.pod;
+  }
+
+  /** Explains a search of this scope that found nothing. */
+  Refused refusal(Ledger ledger, Scope scope) {
+    int[] slots = scope.slots(ledger);
+    int count = slots == null ? ledger.slotCount() : slots.length;
+    Tally tally = new Tally();
+    ColumnTally quick = new ColumnTally(needs, ledger.columns());
+    int nodes = 0;
+    for (int i = 0; i < count; i++) {
+      int slot = slots == null ? i : slots[i];
+      if (quick.explains(slot)) {
+        nodes++;
+      } else if (ledger.at(slot).known()) {
+        nodes++;
+        explain(ledger.at(slot), tally);
+      }
+    }
+    if (nodes == 0) {
+      return new Refused(
+          pod, 0, List.of(Reason.of(ReasonCode.NO_NODES, "", "there are no nodes")), true);
+    }
+    quick.addTo(tally);
+    boolean neverFits = true;
+    for (int i = 0; i < count && neverFits; i++) {
+      neverFits = !couldEverFit(ledger.at(slots == null ? i : slots[i]));
+    }
+    return new Refused(pod, nodes, tally.reasons(), neverFits);
+  }
+
+  boolean couldEverFit(NodeState node) {
+    if (!needs.fitsEmptied(node)) {
+      return false;
+    }
+    for (Spread spread : pod.spreads()) {
+      if (spread.required() && node.label(spread.topologyKey()) == null) {
+        return false;
+      }
+    }
+    return evaluator.checks.stream()
+        .allMatch(check -> check.filter().reads() != Reads.NODE_SPEC || check.allows(node));
+  }
+
+  NodeVerdict verdict(NodeState node) {
+    Tally tally = new Tally();
+    explain(node, tally);
+    List<Reason> reasons = tally.reasons();
+    if (!reasons.isEmpty()) {
+      return new NodeVerdict(node.name(), reasons, GpuSet.of(), List.of());
+    }
+    List<GpuSet> gpus = evaluator.gpus(node);
+    List<ScorePart> parts = new ArrayList<>();
+    for (Rating rating : evaluator.ratings) {
+      double points = (double) rating.rate(node, gpus) / Rating.STEPS;
+      parts.add(new ScorePart(rating.plugin.name(), points, rating.weight));
+    }
+    return new NodeVerdict(node.name(), reasons, Holding.of(pod, node, gpus).gpus(), parts);
+  }
+
+  private void explain(NodeState node, Tally tally) {
+    if (!needs.allowedOn(node)) {
+      explainNodeRule(node.node(), tally);
+      return;
+    }
+    boolean cardsFit = CardFit.fits(pod, node, Steering.ALL_GPUS);
+    if (!cardsFit || !needs.hasRoomBesidesGpus(node)) {
+      for (Resource resource : pod.requests().names()) {
+        long asked = pod.requests().get(resource);
+        if (!resource.equals(Resource.GPU) && asked > node.free(resource)) {
+          tally.addShort(ReasonCode.INSUFFICIENT_RESOURCE, resource, asked, node.free(resource), 1);
+        }
+      }
+      if (!cardsFit) {
+        CardDiagnosis.explain(pod, node, tally);
+      }
+      return;
+    }
+    Steering steering = evaluator.steering;
+    if (steering != null && steering.rank(node) == Steering.REFUSED) {
+      tally.add(steering.reason(node));
+      return;
+    }
+    for (Check check : evaluator.checks) {
+      if (!check.allows(node)) {
+        tally.add(check.reason(node));
+        return;
+      }
+    }
+  }
+
+  private void explainNodeRule(Node node, Tally tally) {
+    ReasonCode code = requireNonNull(NodeRules.broken(pod, node));
+    String subject =
+        code == ReasonCode.TAINT
+            ? requireNonNull(NodeRules.untolerated(pod.tolerations(), node)).key()
+            : "";
+    tally.add(code, subject, () -> Reason.of(code, subject, phrase(code, subject)));
+  }
+
+  private static String phrase(ReasonCode nodeRule, String subject) {
+    return switch (nodeRule) {
+      case NODE_NOT_READY -> "not ready";
+      case NODE_CORDONED -> "cordoned";
+      case TAINT -> "tainted with " + subject;
+      default -> "outside the node selector or affinity";
+    };
+  }
+}

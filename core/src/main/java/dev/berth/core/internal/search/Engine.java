@@ -1,0 +1,180 @@
+package dev.berth.core.internal.search;
+
+import static com.google.common.base.Preconditions.checkState;
+
+import dev.berth.core.decision.NodeVerdict;
+import dev.berth.core.decision.Refused;
+import dev.berth.core.internal.ledger.Holding;
+import dev.berth.core.internal.ledger.Ledger;
+import dev.berth.core.internal.ledger.NodeState;
+import dev.berth.core.internal.rules.LiveView;
+import dev.berth.core.internal.rules.Snapshot;
+import dev.berth.core.model.Pod;
+import dev.berth.core.plugin.ClusterView;
+import dev.berth.core.plugin.Plugin;
+import dev.berth.core.plugin.PluginException;
+import dev.berth.core.plugin.Profile;
+import dev.berth.core.plugin.SearchMode;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** A ledger with the search over it. It answers questions and books nothing itself. */
+public final class Engine {
+  private final Ledger ledger = new Ledger();
+  private final LiveView view = new LiveView(ledger);
+  private Profile profile;
+  private ShapeCache shapes;
+  private long pluginGeneration;
+  private @Nullable Snapshot snapshot;
+  private long snapshotAt;
+
+  public Engine(Profile profile) {
+    this.profile = profile;
+    this.shapes = new ShapeCache(profile.indexMemory());
+    ledger.open(view);
+  }
+
+  public Ledger ledger() {
+    return ledger;
+  }
+
+  public Profile profile() {
+    return profile;
+  }
+
+  public void setProfile(Profile next) {
+    shapes = new ShapeCache(next.indexMemory());
+    profile = next;
+    pluginGeneration++;
+  }
+
+  /** Drops every cached answer. */
+  public void invalidate() {
+    shapes.invalidate();
+    pluginGeneration++;
+  }
+
+  public ClusterView snapshot() {
+    if (snapshot == null || snapshotAt != ledger.changes().head()) {
+      snapshot = new Snapshot(ledger);
+      snapshotAt = ledger.changes().head();
+    }
+    return snapshot;
+  }
+
+  /** Lets the plugins learn from a real submission. */
+  public void submitted(Pod pod) {
+    for (int i = 0; i < profile.filters().size(); i++) {
+      teach(profile.filters().get(i), pod);
+    }
+    for (int i = 0; i < profile.scores().size(); i++) {
+      teach(profile.scores().get(i).score(), pod);
+    }
+  }
+
+  private void teach(Plugin plugin, Pod pod) {
+    try {
+      if (plugin.onSubmit(pod, view)) {
+        invalidate();
+      }
+    } catch (RuntimeException e) {
+      // It may have changed before it threw.
+      invalidate();
+      throw new PluginException(plugin.name(), pod.name(), e);
+    }
+  }
+
+  /** Returns the best hold that the pod could take, not yet booked, or null if none fits. */
+  public @Nullable Holding find(Pod pod, Scope scope, @Nullable Steering steering) {
+    Evaluator evaluator = prepare(pod, steering);
+    if (profile.searchMode() == SearchMode.PLAIN_SCAN) {
+      return plainScan(evaluator, scope);
+    }
+    Holding found = tuned(evaluator, scope);
+    if (profile.searchMode() == SearchMode.SELF_CHECK) {
+      Holding expected =
+          plainScan(new Evaluator(pod, steering, profile, new Snapshot(ledger)), scope);
+      checkState(
+          Objects.equals(found, expected),
+          "pod \"%s\": the tuned search found %s and the plain scan %s; check what the plugins"
+              + " declare, and call invalidate when data that they read changes",
+          pod.name(),
+          found,
+          expected);
+    }
+    return found;
+  }
+
+  /** Explains a {@link #find} that returned null. */
+  public Refused refusal(Pod pod, Scope scope, @Nullable Steering steering) {
+    return new Diagnosis(prepare(pod, steering)).refusal(ledger, scope);
+  }
+
+  public List<NodeVerdict> verdicts(Pod pod, Scope scope, @Nullable Steering steering) {
+    return scope.nodes(ledger).stream()
+        .map(new Diagnosis(prepare(pod, steering))::verdict)
+        .toList();
+  }
+
+  /** Returns a test of whether the pod could go to a node with all but permanent pods gone. */
+  public Predicate<NodeState> couldEverFit(Pod pod) {
+    return new Diagnosis(prepare(pod, null))::couldEverFit;
+  }
+
+  /** Whether every filter lets a holding that is not booked take its very node and cards now. */
+  public boolean admits(Holding holding) {
+    NodeState node = ledger.node(holding.node());
+    return node != null
+        && Needs.fitsAsSeated(holding, node)
+        && prepare(holding.pod(), null).checks.stream().allMatch(check -> check.allows(node));
+  }
+
+  private Evaluator prepare(Pod pod, @Nullable Steering steering) {
+    boolean recount = profile.searchMode() == SearchMode.PLAIN_SCAN;
+    return new Evaluator(pod, steering, profile, recount ? new Snapshot(ledger) : view);
+  }
+
+  private @Nullable Holding tuned(Evaluator evaluator, Scope scope) {
+    ShapeIndex index =
+        scope.isAll()
+            ? shapes.use(evaluator.key(), ledger.capacity())
+            : scope.indexFor(evaluator.key(), ledger, pluginGeneration);
+    int slot = index == null ? columnScan(evaluator) : index.best(evaluator, ledger);
+    return slot < 0 ? null : hold(evaluator, ledger.at(slot));
+  }
+
+  private int columnScan(Evaluator evaluator) {
+    int bestSlot = -1;
+    long best = Evaluator.NO_FIT;
+    for (int slot = 0; slot < ledger.slotCount(); slot++) {
+      long cached = evaluator.cached(ledger, slot);
+      if (cached != Evaluator.NO_FIT && cached + evaluator.liveMax() > best) {
+        long live = evaluator.live(ledger.at(slot));
+        if (live != Evaluator.NO_FIT && cached + live > best) {
+          best = cached + live;
+          bestSlot = slot;
+        }
+      }
+    }
+    return bestSlot;
+  }
+
+  private @Nullable Holding plainScan(Evaluator evaluator, Scope scope) {
+    NodeState bestNode = null;
+    long best = Evaluator.NO_FIT;
+    for (NodeState node : scope.nodes(ledger)) {
+      long value = evaluator.total(node);
+      if (value > best) {
+        best = value;
+        bestNode = node;
+      }
+    }
+    return bestNode == null ? null : hold(evaluator, bestNode);
+  }
+
+  private static Holding hold(Evaluator evaluator, NodeState node) {
+    return Holding.of(evaluator.pod, node, evaluator.gpus(node));
+  }
+}

@@ -1,0 +1,110 @@
+package dev.berth.core.internal.search;
+
+import dev.berth.core.internal.ledger.Columns;
+import dev.berth.core.internal.ledger.Holding;
+import dev.berth.core.internal.ledger.NodeState;
+import dev.berth.core.internal.rules.NodeRules;
+import dev.berth.core.internal.rules.PodRules;
+import dev.berth.core.model.GpuClaim;
+import dev.berth.core.model.Pod;
+import dev.berth.core.model.Resource;
+import java.util.List;
+
+/** What a pod needs of a node by itself: labels, tolerated taints, resources and cards. */
+public final class Needs {
+  final Pod pod;
+  final long cpu;
+  final long memory;
+
+  /** Lower bounds that the columns can check. */
+  final int idleGpus;
+
+  final int largestShare;
+
+  /** Whether the columns of an ordinary node tell the whole story. */
+  final boolean inColumns;
+
+  private final boolean selectsNodes;
+  private final List<Resource> extended;
+
+  public Needs(Pod pod) {
+    this.pod = pod;
+    cpu = pod.requests().get(Resource.CPU);
+    memory = pod.requests().get(Resource.MEMORY);
+    extended = pod.requests().extendedNames();
+    selectsNodes = NodeRules.selectsNodes(pod);
+    List<GpuClaim> claims = pod.gpuClaims();
+    int whole = 0;
+    int share = 0;
+    boolean simpleClaims = claims.size() <= 1;
+    for (int i = 0; i < claims.size(); i++) {
+      GpuClaim claim = claims.get(i);
+      whole += claim.isWhole() ? claim.count() : 0;
+      share = Math.max(share, claim.share());
+      simpleClaims &=
+          claim.memory() == 0
+              && claim.models().isEmpty()
+              && (claim.isWhole() || claim.count() == 1);
+    }
+    idleGpus = whole;
+    largestShare = share;
+    inColumns = simpleClaims && !selectsNodes && extended.isEmpty();
+  }
+
+  /** False if the node surely lacks room. */
+  boolean mayFit(Columns columns, int slot) {
+    return columns.cpu[slot] >= cpu
+        && columns.memory[slot] >= memory
+        && columns.idleGpus[slot] >= idleGpus
+        && columns.largestShare[slot] >= largestShare;
+  }
+
+  public boolean fits(NodeState node) {
+    return allowedOn(node)
+        && hasRoomBesidesGpus(node)
+        && CardFit.fits(pod, node, Steering.ALL_GPUS);
+  }
+
+  /** Whether the node's readiness, cordon, taints and labels let the pod on. */
+  public boolean allowedOn(NodeState node) {
+    return (node.open() && !selectsNodes) || NodeRules.broken(pod, node.node()) == null;
+  }
+
+  public boolean hasRoomBesidesGpus(NodeState node) {
+    for (int i = 0; i < extended.size(); i++) {
+      if (pod.requests().get(extended.get(i)) > node.free(extended.get(i))) {
+        return false;
+      }
+    }
+    return cpu <= node.free(Resource.CPU)
+        && memory <= node.free(Resource.MEMORY)
+        && node.free(Resource.PODS) > 0;
+  }
+
+  /** Whether the pod would fit with all but daemon and foreign pods gone. */
+  public boolean fitsEmptied(NodeState node) {
+    boolean tooSmall =
+        Long.bitCount(node.healthyGpuBits()) < idleGpus
+            || exceeds(cpu, Resource.CPU, node)
+            || exceeds(memory, Resource.MEMORY, node);
+    if (tooSmall || !allowedOn(node)) {
+      return false;
+    }
+    NodeState emptied = node.keeping(holding -> holding.pod().kind().permanent());
+    return fits(emptied) && PodRules.takenPort(pod.hostPorts(), emptied) == null;
+  }
+
+  private static boolean exceeds(long amount, Resource resource, NodeState node) {
+    return amount > node.allocatable(resource) && amount > node.free(resource);
+  }
+
+  /** Whether a holding has room, on its very cards, on a node that does not yet hold it. */
+  public static boolean fitsAsSeated(Holding holding, NodeState node) {
+    Needs needs = new Needs(holding.pod());
+    return needs.allowedOn(node)
+        && needs.hasRoomBesidesGpus(node)
+        && CardFit.fits(holding.pod(), node, Steering.ALL_GPUS)
+        && CardFit.fitsAsSeated(holding, node)
+        && PodRules.takenPort(holding.pod().hostPorts(), node) == null;
+  }
+}

@@ -1,0 +1,32 @@
+package dev.berth.core.internal.search;
+
+import dev.berth.core.decision.Reason;
+import dev.berth.core.internal.ledger.Ledger;
+import dev.berth.core.internal.ledger.NodeState;
+
+/**
+ * A sibling module's say in one search: which nodes and cards a pod may use, and which come first.
+ */
+public interface Steering {
+  int REFUSED = -1;
+  int MAX_RANK = (1 << 15) - 1;
+  long ALL_GPUS = -1;
+
+  /**
+   * Covers everything but the pod's requests and the node, like a plugin's key. Whatever else a
+   * node's rank depends on must be reported with {@link Ledger#touch}.
+   */
+  Object key();
+
+  /**
+   * Ranks a node that has room. A higher rank wins whatever the scores. Unless it is {@link
+   * #REFUSED}, the pod's claims fit within {@link #allowedGpus}.
+   */
+  int rank(NodeState node);
+
+  /** The cards, as bits, among which the pod's are chosen on a node that was not refused. */
+  long allowedGpus(NodeState node);
+
+  /** Says why a node was refused. */
+  Reason reason(NodeState node);
+}

@@ -1,0 +1,101 @@
+package dev.berth.core.internal.search;
+
+import dev.berth.core.decision.Reason;
+import dev.berth.core.decision.ReasonCode;
+import dev.berth.core.decision.Shortage;
+import dev.berth.core.model.Resource;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.EnumMap;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Supplier;
+
+/** Groups nodes by reason, keeping for each shortage the node that came closest. */
+final class Tally {
+  private static final class Group {
+    final Reason first;
+    int nodes;
+    long free;
+
+    Group(Reason first) {
+      this.first = first;
+    }
+  }
+
+  private final Map<ReasonCode, Map<String, Group>> groups = new EnumMap<>(ReasonCode.class);
+
+  /** Counts a node. The reason is made only for the first of its group. */
+  void add(ReasonCode code, String subject, Supplier<Reason> reason) {
+    group(code, subject, reason).nodes++;
+  }
+
+  void add(Reason reason) {
+    Group group = group(reason.code(), reason.subject(), () -> reason);
+    group.nodes++;
+    group.free = Math.max(group.free, reason.shortage().map(Shortage::free).orElse(0L));
+  }
+
+  /** Counts nodes that are short of something, of which the best has {@code free}. */
+  void addShort(ReasonCode code, Resource resource, long asked, long free, int nodes) {
+    if (nodes > 0) {
+      Group group =
+          group(
+              code,
+              resource.name(),
+              () ->
+                  Reason.of(code, resource.name(), "")
+                      .withShortage(new Shortage(resource, asked, free)));
+      group.nodes += nodes;
+      group.free = Math.max(group.free, free);
+    }
+  }
+
+  private Group group(ReasonCode code, String subject, Supplier<Reason> reason) {
+    Map<String, Group> bySubject = groups.computeIfAbsent(code, unused -> new HashMap<>());
+    Group group = bySubject.get(subject);
+    if (group == null) {
+      group = new Group(reason.get());
+      bySubject.put(subject, group);
+    }
+    return group;
+  }
+
+  /** Returns the reasons that cover the most nodes first, then by code and subject. */
+  List<Reason> reasons() {
+    List<Reason> reasons = new ArrayList<>();
+    groups.values().forEach(bySubject -> bySubject.values().forEach(g -> reasons.add(finish(g))));
+    reasons.sort(
+        Comparator.comparingInt((Reason reason) -> -reason.nodes())
+            .thenComparing(Reason::code)
+            .thenComparing(Reason::subject));
+    return reasons;
+  }
+
+  private static Reason finish(Group group) {
+    Reason reason = group.first.withNodes(group.nodes);
+    if (reason.shortage().isEmpty()) {
+      return reason;
+    }
+    Shortage first = reason.shortage().get();
+    Resource resource = first.resource();
+    String what =
+        switch (reason.code()) {
+          case INSUFFICIENT_RESOURCE -> "short of " + resource;
+          case GPU_MEMORY -> "short of gpu memory";
+          case GPU_FRAGMENTED -> "with enough gpu in all but not on the same cards";
+          case GPU_UNHEALTHY -> "short of healthy gpus";
+          default -> reason.message();
+        };
+    return reason
+        .withShortage(new Shortage(resource, first.asked(), group.free))
+        .withMessage(
+            what
+                + " (needs "
+                + resource.format(first.asked())
+                + (group.nodes > 1 ? ", best node has " : ", has ")
+                + resource.format(group.free)
+                + " free)");
+  }
+}

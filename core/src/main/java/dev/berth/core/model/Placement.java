@@ -1,0 +1,36 @@
+package dev.berth.core.model;
+
+import java.util.List;
+
+/** A pod's hold on a node and its cards. Immutable. Berth implements this; users only read it. */
+public interface Placement {
+  /** Where a pod is in its life. Every state holds its room. */
+  enum State {
+    /** Promised to a pod that cannot start yet. */
+    RESERVED,
+    /** Decided, and not yet confirmed by the host. */
+    STARTING,
+    RUNNING,
+    /** On its way out. */
+    TERMINATING
+  }
+
+  Pod pod();
+
+  /** The node's name. */
+  String node();
+
+  State state();
+
+  /** The cards of each of {@link Pod#gpuClaims}, in that order. Store these to restore the pod. */
+  List<GpuSet> gpusByClaim();
+
+  /** All the pod's cards. */
+  GpuSet gpus();
+
+  /** Whether the cards are a guess, made for a pod that was reported without any. They may move. */
+  boolean provisional();
+
+  /** What the cards cost for quota, in thousandths; see {@link GpuClaim#costOn}. */
+  long gpuCost();
+}

@@ -1,0 +1,320 @@
+package dev.berth.core.model;
+
+import static com.google.common.base.Preconditions.checkArgument;
+import static java.util.Objects.requireNonNull;
+
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.immutables.value.Value;
+
+/** Something to run on one node: what it needs and where it may go. */
+@Value.Immutable
+@SuppressWarnings("immutables:incompat") // Builder wraps the generated one on purpose.
+public abstract class Pod {
+  /** The most card claims that one pod may have. */
+  public static final int MAX_GPU_CLAIMS = 16;
+
+  private static final long ASSUMED_CPU = 100;
+  private static final long ASSUMED_MEMORY = 200L << 20;
+
+  /** What a pod is for. */
+  public enum Kind {
+    /** Runs to completion. The default. */
+    BATCH,
+    /** Runs until it is stopped. */
+    SERVICE,
+    /** Belongs to its node. Never evicted. */
+    DAEMON,
+    /** Placed by somebody else. Never evicted. */
+    FOREIGN;
+
+    /** Whether such pods are never evicted, so that their room counts as gone for good. */
+    public boolean permanent() {
+      return this == DAEMON || this == FOREIGN;
+    }
+  }
+
+  Pod() {}
+
+  public static Builder builder(String name) {
+    checkArgument(!name.isBlank(), "a pod's name is empty; give it one");
+    return new Builder(name);
+  }
+
+  /** The pod's identity: unique within a scheduler, across namespaces. */
+  public abstract String name();
+
+  /** Matters to pod affinity and spread alone. Default {@code default}. */
+  public abstract String namespace();
+
+  /** The labels of the pod's namespace, for other pods' namespace selectors. */
+  public abstract Map<String, String> namespaceLabels();
+
+  public abstract Map<String, String> labels();
+
+  public abstract Kind kind();
+
+  /** Higher goes first. Default 0. */
+  public abstract int priority();
+
+  /** All that the pod takes, including one pod slot and, as {@code gpu}, its claims' shares. */
+  public abstract Resources requests();
+
+  /** One claim for each container that uses cards. */
+  public abstract List<GpuClaim> gpuClaims();
+
+  /** Labels that a node must have. */
+  public abstract Map<String, String> nodeSelector();
+
+  /** Required node affinity: unless this is empty, a node must match one of the terms. */
+  public abstract List<Selector> nodeAffinity();
+
+  public abstract List<NodePreference> nodePreferences();
+
+  public abstract List<Toleration> tolerations();
+
+  public abstract List<HostPort> hostPorts();
+
+  /** Affinity and anti-affinity terms, required and preferred. */
+  public abstract List<PodAffinity> podAffinities();
+
+  public abstract List<Spread> spreads();
+
+  abstract Resources assumedOverrides();
+
+  /**
+   * The request as kube-scheduler's allocation scores see it: 100 millicores where cpu is not
+   * listed and 200 MiB where memory is not, so that pods without requests still spread. An explicit
+   * zero stays zero. Fit never uses this.
+   */
+  public final long assumedRequest(Resource resource) {
+    if (assumedOverrides().has(resource)) {
+      return assumedOverrides().get(resource);
+    }
+    if (requests().has(resource)) {
+      return requests().get(resource);
+    }
+    if (resource.equals(Resource.CPU)) {
+      return ASSUMED_CPU;
+    }
+    return resource.equals(Resource.MEMORY) ? ASSUMED_MEMORY : 0;
+  }
+
+  public final boolean tolerates(Taint taint) {
+    for (Toleration toleration : tolerations()) {
+      if (toleration.tolerates(taint)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /** Returns the same pod under another name, cheaply. */
+  public abstract Pod withName(String name);
+
+  public abstract Pod withPriority(int priority);
+
+  public abstract Pod withKind(Kind kind);
+
+  public final Builder toBuilder() {
+    Builder copy = new Builder(name());
+    copy.fields.from(this);
+    copy.requests = requests().without(Resource.GPU);
+    copy.claims.addAll(gpuClaims());
+    copy.assumed = assumedOverrides();
+    return copy;
+  }
+
+  /**
+   * Builds a pod. Each method checks its argument at once. Rules add up; for the rest a later value
+   * wins.
+   */
+  public static final class Builder {
+    private static final Resources ONE_SLOT = Resources.none().with(Resource.PODS, 1);
+
+    private final String name;
+    private final ImmutablePod.Builder fields = ImmutablePod.builder();
+    private final List<GpuClaim> claims = new ArrayList<>();
+    private Resources requests = ONE_SLOT;
+    private Resources assumed = Resources.none();
+
+    private Builder(String name) {
+      this.name = name;
+      fields.name(name).namespace("default").kind(Kind.BATCH).priority(0);
+    }
+
+    public Builder cpu(String quantity) {
+      return request("cpu", quantity);
+    }
+
+    public Builder memory(String quantity) {
+      return request("memory", quantity);
+    }
+
+    /** Asks for a Kubernetes quantity. {@code gpu} is whole cards, or a share of one below 1. */
+    public Builder request(String resource, String quantity) {
+      Resource named;
+      long amount;
+      try {
+        named = Resource.of(resource);
+        amount = named.parse(quantity);
+      } catch (IllegalArgumentException e) {
+        throw named(e);
+      }
+      return request(named, amount);
+    }
+
+    /** Asks for an amount in the resource's own unit. {@code gpu} replaces all earlier claims. */
+    public Builder request(Resource resource, long amount) {
+      try {
+        if (resource.equals(Resource.GPU)) {
+          replaceClaims(amount);
+        } else {
+          checkArgument(
+              !resource.equals(Resource.PODS) || amount == 1,
+              "pods is %s; leave it out, since every pod takes one slot",
+              amount);
+          requests = requests.with(resource, amount);
+        }
+        return this;
+      } catch (IllegalArgumentException e) {
+        throw named(e);
+      }
+    }
+
+    public Builder requests(Resources resources) {
+      resources.names().forEach(resource -> request(resource, resources.get(resource)));
+      return this;
+    }
+
+    /**
+     * Overrides {@link Pod#assumedRequest} for cpu or memory, for hosts that apply the stand-in
+     * amounts container by container.
+     */
+    public Builder assumedRequest(Resource resource, long amount) {
+      checkArgument(
+          resource.equals(Resource.CPU) || resource.equals(Resource.MEMORY),
+          "pod \"%s\": %s has no assumed request; use cpu or memory",
+          name,
+          resource);
+      assumed = assumed.with(resource, amount);
+      return this;
+    }
+
+    /** Asks for whole cards of any model, in place of all earlier claims. */
+    public Builder gpus(int cards) {
+      return request(Resource.GPU, (long) cards * Gpu.WHOLE);
+    }
+
+    /** Adds one container's claim. */
+    public Builder gpuClaim(GpuClaim claim) {
+      checkArgument(
+          claims.size() < MAX_GPU_CLAIMS,
+          "pod \"%s\": too many containers claim cards; use at most %s",
+          name,
+          MAX_GPU_CLAIMS);
+      claims.add(requireNonNull(claim));
+      return this;
+    }
+
+    public Builder namespace(String namespace) {
+      fields.namespace(namespace);
+      return this;
+    }
+
+    public Builder namespaceLabels(Map<String, String> labels) {
+      fields.namespaceLabels(labels);
+      return this;
+    }
+
+    public Builder label(String key, String value) {
+      fields.putLabels(key, value);
+      return this;
+    }
+
+    public Builder labels(Map<String, String> added) {
+      fields.putAllLabels(added);
+      return this;
+    }
+
+    public Builder kind(Kind kind) {
+      fields.kind(kind);
+      return this;
+    }
+
+    public Builder priority(int priority) {
+      fields.priority(priority);
+      return this;
+    }
+
+    public Builder nodeSelector(String key, String value) {
+      fields.putNodeSelector(key, value);
+      return this;
+    }
+
+    /** Adds an alternative to the required node affinity. */
+    public Builder nodeAffinity(Selector term) {
+      fields.addNodeAffinity(term);
+      return this;
+    }
+
+    /** Prefers the selected nodes, with a weight from 1 to 100. */
+    public Builder preferNodes(Selector nodes, int weight) {
+      fields.addNodePreferences(NodePreference.of(nodes, weight));
+      return this;
+    }
+
+    public Builder toleration(Toleration toleration) {
+      fields.addTolerations(toleration);
+      return this;
+    }
+
+    public Builder hostPort(HostPort port) {
+      fields.addHostPorts(port);
+      return this;
+    }
+
+    public Builder podAffinity(PodAffinity term) {
+      fields.addPodAffinities(term);
+      return this;
+    }
+
+    public Builder spread(Spread spread) {
+      fields.addSpreads(spread);
+      return this;
+    }
+
+    public Pod build() {
+      long shares = 0;
+      for (GpuClaim claim : claims) {
+        shares += (long) claim.count() * claim.share();
+      }
+      return fields
+          .requests(claims.isEmpty() ? requests : requests.with(Resource.GPU, shares))
+          .gpuClaims(claims)
+          .assumedOverrides(assumed)
+          .build();
+    }
+
+    private void replaceClaims(long thousandths) {
+      boolean whole = thousandths % Gpu.WHOLE == 0;
+      if (thousandths < 0
+          || thousandths > Gpu.MAX_PER_NODE * Gpu.WHOLE
+          || (!whole && thousandths > Gpu.WHOLE)) {
+        throw new IllegalArgumentException(
+            "gpu is %s; use a whole number of cards from 0 to %d, or a share below 1"
+                .formatted(Resource.GPU.format(thousandths), Gpu.MAX_PER_NODE));
+      }
+      claims.clear();
+      int amount = (int) thousandths;
+      if (amount > 0) {
+        claims.add(whole ? GpuClaim.whole(amount / Gpu.WHOLE) : GpuClaim.share(amount));
+      }
+    }
+
+    private IllegalArgumentException named(IllegalArgumentException e) {
+      return new IllegalArgumentException("pod \"" + name + "\": " + e.getMessage(), e);
+    }
+  }
+}

@@ -1,0 +1,108 @@
+package dev.berth.core.model;
+
+import static com.google.common.base.Preconditions.checkArgument;
+
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The name of something a node has and a pod asks for. Amounts are exact: {@link #CPU} in
+ * millicores, {@link #MEMORY} in bytes, {@link #GPU} in thousandths of a card, the rest in units.
+ */
+public final class Resource implements Comparable<Resource> {
+  public static final Resource CPU = new Resource("cpu", 0);
+  public static final Resource MEMORY = new Resource("memory", 1);
+  public static final Resource GPU = new Resource("gpu", 2);
+
+  /** Pod slots. Every pod takes one. */
+  public static final Resource PODS = new Resource("pods", 3);
+
+  static final List<Resource> BUILT_IN = List.of(CPU, MEMORY, GPU, PODS);
+  static final int BUILT_IN_COUNT = 4;
+  private static final int MAX_NAME_LENGTH = 317;
+
+  private final String name;
+
+  /** Where {@link Resources} keeps a built-in amount; {@link #BUILT_IN_COUNT} for the rest. */
+  final int position;
+
+  private Resource(String name, int position) {
+    this.name = name;
+    this.position = position;
+  }
+
+  /** Returns the resource of this name, such as {@code cpu} or {@code rdma/hca}. */
+  public static Resource of(String name) {
+    return switch (name) {
+      case "cpu" -> CPU;
+      case "memory" -> MEMORY;
+      case "gpu" -> GPU;
+      case "pods" -> PODS;
+      default -> extended(name);
+    };
+  }
+
+  private static Resource extended(String name) {
+    checkArgument(
+        !name.isBlank() && name.length() <= MAX_NAME_LENGTH,
+        "a resource name has %s characters; use 1 to %s",
+        name.strip().length(),
+        MAX_NAME_LENGTH);
+    for (Resource known : BUILT_IN) {
+      checkArgument(
+          !known.name.equalsIgnoreCase(name.strip()),
+          "resource \"%s\" is not known; write \"%s\"",
+          name,
+          known.name);
+    }
+    return new Resource(name, BUILT_IN_COUNT);
+  }
+
+  public String name() {
+    return name;
+  }
+
+  /**
+   * Reads a Kubernetes quantity such as {@code 500m}, {@code 1.5Gi} or {@code 2e3} into this
+   * resource's unit. A remainder below one unit rounds up.
+   *
+   * @throws IllegalArgumentException if it is malformed, negative or above {@link Resources#MAX}
+   */
+  public long parse(String quantity) {
+    return Quantities.parse(name, quantity, inThousandths());
+  }
+
+  /** Writes an amount in a short spelling that {@link #parse} reads back exactly. */
+  public String format(long amount) {
+    if (inThousandths()) {
+      return Quantities.thousandths(amount);
+    }
+    boolean bytes = equals(MEMORY) || name.contains("storage") || name.startsWith("hugepages-");
+    return bytes ? Quantities.bytes(amount) : Long.toString(amount);
+  }
+
+  private boolean inThousandths() {
+    return equals(CPU) || equals(GPU);
+  }
+
+  /** Orders cpu, memory, gpu and pods first, then the rest by name. */
+  @Override
+  public int compareTo(Resource other) {
+    return position != other.position ? position - other.position : name.compareTo(other.name);
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof Resource that && position == that.position && name.equals(that.name);
+  }
+
+  @Override
+  public int hashCode() {
+    return name.hashCode();
+  }
+
+  @Override
+  public String toString() {
+    return name;
+  }
+}

@@ -1,0 +1,40 @@
+package dev.berth.core.model;
+
+import java.util.Optional;
+import org.immutables.value.Value;
+
+/** Lets a pod onto nodes with matching taints. A part that is absent matches anything. */
+@Value.Immutable
+public abstract class Toleration {
+  Toleration() {}
+
+  /** Tolerates every taint, and cordons. */
+  public static Toleration everything() {
+    return ImmutableToleration.builder().build();
+  }
+
+  /** Tolerates taints with this key, like Kubernetes' {@code Exists}. */
+  public static Toleration of(String key) {
+    return ImmutableToleration.builder().key(key).build();
+  }
+
+  /** Tolerates taints with this key and value, like Kubernetes' {@code Equal}. */
+  public static Toleration of(String key, String value) {
+    return ImmutableToleration.builder().key(key).value(value).build();
+  }
+
+  public abstract Optional<String> key();
+
+  public abstract Optional<String> value();
+
+  public abstract Optional<Taint.Effect> effect();
+
+  /** Returns a copy that tolerates this effect alone. */
+  public abstract Toleration withEffect(Taint.Effect effect);
+
+  public final boolean tolerates(Taint taint) {
+    return (key().isEmpty() || key().get().equals(taint.key()))
+        && (value().isEmpty() || value().get().equals(taint.value()))
+        && (effect().isEmpty() || effect().get() == taint.effect());
+  }
+}

@@ -1,0 +1,39 @@
+package dev.berth.core.plugin;
+
+import dev.berth.core.model.Pod;
+import java.util.function.BiPredicate;
+
+/** Removes nodes from a pod's choice. The standard filters are always on; these come after them. */
+@FunctionalInterface
+public interface Filter extends Plugin {
+  /**
+   * Does the work that is needed once for a pod, and returns the test for its nodes, or {@link
+   * NodeFilter#skip} if the filter does not apply. The result is used for one decision.
+   */
+  NodeFilter prepare(Pod pod, ClusterView cluster);
+
+  /** Returns a filter that declares nothing: always correct, and asked anew for each decision. */
+  static Filter of(String name, BiPredicate<Pod, NodeView> test) {
+    return named(name, (pod, cluster) -> node -> test.test(pod, node));
+  }
+
+  /** Returns the same filter under a name. */
+  static Filter named(String name, Filter filter) {
+    return new Filter() {
+      @Override
+      public NodeFilter prepare(Pod pod, ClusterView cluster) {
+        return filter.prepare(pod, cluster);
+      }
+
+      @Override
+      public String name() {
+        return name;
+      }
+
+      @Override
+      public boolean onSubmit(Pod pod, ClusterView cluster) {
+        return filter.onSubmit(pod, cluster);
+      }
+    };
+  }
+}

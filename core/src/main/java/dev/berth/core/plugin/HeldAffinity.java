@@ -1,0 +1,10 @@
+package dev.berth.core.plugin;
+
+import dev.berth.core.model.PodAffinity;
+
+/**
+ * An affinity term that placed pods state.
+ *
+ * @param holders how many pods state it in each of its domains
+ */
+public record HeldAffinity(PodAffinity term, DomainCounts holders) {}

@@ -1,0 +1,33 @@
+package dev.berth.core.plugin;
+
+/** A {@link Filter} prepared for one pod. */
+@FunctionalInterface
+public interface NodeFilter extends Prepared {
+  /** Whether the pod may go to this node. */
+  boolean allows(NodeView node);
+
+  /** Says that the filter does not apply to this pod. */
+  static NodeFilter skip() {
+    return Skip.INSTANCE;
+  }
+
+  /** Returns the test with a declaration; see {@link Prepared}. */
+  static NodeFilter declared(Reads reads, Object key, NodeFilter test) {
+    return new NodeFilter() {
+      @Override
+      public boolean allows(NodeView node) {
+        return test.allows(node);
+      }
+
+      @Override
+      public Reads reads() {
+        return reads;
+      }
+
+      @Override
+      public Object key() {
+        return key;
+      }
+    };
+  }
+}

@@ -1,0 +1,79 @@
+package dev.berth.core.plugin;
+
+import static com.google.common.base.Preconditions.checkArgument;
+
+import java.util.List;
+import org.immutables.value.Value;
+
+/**
+ * The plugins and search settings of a scheduler. Immutable, but plugins that learn are not: give
+ * each scheduler its own.
+ */
+@Value.Immutable
+@Value.Style(
+    visibility = Value.Style.ImplementationVisibility.PACKAGE,
+    overshadowImplementation = true,
+    jdkOnly = true,
+    allowedClasspathAnnotations = Override.class)
+public abstract class Profile {
+  /** The most that the weights of a profile may add up to. */
+  public static final int MAX_TOTAL_WEIGHT = 100_000;
+
+  Profile() {}
+
+  /** Returns the standard filters and no scores, so that the first node that fits wins. */
+  public static Profile empty() {
+    return ImmutableProfile.builder()
+        .gpuChooser(GpuChooser.tightest())
+        .searchMode(SearchMode.TUNED)
+        .indexMemory(256L << 20)
+        .build();
+  }
+
+  /** The filters that follow the standard ones. */
+  public abstract List<Filter> filters();
+
+  public abstract List<WeightedScore> scores();
+
+  /** Picks cards where no {@link GpuScore} does. */
+  public abstract GpuChooser gpuChooser();
+
+  public abstract SearchMode searchMode();
+
+  /**
+   * The most bytes that the search's indexes take; 256 MiB by default. A shape takes about 9 bytes
+   * a node. Shapes that find no room are scanned, with the same result.
+   */
+  public abstract long indexMemory();
+
+  public abstract Profile withGpuChooser(GpuChooser chooser);
+
+  public abstract Profile withSearchMode(SearchMode mode);
+
+  public abstract Profile withIndexMemory(long bytes);
+
+  /** Returns a copy with one more filter. */
+  public final Profile plus(Filter filter) {
+    return ImmutableProfile.builder().from(this).addFilters(filter).build();
+  }
+
+  /** Returns a copy with one more score, of weight 1 or more. */
+  public final Profile plus(Score score, int weight) {
+    checkArgument(weight >= 1, "score \"%s\": weight is %s; use 1 or more", score.name(), weight);
+    return ImmutableProfile.builder()
+        .from(this)
+        .addScores(new WeightedScore(score, weight))
+        .build();
+  }
+
+  @Value.Check
+  void check() {
+    long total = scores().stream().mapToLong(WeightedScore::weight).sum();
+    checkArgument(
+        total <= MAX_TOTAL_WEIGHT,
+        "the scores' weights add up to %s; scale them down to at most %s",
+        total,
+        MAX_TOTAL_WEIGHT);
+    checkArgument(indexMemory() >= 0, "indexMemory is %s; use zero or more", indexMemory());
+  }
+}

@@ -1,0 +1,40 @@
+package dev.berth.core.plugin;
+
+import dev.berth.core.model.Pod;
+import java.util.function.ToDoubleBiFunction;
+
+/** Rates the nodes that fit a pod from 0 to 100. The highest weighted sum wins. */
+@FunctionalInterface
+public interface Score extends Plugin {
+  /**
+   * Does the work that is needed once for a pod, and returns the rating for its nodes, or {@link
+   * NodeScore#skip} if the score does not apply. Return a {@link GpuScore} to choose cards too. The
+   * result is used for one decision.
+   */
+  NodeScore prepare(Pod pod, ClusterView cluster);
+
+  /** Returns a score that declares nothing: always correct, and asked anew for each decision. */
+  static Score of(String name, ToDoubleBiFunction<Pod, NodeView> rating) {
+    return named(name, (pod, cluster) -> node -> rating.applyAsDouble(pod, node));
+  }
+
+  /** Returns the same score under a name. */
+  static Score named(String name, Score score) {
+    return new Score() {
+      @Override
+      public NodeScore prepare(Pod pod, ClusterView cluster) {
+        return score.prepare(pod, cluster);
+      }
+
+      @Override
+      public String name() {
+        return name;
+      }
+
+      @Override
+      public boolean onSubmit(Pod pod, ClusterView cluster) {
+        return score.onSubmit(pod, cluster);
+      }
+    };
+  }
+}

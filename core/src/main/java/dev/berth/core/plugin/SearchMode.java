@@ -1,0 +1,16 @@
+package dev.berth.core.plugin;
+
+/** How the best node is found. Every mode gives the same answer. */
+public enum SearchMode {
+  /** Keeps an index for each common pod shape. The default. */
+  TUNED,
+
+  /** Asks every plugin about every node and recounts pods each time. The slow reference. */
+  PLAIN_SCAN,
+
+  /**
+   * Does both, and throws {@link IllegalStateException} if they differ. Use it to find a plugin
+   * whose {@linkplain Prepared declaration} is false.
+   */
+  SELF_CHECK
+}

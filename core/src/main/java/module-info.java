@@ -1,0 +1,21 @@
+/** Decides where single pods run. Start at {@link dev.berth.core.Scheduler}. */
+module dev.berth.core {
+  requires transitive org.jspecify;
+  requires com.google.common;
+  requires static com.google.errorprone.annotations;
+  requires static java.compiler;
+  requires static org.immutables.value.annotations;
+
+  exports dev.berth.core;
+  exports dev.berth.core.decision;
+  exports dev.berth.core.model;
+  exports dev.berth.core.plugin;
+  exports dev.berth.core.internal.ledger to
+      dev.berth.topology,
+      dev.berth.gang,
+      dev.berth.queue;
+  exports dev.berth.core.internal.search to
+      dev.berth.topology,
+      dev.berth.gang,
+      dev.berth.queue;
+}
