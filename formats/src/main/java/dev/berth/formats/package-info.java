@@ -1,0 +1,5 @@
+/** What all file formats share. */
+@NullMarked
+package dev.berth.formats;
+
+import org.jspecify.annotations.NullMarked;

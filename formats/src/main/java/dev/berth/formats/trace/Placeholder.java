@@ -1,0 +1,3 @@
+package dev.berth.formats.trace;
+
+final class Placeholder {}

@@ -1,0 +1,3 @@
+package dev.berth.simulator.pack;
+
+final class Placeholder {}

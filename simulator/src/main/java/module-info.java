@@ -1,0 +1,8 @@
+/** Drives scenarios and traces through the library. */
+module dev.berth.simulator {
+  requires transitive dev.berth.formats;
+  requires com.google.common;
+  requires static org.jspecify;
+
+  exports dev.berth.simulator.pack;
+}
