@@ -1,0 +1,110 @@
+package dev.berth.scoring;
+
+import dev.berth.core.model.Pod;
+import dev.berth.core.plugin.ClusterView;
+import dev.berth.core.plugin.NodeScore;
+import dev.berth.core.plugin.NodeView;
+import dev.berth.core.plugin.Score;
+import java.util.Map;
+
+/** The three strategies of kube-scheduler's NodeResourcesFit: weighted means over resources. */
+final class AllocationScore implements RoundedScore {
+  enum Strategy {
+    LEAST("leastAllocated"),
+    MOST("mostAllocated"),
+    RATIO("requestedToCapacityRatio");
+
+    final String scoreName;
+
+    Strategy(String scoreName) {
+      this.scoreName = scoreName;
+    }
+  }
+
+  /** Stands in where the strategy reads no curve. */
+  private static final Curve FLAT = new Curve(Map.of(0, 0));
+
+  private final Strategy strategy;
+  private final ResourceWeights table;
+  private final Curve curve;
+  private final boolean whole;
+
+  private AllocationScore(Strategy strategy, ResourceWeights table, Curve curve, boolean whole) {
+    this.strategy = strategy;
+    this.table = table;
+    this.curve = curve;
+    this.whole = whole;
+  }
+
+  static AllocationScore of(Strategy strategy, Map<String, Integer> weights) {
+    return of(strategy, weights, FLAT);
+  }
+
+  static AllocationScore of(Strategy strategy, Map<String, Integer> weights, Curve curve) {
+    return new AllocationScore(
+        strategy, new ResourceWeights(strategy.scoreName, weights), curve, true);
+  }
+
+  @Override
+  public String name() {
+    return strategy.scoreName;
+  }
+
+  @Override
+  public Score unrounded() {
+    return new AllocationScore(strategy, table, curve, false);
+  }
+
+  @Override
+  public NodeScore prepare(Pod pod, ClusterView cluster) {
+    long[] amounts = table.amounts(pod, true);
+    return new LocalScore() {
+      @Override
+      public double score(NodeView node) {
+        return mean(node, amounts);
+      }
+
+      @Override
+      public Object key() {
+        return AssumedRequests.of(pod);
+      }
+    };
+  }
+
+  private double mean(NodeView node, long[] amounts) {
+    double sum = 0;
+    double totalWeight = 0;
+    for (int i = 0; i < amounts.length; i++) {
+      long capacity = amounts[i] < 0 ? 0 : node.allocatable(table.resources[i]);
+      if (capacity > 0) {
+        long used = Math.min(capacity, node.assumed(table.resources[i]) + amounts[i]);
+        double points = points(used, capacity);
+        if (points > 0 || strategy != Strategy.RATIO) {
+          sum += points * (double) table.weights[i];
+          totalWeight += (double) table.weights[i];
+        }
+      }
+    }
+    if (totalWeight == 0) {
+      return 0;
+    }
+    double mean = Math.min(100, sum / totalWeight);
+    return whole ? (int) (strategy == Strategy.RATIO ? mean + 0.5 : mean) : mean;
+  }
+
+  private double points(long used, long capacity) {
+    double percent = percent(strategy == Strategy.LEAST ? capacity - used : used, capacity);
+    return strategy == Strategy.RATIO ? curve.at(percent, whole) : percent;
+  }
+
+  private double percent(long part, long all) {
+    double estimate = 100 * ((double) part / (double) all);
+    if (!whole) {
+      return estimate;
+    }
+    // Off by one at most. The products may wrap, but their difference fits a long and is exact.
+    int quotient = (int) estimate;
+    long remainder = 100 * part - quotient * all;
+    return quotient + (remainder < 0 ? -1 : remainder >= all ? 1 : 0);
+  }
+}

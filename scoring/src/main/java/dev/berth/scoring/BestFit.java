@@ -1,0 +1,52 @@
+package dev.berth.scoring;
+
+import dev.berth.core.model.Pod;
+import dev.berth.core.model.Resource;
+import dev.berth.core.plugin.ClusterView;
+import dev.berth.core.plugin.NodeScore;
+import dev.berth.core.plugin.Score;
+
+/** The BestFit baseline of Weng et al., "Beware of Fragmentation", USENIX ATC 2023. */
+final class BestFit implements RoundedScore {
+  private final long cpuScale;
+  private final long gpuScale;
+  private final boolean whole;
+
+  BestFit(long cpuScale, long gpuScale, boolean whole) {
+    if (cpuScale < 1 || gpuScale < 1) {
+      throw new IllegalArgumentException(
+          "bestFit: the scales are %d for cpu and %d for gpu; use 1 or more, in thousandths"
+              .formatted(cpuScale, gpuScale));
+    }
+    this.cpuScale = cpuScale;
+    this.gpuScale = gpuScale;
+    this.whole = whole;
+  }
+
+  @Override
+  public String name() {
+    return "bestFit";
+  }
+
+  @Override
+  public Score unrounded() {
+    return new BestFit(cpuScale, gpuScale, false);
+  }
+
+  @Override
+  public NodeScore prepare(Pod pod, ClusterView cluster) {
+    long cpu = pod.requests().get(Resource.CPU);
+    long gpu = pod.requests().get(Resource.GPU);
+    return (LocalScore)
+        node -> {
+          double cpuLeft = scaled(node.free(Resource.CPU) - cpu, cpuScale);
+          double gpuLeft = scaled(node.free(Resource.GPU) - gpu, gpuScale);
+          double points = 100 * (1 - (cpuLeft + gpuLeft) / 2);
+          return whole ? (int) points : points;
+        };
+  }
+
+  private static double scaled(long left, long scale) {
+    return (double) Math.max(0, Math.min(left, scale)) / (double) scale;
+  }
+}

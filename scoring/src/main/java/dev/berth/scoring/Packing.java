@@ -1,0 +1,110 @@
+package dev.berth.scoring;
+
+import dev.berth.core.model.Gpu;
+import dev.berth.core.model.GpuClaim;
+import dev.berth.core.model.Pod;
+import dev.berth.core.model.Resource;
+import dev.berth.core.plugin.ClusterView;
+import dev.berth.core.plugin.NodeScore;
+import dev.berth.core.plugin.NodeView;
+import dev.berth.core.plugin.Score;
+import java.util.List;
+
+/** The default profile's one score over resources, so that a plain pod pays for no second one. */
+final class Packing implements Score {
+  /** The part of a cardless pod's score that spreads it over otherwise equal nodes. */
+  private static final double SPREADING = 0.02;
+
+  /** At this many cards left on a node, their cost is half of its limit. */
+  private static final double TYPICAL_NODE = 8;
+
+  @Override
+  public String name() {
+    return "packing";
+  }
+
+  @Override
+  public NodeScore prepare(Pod pod, ClusterView cluster) {
+    long cpu = pod.requests().get(Resource.CPU);
+    long memory = pod.requests().get(Resource.MEMORY);
+    return pod.gpuClaims().isEmpty()
+        ? new WithoutCards(cpu, memory, AssumedRequests.of(pod))
+        : new WithCards(cpu, memory, pod.requests().get(Resource.GPU), pod.gpuClaims());
+  }
+
+  private record WithoutCards(long cpu, long memory, AssumedRequests key) implements LocalScore {
+    @Override
+    public double score(NodeView node) {
+      return (1 - SPREADING) * IdleGpuAvoidance.points(node, cpu, memory)
+          + 100 * SPREADING * Room.meanAssumed(node, key);
+    }
+  }
+
+  /**
+   * It foresees the default choice of cards and is no {@code GpuScore}, which would have the search
+   * choose cards on every node that it rates.
+   */
+  private static final class WithCards implements LocalScore {
+    private final long cpu;
+    private final long memory;
+    private final long gpu;
+    private final GpuClaim[] claims;
+
+    WithCards(long cpu, long memory, long gpu, List<GpuClaim> claims) {
+      this.cpu = cpu;
+      this.memory = memory;
+      this.gpu = gpu;
+      this.claims = claims.toArray(new GpuClaim[0]);
+    }
+
+    @Override
+    public double score(NodeView node) {
+      int cards = node.healthyGpus().size();
+      long freeShares = node.free(Resource.GPU);
+      double free = (double) freeShares / Gpu.WHOLE;
+      double left = (double) Math.max(0, freeShares - gpu) / Gpu.WHOLE;
+      double cost = (node.idleGpus().size() == cards ? 3 : 1) * left / (left + TYPICAL_NODE);
+      double strandedAfter = stranded(left, cards * Room.scarcest(node, cpu, memory));
+      if (strandedAfter > 0) {
+        cost += Math.max(0, strandedAfter - stranded(free, cards * Room.scarcest(node, 0, 0)));
+      }
+      for (GpuClaim claim : claims) {
+        cost += claim.isWhole() ? 0 : sharingCost(node, claim);
+      }
+      return 100 / (1 + cost);
+    }
+
+    /** Free cards that lack their part of the cpu or memory. A slight lack counts for little. */
+    private static double stranded(double free, double supplied) {
+      double lacking = free - supplied;
+      return lacking > 0 ? lacking * lacking / free : 0;
+    }
+
+    /**
+     * Two for each idle card that the claim breaks into, or else what it leaves on the tightest.
+     */
+    private static double sharingCost(NodeView node, GpuClaim claim) {
+      int share = claim.share();
+      boolean picky = claim.memory() > 0 || !claim.models().isEmpty();
+      int usable = 0;
+      int tightest = Gpu.WHOLE;
+      long inUse = node.healthyGpus().bits() & ~node.idleGpus().bits();
+      for (; inUse != 0; inUse &= inUse - 1) {
+        int index = Long.numberOfTrailingZeros(inUse);
+        int spare = node.freeGpuShare(index) - share;
+        if (spare >= 0 && (!picky || suits(node, index, claim))) {
+          usable++;
+          tightest = Math.min(tightest, spare);
+        }
+      }
+      return usable < claim.count()
+          ? 2.0 * (claim.count() - usable)
+          : (double) tightest / Gpu.WHOLE;
+    }
+
+    private static boolean suits(NodeView node, int index, GpuClaim claim) {
+      Gpu card = node.gpu(index);
+      return card != null && claim.accepts(card) && claim.memory() <= node.freeGpuMemory(index);
+    }
+  }
+}

@@ -1,0 +1,33 @@
+package dev.berth.scoring;
+
+import dev.berth.core.model.Resource;
+import dev.berth.core.plugin.NodeView;
+
+/** How much of a node's cpu and memory is free, from 0 to 1. What has no limit is all free. */
+final class Room {
+  private Room() {}
+
+  /** Returns the free fraction of the scarcer of the two, after these further requests. */
+  static double scarcest(NodeView node, long cpu, long memory) {
+    double cpuRoom = fraction(node.allocatable(Resource.CPU), node.used(Resource.CPU) + cpu);
+    double memoryRoom =
+        fraction(node.allocatable(Resource.MEMORY), node.used(Resource.MEMORY) + memory);
+    return cpuRoom < memoryRoom ? cpuRoom : memoryRoom;
+  }
+
+  /** Returns the mean free fraction, counting the stand-in amounts of pods without requests. */
+  static double meanAssumed(NodeView node, AssumedRequests pod) {
+    long cpu = node.assumed(Resource.CPU) + pod.cpu();
+    long memory = node.assumed(Resource.MEMORY) + pod.memory();
+    return (fraction(node.allocatable(Resource.CPU), cpu)
+            + fraction(node.allocatable(Resource.MEMORY), memory))
+        / 2;
+  }
+
+  private static double fraction(long capacity, long used) {
+    if (used >= capacity) {
+      return capacity == 0 ? 1 : 0;
+    }
+    return (double) (capacity - used) / (double) capacity;
+  }
+}

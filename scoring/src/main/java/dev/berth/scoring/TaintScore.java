@@ -1,0 +1,58 @@
+package dev.berth.scoring;
+
+import dev.berth.core.model.Pod;
+import dev.berth.core.model.Taint;
+import dev.berth.core.model.Toleration;
+import dev.berth.core.plugin.ClusterView;
+import dev.berth.core.plugin.NodeScore;
+import dev.berth.core.plugin.NodeView;
+import dev.berth.core.plugin.Reads;
+import dev.berth.core.plugin.Score;
+import java.util.List;
+
+/** Soft taints. */
+final class TaintScore implements Score {
+  private static final NodeScore INTOLERANT = new Tolerating(List.of());
+
+  @Override
+  public String name() {
+    return "taintToleration";
+  }
+
+  @Override
+  public NodeScore prepare(Pod pod, ClusterView cluster) {
+    return pod.tolerations().isEmpty() ? INTOLERANT : new Tolerating(pod.tolerations());
+  }
+
+  private record Tolerating(List<Toleration> key) implements NodeScore {
+    @Override
+    public double score(NodeView node) {
+      List<Taint> taints = node.node().taints();
+      if (taints.isEmpty()) {
+        return 100;
+      }
+      int untolerated = 0;
+      for (int i = 0; i < taints.size(); i++) {
+        Taint taint = taints.get(i);
+        if (taint.effect() == Taint.Effect.PREFER_NO_SCHEDULE && !tolerates(taint)) {
+          untolerated++;
+        }
+      }
+      return 100.0 / (1 + untolerated);
+    }
+
+    private boolean tolerates(Taint taint) {
+      for (int i = 0; i < key.size(); i++) {
+        if (key.get(i).tolerates(taint)) {
+          return true;
+        }
+      }
+      return false;
+    }
+
+    @Override
+    public Reads reads() {
+      return Reads.NODE_SPEC;
+    }
+  }
+}
