@@ -117,6 +117,11 @@ public abstract class Pod {
 
   public abstract Pod withKind(Kind kind);
 
+  @Value.Check
+  void check() {
+    checkArgument(!name().isBlank(), "a pod's name is empty; give it one");
+  }
+
   public final Builder toBuilder() {
     Builder copy = new Builder(name());
     copy.fields.from(this);

@@ -40,7 +40,10 @@ public abstract class Spread {
   /** Whether nodes outside the pod's node selector and affinity are left out. Default true. */
   public abstract boolean honorNodeAffinity();
 
-  /** Whether nodes with taints that the pod does not tolerate are left out. Default false. */
+  /**
+   * Whether nodes that are not ready, or have a cordon or taint that the pod does not tolerate, are
+   * left out. Default false.
+   */
   public abstract boolean honorTaints();
 
   public abstract Spread withRequired(boolean required);

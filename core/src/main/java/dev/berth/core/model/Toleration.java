@@ -1,5 +1,7 @@
 package dev.berth.core.model;
 
+import static com.google.common.base.Preconditions.checkArgument;
+
 import java.util.Optional;
 import org.immutables.value.Value;
 
@@ -15,12 +17,18 @@ public abstract class Toleration {
 
   /** Tolerates taints with this key, like Kubernetes' {@code Exists}. */
   public static Toleration of(String key) {
-    return ImmutableToleration.builder().key(key).build();
+    return ImmutableToleration.builder().key(checked(key)).build();
   }
 
   /** Tolerates taints with this key and value, like Kubernetes' {@code Equal}. */
   public static Toleration of(String key, String value) {
-    return ImmutableToleration.builder().key(key).value(value).build();
+    return ImmutableToleration.builder().key(checked(key)).value(value).build();
+  }
+
+  private static String checked(String key) {
+    checkArgument(
+        !key.isBlank(), "a toleration's key is empty; give it one, or tolerate everything");
+    return key;
   }
 
   public abstract Optional<String> key();

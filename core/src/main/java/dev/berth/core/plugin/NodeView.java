@@ -52,6 +52,6 @@ public interface NodeView {
   /** Returns the bytes left on a card; zero if it is unhealthy, absent or of unknown size. */
   long freeGpuMemory(int index);
 
-  /** The pods that hold room here, oldest first. */
+  /** The pods that hold room here, the one that changed last at the end. */
   List<Placement> placements();
 }

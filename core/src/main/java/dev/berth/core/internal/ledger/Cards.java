@@ -67,7 +67,8 @@ final class Cards {
   private static long thousandths(long memory, Gpu gpu) {
     return memory == 0 || gpu.memory() == 0
         ? 0
-        : (long) Math.ceil(Math.min(1.0, (double) memory / (double) gpu.memory()) * Gpu.WHOLE);
+        : (long)
+            Math.min(Gpu.WHOLE, Math.ceil((double) memory * Gpu.WHOLE / (double) gpu.memory()));
   }
 
   /** Adds a holding's claims, or with a sign of -1 takes them off. */

@@ -53,7 +53,7 @@ record DomainRule(
         state.known()
             && (otherKeys.isEmpty() || node.labels().keySet().containsAll(otherKeys))
             && NodeRules.matches(nodeSelector, nodeAffinity, node)
-            && (tolerations == null || NodeRules.untolerated(tolerations, node) == null);
+            && (tolerations == null || NodeRules.isOpenTo(tolerations, node));
     return counts ? state.label(topologyKey) : null;
   }
 

@@ -35,6 +35,13 @@ public final class NodeRules {
     return matches(pod.nodeSelector(), pod.nodeAffinity(), node) ? null : ReasonCode.NODE_AFFINITY;
   }
 
+  /** Kubernetes taints cordoned and unready nodes, so whoever honours taints passes them over. */
+  static boolean isOpenTo(List<Toleration> tolerations, Node node) {
+    return node.ready()
+        && (!node.cordoned() || tolerates(tolerations, CORDON))
+        && untolerated(tolerations, node) == null;
+  }
+
   /** Returns the first taint that keeps the pod off, or null. */
   public static @Nullable Taint untolerated(List<Toleration> tolerations, Node node) {
     List<Taint> taints = node.taints();

@@ -31,7 +31,7 @@ final class CardDiagnosis {
       tally.addShort(ReasonCode.GPU_UNHEALTHY, Resource.GPU, asked, usable(pod, node), 1);
       return;
     }
-    boolean shortOfShare = node.free(Resource.GPU) < asked;
+    boolean shortOfShare = Math.min(node.free(Resource.GPU), freeOnModels(pod, node)) < asked;
     if (shortOfShare) {
       tally.addShort(ReasonCode.INSUFFICIENT_RESOURCE, Resource.GPU, asked, usable(pod, node), 1);
     }
@@ -43,6 +43,20 @@ final class CardDiagnosis {
   private static boolean lacksModel(GpuClaim claim, NodeState node) {
     return !claim.models().isEmpty()
         && node.node().gpus().stream().noneMatch(gpu -> claim.models().contains(gpu.model()));
+  }
+
+  /** The thousandths left on the cards of a model that some claim accepts. */
+  private static long freeOnModels(Pod pod, NodeState node) {
+    long sum = 0;
+    for (Gpu gpu : node.node().gpus()) {
+      for (GpuClaim claim : pod.gpuClaims()) {
+        if (claim.models().isEmpty() || claim.models().contains(gpu.model())) {
+          sum += node.freeGpuShare(gpu.index());
+          break;
+        }
+      }
+    }
+    return sum;
   }
 
   private static boolean fitsHealed(Pod pod, NodeState node) {

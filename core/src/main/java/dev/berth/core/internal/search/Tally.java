@@ -17,10 +17,19 @@ final class Tally {
   private static final class Group {
     final Reason first;
     int nodes;
+    long asked = Long.MAX_VALUE;
     long free;
 
     Group(Reason first) {
       this.first = first;
+    }
+
+    /** Nodes may be short for different claims of the pod, so the two amounts stay together. */
+    void keepIfCloser(long nodeAsked, long nodeFree) {
+      if (nodeAsked - nodeFree < asked - free) {
+        asked = nodeAsked;
+        free = nodeFree;
+      }
     }
   }
 
@@ -34,7 +43,7 @@ final class Tally {
   void add(Reason reason) {
     Group group = group(reason.code(), reason.subject(), () -> reason);
     group.nodes++;
-    group.free = Math.max(group.free, reason.shortage().map(Shortage::free).orElse(0L));
+    reason.shortage().ifPresent(amounts -> group.keepIfCloser(amounts.asked(), amounts.free()));
   }
 
   /** Counts nodes that are short of something, of which the best has {@code free}. */
@@ -48,7 +57,7 @@ final class Tally {
                   Reason.of(code, resource.name(), "")
                       .withShortage(new Shortage(resource, asked, free)));
       group.nodes += nodes;
-      group.free = Math.max(group.free, free);
+      group.keepIfCloser(asked, free);
     }
   }
 
@@ -78,8 +87,7 @@ final class Tally {
     if (reason.shortage().isEmpty()) {
       return reason;
     }
-    Shortage first = reason.shortage().get();
-    Resource resource = first.resource();
+    Resource resource = reason.shortage().get().resource();
     String what =
         switch (reason.code()) {
           case INSUFFICIENT_RESOURCE -> "short of " + resource;
@@ -88,12 +96,16 @@ final class Tally {
           case GPU_UNHEALTHY -> "short of healthy gpus";
           default -> reason.message();
         };
+    if (group.free >= group.asked) {
+      // Claims that fit one by one but not together lack no amount that could be named.
+      return Reason.of(reason.code(), reason.subject(), what).withNodes(group.nodes);
+    }
     return reason
-        .withShortage(new Shortage(resource, first.asked(), group.free))
+        .withShortage(new Shortage(resource, group.asked, group.free))
         .withMessage(
             what
                 + " (needs "
-                + resource.format(first.asked())
+                + resource.format(group.asked)
                 + (group.nodes > 1 ? ", best node has " : ", has ")
                 + resource.format(group.free)
                 + " free)");
