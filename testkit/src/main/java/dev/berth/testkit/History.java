@@ -1,0 +1,130 @@
+package dev.berth.testkit;
+
+import dev.berth.core.Scheduler;
+import dev.berth.core.model.GpuSet;
+import dev.berth.core.model.Node;
+import dev.berth.core.model.Placement;
+import dev.berth.core.model.Pod;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.function.BiConsumer;
+import java.util.stream.IntStream;
+
+/** Turns numbered steps into events. Every number is valid, since it wraps around. */
+record History(List<Node> nodeKinds, int nodeCount, List<Pod> podShapes) {
+  enum Action {
+    SCHEDULE,
+    RELEASE,
+    RETRY,
+    DRY_RUN,
+    SCHEDULE_AMONG,
+    MARK_RUNNING,
+    MARK_TERMINATING,
+    BIND,
+    BIND_CARDS,
+    MOVE,
+    PUT_NODE,
+    ADD_NODES,
+    REMOVE_NODE,
+    REMOVE_NODES,
+    SET_READY,
+    SET_HEALTH
+  }
+
+  record Step(Action action, int what, int where) {}
+
+  List<Event> events(List<Step> steps) {
+    List<Event> events = new ArrayList<>();
+    events.add(putNodes(0, nodeCount, 0));
+    for (Step step : steps) {
+      events.add(
+          event(step, podShapes.get(step.what() % podShapes.size()).withName("p" + events.size())));
+    }
+    return List.copyOf(events);
+  }
+
+  private Event event(Step step, Pod pod) {
+    int what = step.what();
+    // One past the last, so that some facts are about a node that is not known yet.
+    int number = step.where() % (nodeCount + 1);
+    String node = "n" + number;
+    boolean flag = what % 2 == 1;
+    return switch (step.action()) {
+      case SCHEDULE -> Event.deciding(() -> "schedule " + pod, s -> s.schedule(pod));
+      case RETRY -> Event.deciding(() -> "retry " + pod, s -> s.retry(pod));
+      case DRY_RUN -> Event.deciding(() -> "dry run " + pod, s -> s.dryRun(pod));
+      case SCHEDULE_AMONG -> {
+        List<String> among = names(number / 2, number + 2);
+        yield Event.deciding(
+            () -> "schedule among " + among + " " + pod, s -> s.schedule(pod, among));
+      }
+      case RELEASE -> onPlaced("release", what, (s, held) -> s.release(held.name()));
+      case MARK_RUNNING -> onPlaced("mark running", what, (s, held) -> s.markRunning(held.name()));
+      case MARK_TERMINATING ->
+          onPlaced("mark terminating", what, (s, held) -> s.markTerminating(held.name()));
+      case MOVE -> onPlaced("bind to " + node, what, (s, held) -> s.bind(held, node));
+      case BIND -> Event.reporting(() -> "bind to " + node + " " + pod, s -> s.bind(pod, node));
+      case BIND_CARDS -> {
+        List<GpuSet> cards =
+            pod.gpuClaims().stream()
+                .map(claim -> GpuSet.ofBits(((1L << claim.count()) - 1) << (what / 7 % 3)))
+                .toList();
+        yield Event.reporting(
+            () -> "bind to " + node + cards + " " + pod, s -> s.bind(pod, node, cards));
+      }
+      case PUT_NODE -> putNodes(number, number + 1, what);
+      case ADD_NODES -> putNodes(number, nodeCount + 1, 0);
+      case REMOVE_NODE -> Event.reporting(() -> "remove " + node, s -> s.removeNode(node));
+      case REMOVE_NODES -> {
+        List<String> gone = names(number + 1, nodeCount + 1);
+        yield Event.reporting(() -> "remove " + gone, s -> gone.forEach(s::removeNode));
+      }
+      case SET_READY ->
+          Event.reporting(
+              () -> node + " ready: " + flag,
+              s -> s.snapshot().node(node).ifPresent(known -> s.setNodeReady(node, flag)));
+      case SET_HEALTH -> {
+        int card = what / 2 % 2;
+        yield Event.reporting(
+            () -> node + " gpu " + card + " healthy: " + flag,
+            s ->
+                s.snapshot()
+                    .node(node)
+                    .map(known -> known.gpu(card))
+                    .ifPresent(gpu -> s.setGpuHealthy(node, card, flag)));
+      }
+    };
+  }
+
+  private Event putNodes(int from, int to, int shift) {
+    List<Node> nodes =
+        IntStream.range(from, to)
+            .mapToObj(i -> nodeKinds.get((i + shift) % nodeKinds.size()).toBuilder("n" + i).build())
+            .toList();
+    return Event.reporting(
+        () ->
+            "put %d nodes, repeating %s"
+                .formatted(nodes.size(), nodes.stream().limit(nodeKinds.size()).toList()),
+        s -> nodes.forEach(s::putNode));
+  }
+
+  private static List<String> names(int from, int to) {
+    return IntStream.range(from, to).mapToObj(i -> "n" + i).toList();
+  }
+
+  private static Event onPlaced(String verb, int number, BiConsumer<Scheduler, Pod> action) {
+    return Event.reporting(
+        () -> verb + " the placed pod number " + number + ", counting round by name",
+        scheduler -> {
+          List<Pod> placed =
+              scheduler.snapshot().placements().stream()
+                  .map(Placement::pod)
+                  .sorted(Comparator.comparing(Pod::name))
+                  .toList();
+          if (!placed.isEmpty()) {
+            action.accept(scheduler, placed.get(number % placed.size()));
+          }
+        });
+  }
+}

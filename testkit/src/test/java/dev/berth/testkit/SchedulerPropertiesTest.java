@@ -1,0 +1,173 @@
+package dev.berth.testkit;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.berth.core.Scheduler;
+import dev.berth.core.decision.Decision;
+import dev.berth.core.decision.Explanation;
+import dev.berth.core.decision.NodeVerdict;
+import dev.berth.core.decision.Placed;
+import dev.berth.core.model.Placement;
+import dev.berth.core.model.Pod;
+import dev.berth.core.plugin.ClusterView;
+import dev.berth.core.plugin.NodeScore;
+import dev.berth.core.plugin.PluginException;
+import dev.berth.core.plugin.Profile;
+import dev.berth.core.plugin.Reads;
+import dev.berth.core.plugin.Score;
+import dev.berth.core.plugin.SearchMode;
+import dev.berth.scoring.Scores;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import java.util.Random;
+import java.util.concurrent.atomic.AtomicInteger;
+import net.jqwik.api.Arbitrary;
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
+import net.jqwik.api.Provide;
+
+class SchedulerPropertiesTest {
+  @Provide
+  Arbitrary<List<Event>> small() {
+    return Generators.events(1, 6);
+  }
+
+  @Provide
+  Arbitrary<List<Event>> twoLevels() {
+    return Generators.events(17, 40);
+  }
+
+  @Provide
+  Arbitrary<List<Event>> threeLevels() {
+    return Generators.events(257, 300);
+  }
+
+  @Property(seed = "11", tries = 150)
+  void tunedSearchEqualsPlainScanOnFewNodes(
+      @ForAll("small") List<Event> events, @ForAll long plugins) {
+    compare(events, plugins);
+  }
+
+  @Property(seed = "12", tries = 100)
+  void tunedSearchEqualsPlainScanOnDozensOfNodes(
+      @ForAll("twoLevels") List<Event> events, @ForAll long plugins) {
+    compare(events, plugins);
+  }
+
+  @Property(seed = "13", tries = 20)
+  void tunedSearchEqualsPlainScanOnHundredsOfNodes(
+      @ForAll("threeLevels") List<Event> events, @ForAll long plugins) {
+    compare(events, plugins);
+  }
+
+  private static void compare(List<Event> events, long plugins) {
+    Scheduler tuned = scheduler(Plugins.some(plugins));
+    Scheduler plain = scheduler(Plugins.some(plugins).withSearchMode(SearchMode.PLAIN_SCAN));
+    for (Event event : events) {
+      ClusterView before = tuned.snapshot();
+      Optional<Decision> decision = event.applyTo(tuned);
+      assertThat(decision).isEqualTo(event.applyTo(plain));
+      if (decision.orElse(null) instanceof Placed placed) {
+        Invariants.assertAllowed(before, placed.placement());
+      }
+    }
+    Invariants.assertBooksBalance(tuned.snapshot());
+    Invariants.assertSameHoldings(plain.snapshot(), tuned.snapshot());
+  }
+
+  @Property(seed = "14", tries = 100)
+  void booksBalanceAndExactlyTheAllowedNodesFit(@ForAll("small") List<Event> events) {
+    Scheduler scheduler = scheduler(Scores.defaultProfile());
+    for (Event event : events) {
+      Optional<Decision> decision = event.applyTo(scheduler);
+      ClusterView cluster = scheduler.snapshot();
+      Invariants.assertBooksBalance(cluster);
+      if (decision.isPresent()) {
+        Pod probe = decision.get().pod().toBuilder().gpus(0).build().withName("probe");
+        Explanation explanation = scheduler.explain(probe);
+        for (NodeVerdict verdict : explanation.nodes()) {
+          List<String> broken =
+              new Rules(cluster, probe)
+                  .brokenOn(cluster.node(verdict.node()).orElseThrow().node(), List.of());
+          assertThat(verdict.fits())
+              .as("%s breaks %s", verdict, broken)
+              .isEqualTo(broken.isEmpty());
+        }
+        assertThat(explanation.decision() instanceof Placed)
+            .isEqualTo(explanation.nodes().stream().anyMatch(NodeVerdict::fits));
+      }
+    }
+  }
+
+  @Property(seed = "15", tries = 60)
+  void trialsAndThrowingPluginsLeaveNoTrace(
+      @ForAll("twoLevels") List<Event> events, @ForAll long plugins) {
+    AtomicInteger fuse = new AtomicInteger();
+    Score throwsHalfWay =
+        (pod, cluster) ->
+            NodeScore.declared(
+                Reads.NODE_SPEC,
+                "",
+                node -> {
+                  if (fuse.decrementAndGet() == 0) {
+                    throw new IllegalStateException("blown");
+                  }
+                  return 0;
+                });
+    Scheduler calm = scheduler(Plugins.some(plugins));
+    Scheduler troubled = scheduler(Plugins.some(plugins).plus(throwsHalfWay, 1));
+    Random random = new Random(plugins);
+    List<Pod> seen = new ArrayList<>();
+    for (Event event : events) {
+      Optional<Decision> decision = event.applyTo(calm);
+      assertThat(event.applyTo(troubled)).isEqualTo(decision);
+      decision.ifPresent(made -> seen.add(made.pod()));
+      if (!seen.isEmpty()) {
+        Pod pod = seen.get(random.nextInt(seen.size()));
+        fuse.set(random.nextInt(4));
+        try {
+          switch (random.nextInt(4)) {
+            // For a placed pod this takes it off the books and rolls back.
+            case 0 -> troubled.explain(pod);
+            case 1 -> troubled.dryRun(pod.withName("trial"));
+            default -> troubled.retry(pod.withName("trial"));
+          }
+          troubled.release("trial");
+        } catch (PluginException e) {
+          assertThat(e).hasRootCauseMessage("blown");
+        }
+        fuse.set(0);
+      }
+      assertThat(troubled.snapshot().placements()).isEqualTo(calm.snapshot().placements());
+    }
+  }
+
+  @Property(seed = "16", tries = 100)
+  void replayInAnyOrderRestoresTheHoldings(
+      @ForAll("small") List<Event> events, @ForAll long order) {
+    Scheduler original = scheduler(Scores.defaultProfile());
+    events.forEach(event -> event.applyTo(original));
+    // A guess is not a record, and may come out differently.
+    original.snapshot().placements().stream()
+        .filter(Placement::provisional)
+        .forEach(guess -> original.release(guess.pod().name()));
+    Scheduler restored = scheduler(Profile.empty());
+    List<Runnable> facts = new ArrayList<>();
+    original.snapshot().nodes().forEach(node -> facts.add(() -> restored.putNode(node.node())));
+    original
+        .snapshot()
+        .placements()
+        .forEach(
+            held -> facts.add(() -> restored.bind(held.pod(), held.node(), held.gpusByClaim())));
+    Collections.shuffle(facts, new Random(order));
+    facts.forEach(Runnable::run);
+    Invariants.assertSameHoldings(original.snapshot(), restored.snapshot());
+    Invariants.assertBooksBalance(restored.snapshot());
+  }
+
+  private static Scheduler scheduler(Profile profile) {
+    return Scheduler.builder().profile(profile).build();
+  }
+}
