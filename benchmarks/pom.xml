@@ -30,14 +30,14 @@
       <artifactId>berth-scoring</artifactId>
     </dependency>
     <dependency>
-      <groupId>dev.berth</groupId>
-      <artifactId>berth-simulator</artifactId>
-    </dependency>
-    <dependency>
       <groupId>com.netflix.fenzo</groupId>
       <artifactId>fenzo-core</artifactId>
     </dependency>
-    <!-- Fenzo's API exposes Mesos types, yet declares them for run time only. -->
+    <!-- Fenzo's API exposes Jackson and Mesos types, yet declares them for run time only. -->
+    <dependency>
+      <groupId>com.fasterxml.jackson.core</groupId>
+      <artifactId>jackson-annotations</artifactId>
+    </dependency>
     <dependency>
       <groupId>org.apache.mesos</groupId>
       <artifactId>mesos</artifactId>

@@ -1,0 +1,79 @@
+package dev.berth.benchmarks;
+
+import com.netflix.fenzo.VirtualMachineLease;
+import java.util.Collections;
+import java.util.List;
+import java.util.Map;
+import org.apache.mesos.Protos;
+import org.jspecify.annotations.Nullable;
+
+/** A whole node as Fenzo takes it. */
+record FenzoOffer(Machine machine) implements VirtualMachineLease {
+  static final String GPU = "gpu";
+
+  @Override
+  public String getId() {
+    return machine.name();
+  }
+
+  @Override
+  public long getOfferedTime() {
+    return System.currentTimeMillis();
+  }
+
+  @Override
+  public String hostname() {
+    return machine.name();
+  }
+
+  @Override
+  public String getVMID() {
+    return machine.name();
+  }
+
+  @Override
+  public double cpuCores() {
+    return machine.cores();
+  }
+
+  @Override
+  public double memoryMB() {
+    return machine.gibibytes() * 1024.0;
+  }
+
+  @Override
+  public double networkMbps() {
+    return 0;
+  }
+
+  @Override
+  public double diskMB() {
+    return 0;
+  }
+
+  @Override
+  public List<Range> portRanges() {
+    return List.of();
+  }
+
+  @Override
+  public Protos.@Nullable Offer getOffer() {
+    return null;
+  }
+
+  @Override
+  public Map<String, Protos.Attribute> getAttributeMap() {
+    // Fenzo looks up a null key, which Map.of() refuses.
+    return Collections.emptyMap();
+  }
+
+  @Override
+  public @Nullable Double getScalarValue(String name) {
+    return getScalarValues().get(name);
+  }
+
+  @Override
+  public Map<String, Double> getScalarValues() {
+    return machine.gpus() == 0 ? Map.of() : Map.of(GPU, (double) machine.gpus());
+  }
+}

@@ -1,0 +1,17 @@
+package dev.berth.benchmarks;
+
+import java.util.List;
+
+/** The time of one side over that of another. */
+record Ratio(String name, Side over, Side under, String target) {
+  /** The headline figure, and the lower side of most ratios. Every full run measures it. */
+  static final Side PLAIN = new Side(PlainBenchmark.class, "placeAndRelease");
+
+  static final List<Ratio> ALL =
+      List.of(
+          new Ratio(
+              "fenzoOverBerth",
+              new Side(FenzoBenchmark.class, "fenzo"),
+              new Side(FenzoBenchmark.class, "berth"),
+              ">= 200"));
+}
