@@ -1,6 +1,7 @@
 /** Drives scenarios and traces through the library. */
 module dev.berth.simulator {
   requires transitive dev.berth.formats;
+  requires dev.berth.scoring;
   requires com.google.common;
   requires static org.jspecify;
 

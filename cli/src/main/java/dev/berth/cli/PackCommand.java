@@ -1,9 +1,192 @@
 package dev.berth.cli;
 
+import dev.berth.core.model.Node;
+import dev.berth.core.model.Pod;
+import dev.berth.formats.InputException;
+import dev.berth.formats.trace.OpenbTrace;
+import dev.berth.simulator.pack.PackExperiment;
+import dev.berth.simulator.pack.PackResult;
+import dev.berth.simulator.pack.PackStrategy;
+import dev.berth.simulator.pack.PodClass;
+import java.io.PrintWriter;
+import java.math.BigDecimal;
+import java.math.RoundingMode;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Objects;
+import java.util.OptionalDouble;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Spec;
 
 @Command(name = "pack", description = "Measures how full each strategy packs a cluster.")
+@SuppressWarnings("NullAway.Init") // picocli sets the fields.
 final class PackCommand implements Runnable {
+  private static final int FIRST_SEED = 42;
+  private static final int MAX_SEEDS = 1000;
+
+  private record Figure(String key, String label, Function<PackResult, OptionalDouble> value) {
+    static Figure placed(String key, String label, PodClass pods) {
+      return new Figure(key, label + " pods placed", result -> result.placed(pods));
+    }
+
+    @Nullable BigDecimal of(PackResult result) {
+      OptionalDouble percent = value.apply(result);
+      return percent.isEmpty()
+          ? null
+          : BigDecimal.valueOf(percent.getAsDouble()).setScale(2, RoundingMode.HALF_UP);
+    }
+  }
+
+  private static final List<Figure> FIGURES =
+      List.of(
+          new Figure(
+              "allocatedAt100",
+              "GPUs allocated at 100% demand",
+              result -> OptionalDouble.of(result.allocatedAt100())),
+          new Figure(
+              "allocatedAt130",
+              "GPUs allocated at 130% demand",
+              result -> OptionalDouble.of(result.allocatedAt130())),
+          Figure.placed("placedCpuOnly", "CPU-only", PodClass.CPU_ONLY),
+          Figure.placed("placedSharedGpu", "Shared-GPU", PodClass.SHARED_GPU),
+          Figure.placed("placed1Gpu", "1-GPU", PodClass.ONE_GPU),
+          Figure.placed("placedMultiGpu", "Multi-GPU", PodClass.MULTI_GPU),
+          Figure.placed("placed8Gpu", "8-GPU", PodClass.EIGHT_GPU));
+
+  @Spec private CommandSpec spec;
+
+  @Option(
+      names = "--nodes",
+      required = true,
+      paramLabel = "CSV",
+      description = "The cluster, with the columns sn,cpu_milli,memory_mib,gpu,model.")
+  private Path nodeFile;
+
+  @Option(
+      names = "--pods",
+      required = true,
+      paramLabel = "CSV",
+      description =
+          "The workload, with the columns name,cpu_milli,memory_mib,num_gpu,gpu_milli and"
+              + " optionally gpu_spec.")
+  private Path podFile;
+
+  @Option(
+      names = "--strategy",
+      split = ",",
+      defaultValue = "best-fit",
+      paramLabel = "NAME",
+      completionCandidates = StrategyNames.class,
+      description = "Any of ${COMPLETION-CANDIDATES}. Default: ${DEFAULT-VALUE}.")
+  private List<String> strategyNames;
+
+  @Option(
+      names = "--seeds",
+      defaultValue = "10",
+      paramLabel = "N",
+      description = "The number of runs to average. Default: ${DEFAULT-VALUE}.")
+  private int seeds;
+
+  @Option(names = "--json", description = "Print JSON in place of the table.")
+  private boolean json;
+
   @Override
-  public void run() {}
+  public void run() {
+    if (seeds < 1 || seeds > MAX_SEEDS) {
+      throw new ParameterException(
+          spec.commandLine(), "--seeds is " + seeds + "; use 1 to " + MAX_SEEDS);
+    }
+    Map<String, PackStrategy> strategies = strategies();
+    PackExperiment experiment = experiment();
+    Map<String, PackResult> results = new LinkedHashMap<>();
+    strategies.forEach((name, strategy) -> results.put(name, measure(experiment, name, strategy)));
+    if (json) {
+      printJson(results);
+    } else {
+      printTable(results);
+    }
+  }
+
+  private Map<String, PackStrategy> strategies() {
+    Map<String, PackStrategy> strategies = new LinkedHashMap<>();
+    // A lone comma splits into no names, and is then reported like any unknown one.
+    for (String typed : strategyNames.isEmpty() ? List.of("") : strategyNames) {
+      String name = typed.strip().toLowerCase(Locale.ROOT);
+      try {
+        strategies.put(name, PackStrategy.named(name));
+      } catch (IllegalArgumentException e) {
+        throw new ParameterException(spec.commandLine(), e.getMessage(), e);
+      }
+    }
+    return strategies;
+  }
+
+  private PackExperiment experiment() {
+    List<Node> nodes = OpenbTrace.readNodes(nodeFile);
+    List<Pod> pods = OpenbTrace.readPods(podFile);
+    try {
+      return PackExperiment.of(nodes, pods);
+    } catch (IllegalArgumentException e) {
+      throw new InputException(nodeFile + " with " + podFile, 0, "", String.valueOf(e.getMessage()));
+    }
+  }
+
+  private PackResult measure(PackExperiment experiment, String name, PackStrategy strategy) {
+    PrintWriter progress = spec.commandLine().getErr();
+    progress.print(name + " ");
+    List<PackResult> runs = new ArrayList<>();
+    for (int i = 0; i < seeds; i++) {
+      runs.add(experiment.run(strategy, FIRST_SEED + (long) i));
+      progress.print('.');
+      progress.flush();
+    }
+    progress.println();
+    return PackResult.mean(runs);
+  }
+
+  private void printJson(Map<String, PackResult> results) {
+    Map<String, Object> strategies = new LinkedHashMap<>();
+    results.forEach(
+        (name, result) -> {
+          Map<String, @Nullable BigDecimal> figures = new LinkedHashMap<>();
+          FIGURES.forEach(figure -> figures.put(figure.key(), figure.of(result)));
+          strategies.put(name, figures);
+        });
+    Json.print(spec.commandLine().getOut(), Map.of("strategies", strategies));
+  }
+
+  private void printTable(Map<String, PackResult> results) {
+    printRow(
+        seeds == 1 ? "Percent, one seed" : "Percent, mean of " + seeds + " seeds",
+        List.copyOf(results.keySet()));
+    for (Figure figure : FIGURES) {
+      printRow(
+          figure.label(),
+          results.values().stream().map(result -> Objects.toString(figure.of(result), "-")).toList());
+    }
+  }
+
+  private void printRow(String label, List<String> cells) {
+    PrintWriter out = spec.commandLine().getOut();
+    out.printf("%-30s", label);
+    cells.forEach(cell -> out.printf(" %10s", cell));
+    out.println();
+  }
+
+  static final class StrategyNames implements Iterable<String> {
+    @Override
+    public Iterator<String> iterator() {
+      return PackStrategy.names().iterator();
+    }
+  }
 }

@@ -1,0 +1,99 @@
+package dev.berth.formats.trace;
+
+import com.google.common.base.Splitter;
+import dev.berth.core.model.Gpu;
+import dev.berth.core.model.GpuClaim;
+import dev.berth.core.model.Node;
+import dev.berth.core.model.Pod;
+import dev.berth.core.model.Resource;
+import dev.berth.core.model.Resources;
+import dev.berth.formats.InputException;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * Reads the CSV files of Alibaba's 2023 GPU cluster trace, known as openb. A file is UTF-8 and at
+ * most 128 MiB. Columns may come in any order and letter case, and others are ignored.
+ */
+public final class OpenbTrace {
+  private static final List<String> NODE_COLUMNS =
+      List.of("sn", "cpu_milli", "memory_mib", "gpu", "model");
+  private static final List<String> POD_COLUMNS =
+      List.of("name", "cpu_milli", "memory_mib", "num_gpu", "gpu_milli");
+  private static final Splitter MODELS = Splitter.on('|').trimResults().omitEmptyStrings();
+  private static final int MEBIBYTE_SHIFT = 20;
+
+  private OpenbTrace() {}
+
+  /**
+   * Reads the columns {@code sn,cpu_milli,memory_mib,gpu,model}, in the file's order.
+   *
+   * @throws InputException if the file is unreadable or malformed, or repeats a name
+   */
+  public static List<Node> readNodes(Path file) {
+    Map<String, Integer> lines = new HashMap<>();
+    return CsvTable.read(file, NODE_COLUMNS, row -> node(row, uniqueName(row, "sn", lines)));
+  }
+
+  /**
+   * Reads the columns {@code name,cpu_milli,memory_mib,num_gpu,gpu_milli}, and {@code gpu_spec} if
+   * it is there, in the file's order.
+   *
+   * @throws InputException if the file is unreadable or malformed, or repeats a name
+   */
+  public static List<Pod> readPods(Path file) {
+    Map<String, Integer> lines = new HashMap<>();
+    return CsvTable.read(file, POD_COLUMNS, row -> pod(row, uniqueName(row, "name", lines)));
+  }
+
+  private static String uniqueName(CsvRow row, String column, Map<String, Integer> lines) {
+    String name = row.text(column);
+    if (name.isBlank()) {
+      throw row.fault(column, "give every row a name");
+    }
+    Integer earlier = lines.putIfAbsent(name, row.line());
+    if (earlier != null) {
+      throw row.fault(column, "line " + earlier + " has that name too, so rename or remove one");
+    }
+    return name;
+  }
+
+  private static Node node(CsvRow row, String name) {
+    Resources allocatable = cpuAndMemory(row);
+    int cards = (int) row.number("gpu", Gpu.MAX_PER_NODE);
+    if (cards > 0 && row.text("model").isEmpty()) {
+      throw row.fault("model", "name the model of the node's cards");
+    }
+    return Node.builder(name).allocatable(allocatable).gpus(cards, row.text("model")).build();
+  }
+
+  private static Pod pod(CsvRow row, String name) {
+    Pod.Builder pod = Pod.builder(name).requests(cpuAndMemory(row));
+    int cards = (int) row.number("num_gpu", Gpu.MAX_PER_NODE);
+    int share = (int) row.number("gpu_milli", Gpu.WHOLE);
+    if (cards == 0) {
+      if (share > 0) {
+        throw row.fault("gpu_milli", "write 0, since num_gpu is 0");
+      }
+      return pod.build();
+    }
+    if (cards > 1 && share < Gpu.WHOLE) {
+      throw row.fault("gpu_milli", "write 1000, since a pod with several cards takes them whole");
+    }
+    if (share == 0) {
+      throw row.fault("gpu_milli", "write 1 to 1000, since num_gpu is 1");
+    }
+    GpuClaim claim = GpuClaim.of(cards, share, 0).withModels(MODELS.split(row.text("gpu_spec")));
+    return pod.gpuClaim(claim).build();
+  }
+
+  private static Resources cpuAndMemory(CsvRow row) {
+    long cpu = row.number("cpu_milli", Integer.MAX_VALUE);
+    long mebibytes = row.number("memory_mib", Integer.MAX_VALUE);
+    return Resources.none()
+        .with(Resource.CPU, cpu)
+        .with(Resource.MEMORY, mebibytes << MEBIBYTE_SHIFT);
+  }
+}

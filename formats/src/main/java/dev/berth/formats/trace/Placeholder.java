@@ -1,3 +1,0 @@
-package dev.berth.formats.trace;
-
-final class Placeholder {}

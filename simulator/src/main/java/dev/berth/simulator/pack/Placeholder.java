@@ -1,3 +1,0 @@
-package dev.berth.simulator.pack;
-
-final class Placeholder {}
