@@ -137,7 +137,8 @@ final class PackCommand implements Runnable {
     try {
       return PackExperiment.of(nodes, pods);
     } catch (IllegalArgumentException e) {
-      throw new InputException(nodeFile + " with " + podFile, 0, "", String.valueOf(e.getMessage()));
+      throw new InputException(
+          nodeFile + " with " + podFile, 0, "", String.valueOf(e.getMessage()));
     }
   }
 
@@ -172,7 +173,9 @@ final class PackCommand implements Runnable {
     for (Figure figure : FIGURES) {
       printRow(
           figure.label(),
-          results.values().stream().map(result -> Objects.toString(figure.of(result), "-")).toList());
+          results.values().stream()
+              .map(result -> Objects.toString(figure.of(result), "-"))
+              .toList());
     }
   }
 

@@ -56,8 +56,8 @@ public final class PackExperiment {
   /**
    * Sets up the experiment. The order of the lists does not matter.
    *
-   * @throws IllegalArgumentException if no node has a card, no pod requests one, or a run would take
-   *     more than two million arrivals
+   * @throws IllegalArgumentException if no node has a card, no pod requests one, or a run would
+   *     take more than two million arrivals
    */
   public static PackExperiment of(List<Node> nodes, List<Pod> workload) {
     return new PackExperiment(nodes, workload);

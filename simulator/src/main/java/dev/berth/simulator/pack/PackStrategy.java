@@ -31,7 +31,8 @@ public interface PackStrategy {
     PackStrategy strategy = stock().get(name);
     if (strategy == null) {
       throw new IllegalArgumentException(
-          "strategy \"%s\" is not known; use one of %s".formatted(name, String.join(", ", names())));
+          "strategy \"%s\" is not known; use one of %s"
+              .formatted(name, String.join(", ", names())));
     }
     return strategy;
   }
