@@ -38,10 +38,16 @@ record History(List<Node> nodeKinds, int nodeCount, List<Pod> podShapes) {
     List<Event> events = new ArrayList<>();
     events.add(putNodes(0, nodeCount, 0));
     for (Step step : steps) {
-      events.add(
-          event(step, podShapes.get(step.what() % podShapes.size()).withName("p" + events.size())));
+      events.add(event(step, shape(step.what()).withName("p" + events.size())));
     }
     return List.copyOf(events);
+  }
+
+  /** Some pods ask for the same amounts, so that only their rules tell them apart. */
+  private Pod shape(int number) {
+    Pod shape = podShapes.get(number % podShapes.size());
+    boolean common = number / podShapes.size() % 3 == 2;
+    return common ? shape.toBuilder().cpu("1").memory("1Gi").gpus(0).build() : shape;
   }
 
   private Event event(Step step, Pod pod) {

@@ -7,6 +7,7 @@ import dev.berth.core.decision.Decision;
 import dev.berth.core.decision.Explanation;
 import dev.berth.core.decision.NodeVerdict;
 import dev.berth.core.decision.Placed;
+import dev.berth.core.model.Node;
 import dev.berth.core.model.Placement;
 import dev.berth.core.model.Pod;
 import dev.berth.core.plugin.ClusterView;
@@ -20,9 +21,11 @@ import dev.berth.scoring.Scores;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.IntStream;
 import net.jqwik.api.Arbitrary;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
@@ -60,6 +63,22 @@ class SchedulerPropertiesTest {
   void tunedSearchEqualsPlainScanOnHundredsOfNodes(
       @ForAll("threeLevels") List<Event> events, @ForAll long plugins) {
     compare(events, plugins);
+  }
+
+  /** Among like nodes the best score seldom rises past all others; here it does at every step. */
+  @Property(seed = "17", tries = 5)
+  void nodeThatBecomesTheBestIsFoundAnywhereInALargeCluster(@ForAll long seed) {
+    Scheduler scheduler =
+        scheduler(Profile.empty().plus(Scores.mostAllocated(Map.of("cpu", 1)), 1));
+    IntStream.range(0, 600)
+        .forEach(i -> scheduler.putNode(Node.builder("n" + i).cpu("100").build()));
+    Random random = new Random(seed);
+    for (int cpu = 1; cpu < 100; cpu++) {
+      String node = "n" + random.nextInt(600);
+      scheduler.bind(Pod.builder("load").cpu("" + cpu).build(), node);
+      assertThat(((Placed) scheduler.dryRun(Pod.builder("p").cpu("1").build())).node())
+          .isEqualTo(node);
+    }
   }
 
   private static void compare(List<Event> events, long plugins) {
