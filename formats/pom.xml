@@ -36,8 +36,10 @@
       <artifactId>jackson-dataformat-csv</artifactId>
     </dependency>
     <dependency>
-      <groupId>tools.jackson.dataformat</groupId>
-      <artifactId>jackson-dataformat-yaml</artifactId>
+      <groupId>org.snakeyaml</groupId>
+      <artifactId>snakeyaml-engine</artifactId>
+      <!-- The version that Jackson's YAML module uses. -->
+      <version>3.0.1</version>
     </dependency>
   </dependencies>
 </project>

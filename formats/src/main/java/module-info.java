@@ -1,12 +1,16 @@
 /** Berth's file formats, to and from models. */
 module dev.berth.formats {
   requires transitive dev.berth.core;
+  requires dev.berth.scoring;
   requires com.google.common;
   requires tools.jackson.databind;
   requires tools.jackson.dataformat.csv;
-  requires tools.jackson.dataformat.yaml;
+  requires org.snakeyaml.engine;
   requires static org.jspecify;
 
   exports dev.berth.formats;
   exports dev.berth.formats.trace;
+  exports dev.berth.formats.scenario to
+      dev.berth.simulator,
+      dev.berth.cli;
 }

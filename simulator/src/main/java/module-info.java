@@ -6,4 +6,6 @@ module dev.berth.simulator {
   requires static org.jspecify;
 
   exports dev.berth.simulator.pack;
+  exports dev.berth.simulator.scenario to
+      dev.berth.cli;
 }

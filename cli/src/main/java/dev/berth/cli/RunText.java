@@ -1,0 +1,224 @@
+package dev.berth.cli;
+
+import static java.util.stream.Collectors.joining;
+
+import com.google.common.base.Ascii;
+import com.google.common.base.CharMatcher;
+import dev.berth.core.decision.NodeVerdict;
+import dev.berth.core.decision.Reason;
+import dev.berth.core.model.Gpu;
+import dev.berth.core.model.GpuClaim;
+import dev.berth.core.model.GpuSet;
+import dev.berth.core.model.Node;
+import dev.berth.core.model.Placement;
+import dev.berth.core.model.Resource;
+import dev.berth.core.plugin.NodeView;
+import dev.berth.simulator.scenario.JobStatus;
+import dev.berth.simulator.scenario.Outcome;
+import dev.berth.simulator.scenario.StepResult;
+import java.io.PrintWriter;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
+
+/** The text of {@code berth run}: each step with what it did, then the cluster as it ends up. */
+final class RunText {
+  private static final int MAX_NODE_ROWS = 20;
+  private static final List<Resource> SHOWN = List.of(Resource.CPU, Resource.MEMORY, Resource.GPU);
+
+  private final PrintWriter out;
+  private final boolean explain;
+
+  RunText(PrintWriter out, boolean explain) {
+    this.out = out;
+    this.explain = explain;
+  }
+
+  void print(Outcome outcome) {
+    int width = String.valueOf(outcome.steps().size()).length();
+    int number = 0;
+    for (StepResult result : outcome.steps()) {
+      String label = ++number + ". ";
+      line(width + 2 - label.length(), label + result.step().title());
+      result.jobs().forEach(job -> printJob(width + 4, job, result.dryRun()));
+      if (explain && !result.verdicts().isEmpty()) {
+        printVerdicts(width + 6, result.verdicts());
+      }
+    }
+    if (number > 0) {
+      out.println();
+    }
+    printEnd(outcome);
+  }
+
+  private void printJob(int indent, JobStatus job, boolean dryRun) {
+    for (Placement held : job.pods()) {
+      line(
+          indent,
+          held.pod().name()
+              + (dryRun ? " would run on " : " runs on ")
+              + held.node()
+              + cards(held));
+    }
+    job.refusal()
+        .ifPresent(
+            refusal -> {
+              line(
+                  indent,
+                  job.name()
+                      + (dryRun ? " would wait" : " waits")
+                      + ": 0/"
+                      + refusal.nodes()
+                      + " nodes fit"
+                      + (refusal.neverFits() && refusal.nodes() > 0
+                          ? ", nor would any once other jobs end"
+                          : ""));
+              for (Reason reason : refusal.reasons()) {
+                line(
+                    indent + 2,
+                    (reason.nodes() == 0 ? "" : reason.nodes() + " ") + reason.message());
+              }
+            });
+    if (job.pods().isEmpty() && job.refusal().isEmpty()) {
+      line(indent, job.name() + " is " + Ascii.toLowerCase(job.state().name()));
+    }
+  }
+
+  private static String cards(Placement held) {
+    List<String> claims = new ArrayList<>();
+    for (int i = 0; i < held.gpusByClaim().size(); i++) {
+      GpuClaim claim = held.pod().gpuClaims().get(i);
+      List<String> amounts = new ArrayList<>();
+      if (!claim.isWhole() && claim.share() > 0) {
+        amounts.add(RunJson.number(claim.share() / 10.0, 1).toPlainString() + "%");
+      }
+      if (!claim.isWhole() && claim.memory() > 0) {
+        amounts.add(Resource.MEMORY.format(claim.memory()));
+      }
+      GpuSet cards = held.gpusByClaim().get(i);
+      if (!cards.isEmpty()) {
+        claims.add(
+            (amounts.isEmpty() ? "" : String.join(" and ", amounts) + " of ") + cards(cards));
+      }
+    }
+    return claims.isEmpty() ? "" : " with " + String.join("; ", claims);
+  }
+
+  private static String cards(GpuSet cards) {
+    return (cards.size() == 1 ? "gpu " : "gpus ")
+        + cards.toList().stream().map(String::valueOf).collect(joining(","));
+  }
+
+  /** The best node comes first, and equal totals keep the order in which ties are broken. */
+  private void printVerdicts(int indent, List<NodeVerdict> verdicts) {
+    List<List<String>> rows = new ArrayList<>();
+    verdicts.stream()
+        .filter(NodeVerdict::fits)
+        .sorted(Comparator.comparingDouble(NodeVerdict::total).reversed())
+        .forEach(verdict -> rows.add(List.of(verdict.node(), "fits", sum(verdict))));
+    for (NodeVerdict verdict : verdicts) {
+      if (!verdict.fits()) {
+        rows.add(
+            List.of(
+                verdict.node(),
+                "no",
+                verdict.reasons().stream().map(Reason::message).collect(joining("; "))));
+      }
+    }
+    table(indent, rows);
+  }
+
+  private static String sum(NodeVerdict verdict) {
+    if (verdict.scores().isEmpty()) {
+      return "no score applies";
+    }
+    return RunJson.parts(verdict).entrySet().stream()
+        .map(
+            part ->
+                part.getKey()
+                    + " "
+                    + decimal(part.getValue().score())
+                    + (part.getValue().weight() == 1 ? "" : " x " + part.getValue().weight()))
+        .collect(joining(" + ", decimal(verdict.total()) + " = ", ""));
+  }
+
+  private void printEnd(Outcome outcome) {
+    List<String> counts = new ArrayList<>();
+    for (JobStatus.State state : JobStatus.State.values()) {
+      long count = outcome.jobs().stream().filter(job -> job.state() == state).count();
+      if (count > 0) {
+        counts.add(count + " " + Ascii.toLowerCase(state.name()));
+      }
+    }
+    line(0, "Jobs at the end: " + (counts.isEmpty() ? "none" : String.join(", ", counts)));
+    List<NodeView> nodes = List.copyOf(outcome.cluster().nodes());
+    if (nodes.isEmpty()) {
+      return;
+    }
+    List<List<String>> rows = new ArrayList<>();
+    rows.add(List.of("node", "cpu", "memory", "gpu", "pods", ""));
+    if (nodes.size() <= MAX_NODE_ROWS) {
+      nodes.forEach(node -> rows.add(usage(node.name(), List.of(node), notes(node))));
+    } else {
+      rows.add(usage("all " + nodes.size(), nodes, ""));
+    }
+    out.println();
+    table(0, rows);
+  }
+
+  private static List<String> usage(String name, List<NodeView> nodes, String notes) {
+    List<String> row = new ArrayList<>(List.of(name));
+    for (Resource resource : SHOWN) {
+      double unit = resource.equals(Resource.MEMORY) ? 1 << 30 : 1000;
+      double used = nodes.stream().mapToDouble(node -> node.used(resource) / unit).sum();
+      double size = nodes.stream().mapToDouble(node -> node.allocatable(resource) / unit).sum();
+      String suffix = resource.equals(Resource.MEMORY) ? "Gi" : "";
+      row.add(used == 0 && size == 0 ? "-" : decimal(used) + "/" + decimal(size) + suffix);
+    }
+    row.add(String.valueOf(nodes.stream().mapToInt(node -> node.placements().size()).sum()));
+    row.add(notes);
+    return row;
+  }
+
+  private static String notes(NodeView view) {
+    Node node = view.node();
+    List<String> notes = new ArrayList<>();
+    if (!node.ready()) {
+      notes.add("failed");
+    }
+    if (node.cordoned()) {
+      notes.add("cordoned");
+    }
+    List<Integer> failed =
+        node.gpus().stream().filter(gpu -> !gpu.healthy()).map(Gpu::index).toList();
+    if (!failed.isEmpty()) {
+      notes.add(cards(GpuSet.copyOf(failed)) + " failed");
+    }
+    return String.join(", ", notes);
+  }
+
+  private static String decimal(double value) {
+    return RunJson.number(value, 2).toPlainString();
+  }
+
+  private void table(int indent, List<List<String>> rows) {
+    int[] widths = new int[rows.get(0).size()];
+    for (List<String> row : rows) {
+      Arrays.setAll(widths, column -> Math.max(widths[column], row.get(column).length()));
+    }
+    for (List<String> row : rows) {
+      StringBuilder text = new StringBuilder();
+      for (int column = 0; column < widths.length; column++) {
+        text.append(row.get(column))
+            .append(" ".repeat(widths[column] - row.get(column).length() + 2));
+      }
+      line(indent, text.toString().stripTrailing());
+    }
+  }
+
+  /** Labels and models come from the file, and must not steer the terminal. */
+  private void line(int indent, String text) {
+    out.println(" ".repeat(indent) + CharMatcher.javaIsoControl().replaceFrom(text, ' '));
+  }
+}
