@@ -1,0 +1,89 @@
+package dev.berth.examples;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.berth.core.decision.ReasonCode;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.PrintStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** Each page shows the very lines of its example, and exactly what that prints. */
+class ExamplesTest {
+  record Example(String page, Class<?> source, Consumer<String[]> main) {
+    @Override
+    public String toString() {
+      return page;
+    }
+  }
+
+  static Stream<Example> examples() {
+    return Stream.of(
+        new Example("README.md", Quickstart.class, Quickstart::main),
+        new Example("docs/plugins.md", CustomPlugins.class, CustomPlugins::main),
+        new Example("docs/reasons.md", ReadingReasons.class, ReadingReasons::main));
+  }
+
+  @ParameterizedTest
+  @MethodSource("examples")
+  void output_isWhatThePageShows(Example example) throws IOException {
+    assertThat(blocks(example.page(), "text")).containsExactly(output(example));
+  }
+
+  @ParameterizedTest
+  @MethodSource("examples")
+  void javaBlocks_areCompiledLines(Example example) throws IOException {
+    String path = "examples/src/main/java/" + example.source().getName().replace('.', '/');
+    List<String> source = read(path + ".java").lines().map(String::strip).toList();
+
+    assertThat(blocks(example.page(), "java"))
+        .isNotEmpty()
+        .allSatisfy(block -> assertThat(source).containsSequence(block));
+  }
+
+  @Test
+  void readmeExample_hasTenLines() throws IOException {
+    assertThat(blocks("README.md", "java").get(0)).hasSize(10);
+  }
+
+  @Test
+  void reasonsPage_listsEveryCode() throws IOException {
+    String page = read("docs/reasons.md");
+    for (ReasonCode code : ReasonCode.values()) {
+      assertThat(page).contains("| `" + code + "` |");
+    }
+  }
+
+  private static List<String> output(Example example) {
+    PrintStream original = System.out;
+    ByteArrayOutputStream printed = new ByteArrayOutputStream();
+    System.setOut(new PrintStream(printed, true, UTF_8));
+    try {
+      example.main().accept(new String[0]);
+    } finally {
+      System.setOut(original);
+    }
+    return printed.toString(UTF_8).lines().toList();
+  }
+
+  private static List<List<String>> blocks(String page, String language) throws IOException {
+    return Pattern.compile("```" + language + "\\R(.*?)```", Pattern.DOTALL)
+        .matcher(read(page))
+        .results()
+        .map(block -> block.group(1).lines().map(String::strip).toList())
+        .toList();
+  }
+
+  private static String read(String fromRoot) throws IOException {
+    return Files.readString(Path.of("..", fromRoot));
+  }
+}
