@@ -22,6 +22,7 @@
   <modules>
     <module>core</module>
     <module>scoring</module>
+    <module>topology</module>
     <module>testkit</module>
     <module>formats</module>
     <module>simulator</module>

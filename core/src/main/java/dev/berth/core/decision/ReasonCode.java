@@ -33,7 +33,46 @@ public enum ReasonCode {
   /** The subject is a label that a spread constraint needs and the node lacks. */
   MISSING_TOPOLOGY_LABEL(false, true),
   /** The subject is the name of a custom filter. */
-  FILTER(true, true);
+  FILTER(true, true),
+  /** The node is not among those that the gang, or this member of it, may use. */
+  NODE_NOT_ALLOWED(false, false),
+  /** The node has room, but not in the cells that the pod may use. The subject is its tenant. */
+  OUTSIDE_CELLS(true, false),
+
+  // The rest are about a gang as a whole.
+
+  /**
+   * Fewer members have been submitted than the minimum. The subject is the role, if it is one's.
+   */
+  TOO_FEW_MEMBERS(false, false),
+  /** The subject is a queue that would pass its maximum. */
+  QUEUE_LIMIT(true, false),
+  /** The subject is a tenant whose cells have too little left. */
+  TENANT_QUOTA(true, false),
+  /** The nodes have too little room now. The subject is the member that found none. */
+  CAPACITY(true, true),
+  /** There are enough cards in all, but not together. The subject is the member that found none. */
+  FRAGMENTATION(true, true),
+  /** The gang would fit, but not within one domain of the level that is the subject. */
+  LOCALITY(true, true),
+  /** Room is reserved, and pods that are leaving still hold it. */
+  WAITING_FOR_VICTIMS(false, false),
+  /** Room is held as running pods end. */
+  HOLDING_ROOM(true, true),
+  /** The gang would not fit today's nodes even with all but daemon and foreign pods gone. */
+  NEVER_FITS(false, true),
+  /** The search ended at its limit, so a placement may exist. */
+  SEARCH_GAVE_UP(true, true),
+  /** This pod would fit, or has not been tried, and waits for the rest of its gang. */
+  WAITING_FOR_GANG(false, false),
+  /** The gang fits, and the next dispatch will consider it. */
+  NOT_TRIED(false, false),
+  /** The gang would fit but for room that is reserved. The subject is a gang that holds some. */
+  HELD_FOR_ANOTHER(false, false),
+  /** The subject is a plugin that threw. */
+  PLUGIN_FAILED(false, false),
+  /** The gang names a tenant, pinned cell, card type or queue that it cannot have. */
+  INVALID_REQUEST(false, false);
 
   final boolean evictionCouldHelp;
   final boolean newNodesCouldHelp;

@@ -14,6 +14,7 @@ import dev.berth.core.plugin.ClusterView;
 import dev.berth.core.plugin.Plugin;
 import dev.berth.core.plugin.PluginException;
 import dev.berth.core.plugin.Profile;
+import dev.berth.core.plugin.Reads;
 import dev.berth.core.plugin.SearchMode;
 import java.util.List;
 import java.util.Objects;
@@ -129,6 +130,12 @@ public final class Engine {
     return node != null
         && Needs.fitsAsSeated(holding, node)
         && prepare(holding.pod(), null).checks.stream().allMatch(check -> check.allows(node));
+  }
+
+  /** Whether a pod's fit on a node now depends on that node alone. */
+  public boolean fitIsLocal(Pod pod) {
+    return prepare(pod, null).checks.stream()
+        .allMatch(check -> check.filter().reads() != Reads.ANYTHING);
   }
 
   private Evaluator prepare(Pod pod, @Nullable Steering steering) {

@@ -170,12 +170,16 @@ public final class Facts {
     return holding.state() != Placement.State.RESERVED;
   }
 
-  /** A reservation holds if it fits once the terminating pods have gone. */
+  /** A reservation holds if it fits once the pods that it waits for have gone. */
   private boolean stillHolds(Holding reservation) {
+    boolean patient = reservation.owner() instanceof Reserver owner && owner.outwaitsRunningPods();
     NodeState later =
         state(reservation.node())
             .without(reservation)
-            .keeping(other -> other.state() != Placement.State.TERMINATING);
+            .keeping(
+                other ->
+                    other.state() != Placement.State.TERMINATING
+                        && (!patient || other.pod().kind().permanent()));
     return Needs.fitsAsSeated(reservation, later);
   }
 

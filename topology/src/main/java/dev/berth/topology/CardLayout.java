@@ -1,0 +1,48 @@
+package dev.berth.topology;
+
+import static com.google.common.base.Preconditions.checkArgument;
+
+import com.google.common.math.LongMath;
+import dev.berth.core.model.Gpu;
+import dev.berth.core.model.GpuSet;
+import dev.berth.core.model.Node;
+import java.util.List;
+
+/**
+ * How the cards of one node are linked, as a uniform tree.
+ *
+ * @param cards the cards' indices, with close ones next to each other
+ * @param fanouts the children of a cell at each level above the card; the last level is the node
+ */
+public record CardLayout(List<Integer> cards, List<Integer> fanouts) {
+  public CardLayout {
+    cards = List.copyOf(cards);
+    fanouts = List.copyOf(fanouts);
+    long leaves = 1;
+    for (int fanout : fanouts) {
+      leaves = LongMath.saturatedMultiply(leaves, Math.max(0, fanout));
+    }
+    checkArgument(
+        !fanouts.isEmpty() && leaves > 0 && leaves == GpuSet.copyOf(cards).size(),
+        "fanouts %s do not make %s cards; give at least one, with that product",
+        fanouts,
+        cards.size());
+  }
+
+  /** Returns the layout in which all of a node's cards are equally close. */
+  public static CardLayout flat(Node node) {
+    return new CardLayout(
+        node.gpus().stream().map(Gpu::index).toList(), List.of(node.gpus().size()));
+  }
+
+  /**
+   * Reads the output of {@code nvidia-smi topo -m}. Each kind of link that joins the cards into
+   * groups of equal size becomes a level.
+   *
+   * @throws IllegalArgumentException naming the line, if the matrix is missing or malformed
+   */
+  public static CardLayout fromNvidiaSmi(String text) {
+    LinkMatrix matrix = LinkMatrix.parse(text);
+    return new CardLayout(matrix.cardsInTreeOrder(), matrix.fanouts());
+  }
+}

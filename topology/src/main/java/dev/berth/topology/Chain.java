@@ -1,0 +1,51 @@
+package dev.berth.topology;
+
+import dev.berth.core.model.Resources;
+import java.util.List;
+import org.immutables.value.Value;
+
+/**
+ * All top cells of one type, and what tenants own of them. Levels and cells are numbered as in
+ * {@link BuddyAllocator}: level 0 is a card. Immutable.
+ */
+@Value.Immutable
+public abstract class Chain {
+  /** A tenant's right to {@code count} cells of a level, whichever are free. */
+  public record Quota(String tenant, int level, int count) {}
+
+  /** One particular cell that a tenant owns for good. */
+  public record Pin(String id, String tenant, int level, int index) {}
+
+  Chain() {}
+
+  /** The type of each level, from the card to the top. */
+  public abstract List<String> types();
+
+  /** The cards in a cell of each level. */
+  public abstract List<Integer> sizes();
+
+  public abstract int nodeLevel();
+
+  /** The nodes' names, left to right. */
+  public abstract List<String> nodes();
+
+  /** For each node, the indices of its cards in this chain, left to right. */
+  public abstract List<List<Integer>> cards();
+
+  /** The cpu, memory and other resources that go with each card. Empty if none is declared. */
+  public abstract Resources sku();
+
+  public abstract List<Quota> quotas();
+
+  public abstract List<Pin> pins();
+
+  /** The top type. */
+  public final String name() {
+    return types().get(types().size() - 1);
+  }
+
+  /** The leaf type. */
+  public final String cardType() {
+    return types().get(0);
+  }
+}

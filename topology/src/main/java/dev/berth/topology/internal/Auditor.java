@@ -1,0 +1,188 @@
+package dev.berth.topology.internal;
+
+import com.google.common.collect.Comparators;
+import dev.berth.core.internal.ledger.NodeState;
+import dev.berth.core.internal.search.Steering;
+import dev.berth.core.model.Gpu;
+import dev.berth.core.model.GpuSet;
+import dev.berth.core.model.Resource;
+import dev.berth.core.model.Resources;
+import dev.berth.topology.Audit;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Compares what cells promise with what nodes have left after daemon and foreign pods. */
+final class Auditor {
+  private final Map<String, List<Audit.Finding>> findings = new TreeMap<>();
+
+  /** For each node whose findings may have changed, those that were last reported. */
+  private final Map<String, List<Audit.Finding>> reported = new TreeMap<>();
+
+  /** Judges a node again, and marks its sites as damaged or sound. */
+  void check(String name, @Nullable NodeState node, List<Site> sites) {
+    NodeState usable = node == null || !node.known() ? null : usable(node);
+    long working = usable == null ? 0 : usable.idleGpuBits();
+    List<Audit.Finding> found = new ArrayList<>();
+    Set<Resource> promised = new TreeSet<>();
+    sites.forEach(site -> promised.addAll(site.chain.config.sku().names()));
+    for (Resource resource : promised) {
+      if (usable != null) {
+        checkSku(usable, sites, resource, found);
+      }
+    }
+    boolean shortOfSku = !found.isEmpty();
+    long lost = 0;
+    for (Site site : sites) {
+      site.shortOfSku = shortOfSku;
+      site.lostCards = site.cards & ~working;
+      lost |= site.lostCards;
+      site.chain.setDamaged(
+          site, shortOfSku || site.lostCards != 0 || usable == null || !usable.open());
+    }
+    if (lost != 0) {
+      found.add(lostCards(name, usable != null, GpuSet.ofBits(lost), sites));
+    }
+    record(name, found);
+  }
+
+  private static NodeState usable(NodeState node) {
+    return node.keeping(holding -> holding.pod().kind().permanent());
+  }
+
+  private static void checkSku(
+      NodeState node, List<Site> sites, Resource resource, List<Audit.Finding> found) {
+    List<Long> perCard = new ArrayList<>();
+    for (Site site : sites) {
+      int cards = Long.bitCount(site.cards & node.idleGpuBits());
+      perCard.addAll(Collections.nCopies(cards, site.chain.config.sku().get(resource)));
+    }
+    Collections.sort(perCard);
+    long needed = 0;
+    int stranded = 0;
+    for (long amount : perCard) {
+      needed = Math.min(Resources.MAX, needed + amount);
+      stranded += needed > node.free(resource) ? 1 : 0;
+    }
+    if (stranded > 0) {
+      long deficit = needed - node.free(resource);
+      String message =
+          "node %s has %s %s left after daemon and foreign pods, but its %d cards need %s: %s short, which strands %d"
+              .formatted(
+                  node.name(),
+                  resource.format(node.free(resource)),
+                  resource,
+                  perCard.size(),
+                  resource.format(needed),
+                  resource.format(deficit),
+                  stranded);
+      found.add(
+          new Audit.Finding(node.name(), resource, deficit, stranded, tenants(sites), message));
+    }
+  }
+
+  private static Audit.Finding lostCards(
+      String node, boolean known, GpuSet lost, List<Site> sites) {
+    String message =
+        known
+            ? "cards "
+                + lost
+                + " of node "
+                + node
+                + " are missing, unhealthy or held by daemon or foreign pods"
+            : "node " + node + " is in the cells but not in the cluster";
+    return new Audit.Finding(
+        node, Resource.GPU, (long) lost.size() * Gpu.WHOLE, lost.size(), tenants(sites), message);
+  }
+
+  private static List<String> tenants(List<Site> sites) {
+    Set<String> tenants = new TreeSet<>();
+    for (Site site : sites) {
+      long unpinned = site.cards;
+      for (Binding binding : site.bindings) {
+        if (binding.pin != null) {
+          tenants.add(binding.tenant);
+          unpinned &= ~binding.cell.cardsOn(site);
+        }
+      }
+      if (unpinned != 0) {
+        site.chain.config.quotas().forEach(quota -> tenants.add(quota.tenant()));
+      }
+    }
+    return List.copyOf(tenants);
+  }
+
+  private void record(String node, List<Audit.Finding> found) {
+    List<Audit.Finding> before =
+        found.isEmpty() ? findings.remove(node) : findings.put(node, found);
+    if (!found.isEmpty() || before != null) {
+      reported.putIfAbsent(node, before == null ? List.of() : before);
+    }
+  }
+
+  /**
+   * Starts from what another configuration's auditor has reported, so only differences are news.
+   */
+  void succeed(Auditor earlier) {
+    reported.putAll(earlier.findings);
+    reported.putAll(earlier.reported);
+  }
+
+  List<Audit.Finding> findings() {
+    return findings.values().stream().flatMap(List::stream).toList();
+  }
+
+  void reportChanges(Consumer<Audit.Finding> raised, Consumer<Audit.Finding> cleared) {
+    reported.forEach(
+        (node, before) -> {
+          List<Audit.Finding> now = findings.getOrDefault(node, List.of());
+          before.stream()
+              .filter(
+                  old -> now.stream().noneMatch(other -> other.resource().equals(old.resource())))
+              .forEach(cleared);
+          now.stream().filter(finding -> !before.contains(finding)).forEach(raised);
+        });
+    reported.clear();
+  }
+
+  static List<Audit.SafeSku> safeSkus(List<NodeState> nodes, Function<String, List<Site>> sitesOf) {
+    Map<String, Map<Resource, Audit.SafeSku>> least = new TreeMap<>();
+    Comparator<Audit.SafeSku> poorest =
+        Comparator.comparingLong(Audit.SafeSku::perGpu).thenComparing(Audit.SafeSku::limitingNode);
+    for (NodeState state : nodes) {
+      NodeState node = usable(state);
+      Set<String> types = new HashSet<>();
+      long cards = 0;
+      for (Site site : sitesOf.apply(node.name())) {
+        types.add(site.chain.config.cardType());
+        cards |= site.cards;
+      }
+      if (types.isEmpty()) {
+        node.node().gpus().forEach(gpu -> types.add(gpu.model()));
+        cards = Steering.ALL_GPUS;
+      }
+      int count = Long.bitCount(cards & node.idleGpuBits());
+      for (Resource resource : List.of(Resource.CPU, Resource.MEMORY)) {
+        if (count > 0 && node.node().allocatable().has(resource)) {
+          for (String type : types) {
+            Audit.SafeSku sku =
+                new Audit.SafeSku(type, resource, node.free(resource) / count, node.name());
+            least
+                .computeIfAbsent(type, unused -> new TreeMap<>())
+                .merge(resource, sku, (a, b) -> Comparators.min(a, b, poorest));
+          }
+        }
+      }
+    }
+    return least.values().stream().flatMap(byResource -> byResource.values().stream()).toList();
+  }
+}

@@ -1,0 +1,22 @@
+package dev.berth.topology.internal;
+
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** A physical cell that stands for one of a tenant's quota cells. */
+final class Binding {
+  final Cell cell;
+  final String tenant;
+  final @Nullable String pin;
+  int holdings;
+
+  Binding(Cell cell, String tenant, @Nullable String pin) {
+    this.cell = cell;
+    this.tenant = tenant;
+    this.pin = pin;
+  }
+
+  boolean serves(String claimant, @Nullable String claimedPin) {
+    return tenant.equals(claimant) && Objects.equals(pin, claimedPin);
+  }
+}

@@ -1,0 +1,261 @@
+package dev.berth.topology.internal;
+
+import static com.google.common.base.Preconditions.checkState;
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.HashMultiset;
+import com.google.common.collect.Lists;
+import com.google.common.collect.Multiset;
+import dev.berth.core.internal.ledger.Ledger;
+import dev.berth.core.model.GpuSet;
+import dev.berth.topology.BuddyAllocator;
+import dev.berth.topology.Chain;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/*
+ * Which cells of a chain are bound, and which may be.
+ *
+ * A quota cell is bound to a physical cell while it has a guaranteed holding. For each level,
+ *
+ *   slack(L) = free(L) + slack(L + 1) * fanout(L + 1) - owed(L)
+ *
+ * where owed counts the unbound quota cells of all tenants. While no slack is negative, every one of
+ * them can still be bound. Binding a cell of level L inside a free cell of level F lowers the slack
+ * of each level above L up to F by one, and no other; unbinding lowers none.
+ */
+final class ChainState {
+  final Chain config;
+  final int nodeLevel;
+  final int top;
+  final List<Site> sites = new ArrayList<>();
+  final BuddyAllocator free;
+
+  /** The models of the cards that nodes have reported for this chain. */
+  final Multiset<String> models = HashMultiset.create();
+
+  private final Ledger ledger;
+  private final int[] sizes;
+  private final int[] owed;
+  private final Map<String, int[]> unbound = new HashMap<>();
+  private final Map<Cell, Binding> bindings = new HashMap<>();
+  private final Map<String, Long> chargedByTenant = new HashMap<>();
+  private final Map<String, Long> chargedByPin = new HashMap<>();
+  private final Map<String, Long> cardsByNode = new HashMap<>();
+
+  /** For cells above the node, by level and index: how many of their sites are so. */
+  private final int[][] busySites;
+
+  private final int[][] damagedSites;
+
+  ChainState(Chain config, Ledger ledger) {
+    this.config = config;
+    this.ledger = ledger;
+    nodeLevel = config.nodeLevel();
+    top = config.types().size() - 1;
+    sizes = config.sizes().stream().mapToInt(Integer::intValue).toArray();
+    owed = new int[top + 1];
+    busySites = new int[top + 1][];
+    damagedSites = new int[top + 1][];
+    int nodes = config.nodes().size();
+    for (int level = nodeLevel + 1; level <= top; level++) {
+      busySites[level] = new int[nodes / nodesIn(level)];
+      damagedSites[level] = new int[nodes / nodesIn(level)];
+    }
+    free =
+        new BuddyAllocator(
+            nodes / nodesIn(top), IntStream.rangeClosed(1, top).map(this::fanout).toArray());
+    Map<List<Integer>, long[][]> layouts = new HashMap<>();
+    for (int i = 0; i < nodes; i++) {
+      Site site = new Site(this, i, layouts.computeIfAbsent(config.cards().get(i), this::masksOf));
+      sites.add(site);
+      cardsByNode.merge(site.node, site.cards, (one, other) -> one | other);
+    }
+    for (Chain.Quota quota : config.quotas()) {
+      unbound.computeIfAbsent(quota.tenant(), unused -> new int[top + 1])[quota.level()] +=
+          quota.count();
+      owed[quota.level()] += quota.count();
+    }
+    for (Chain.Pin pin : config.pins()) {
+      free.take(pin.level(), pin.index());
+      attach(new Binding(new Cell(this, pin.level(), pin.index()), pin.tenant(), pin.id()));
+    }
+  }
+
+  private long[][] masksOf(List<Integer> cards) {
+    long[][] masks = new long[nodeLevel + 1][];
+    for (int level = 0; level <= nodeLevel; level++) {
+      masks[level] =
+          Lists.partition(cards, sizes[level]).stream()
+              .mapToLong(part -> GpuSet.copyOf(part).bits())
+              .toArray();
+    }
+    return masks;
+  }
+
+  int size(int level) {
+    return sizes[level];
+  }
+
+  int nodesIn(int level) {
+    return sizes[level] / sizes[nodeLevel];
+  }
+
+  private int fanout(int level) {
+    return sizes[level] / sizes[level - 1];
+  }
+
+  long cardsOn(String node) {
+    return cardsByNode.getOrDefault(node, 0L);
+  }
+
+  boolean hasTenants() {
+    return !unbound.isEmpty() || !config.pins().isEmpty();
+  }
+
+  boolean hasQuotaOf(String tenant) {
+    return unbound.containsKey(tenant);
+  }
+
+  int unbound(String tenant, int level) {
+    int[] cells = unbound.get(tenant);
+    return cells == null ? 0 : cells[level];
+  }
+
+  long slack(int level) {
+    long above = level == top ? 0 : slack(level + 1) * fanout(level + 1);
+    return free.freeCells(level) + above - owed[level];
+  }
+
+  /**
+   * Returns the highest level that may be split for a new cell, or -1 if the tenant has none left.
+   */
+  int splitLimit(String tenant, int level) {
+    if (unbound(tenant, level) == 0) {
+      return -1;
+    }
+    int limit = level;
+    while (limit < top && slack(limit + 1) > 0) {
+      limit++;
+    }
+    return limit;
+  }
+
+  /**
+   * Takes a cell out of the tenant's quota if that is safe. It tells nobody, so it suits trials.
+   */
+  boolean tryTake(Cell cell, String tenant) {
+    int from = free.freeLevel(cell.level(), cell.index());
+    if (from < 0 || from > splitLimit(tenant, cell.level())) {
+      return false;
+    }
+    free.take(cell.level(), cell.index());
+    owe(tenant, cell.level(), -1);
+    return true;
+  }
+
+  void giveBack(Cell cell, String tenant) {
+    free.release(cell.level(), cell.index());
+    owe(tenant, cell.level(), 1);
+  }
+
+  private void owe(String tenant, int level, int change) {
+    requireNonNull(unbound.get(tenant))[level] += change;
+    owed[level] += change;
+  }
+
+  void charge(String tenant, @Nullable String pin, long thousandths) {
+    (pin == null ? chargedByTenant : chargedByPin)
+        .merge(pin == null ? tenant : pin, thousandths, Long::sum);
+  }
+
+  long charged(String tenant, @Nullable String pin) {
+    return pin == null
+        ? chargedByTenant.getOrDefault(tenant, 0L)
+        : chargedByPin.getOrDefault(pin, 0L);
+  }
+
+  @Nullable Binding binding(Cell cell) {
+    return bindings.get(cell);
+  }
+
+  List<Cell> boundTo(String tenant) {
+    return bindings.values().stream()
+        .filter(b -> b.tenant.equals(tenant))
+        .map(b -> b.cell)
+        .toList();
+  }
+
+  void hold(Cell cell, String tenant) {
+    Binding binding = bindings.get(cell);
+    if (binding == null) {
+      int from = free.freeLevel(cell.level(), cell.index());
+      checkState(tryTake(cell, tenant), "a %s cannot be bound to %s", cell.type(), tenant);
+      binding = new Binding(cell, tenant, null);
+      attach(binding);
+      touch(cell.ancestor(from));
+    }
+    binding.holdings++;
+  }
+
+  void letGo(Cell cell) {
+    Binding binding = requireNonNull(bindings.get(cell));
+    if (--binding.holdings == 0 && binding.pin == null) {
+      bindings.remove(cell);
+      cell.sites().forEach(site -> site.bindings.remove(binding));
+      giveBack(cell, binding.tenant);
+      touch(cell.ancestor(free.freeLevel(cell.level(), cell.index())));
+    }
+  }
+
+  private void attach(Binding binding) {
+    bindings.put(binding.cell, binding);
+    binding.cell.sites().forEach(site -> site.bindings.add(binding));
+  }
+
+  void setBusy(Site site, boolean busy) {
+    if (site.busy != busy) {
+      site.busy = busy;
+      count(busySites, site, busy);
+    }
+  }
+
+  void setDamaged(Site site, boolean damaged) {
+    if (site.damaged != damaged) {
+      site.damaged = damaged;
+      count(damagedSites, site, damaged);
+    }
+  }
+
+  /**
+   * Whether any site is busy in the cell of this level, the node's or higher, that holds a site.
+   */
+  boolean isBusy(Site site, int level) {
+    return level == nodeLevel ? site.busy : busySites[level][site.cellIndex(level, 0)] > 0;
+  }
+
+  boolean isDamaged(Site site, int level) {
+    return level == nodeLevel ? site.damaged : damagedSites[level][site.cellIndex(level, 0)] > 0;
+  }
+
+  private void count(int[][] counts, Site site, boolean more) {
+    int flipped = nodeLevel;
+    for (int level = nodeLevel + 1; level <= top; level++) {
+      int index = site.cellIndex(level, 0);
+      counts[level][index] += more ? 1 : -1;
+      flipped = counts[level][index] == (more ? 1 : 0) ? level : flipped;
+    }
+    touch(site.cell(flipped, 0));
+  }
+
+  /** The node on which a holding changed is in the log already; its neighbours are not. */
+  private void touch(Cell cell) {
+    if (cell.level() > nodeLevel) {
+      cell.sites().forEach(site -> ledger.touch(site.node));
+    }
+  }
+}

@@ -1,0 +1,43 @@
+package dev.berth.topology.internal;
+
+import dev.berth.core.internal.ledger.Holding;
+import dev.berth.core.model.GpuSet;
+import dev.berth.core.model.Resource;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** Marks a holding as guaranteed, and names the quota cells that its cards lie in. */
+public final class Charge {
+  final String tenant;
+  final @Nullable String pin;
+  final List<Cell> cells;
+
+  Charge(String tenant, @Nullable String pin, List<Cell> cells) {
+    this.tenant = tenant;
+    this.pin = pin;
+    this.cells = List.copyOf(cells);
+  }
+
+  /** Adds the holding's shares to its tenant's use, or with a sign of -1 takes them off. */
+  void count(Holding holding, int sign) {
+    if (!cells.isEmpty()) {
+      cells.get(0).chain().charge(tenant, pin, sign * holding.pod().requests().get(Resource.GPU));
+    }
+  }
+
+  /** Returns, for a record, the type of the quota cell of each of the holding's cards. */
+  public Map<Integer, String> cellTypes(Holding holding) {
+    Map<Integer, String> types = new TreeMap<>();
+    for (Cell cell : cells) {
+      long cards = cell.cardsOn(cell.sites().get(0));
+      long held = holding.gpus().bits();
+      if (cell.level() > cell.chain().nodeLevel) {
+        cards = cell.chain().cardsOn(holding.node());
+      }
+      GpuSet.ofBits(cards & held).toList().forEach(card -> types.put(card, cell.type()));
+    }
+    return types;
+  }
+}

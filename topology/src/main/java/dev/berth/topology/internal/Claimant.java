@@ -1,0 +1,29 @@
+package dev.berth.topology.internal;
+
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * On whose behalf a pod is placed, and where its cards may come from.
+ *
+ * @param tenant whose quota is charged; null for a pod that only borrows
+ * @param chains the chains that it may use, {@link #OUTSIDE} for cards in none; null for all
+ * @param cards the cards that it may use on any node, as bits
+ */
+public record Claimant(
+    @Nullable String tenant, @Nullable String pin, @Nullable Set<String> chains, long cards) {
+  /** Stands for the cards that are in no cell. */
+  public static final String OUTSIDE = "";
+
+  public Claimant inChain(String chain) {
+    return new Claimant(tenant, pin, Set.of(chain), cards);
+  }
+
+  public Claimant onCards(long allowed) {
+    return new Claimant(tenant, pin, chains, allowed);
+  }
+
+  boolean mayUse(String chain) {
+    return chains == null || chains.contains(chain);
+  }
+}

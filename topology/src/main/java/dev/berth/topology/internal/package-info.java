@@ -1,0 +1,8 @@
+/**
+ * Cells as an account and a steering on the ledger. For Berth's own modules; it may change in any
+ * release.
+ */
+@NullMarked
+package dev.berth.topology.internal;
+
+import org.jspecify.annotations.NullMarked;
