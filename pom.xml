@@ -23,6 +23,7 @@
     <module>core</module>
     <module>scoring</module>
     <module>topology</module>
+    <module>gang</module>
     <module>testkit</module>
     <module>formats</module>
     <module>simulator</module>

@@ -30,6 +30,10 @@
       <artifactId>berth-scoring</artifactId>
     </dependency>
     <dependency>
+      <groupId>dev.berth</groupId>
+      <artifactId>berth-gang</artifactId>
+    </dependency>
+    <dependency>
       <groupId>com.netflix.fenzo</groupId>
       <artifactId>fenzo-core</artifactId>
     </dependency>

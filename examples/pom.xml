@@ -28,5 +28,9 @@
       <groupId>dev.berth</groupId>
       <artifactId>berth-scoring</artifactId>
     </dependency>
+    <dependency>
+      <groupId>dev.berth</groupId>
+      <artifactId>berth-gang</artifactId>
+    </dependency>
   </dependencies>
 </project>

@@ -28,6 +28,10 @@
       <artifactId>berth-scoring</artifactId>
     </dependency>
     <dependency>
+      <groupId>dev.berth</groupId>
+      <artifactId>berth-gang</artifactId>
+    </dependency>
+    <dependency>
       <groupId>tools.jackson.core</groupId>
       <artifactId>jackson-databind</artifactId>
     </dependency>

@@ -24,6 +24,10 @@
       <artifactId>berth-scoring</artifactId>
     </dependency>
     <dependency>
+      <groupId>dev.berth</groupId>
+      <artifactId>berth-gang</artifactId>
+    </dependency>
+    <dependency>
       <groupId>net.jqwik</groupId>
       <artifactId>jqwik-api</artifactId>
     </dependency>

@@ -18,6 +18,7 @@ import org.jspecify.annotations.Nullable;
 public final class Level {
   private final String name;
   private final int[] domainOfSlot;
+  private final double span;
   private final List<Area> areas = new ArrayList<>();
 
   /** A domain with the scope that searches it. */
@@ -30,8 +31,14 @@ public final class Level {
       this.scope = scope;
     }
 
-    public static Area ofNode(String node) {
-      return new Area(new Domain(Domain.NODE, node, List.of(node)), Scope.of(List.of(node)));
+    /** The whole cluster, without the list of its nodes. */
+    public static Area everywhere() {
+      return new Area(new Domain(Domain.CLUSTER, Domain.CLUSTER, List.of()), Scope.all());
+    }
+
+    /** Some nodes, which need not be a whole domain of the level. */
+    public static Area of(String level, List<String> nodes) {
+      return new Area(new Domain(level, "", nodes), Scope.of(nodes));
     }
 
     public Domain domain() {
@@ -69,6 +76,7 @@ public final class Level {
                   described,
                   name.equals(Domain.CLUSTER) ? Scope.all() : Scope.of(described.nodes())));
         });
+    span = members.stream().mapToInt(List::size).average().orElse(0);
   }
 
   public String name() {
@@ -85,7 +93,7 @@ public final class Level {
   }
 
   /** The mean number of nodes in a domain. Smaller is tighter. */
-  double span() {
-    return areas.stream().mapToInt(area -> area.domain.nodes().size()).average().orElse(0);
+  public double span() {
+    return span;
   }
 }

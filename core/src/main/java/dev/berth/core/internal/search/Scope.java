@@ -8,6 +8,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** The nodes that a search may use. Keep one to search it again: it remembers the last shape. */
@@ -50,6 +51,12 @@ public final class Scope {
       }
     }
     return nodes;
+  }
+
+  /** Returns the slots in ascending order, which the caller must not change. */
+  public int[] slotsIn(Ledger ledger) {
+    int[] chosen = slots(ledger);
+    return chosen == null ? IntStream.range(0, ledger.slotCount()).toArray() : chosen;
   }
 
   /** Returns the slots in ascending order, or null for all. */

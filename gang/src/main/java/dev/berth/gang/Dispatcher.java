@@ -1,0 +1,395 @@
+package dev.berth.gang;
+
+import static com.google.common.base.Preconditions.checkArgument;
+import static com.google.common.base.Preconditions.checkState;
+import static java.util.Objects.requireNonNull;
+
+import dev.berth.core.decision.NodeVerdict;
+import dev.berth.core.model.Node;
+import dev.berth.core.model.Placement;
+import dev.berth.core.model.Pod;
+import dev.berth.core.plugin.ClusterView;
+import dev.berth.core.plugin.PluginException;
+import dev.berth.core.plugin.Profile;
+import dev.berth.gang.internal.Desk;
+import dev.berth.gang.internal.Explainer;
+import dev.berth.gang.internal.Office;
+import dev.berth.gang.internal.OneLane;
+import dev.berth.gang.internal.Round;
+import dev.berth.gang.internal.SharingRules;
+import dev.berth.gang.model.Action;
+import dev.berth.gang.model.DisruptionBudget;
+import dev.berth.gang.model.DryRun;
+import dev.berth.gang.model.EvictionRule;
+import dev.berth.gang.model.Gang;
+import dev.berth.gang.model.GangStatus;
+import dev.berth.gang.model.PlacementRecord;
+import dev.berth.gang.model.Sharing;
+import dev.berth.topology.Audit;
+import dev.berth.topology.CellConfig;
+import dev.berth.topology.Domain;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Decides which gangs start, where, and at whose cost. The host tells it of submissions, facts and
+ * the outcomes of its actions, then calls {@link #dispatch} and carries out what that returns. It
+ * has no threads, clock or I/O, and equal calls give equal answers.
+ *
+ * <p>Facts are always accepted, may come in any order and may be repeated; one about a pod that is
+ * not known does nothing. To restart, {@link #submit} each gang with its submission time and {@link
+ * #bind(Pod, String, PlacementRecord)} its placed pods before the first dispatch.
+ *
+ * <p>Thread-safe: calls take turns on one lock. A call that is refused changes nothing.
+ */
+public final class Dispatcher {
+  private static final Duration LONGEST_WAIT = Duration.ofDays(36_500);
+
+  private final Office office;
+  private final Desk desk;
+  private final Round round;
+
+  private Dispatcher(Office office) {
+    this.office = office;
+    this.desk = new Desk(office);
+    this.round = new Round(office);
+  }
+
+  /** Starts with no scores, cells or queues, and with priority and then age as the order. */
+  public static Builder builder() {
+    return new Builder();
+  }
+
+  /**
+   * Makes every decision that is due, and returns what the host is to do, in order. Waiting gangs
+   * are tried only if something has changed that could help them. A plugin that throws makes its
+   * gang wait with that reason, and stops no other.
+   *
+   * @param now the host's time; one that goes backwards is read as standing still
+   */
+  public List<Action> dispatch(Instant now) {
+    return office.call(() -> round.dispatch(requireNonNull(now)));
+  }
+
+  /** Returns the next time at which a dispatch may be due although nothing else has happened. */
+  public Optional<Instant> nextDeadline() {
+    return office.call(round::nextDeadline);
+  }
+
+  /**
+   * Submits a gang. If one of this name is known, its terms are replaced and the members are added,
+   * so they may arrive one by one. A gang is forgotten once it has no members left, unless some
+   * have succeeded and it still lacks others; {@link #withdraw} ends that too.
+   *
+   * @throws IllegalArgumentException if a pod's name is in use in another gang
+   */
+  public void submit(Gang gang) {
+    run(() -> desk.submit(gang));
+  }
+
+  /** Submits a gang of one, named after its pod. */
+  public void submit(Pod pod) {
+    submit(Gang.of(pod));
+  }
+
+  /** Forgets a gang, running or not, and frees all that it holds at once. */
+  public void withdraw(String gang) {
+    run(() -> desk.withdraw(gang));
+  }
+
+  /** Confirms a start. */
+  public void started(String pod) {
+    run(() -> desk.started(pod));
+  }
+
+  /** Frees the room of a pod that could not be started. It waits again. */
+  public void startFailed(String pod) {
+    startFailed(pod, Duration.ZERO);
+  }
+
+  /** Like {@link #startFailed(String)}, and keeps that pod off that node for a while. */
+  public void startFailed(String pod, Duration avoidNodeFor) {
+    checkTime("avoidNodeFor", avoidNodeFor);
+    run(() -> desk.startFailed(pod, avoidNodeFor));
+  }
+
+  /** Reports that a pod is on its way out. It holds its room, and others may reserve it. */
+  public void terminating(String pod) {
+    run(() -> desk.terminating(pod));
+  }
+
+  /** Reports that a placed pod has ended well. It goes on counting towards its gang's minimum. */
+  public void succeeded(String pod) {
+    run(() -> desk.gone(pod, true));
+  }
+
+  /**
+   * Reports that a pod failed, was evicted or was deleted. To replace it, submit another member.
+   */
+  public void gone(String pod) {
+    run(() -> desk.gone(pod, false));
+  }
+
+  /**
+   * Reports that a pod will not be evicted after all. Plans are made without its gang for a while.
+   */
+  public void evictionRefused(String pod) {
+    run(() -> desk.evictionRefused(pod));
+  }
+
+  /**
+   * Reports that a pod runs on a node, which need not be known yet. It keeps the cards it holds
+   * there, or else gets provisional ones and no guarantee. A pod that was never submitted becomes a
+   * gang of one; give it {@link Pod.Kind#FOREIGN} or {@link Pod.Kind#DAEMON} if it must not be
+   * evicted.
+   */
+  public void bind(Pod pod, String node) {
+    run(() -> desk.bind(pod, node, null));
+  }
+
+  /** Like {@link #bind(Pod, String)}, with the cards and guarantee that a record gives. */
+  public void bind(Pod pod, String node, PlacementRecord record) {
+    run(() -> desk.bind(pod, node, requireNonNull(record)));
+  }
+
+  /**
+   * Adds a node, or changes the one of its name. Its pods stay, whatever its new size or health.
+   */
+  public void putNode(Node node) {
+    run(() -> desk.putNode(node));
+  }
+
+  /** Removes a node, and returns its pods, which are {@link #gone}. */
+  public List<Placement> removeNode(String node) {
+    return office.call(() -> desk.removeNode(node));
+  }
+
+  /** Says whether a known node takes new pods. Those it has stay on its books. */
+  public void setNodeReady(String node, boolean ready) {
+    run(() -> desk.putNode(desk.knownNode(node).withReady(ready)));
+  }
+
+  /** Says whether a card of a known node takes new pods. Those it has stay on its books. */
+  public void setGpuHealthy(String node, int gpu, boolean healthy) {
+    run(() -> desk.putNode(desk.knownNode(node).withGpuHealth(gpu, healthy)));
+  }
+
+  /** Adds a budget, or replaces the one of its name. */
+  public void putBudget(DisruptionBudget budget) {
+    run(() -> desk.putBudget(budget));
+  }
+
+  public void removeBudget(String name) {
+    run(() -> desk.removeBudget(name));
+  }
+
+  /**
+   * Replaces the cells and tenants. No pod stops; gangs that no longer fit their quota become
+   * opportunistic, the lowest priority first and then the youngest. Takes linear time.
+   */
+  public void setCells(CellConfig cells) {
+    run(() -> desk.setCells(requireNonNull(cells)));
+  }
+
+  /** Sets the node labels that nest, widest first, such as zone and rack. */
+  public void setLevels(List<String> labels) {
+    run(() -> desk.setLevels(List.copyOf(labels)));
+  }
+
+  /** Replaces the plugins and search settings. Placements stay. */
+  public void setProfile(Profile profile) {
+    run(() -> desk.setProfile(requireNonNull(profile)));
+  }
+
+  /**
+   * Lets a gang that has waited this long hold room as it frees up. Gangs whose stated run time
+   * ends before its start may use that room meanwhile. At most 16 gangs hold room at once.
+   */
+  public void setReserveAfter(Duration wait) {
+    checkTime("reserveAfter", wait);
+    run(() -> desk.setReserveAfter(wait));
+  }
+
+  /** Goes back to the default, in which a waiting gang holds no room. */
+  public void clearReserveAfter() {
+    run(() -> desk.setReserveAfter(null));
+  }
+
+  /**
+   * Drops cached answers and retries waiting gangs. Call it when outside data that a plugin reads
+   * has changed.
+   */
+  public void invalidate() {
+    run(desk::invalidate);
+  }
+
+  /** Returns where a gang stands now. Reasons are worked out afresh, by a pass over the nodes. */
+  public Optional<GangStatus> status(String gang) {
+    return office.call(() -> new Explainer(office).status(gang));
+  }
+
+  /** Returns what a pod holds now, in constant time. */
+  public Optional<Placement> placement(String pod) {
+    return office.call(() -> Optional.ofNullable(office.ledger().holding(pod)));
+  }
+
+  /** Returns the present record of a pod that has been started. */
+  public Optional<PlacementRecord> record(String pod) {
+    return office.call(() -> new Explainer(office).record(pod));
+  }
+
+  /**
+   * Returns what would become of a gang if it were served next, and changes nothing.
+   *
+   * @throws IllegalArgumentException if a pod's name is in use
+   * @throws PluginException if a plugin fails
+   */
+  public DryRun dryRun(Gang gang) {
+    return office.call(() -> new Explainer(office).dryRun(gang));
+  }
+
+  /**
+   * Returns each node's verdict and scores for the first member of a gang that is not submitted.
+   */
+  public List<NodeVerdict> verdicts(Gang gang) {
+    return office.call(() -> new Explainer(office).verdicts(gang));
+  }
+
+  /**
+   * Lists the domains in which a gang that is not submitted could start now, tightest and
+   * best-fitting first.
+   */
+  public List<Domain> domains(Gang gang) {
+    return office.call(() -> new Explainer(office).domains(gang));
+  }
+
+  /** Checks cells and SKUs against what the nodes have left. Takes linear time. */
+  public Audit audit() {
+    return office.call(() -> office.space().cells().audit());
+  }
+
+  /** Returns an immutable view for any thread. After a change it copies one reference a node. */
+  public ClusterView snapshot() {
+    return office.call(() -> office.space().engine().snapshot());
+  }
+
+  private void run(Runnable change) {
+    office.call(
+        () -> {
+          change.run();
+          return this;
+        });
+  }
+
+  private static Duration checkTime(String what, Duration time) {
+    checkArgument(
+        !time.isNegative() && time.compareTo(LONGEST_WAIT) <= 0,
+        "%s is %s; use zero to 100 years",
+        what,
+        time);
+    return time;
+  }
+
+  /** Builds a dispatcher. Each method checks its argument at once. */
+  public static final class Builder {
+    private Profile profile = Profile.empty();
+    private CellConfig cells = CellConfig.none();
+    private List<String> levels = List.of();
+    private Comparator<Gang> order = Comparator.comparingInt(Gang::priority).reversed();
+    private @Nullable EvictionRule evictionRule;
+    private @Nullable SharingRules sharing;
+    private @Nullable Duration reserveAfter;
+    private Duration reservationTimeout = Duration.ofMinutes(15);
+    private Duration evictionRetry = Duration.ofMinutes(1);
+
+    private Builder() {}
+
+    /** Sets the filters and scores, such as the scoring module's default profile. */
+    public Builder profile(Profile value) {
+      profile = requireNonNull(value);
+      return this;
+    }
+
+    public Builder cells(CellConfig value) {
+      cells = requireNonNull(value);
+      return this;
+    }
+
+    /** See {@link Dispatcher#setLevels}. */
+    public Builder levels(List<String> labels) {
+      levels = List.copyOf(labels);
+      return this;
+    }
+
+    /**
+     * Sets which waiting gang of a queue goes first. Ties go by age. It must be pure, and never
+     * throw.
+     */
+    public Builder order(Comparator<Gang> value) {
+      order = requireNonNull(value);
+      return this;
+    }
+
+    /**
+     * Replaces the rule that a higher priority evicts a lower. It cannot be combined with {@link
+     * #sharing}.
+     */
+    public Builder evictionRule(EvictionRule rule) {
+      checkState(sharing == null, "queues bring their own eviction rule; set only one of them");
+      evictionRule = requireNonNull(rule);
+      return this;
+    }
+
+    /** Sets the queue module's rules. One instance serves one dispatcher. */
+    public Builder sharing(Sharing rules) {
+      checkState(
+          evictionRule == null, "queues bring their own eviction rule; set only one of them");
+      sharing = SharingRules.Source.rulesOf(rules);
+      return this;
+    }
+
+    /** See {@link Dispatcher#setReserveAfter}. */
+    public Builder reserveAfter(Duration wait) {
+      reserveAfter = checkTime("reserveAfter", wait);
+      return this;
+    }
+
+    /**
+     * Sets how long a preemptor waits for its victims; 15 minutes by default. Then it loses its
+     * reservation, and plans no longer count on those pods leaving.
+     */
+    public Builder reservationTimeout(Duration timeout) {
+      reservationTimeout = checkPositive("reservationTimeout", timeout);
+      return this;
+    }
+
+    /** Sets how long a gang is left alone after its eviction was refused; one minute by default. */
+    public Builder evictionRetry(Duration wait) {
+      evictionRetry = checkPositive("evictionRetry", wait);
+      return this;
+    }
+
+    private static Duration checkPositive(String what, Duration time) {
+      checkArgument(!time.isZero(), "%s is zero; use more", what);
+      return checkTime(what, time);
+    }
+
+    public Dispatcher build() {
+      SharingRules rules = sharing == null ? new OneLane(evictionRule) : sharing;
+      Office office =
+          new Office(profile, rules, new Office.Settings(order, reservationTimeout, evictionRetry));
+      Dispatcher dispatcher = new Dispatcher(office);
+      dispatcher.setLevels(levels);
+      rules.attach(office);
+      dispatcher.setCells(cells);
+      if (reserveAfter != null) {
+        dispatcher.setReserveAfter(reserveAfter);
+      }
+      return dispatcher;
+    }
+  }
+}

@@ -1,0 +1,225 @@
+package dev.berth.gang.internal;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.Comparators;
+import dev.berth.core.decision.Reason;
+import dev.berth.core.decision.ReasonCode;
+import dev.berth.core.internal.ledger.Holding;
+import dev.berth.core.internal.ledger.Ledger;
+import dev.berth.core.internal.ledger.Transaction;
+import dev.berth.core.model.Placement;
+import dev.berth.gang.model.Gang;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** Works out how an ask could be met. It changes nothing, so a dry run and a dispatch agree. */
+final class Admission {
+  private final Office office;
+  private final Ledger ledger;
+
+  Admission(Office office) {
+    this.office = office;
+    this.ledger = office.ledger();
+  }
+
+  /** Returns why a job's waiting members can never be placed as asked, or null. */
+  @Nullable Reason rejection(Job job) {
+    Gang terms = job.terms;
+    String fault = terms.tenant().map(tenant -> tenantFault(job, tenant)).orElse(null);
+    if (terms.tenant().isEmpty() && terms.pinnedCell().isPresent()) {
+      fault =
+          "pinned cell \""
+              + terms.pinnedCell().get()
+              + "\" is asked for without a tenant; name its owner";
+    }
+    if (fault == null && terms.pinnedCell().isEmpty()) {
+      fault = cardFault(job);
+    }
+    return fault == null
+        ? office.rules.rejection(terms)
+        : Reason.of(ReasonCode.INVALID_REQUEST, job.name(), fault);
+  }
+
+  private @Nullable String tenantFault(Job job, String tenant) {
+    Set<String> tenants = office.space.cells.config().tenants();
+    if (!tenants.contains(tenant)) {
+      return "tenant \"%s\" is not known; %s"
+          .formatted(tenant, tenants.isEmpty() ? "configure cells first" : "use one of " + tenants);
+    }
+    if (job.priority() < Gang.OPPORTUNISTIC || job.priority() > Gang.MAX_TENANT_PRIORITY) {
+      return "priority is %d; a tenant's gang has 0 to 1000, or -1 to be opportunistic"
+          .formatted(job.priority());
+    }
+    String pin = job.terms.pinnedCell().orElse(null);
+    if (pin != null && job.priority() < 0) {
+      return "an opportunistic gang cannot name pinned cell \""
+          + pin
+          + "\"; drop it or use priority 0 or more";
+    }
+    return pin != null && office.space.quotas.chainsOf(tenant, pin).isEmpty()
+        ? "tenant \"%s\" does not own pinned cell \"%s\"; name one of its own"
+            .formatted(tenant, pin)
+        : null;
+  }
+
+  private @Nullable String cardFault(Job job) {
+    Set<Set<String>> asked = new LinkedHashSet<>();
+    job.terms.cardType().ifPresent(type -> asked.add(Set.of(type)));
+    if (job.terms.tenant().isPresent()) {
+      job.pending(ledger)
+          .forEach(seat -> seat.pod().gpuClaims().forEach(claim -> asked.add(claim.models())));
+    }
+    asked.remove(Set.of());
+    for (Set<String> names : asked) {
+      Set<String> chains = office.space.quotas.chainsWithCards(names);
+      if (chains.isEmpty()) {
+        return "no cell has cards of type "
+            + names
+            + "; name a leaf type of the cell configuration";
+      }
+      String tenant = job.terms.tenant().orElse("");
+      if (job.guaranteed()
+          && Collections.disjoint(chains, office.space.quotas.chainsOf(tenant, null))) {
+        return "tenant \"%s\" has no unpinned quota of type %s; use a type it owns, or priority -1"
+            .formatted(tenant, names);
+      }
+    }
+    return null;
+  }
+
+  GangSearch search(Ask ask) {
+    return new GangSearch(office.space, ask, office.rules::overLimit);
+  }
+
+  /** Returns a plan on free room, on held room, with victims or on leaving pods' room, or null. */
+  @Nullable Plan anyPlan(Ask ask) {
+    Plan plan = freePlan(ask);
+    return plan != null ? plan : laterPlan(ask);
+  }
+
+  @Nullable Plan freePlan(Ask ask) {
+    try (Transaction trial = ledger.begin()) {
+      List<Holding> placed = search(ask).place();
+      trial.rollback();
+      return placed == null ? null : Plan.of(placed, List.of());
+    }
+  }
+
+  /** Like {@link #anyPlan}, for an ask that does not fit on free room. */
+  @Nullable Plan laterPlan(Ask ask) {
+    Plan backfill = backfill(ask);
+    if (backfill != null) {
+      return backfill;
+    }
+    boolean waitsForLeavers =
+        !office.roster.leaving().isEmpty() && (!ask.elastic || ask.job.guaranteed());
+    return waitsForLeavers || Victims.mayExist(office, ask)
+        ? new Planner(office, ask, false).plan()
+        : null;
+  }
+
+  /** The jobs that hold room and expect to start no earlier than this ask would end. */
+  private List<Job> lenders(Ask ask) {
+    Optional<Duration> runtime = ask.job.terms.runtime();
+    if (runtime.isEmpty() || ask.job.live > 0 || office.reserving.isEmpty()) {
+      return List.of();
+    }
+    Instant end = office.now.plus(runtime.get());
+    return office.reserving.stream()
+        .filter(holder -> !holder.equals(ask.job) && holder.outwaitsRunningPods())
+        .filter(holder -> expectedStart(holder).filter(start -> !end.isAfter(start)).isPresent())
+        .toList();
+  }
+
+  private @Nullable Plan backfill(Ask ask) {
+    List<Job> lenders = lenders(ask);
+    // What could not be evicted on overrunning may not borrow.
+    if (lenders.isEmpty()
+        || ask.job.seats.values().stream()
+            .anyMatch(seat -> !seat.member().evictable() || seat.pod().kind().permanent())) {
+      return null;
+    }
+    try (Transaction trial = ledger.begin()) {
+      List<Holding> held =
+          lenders.stream().flatMap(holder -> ledger.cancelReservations(holder).stream()).toList();
+      List<Holding> placed = search(ask).place();
+      for (Holding holding : placed == null ? List.<Holding>of() : held) {
+        if (!office.space.quotas.canBook(holding)) {
+          return null;
+        }
+        ledger.add(holding);
+      }
+      trial.rollback();
+      return placed == null
+          ? null
+          : new Plan(placed, List.of(), List.of(), inTheWayOf(placed, lenders));
+    }
+  }
+
+  /**
+   * The lenders that share a node with the placement; if none does, it was a limit that they share.
+   */
+  private List<Job> inTheWayOf(List<Holding> placed, List<Job> lenders) {
+    Set<String> nodes = placed.stream().map(Holding::node).collect(Collectors.toSet());
+    List<Job> sharing =
+        lenders.stream()
+            .filter(
+                holder ->
+                    ledger.reservationsOf(holder).stream().anyMatch(h -> nodes.contains(h.node())))
+            .toList();
+    return sharing.isEmpty() ? lenders : sharing;
+  }
+
+  /** Returns when the last pod in the way of a patient reservation ends, if they all say. */
+  Optional<Instant> expectedStart(Job holder) {
+    Job.Wait wait = holder.wait;
+    if (wait == null || !wait.patient()) {
+      return Optional.empty();
+    }
+    List<Job> inTheWay = new ArrayList<>(wait.backfilled());
+    for (String pod : wait.awaited()) {
+      Holding holding = ledger.holding(pod);
+      if (holding != null && Job.isLive(holding.state()) && holding.owner() instanceof Job job) {
+        inTheWay.add(job);
+      }
+    }
+    Instant start = office.now;
+    for (Job job : inTheWay) {
+      if (job.live > 0 && job.expectedEnd().isEmpty()) {
+        return Optional.empty();
+      }
+      start = job.live > 0 ? Comparators.max(start, job.expectedEnd().orElseThrow()) : start;
+    }
+    return Optional.of(start);
+  }
+
+  /** Whether a job's reserved members could start now, with what is really on their nodes. */
+  boolean canStart(Job job) {
+    try (Transaction trial = ledger.begin()) {
+      List<Holding> reserved = ledger.cancelReservations(job);
+      office.reserving.stream()
+          .filter(Job::outwaitsRunningPods)
+          .forEach(ledger::cancelReservations);
+      for (Holding member : reserved) {
+        // The plans of other reservers left room for this one.
+        requireNonNull(ledger.node(member.node())).holdings().stream()
+            .filter(
+                holding ->
+                    holding.state() == Placement.State.RESERVED && !job.outwaitsRunningPods())
+            .forEach(holding -> ledger.remove(holding.name()));
+      }
+      boolean fits = office.withinLimit(job, reserved) && office.rebook(reserved);
+      trial.rollback();
+      return fits;
+    }
+  }
+}

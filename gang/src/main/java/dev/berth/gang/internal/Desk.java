@@ -1,0 +1,395 @@
+package dev.berth.gang.internal;
+
+import static com.google.common.base.Preconditions.checkArgument;
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.math.IntMath;
+import com.google.common.math.LongMath;
+import dev.berth.core.internal.ledger.Holding;
+import dev.berth.core.internal.ledger.Ledger;
+import dev.berth.core.internal.ledger.NodeState;
+import dev.berth.core.internal.search.Facts;
+import dev.berth.core.model.Node;
+import dev.berth.core.model.Placement;
+import dev.berth.core.model.Pod;
+import dev.berth.core.plugin.Profile;
+import dev.berth.gang.model.DisruptionBudget;
+import dev.berth.gang.model.Gang;
+import dev.berth.gang.model.Member;
+import dev.berth.gang.model.PlacementRecord;
+import dev.berth.topology.CellConfig;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** Takes submissions, facts and the outcomes of actions. It decides nothing. */
+public final class Desk {
+  private final Office office;
+  private final Ledger ledger;
+  private final Facts facts;
+  private long nextSequence;
+
+  public Desk(Office office) {
+    this.office = office;
+    this.ledger = office.ledger();
+    this.facts = new Facts(ledger);
+  }
+
+  public void submit(Gang gang) {
+    checkNames(gang);
+    Job job = office.jobs.get(gang.name());
+    if (job == null) {
+      job = new Job(gang, nextSequence++, office.now);
+
+      office.jobs.put(gang.name(), job);
+    } else {
+      long added =
+          gang.members().stream()
+              .filter(member -> !office.seats.containsKey(member.pod().name()))
+              .count();
+      checkArgument(
+          job.seats.size() + added <= Gang.MAX_MEMBERS,
+          "gang \"%s\" would have over %s members; split it",
+          gang.name(),
+          Gang.MAX_MEMBERS);
+      office.touch(job);
+      changeTerms(job, gang);
+    }
+    office.touch(job);
+    for (Member member : gang.members()) {
+      Seat seat = job.seats.get(member.pod().name());
+      if (seat == null) {
+        seat = new Seat(job, member);
+        job.seats.put(seat.name(), seat);
+        office.seats.put(seat.name(), seat);
+        job.reported = false;
+      } else if (!seat.member().equals(member)) {
+        changeMember(seat, member);
+      }
+    }
+    job.countMembers();
+  }
+
+  private void checkNames(Gang gang) {
+    for (Member member : gang.members()) {
+      String pod = member.pod().name();
+      Seat seat = office.seats.get(pod);
+      checkArgument(
+          seat == null || seat.job().name().equals(gang.name()),
+          "gang \"%s\": pod \"%s\" belongs to gang \"%s\"; report it gone or use another name",
+          gang.name(),
+          pod,
+          seat == null ? "" : seat.job().name());
+    }
+  }
+
+  private void changeTerms(Job job, Gang terms) {
+    if (terms.priority() == job.priority()
+        && terms.withMembers(List.of()).equals(job.terms.withMembers(List.of()))) {
+      return;
+    }
+    job.reported = false;
+    terms.submittedAt().ifPresent(time -> job.submittedAt = time);
+    office.cancelReservation(job);
+    boolean otherQuota =
+        !terms.tenant().equals(job.terms.tenant())
+            || !terms.pinnedCell().equals(job.terms.pinnedCell())
+            || (terms.priority() < 0) != (job.priority() < 0);
+    if (otherQuota) {
+      new Recovery(office).uncharge(job);
+    }
+    // Accounts book a holding under its job's queue and priority.
+    List<Holding> held = job.holdings(ledger, state -> true);
+    rebooking(held, () -> job.terms = terms);
+    if (!held.isEmpty()) {
+      office.mustRecharge |= otherQuota && job.guaranteed();
+      office.restated.add(job);
+      office.everythingChanged();
+    }
+  }
+
+  private void changeMember(Seat seat, Member member) {
+    Holding held = ledger.holding(seat.name());
+    if (held == null || held.state() == Placement.State.RESERVED) {
+      if (held != null) {
+        office.cancelReservation(seat.job());
+      }
+      seat.setMember(member);
+    } else {
+      // What a placed pod asks for changes only by a fact.
+      rebooking(List.of(held), () -> seat.setMember(member.withPod(held.pod())));
+      office.everythingChanged();
+    }
+  }
+
+  private void rebooking(List<Holding> holdings, Runnable change) {
+    holdings.forEach(holding -> ledger.remove(holding.name()));
+    change.run();
+    holdings.forEach(ledger::add);
+  }
+
+  public void bind(Pod pod, String node, @Nullable PlacementRecord record) {
+    Holding reported = facts.reported(pod, node, record == null ? null : record.gpusByClaim());
+    if (!office.seats.containsKey(pod.name())) {
+      checkArgument(
+          !office.jobs.containsKey(pod.name()),
+          "pod \"%s\" has the name of a gang that it is not in; submit it to that gang first",
+          pod.name());
+      submit(Gang.of(pod));
+    }
+    Seat seat = requireNonNull(office.seats.get(pod.name()));
+    Job job = seat.job();
+    Holding earlier = ledger.holding(pod.name());
+    if (earlier != null && earlier.state() == Placement.State.RESERVED) {
+      office.cancelReservation(job);
+      earlier = null;
+    }
+    boolean stays =
+        earlier != null
+            && earlier.node().equals(node)
+            && earlier.gpusByClaim().equals(reported.gpusByClaim());
+    if (earlier != null
+        && stays
+        && earlier.pod().equals(pod)
+        && earlier.provisional() == reported.provisional()) {
+      started(pod.name());
+      return;
+    }
+    office.touch(job);
+    if (earlier != null) {
+      office.freed(earlier);
+    }
+    seat.unannounced = false;
+    seat.setMember(seat.member().withPod(pod));
+    Holding holding =
+        reported.ownedBy(job).chargedTo(stays && earlier != null ? earlier.charge() : null);
+    cancelled(facts.bind(seat.leaving ? holding.in(Placement.State.TERMINATING) : holding));
+    if (record != null && !stays) {
+      restore(seat, record);
+    }
+
+    Holding booked = requireNonNull(ledger.holding(pod.name()));
+    if (job.guaranteed()
+        && !seat.leaving
+        && booked.charge() == null
+        && !new Recovery(office).charge(job, booked)) {
+      office.mustRecharge = true;
+    }
+    office.placed = true;
+    office.layout += pod.kind().permanent() ? 1 : 0;
+  }
+
+  private void restore(Seat seat, PlacementRecord record) {
+    Job job = seat.job();
+    seat.stored = record;
+    seat.cellTypes = record.cellTypes();
+    Map<String, Integer> succeeded = new TreeMap<>(job.succeeded);
+    record.succeeded().forEach((role, count) -> succeeded.merge(role, count, Math::max));
+    job.succeeded = succeeded;
+    job.countMembers();
+    record.startedAt().ifPresent(time -> job.startedAt = time);
+    record.sequence().ifPresent(sequence -> job.sequence = sequence);
+    nextSequence = Math.max(nextSequence, LongMath.saturatedAdd(job.sequence, 1));
+    office.restated.add(job);
+    if (job.guaranteed() && !record.guaranteed()) {
+      new Recovery(office).demote(job);
+    }
+  }
+
+  public void started(String pod) {
+    Holding holding = ledger.holding(pod);
+    if (holding != null && holding.state() == Placement.State.STARTING) {
+      ledger.put(holding.in(Placement.State.RUNNING));
+    }
+  }
+
+  public void startFailed(String pod, Duration avoidNodeFor) {
+    Holding holding = ledger.holding(pod);
+    if (holding == null || holding.state() != Placement.State.STARTING) {
+      return;
+    }
+    Seat seat = requireNonNull(office.seats.get(pod));
+    Job job = seat.job();
+    office.touch(job);
+    release(holding);
+    seat.stored = null;
+    job.reported = false;
+    job.running &= job.live > 0;
+    if (avoidNodeFor.compareTo(Duration.ZERO) > 0) {
+      Instant until = office.now.plus(avoidNodeFor);
+      seat.avoid(holding.node(), until);
+      office.at(
+          until,
+          () -> {
+            if (seat.equals(office.seats.get(pod))) {
+              office.touch(job);
+              seat.forgive(office.now);
+            }
+          });
+    }
+  }
+
+  public void terminating(String pod) {
+    Holding holding = ledger.holding(pod);
+    if (holding == null || holding.state() == Placement.State.RESERVED) {
+      gone(pod, false);
+    } else if (Job.isLive(holding.state())) {
+      office.touch(requireNonNull(office.seats.get(pod)).job());
+      office.terminate(holding);
+    }
+  }
+
+  public void evictionRefused(String pod) {
+    Seat seat = office.seats.get(pod);
+    Job preemptor = seat == null ? null : seat.evictedFor;
+    if (seat == null || preemptor == null) {
+      return;
+    }
+    Job job = seat.job();
+    office.touch(job);
+    seat.evictedFor = null;
+    seat.leaving = false;
+    seat.stuck = false;
+    job.sparedUntil = office.now.plus(office.settings.evictionRetry());
+    office.at(job.sparedUntil, office::everythingChanged);
+    List.copyOf(office.reserving).stream()
+        .filter(
+            other ->
+                !other.outwaitsRunningPods() && requireNonNull(other.wait).awaited().contains(pod))
+        .forEach(office::cancelReservation);
+    Holding running = requireNonNull(ledger.holding(pod)).in(Placement.State.RUNNING);
+    cancelled(facts.bind(running));
+    // Its quota went to the preemptor, who may have started; then it only borrows.
+    if (job.guaranteed()
+        && !new Recovery(office).charge(job, requireNonNull(ledger.holding(pod)))) {
+      new Recovery(office).demote(job);
+    }
+    office.restated.add(job);
+    job.running = true;
+  }
+
+  /** Forgets a member. Success counts only for one that held a node and was not being evicted. */
+  public void gone(String pod, boolean succeeded) {
+    Seat seat = office.seats.get(pod);
+    if (seat == null) {
+      return;
+    }
+    Job job = seat.job();
+    office.touch(job);
+    Holding holding = ledger.holding(pod);
+    if (holding != null && holding.state() == Placement.State.RESERVED) {
+      office.cancelReservation(job);
+    } else if (holding != null) {
+      release(holding);
+      if (succeeded && seat.evictedFor == null) {
+        Map<String, Integer> counts = new TreeMap<>(job.succeeded);
+        counts.merge(seat.role(), 1, IntMath::saturatedAdd);
+        job.succeeded = counts;
+        office.restated.add(job);
+      }
+    }
+    office.unseat(seat);
+  }
+
+  public void withdraw(String gang) {
+    Job job = office.jobs.get(gang);
+    if (job != null) {
+      List.copyOf(job.seats.keySet()).forEach(pod -> gone(pod, false));
+      office.forget(job);
+    }
+  }
+
+  private void release(Holding holding) {
+    ledger.remove(holding.name());
+    office.freed(holding);
+  }
+
+  public void putNode(Node node) {
+    NodeState before = ledger.node(node.name());
+    if (before == null || !before.known() || !before.node().equals(node)) {
+      cancelled(facts.putNode(node));
+      office.everythingChanged();
+    }
+  }
+
+  public Node knownNode(String name) {
+    return facts.knownNode(name);
+  }
+
+  public List<Placement> removeNode(String name) {
+    NodeState node = ledger.node(name);
+    if (node == null) {
+      return List.of();
+    }
+    List<Holding> lost =
+        node.holdings().stream().filter(h -> h.state() != Placement.State.RESERVED).toList();
+    lost.forEach(holding -> gone(holding.name(), false));
+    cancelled(facts.removeNode(name));
+    office.everythingChanged();
+    return List.copyOf(lost);
+  }
+
+  private void cancelled(List<Holding> reservations) {
+    for (Holding reservation : reservations) {
+      office.freed(reservation);
+      office.cancelReservation((Job) requireNonNull(reservation.owner()));
+    }
+  }
+
+  public void setCells(CellConfig config) {
+    if (!config.equals(office.space.cells.config())) {
+      office.emptied.forget();
+      new Recovery(office).rechargeAll(config);
+      office.reconsiderAll();
+    }
+  }
+
+  public void setLevels(List<String> labels) {
+    checkArgument(
+        new HashSet<>(labels).size() == labels.size() && labels.stream().noneMatch(String::isBlank),
+        "levels are %s; name each node label once",
+        labels);
+    office.emptied.forget();
+    office.space.levels.configure(labels, office.space.cells);
+    office.everythingChanged();
+  }
+
+  public void setProfile(Profile profile) {
+    office.emptied.forget();
+    office.space.engine.setProfile(profile);
+    office.reconsiderAll();
+  }
+
+  public void invalidate() {
+    office.emptied.forget();
+    office.space.engine.invalidate();
+    office.everythingChanged();
+  }
+
+  public void setReserveAfter(@Nullable Duration wait) {
+    if (!Objects.equals(wait, office.reserveAfter)) {
+      office.reserveAfter = wait;
+      List.copyOf(office.reserving).stream()
+          .filter(Job::outwaitsRunningPods)
+          .forEach(office::cancelReservation);
+      office.reconsiderAll();
+    }
+  }
+
+  public void putBudget(DisruptionBudget budget) {
+    if (office.budgets.put(budget)) {
+      office.everythingChanged();
+    }
+  }
+
+  public void removeBudget(String name) {
+    if (office.budgets.remove(name)) {
+      office.everythingChanged();
+    }
+  }
+}

@@ -1,0 +1,189 @@
+package dev.berth.gang.internal;
+
+import dev.berth.core.decision.Reason;
+import dev.berth.core.decision.Shortage;
+import dev.berth.core.internal.ledger.Holding;
+import dev.berth.core.internal.ledger.Transaction;
+import dev.berth.core.internal.search.Scope;
+import dev.berth.core.model.GpuClaim;
+import dev.berth.core.model.Resource;
+import dev.berth.core.model.Resources;
+import dev.berth.topology.internal.Claimant;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Places an ask on room that is free: first greedily, by the scores, in each place in turn, and
+ * then by {@link Backtracking} where the greedy order could have missed something.
+ */
+public final class GangSearch {
+  /** Says whether a job may take one more holding. */
+  @FunctionalInterface
+  public interface Limit {
+    Limit NONE = (job, more) -> null;
+
+    @Nullable Reason exceeded(Job job, Resources more);
+  }
+
+  /** Trial placements that one search may spend on backtracking. */
+  private static final int MAX_STEPS = 20_000;
+
+  final Workspace space;
+  final Ask ask;
+  private final Limit limit;
+  int stepsLeft = MAX_STEPS;
+  private @Nullable Reason limited;
+  private @Nullable Boolean local;
+
+  public GangSearch(Workspace space, Ask ask, Limit limit) {
+    this.space = space;
+    this.ask = ask;
+    this.limit = limit;
+  }
+
+  /**
+   * Books the members as starting, in the caller's transaction. If they do not fit, returns null
+   * and books none.
+   */
+  public @Nullable List<Holding> place() {
+    limited = limit.exceeded(ask.job, ask.least());
+    if (limited != null || !ask.complete() || quotaShortage() != null) {
+      return null;
+    }
+    for (Where where : new Locality(space, ask).places()) {
+      List<Holding> placed = place(where);
+      if (placed != null) {
+        return placed;
+      }
+    }
+    return null;
+  }
+
+  @Nullable List<Holding> place(Where where) {
+    try (Transaction attempt = space.ledger.begin()) {
+      Progress progress = new Progress(ask);
+      List<Holding> placed = fill(where, progress);
+      if (!progress.done()) {
+        attempt.rollback();
+        placed = greedyIsExact(where) ? null : new Backtracking(this, where).solve();
+      }
+      if (placed != null) {
+        attempt.commit();
+      }
+      return placed;
+    }
+  }
+
+  /**
+   * Books up to so many extras, each as near to the others as it can be, in the caller's
+   * transaction.
+   */
+  List<Holding> grow(int most) {
+    List<Holding> placed = new ArrayList<>();
+    try (Transaction growth = space.ledger.begin()) {
+      Progress progress = new Progress(ask);
+      Locality locality = new Locality(space, ask);
+      for (Where where : locality.places()) {
+        for (Ask.Group group : ask.groups) {
+          while (placed.size() < most && progress.placed(group) < group.size()) {
+            Holding holding = book(group, progress.next(group), where.scope(), where.claimant());
+            if (holding == null) {
+              break;
+            }
+            placed.add(holding);
+            progress.add(group, 1);
+          }
+        }
+        // Where nothing anchored the gang, these first members now do.
+        if (!placed.isEmpty() && !locality.fixesCards()) {
+          break;
+        }
+      }
+      growth.commit();
+    }
+    return placed;
+  }
+
+  /** Books as many as are wanted and fit, in the caller's transaction. */
+  List<Holding> fill(Where where, Progress progress) {
+    List<Holding> placed = new ArrayList<>();
+    // Where any members will do, the earlier ones are the ones that the user means to run first.
+    List<Ask.Group> groups = ask.needed == ask.members ? ask.largestFirst() : ask.groups;
+    int before;
+    do {
+      before = placed.size();
+      for (Ask.Group group : groups) {
+        while (progress.wants(group)) {
+          Holding holding = book(group, progress.next(group), where.scope(), where.claimant());
+          if (holding == null) {
+            break;
+          }
+          placed.add(holding);
+          progress.add(group, 1);
+        }
+      }
+      // A member may have waited for one that it must be near.
+    } while (!progress.done() && placed.size() > before && groups.size() > 1 && !isLocal());
+    return placed;
+  }
+
+  @Nullable Holding book(Ask.Group group, Seat seat, Scope scope, Claimant claimant) {
+    Holding holding = space.find(ask, group, seat, scope, claimant);
+    if (holding == null) {
+      return null;
+    }
+    Reason exceeded = limit.exceeded(ask.job, Ask.cost(holding));
+    if (exceeded != null) {
+      limited = exceeded;
+      return null;
+    }
+    space.ledger.add(holding);
+    return holding;
+  }
+
+  /**
+   * Twins that each take one card or whole ones, by rules of their own node, cannot block each
+   * other.
+   */
+  private boolean greedyIsExact(Where where) {
+    if (ask.needed == 1) {
+      return true;
+    }
+    List<GpuClaim> claims = ask.groups.get(0).pod().gpuClaims();
+    boolean simpleCards =
+        claims.isEmpty()
+            || (claims.size() == 1 && (claims.get(0).isWhole() || claims.get(0).count() == 1));
+    boolean binds =
+        where.claimant().tenant() != null && where.claimant().pin() == null && !claims.isEmpty();
+    return ask.groups.size() == 1 && simpleCards && !binds && isLocal();
+  }
+
+  boolean isLocal() {
+    if (local == null) {
+      local = ask.isLocal(space.engine);
+    }
+    return local;
+  }
+
+  /** Returns how far the ask exceeds what its tenant has left, or null if it does not. */
+  @Nullable Shortage quotaShortage() {
+    long asked = ask.least().get(Resource.GPU);
+    if (asked == 0 || !ask.job.guaranteed()) {
+      return null;
+    }
+    Claimant claimant = space.claimant(ask.job);
+    long left = Math.max(0, space.quotas.owned(claimant) - space.quotas.used(claimant));
+    return asked > left ? new Shortage(Resource.GPU, asked, left) : null;
+  }
+
+  /** The limit that stopped a member, if one did. */
+  public @Nullable Reason limited() {
+    return limited;
+  }
+
+  /** Whether a placement may exist although none was found. */
+  public boolean gaveUp() {
+    return stepsLeft <= 0;
+  }
+}

@@ -1,0 +1,199 @@
+package dev.berth.gang.internal;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.primitives.Ints;
+import dev.berth.core.internal.ledger.Holding;
+import dev.berth.core.internal.ledger.Ledger;
+import dev.berth.core.internal.search.Reserver;
+import dev.berth.core.model.Placement;
+import dev.berth.core.plugin.PluginException;
+import dev.berth.gang.model.Gang;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** A submitted gang. It is the owner of its members' holdings. */
+public final class Job implements Reserver {
+  final Map<String, Seat> seats = new LinkedHashMap<>(2);
+  Gang terms;
+  long sequence;
+  Instant submittedAt;
+  Instant waitingSince;
+  @Nullable Instant startedAt;
+  Map<String, Integer> succeeded = Map.of();
+
+  /** Whether it states no time of submission, and no dispatch has seen it yet. */
+  private boolean undated;
+
+  /** The minimum where none is stated. */
+  private int impliedMinimum;
+
+  /** What a plugin threw when it was last tried. */
+  @Nullable PluginException failure;
+
+  /** The event at which its reservation was last looked at. */
+  long reviewedAt = -1;
+
+  /** Whether the host has been told that members wait, and nothing has changed since. */
+  boolean reported;
+
+  boolean demoted;
+
+  /** Whether the host was last told that it runs. */
+  boolean running;
+
+  /** The host refused to evict it, so it is no victim before this time. */
+  Instant sparedUntil = Instant.MIN;
+
+  /** The terms of its reserved holdings, if it has any. */
+  @Nullable Wait wait;
+
+  WaitingRoom.@Nullable Line line;
+
+  /** Starting and running members, kept by {@link Roster}. */
+  int live;
+
+  private final Map<String, Integer> liveByRole = new HashMap<>(0);
+
+  /**
+   * What reserved room waits for.
+   *
+   * @param patient whether it outwaits running pods, and so never expires
+   * @param awaited the holdings' pods that are in its way
+   * @param backfilled jobs that were let in because they would end in time
+   */
+  record Wait(boolean patient, List<String> awaited, List<Job> backfilled) {}
+
+  Job(Gang terms, long sequence, Instant now) {
+    this.terms = terms;
+    this.sequence = sequence;
+    this.submittedAt = terms.submittedAt().orElse(now);
+    this.waitingSince = submittedAt;
+    this.undated = terms.submittedAt().isEmpty();
+  }
+
+  /** Fills in the times that the host left out. The job must be in no waiting room. */
+  void date(Instant now) {
+    if (undated) {
+      submittedAt = now;
+      waitingSince = now;
+      undated = false;
+    }
+    startedAt = startedAt == null && live > 0 ? now : startedAt;
+  }
+
+  /** Call when members have been added. Losing one never lowers the minimum. */
+  void countMembers() {
+    if (terms.minMember().isEmpty()) {
+      long members = seats.values().stream().filter(seat -> !seat.leaving).count();
+      impliedMinimum = Math.max(impliedMinimum, Ints.saturatedCast(members + present() - live));
+    }
+  }
+
+  public String name() {
+    return terms.name();
+  }
+
+  public Gang terms() {
+    return terms;
+  }
+
+  public int priority() {
+    return terms.priority();
+  }
+
+  public boolean guaranteed() {
+    return terms.tenant().isPresent() && priority() >= 0 && !demoted;
+  }
+
+  /** Whether it is a tenant's gang without a guarantee, which evicts nobody. */
+  public boolean opportunistic() {
+    return terms.tenant().isPresent() && !guaranteed();
+  }
+
+  public int minimum() {
+    return terms.minMember().orElse(impliedMinimum);
+  }
+
+  /** Members that run or have succeeded. */
+  int present() {
+    long done =
+        succeeded.isEmpty() ? 0 : succeeded.values().stream().mapToLong(Integer::longValue).sum();
+    return Ints.saturatedCast(live + done);
+  }
+
+  int missing(String role) {
+    return Ints.saturatedCast(
+        (long) terms.roleMinimums().getOrDefault(role, 0)
+            - liveByRole.getOrDefault(role, 0)
+            - succeeded.getOrDefault(role, 0));
+  }
+
+  public boolean minimumMet() {
+    return present() >= minimum()
+        && (terms.roleMinimums().isEmpty()
+            || terms.roleMinimums().keySet().stream().allMatch(role -> missing(role) <= 0));
+  }
+
+  /** Whether it could lose a live member of this role and keep its minimums. */
+  boolean canSpare(String role) {
+    return present() > minimum() && missing(role) < 0 && minimumMet();
+  }
+
+  Seat seat(String pod) {
+    return requireNonNull(seats.get(pod));
+  }
+
+  void countLive(String pod, int change) {
+    live += change;
+    liveByRole.merge(seat(pod).role(), change, Integer::sum);
+  }
+
+  /** Returns what its members hold in one of these states, in the order submitted. */
+  public List<Holding> holdings(Ledger ledger, Predicate<Placement.State> states) {
+    List<Holding> found = new ArrayList<>();
+    for (String pod : seats.keySet()) {
+      Holding holding = ledger.holding(pod);
+      if (holding != null && equals(holding.owner()) && states.test(holding.state())) {
+        found.add(holding);
+      }
+    }
+    return found;
+  }
+
+  public static boolean isLive(Placement.State state) {
+    return state == Placement.State.STARTING || state == Placement.State.RUNNING;
+  }
+
+  /** The members that hold nothing. */
+  public List<Seat> pending(Ledger ledger) {
+    List<Seat> pending = new ArrayList<>();
+    for (Seat seat : seats.values()) {
+      if (ledger.holding(seat.name()) == null && !seat.leaving) {
+        pending.add(seat);
+      }
+    }
+    return pending;
+  }
+
+  Optional<Instant> expectedEnd() {
+    return Optional.ofNullable(startedAt).flatMap(start -> terms.runtime().map(start::plus));
+  }
+
+  @Override
+  public boolean outwaitsRunningPods() {
+    return wait != null && wait.patient();
+  }
+
+  @Override
+  public String toString() {
+    return name();
+  }
+}

@@ -1,0 +1,335 @@
+package dev.berth.gang.internal;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.Comparators;
+import com.google.common.math.IntMath;
+import dev.berth.core.internal.ledger.Holding;
+import dev.berth.core.internal.ledger.Ledger;
+import dev.berth.core.internal.ledger.NodeState;
+import dev.berth.core.internal.ledger.Transaction;
+import dev.berth.core.internal.search.Scope;
+import dev.berth.core.model.Placement;
+import dev.berth.core.model.Resource;
+import java.math.RoundingMode;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.PriorityQueue;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Builds a plan one member at a time, each on the node where room costs least. Nodes are priced on
+ * what-if states; only the chosen ones are tried on the ledger, under every filter.
+ */
+final class NodeByNode {
+  /** How many places that yield a plan are compared. */
+  private static final int PLACES_COMPARED = 3;
+
+  private record Option(int slot, List<Victim> victims, Cost cost) {}
+
+  private final Office office;
+  private final Workspace space;
+  private final Ledger ledger;
+  private final Ask ask;
+  private final Victims victims;
+  private final boolean local;
+
+  /** By slot: who may be taken there, and the node without them. */
+  private final List<List<Victim>> takeable = new ArrayList<>();
+
+  private final NodeState[] cleared;
+  private boolean foundAPlace;
+
+  /** The price of each slot before anything is taken, by claimant and group. */
+  private final Map<List<Object>, @Nullable Option[]> prices = new HashMap<>();
+
+  NodeByNode(Office office, Ask ask, Victims victims, boolean local) {
+    this.office = office;
+    this.space = office.space;
+    this.ledger = office.ledger();
+    this.ask = ask;
+    this.victims = victims;
+    this.local = local;
+    cleared = new NodeState[ledger.slotCount()];
+    for (int slot = 0; slot < cleared.length; slot++) {
+      NodeState node = ledger.at(slot);
+      takeable.add(victims.on(node));
+      cleared[slot] = without(node, takeable.get(slot));
+    }
+  }
+
+  @Nullable Plan plan() {
+    Plan best = null;
+    int found = 0;
+    for (Where where : cheapestFirst()) {
+      foundAPlace = true;
+      Plan plan = planIn(where, false);
+      if (plan == null) {
+        continue;
+      }
+      // One large victim may do for several members, and then fewer gangs break.
+      Plan bolder =
+          plan.cost().broken() > 1 && someVictimIsLarger(where) ? planIn(where, true) : null;
+      plan = bolder != null && bolder.cost().compareTo(plan.cost()) < 0 ? bolder : plan;
+      best = best == null || plan.cost().compareTo(best.cost()) < 0 ? plan : best;
+      if (++found == PLACES_COMPARED) {
+        break;
+      }
+    }
+    return best;
+  }
+
+  /** After {@link #plan}: whether any place would have room enough with all its victims gone. */
+  boolean foundAPlace() {
+    return foundAPlace;
+  }
+
+  /** Orders the places by the gravest victim that they need, then by how many nodes need any. */
+  private List<Where> cheapestFirst() {
+    Locality locality = new Locality(space, ask);
+    if (locality.isSettled()) {
+      return locality.places().stream().filter(Where::widest).toList();
+    }
+    Map<Where, Cost> estimates = new LinkedHashMap<>();
+    locality
+        .ranked(locality.censuses(cleared))
+        .forEach(where -> estimates.put(where, estimate(where)));
+    List<Where> places = new ArrayList<>(estimates.keySet());
+    places.sort(Comparator.comparing(where -> requireNonNull(estimates.get(where))));
+    // The widest place has every choice, so it always gets its turn.
+    places.stream()
+        .filter(Where::widest)
+        .findFirst()
+        .filter(where -> places.indexOf(where) >= PLACES_COMPARED)
+        .ifPresent(where -> Collections.swap(places, PLACES_COMPARED - 1, places.indexOf(where)));
+    return places;
+  }
+
+  private Cost estimate(Where where) {
+    Ask.Group largest = ask.largestFirst().get(0);
+    List<Cost> costs =
+        options(largest, where).stream()
+            .map(Option::cost)
+            .collect(
+                Comparators.least(
+                    Math.min(ask.needed, largest.size()), Comparator.<Cost>naturalOrder()));
+    Capacity capacity = new Capacity(space, ask, largest, where.claimant());
+    int perNode =
+        options(largest, where).stream()
+            .limit(1)
+            .mapToInt(option -> capacity.copies(cleared[option.slot()]))
+            .sum();
+    int nodes =
+        IntMath.divide(
+            Math.min(ask.needed, largest.size()), Math.max(1, perNode), RoundingMode.CEILING);
+    return costs.stream().limit(nodes).reduce(Cost.NOTHING, Cost::plus);
+  }
+
+  private List<Option> options(Ask.Group group, Where where) {
+    @Nullable Option[] bySlot = prices.get(List.of(where.claimant(), ask.groups.indexOf(group)));
+    List<Option> options = new ArrayList<>();
+    if (bySlot == null) {
+      bySlot = new Option[cleared.length];
+      prices.put(List.of(where.claimant(), ask.groups.indexOf(group)), bySlot);
+    }
+    Capacity capacity = null;
+    for (int slot : where.scope().slotsIn(ledger)) {
+      if (bySlot[slot] == null) {
+        capacity = capacity == null ? new Capacity(space, ask, group, where.claimant()) : capacity;
+        bySlot[slot] = price(slot, takeable.get(slot), cleared[slot], capacity);
+      }
+      Option option = requireNonNull(bySlot[slot]);
+      if (option.slot() >= 0) {
+        options.add(option);
+      }
+    }
+    return options;
+  }
+
+  private boolean someVictimIsLarger(Where where) {
+    Ask.Group largest = ask.largestFirst().get(0);
+    long cards = largest.pod().requests().get(Resource.GPU);
+    return options(largest, where).stream()
+        .flatMap(option -> takeable.get(option.slot()).stream())
+        .anyMatch(victim -> victim.cost().cards() > cards || victim.cost().pods() > 1);
+  }
+
+  private @Nullable Plan planIn(Where where, boolean bold) {
+    // Prices are worked out before anything is taken.
+    List<Ask.Group> groups = ask.largestFirst();
+    List<List<Option>> options = groups.stream().map(group -> options(group, where)).toList();
+    try (Transaction transaction = ledger.begin()) {
+      Trial trial = new Trial(office, ask);
+      GangSearch search = new GangSearch(space, ask, office.rules::overLimit);
+      Progress progress = new Progress(ask);
+      List<Holding> placed = new ArrayList<>();
+      for (int g = 0; g < groups.size(); g++) {
+        Ask.Group group = groups.get(g);
+        Comparator<Option> order =
+            order(bold, Math.min(group.size(), ask.needed - progress.placed()), group);
+        PriorityQueue<Option> queue =
+            new PriorityQueue<>(Math.max(1, options.get(g).size()), order);
+        queue.addAll(options.get(g));
+        while (progress.wants(group)) {
+          Seat seat = progress.next(group);
+          Holding holding = search.book(group, seat, where.scope(), where.claimant());
+          holding = holding != null ? holding : makeRoom(group, seat, where, queue, trial, search);
+          if (holding == null) {
+            break;
+          }
+          placed.add(holding);
+          progress.add(group, 1);
+        }
+      }
+      if (progress.done()) {
+        trial.reprieve(placed, local);
+      }
+      Plan plan =
+          progress.done() && trial.justifies(placed) ? Plan.of(placed, trial.taken()) : null;
+      transaction.rollback();
+      return plan;
+    }
+  }
+
+  private static Comparator<Option> order(boolean bold, int members, Ask.Group group) {
+    long wanted = members * group.pod().requests().get(Resource.GPU);
+    return (one, other) -> {
+      int order = one.cost().compareGravity(other.cost());
+      if (order == 0 && bold) {
+        order =
+            Double.compare(
+                yieldOf(other.cost(), wanted, members), yieldOf(one.cost(), wanted, members));
+      }
+      order = order != 0 ? order : one.cost().compareTo(other.cost());
+      return order != 0 ? order : Integer.compare(one.slot(), other.slot());
+    };
+  }
+
+  /** How much of what is wanted each broken gang frees. */
+  private static double yieldOf(Cost cost, long wantedCards, int members) {
+    double freed =
+        wantedCards > 0
+            ? (double) Math.min(cost.cards(), wantedCards)
+            : Math.min(cost.pods(), members);
+    return freed / Math.max(1, cost.broken());
+  }
+
+  private @Nullable Holding makeRoom(
+      Ask.Group group,
+      Seat seat,
+      Where where,
+      PriorityQueue<Option> queue,
+      Trial trial,
+      GangSearch search) {
+    Capacity capacity = new Capacity(space, ask, group, where.claimant());
+    for (Option stale = queue.poll(); stale != null; stale = queue.poll()) {
+      NodeState node = ledger.at(stale.slot());
+      List<Victim> here = victims.on(node);
+      Option option = price(stale.slot(), here, without(node, here), capacity);
+      if (option.slot() < 0) {
+        continue;
+      }
+      if (!queue.isEmpty()
+          && !option.cost().equals(stale.cost())
+          && queue.comparator().compare(option, queue.peek()) > 0) {
+        queue.add(option);
+        continue;
+      }
+      // The price knows nothing of other pods' rules, so if it proves too low, clear the node.
+      for (List<Victim> chosen :
+          local || option.victims().size() == here.size()
+              ? List.of(option.victims())
+              : List.of(option.victims(), here)) {
+        try (Transaction step = ledger.begin()) {
+          Holding holding =
+              trial.take(chosen)
+                  ? search.book(group, seat, Scope.of(List.of(node.name())), where.claimant())
+                  : null;
+          if (holding != null) {
+            step.commit();
+            queue.add(option);
+            return holding;
+          }
+        }
+      }
+    }
+    return null;
+  }
+
+  /** Returns the cheapest victims that make room for one member; its slot is -1 if none do. */
+  private Option price(int slot, List<Victim> here, NodeState empty, Capacity capacity) {
+    if (!capacity.fits(empty)) {
+      return new Option(-1, List.of(), Cost.NOTHING);
+    }
+    NodeState node = ledger.at(slot);
+    if (here.isEmpty() || capacity.fits(node)) {
+      return new Option(slot, List.of(), Cost.NOTHING);
+    }
+    if (here.size() == 1) {
+      return new Option(slot, here, here.get(0).cost());
+    }
+    // Sparing the largest first takes the fewest cards; the smallest first, the fewest gangs.
+    List<Victim> order = new ArrayList<>(here);
+    order.sort(Comparator.comparing(Victim::cost).reversed());
+    Option fewCards = spare(slot, node, empty, order, capacity);
+    if (fewCards.cost().broken() <= 1 || fewCards.victims().size() == here.size()) {
+      return fewCards;
+    }
+    order.sort(
+        Comparator.comparing(Victim::cost, Cost::compareGravity)
+            .reversed()
+            .thenComparing(Victim::cost));
+    Option fewGangs = spare(slot, node, empty, order, capacity);
+    return fewGangs.cost().compareTo(fewCards.cost()) < 0 ? fewGangs : fewCards;
+  }
+
+  private static Option spare(
+      int slot, NodeState node, NodeState empty, List<Victim> order, Capacity capacity) {
+    NodeState state = empty;
+    List<Victim> needed = new ArrayList<>();
+    for (Victim victim : order) {
+      NodeState with = state;
+      for (int i = 0; i < node.holdingCount(); i++) {
+        Holding holding = node.holding(i);
+        with =
+            covers(victim, holding) && victim.equals(narrowest(order, holding))
+                ? with.with(holding)
+                : with;
+      }
+      if (capacity.fits(with)) {
+        state = with;
+      } else {
+        needed.add(victim);
+      }
+    }
+    return new Option(slot, needed, Cost.of(needed));
+  }
+
+  /** An extra is its own victim although its gang covers it too. */
+  private static @Nullable Victim narrowest(List<Victim> here, Holding holding) {
+    Victim found = null;
+    for (Victim victim : here) {
+      found = covers(victim, holding) && (found == null || victim.pod() != null) ? victim : found;
+    }
+    return found;
+  }
+
+  private static NodeState without(NodeState node, List<Victim> here) {
+    return here.isEmpty() ? node : node.keeping(holding -> narrowest(here, holding) == null);
+  }
+
+  private static boolean covers(Victim victim, Holding holding) {
+    if (victim.pod() != null) {
+      return victim.pod().name().equals(holding.name());
+    }
+    return victim.job().equals(holding.owner())
+        && (victim.kind() == Victim.Kind.RESERVATION
+            ? holding.state() == Placement.State.RESERVED
+            : Job.isLive(holding.state()));
+  }
+}

@@ -1,0 +1,270 @@
+package dev.berth.gang.internal;
+
+import static com.google.common.base.Preconditions.checkState;
+import static java.util.Objects.requireNonNull;
+
+import dev.berth.core.internal.ledger.Holding;
+import dev.berth.core.internal.ledger.Ledger;
+import dev.berth.core.model.Placement;
+import dev.berth.core.model.Resources;
+import dev.berth.core.plugin.Profile;
+import dev.berth.gang.model.Gang;
+import dev.berth.topology.internal.Charge;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** The state that the parts of a dispatcher share. */
+public final class Office {
+  final Workspace space;
+  final SharingRules rules;
+  final Roster roster = new Roster();
+  final Budgets budgets = new Budgets();
+  final Map<String, Job> jobs = new LinkedHashMap<>();
+  final Map<String, Seat> seats = new HashMap<>();
+  final Comparator<Job> order;
+  final Emptied emptied;
+
+  /** Jobs with reserved holdings. */
+  final Set<Job> reserving = new LinkedHashSet<>();
+
+  /** Jobs that have changed, and are in no waiting room until the next dispatch files them. */
+  final Set<Job> unfiled = new LinkedHashSet<>();
+
+  /** Jobs whose records may differ from those that the host has. */
+  final Set<Job> restated = new LinkedHashSet<>();
+
+  /** Jobs on which a plugin threw. They are filed again once anything changes. */
+  final Set<Job> failed = new LinkedHashSet<>();
+
+  /** Whether a pod was placed, which can help a job that has rules about other pods. */
+  boolean placed;
+
+  /** Nodes that gained room since waiting jobs were last woken. */
+  final Set<String> freed = new LinkedHashSet<>();
+
+  final NavigableMap<Instant, List<Runnable>> timers = new TreeMap<>();
+  final Settings settings;
+  Instant now = Instant.EPOCH;
+
+  /** Whether something changed that could help any job, and whether anything changed at all. */
+  boolean everythingChanged;
+
+  boolean changed;
+
+  /** Counts the changes that could let a job hold room where it could not. */
+  long layout;
+
+  /** Whether some guaranteed pod could not be charged as it was. */
+  boolean mustRecharge;
+
+  private final Object lock = new Object();
+  private boolean busy;
+
+  /** What a dispatcher is built with. */
+  public record Settings(
+      Comparator<Gang> order, Duration reservationTimeout, Duration evictionRetry) {}
+
+  @Nullable Duration reserveAfter;
+
+  public Office(Profile profile, SharingRules rules, Settings settings) {
+    this.space = new Workspace(profile);
+    this.rules = rules;
+    this.settings = settings;
+    this.order =
+        Comparator.comparing(Job::terms, settings.order())
+            .thenComparing(job -> job.submittedAt)
+            .thenComparingLong(job -> job.sequence)
+            .thenComparing(Job::name);
+    this.emptied = new Emptied(space);
+    space.ledger.open(roster);
+  }
+
+  public Workspace space() {
+    return space;
+  }
+
+  public Ledger ledger() {
+    return space.ledger;
+  }
+
+  /** Every job, in the order first submitted. */
+  public Collection<Job> jobs() {
+    return Collections.unmodifiableCollection(jobs.values());
+  }
+
+  /** The order of jobs within a lane. */
+  public Comparator<Job> order() {
+    return order;
+  }
+
+  /** Runs a call from outside: one at a time, as one transaction. */
+  public <T> T call(Supplier<T> action) {
+    synchronized (lock) {
+      checkState(!busy, "a plugin called the dispatcher; read the ClusterView it is given instead");
+      busy = true;
+      try {
+        return ledger().atomically(action);
+      } finally {
+        busy = false;
+      }
+    }
+  }
+
+  /** Says that settings changed, so that every waiting job is judged afresh. */
+  public void reconsiderAll() {
+    jobs.values().stream().filter(job -> job.live < job.seats.size()).forEach(this::touch);
+    everythingChanged();
+  }
+
+  void everythingChanged() {
+    everythingChanged = true;
+    changed = true;
+    layout++;
+  }
+
+  /** Call before changing a job's members or terms. */
+  void touch(Job job) {
+    WaitingRoom.remove(job);
+    unfiled.add(job);
+    changed = true;
+  }
+
+  void freed(Holding holding) {
+    freed.add(holding.node());
+    changed = true;
+    layout +=
+        holding.state() == Placement.State.RESERVED || holding.pod().kind().permanent() ? 1 : 0;
+  }
+
+  /** Gives up a job's reserved room, or takes note that the ledger has. */
+  public void cancelReservation(Job job) {
+    ledger().cancelReservations(job).forEach(this::freed);
+    if (job.wait != null) {
+      touch(job);
+      job.wait = null;
+      job.reported = false;
+      reserving.remove(job);
+    }
+  }
+
+  /**
+   * Marks a live holding as leaving. It gives up its quota cell at once, so that plans can use
+   * that.
+   */
+  void terminate(Holding holding) {
+    Seat seat = requireNonNull(seats.get(holding.name()));
+    seat.leaving = true;
+    if (holding.charge() instanceof Charge charge) {
+      seat.cellTypes = charge.cellTypes(holding);
+    }
+    ledger().put(holding.in(Placement.State.TERMINATING).chargedTo(null));
+    freed(holding);
+  }
+
+  /** Forgets a member that holds nothing, and its job too if that has nothing left to remember. */
+  void unseat(Seat seat) {
+    Job job = seat.job();
+    job.seats.remove(seat.name());
+    seats.remove(seat.name());
+    if (job.seats.isEmpty() && (job.succeeded.isEmpty() || job.minimumMet())) {
+      forget(job);
+    }
+  }
+
+  void forget(Job job) {
+    WaitingRoom.remove(job);
+    jobs.remove(job.name(), job);
+    unfiled.remove(job);
+    failed.remove(job);
+    restated.remove(job);
+  }
+
+  /** Returns a value that is equal for asks that fit or fail alike. */
+  Object kindOf(Ask ask) {
+    Job job = ask.job;
+    // A custom filter may read anything of a pod, its name included.
+    if (job.present() > 0 || !space.engine.profile().filters().isEmpty()) {
+      return job;
+    }
+    Gang terms = job.terms;
+    List<Object> parts = new ArrayList<>();
+    for (Ask.Group group : ask.groups) {
+      Collections.addAll(parts, group.seats().get(0).shape(), group.size());
+    }
+    Collections.addAll(
+        parts,
+        ask.needed,
+        ask.neededByRole,
+        job.priority(),
+        terms.tenant(),
+        terms.pinnedCell(),
+        terms.cardType());
+    Collections.addAll(
+        parts, terms.anyChain(), terms.within(), terms.near(), ask.allowedNodes, terms.preempts());
+    parts.add(reserveAfter == null ? Optional.empty() : terms.runtime());
+    parts.add(rules.judgesJobsAlike() ? "" : job);
+    return parts;
+  }
+
+  void at(Instant time, Runnable action) {
+    timers.computeIfAbsent(time, unused -> new ArrayList<>(1)).add(action);
+  }
+
+  /** The terminating pods that plans may count on to go. */
+  public List<Holding> leaving() {
+    List<Holding> leaving = new ArrayList<>();
+    for (String pod : roster.leaving()) {
+      Seat seat = seats.get(pod);
+      if (seat != null && !seat.stuck) {
+        leaving.add(requireNonNull(ledger().holding(pod)));
+      }
+    }
+    return leaving;
+  }
+
+  /** Books holdings on their very cards if every filter lets them, in any order that works. */
+  boolean rebook(List<Holding> holdings) {
+    List<Holding> left = holdings;
+    while (!left.isEmpty()) {
+      List<Holding> refused = new ArrayList<>();
+      for (Holding holding : left) {
+        if (space.quotas.canBook(holding) && space.engine.admits(holding)) {
+          ledger().add(holding);
+        } else {
+          refused.add(holding);
+        }
+      }
+      if (refused.size() == left.size()) {
+        return false;
+      }
+      left = refused;
+    }
+    return true;
+  }
+
+  /** Whether a job's limits allow these holdings, whether or not they are booked. */
+  boolean withinLimit(Job job, List<Holding> holdings) {
+    Resources booked = Resources.none();
+    Resources total = Resources.none();
+    for (Holding holding : holdings) {
+      total = total.plus(Ask.cost(holding));
+      booked = ledger().holding(holding.name()) == null ? booked : booked.plus(Ask.cost(holding));
+    }
+    return rules.overLimit(job, total, booked) == null;
+  }
+}

@@ -1,0 +1,112 @@
+package dev.berth.gang.internal;
+
+import com.google.common.collect.BoundType;
+import com.google.common.collect.TreeMultiset;
+import dev.berth.core.decision.Reason;
+import dev.berth.core.internal.ledger.Account;
+import dev.berth.core.internal.ledger.Holding;
+import dev.berth.core.internal.ledger.NodeState;
+import dev.berth.core.model.Resources;
+import dev.berth.core.plugin.PluginException;
+import dev.berth.gang.model.EvictionRule;
+import dev.berth.gang.model.Gang;
+import java.util.Collection;
+import java.util.List;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** The rules without queues: everybody waits in one lane, and nobody has a limit. */
+public final class OneLane implements SharingRules, Account {
+  private final @Nullable EvictionRule rule;
+  private final TreeMultiset<Integer> priorities = TreeMultiset.create();
+
+  /** With no rule, a higher priority evicts a lower. */
+  public OneLane(@Nullable EvictionRule rule) {
+    this.rule = rule;
+  }
+
+  @Override
+  public void attach(Office office) {
+    office.ledger().open(this);
+  }
+
+  @Override
+  public String lane(Gang gang) {
+    return "";
+  }
+
+  @Override
+  public @Nullable Reason rejection(Gang gang) {
+    return null;
+  }
+
+  @Override
+  public List<String> order(Collection<String> lanes) {
+    return List.copyOf(lanes);
+  }
+
+  @Override
+  public @Nullable Reason overLimit(Job job, Resources wanted, Resources booked) {
+    return null;
+  }
+
+  @Override
+  public boolean mayEvictAny(String lane, int priority) {
+    return rule != null || !priorities.headMultiset(priority, BoundType.OPEN).isEmpty();
+  }
+
+  @Override
+  public Right right(Job preemptor, Resources wanted, Job victim) {
+    return outranks(preemptor, victim) ? Right.PRIORITY : Right.NONE;
+  }
+
+  @Override
+  public boolean outranks(Job preemptor, Job victim) {
+    try {
+      return rule == null
+          ? preemptor.priority() > victim.priority()
+          : rule.mayEvict(preemptor.terms(), victim.terms());
+    } catch (RuntimeException e) {
+      throw new PluginException("evictionRule", preemptor.name(), e);
+    }
+  }
+
+  @Override
+  public boolean mayLose(Job preemptor, Resources wanted, List<Holding> holdings) {
+    return true;
+  }
+
+  @Override
+  public boolean mayHaveLost(Job preemptor, Resources wanted, Supplier<List<Holding>> taken) {
+    return true;
+  }
+
+  @Override
+  public boolean approves(Job preemptor, List<Holding> placed, List<Holding> taken) {
+    return true;
+  }
+
+  @Override
+  public boolean judgesJobsAlike() {
+    return rule == null;
+  }
+
+  @Override
+  public long rightsVersion() {
+    return 0;
+  }
+
+  @Override
+  public void added(Holding holding, NodeState node) {
+    if (holding.owner() instanceof Job job && Victims.couldBeOne(holding)) {
+      priorities.add(job.priority());
+    }
+  }
+
+  @Override
+  public void removed(Holding holding, NodeState node) {
+    if (holding.owner() instanceof Job job && Victims.couldBeOne(holding)) {
+      priorities.remove(job.priority());
+    }
+  }
+}

@@ -1,0 +1,222 @@
+package dev.berth.gang.internal;
+
+import com.google.common.collect.HashMultiset;
+import com.google.common.collect.Multiset;
+import com.google.common.collect.Sets;
+import dev.berth.core.internal.ledger.Holding;
+import dev.berth.core.internal.ledger.Ledger;
+import dev.berth.core.internal.ledger.Transaction;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/*
+ * Finds victims and a placement together, on the state after all terminating pods have gone.
+ *
+ * With few possible victims it tries every set of them, cheapest first, which is exact. With more it
+ * builds a plan node by node. That cannot see room which a victim frees elsewhere (a tenant's quota,
+ * a queue's maximum, a rule between pods), so where those matter it also takes the cheapest victims
+ * in doubling numbers until the gang fits. Either way it then spares every victim that it can.
+ */
+final class Planner {
+  private static final int MAX_EXHAUSTIVE = 8;
+
+  /**
+   * Victims times members up to which sparing one is judged by a new search, not the same seats.
+   */
+  private static final int MAX_RESEARCH = 1024;
+
+  /** Once there is a plan, a cheaper one is sought wholesale among at most this many victims. */
+  private static final int MAX_SECOND_OPINION = 256;
+
+  /** The most victims of one tier that are taken on trial at once. */
+  private static final int MAX_WHOLESALE = 2048;
+
+  private final Office office;
+  private final Ledger ledger;
+  private final Ask ask;
+  private final Victims victims;
+  private final boolean local;
+
+  Planner(Office office, Ask ask, boolean patient) {
+    this.office = office;
+    this.ledger = office.ledger();
+    this.ask = ask;
+    this.victims = new Victims(office, ask, patient);
+    this.local = ask.isLocal(office.space.engine);
+  }
+
+  /** Returns a plan, or null. The ledger is left as it was. */
+  @Nullable Plan plan() {
+    Runnable letGo =
+        victims.patient && ask.job.guaranteed()
+            ? office.space.quotas.keepBound(ask.job.terms.tenant().orElseThrow())
+            : () -> {};
+    try (Transaction later = ledger.begin()) {
+      List<Holding> leaving = office.leaving();
+      leaving.forEach(holding -> ledger.remove(holding.name()));
+      Plan plan = leaving.isEmpty() ? null : attempt(List.of(), false);
+      if (plan == null && (victims.patient || Victims.mayExist(office, ask))) {
+        plan = withVictims();
+      }
+      later.rollback();
+      return plan == null
+          ? null
+          : new Plan(plan.placed(), plan.taken(), awaited(plan, leaving), List.of());
+    } finally {
+      letGo.run();
+    }
+  }
+
+  private List<String> awaited(Plan plan, List<Holding> leaving) {
+    Set<String> nodes = plan.placed().stream().map(Holding::node).collect(Collectors.toSet());
+    boolean farReaching = !local || !office.withinLimit(ask.job, plan.placed());
+    Stream<Holding> taken =
+        plan.taken().stream()
+            .filter(t -> t.stopsPods() || t.victim().kind() == Victim.Kind.BLOCKER)
+            .flatMap(t -> t.holdings().stream())
+            .filter(holding -> Job.isLive(holding.state()));
+    return Stream.concat(
+            taken,
+            leaving.stream().filter(holding -> farReaching || nodes.contains(holding.node())))
+        .map(Holding::name)
+        .toList();
+  }
+
+  private @Nullable Plan withVictims() {
+    if (new GangSearch(office.space, ask, GangSearch.Limit.NONE).quotaShortage() != null
+        && !victims.couldFreeQuota()) {
+      return null;
+    }
+    List<Victim> few = victims.all(MAX_EXHAUSTIVE);
+    if (few.size() <= MAX_EXHAUSTIVE) {
+      return few.isEmpty() ? null : exhaustive(few);
+    }
+    boolean limited = office.rules.overLimit(ask.job, ask.least()) != null;
+    NodeByNode nodeByNode = new NodeByNode(office, ask, victims, local);
+    Plan best = nodeByNode.plan();
+    if (limited
+        || !local
+        || ask.job.guaranteed()
+        || (best == null && ask.needed > 1 && nodeByNode.foundAPlace())) {
+      Plan other = wholesale(best);
+      best =
+          other != null && (best == null || other.cost().compareTo(best.cost()) < 0) ? other : best;
+    }
+    return best == null ? null : withoutSpareVictims(best);
+  }
+
+  private @Nullable Plan exhaustive(List<Victim> all) {
+    if (local && !fitsWithout(all)) {
+      return null;
+    }
+    List<Set<Victim>> sets = new ArrayList<>(Sets.powerSet(new LinkedHashSet<>(all)));
+    sets.removeIf(set -> set.isEmpty() || takesTwice(set));
+    sets.sort(Comparator.comparing(Cost::of));
+    for (Set<Victim> set : sets) {
+      Plan plan = attempt(set, false);
+      if (plan != null) {
+        return plan;
+      }
+    }
+    return null;
+  }
+
+  private static boolean takesTwice(Set<Victim> set) {
+    return set.stream()
+        .filter(victim -> victim.kind() == Victim.Kind.GANG)
+        .anyMatch(gang -> set.stream().filter(other -> other.job().equals(gang.job())).count() > 1);
+  }
+
+  /** A quick no: whether the ask fits with all of these gone, allowed or not. */
+  private boolean fitsWithout(List<Victim> all) {
+    try (Transaction trial = ledger.begin()) {
+      all.forEach(
+          victim ->
+              victim.job().holdings(ledger, state -> true).forEach(h -> ledger.remove(h.name())));
+      GangSearch search = new GangSearch(office.space, ask, GangSearch.Limit.NONE);
+      boolean fits = search.place() != null || search.gaveUp();
+      trial.rollback();
+      return fits;
+    }
+  }
+
+  private @Nullable Plan wholesale(@Nullable Plan toBeat) {
+    List<Victim> all = victims.all(Integer.MAX_VALUE);
+    if (toBeat != null) {
+      Cost cost = toBeat.cost();
+      all.removeIf(victim -> victim.cost().compareGravity(cost) >= 0);
+      if (all.size() > MAX_SECOND_OPINION) {
+        return null;
+      }
+    }
+    // Among equals, those that free the job's own limit come first.
+    String lane = office.rules.lane(ask.job.terms);
+    all.sort(
+        Comparator.comparing(Victim::cost, Cost::compareGravity)
+            .thenComparing(victim -> !office.rules.lane(victim.job().terms).equals(lane))
+            .thenComparing(Victim::cost));
+    Multiset<Integer> byTier = HashMultiset.create();
+    all.removeIf(victim -> byTier.add(victim.cost().tier(), 1) >= MAX_WHOLESALE);
+    for (int count = 0; count < all.size(); ) {
+      count = nextCount(all, count);
+      Plan plan = attempt(all.subList(0, count), true);
+      if (plan != null) {
+        return plan;
+      }
+    }
+    return null;
+  }
+
+  /** Doubles, but stops at the end of a tier, so that a graver one is entered only if need be. */
+  private static int nextCount(List<Victim> sorted, int count) {
+    int limit = Math.min(sorted.size(), Math.max(4, 2 * count));
+    int next = count + 1;
+    while (next < limit && sorted.get(next).cost().tier() == sorted.get(count).cost().tier()) {
+      next++;
+    }
+    return next;
+  }
+
+  private Plan withoutSpareVictims(Plan first) {
+    Plan plan = first;
+    if ((long) plan.taken().size() * ask.needed <= MAX_RESEARCH) {
+      for (Victim victim :
+          plan.victims().stream().sorted(Comparator.comparing(Victim::cost).reversed()).toList()) {
+        List<Victim> others = new ArrayList<>(plan.victims());
+        Plan smaller = others.remove(victim) && !others.isEmpty() ? attempt(others, false) : null;
+        plan = smaller == null ? plan : smaller;
+      }
+    }
+    return plan;
+  }
+
+  /**
+   * With {@code generous}, takes those that it may and then spares what it can; otherwise takes
+   * exactly these.
+   */
+  private @Nullable Plan attempt(Collection<Victim> chosen, boolean generous) {
+    try (Transaction transaction = ledger.begin()) {
+      Trial trial = new Trial(office, ask);
+      if (!trial.take(chosen)) {
+        if (!generous) {
+          return null;
+        }
+        chosen.forEach(victim -> trial.take(List.of(victim)));
+      }
+      List<Holding> placed = new GangSearch(office.space, ask, office.rules::overLimit).place();
+      if (placed != null && generous) {
+        trial.reprieve(placed, local);
+      }
+      Plan plan = placed != null && trial.justifies(placed) ? Plan.of(placed, trial.taken()) : null;
+      transaction.rollback();
+      return plan;
+    }
+  }
+}

@@ -1,0 +1,56 @@
+package dev.berth.gang.internal;
+
+import dev.berth.core.decision.Reason;
+import dev.berth.core.decision.ReasonCode;
+import dev.berth.core.model.Placement;
+import dev.berth.gang.model.GangStatus;
+import dev.berth.topology.Domain;
+import java.time.Instant;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/** A gang's status. {@code stoppedWith} has the members that are like the one that blocked. */
+record Status(
+    String gang,
+    State state,
+    boolean guaranteed,
+    List<Placement> placements,
+    List<String> waiting,
+    int minimum,
+    int fitted,
+    List<Reason> reasons,
+    Optional<String> blockedBy,
+    Optional<Domain> closestDomain,
+    Optional<Instant> expectedStart,
+    Set<String> stoppedWith)
+    implements GangStatus {
+
+  @Override
+  public List<Reason> reasonsFor(String pod) {
+    boolean reserved =
+        placements.stream()
+            .anyMatch(p -> p.state() == Placement.State.RESERVED && p.pod().name().equals(pod));
+    if (reasons.isEmpty() || (!reserved && !waiting.contains(pod))) {
+      return List.of();
+    }
+    if (blockedBy.isEmpty() || stoppedWith.contains(pod)) {
+      return reasons;
+    }
+    Reason cause = reasons.get(0);
+    return List.of(
+        Reason.of(ReasonCode.WAITING_FOR_GANG, gang, "waits for its gang: " + cause.message())
+            .withEvictionCouldHelp(cause.evictionCouldHelp())
+            .withNewNodesCouldHelp(cause.newNodesCouldHelp()));
+  }
+
+  @Override
+  public String toString() {
+    return gang
+        + " "
+        + state
+        + " "
+        + placements
+        + (reasons.isEmpty() ? "" : ": " + reasons.get(0).message());
+  }
+}

@@ -1,0 +1,199 @@
+package dev.berth.gang.internal;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.Sets;
+import dev.berth.core.internal.ledger.Holding;
+import dev.berth.core.internal.ledger.Ledger;
+import dev.berth.core.internal.ledger.Transaction;
+import dev.berth.core.model.Placement;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Victims taken off the ledger for one attempt, in the caller's transaction. */
+final class Trial {
+  /** A victim with the holdings that it had. */
+  record Taken(Victim victim, List<Holding> holdings) {
+    boolean stopsPods() {
+      return victim.kind() == Victim.Kind.EXTRA || victim.kind() == Victim.Kind.GANG;
+    }
+  }
+
+  private final Office office;
+  private final Ledger ledger;
+  private final Ask ask;
+  private List<Taken> taken = List.of();
+
+  Trial(Office office, Ask ask) {
+    this.office = office;
+    this.ledger = office.ledger();
+    this.ask = ask;
+  }
+
+  List<Taken> taken() {
+    return taken;
+  }
+
+  Cost cost() {
+    return Cost.of(taken.stream().map(Taken::victim).toList());
+  }
+
+  /** Takes all the victims, or none if their minimums, budgets or guarantees do not allow it. */
+  boolean take(Collection<Victim> victims) {
+    try (Transaction step = ledger.begin()) {
+      List<Taken> after = new ArrayList<>(taken);
+      for (Victim victim : victims) {
+        if (!take(victim, after)) {
+          return false;
+        }
+      }
+      set(after);
+      boolean allowed =
+          (office.budgets.isEmpty()
+                  || office.budgets.allow(
+                      holdings(t -> t.stopsPods() && !t.victim().claim().overridesProtection())))
+              && office.rules.mayHaveLost(ask.job, ask.least(), this::outranked);
+      if (allowed) {
+        step.commit();
+      }
+      return allowed;
+    }
+  }
+
+  private void set(List<Taken> next) {
+    List<Taken> before = taken;
+    ledger.onRollback(() -> taken = before);
+    taken = next;
+  }
+
+  private boolean take(Victim victim, List<Taken> all) {
+    Job job = victim.job();
+    List<Holding> holdings =
+        switch (victim.kind()) {
+          case RESERVATION -> ledger.reservationsOf(job);
+          case GANG, DEMOTION ->
+              job.holdings(ledger, state -> state != Placement.State.TERMINATING);
+          case EXTRA, BLOCKER ->
+              Stream.ofNullable(ledger.holding(requireNonNull(victim.pod()).name())).toList();
+        };
+    if (holdings.isEmpty()) {
+      return true;
+    }
+    if (victim.kind() == Victim.Kind.EXTRA
+        && !job.canSpare(job.seat(holdings.get(0).name()).role())) {
+      return false;
+    }
+    for (Holding holding : holdings) {
+      ledger.remove(holding.name());
+      if (victim.kind() == Victim.Kind.DEMOTION && Job.isLive(holding.state())) {
+        ledger.add(holding.chargedTo(null));
+      }
+    }
+    all.add(
+        new Taken(
+            victim,
+            victim.kind() == Victim.Kind.GANG ? withEarlier(job, holdings, all) : holdings));
+    return true;
+  }
+
+  /** A broken gang is one victim, so what was taken from it before is folded in. */
+  private static List<Holding> withEarlier(Job job, List<Holding> holdings, List<Taken> all) {
+    Map<String, Holding> byName = new LinkedHashMap<>();
+    holdings.forEach(holding -> byName.put(holding.name(), holding));
+    for (Iterator<Taken> each = all.iterator(); each.hasNext(); ) {
+      Taken earlier = each.next();
+      if (earlier.victim().job().equals(job)) {
+        earlier.holdings().forEach(holding -> byName.put(holding.name(), holding));
+        each.remove();
+      }
+    }
+    return List.copyOf(byName.values());
+  }
+
+  private List<Holding> outranked() {
+    return holdings(t -> t.victim().claim() == Victim.Claim.OUTRANKED);
+  }
+
+  private List<Holding> holdings(Predicate<Taken> which) {
+    return taken.stream().filter(which).flatMap(t -> t.holdings().stream()).toList();
+  }
+
+  /** Whether the victims' grounds hold with these members booked. */
+  boolean justifies(List<Holding> placed) {
+    return taken.stream()
+            .allMatch(t -> t.victim().claim() != Victim.Claim.BEYOND_SKU || crowdsOut(t, placed))
+        && office.rules.approves(ask.job, placed, outranked());
+  }
+
+  /**
+   * Another tenant's work gives way only to a neighbour within its SKU, and never gives up cards.
+   */
+  private boolean crowdsOut(Taken hog, List<Holding> placed) {
+    boolean crowds = false;
+    for (Holding theirs : hog.holdings()) {
+      for (Holding ours : placed) {
+        if (ours.node().equals(theirs.node())) {
+          if ((ours.gpus().bits() & theirs.gpus().bits()) != 0) {
+            return false;
+          }
+          crowds |= exceedsSku(theirs) && !exceedsSku(ours);
+        }
+      }
+    }
+    return crowds;
+  }
+
+  private boolean exceedsSku(Holding holding) {
+    return office.space.cells.exceedsSku(holding.pod(), holding.gpuCost(), holding.node());
+  }
+
+  /** Puts back, dearest first, each victim beside which the booked members can stay as they are. */
+  void reprieve(List<Holding> placed, boolean local) {
+    Map<String, List<Holding>> byNode =
+        placed.stream().collect(Collectors.groupingBy(Holding::node));
+    List<Taken> dearestFirst = new ArrayList<>(taken);
+    dearestFirst.sort(Comparator.comparing((Taken t) -> t.victim().cost()).reversed());
+    Set<Taken> spared = Sets.newIdentityHashSet();
+    for (Taken candidate : dearestFirst) {
+      List<Holding> affected =
+          local
+              ? candidate.holdings().stream()
+                  .map(Holding::node)
+                  .distinct()
+                  .flatMap(node -> byNode.getOrDefault(node, List.of()).stream())
+                  .toList()
+              : placed;
+      if (canStay(candidate, affected.isEmpty() ? placed.subList(0, 1) : affected, placed)) {
+        spared.add(candidate);
+      }
+    }
+    set(taken.stream().filter(t -> !spared.contains(t)).toList());
+  }
+
+  private boolean canStay(Taken candidate, List<Holding> affected, List<Holding> placed) {
+    try (Transaction step = ledger.begin()) {
+      affected.forEach(member -> ledger.remove(member.name()));
+      for (Holding holding : candidate.holdings()) {
+        ledger.remove(holding.name());
+        if (!office.space.quotas.canBook(holding)) {
+          return false;
+        }
+        ledger.add(holding);
+      }
+      if (!office.rebook(affected) || !office.withinLimit(ask.job, placed)) {
+        return false;
+      }
+      step.commit();
+      return true;
+    }
+  }
+}

@@ -1,0 +1,38 @@
+package dev.berth.gang.internal;
+
+import dev.berth.core.internal.ledger.Holding;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Something that a plan may take.
+ *
+ * @param pod the one holding of an extra or a blocker; null for the other kinds, which take a job's
+ *     all
+ */
+record Victim(Job job, Kind kind, Claim claim, @Nullable Holding pod, Cost cost) {
+  enum Kind {
+    RESERVATION,
+    EXTRA,
+    GANG,
+    /** The job loses its guarantee and runs on. */
+    DEMOTION,
+    /** A pod that a patient reservation waits for. */
+    BLOCKER
+  }
+
+  /** By what right it is taken, the least grave first. */
+  enum Claim {
+    /** It borrows the owner's cards, whatever its protection. */
+    BORROWER,
+    /** The sharing rules allow it. */
+    OUTRANKED,
+    /** It is another tenant's, and uses more than its SKU. */
+    BEYOND_SKU,
+    /** It is the same tenant's, of lower priority. */
+    OWN;
+
+    boolean overridesProtection() {
+      return this == BORROWER || this == BEYOND_SKU;
+    }
+  }
+}

@@ -1,0 +1,245 @@
+package dev.berth.gang.internal;
+
+import dev.berth.core.internal.ledger.Holding;
+import dev.berth.core.internal.ledger.NodeState;
+import dev.berth.core.model.Placement;
+import dev.berth.core.model.Pod;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Who may be taken for one ask, and at what cost. */
+final class Victims {
+  private final Office office;
+  private final Workspace space;
+  private final Ask ask;
+  private final Job job;
+
+  /** Whether running pods are to be outwaited, not evicted. */
+  final boolean patient;
+
+  private final IdentityHashMap<Job, SharingRules.Right> rights = new IdentityHashMap<>();
+  private final IdentityHashMap<Job, Optional<Victim>> gangs = new IdentityHashMap<>();
+
+  Victims(Office office, Ask ask, boolean patient) {
+    this.office = office;
+    this.space = office.space;
+    this.ask = ask;
+    this.job = ask.job;
+    this.patient = patient;
+  }
+
+  static boolean couldBeOne(Holding holding) {
+    return holding.state() != Placement.State.TERMINATING && !holding.pod().kind().permanent();
+  }
+
+  /** False if there is surely nobody whom this ask may evict. */
+  static boolean mayExist(Office office, Ask ask) {
+    Job job = ask.job;
+    if (!job.terms.preempts() || job.opportunistic()) {
+      return false;
+    }
+    if (job.guaranteed() && (office.roster.hasBorrowers() || !ask.elastic)) {
+      return true;
+    }
+    return !ask.elastic && office.rules.mayEvictAny(office.rules.lane(job.terms), job.priority());
+  }
+
+  /** Whether some other job of the tenant could give up quota to this one. */
+  boolean couldFreeQuota() {
+    return office.jobs.values().stream()
+        .filter(other -> (other.live > 0 || other.wait != null) && !other.equals(job))
+        .anyMatch(
+            other ->
+                other.guaranteed()
+                    && other.terms.tenant().equals(job.terms.tenant())
+                    && (patient || office.rules.outranks(job, other)));
+  }
+
+  /** Returns all that may be taken, stopping once there are more than {@code most}. */
+  List<Victim> all(int most) {
+    List<Victim> found = new ArrayList<>();
+    for (Job other : office.jobs.values()) {
+      if (found.size() > most) {
+        break;
+      }
+      if (other.live > 0 || other.wait != null) {
+        addAll(other, other.holdings(space.ledger, state -> true), found, true);
+      }
+    }
+    return found;
+  }
+
+  /** Returns what may be taken to make room on one node. */
+  List<Victim> on(NodeState node) {
+    if (node.holdingCount() == 0) {
+      return List.of();
+    }
+    List<Victim> found = new ArrayList<>(node.holdingCount());
+    for (int i = 0; i < node.holdingCount(); i++) {
+      if (node.holding(i).owner() instanceof Job other && isFirstOf(other, node, i)) {
+        List<Holding> here =
+            other.seats.size() == 1
+                ? List.of(node.holding(i))
+                : node.holdings().stream()
+                    .filter(holding -> other.equals(holding.owner()))
+                    .toList();
+        addAll(other, here, found, false);
+      }
+    }
+    return found;
+  }
+
+  private static boolean isFirstOf(Job other, NodeState node, int position) {
+    for (int i = 0; i < position && other.seats.size() > 1; i++) {
+      if (other.equals(node.holding(i).owner())) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  /**
+   * With {@code everyChoice}, lists alternatives; otherwise victims that can all be taken together.
+   */
+  private void addAll(Job other, List<Holding> holdings, List<Victim> found, boolean everyChoice) {
+    if (other.equals(job)) {
+      return;
+    }
+    Victim.Claim toBreak = null;
+    Victim.Claim toCancel = null;
+    int surplus = other.present() - other.minimum();
+    // The youngest members are the first to go.
+    for (int i = holdings.size() - 1; i >= 0; i--) {
+      Holding holding = holdings.get(i);
+      if (patient && holding.state() != Placement.State.RESERVED) {
+        addBlocker(other, holding, found);
+        continue;
+      }
+      Victim.Claim claim =
+          couldBeOne(holding) && job.terms.preempts() ? claimOn(other, holding) : null;
+      if (claim == null) {
+        continue;
+      }
+      if (holding.state() == Placement.State.RESERVED) {
+        toCancel = claim;
+        continue;
+      }
+      boolean extra =
+          surplus > 0
+              && other.canSpare(other.seat(holding.name()).role())
+              && mayStop(other, List.of(holding), claim);
+      if (extra) {
+        found.add(
+            new Victim(
+                other, Victim.Kind.EXTRA, claim, holding, cost(other, claim, 0, List.of(holding))));
+        surplus -= everyChoice ? 0 : 1;
+      }
+      toBreak =
+          (extra && !everyChoice) || (toBreak != null && toBreak.compareTo(claim) < 0)
+              ? toBreak
+              : claim;
+    }
+    if (toCancel != null) {
+      found.add(
+          new Victim(
+              other,
+              Victim.Kind.RESERVATION,
+              toCancel,
+              null,
+              new Cost(patient ? 3 : 0, other.priority(), 0, 0, 1)));
+    }
+    if (toBreak != null) {
+      wholeGang(other, toBreak).ifPresent(found::add);
+      if (everyChoice && toBreak == Victim.Claim.OWN && other.terms.lazyPreemption()) {
+        Cost cost = cost(other, toBreak, 1, other.holdings(space.ledger, Job::isLive));
+        Cost lesser = new Cost(5, cost.level(), 1, cost.cards(), cost.pods());
+        found.add(new Victim(other, Victim.Kind.DEMOTION, toBreak, null, lesser));
+      }
+    }
+  }
+
+  private Optional<Victim> wholeGang(Job other, Victim.Claim claim) {
+    Optional<Victim> known = other.seats.size() == 1 ? null : gangs.get(other);
+    if (known != null && known.isPresent() && known.get().claim() == claim) {
+      return known;
+    }
+    List<Holding> pods = other.holdings(space.ledger, Job::isLive);
+    Optional<Victim> victim =
+        mayStop(other, pods, claim)
+            ? Optional.of(
+                new Victim(other, Victim.Kind.GANG, claim, null, cost(other, claim, 1, pods)))
+            : Optional.empty();
+    if (other.seats.size() > 1) {
+      gangs.put(other, victim);
+    }
+    return victim;
+  }
+
+  private boolean mayStop(Job other, List<Holding> pods, Victim.Claim claim) {
+    for (Holding pod : pods) {
+      if (pod.pod().kind().permanent()
+          || (!claim.overridesProtection() && !other.seat(pod.name()).member().evictable())) {
+        return false;
+      }
+    }
+    return !other.sparedUntil.isAfter(office.now)
+        && (claim.overridesProtection() || office.budgets.allow(pods))
+        && (claim != Victim.Claim.OUTRANKED || office.rules.mayLose(job, ask.least(), pods));
+  }
+
+  private static Cost cost(Job other, Victim.Claim claim, int broken, List<Holding> pods) {
+    int tier =
+        switch (claim) {
+          case BORROWER, OUTRANKED -> 1;
+          case BEYOND_SKU -> 3;
+          case OWN -> 6;
+        };
+    long cards = 0;
+    for (Holding pod : pods) {
+      cards += pod.gpuCost();
+    }
+    return new Cost(tier + broken, other.priority(), broken, cards, pods.size());
+  }
+
+  private static void addBlocker(Job other, Holding holding, List<Victim> found) {
+    if (couldBeOne(holding) && Job.isLive(holding.state())) {
+      Optional<Instant> end = other.expectedEnd();
+      int tier = end.isPresent() ? 0 : holding.pod().kind() == Pod.Kind.BATCH ? 1 : 2;
+      Cost cost =
+          new Cost(tier, end.map(Instant::getEpochSecond).orElse(0L), 1, holding.gpuCost(), 1);
+      found.add(new Victim(other, Victim.Kind.BLOCKER, Victim.Claim.BORROWER, holding, cost));
+    }
+  }
+
+  private Victim.@Nullable Claim claimOn(Job other, Holding holding) {
+    if (other.guaranteed()) {
+      return job.guaranteed() ? claimOnGuaranteed(other, holding) : null;
+    }
+    boolean amongTenants = space.hasCells() && space.cells.hasTenants(holding.node());
+    if (job.guaranteed() && amongTenants) {
+      return Victim.Claim.BORROWER;
+    }
+    if (ask.elastic) {
+      return null;
+    }
+    SharingRules.Right right =
+        rights.computeIfAbsent(other, unused -> office.rules.right(job, ask.least(), other));
+    boolean allowed =
+        right == SharingRules.Right.RECLAIM
+            || (right == SharingRules.Right.PRIORITY && !amongTenants);
+    return allowed ? Victim.Claim.OUTRANKED : null;
+  }
+
+  private Victim.@Nullable Claim claimOnGuaranteed(Job other, Holding holding) {
+    if (other.terms.tenant().equals(job.terms.tenant())) {
+      return !ask.elastic && office.rules.outranks(job, other) ? Victim.Claim.OWN : null;
+    }
+    return space.cells.exceedsSku(holding.pod(), holding.gpuCost(), holding.node())
+        ? Victim.Claim.BEYOND_SKU
+        : null;
+  }
+}

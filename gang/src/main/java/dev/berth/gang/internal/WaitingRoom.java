@@ -1,0 +1,203 @@
+package dev.berth.gang.internal;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.TreeMultiset;
+import dev.berth.core.internal.ledger.NodeState;
+import dev.berth.core.internal.search.Needs;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableSet;
+import java.util.PriorityQueue;
+import java.util.Set;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Jobs that wait for room, arranged so that the cost of an event follows the number of shapes and
+ * lanes, not of jobs. Jobs that ask for the same thing are of one kind, which sleeps once one of
+ * them fails and wakes only on a change that could help it. A line is the jobs of one kind in one
+ * lane.
+ */
+final class WaitingRoom {
+  /** Jobs that would fit or fail alike. */
+  static final class Kind {
+    private final Object key;
+    private final List<Needs> members;
+    private final Map<String, Line> lines = new HashMap<>(2);
+
+    /** Whether only more room on a node that a member could use can help. */
+    private boolean local;
+
+    /** The last event after which a plan with victims might succeed. */
+    private long stirredAt;
+
+    private Kind(Object key, Ask ask) {
+      this.key = key;
+      this.members = ask.groups.stream().map(Ask.Group::needs).toList();
+    }
+  }
+
+  /** The jobs of one kind in one lane, of which only the first is ever tried. */
+  static final class Line {
+    final WaitingRoom room;
+    final Kind kind;
+    final String lane;
+    final NavigableSet<Job> jobs;
+    final int priority;
+    final boolean guaranteed;
+
+    /** The event and rights at which a plan last failed, and the layout at which a hold did. */
+    long plannedAt = -1;
+
+    long rightsAt;
+
+    /** Whether a limit stood in the way then, so that room freed anywhere may help. */
+    boolean limited;
+
+    long heldAt = -1;
+
+    private Line(WaitingRoom room, Kind kind, String lane, Job job) {
+      this.room = room;
+      this.kind = kind;
+      this.lane = lane;
+      this.jobs = new TreeSet<>(room.order);
+      this.priority = job.priority();
+      this.guaranteed = job.guaranteed();
+    }
+  }
+
+  private static final class Lane {
+    final Set<Line> lines = new LinkedHashSet<>();
+    final TreeMultiset<Integer> priorities = TreeMultiset.create();
+    int guaranteed;
+  }
+
+  private final Comparator<Job> order;
+  private final Map<Object, Kind> kinds = new LinkedHashMap<>();
+  private final Set<Kind> awake = new LinkedHashSet<>();
+  private final Map<String, Lane> lanes = new LinkedHashMap<>();
+
+  WaitingRoom(Comparator<Job> order) {
+    this.order = order;
+  }
+
+  void add(Ask ask, Object key, String laneName) {
+    Kind kind = kinds.get(key);
+    if (kind == null) {
+      kind = new Kind(key, ask);
+      kinds.put(key, kind);
+      awake.add(kind);
+    }
+    Line line = kind.lines.get(laneName);
+    if (line == null) {
+      line = new Line(this, kind, laneName, ask.job);
+      kind.lines.put(laneName, line);
+      Lane lane = lanes.computeIfAbsent(laneName, unused -> new Lane());
+      lane.lines.add(line);
+      lane.priorities.add(line.priority);
+      lane.guaranteed += line.guaranteed ? 1 : 0;
+    }
+    line.jobs.add(ask.job);
+    ask.job.line = line;
+  }
+
+  /** Takes a job out of whichever room it is in. Its place in the order must not have changed. */
+  static void remove(Job job) {
+    Line line = job.line;
+    job.line = null;
+    if (line != null && line.jobs.remove(job) && line.jobs.isEmpty()) {
+      line.room.close(line);
+    }
+  }
+
+  private void close(Line line) {
+    Lane lane = requireNonNull(lanes.get(line.lane));
+    lane.lines.remove(line);
+    lane.priorities.remove(line.priority);
+    lane.guaranteed -= line.guaranteed ? 1 : 0;
+    if (lane.lines.isEmpty()) {
+      lanes.remove(line.lane);
+    }
+    line.kind.lines.remove(line.lane);
+    if (line.kind.lines.isEmpty()) {
+      kinds.remove(line.kind.key);
+      awake.remove(line.kind);
+    }
+  }
+
+  Set<String> lanes() {
+    return lanes.keySet();
+  }
+
+  boolean isAwake(Kind kind) {
+    return awake.contains(kind);
+  }
+
+  void sleep(Kind kind, boolean local) {
+    kind.local = local;
+    awake.remove(kind);
+  }
+
+  long stirredAt(Kind kind) {
+    return kind.stirredAt;
+  }
+
+  /** Wakes the kinds that room on these nodes could help; null stands for a change to anything. */
+  void wake(@Nullable List<NodeState> freed, long event) {
+    List<NodeState> emptied =
+        freed == null
+            ? List.of()
+            : freed.stream().map(node -> node.keeping(h -> h.pod().kind().permanent())).toList();
+    for (Kind kind : kinds.values()) {
+      boolean anything = freed == null || !kind.local;
+      if (anything || fitsAny(kind, emptied)) {
+        kind.stirredAt = event;
+        if (anything || fitsAny(kind, requireNonNull(freed))) {
+          awake.add(kind);
+        }
+      }
+    }
+  }
+
+  private static boolean fitsAny(Kind kind, List<NodeState> nodes) {
+    for (Needs member : kind.members) {
+      for (NodeState node : nodes) {
+        if (member.fits(node)) {
+          return true;
+        }
+      }
+    }
+    return false;
+  }
+
+  /** Whether some job of the lane may have a right to evict. */
+  boolean mayEvict(String laneName, SharingRules rules) {
+    Lane lane = lanes.get(laneName);
+    return lane != null
+        && (lane.guaranteed > 0
+            || rules.mayEvictAny(laneName, requireNonNull(lane.priorities.elementSet().last())));
+  }
+
+  /** Returns a lane's lines by their first jobs: all of them, or those whose kind is awake. */
+  PriorityQueue<Line> lines(String laneName, boolean all) {
+    PriorityQueue<Line> found =
+        new PriorityQueue<>(Comparator.comparing(line -> line.jobs.first(), order));
+    Lane lane = lanes.get(laneName);
+    if (lane != null && (all || lane.lines.size() < awake.size())) {
+      lane.lines.stream().filter(line -> all || awake.contains(line.kind)).forEach(found::add);
+    } else {
+      for (Kind kind : awake) {
+        Line line = kind.lines.get(laneName);
+        if (line != null) {
+          found.add(line);
+        }
+      }
+    }
+    return found;
+  }
+}

@@ -1,0 +1,263 @@
+package dev.berth.gang.model;
+
+import static com.google.common.base.Preconditions.checkArgument;
+
+import dev.berth.core.model.Pod;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.Set;
+import org.immutables.value.Value;
+
+/** Pods that start together or not at all, and the terms on which they run. */
+@Value.Immutable
+@SuppressWarnings("immutables:incompat") // Builder wraps the generated one on purpose.
+public abstract class Gang {
+  /** The most members that a gang may have. */
+  public static final int MAX_MEMBERS = 100_000;
+
+  /** The priority at which a tenant's gang only borrows idle cards. */
+  public static final int OPPORTUNISTIC = -1;
+
+  /** The highest priority of a tenant's gang. */
+  public static final int MAX_TENANT_PRIORITY = 1000;
+
+  Gang() {}
+
+  public static Builder builder(String name) {
+    checkArgument(!name.isBlank(), "a gang's name is empty; give it one");
+    return new Builder(name);
+  }
+
+  /** Returns a gang of one, named after its pod. */
+  public static Gang of(Pod pod) {
+    return builder(pod.name()).member(pod).build();
+  }
+
+  /** Unique within a dispatcher. */
+  public abstract String name();
+
+  public abstract List<Member> members();
+
+  /** How many must fit at once. If absent, the most members that the gang has had at once. */
+  public abstract OptionalInt minMember();
+
+  /** How many of each role must be among those. */
+  public abstract Map<String, Integer> roleMinimums();
+
+  abstract OptionalInt statedPriority();
+
+  /** Higher goes first, and may evict lower. By default the highest of the members' pods. */
+  @Value.Derived
+  public int priority() {
+    return statedPriority()
+        .orElseGet(() -> members().stream().mapToInt(m -> m.pod().priority()).max().orElse(0));
+  }
+
+  /** The queue's full name. Empty for none. */
+  public abstract String queue();
+
+  /** Whose cells the gang is guaranteed, unless its priority is {@link #OPPORTUNISTIC}. */
+  public abstract Optional<String> tenant();
+
+  /** The tenant's pinned cell, which the gang then uses alone. */
+  public abstract Optional<String> pinnedCell();
+
+  /** The leaf type of the cells to use. With a pinned cell it is ignored. */
+  public abstract Optional<String> cardType();
+
+  /** Whether the gang's cards may come from several chains. Default false. */
+  public abstract boolean anyChain();
+
+  /**
+   * A level of which one domain must hold every member: a node label, a cell type or {@code node}.
+   */
+  public abstract Optional<String> within();
+
+  /** Like {@link #within}, but wider levels are used if this one does not work. */
+  public abstract Optional<String> near();
+
+  /** The only nodes that it may use. Empty allows all. */
+  public abstract Set<String> allowedNodes();
+
+  /** How long it is expected to run. It lets the gang use room that is held for another. */
+  public abstract Optional<Duration> runtime();
+
+  /** Whether it may evict others. Default true. */
+  public abstract boolean preempts();
+
+  /** Whether its tenant's higher priorities take its guarantee and leave it running if they can. */
+  public abstract boolean lazyPreemption();
+
+  /**
+   * Its age. If absent, the time of the first dispatch that sees it. Ties go by submission order.
+   */
+  public abstract Optional<Instant> submittedAt();
+
+  /** Returns the same terms with other members, as for one that arrives later. */
+  public abstract Gang withMembers(Iterable<? extends Member> members);
+
+  public abstract Gang withSubmittedAt(Instant time);
+
+  public final Builder toBuilder() {
+    Builder copy = new Builder(name());
+    copy.fields.from(this);
+    return copy;
+  }
+
+  @Value.Check
+  void check() {
+    checkArgument(
+        members().size() <= MAX_MEMBERS,
+        "gang \"%s\" has %s members; use at most %s",
+        name(),
+        members().size(),
+        MAX_MEMBERS);
+    Set<String> names = new HashSet<>();
+    for (Member member : members()) {
+      String pod = member.pod().name();
+      checkArgument(
+          names.add(pod), "gang \"%s\" has two pods named \"%s\"; rename one", name(), pod);
+    }
+  }
+
+  /** Builds a gang. Each method checks its argument at once. */
+  public static final class Builder {
+    private static final Duration MAX_RUNTIME = Duration.ofDays(36_500);
+
+    private final String name;
+    private final ImmutableGang.Builder fields = ImmutableGang.builder();
+
+    private Builder(String name) {
+      this.name = name;
+      fields.name(name).queue("").anyChain(false).preempts(true).lazyPreemption(false);
+    }
+
+    public Builder member(Pod pod) {
+      return member(Member.of(pod));
+    }
+
+    public Builder member(Member member) {
+      fields.addMembers(member);
+      return this;
+    }
+
+    /** Adds copies of a pod, named after it with {@code -0}, {@code -1} and so on. */
+    public Builder members(int count, Pod template) {
+      return members(count, Member.of(template));
+    }
+
+    /** Like {@link #members(int, Pod)}, with the template's role and protection. */
+    public Builder members(int count, Member template) {
+      inRange("the count of members", count, 0);
+      Pod pod = template.pod();
+      for (int i = 0; i < count; i++) {
+        member(template.withPod(pod.withName(pod.name() + "-" + i)));
+      }
+      return this;
+    }
+
+    public Builder minMember(int minimum) {
+      fields.minMember(inRange("minMember", minimum, 1));
+      return this;
+    }
+
+    public Builder roleMinimum(String role, int minimum) {
+      fields.putRoleMinimums(role, inRange("the minimum of role \"" + role + "\"", minimum, 0));
+      return this;
+    }
+
+    public Builder priority(int priority) {
+      fields.statedPriority(priority);
+      return this;
+    }
+
+    public Builder queue(String queue) {
+      fields.queue(queue);
+      return this;
+    }
+
+    public Builder tenant(String tenant) {
+      fields.tenant(tenant);
+      return this;
+    }
+
+    public Builder pinnedCell(String id) {
+      fields.pinnedCell(id);
+      return this;
+    }
+
+    public Builder cardType(String leafType) {
+      fields.cardType(leafType);
+      return this;
+    }
+
+    public Builder anyChain(boolean value) {
+      fields.anyChain(value);
+      return this;
+    }
+
+    public Builder within(String level) {
+      fields.within(level);
+      return this;
+    }
+
+    public Builder near(String level) {
+      fields.near(level);
+      return this;
+    }
+
+    public Builder allowedNodes(Collection<String> nodes) {
+      checkArgument(
+          !nodes.isEmpty(), "gang \"%s\": allowedNodes is empty; name some or leave it out", name);
+      fields.allowedNodes(nodes);
+      return this;
+    }
+
+    public Builder runtime(Duration runtime) {
+      checkArgument(
+          runtime.compareTo(Duration.ZERO) > 0 && runtime.compareTo(MAX_RUNTIME) <= 0,
+          "gang \"%s\": runtime is %s; use more than zero, and at most 100 years",
+          name,
+          runtime);
+      fields.runtime(runtime);
+      return this;
+    }
+
+    public Builder preempts(boolean value) {
+      fields.preempts(value);
+      return this;
+    }
+
+    public Builder lazyPreemption(boolean value) {
+      fields.lazyPreemption(value);
+      return this;
+    }
+
+    public Builder submittedAt(Instant time) {
+      fields.submittedAt(time);
+      return this;
+    }
+
+    public Gang build() {
+      return fields.build();
+    }
+
+    private int inRange(String what, int value, int least) {
+      checkArgument(
+          value >= least && value <= MAX_MEMBERS,
+          "gang \"%s\": %s is %s; use %s to %s",
+          name,
+          what,
+          value,
+          least,
+          MAX_MEMBERS);
+      return value;
+    }
+  }
+}

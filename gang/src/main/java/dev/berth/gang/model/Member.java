@@ -1,0 +1,29 @@
+package dev.berth.gang.model;
+
+import dev.berth.core.model.Pod;
+import org.immutables.value.Value;
+
+/** A pod as part of a gang. */
+@Value.Immutable
+public abstract class Member {
+  Member() {}
+
+  /** Returns a member without a role that may be evicted. */
+  public static Member of(Pod pod) {
+    return ImmutableMember.builder().pod(pod).role("").evictable(true).build();
+  }
+
+  public abstract Pod pod();
+
+  /** Matters to {@link Gang#roleMinimums}. Empty for none. */
+  public abstract String role();
+
+  /** False protects the pod from all but the owner of a cell that it borrows. */
+  public abstract boolean evictable();
+
+  public abstract Member withPod(Pod pod);
+
+  public abstract Member withRole(String role);
+
+  public abstract Member withEvictable(boolean evictable);
+}

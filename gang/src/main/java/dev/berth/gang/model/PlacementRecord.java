@@ -1,0 +1,183 @@
+package dev.berth.gang.model;
+
+import static com.google.common.base.Preconditions.checkArgument;
+
+import com.google.common.base.Splitter;
+import dev.berth.core.model.GpuSet;
+import java.net.URLDecoder;
+import java.net.URLEncoder;
+import java.nio.charset.StandardCharsets;
+import java.time.DateTimeException;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.StringJoiner;
+import java.util.TreeMap;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import org.immutables.value.Value;
+
+/**
+ * What the host stores with a placed pod, and gives back after a restart. Its size does not grow
+ * with the gang. Store {@link #encode}: every later release reads it.
+ */
+@Value.Immutable
+public abstract class PlacementRecord {
+  private static final String VERSION = "v1";
+  private static final int MAX_LENGTH = 1 << 16;
+
+  PlacementRecord() {}
+
+  /** Returns the record of a pod without a guarantee, from the cards of each of its claims. */
+  public static PlacementRecord of(List<GpuSet> gpusByClaim) {
+    return ImmutablePlacementRecord.builder().gpusByClaim(gpusByClaim).guaranteed(false).build();
+  }
+
+  public abstract List<GpuSet> gpusByClaim();
+
+  /** Whether the pod is charged to its tenant's quota. */
+  public abstract boolean guaranteed();
+
+  /** For each card, the type of the quota cell that it is charged to. */
+  public abstract Map<Integer, String> cellTypes();
+
+  /** How many members of its gang have succeeded, by role. */
+  public abstract Map<String, Integer> succeeded();
+
+  /** When its gang started. */
+  public abstract Optional<Instant> startedAt();
+
+  /** Its gang's place in the order of submission. */
+  public abstract OptionalLong sequence();
+
+  public abstract PlacementRecord withGuaranteed(boolean guaranteed);
+
+  public abstract PlacementRecord withCellTypes(Map<Integer, ? extends String> types);
+
+  public abstract PlacementRecord withSucceeded(Map<String, ? extends Integer> counts);
+
+  public abstract PlacementRecord withStartedAt(Instant time);
+
+  public abstract PlacementRecord withSequence(long sequence);
+
+  /** Returns one line of ASCII, such as {@code v1;gpus=0,1;cells=NODE:0,1;seq=7}. */
+  public final String encode() {
+    StringJoiner text = new StringJoiner(";").add(VERSION);
+    if (!gpusByClaim().isEmpty()) {
+      text.add(
+          "gpus=" + join(gpusByClaim(), "|", gpus -> join(gpus.toList(), ",", String::valueOf)));
+    }
+    if (guaranteed()) {
+      Map<String, List<Integer>> cards = new TreeMap<>();
+      new TreeMap<>(cellTypes())
+          .forEach(
+              (card, type) -> cards.computeIfAbsent(type, unused -> new ArrayList<>()).add(card));
+      text.add(
+          "cells="
+              + join(
+                  cards.entrySet(),
+                  "|",
+                  e -> escape(e.getKey()) + ":" + join(e.getValue(), ",", String::valueOf)));
+    }
+    if (!succeeded().isEmpty()) {
+      text.add(
+          "done="
+              + join(
+                  new TreeMap<>(succeeded()).entrySet(),
+                  "|",
+                  e -> escape(e.getKey()) + ":" + e.getValue()));
+    }
+    startedAt().ifPresent(time -> text.add("at=" + time));
+    sequence().ifPresent(sequence -> text.add("seq=" + sequence));
+    return text.toString();
+  }
+
+  /**
+   * Reads what {@link #encode} wrote.
+   *
+   * @throws IllegalArgumentException if the text is damaged, or from a later release
+   */
+  public static PlacementRecord parse(String text) {
+    checkArgument(
+        text.length() <= MAX_LENGTH, "a placement record has at most %s characters", MAX_LENGTH);
+    List<String> fields = Splitter.on(';').splitToList(text.strip());
+    checkArgument(
+        fields.get(0).equals(VERSION),
+        "placement record \"%s\" is not of version %s; use the release that wrote it, or a later one",
+        text,
+        VERSION);
+    ImmutablePlacementRecord.Builder record = ImmutablePlacementRecord.builder().guaranteed(false);
+    Set<String> seen = new HashSet<>();
+    for (String field : fields.subList(1, fields.size())) {
+      try {
+        List<String> pair = pair(field, '=');
+        checkArgument(seen.add(pair.get(0)));
+        read(pair.get(0), pair.get(1), record);
+      } catch (IllegalArgumentException | DateTimeException e) {
+        throw new IllegalArgumentException(
+            "placement record \""
+                + text
+                + "\" is damaged at \""
+                + field
+                + "\"; give it back as Berth wrote it",
+            e);
+      }
+    }
+    return record.build();
+  }
+
+  private static void read(String key, String value, ImmutablePlacementRecord.Builder record) {
+    List<String> items = Splitter.on('|').omitEmptyStrings().splitToList(value);
+    switch (key) {
+      case "gpus" -> items.forEach(item -> record.addGpusByClaim(cards(item)));
+      case "cells" -> {
+        record.guaranteed(true);
+        for (String item : items) {
+          List<String> pair = pair(item, ':');
+          cards(pair.get(1))
+              .toList()
+              .forEach(card -> record.putCellTypes(card, unescape(pair.get(0))));
+        }
+      }
+      case "done" -> {
+        for (String item : items) {
+          List<String> pair = pair(item, ':');
+          int count = Integer.parseInt(pair.get(1));
+          checkArgument(count >= 0);
+          record.putSucceeded(unescape(pair.get(0)), count);
+        }
+      }
+      case "at" -> record.startedAt(Instant.parse(value));
+      case "seq" -> record.sequence(Long.parseLong(value));
+      default -> throw new IllegalArgumentException(key);
+    }
+  }
+
+  private static List<String> pair(String text, char separator) {
+    List<String> pair = Splitter.on(separator).limit(2).splitToList(text);
+    checkArgument(pair.size() == 2);
+    return pair;
+  }
+
+  private static GpuSet cards(String list) {
+    return GpuSet.copyOf(Splitter.on(',').splitToStream(list).map(Integer::valueOf).toList());
+  }
+
+  private static <T> String join(Collection<T> items, String separator, Function<T, String> text) {
+    return items.stream().map(text).collect(Collectors.joining(separator));
+  }
+
+  private static String escape(String name) {
+    return URLEncoder.encode(name, StandardCharsets.UTF_8);
+  }
+
+  private static String unescape(String name) {
+    return URLDecoder.decode(name, StandardCharsets.UTF_8);
+  }
+}

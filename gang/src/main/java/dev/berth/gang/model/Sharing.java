@@ -1,0 +1,7 @@
+package dev.berth.gang.model;
+
+/**
+ * Rules for a shared cluster, which decide whose turn it is and who may evict whom. The queue
+ * module provides them; this is not for users to implement.
+ */
+public interface Sharing {}

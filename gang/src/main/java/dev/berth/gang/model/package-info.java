@@ -1,0 +1,11 @@
+/** What goes into a dispatcher and comes out of it. The values are immutable and thread-safe. */
+@Value.Style(
+    visibility = Value.Style.ImplementationVisibility.PACKAGE,
+    overshadowImplementation = true,
+    jdkOnly = true,
+    allowedClasspathAnnotations = Override.class)
+@NullMarked
+package dev.berth.gang.model;
+
+import org.jspecify.annotations.NullMarked;
+import org.immutables.value.Value;
