@@ -27,6 +27,7 @@
     <module>testkit</module>
     <module>formats</module>
     <module>simulator</module>
+    <module>kubernetes</module>
     <module>cli</module>
     <module>examples</module>
     <module>benchmarks</module>
@@ -92,6 +93,11 @@
       <dependency>
         <groupId>dev.berth</groupId>
         <artifactId>berth-simulator</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.berth</groupId>
+        <artifactId>berth-kubernetes</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
