@@ -24,6 +24,7 @@
     <module>scoring</module>
     <module>topology</module>
     <module>gang</module>
+    <module>queue</module>
     <module>testkit</module>
     <module>formats</module>
     <module>simulator</module>

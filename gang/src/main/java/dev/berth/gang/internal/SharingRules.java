@@ -47,6 +47,11 @@ public interface SharingRules {
   /** Returns why a gang is invalid, or null. */
   @Nullable Reason rejection(Gang gang);
 
+  /** Like {@link #rejection(Gang)}, and sees the members that arrived after the terms. */
+  default @Nullable Reason rejection(Job job) {
+    return rejection(job.terms());
+  }
+
   /** Returns the lanes in the order in which they are served now. */
   List<String> order(Collection<String> lanes);
 
@@ -66,6 +71,11 @@ public interface SharingRules {
    * False if no job of this lane, of this priority or lower, has a right to evict. Must be cheap.
    */
   boolean mayEvictAny(String lane, int priority);
+
+  /** False if this job has no right to evict anybody for so much. Must be cheap. */
+  default boolean mayEvictAny(Job job, Resources wanted) {
+    return mayEvictAny(lane(job.terms()), job.priority());
+  }
 
   /**
    * A first sieve, asked before any victim is taken. {@code wanted} is the least that will start.
@@ -93,4 +103,9 @@ public interface SharingRules {
 
   /** Changes whenever a right may have been gained, other than by a change of settings. */
   long rightsVersion();
+
+  /** Like {@link #rightsVersion()}, for the rights of one lane's jobs of one priority. */
+  default long rightsVersion(String lane, int priority) {
+    return rightsVersion();
+  }
 }

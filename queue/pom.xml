@@ -1,0 +1,23 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<project xmlns="http://maven.apache.org/POM/4.0.0"
+    xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
+    xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd">
+  <modelVersion>4.0.0</modelVersion>
+
+  <parent>
+    <groupId>dev.berth</groupId>
+    <artifactId>berth-parent</artifactId>
+    <version>0.1.0-SNAPSHOT</version>
+  </parent>
+
+  <artifactId>berth-queue</artifactId>
+  <name>Berth queue</name>
+  <description>Queues: fair shares, reclaim and demand for autoscalers.</description>
+
+  <dependencies>
+    <dependency>
+      <groupId>dev.berth</groupId>
+      <artifactId>berth-gang</artifactId>
+    </dependency>
+  </dependencies>
+</project>

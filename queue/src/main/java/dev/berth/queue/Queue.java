@@ -1,0 +1,193 @@
+package dev.berth.queue;
+
+import static com.google.common.base.Preconditions.checkArgument;
+import static java.util.Objects.requireNonNull;
+
+import dev.berth.core.model.Resource;
+import dev.berth.core.model.Resources;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.immutables.value.Value;
+
+/**
+ * One queue, with the queues below it. Gangs go to queues that have no children, by their full
+ * dotted name, such as {@code research.vision}. Immutable.
+ */
+@Value.Immutable
+@SuppressWarnings("immutables:incompat") // Builder wraps the generated one on purpose.
+public abstract class Queue {
+  /** The most levels that a tree may have. */
+  public static final int MAX_DEPTH = 16;
+
+  /** The most queues that may be configured in all. */
+  public static final int MAX_QUEUES = 10_000;
+
+  private static final int MAX_NAME_LENGTH = 253;
+
+  Queue() {}
+
+  /** Starts a queue with no guarantee, no maximum and a weight of 1. The name has no dots. */
+  public static Builder builder(String name) {
+    checkArgument(
+        !name.isBlank() && name.length() <= MAX_NAME_LENGTH,
+        "a queue's name has %s characters; use 1 to %s",
+        name.strip().length(),
+        MAX_NAME_LENGTH);
+    checkArgument(
+        !name.contains("."),
+        "queue \"%s\": its name has a dot; make the part after it a child queue",
+        name);
+    checkArgument(
+        name.equals(name.strip()),
+        "queue \"%s\": its name starts or ends in a space; drop it",
+        name);
+    return new Builder(name);
+  }
+
+  /** The last part of its full name. */
+  public abstract String name();
+
+  /**
+   * What it may take back from other queues, and what they never take from it. A resource that is
+   * not listed plays no part in that, except that a parent then has the sum of its children's.
+   */
+  public abstract Resources guaranteed();
+
+  /** The most that it may hold, with the queues below it. An unlisted resource has no limit. */
+  public abstract Resources max();
+
+  /** Its part, beside its siblings, of what guarantees leave. */
+  public abstract double weight();
+
+  /** The namespaces whose pods may use it and the queues below it. Empty allows all. */
+  public abstract Set<String> namespaces();
+
+  /** In the order that breaks ties. */
+  public abstract List<Queue> children();
+
+  @Value.Derived
+  @Value.Auxiliary
+  int depth() {
+    return 1 + children().stream().mapToInt(Queue::depth).max().orElse(0);
+  }
+
+  @Value.Derived
+  @Value.Auxiliary
+  long size() {
+    return 1 + children().stream().mapToLong(Queue::size).sum();
+  }
+
+  public final Builder toBuilder() {
+    Builder copy = new Builder(name()).guaranteed(guaranteed()).max(max());
+    copy.fields.from(this);
+    return copy;
+  }
+
+  @Value.Check
+  void check() {
+    for (Resource resource : max().names()) {
+      checkArgument(
+          guaranteed().get(resource) <= max().get(resource),
+          "queue \"%s\": guaranteed %s is %s, over its max of %s; lower the one or raise the other",
+          name(),
+          resource,
+          resource.format(guaranteed().get(resource)),
+          resource.format(max().get(resource)));
+    }
+    checkArgument(
+        depth() <= MAX_DEPTH,
+        "queue \"%s\" has %s levels; use at most %s",
+        name(),
+        depth(),
+        MAX_DEPTH);
+    checkSiblings("queue \"" + name() + "\"", children());
+  }
+
+  static void checkSiblings(String place, List<Queue> siblings) {
+    long size = siblings.stream().mapToLong(Queue::size).sum();
+    checkArgument(
+        size <= MAX_QUEUES, "%s holds %s queues; use at most %s", place, size, MAX_QUEUES);
+    Set<String> names = new HashSet<>();
+    for (Queue queue : siblings) {
+      checkArgument(
+          names.add(queue.name()),
+          "%s has two queues named \"%s\"; rename one",
+          place,
+          queue.name());
+    }
+  }
+
+  /** Builds a queue. Each method checks its argument at once. */
+  public static final class Builder {
+    private static final double MIN_WEIGHT = 1e-6;
+    private static final double MAX_WEIGHT = 1e6;
+
+    private final String name;
+    private final ImmutableQueue.Builder fields = ImmutableQueue.builder();
+    private Resources guaranteed = Resources.none();
+    private Resources max = Resources.none();
+
+    private Builder(String name) {
+      this.name = name;
+      fields.name(name).weight(1);
+    }
+
+    /** Guarantees a Kubernetes quantity of one resource; {@code gpu} is in cards. */
+    public Builder guaranteed(String resource, String quantity) {
+      return guaranteed(with(guaranteed, "guaranteed", resource, quantity));
+    }
+
+    /** Replaces the whole guarantee. */
+    public Builder guaranteed(Resources resources) {
+      guaranteed = requireNonNull(resources);
+      return this;
+    }
+
+    /** Limits one resource to a Kubernetes quantity; {@code gpu} is in cards. Zero allows none. */
+    public Builder max(String resource, String quantity) {
+      return max(with(max, "max", resource, quantity));
+    }
+
+    /** Replaces the whole maximum. */
+    public Builder max(Resources resources) {
+      max = requireNonNull(resources);
+      return this;
+    }
+
+    public Builder weight(double weight) {
+      checkArgument(
+          weight >= MIN_WEIGHT && weight <= MAX_WEIGHT,
+          "queue \"%s\": weight is %s; use 0.000001 to 1000000",
+          name,
+          weight);
+      fields.weight(weight);
+      return this;
+    }
+
+    /** Adds a namespace that may use the queue. Until one is added, all may. */
+    public Builder namespace(String namespace) {
+      checkArgument(!namespace.isBlank(), "queue \"%s\": a namespace is empty; name it", name);
+      fields.addNamespaces(namespace);
+      return this;
+    }
+
+    public Builder child(Queue child) {
+      fields.addChildren(child);
+      return this;
+    }
+
+    public Queue build() {
+      return fields.guaranteed(guaranteed).max(max).build();
+    }
+
+    private Resources with(Resources before, String field, String resource, String quantity) {
+      try {
+        return before.with(resource, quantity);
+      } catch (IllegalArgumentException e) {
+        throw new IllegalArgumentException(
+            "queue \"" + name + "\": " + field + " " + e.getMessage(), e);
+      }
+    }
+  }
+}

@@ -1,0 +1,30 @@
+package dev.berth.queue;
+
+import dev.berth.core.model.Resources;
+
+/** Where a queue stood at one moment, with those below it. Immutable; users only read it. */
+public interface QueueUsage {
+  /** The full name. Empty for the queue of gangs that name none. */
+  String name();
+
+  /** As stated, and for a parent's unlisted resources the sum of its children's. */
+  Resources guaranteed();
+
+  /** Its own maximum, as stated. */
+  Resources max();
+
+  /** What counts against the maximum: reserved, starting, running and terminating pods. */
+  Resources used();
+
+  /** How many pods hold nothing yet. */
+  int waitingPods();
+
+  /** The largest fraction of any of the cluster's resources that its staying pods hold. */
+  double dominantShare();
+
+  /**
+   * The fraction of the cluster that weights alone would give it, among the queues that have pods,
+   * placed or waiting. Zero if it has none.
+   */
+  double fairShare();
+}

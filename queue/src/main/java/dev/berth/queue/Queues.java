@@ -1,0 +1,62 @@
+package dev.berth.queue;
+
+import dev.berth.gang.model.Sharing;
+import java.util.List;
+
+/**
+ * The queues of one dispatcher: give them to {@code Dispatcher.Builder.sharing}, and keep them to
+ * change the tree or to ask for usage and demand.
+ *
+ * <p>Queues under their guarantee are served first, the emptiest first. Then siblings go by their
+ * dominant share of the cluster over their weight, and ties by the order given. Priority evicts
+ * within a queue. Across queues only reclaim does: a queue that would stay within its guarantee
+ * takes from one that would stay at or above its own.
+ *
+ * <p>A gang that names no queue waits in an unlimited one without a guarantee, and so does every
+ * gang while there are no queues. Thread-safe: calls take turns on the dispatcher's lock. Every
+ * instance method throws {@link IllegalStateException} until the dispatcher is built.
+ */
+public sealed interface Queues extends Sharing permits LiveQueues {
+  /** See {@link #of(List)}. */
+  static Queues of(Queue... topLevel) {
+    return of(List.of(topLevel));
+  }
+
+  /**
+   * Returns queues for one dispatcher.
+   *
+   * @throws IllegalArgumentException if two have one name, or there are too many
+   */
+  static Queues of(List<Queue> topLevel) {
+    return new LiveQueues(topLevel);
+  }
+
+  /**
+   * Replaces the tree, in time linear in pods and queues. No pod stops for a lowered maximum. At
+   * the next dispatch, waiting pods of a queue that is gone are rejected; its running pods stay,
+   * without a guarantee of their own, and count against the ancestors that remain.
+   */
+  void update(List<Queue> topLevel);
+
+  /**
+   * Returns every queue's usage, parents before their children, and last that of the gangs without
+   * a queue, under the empty name. Takes time linear in gangs and queues.
+   */
+  List<QueueUsage> usage();
+
+  /**
+   * Returns the waiting pods that new nodes would help, as far as maximums allow. It changes
+   * nothing, and costs about one search for each waiting gang.
+   */
+  Demand demand();
+
+  /**
+   * Returns nodes on which the {@link #demand} would start, proved by a trial of the next dispatch
+   * with all of them present. For each gang it takes the template that adds the fewest cards, then
+   * the least cpu and memory, and then the earliest; the whole need not be the cheapest possible.
+   * It changes nothing.
+   *
+   * @throws IllegalArgumentException if two templates have one name, or there are over 1,000
+   */
+  NodeProposal propose(List<NodeTemplate> templates);
+}

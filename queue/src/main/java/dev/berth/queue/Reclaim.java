@@ -1,0 +1,57 @@
+package dev.berth.queue;
+
+import dev.berth.core.internal.ledger.Holding;
+import dev.berth.core.model.Resources;
+import java.util.function.Predicate;
+
+/*
+ * When one queue may take from another. Two leaves are compared where their paths part: on the
+ * taker's side that queue must end within its guarantee, and on the giver's side it and every queue
+ * down to the leaf must end at or above theirs.
+ *
+ * So the giver cannot take back: its victim would put it over its guarantee. Nor can anybody take
+ * the new gang, whose queue would fall below its own, until that queue borrows free room.
+ */
+final class Reclaim {
+  private Reclaim() {}
+
+  /** Returns the depth of the first queues that two different leaves do not share. */
+  private static int fork(Branch one, Branch other) {
+    int depth = 0;
+    while (one.path.get(depth).queue().equals(other.path.get(depth).queue())) {
+      depth++;
+    }
+    return depth;
+  }
+
+  /** Whether a leaf has a claim on another for pods of this cost, with a discount off its books. */
+  static boolean entitled(Branch taker, Branch giver, Resources cost, Resources discount) {
+    return taker.path.get(fork(taker, giver)).covers(cost, discount);
+  }
+
+  /** Whether the giver keeps its guarantees without a pod, and all else that is still to go. */
+  static boolean canSpare(Branch taker, Branch giver, Holding pod, Resources stillBooked) {
+    for (int depth = fork(taker, giver); depth < giver.path.size(); depth++) {
+      if (!giver.path.get(depth).holdsWithout(pod, stillBooked)) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  /** Whether some guarantee on a leaf's path passes the test while a queue beside it borrows. */
+  static boolean anyClaim(Tree tree, Branch taker, Predicate<Promise> test) {
+    if (!taker.promised) {
+      return false;
+    }
+    tree.refresh();
+    Branch parent = tree.root;
+    for (Promise promise : taker.path) {
+      if (parent.lendsBeside(promise.queue()) && test.test(promise)) {
+        return true;
+      }
+      parent = promise.queue();
+    }
+    return false;
+  }
+}

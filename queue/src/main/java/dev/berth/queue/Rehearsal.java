@@ -1,0 +1,76 @@
+package dev.berth.queue;
+
+import dev.berth.core.internal.ledger.Holding;
+import dev.berth.core.internal.ledger.Ledger;
+import dev.berth.core.internal.ledger.Transaction;
+import dev.berth.core.plugin.PluginException;
+import dev.berth.gang.internal.Ask;
+import dev.berth.gang.internal.GangSearch;
+import dev.berth.gang.internal.Job;
+import dev.berth.gang.internal.Office;
+import dev.berth.gang.internal.Seat;
+import java.util.List;
+
+/** Books what the next dispatch would start on free room, in the caller's transaction. */
+final class Rehearsal {
+  private final QueueRules rules;
+  private final Office office;
+  private final Ledger ledger;
+
+  /** The valid jobs with members that wait or are reserved, in their order within lanes. */
+  final List<Job> jobs;
+
+  Rehearsal(QueueRules rules) {
+    this.rules = rules;
+    this.office = rules.office();
+    this.ledger = office.ledger();
+    this.jobs =
+        office.jobs().stream()
+            .filter(job -> reserves(job) || !job.pending(ledger).isEmpty())
+            .filter(job -> rules.rejection(job) == null)
+            .sorted(office.order())
+            .toList();
+  }
+
+  boolean reserves(Job job) {
+    return !ledger.reservationsOf(job).isEmpty();
+  }
+
+  void run() {
+    boolean moved = true;
+    while (moved) {
+      moved = false;
+      for (Job job : jobs) {
+        moved |= reserves(job) && start(job);
+      }
+      moved =
+          moved
+              || Turns.serve(rules, jobs, job -> !job.minimumMet() && !reserves(job) && start(job))
+              || Turns.serve(rules, jobs, job -> job.minimumMet() && start(job));
+    }
+  }
+
+  private boolean start(Job job) {
+    return !place(job).isEmpty();
+  }
+
+  /** Books a job's minimum, in place of any room that it holds, or else one more extra. */
+  List<Holding> place(Job job) {
+    try (Transaction attempt = ledger.begin()) {
+      ledger.cancelReservations(job);
+      List<Seat> seats = job.pending(ledger);
+      List<Holding> placed =
+          seats.isEmpty()
+              ? null
+              : new GangSearch(office.space(), Ask.of(job, seats), rules::overLimit).place();
+      if (placed == null) {
+        return List.of();
+      }
+      attempt.commit();
+      return placed;
+    } catch (PluginException e) {
+      // The dispatch sets such a job aside too, and reports the failure.
+      return List.of();
+    }
+  }
+}
