@@ -10,6 +10,7 @@ import dev.berth.core.model.GpuClaim;
 import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resource;
 import dev.berth.core.model.Resources;
+import dev.berth.core.model.Spread;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
@@ -114,6 +115,22 @@ public final class Ask {
 
   List<Group> largestFirst() {
     return groups.size() == 1 ? groups : groups.stream().sorted(LARGEST_FIRST).toList();
+  }
+
+  /** Where any members will do, the earlier ones are those that the user means to run first. */
+  List<Group> inTurn() {
+    return needed == members ? largestFirst() : groups;
+  }
+
+  /** Whether a member that does not fit could come to fit once another pod is placed. */
+  boolean gainsByNeighbours(Engine engine) {
+    return groups.stream()
+        .map(Group::pod)
+        .anyMatch(
+            pod ->
+                pod.podAffinities().stream().anyMatch(term -> term.required() && !term.anti())
+                    || pod.spreads().stream().anyMatch(Spread::required)
+                    || (!engine.profile().filters().isEmpty() && !engine.fitIsLocal(pod)));
   }
 
   boolean needsCards() {

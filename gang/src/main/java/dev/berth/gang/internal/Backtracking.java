@@ -6,22 +6,14 @@ import com.google.common.collect.HashMultiset;
 import dev.berth.core.internal.ledger.Holding;
 import dev.berth.core.internal.ledger.NodeState;
 import dev.berth.core.internal.ledger.Transaction;
-import dev.berth.core.internal.search.CardFit;
 import dev.berth.core.internal.search.Scope;
-import dev.berth.core.internal.search.Steering;
-import dev.berth.core.model.Gpu;
-import dev.berth.core.model.GpuClaim;
-import dev.berth.core.model.GpuSet;
-import dev.berth.core.model.Pod;
 import dev.berth.core.model.PodAffinity;
 import dev.berth.core.model.Resource;
 import dev.berth.core.model.Resources;
 import dev.berth.topology.internal.Claimant;
 import java.util.ArrayList;
 import java.util.HashSet;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -29,12 +21,15 @@ import org.jspecify.annotations.Nullable;
 /**
  * Tries every way to seat an ask in one place, within the search's budget of steps.
  *
- * <p>Where members depend on their own node alone, it takes the groups largest first, gives twins
- * nodes in ascending order, and tries one of each set of nodes that are alike. Rules between pods
- * make order and identity matter, so then it tries every group and node at each step.
+ * <p>It takes the groups largest first, gives twins nodes in ascending order, and tries one of each
+ * set of nodes that are alike. Where one member can make way for another, the order matters, so
+ * then it tries every group and node at each step.
  */
 final class Backtracking {
   private static final int MAX_DEPTH = 512;
+
+  /** Looking at so many nodes counts as one step. */
+  private static final int NODES_PER_STEP = 8;
 
   private final GangSearch search;
   private final Workspace space;
@@ -42,12 +37,20 @@ final class Backtracking {
   private final List<Ask.Group> groups;
   private final Progress progress;
   private final List<Holding> placed = new ArrayList<>();
-  private final List<String> nodes = new ArrayList<>();
+
+  /** By group, the nodes that had room for one member at the start. */
+  private final List<List<String>> nodes = new ArrayList<>();
+
+  private final boolean orderMatters;
+  private int stepsLeft;
+  private boolean skippedCards;
+  private boolean ranOut;
 
   /** Whether nodes that have the same room can stand in for each other. */
   private final boolean interchangeable;
 
-  Backtracking(GangSearch search, Where where) {
+  Backtracking(GangSearch search, Where where, int steps) {
+    this.stepsLeft = steps;
     this.search = search;
     this.space = search.space;
     this.where = where;
@@ -58,11 +61,11 @@ final class Backtracking {
             && !space.hasCells()
             && space.engine.profile().filters().isEmpty()
             && groups.stream().allMatch(group -> group.pod().hostPorts().isEmpty());
-    List<Capacity> capacities = capacities();
-    for (NodeState node : where.scope().nodes(space.ledger)) {
-      if (capacities.stream().anyMatch(capacity -> capacity.fits(node))) {
-        nodes.add(node.name());
-      }
+    orderMatters = search.ask.gainsByNeighbours(space.engine);
+    List<NodeState> inScope = where.scope().nodes(space.ledger);
+    for (Ask.Group group : groups) {
+      Capacity capacity = new Capacity(space, search.ask, group, where.claimant());
+      nodes.add(inScope.stream().filter(capacity::fits).map(NodeState::name).toList());
     }
   }
 
@@ -71,23 +74,30 @@ final class Backtracking {
     if (!hasRoomInAll() || !reachable(0)) {
       return null;
     }
-    if (search.ask.needed > MAX_DEPTH || groups.size() > MAX_DEPTH) {
-      search.stepsLeft = 0;
-    }
+    ranOut = search.ask.needed > MAX_DEPTH || groups.size() > MAX_DEPTH;
     return extend(0, 0) ? placed : null;
   }
 
-  private List<Capacity> capacities() {
-    return groups.stream()
-        .map(group -> new Capacity(space, search.ask, group, where.claimant()))
-        .toList();
+  int stepsLeft() {
+    return stepsLeft;
+  }
+
+  /** After a {@link #solve} that failed: whether a way may exist that was not tried. */
+  boolean skippedSome() {
+    return ranOut || skippedCards;
+  }
+
+  private boolean mayGoOn() {
+    ranOut |= stepsLeft <= 0;
+    return !ranOut;
   }
 
   private boolean hasRoomInAll() {
     Resources least = search.ask.least();
+    List<String> usable = nodes.stream().flatMap(List::stream).distinct().toList();
     for (Resource resource : least.names()) {
       long free = 0;
-      for (String name : nodes) {
+      for (String name : usable) {
         NodeState node = node(name);
         long here =
             resource.equals(Resource.GPU)
@@ -104,7 +114,6 @@ final class Backtracking {
 
   /** Whether the groups from this one on could meet the ask, if each had the nodes to itself. */
   private boolean reachable(int firstGroup) {
-    search.stepsLeft -= nodes.size() / 8;
     return progress.reachable(group -> groups.indexOf(group) < firstGroup ? 0 : roomFor(group));
   }
 
@@ -122,8 +131,10 @@ final class Backtracking {
             .findFirst();
     Set<String> domains = new HashSet<>();
     int room = 0;
-    for (int i = 0; i < nodes.size() && room < group.size(); i++) {
-      NodeState node = node(nodes.get(i));
+    List<String> names = nodes.get(groups.indexOf(group));
+    for (int i = 0; i < names.size() && room < group.size(); i++) {
+      stepsLeft -= i % NODES_PER_STEP == NODES_PER_STEP - 1 ? 1 : 0;
+      NodeState node = node(names.get(i));
       int copies = capacity.copies(node);
       String domain = copies == 0 || exclusive.isEmpty() ? null : node.label(exclusive.get());
       room += domain == null ? copies : domains.add(domain) ? 1 : 0;
@@ -136,7 +147,7 @@ final class Backtracking {
       return true;
     }
     for (int g = firstGroup;
-        g < groups.size() && !search.gaveUp() && reachable(search.isLocal() ? g : 0);
+        g < groups.size() && mayGoOn() && reachable(orderMatters ? 0 : g);
         g++) {
       if (progress.wants(groups.get(g)) && tryNodes(g, g == firstGroup ? firstNode : 0)) {
         return true;
@@ -147,10 +158,13 @@ final class Backtracking {
 
   private boolean tryNodes(int g, int firstNode) {
     Set<Object> tried = new HashSet<>();
-    for (int n = firstNode; n < nodes.size() && !search.gaveUp(); n++) {
-      NodeState node = node(nodes.get(n));
+    for (int n = firstNode; n < nodes.get(g).size() && mayGoOn(); n++) {
+      stepsLeft -= n % NODES_PER_STEP == NODES_PER_STEP - 1 ? 1 : 0;
+      NodeState node = node(nodes.get(g).get(n));
       if (groups.get(g).needs().fits(node) && (!interchangeable || tried.add(likeness(node)))) {
-        for (long cards : cardChoices(groups.get(g).pod(), node)) {
+        CardChoices choices = new CardChoices(groups.get(g).pod(), node);
+        skippedCards |= !choices.complete();
+        for (long cards : choices.masks()) {
           if (trySeat(g, n, cards)) {
             return true;
           }
@@ -161,18 +175,19 @@ final class Backtracking {
   }
 
   private boolean trySeat(int g, int n, long cards) {
-    search.stepsLeft--;
+    stepsLeft--;
     Ask.Group group = groups.get(g);
     try (Transaction step = space.ledger.begin()) {
       Claimant claimant = where.claimant().onCards(where.claimant().cards() & cards);
       Holding holding =
-          search.book(group, progress.next(group), Scope.of(List.of(nodes.get(n))), claimant);
+          search.book(
+              group, progress.next(group), Scope.of(List.of(nodes.get(g).get(n))), claimant);
       if (holding == null) {
         return false;
       }
       placed.add(holding);
       progress.add(group, 1);
-      if (search.isLocal() ? extend(g, n) : extend(0, 0)) {
+      if (orderMatters ? extend(0, 0) : extend(g, n)) {
         step.commit();
         return true;
       }
@@ -180,31 +195,6 @@ final class Backtracking {
       placed.remove(placed.size() - 1);
       return false;
     }
-  }
-
-  /**
-   * Returns masks that lead to different cards: one for each kind of card, then the free choice.
-   */
-  private static List<Long> cardChoices(Pod pod, NodeState node) {
-    if (pod.gpuClaims().size() != 1) {
-      return List.of(Steering.ALL_GPUS);
-    }
-    GpuClaim claim = pod.gpuClaims().get(0);
-    Map<Object, Long> kinds = new LinkedHashMap<>();
-    for (int card : GpuSet.ofBits(CardFit.candidates(claim, node)).toList()) {
-      kinds.merge(likeness(node, card), 1L << card, (a, b) -> a | b);
-    }
-    List<Long> choices = new ArrayList<>(kinds.values());
-    if (claim.count() > 1 && kinds.size() > 1) {
-      kinds.values().forEach(kind -> choices.add(~kind));
-      choices.add(0, Steering.ALL_GPUS);
-    }
-    return choices;
-  }
-
-  private static Object likeness(NodeState node, int card) {
-    Gpu gpu = requireNonNull(node.gpu(card));
-    return List.of(gpu.model(), gpu.memory(), node.freeGpuShare(card), node.freeGpuMemory(card));
   }
 
   private Object likeness(NodeState node) {
@@ -216,7 +206,9 @@ final class Backtracking {
     }
     parts.add(
         HashMultiset.create(
-            node.healthyGpus().toList().stream().map(card -> likeness(node, card)).toList()));
+            node.healthyGpus().toList().stream()
+                .map(card -> CardChoices.likeness(node, card))
+                .toList()));
     return parts;
   }
 

@@ -32,7 +32,8 @@ public final class GangSearch {
   final Workspace space;
   final Ask ask;
   private final Limit limit;
-  int stepsLeft = MAX_STEPS;
+  private int stepsLeft = MAX_STEPS;
+  private boolean gaveUp;
   private @Nullable Reason limited;
   private @Nullable Boolean local;
 
@@ -66,13 +67,26 @@ public final class GangSearch {
       List<Holding> placed = fill(where, progress);
       if (!progress.done()) {
         attempt.rollback();
-        placed = greedyIsExact(where) ? null : new Backtracking(this, where).solve();
+        placed = greedyIsExact(where) ? null : backtrack(where);
       }
       if (placed != null) {
         attempt.commit();
       }
       return placed;
     }
+  }
+
+  /** Places that are only preferred leave half of the steps to those whose failure is final. */
+  private @Nullable List<Holding> backtrack(Where where) {
+    int steps = where.widest() ? stepsLeft : stepsLeft - MAX_STEPS / 2;
+    if (steps <= 0 && !where.widest()) {
+      return null;
+    }
+    Backtracking backtracking = new Backtracking(this, where, steps);
+    List<Holding> placed = backtracking.solve();
+    stepsLeft -= steps - backtracking.stepsLeft();
+    gaveUp |= placed == null && where.widest() && backtracking.skippedSome();
+    return placed;
   }
 
   /**
@@ -108,8 +122,7 @@ public final class GangSearch {
   /** Books as many as are wanted and fit, in the caller's transaction. */
   List<Holding> fill(Where where, Progress progress) {
     List<Holding> placed = new ArrayList<>();
-    // Where any members will do, the earlier ones are the ones that the user means to run first.
-    List<Ask.Group> groups = ask.needed == ask.members ? ask.largestFirst() : ask.groups;
+    List<Ask.Group> groups = ask.inTurn();
     int before;
     do {
       before = placed.size();
@@ -184,6 +197,6 @@ public final class GangSearch {
 
   /** Whether a placement may exist although none was found. */
   public boolean gaveUp() {
-    return stepsLeft <= 0;
+    return gaveUp;
   }
 }

@@ -7,6 +7,7 @@ import dev.berth.topology.internal.CellSteering;
 import dev.berth.topology.internal.Claimant;
 import dev.berth.topology.internal.Level;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
@@ -127,7 +128,31 @@ final class Locality {
             .thenComparingInt(Candidate::level)
             .thenComparingInt(c -> -c.members())
             .thenComparingLong(Candidate::spare));
+    if (ask.needed < ask.members && !candidates.isEmpty()) {
+      startTight(candidates, levels);
+    }
     return candidates.stream().flatMap(candidate -> byPart(candidate.where())).toList();
+  }
+
+  /** Puts the roomiest parts of the first place before it, so that its minimum stays together. */
+  private void startTight(List<Candidate> candidates, List<Level> levels) {
+    int preferred = Math.min(ask.needed, candidates.get(0).preferredMembers());
+    for (int rank = candidates.get(0).level() - 1; rank >= 0; rank--) {
+      Candidate outer = candidates.get(0);
+      Level around = levels.get(outer.level());
+      int level = rank;
+      candidates.stream()
+          .filter(c -> c.level() == level && c.preferredMembers() >= preferred)
+          .filter(c -> c.where().claimant().equals(outer.where().claimant()))
+          .filter(c -> areaOf(around, firstNode(c)) == areaOf(around, firstNode(outer)))
+          .max(Comparator.comparingInt(Candidate::members))
+          .ifPresent(
+              inner -> Collections.rotate(candidates.subList(0, candidates.indexOf(inner) + 1), 1));
+    }
+  }
+
+  private static String firstNode(Candidate candidate) {
+    return candidate.where().area().domain().nodes().get(0);
   }
 
   /** Returns the few widest places with room for the most members, whether or not for enough. */

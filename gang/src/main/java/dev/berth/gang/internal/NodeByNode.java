@@ -9,13 +9,12 @@ import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.NodeState;
 import dev.berth.core.internal.ledger.Transaction;
 import dev.berth.core.internal.search.Scope;
-import dev.berth.core.model.Placement;
 import dev.berth.core.model.Resource;
+import dev.berth.gang.internal.Prices.Option;
 import java.math.RoundingMode;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -30,23 +29,14 @@ final class NodeByNode {
   /** How many places that yield a plan are compared. */
   private static final int PLACES_COMPARED = 3;
 
-  private record Option(int slot, List<Victim> victims, Cost cost) {}
-
   private final Office office;
   private final Workspace space;
   private final Ledger ledger;
   private final Ask ask;
   private final Victims victims;
   private final boolean local;
-
-  /** By slot: who may be taken there, and the node without them. */
-  private final List<List<Victim>> takeable = new ArrayList<>();
-
-  private final NodeState[] cleared;
+  private final Prices prices;
   private boolean foundAPlace;
-
-  /** The price of each slot before anything is taken, by claimant and group. */
-  private final Map<List<Object>, @Nullable Option[]> prices = new HashMap<>();
 
   NodeByNode(Office office, Ask ask, Victims victims, boolean local) {
     this.office = office;
@@ -55,12 +45,7 @@ final class NodeByNode {
     this.ask = ask;
     this.victims = victims;
     this.local = local;
-    cleared = new NodeState[ledger.slotCount()];
-    for (int slot = 0; slot < cleared.length; slot++) {
-      NodeState node = ledger.at(slot);
-      takeable.add(victims.on(node));
-      cleared[slot] = without(node, takeable.get(slot));
-    }
+    this.prices = new Prices(space, ask, victims);
   }
 
   @Nullable Plan plan() {
@@ -74,7 +59,7 @@ final class NodeByNode {
       }
       // One large victim may do for several members, and then fewer gangs break.
       Plan bolder =
-          plan.cost().broken() > 1 && someVictimIsLarger(where) ? planIn(where, true) : null;
+          plan.cost().broken() > 1 && prices.someVictimIsLarger(where) ? planIn(where, true) : null;
       plan = bolder != null && bolder.cost().compareTo(plan.cost()) < 0 ? bolder : plan;
       best = best == null || plan.cost().compareTo(best.cost()) < 0 ? plan : best;
       if (++found == PLACES_COMPARED) {
@@ -97,7 +82,7 @@ final class NodeByNode {
     }
     Map<Where, Cost> estimates = new LinkedHashMap<>();
     locality
-        .ranked(locality.censuses(cleared))
+        .ranked(locality.censuses(prices.cleared))
         .forEach(where -> estimates.put(where, estimate(where)));
     List<Where> places = new ArrayList<>(estimates.keySet());
     places.sort(Comparator.comparing(where -> requireNonNull(estimates.get(where))));
@@ -112,57 +97,28 @@ final class NodeByNode {
 
   private Cost estimate(Where where) {
     Ask.Group largest = ask.largestFirst().get(0);
-    List<Cost> costs =
-        options(largest, where).stream()
-            .map(Option::cost)
-            .collect(
-                Comparators.least(
-                    Math.min(ask.needed, largest.size()), Comparator.<Cost>naturalOrder()));
-    Capacity capacity = new Capacity(space, ask, largest, where.claimant());
+    List<Option> options = prices.options(largest, where);
+    if (options.isEmpty()) {
+      return Cost.NOTHING;
+    }
     int perNode =
-        options(largest, where).stream()
-            .limit(1)
-            .mapToInt(option -> capacity.copies(cleared[option.slot()]))
-            .sum();
+        new Capacity(space, ask, largest, where.claimant())
+            .copies(prices.cleared[options.get(0).slot()]);
     int nodes =
         IntMath.divide(
             Math.min(ask.needed, largest.size()), Math.max(1, perNode), RoundingMode.CEILING);
-    return costs.stream().limit(nodes).reduce(Cost.NOTHING, Cost::plus);
-  }
-
-  private List<Option> options(Ask.Group group, Where where) {
-    @Nullable Option[] bySlot = prices.get(List.of(where.claimant(), ask.groups.indexOf(group)));
-    List<Option> options = new ArrayList<>();
-    if (bySlot == null) {
-      bySlot = new Option[cleared.length];
-      prices.put(List.of(where.claimant(), ask.groups.indexOf(group)), bySlot);
-    }
-    Capacity capacity = null;
-    for (int slot : where.scope().slotsIn(ledger)) {
-      if (bySlot[slot] == null) {
-        capacity = capacity == null ? new Capacity(space, ask, group, where.claimant()) : capacity;
-        bySlot[slot] = price(slot, takeable.get(slot), cleared[slot], capacity);
-      }
-      Option option = requireNonNull(bySlot[slot]);
-      if (option.slot() >= 0) {
-        options.add(option);
-      }
-    }
-    return options;
-  }
-
-  private boolean someVictimIsLarger(Where where) {
-    Ask.Group largest = ask.largestFirst().get(0);
-    long cards = largest.pod().requests().get(Resource.GPU);
-    return options(largest, where).stream()
-        .flatMap(option -> takeable.get(option.slot()).stream())
-        .anyMatch(victim -> victim.cost().cards() > cards || victim.cost().pods() > 1);
+    return options.stream()
+        .map(Option::cost)
+        .collect(Comparators.least(nodes, Comparator.<Cost>naturalOrder()))
+        .stream()
+        .reduce(Cost.NOTHING, Cost::plus);
   }
 
   private @Nullable Plan planIn(Where where, boolean bold) {
     // Prices are worked out before anything is taken.
-    List<Ask.Group> groups = ask.largestFirst();
-    List<List<Option>> options = groups.stream().map(group -> options(group, where)).toList();
+    List<Ask.Group> groups = ask.inTurn();
+    List<List<Option>> options =
+        groups.stream().map(group -> prices.options(group, where)).toList();
     try (Transaction transaction = ledger.begin()) {
       Trial trial = new Trial(office, ask);
       GangSearch search = new GangSearch(space, ask, office.rules::overLimit);
@@ -230,7 +186,7 @@ final class NodeByNode {
     for (Option stale = queue.poll(); stale != null; stale = queue.poll()) {
       NodeState node = ledger.at(stale.slot());
       List<Victim> here = victims.on(node);
-      Option option = price(stale.slot(), here, without(node, here), capacity);
+      Option option = prices.now(stale.slot(), here, capacity);
       if (option.slot() < 0) {
         continue;
       }
@@ -259,77 +215,5 @@ final class NodeByNode {
       }
     }
     return null;
-  }
-
-  /** Returns the cheapest victims that make room for one member; its slot is -1 if none do. */
-  private Option price(int slot, List<Victim> here, NodeState empty, Capacity capacity) {
-    if (!capacity.fits(empty)) {
-      return new Option(-1, List.of(), Cost.NOTHING);
-    }
-    NodeState node = ledger.at(slot);
-    if (here.isEmpty() || capacity.fits(node)) {
-      return new Option(slot, List.of(), Cost.NOTHING);
-    }
-    if (here.size() == 1) {
-      return new Option(slot, here, here.get(0).cost());
-    }
-    // Sparing the largest first takes the fewest cards; the smallest first, the fewest gangs.
-    List<Victim> order = new ArrayList<>(here);
-    order.sort(Comparator.comparing(Victim::cost).reversed());
-    Option fewCards = spare(slot, node, empty, order, capacity);
-    if (fewCards.cost().broken() <= 1 || fewCards.victims().size() == here.size()) {
-      return fewCards;
-    }
-    order.sort(
-        Comparator.comparing(Victim::cost, Cost::compareGravity)
-            .reversed()
-            .thenComparing(Victim::cost));
-    Option fewGangs = spare(slot, node, empty, order, capacity);
-    return fewGangs.cost().compareTo(fewCards.cost()) < 0 ? fewGangs : fewCards;
-  }
-
-  private static Option spare(
-      int slot, NodeState node, NodeState empty, List<Victim> order, Capacity capacity) {
-    NodeState state = empty;
-    List<Victim> needed = new ArrayList<>();
-    for (Victim victim : order) {
-      NodeState with = state;
-      for (int i = 0; i < node.holdingCount(); i++) {
-        Holding holding = node.holding(i);
-        with =
-            covers(victim, holding) && victim.equals(narrowest(order, holding))
-                ? with.with(holding)
-                : with;
-      }
-      if (capacity.fits(with)) {
-        state = with;
-      } else {
-        needed.add(victim);
-      }
-    }
-    return new Option(slot, needed, Cost.of(needed));
-  }
-
-  /** An extra is its own victim although its gang covers it too. */
-  private static @Nullable Victim narrowest(List<Victim> here, Holding holding) {
-    Victim found = null;
-    for (Victim victim : here) {
-      found = covers(victim, holding) && (found == null || victim.pod() != null) ? victim : found;
-    }
-    return found;
-  }
-
-  private static NodeState without(NodeState node, List<Victim> here) {
-    return here.isEmpty() ? node : node.keeping(holding -> narrowest(here, holding) == null);
-  }
-
-  private static boolean covers(Victim victim, Holding holding) {
-    if (victim.pod() != null) {
-      return victim.pod().name().equals(holding.name());
-    }
-    return victim.job().equals(holding.owner())
-        && (victim.kind() == Victim.Kind.RESERVATION
-            ? holding.state() == Placement.State.RESERVED
-            : Job.isLive(holding.state()));
   }
 }

@@ -35,6 +35,8 @@ final class Planner {
   /** Once there is a plan, a cheaper one is sought wholesale among at most this many victims. */
   private static final int MAX_SECOND_OPINION = 256;
 
+  private static final int MAX_OPINIONS = 8;
+
   /** The most victims of one tier that are taken on trial at once. */
   private static final int MAX_WHOLESALE = 2048;
 
@@ -101,19 +103,33 @@ final class Planner {
     boolean limited = office.rules.overLimit(ask.job, ask.least()) != null;
     NodeByNode nodeByNode = new NodeByNode(office, ask, victims, local);
     Plan best = nodeByNode.plan();
-    if (limited
-        || !local
-        || ask.job.guaranteed()
-        || (best == null && ask.needed > 1 && nodeByNode.foundAPlace())) {
-      Plan other = wholesale(best);
-      best =
-          other != null && (best == null || other.cost().compareTo(best.cost()) < 0) ? other : best;
+    boolean seesTooLittle = limited || !local || ask.job.guaranteed();
+    if (best == null && (seesTooLittle || nodeByNode.foundAPlace())) {
+      best = wholesale(victims.all(Integer.MAX_VALUE));
     }
-    return best == null ? null : withoutSpareVictims(best);
+    if (best == null) {
+      return null;
+    }
+    best = withoutSpareVictims(best);
+    return seesTooLittle || ask.members > 1 ? lessGrave(best) : best;
+  }
+
+  /** Looks for plans whose victims are all less grave than the gravest of the best so far. */
+  private Plan lessGrave(Plan first) {
+    Plan best = first;
+    for (int round = 0; round < MAX_OPINIONS; round++) {
+      List<Victim> lesser = victims.lessGraveThan(best.cost(), MAX_SECOND_OPINION);
+      Plan other = lesser.size() > MAX_SECOND_OPINION ? null : wholesale(lesser);
+      if (other == null) {
+        break;
+      }
+      best = withoutSpareVictims(other);
+    }
+    return best;
   }
 
   private @Nullable Plan exhaustive(List<Victim> all) {
-    if (local && !fitsWithout(all)) {
+    if (!ask.gainsByNeighbours(office.space.engine) && !fitsWithout(all)) {
       return null;
     }
     List<Set<Victim>> sets = new ArrayList<>(Sets.powerSet(new LinkedHashSet<>(all)));
@@ -147,15 +163,7 @@ final class Planner {
     }
   }
 
-  private @Nullable Plan wholesale(@Nullable Plan toBeat) {
-    List<Victim> all = victims.all(Integer.MAX_VALUE);
-    if (toBeat != null) {
-      Cost cost = toBeat.cost();
-      all.removeIf(victim -> victim.cost().compareGravity(cost) >= 0);
-      if (all.size() > MAX_SECOND_OPINION) {
-        return null;
-      }
-    }
+  private @Nullable Plan wholesale(List<Victim> all) {
     // Among equals, those that free the job's own limit come first.
     String lane = office.rules.lane(ask.job.terms);
     all.sort(

@@ -10,7 +10,12 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 
-/** A gang's status. {@code stoppedWith} has the members that are like the one that blocked. */
+/**
+ * A gang's status.
+ *
+ * @param stoppedWith the members that are like the one that blocked
+ * @param unstarted the members that wait or are reserved
+ */
 record Status(
     String gang,
     State state,
@@ -23,15 +28,13 @@ record Status(
     Optional<String> blockedBy,
     Optional<Domain> closestDomain,
     Optional<Instant> expectedStart,
-    Set<String> stoppedWith)
+    Set<String> stoppedWith,
+    Set<String> unstarted)
     implements GangStatus {
 
   @Override
   public List<Reason> reasonsFor(String pod) {
-    boolean reserved =
-        placements.stream()
-            .anyMatch(p -> p.state() == Placement.State.RESERVED && p.pod().name().equals(pod));
-    if (reasons.isEmpty() || (!reserved && !waiting.contains(pod))) {
+    if (reasons.isEmpty() || !unstarted.contains(pod)) {
       return List.of();
     }
     if (blockedBy.isEmpty() || stoppedWith.contains(pod)) {

@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Who may be taken for one ask, and at what cost. */
@@ -61,13 +62,26 @@ final class Victims {
 
   /** Returns all that may be taken, stopping once there are more than {@code most}. */
   List<Victim> all(int most) {
+    return matching(victim -> true, most);
+  }
+
+  /** Like {@link #all}, for those that are less grave than a cost. */
+  List<Victim> lessGraveThan(Cost cost, int most) {
+    return matching(victim -> victim.cost().compareGravity(cost) < 0, most);
+  }
+
+  private List<Victim> matching(Predicate<Victim> wanted, int most) {
     List<Victim> found = new ArrayList<>();
+    List<Victim> ofJob = new ArrayList<>();
     for (Job other : office.jobs.values()) {
       if (found.size() > most) {
         break;
       }
       if (other.live > 0 || other.wait != null) {
-        addAll(other, other.holdings(space.ledger, state -> true), found, true);
+        addAll(other, other.holdings(space.ledger, state -> true), ofJob, true);
+        ofJob.removeIf(wanted.negate());
+        found.addAll(ofJob);
+        ofJob.clear();
       }
     }
     return found;

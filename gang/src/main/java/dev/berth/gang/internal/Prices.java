@@ -1,0 +1,153 @@
+package dev.berth.gang.internal;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.berth.core.internal.ledger.Holding;
+import dev.berth.core.internal.ledger.Ledger;
+import dev.berth.core.internal.ledger.NodeState;
+import dev.berth.core.model.Placement;
+import dev.berth.core.model.Resource;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** What it costs to make room for one member on each node, worked out on what-if states. */
+final class Prices {
+  /** The cheapest victims that make room on a node. Its slot is -1 if none do. */
+  record Option(int slot, List<Victim> victims, Cost cost) {}
+
+  private static final Option NONE = new Option(-1, List.of(), Cost.NOTHING);
+
+  private final Workspace space;
+  private final Ledger ledger;
+  private final Ask ask;
+
+  /** By slot: who may be taken there, and the node without them. */
+  private final List<List<Victim>> takeable = new ArrayList<>();
+
+  final NodeState[] cleared;
+
+  /** The price of each slot before anything is taken, by claimant and group. */
+  private final Map<List<Object>, @Nullable Option[]> prices = new HashMap<>();
+
+  Prices(Workspace space, Ask ask, Victims victims) {
+    this.space = space;
+    this.ledger = space.ledger;
+    this.ask = ask;
+    cleared = new NodeState[ledger.slotCount()];
+    for (int slot = 0; slot < cleared.length; slot++) {
+      NodeState node = ledger.at(slot);
+      takeable.add(victims.on(node));
+      cleared[slot] = without(node, takeable.get(slot));
+    }
+  }
+
+  /** Returns the nodes of a place on which room can be made. Ask before anything is taken. */
+  List<Option> options(Ask.Group group, Where where) {
+    @Nullable Option[] bySlot = prices.get(List.of(where.claimant(), ask.groups.indexOf(group)));
+    List<Option> options = new ArrayList<>();
+    if (bySlot == null) {
+      bySlot = new Option[cleared.length];
+      prices.put(List.of(where.claimant(), ask.groups.indexOf(group)), bySlot);
+    }
+    Capacity capacity = null;
+    for (int slot : where.scope().slotsIn(ledger)) {
+      if (bySlot[slot] == null) {
+        capacity = capacity == null ? new Capacity(space, ask, group, where.claimant()) : capacity;
+        bySlot[slot] = price(slot, takeable.get(slot), cleared[slot], capacity);
+      }
+      Option option = requireNonNull(bySlot[slot]);
+      if (option.slot() >= 0) {
+        options.add(option);
+      }
+    }
+    return options;
+  }
+
+  boolean someVictimIsLarger(Where where) {
+    Ask.Group largest = ask.largestFirst().get(0);
+    long cards = largest.pod().requests().get(Resource.GPU);
+    return options(largest, where).stream()
+        .flatMap(option -> takeable.get(option.slot()).stream())
+        .anyMatch(victim -> victim.cost().cards() > cards || victim.cost().pods() > 1);
+  }
+
+  /** Prices a node as it is now, with these victims on it. */
+  Option now(int slot, List<Victim> here, Capacity capacity) {
+    return price(slot, here, without(ledger.at(slot), here), capacity);
+  }
+
+  private Option price(int slot, List<Victim> here, NodeState empty, Capacity capacity) {
+    if (!capacity.fits(empty)) {
+      return NONE;
+    }
+    NodeState node = ledger.at(slot);
+    if (here.isEmpty() || capacity.fits(node)) {
+      return new Option(slot, List.of(), Cost.NOTHING);
+    }
+    if (here.size() == 1) {
+      return new Option(slot, here, here.get(0).cost());
+    }
+    // Sparing the largest first takes the fewest cards; the smallest first, the fewest gangs.
+    List<Victim> order = new ArrayList<>(here);
+    order.sort(Comparator.comparing(Victim::cost).reversed());
+    Option fewCards = spare(slot, node, empty, order, capacity);
+    if (fewCards.cost().broken() <= 1 || fewCards.victims().size() == here.size()) {
+      return fewCards;
+    }
+    order.sort(
+        Comparator.comparing(Victim::cost, Cost::compareGravity)
+            .reversed()
+            .thenComparing(Victim::cost));
+    Option fewGangs = spare(slot, node, empty, order, capacity);
+    return fewGangs.cost().compareTo(fewCards.cost()) < 0 ? fewGangs : fewCards;
+  }
+
+  private static Option spare(
+      int slot, NodeState node, NodeState empty, List<Victim> order, Capacity capacity) {
+    NodeState state = empty;
+    List<Victim> needed = new ArrayList<>();
+    for (Victim victim : order) {
+      NodeState with = state;
+      for (int i = 0; i < node.holdingCount(); i++) {
+        Holding holding = node.holding(i);
+        with =
+            covers(victim, holding) && victim.equals(narrowest(order, holding))
+                ? with.with(holding)
+                : with;
+      }
+      if (capacity.fits(with)) {
+        state = with;
+      } else {
+        needed.add(victim);
+      }
+    }
+    return new Option(slot, needed, Cost.of(needed));
+  }
+
+  /** An extra is its own victim although its gang covers it too. */
+  private static @Nullable Victim narrowest(List<Victim> here, Holding holding) {
+    Victim found = null;
+    for (Victim victim : here) {
+      found = covers(victim, holding) && (found == null || victim.pod() != null) ? victim : found;
+    }
+    return found;
+  }
+
+  private static NodeState without(NodeState node, List<Victim> here) {
+    return here.isEmpty() ? node : node.keeping(holding -> narrowest(here, holding) == null);
+  }
+
+  private static boolean covers(Victim victim, Holding holding) {
+    if (victim.pod() != null) {
+      return victim.pod().name().equals(holding.name());
+    }
+    return victim.job().equals(holding.owner())
+        && (victim.kind() == Victim.Kind.RESERVATION
+            ? holding.state() == Placement.State.RESERVED
+            : Job.isLive(holding.state()));
+  }
+}

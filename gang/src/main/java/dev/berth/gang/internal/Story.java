@@ -1,0 +1,111 @@
+package dev.berth.gang.internal;
+
+import dev.berth.core.decision.Reason;
+import dev.berth.core.decision.ReasonCode;
+import dev.berth.core.decision.Shortage;
+import dev.berth.core.internal.search.Scope;
+import dev.berth.core.model.GpuSet;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Puts into words how near an ask came, and what stopped it. */
+final class Story {
+  private static final int BAD_NODES_NAMED = 4;
+
+  private Story() {}
+
+  /** Such as {@code 3/8 members fit, needs 6: worker-3 is short of gpu on 12 nodes (...)}. */
+  static String of(Workspace space, Ask ask, Closest closest) {
+    Job job = ask.job;
+    String place =
+        closest.domain().map(domain -> " in " + domain.level() + " " + domain.name()).orElse("");
+    String ending = unhealthyCards(space, closest);
+    boolean nowhere = closest.refused().nodes() == 0 && ask.within.isPresent();
+    String noDomain =
+        nowhere
+            ? "no node is in " + (job.live > 0 ? "the gang's " : "any ") + ask.within.get()
+            : "";
+    if (job.seats.size() == 1 && job.present() == 0) {
+      return nowhere
+          ? noDomain
+          : (place.isEmpty() ? "" : place.strip() + ", ") + closest.refused().explain() + ending;
+    }
+    String count = (job.present() + closest.fitted()) + "/" + (job.present() + ask.members);
+    String opening =
+        ask.elastic
+            ? count + " members have started" + place
+            : count + " members fit" + place + ", needs " + (job.present() + ask.needed);
+    return opening + ": " + (nowhere ? noDomain : obstacles(closest)) + ending;
+  }
+
+  /** What the member is short of, and then why the other nodes are closed to it. */
+  private static String obstacles(Closest closest) {
+    List<String> shortages = new ArrayList<>();
+    List<String> clauses = new ArrayList<>();
+    for (Reason reason : closest.refused().reasons()) {
+      String lacking = lacking(reason);
+      Shortage amounts = reason.shortage().orElse(null);
+      if (lacking != null && amounts != null) {
+        shortages.add(
+            "of %s on %s (needs %s, %s %s)"
+                .formatted(
+                    lacking,
+                    reason.nodes() == 1 ? "1 node" : reason.nodes() + " nodes",
+                    amounts.resource().format(amounts.asked()),
+                    reason.nodes() == 1 ? "it has" : "best has",
+                    amounts.resource().format(amounts.free())));
+      } else {
+        clauses.add(aboutNodes(reason));
+      }
+    }
+    String fate =
+        shortages.isEmpty() ? " finds no node" : " is short " + String.join(" and ", shortages);
+    clauses.add(0, closest.blocked().name() + fate);
+    return String.join("; ", clauses);
+  }
+
+  private static @Nullable String lacking(Reason reason) {
+    return switch (reason.code()) {
+      case INSUFFICIENT_RESOURCE -> reason.subject();
+      case GPU_MEMORY -> "gpu memory";
+      case GPU_UNHEALTHY -> "healthy gpus";
+      default -> null;
+    };
+  }
+
+  /**
+   * A node's reason is a phrase that follows a count, such as "cordoned" or "with a port taken".
+   */
+  private static String aboutNodes(Reason reason) {
+    String phrase = reason.message();
+    boolean one = reason.nodes() == 1;
+    if (reason.nodes() == 0) {
+      return phrase;
+    }
+    return phrase.startsWith("with ")
+        ? (one ? "1 node has" : reason.nodes() + " nodes have") + phrase.substring("with".length())
+        : (one ? "1 node is " : reason.nodes() + " nodes are ") + phrase;
+  }
+
+  /** Names the first few bad cards, where cards are what is short. */
+  private static String unhealthyCards(Workspace space, Closest closest) {
+    if (closest.blocked().gpuClaims().isEmpty()
+        || (!space.hasCells()
+            && closest.refused().reasons().stream()
+                .noneMatch(r -> r.code() == ReasonCode.GPU_UNHEALTHY))) {
+      return "";
+    }
+    List<String> bad =
+        Scope.all().nodes(space.ledger).stream()
+            .filter(node -> node.presentGpuBits() != node.healthyGpuBits())
+            .limit(BAD_NODES_NAMED)
+            .map(
+                node ->
+                    node.name()
+                        + " "
+                        + GpuSet.ofBits(node.presentGpuBits() & ~node.healthyGpuBits()))
+            .toList();
+    return bad.isEmpty() ? "" : "; unhealthy cards include " + String.join(", ", bad);
+  }
+}
