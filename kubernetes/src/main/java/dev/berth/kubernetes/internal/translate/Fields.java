@@ -1,0 +1,60 @@
+package dev.berth.kubernetes.internal.translate;
+
+import static com.google.common.base.Strings.isNullOrEmpty;
+import static com.google.common.base.Strings.nullToEmpty;
+import static java.util.Objects.requireNonNullElseGet;
+
+import com.google.common.base.Ascii;
+import com.google.common.base.CharMatcher;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.ObjectMeta;
+import io.fabric8.kubernetes.api.model.PodSpec;
+import io.fabric8.kubernetes.api.model.Quantity;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Reads fields that Kubernetes leaves out when they are empty. */
+final class Fields {
+  private static final int MAX_QUOTED = 80;
+
+  private Fields() {}
+
+  static <T> List<T> orEmpty(@Nullable List<T> list) {
+    return list == null ? List.of() : list.stream().filter(Objects::nonNull).toList();
+  }
+
+  /** A key with a null value, as in YAML's {@code key:}, has the empty text. */
+  static Map<String, String> orEmpty(@Nullable Map<String, String> map) {
+    if (map == null) {
+      return Map.of();
+    }
+    Map<String, String> copy = new LinkedHashMap<>();
+    map.forEach((key, value) -> copy.put(key, nullToEmpty(value)));
+    return copy;
+  }
+
+  static ObjectMeta metadata(HasMetadata object) {
+    return requireNonNullElseGet(object.getMetadata(), ObjectMeta::new);
+  }
+
+  static String namespace(ObjectMeta metadata) {
+    return isNullOrEmpty(metadata.getNamespace()) ? "default" : metadata.getNamespace();
+  }
+
+  static PodSpec spec(io.fabric8.kubernetes.api.model.Pod pod) {
+    return requireNonNullElseGet(pod.getSpec(), PodSpec::new);
+  }
+
+  static String text(@Nullable Quantity quantity) {
+    return quantity == null ? "0" : quantity.getAmount() + nullToEmpty(quantity.getFormat());
+  }
+
+  /** A user's text as a short piece of a one-line message. */
+  static String quoted(@Nullable String text) {
+    String cut = Ascii.truncate(nullToEmpty(text), MAX_QUOTED, "...");
+    return '"' + CharMatcher.javaIsoControl().replaceFrom(cut, ' ') + '"';
+  }
+}

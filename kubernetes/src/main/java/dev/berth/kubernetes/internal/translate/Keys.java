@@ -1,0 +1,43 @@
+package dev.berth.kubernetes.internal.translate;
+
+/** The names of the annotations and labels that Berth reads and writes. */
+public final class Keys {
+  public static final String GANG = "berth.dev/gang";
+  public static final String MIN_MEMBER = "berth.dev/min-member";
+  public static final String QUEUE = "berth.dev/queue";
+  public static final String TENANT = "berth.dev/tenant";
+  public static final String WITHIN = "berth.dev/within";
+  public static final String NEAR = "berth.dev/near";
+  public static final String ROLE = "berth.dev/role";
+  public static final String ROLE_MIN = "berth.dev/role-min";
+  public static final String RUNTIME = "berth.dev/runtime";
+  public static final String GPU_SHARE = "berth.dev/gpu-share";
+
+  /** On a pod, an annotation that asks for memory; on a node, a label that gives each card's. */
+  public static final String GPU_MEMORY = "berth.dev/gpu-memory";
+
+  /** A node label that gives its cards' model. */
+  public static final String GPU_MODEL = "berth.dev/gpu-model";
+
+  /** Written at binding: the card indices, comma-separated. */
+  public static final String GPUS = "berth.dev/gpus";
+
+  /** Written at binding: the placement record. */
+  public static final String RECORD = "berth.dev/placement";
+
+  /** Written at binding: the UID of the pod that the record is for. No manifest can know it. */
+  public static final String RECORD_UID = "berth.dev/placement-uid";
+
+  /** The resource by which a pod opts in to HiveD. No node has any. */
+  public static final String HIVED_ENABLE = "hivedscheduler.microsoft.com/pod-scheduling-enable";
+
+  public static final String HIVED_SPEC = "hivedscheduler.microsoft.com/pod-scheduling-spec";
+  public static final String HIVED_CARDS = "hivedscheduler.microsoft.com/pod-leaf-cell-isolation";
+  public static final String HIVED_OLD_CARDS = "hivedscheduler.microsoft.com/pod-gpu-isolation";
+  public static final String HIVED_BIND_INFO = "hivedscheduler.microsoft.com/pod-bind-info";
+
+  public static final String GAS_CARDS = "gas-container-cards";
+  public static final String GAS_TIME = "gas-ts";
+
+  private Keys() {}
+}

@@ -1,0 +1,177 @@
+package dev.berth.kubernetes.internal.translate;
+
+import static com.google.common.base.Strings.isNullOrEmpty;
+import static com.google.common.base.Strings.nullToEmpty;
+import static dev.berth.kubernetes.internal.translate.Fields.orEmpty;
+import static dev.berth.kubernetes.internal.translate.Fields.quoted;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.berth.core.model.Pod;
+import dev.berth.core.model.Resource;
+import dev.berth.core.model.Resources;
+import dev.berth.gang.model.Gang;
+import dev.berth.gang.model.Member;
+import io.fabric8.kubernetes.api.model.ObjectMeta;
+import io.fabric8.kubernetes.api.model.PodSpec;
+import java.time.DateTimeException;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/** Translates pods. */
+public final class Pods {
+  private static final String MIRROR = "kubernetes.io/config.mirror";
+
+  /** What is booked as cards, or means nothing to a node. */
+  private static final Set<Resource> NOT_COUNTED =
+      Set.of(
+          Resource.GPU,
+          Resource.PODS,
+          Vendor.MILLICORES,
+          Vendor.INTEL_MEMORY,
+          Resource.of(Keys.HIVED_ENABLE));
+
+  private final io.fabric8.kubernetes.api.model.Pod source;
+  private final Surroundings surroundings;
+  private final ObjectMeta metadata;
+  private final PodSpec spec;
+  private final Map<String, String> annotations;
+  private final Map<String, String> labels;
+  private final Faults faults = new Faults();
+
+  private Pods(io.fabric8.kubernetes.api.model.Pod source, Surroundings surroundings) {
+    this.source = source;
+    this.surroundings = surroundings;
+    metadata = Fields.metadata(source);
+    spec = Fields.spec(source);
+    annotations = orEmpty(metadata.getAnnotations());
+    labels = orEmpty(metadata.getLabels());
+  }
+
+  /**
+   * Translates any pod, and never throws. A fault in an unbound pod is a refusal; a bound pod is a
+   * fact, and only loses the faulty part. Daemon and foreign pods are gangs of one with no terms.
+   */
+  public static TranslatedPod translate(
+      io.fabric8.kubernetes.api.model.Pod pod, Surroundings surroundings) {
+    return new Pods(pod, surroundings).translate();
+  }
+
+  private TranslatedPod translate() {
+    Optional<String> node = Optional.ofNullable(spec.getNodeName()).filter(name -> !name.isBlank());
+    Optional<HivedSpec> hived = HivedSpec.read(annotations, faults);
+    Requests requests = new Requests(source, faults);
+    Unsupported.check(spec, annotations, requests.effective(), faults);
+    Claims claims = Claims.of(requests, annotations, hived, faults);
+    Pod pod = pod(requests, claims, hived);
+    Gang gang =
+        pod.kind().permanent() ? dated(Gang.builder(pod.name()).member(pod)) : gang(pod, hived);
+    return new TranslatedPod(
+        phase(node.isPresent()),
+        gang,
+        node,
+        node.flatMap(name -> Records.read(metadata, annotations, name, claims, hived)),
+        node.isPresent() ? Optional.empty() : faults.first(),
+        !pod.kind().permanent() && hived.filter(it -> !it.group().isEmpty()).isPresent());
+  }
+
+  private TranslatedPod.Phase phase(boolean bound) {
+    String phase = source.getStatus() == null ? "" : nullToEmpty(source.getStatus().getPhase());
+    boolean deleted = metadata.getDeletionTimestamp() != null;
+    if (phase.equals("Succeeded")) {
+      return TranslatedPod.Phase.SUCCEEDED;
+    }
+    if (phase.equals("Failed") || (deleted && !bound)) {
+      return TranslatedPod.Phase.GONE;
+    }
+    if (deleted) {
+      return TranslatedPod.Phase.TERMINATING;
+    }
+    return bound ? TranslatedPod.Phase.BOUND : TranslatedPod.Phase.PENDING;
+  }
+
+  private Pod pod(Requests requests, Claims claims, Optional<HivedSpec> hived) {
+    String namespace = Fields.namespace(metadata);
+    Pod.Builder pod =
+        Pod.builder(Names.ofPod(source))
+            .namespace(namespace)
+            .namespaceLabels(orEmpty(surroundings.namespaceLabels(namespace)))
+            .labels(labels)
+            .kind(kind())
+            .priority(
+                hived.map(HivedSpec::priority).orElse(requireNonNullElse(spec.getPriority(), 0)));
+    Resources effective = requests.effective();
+    for (Resource resource : effective.names()) {
+      if (!NOT_COUNTED.contains(resource)) {
+        pod.request(resource, effective.get(resource));
+      }
+    }
+    Resources assumed = requests.assumed();
+    for (Resource resource : List.of(Resource.CPU, Resource.MEMORY)) {
+      if (assumed.get(resource) != effective.get(resource)) {
+        pod.assumedRequest(resource, assumed.get(resource));
+      }
+    }
+    claims.claims().forEach(pod::gpuClaim);
+    Rules.copy(spec, labels, pod, faults);
+    return pod.build();
+  }
+
+  private Pod.Kind kind() {
+    boolean daemon =
+        annotations.containsKey(MIRROR)
+            || orEmpty(metadata.getOwnerReferences()).stream()
+                .anyMatch(owner -> "DaemonSet".equals(owner.getKind()));
+    if (daemon) {
+      return Pod.Kind.DAEMON;
+    }
+    if (!surroundings.serves(
+        isNullOrEmpty(spec.getSchedulerName()) ? "default-scheduler" : spec.getSchedulerName())) {
+      return Pod.Kind.FOREIGN;
+    }
+    boolean ends =
+        "Never".equals(spec.getRestartPolicy()) || "OnFailure".equals(spec.getRestartPolicy());
+    return ends ? Pod.Kind.BATCH : Pod.Kind.SERVICE;
+  }
+
+  private Gang gang(Pod pod, Optional<HivedSpec> hived) {
+    Terms terms = new Terms(annotations, faults);
+    Optional<PodGroupRef> podGroup = PodGroupRef.namedBy(source);
+    Optional<String> name =
+        terms
+            .gang()
+            .or(() -> hived.map(HivedSpec::group).filter(group -> !group.isEmpty()))
+            .or(() -> podGroup.map(PodGroupRef::name));
+    Gang.Builder gang =
+        Gang.builder(name.map(it -> Names.inNamespace(pod.namespace(), it)).orElse(pod.name()));
+    // HiveD's roles carry its minimums, so no annotation replaces them.
+    String role =
+        hived
+            .map(HivedSpec::role)
+            .filter(it -> !it.isEmpty())
+            .or(terms::role)
+            .orElseGet(() -> PodGroups.role(annotations, labels));
+    gang.member(Member.of(pod).withRole(role))
+        .preempts(!"Never".equals(spec.getPreemptionPolicy()));
+    PodGroups.applyQueue(annotations, gang);
+    podGroup.ifPresent(reference -> PodGroups.apply(reference, surroundings, gang, faults));
+    hived.ifPresent(it -> it.applyTo(gang));
+    terms.applyTo(gang, name.isEmpty(), role);
+    return dated(gang);
+  }
+
+  private Gang dated(Gang.Builder gang) {
+    String created = metadata.getCreationTimestamp();
+    try {
+      return (created == null ? gang : gang.submittedAt(Instant.parse(created))).build();
+    } catch (DateTimeException e) {
+      faults.add(
+          Refusal.Cause.BAD_SPEC,
+          "metadata.creationTimestamp",
+          "is " + quoted(created) + "; leave it out");
+      return gang.build();
+    }
+  }
+}

@@ -1,0 +1,30 @@
+package dev.berth.kubernetes.internal.translate;
+
+/**
+ * Why a pod is not given to the dispatcher.
+ *
+ * @param message one line with the place, the value and the remedy; it holds users' text
+ */
+public record Refusal(Cause cause, String message) {
+  /** The kinds of refusal. */
+  public enum Cause {
+    BAD_ANNOTATION("a scheduling annotation of the pod is not valid"),
+    BAD_SPEC("the pod's requests or placement rules are not valid"),
+    BAD_POD_GROUP("the pod's PodGroup is not valid"),
+    UNSUPPORTED("the pod asks for a feature that Berth lacks"),
+    /** A reason to wait: translate the pod again when its PodGroup appears. */
+    MISSING_POD_GROUP("waiting for the pod's PodGroup to be created"),
+    SURPLUS_MEMBER("the pod's group has more pods than it declared");
+
+    private final String phrase;
+
+    Cause(String phrase) {
+      this.phrase = phrase;
+    }
+  }
+
+  /** A fixed text for filter replies, with no number, name or percent sign. */
+  public String phrase() {
+    return cause.phrase;
+  }
+}

@@ -1,0 +1,105 @@
+package dev.berth.kubernetes.internal.translate;
+
+import static com.google.common.base.Preconditions.checkArgument;
+import static dev.berth.kubernetes.internal.translate.Fields.quoted;
+import static java.util.Objects.requireNonNullElse;
+
+import com.google.common.base.CharMatcher;
+import com.google.common.primitives.Ints;
+import dev.berth.gang.model.Gang;
+import java.math.BigDecimal;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Reads the terms in Berth's own annotations. They win over those of any other style. */
+final class Terms {
+  private static final int MAX_NAME = 317;
+  private static final Pattern TIME_PART =
+      Pattern.compile("\\G(\\d{1,9}(?:\\.\\d{1,9})?) ?(ms|s|m|h|d) ?");
+  private static final Map<String, Long> MILLIS =
+      Map.of("ms", 1L, "s", 1000L, "m", 60_000L, "h", 3_600_000L, "d", 86_400_000L);
+  private static final BigDecimal LONGEST = BigDecimal.valueOf(Duration.ofDays(36_500).toMillis());
+
+  private final Map<String, String> annotations;
+  private final Faults faults;
+
+  Terms(Map<String, String> annotations, Faults faults) {
+    this.annotations = annotations;
+    this.faults = faults;
+  }
+
+  Optional<String> gang() {
+    return read(Keys.GANG, Terms::name);
+  }
+
+  Optional<String> role() {
+    return read(Keys.ROLE, Terms::name);
+  }
+
+  void applyTo(Gang.Builder gang, boolean alone, String role) {
+    read(Keys.QUEUE, Terms::name).ifPresent(gang::queue);
+    read(Keys.TENANT, Terms::name).ifPresent(gang::tenant);
+    read(Keys.WITHIN, Terms::name).ifPresent(gang::within);
+    read(Keys.NEAR, Terms::name).ifPresent(gang::near);
+    read(Keys.RUNTIME, Terms::time).ifPresent(gang::runtime);
+    read(Keys.MIN_MEMBER, text -> count(text, 1, alone)).ifPresent(gang::minMember);
+    read(
+            Keys.ROLE_MIN,
+            text -> {
+              checkArgument(!role.isEmpty(), "is set for no role; add %s", Keys.ROLE);
+              return count(text, 0, alone);
+            })
+        .ifPresent(minimum -> gang.roleMinimum(role, minimum));
+  }
+
+  private <T> Optional<T> read(String key, Function<String, T> reader) {
+    return Optional.ofNullable(annotations.get(key))
+        .flatMap(
+            text ->
+                faults.read(Refusal.Cause.BAD_ANNOTATION, key, () -> reader.apply(text.strip())));
+  }
+
+  private static String name(String text) {
+    checkArgument(
+        !text.isEmpty()
+            && text.length() <= MAX_NAME
+            && CharMatcher.javaIsoControl().or(CharMatcher.is('#')).matchesNoneOf(text),
+        "is %s; use a name of 1 to %s characters, on one line and without #",
+        quoted(text),
+        MAX_NAME);
+    return text;
+  }
+
+  private static int count(String text, int least, boolean alone) {
+    int count = requireNonNullElse(Ints.tryParse(text), -1);
+    checkArgument(
+        count >= least && count <= Gang.MAX_MEMBERS,
+        "is %s; use a whole number from %s to %s",
+        quoted(text),
+        least,
+        Gang.MAX_MEMBERS);
+    checkArgument(
+        !alone || count <= 1, "is %s but the pod is in no gang; add %s", count, Keys.GANG);
+    return count;
+  }
+
+  private static Duration time(String text) {
+    BigDecimal millis = BigDecimal.ZERO;
+    int end = 0;
+    for (Matcher part = TIME_PART.matcher(text); part.find(); end = part.end()) {
+      BigDecimal unit = BigDecimal.valueOf(MILLIS.getOrDefault(part.group(2), 0L));
+      millis = millis.add(new BigDecimal(part.group(1)).multiply(unit));
+    }
+    checkArgument(
+        end == text.length()
+            && millis.compareTo(BigDecimal.ONE) >= 0
+            && millis.compareTo(LONGEST) <= 0,
+        "is %s; use a time with its unit, such as 90s, 10m, 1h30m or 2d, up to 100 years",
+        quoted(text));
+    return Duration.ofMillis(millis.longValue());
+  }
+}

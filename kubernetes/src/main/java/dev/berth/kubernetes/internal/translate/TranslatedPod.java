@@ -1,0 +1,56 @@
+package dev.berth.kubernetes.internal.translate;
+
+import dev.berth.core.model.Pod;
+import dev.berth.gang.model.Gang;
+import dev.berth.gang.model.Member;
+import dev.berth.gang.model.PlacementRecord;
+import java.util.Optional;
+
+/**
+ * A Kubernetes pod in a dispatcher's terms. Equal pods give equal values, so an update that does
+ * not matter to scheduling can be passed over.
+ *
+ * @param gang its gang's terms as this pod states them, with this pod as the only member; {@link
+ *     Gangs#of} joins those of several pods
+ * @param node where it is bound
+ * @param record its cards and guarantee, if it is bound and carries a record that fits its claims
+ * @param refusal why it must not be submitted; never present for a bound pod
+ * @param fixedSize whether its gang takes no more pods than its role minimums, as in HiveD
+ */
+public record TranslatedPod(
+    Phase phase,
+    Gang gang,
+    Optional<String> node,
+    Optional<PlacementRecord> record,
+    Optional<Refusal> refusal,
+    boolean fixedSize) {
+  /** Where a pod is in its life. */
+  public enum Phase {
+    /** Not bound. It may still have scheduling gates, or be {@link Pod.Kind#FOREIGN}. */
+    PENDING,
+    BOUND,
+    /** Bound and being deleted. It holds its room. */
+    TERMINATING,
+    /** Holds nothing. */
+    SUCCEEDED,
+    /** Failed, or deleted before it was bound. Holds nothing. */
+    GONE;
+
+    public boolean holdsRoom() {
+      return this == BOUND || this == TERMINATING;
+    }
+  }
+
+  public Member member() {
+    return gang.members().get(0);
+  }
+
+  public Pod pod() {
+    return member().pod();
+  }
+
+  /** See {@link Names#ofPod}. */
+  public String name() {
+    return pod().name();
+  }
+}
