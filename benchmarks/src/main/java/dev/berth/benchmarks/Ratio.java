@@ -13,5 +13,12 @@ record Ratio(String name, Side over, Side under, String target) {
               "fenzoOverBerth",
               new Side(FenzoBenchmark.class, "fenzo"),
               new Side(FenzoBenchmark.class, "berth"),
-              ">= 200"));
+              ">= 200"),
+          new Ratio("tenantOverPlain", new Side(TenantBenchmark.class, "pod"), PLAIN, "<= 5"),
+          new Ratio("gang64OverPlain", new Side(TenantBenchmark.class, "gang64"), PLAIN, "<= 300"),
+          new Ratio(
+              "preemptingGang64OverPlain",
+              new Side(PreemptionBenchmark.class, "gang64"),
+              PLAIN,
+              "<= 3000"));
 }
