@@ -38,11 +38,11 @@ import java.util.function.ToDoubleBiFunction;
  *
  * <p>A <em>fact</em> ({@link #putNode}, {@link #bind}) is always accepted, even if usage then
  * exceeds capacity. A <em>decision</em> ({@link #schedule}) never overcommits, and takes the node
- * with the highest weighted score of all that fit. Ties go to the node that was added first. A call
- * that throws changes nothing.
+ * with the highest weighted score of all that fit. Ties go to the node that was put or named by a
+ * fact first. A call that throws changes nothing.
  *
- * <p>Thread-safe: calls take turns on one lock. A pod of a shape seen before costs time in
- * proportion to the nodes changed since then; a new shape or a refusal costs a pass over the nodes.
+ * <p>Thread-safe: calls take turns on one lock. With declared plugins a placement seldom looks at
+ * more than a few nodes; explaining a refusal costs a pass over all of them.
  */
 public final class Scheduler {
   private final Object lock = new Object();

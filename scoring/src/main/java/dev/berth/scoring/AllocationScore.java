@@ -1,7 +1,9 @@
 package dev.berth.scoring;
 
 import dev.berth.core.model.Pod;
+import dev.berth.core.model.Resource;
 import dev.berth.core.plugin.ClusterView;
+import dev.berth.core.plugin.NodeRange;
 import dev.berth.core.plugin.NodeScore;
 import dev.berth.core.plugin.NodeView;
 import dev.berth.core.plugin.Score;
@@ -65,6 +67,11 @@ final class AllocationScore implements RoundedScore {
       }
 
       @Override
+      public double max(NodeRange nodes) {
+        return strategy == Strategy.RATIO ? 100 : maxMean(nodes, amounts);
+      }
+
+      @Override
       public Object key() {
         return AssumedRequests.of(pod);
       }
@@ -90,6 +97,25 @@ final class AllocationScore implements RoundedScore {
     }
     double mean = Math.min(100, sum / totalWeight);
     return whole ? (int) (strategy == Strategy.RATIO ? mean + 0.5 : mean) : mean;
+  }
+
+  /** Like {@link #mean} at the end of the range that the strategy favours. */
+  private double maxMean(NodeRange nodes, long[] amounts) {
+    double sum = 0;
+    double totalWeight = 0;
+    for (int i = 0; i < amounts.length; i++) {
+      Resource resource = table.resources[i];
+      long capacity = amounts[i] < 0 ? 0 : nodes.allocatable(resource);
+      if (capacity > 0) {
+        long assumed =
+            strategy == Strategy.LEAST ? nodes.minAssumed(resource) : nodes.maxAssumed(resource);
+        sum +=
+            points(Math.min(capacity, assumed + amounts[i]), capacity) * (double) table.weights[i];
+        totalWeight += (double) table.weights[i];
+      }
+    }
+    double mean = totalWeight == 0 ? 0 : Math.min(100, sum / totalWeight);
+    return whole ? (int) mean : mean;
   }
 
   private double points(long used, long capacity) {

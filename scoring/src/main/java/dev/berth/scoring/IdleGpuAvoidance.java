@@ -3,6 +3,7 @@ package dev.berth.scoring;
 import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resource;
 import dev.berth.core.plugin.ClusterView;
+import dev.berth.core.plugin.NodeRange;
 import dev.berth.core.plugin.NodeScore;
 import dev.berth.core.plugin.NodeView;
 import dev.berth.core.plugin.Score;
@@ -21,15 +22,34 @@ final class IdleGpuAvoidance implements Score {
     }
     long cpu = pod.requests().get(Resource.CPU);
     long memory = pod.requests().get(Resource.MEMORY);
-    return (LocalScore) node -> points(node, cpu, memory);
+    return new LocalScore() {
+      @Override
+      public double score(NodeView node) {
+        return points(node, cpu, memory);
+      }
+
+      @Override
+      public double max(NodeRange nodes) {
+        return maxPoints(nodes, cpu, memory);
+      }
+    };
   }
 
   static double points(NodeView node, long cpu, long memory) {
     int idle = node.idleGpus().size();
-    if (idle == 0) {
-      return 100;
-    }
-    double supplied = Room.scarcest(node, cpu, memory) * node.healthyGpus().size();
+    return idle == 0
+        ? 100
+        : points(idle, Room.scarcest(node, cpu, memory) * node.healthyGpus().size());
+  }
+
+  static double maxPoints(NodeRange nodes, long cpu, long memory) {
+    int idle = nodes.idleGpus();
+    return idle == 0
+        ? 100
+        : points(idle, Room.maxScarcest(nodes, cpu, memory) * nodes.healthyGpus());
+  }
+
+  private static double points(int idle, double supplied) {
     return supplied >= idle ? 40 + 40.0 / idle : 40 * supplied / idle;
   }
 }

@@ -5,6 +5,7 @@ import dev.berth.core.model.GpuClaim;
 import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resource;
 import dev.berth.core.plugin.ClusterView;
+import dev.berth.core.plugin.NodeRange;
 import dev.berth.core.plugin.NodeScore;
 import dev.berth.core.plugin.NodeView;
 import dev.berth.core.plugin.Score;
@@ -38,6 +39,12 @@ final class Packing implements Score {
       return (1 - SPREADING) * IdleGpuAvoidance.points(node, cpu, memory)
           + 100 * SPREADING * Room.meanAssumed(node, key);
     }
+
+    @Override
+    public double max(NodeRange nodes) {
+      return (1 - SPREADING) * IdleGpuAvoidance.maxPoints(nodes, cpu, memory)
+          + 100 * SPREADING * Room.maxMeanAssumed(nodes, key);
+    }
   }
 
   /**
@@ -59,19 +66,44 @@ final class Packing implements Score {
 
     @Override
     public double score(NodeView node) {
-      int cards = node.healthyGpus().size();
-      long freeShares = node.free(Resource.GPU);
-      double free = (double) freeShares / Gpu.WHOLE;
-      double left = (double) Math.max(0, freeShares - gpu) / Gpu.WHOLE;
-      double cost = (node.idleGpus().size() == cards ? 3 : 1) * left / (left + TYPICAL_NODE);
-      double strandedAfter = stranded(left, cards * Room.scarcest(node, cpu, memory));
-      if (strandedAfter > 0) {
-        cost += Math.max(0, strandedAfter - stranded(free, cards * Room.scarcest(node, 0, 0)));
-      }
+      double cost =
+          cost(
+              node.healthyGpus().size(),
+              node.idleGpus().size(),
+              node.free(Resource.GPU),
+              Room.scarcest(node, 0, 0),
+              Room.scarcest(node, cpu, memory));
       for (GpuClaim claim : claims) {
         cost += claim.isWhole() ? 0 : sharingCost(node, claim);
       }
       return 100 / (1 + cost);
+    }
+
+    @Override
+    public double max(NodeRange nodes) {
+      double cost =
+          cost(
+              nodes.healthyGpus(),
+              nodes.idleGpus(),
+              nodes.freeGpu(),
+              Room.minScarcest(nodes),
+              Room.maxScarcest(nodes, cpu, memory));
+      for (GpuClaim claim : claims) {
+        int inUse = nodes.healthyGpus() - nodes.idleGpus();
+        cost += claim.isWhole() ? 0 : 2.0 * Math.max(0, claim.count() - inUse);
+      }
+      return 100 / (1 + cost);
+    }
+
+    /** It rises with the room before the pod, and falls with the room after it. */
+    private double cost(int cards, int idle, long freeShares, double roomBefore, double roomAfter) {
+      double free = (double) freeShares / Gpu.WHOLE;
+      double left = (double) Math.max(0, freeShares - gpu) / Gpu.WHOLE;
+      double cost = (idle == cards ? 3 : 1) * left / (left + TYPICAL_NODE);
+      double strandedAfter = stranded(left, cards * roomAfter);
+      return strandedAfter > 0
+          ? cost + Math.max(0, strandedAfter - stranded(free, cards * roomBefore))
+          : cost;
     }
 
     /** Free cards that lack their part of the cpu or memory. A slight lack counts for little. */

@@ -1,6 +1,7 @@
 package dev.berth.scoring;
 
 import dev.berth.core.model.Resource;
+import dev.berth.core.plugin.NodeRange;
 import dev.berth.core.plugin.NodeView;
 
 /** How much of a node's cpu and memory is free, from 0 to 1. What has no limit is all free. */
@@ -22,6 +23,33 @@ final class Room {
     return (fraction(node.allocatable(Resource.CPU), cpu)
             + fraction(node.allocatable(Resource.MEMORY), memory))
         / 2;
+  }
+
+  /** Returns the most that {@link #scarcest} is for any node of a range. */
+  static double maxScarcest(NodeRange nodes, long cpu, long memory) {
+    return scarcer(
+        nodes, nodes.minUsed(Resource.CPU) + cpu, nodes.minUsed(Resource.MEMORY) + memory);
+  }
+
+  /**
+   * Returns the least that {@link #scarcest} is for any node of a range, with no further requests.
+   */
+  static double minScarcest(NodeRange nodes) {
+    return scarcer(nodes, nodes.maxUsed(Resource.CPU), nodes.maxUsed(Resource.MEMORY));
+  }
+
+  static double maxMeanAssumed(NodeRange nodes, AssumedRequests pod) {
+    long cpu = nodes.minAssumed(Resource.CPU) + pod.cpu();
+    long memory = nodes.minAssumed(Resource.MEMORY) + pod.memory();
+    return (fraction(nodes.allocatable(Resource.CPU), cpu)
+            + fraction(nodes.allocatable(Resource.MEMORY), memory))
+        / 2;
+  }
+
+  private static double scarcer(NodeRange nodes, long usedCpu, long usedMemory) {
+    double cpuRoom = fraction(nodes.allocatable(Resource.CPU), usedCpu);
+    double memoryRoom = fraction(nodes.allocatable(Resource.MEMORY), usedMemory);
+    return cpuRoom < memoryRoom ? cpuRoom : memoryRoom;
   }
 
   private static double fraction(long capacity, long used) {

@@ -4,6 +4,7 @@ import dev.berth.core.model.Pod;
 import dev.berth.core.model.Taint;
 import dev.berth.core.model.Toleration;
 import dev.berth.core.plugin.ClusterView;
+import dev.berth.core.plugin.NodeRange;
 import dev.berth.core.plugin.NodeScore;
 import dev.berth.core.plugin.NodeView;
 import dev.berth.core.plugin.Reads;
@@ -21,13 +22,26 @@ final class TaintScore implements Score {
 
   @Override
   public NodeScore prepare(Pod pod, ClusterView cluster) {
-    return pod.tolerations().isEmpty() ? INTOLERANT : new Tolerating(pod.tolerations());
+    for (Taint taint : cluster.softTaints()) {
+      if (!pod.tolerates(taint)) {
+        return pod.tolerations().isEmpty() ? INTOLERANT : new Tolerating(pod.tolerations());
+      }
+    }
+    return NodeScore.skip();
   }
 
   private record Tolerating(List<Toleration> key) implements NodeScore {
     @Override
     public double score(NodeView node) {
-      List<Taint> taints = node.node().taints();
+      return points(node.node().taints());
+    }
+
+    @Override
+    public double max(NodeRange nodes) {
+      return points(nodes.taints());
+    }
+
+    private double points(List<Taint> taints) {
       if (taints.isEmpty()) {
         return 100;
       }

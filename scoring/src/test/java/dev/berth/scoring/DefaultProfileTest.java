@@ -153,9 +153,9 @@ class DefaultProfileTest {
   }
 
   @Test
-  void plainPod_paysForTwoScores() {
+  void plainPod_paysForOneScore() {
     assertThat(cluster(node("a")).explain(pod("p").build()).nodes().get(0).scores())
         .extracting(ScorePart::name)
-        .containsExactly("packing", "taintToleration");
+        .containsExactly("packing");
   }
 }

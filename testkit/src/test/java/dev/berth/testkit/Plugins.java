@@ -35,7 +35,7 @@ final class Plugins {
     return profile
         .withGpuChooser(random.nextBoolean() ? GpuChooser.tightest() : GpuChooser.emptiest())
         .withIndexMemory(
-            List.of(0L, 1000L, 4000L, 1L << 20, 1L << 20, 1L << 20).get(random.nextInt(6)));
+            List.of(0L, 1000L, 4000L, 20_000L, 1L << 20, 1L << 20).get(random.nextInt(6)));
   }
 
   private static List<Score> scores() {

@@ -10,6 +10,7 @@ import dev.berth.core.decision.Placed;
 import dev.berth.core.model.Node;
 import dev.berth.core.model.Placement;
 import dev.berth.core.model.Pod;
+import dev.berth.core.model.Resource;
 import dev.berth.core.plugin.ClusterView;
 import dev.berth.core.plugin.NodeScore;
 import dev.berth.core.plugin.PluginException;
@@ -69,7 +70,10 @@ class SchedulerPropertiesTest {
   @Property(seed = "17", tries = 5)
   void nodeThatBecomesTheBestIsFoundAnywhereInALargeCluster(@ForAll long seed) {
     Scheduler scheduler =
-        scheduler(Profile.empty().plus(Scores.mostAllocated(Map.of("cpu", 1)), 1));
+        scheduler(
+            Profile.empty()
+                .plus(Scores.mostAllocated(Map.of("cpu", 1)), 1)
+                .withSearchMode(SearchMode.SELF_CHECK));
     IntStream.range(0, 600)
         .forEach(i -> scheduler.putNode(Node.builder("n" + i).cpu("100").build()));
     Random random = new Random(seed);
@@ -78,6 +82,44 @@ class SchedulerPropertiesTest {
       scheduler.bind(Pod.builder("load").cpu("" + cpu).build(), node);
       assertThat(((Placed) scheduler.dryRun(Pod.builder("p").cpu("1").build())).node())
           .isEqualTo(node);
+    }
+  }
+
+  /** With one score its bounds alone decide what is passed over, so a wrong one shows. */
+  @Property(seed = "18", tries = 40)
+  void boundsOverRangesOfNodesNeverHideTheBest(
+      @ForAll("twoLevels") List<Event> events, @ForAll long seed) {
+    Map<String, Integer> weights = Map.of("cpu", 1, "memory", 2, "gpu", 3, "rdma/hca", 1);
+    for (Score score :
+        List.of(
+            Scores.packing(),
+            Scores.leastAllocated(weights),
+            Scores.mostAllocated(weights).unrounded(),
+            Scores.idleGpuAvoidance(),
+            Scores.taintToleration())) {
+      Scheduler scheduler = scheduler(Profile.empty().plus(score, 1));
+      events.forEach(event -> event.applyTo(scheduler));
+      Random random = new Random(seed);
+      Node twin = Node.builder("twin").cpu("32").memory("64Gi").gpus(4, "A100").build();
+      IntStream.range(0, 12).forEach(i -> scheduler.putNode(twin.toBuilder("twin-" + i).build()));
+      for (int i = 0; i < 60; i++) {
+        Pod.Builder pod =
+            Pod.builder("load-" + i)
+                .request(Resource.GPU, List.of(0, 0, 300, 1000).get(random.nextInt(4)));
+        Pod built =
+            random.nextInt(5) == 0
+                ? pod.build()
+                : pod.cpu("" + random.nextInt(12)).memory(random.nextInt(24) + "Gi").build();
+        Explanation explanation = scheduler.explain(built);
+        Optional<String> best =
+            explanation.nodes().stream()
+                .filter(NodeVerdict::fits)
+                .reduce((a, b) -> b.total() > a.total() ? b : a)
+                .map(NodeVerdict::node);
+        assertThat(scheduler.schedule(built) instanceof Placed placed ? placed.node() : null)
+            .isEqualTo(best.orElse(null));
+        scheduler.release("load-" + random.nextInt(120));
+      }
     }
   }
 

@@ -4,8 +4,10 @@ import dev.berth.core.model.Placement;
 import dev.berth.core.model.Pod;
 import dev.berth.core.model.PodAffinity;
 import dev.berth.core.model.Spread;
+import dev.berth.core.model.Taint;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 
 /**
  * All nodes and pods. A snapshot is immutable and can be read from any thread. The view that a
@@ -22,6 +24,9 @@ public interface ClusterView {
 
   /** Every hold, including those on nodes not reported yet. Takes linear time. */
   List<Placement> placements();
+
+  /** The soft taints that any node has, in any order. A live view answers in constant time. */
+  Set<Taint> softTaints();
 
   /** Counts the pods that one of this pod's affinity terms selects. */
   DomainCounts count(Pod pod, PodAffinity term);

@@ -26,6 +26,11 @@ class DeclaredScore implements NodeScore {
   }
 
   @Override
+  public double max(NodeRange nodes) {
+    return rating.max(nodes);
+  }
+
+  @Override
   public Reads reads() {
     return reads;
   }

@@ -4,7 +4,8 @@ package dev.berth.core.plugin;
 @FunctionalInterface
 public interface NodeScore extends Prepared {
   /**
-   * Rates a node that fits the pod, as it is before the pod is added.
+   * Rates a node that has room for the pod, as it is before the pod is added. An undeclared filter
+   * may yet refuse it.
    *
    * @return from 0 to {@link #max}; differences below 0.0000001 are ties
    */
@@ -16,6 +17,15 @@ public interface NodeScore extends Prepared {
    */
   default double max() {
     return 100;
+  }
+
+  /**
+   * No node of the range that has room for the pod scores above this. A declared score need not
+   * give it, but one that equals the score for a range of one node lets all pod shapes share one
+   * index, which is the fastest search.
+   */
+  default double max(NodeRange nodes) {
+    return max();
   }
 
   /** Says that the score does not apply to this pod. */

@@ -41,8 +41,9 @@ public abstract class Profile {
   public abstract SearchMode searchMode();
 
   /**
-   * The most bytes that the search's indexes take; 256 MiB by default. A shape takes about 9 bytes
-   * a node. Shapes that find no room are scanned, with the same result.
+   * The most bytes that the search's indexes take; 256 MiB by default. The index that all shapes
+   * share takes about 240 bytes a node, and one for a single shape 9. Shapes that find no room are
+   * scanned, with the same result.
    */
   public abstract long indexMemory();
 

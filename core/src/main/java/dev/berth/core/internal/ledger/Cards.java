@@ -1,5 +1,7 @@
 package dev.berth.core.internal.ledger;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.berth.core.model.Gpu;
 import dev.berth.core.model.GpuClaim;
 import dev.berth.core.model.Resources;
@@ -8,8 +10,11 @@ import org.jspecify.annotations.Nullable;
 
 /** The cards of one node and how much of each is used. Immutable. */
 final class Cards {
+  /** A card's word counts its shares in the low half, and the claims that hold it whole above. */
+  private static final long WHOLE_HOLDER = 1L << 32;
+
   private final @Nullable Gpu[] gpus;
-  private final long[] usedShare;
+  private final long[] shares;
   private final long[] usedMemory;
 
   /** Shares held on cards that the node does not have. They count against the rest. */
@@ -22,50 +27,66 @@ final class Cards {
   final long free;
   final int largestShare;
 
-  private Cards(@Nullable Gpu[] gpus, long[] usedShare, long[] usedMemory, long stray) {
+  /** Whether some card's used memory stopped at the maximum. */
+  final boolean saturated;
+
+  private Cards(
+      @Nullable Gpu[] gpus,
+      long present,
+      long healthy,
+      long[] shares,
+      long[] usedMemory,
+      long stray) {
     this.gpus = gpus;
-    this.usedShare = usedShare;
+    this.present = present;
+    this.healthy = healthy;
+    this.shares = shares;
     this.usedMemory = usedMemory;
     this.stray = stray;
-    long presentBits = 0;
-    long healthyBits = 0;
     long idleBits = 0;
     long usedSum = 0;
     long freeSum = 0;
     long largest = 0;
-    for (int i = 0; i < gpus.length; i++) {
-      Gpu gpu = gpus[i];
-      if (gpu == null) {
-        continue;
-      }
-      long load = Math.max(usedShare[i], thousandths(usedMemory[i], gpu));
-      presentBits |= 1L << i;
+    long mostMemory = 0;
+    for (long rest = present; rest != 0; rest &= rest - 1) {
+      int i = Long.numberOfTrailingZeros(rest);
+      long share = usedShare(i);
+      long load =
+          usedMemory[i] == 0
+              ? share
+              : Math.max(share, thousandths(usedMemory[i], requireNonNull(gpus[i])));
       usedSum += load;
-      if (gpu.healthy()) {
-        healthyBits |= 1L << i;
-        idleBits |= usedShare[i] == 0 && usedMemory[i] == 0 ? 1L << i : 0;
+      mostMemory = Math.max(mostMemory, usedMemory[i]);
+      if (isHealthy(i)) {
+        idleBits |= (share | usedMemory[i]) == 0 ? 1L << i : 0;
         freeSum += Math.max(0, Gpu.WHOLE - load);
-        largest = Math.max(largest, Gpu.WHOLE - usedShare[i]);
+        largest = Math.max(largest, Gpu.WHOLE - share);
       }
     }
-    present = presentBits;
-    healthy = healthyBits;
     idle = idleBits;
     used = usedSum + stray;
     free = Math.max(0, freeSum - stray);
     largestShare = (int) largest;
+    saturated = mostMemory == Resources.MAX;
   }
 
   static Cards unused(List<Gpu> list) {
     int length = list.isEmpty() ? 0 : list.get(list.size() - 1).index() + 1;
     @Nullable Gpu[] gpus = new Gpu[length];
-    list.forEach(gpu -> gpus[gpu.index()] = gpu);
+    long present = 0;
+    long healthy = 0;
+    for (Gpu gpu : list) {
+      gpus[gpu.index()] = gpu;
+      present |= 1L << gpu.index();
+      healthy |= gpu.healthy() ? 1L << gpu.index() : 0;
+    }
     long[] zeros = new long[length];
-    return new Cards(gpus, zeros, zeros, 0);
+    return new Cards(gpus, present, healthy, zeros, zeros, 0);
   }
 
+  /** Rounds as {@link GpuClaim#costOn} does. */
   private static long thousandths(long memory, Gpu gpu) {
-    return memory == 0 || gpu.memory() == 0
+    return gpu.memory() == 0
         ? 0
         : (long)
             Math.min(Gpu.WHOLE, Math.ceil((double) memory * Gpu.WHOLE / (double) gpu.memory()));
@@ -77,7 +98,7 @@ final class Cards {
     if (claims.isEmpty()) {
       return this;
     }
-    long[] share = usedShare.clone();
+    long[] sharesAfter = shares.clone();
     long[] memory = usedMemory;
     long strayAfter = stray;
     for (int i = 0; i < claims.size(); i++) {
@@ -88,13 +109,13 @@ final class Cards {
       memory = takesMemory ? memory.clone() : memory;
       for (long rest = seated; rest != 0; rest &= rest - 1) {
         int index = Long.numberOfTrailingZeros(rest);
-        share[index] += (long) sign * claim.share();
+        sharesAfter[index] += sign * (claim.share() + (claim.isWhole() ? WHOLE_HOLDER : 0));
         if (takesMemory) {
           memory[index] = Math.min(Resources.MAX, memory[index] + sign * claim.memory());
         }
       }
     }
-    return new Cards(gpus, share, memory, strayAfter);
+    return new Cards(gpus, present, healthy, sharesAfter, memory, strayAfter);
   }
 
   @Nullable Gpu gpu(int index) {
@@ -102,25 +123,20 @@ final class Cards {
   }
 
   private boolean isHealthy(int index) {
-    return index >= 0 && index < gpus.length && (healthy & 1L << index) != 0;
+    return index >= 0 && index < Gpu.MAX_PER_NODE && (healthy & 1L << index) != 0;
+  }
+
+  private long usedShare(int index) {
+    return shares[index] & (WHOLE_HOLDER - 1);
   }
 
   int freeShare(int index) {
-    return isHealthy(index) ? (int) Math.max(0, Gpu.WHOLE - usedShare[index]) : 0;
+    return isHealthy(index) ? (int) Math.max(0, Gpu.WHOLE - usedShare(index)) : 0;
   }
 
-  /** Memory that no claim names. A card that is held whole has none left to give either way. */
-  long unclaimedMemory(int index) {
-    Gpu gpu = gpu(index);
-    return gpu != null && gpu.healthy() ? Math.max(0, gpu.memory() - usedMemory[index]) : 0;
-  }
-
-  boolean isSaturated() {
-    for (long memory : usedMemory) {
-      if (memory == Resources.MAX) {
-        return true;
-      }
-    }
-    return false;
+  long freeMemory(int index) {
+    return isHealthy(index) && shares[index] < WHOLE_HOLDER
+        ? Math.max(0, requireNonNull(gpus[index]).memory() - usedMemory[index])
+        : 0;
   }
 }

@@ -5,6 +5,8 @@ package dev.berth.core.internal.ledger;
  * forward: an undo is logged like any other change.
  */
 public final class ChangeLog {
+  private static final int SUPERSEDED = -1;
+
   private int[] ring = new int[1];
   private long[] latest = new long[0];
   private long head;
@@ -18,6 +20,9 @@ public final class ChangeLog {
   }
 
   void add(int slot) {
+    if (reaches(latest[slot])) {
+      ring[(int) latest[slot] & (ring.length - 1)] = SUPERSEDED;
+    }
     ring[(int) head & (ring.length - 1)] = slot;
     latest[slot] = head++;
   }
@@ -34,7 +39,6 @@ public final class ChangeLog {
 
   /** Returns the slot that changed at this position, or -1 if it changed again later. */
   public int slotIfLatest(long position) {
-    int slot = ring[(int) position & (ring.length - 1)];
-    return latest[slot] == position ? slot : -1;
+    return ring[(int) position & (ring.length - 1)];
   }
 }

@@ -22,8 +22,11 @@ import org.jspecify.annotations.Nullable;
 public final class Ledger {
   private static final int FIRST_CAPACITY = 16;
 
+  /** A holding with its node's slot, which spares a release the lookup by name. */
+  private record Entry(Holding holding, int slot) {}
+
   private final Map<String, Integer> slots = new HashMap<>();
-  private final Map<String, Holding> holdings = new HashMap<>();
+  private final Map<String, Entry> holdings = new HashMap<>();
   private final SetMultimap<Object, String> reservations = LinkedHashMultimap.create();
   private final List<Account> accounts = new ArrayList<>();
   private final List<Runnable> undoLog = new ArrayList<>();
@@ -103,11 +106,12 @@ public final class Ledger {
 
   /** Takes a pod off the books, and returns its holding if it had one. */
   public @Nullable Holding remove(String pod) {
-    Holding holding = holdings.get(pod);
-    if (holding == null) {
+    Entry entry = holdings.get(pod);
+    if (entry == null) {
       return null;
     }
-    int slot = slotOf(holding.node());
+    Holding holding = entry.holding();
+    int slot = entry.slot();
     NodeState before = nodes[slot];
     onRollback(() -> book(holding, slot, before));
     unbook(holding, slot, before.without(holding));
@@ -155,7 +159,7 @@ public final class Ledger {
   public List<Holding> reservationsOf(Object owner) {
     return reservations.get(owner).stream()
         .sorted()
-        .map(pod -> requireNonNull(holdings.get(pod)))
+        .map(pod -> requireNonNull(holding(pod)))
         .toList();
   }
 
@@ -168,7 +172,8 @@ public final class Ledger {
   }
 
   public @Nullable Holding holding(String pod) {
-    return holdings.get(pod);
+    Entry entry = holdings.get(pod);
+    return entry == null ? null : entry.holding();
   }
 
   public @Nullable NodeState node(String name) {
@@ -221,7 +226,7 @@ public final class Ledger {
 
   private void book(Holding holding, int slot, NodeState after) {
     set(slot, after);
-    holdings.put(holding.name(), holding);
+    holdings.put(holding.name(), new Entry(holding, slot));
     if (holding.state() == Placement.State.RESERVED) {
       reservations.put(requireNonNull(holding.owner()), holding.name());
     }
@@ -296,6 +301,9 @@ public final class Ledger {
     slotCount = nodes.length;
     for (int slot = 0; slot < slotCount; slot++) {
       slots.put(nodes[slot].name(), slot);
+      for (Holding holding : nodes[slot].holdings()) {
+        holdings.put(holding.name(), new Entry(holding, slot));
+      }
     }
     layout++;
     reallocate(Math.max(FIRST_CAPACITY, slotCount + slotCount / 4));

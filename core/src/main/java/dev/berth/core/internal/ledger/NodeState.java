@@ -1,7 +1,6 @@
 package dev.berth.core.internal.ledger;
 
 import dev.berth.core.model.Gpu;
-import dev.berth.core.model.GpuClaim;
 import dev.berth.core.model.GpuSet;
 import dev.berth.core.model.Node;
 import dev.berth.core.model.Placement;
@@ -34,8 +33,13 @@ public final class NodeState implements NodeView {
   private final long assumedMemory;
   private final Cards cards;
 
-  /** The cards that some pod holds whole. */
-  private final long heldWhole;
+  // Scores read these a hundred times a decision, so they are copied here from the objects above.
+  private final long allocatableCpu;
+  private final long allocatableMemory;
+  private final long usedCpu;
+  private final long usedMemory;
+  private final GpuSet healthyGpus;
+  private final GpuSet idleGpus;
 
   private NodeState(Node node, boolean known) {
     this.node = node;
@@ -50,7 +54,12 @@ public final class NodeState implements NodeView {
     this.assumedCpu = 0;
     this.assumedMemory = 0;
     this.cards = Cards.unused(node.gpus());
-    this.heldWhole = 0;
+    this.allocatableCpu = allocatable.get(Resource.CPU);
+    this.allocatableMemory = allocatable.get(Resource.MEMORY);
+    this.usedCpu = 0;
+    this.usedMemory = 0;
+    this.healthyGpus = GpuSet.ofBits(cards.healthy);
+    this.idleGpus = healthyGpus;
   }
 
   private NodeState(NodeState before, Holding[] holdings, Holding changed, int sign) {
@@ -65,17 +74,12 @@ public final class NodeState implements NodeView {
     this.assumedCpu = sum(before.assumedCpu, sign * pod.assumedRequest(Resource.CPU));
     this.assumedMemory = sum(before.assumedMemory, sign * pod.assumedRequest(Resource.MEMORY));
     this.cards = before.cards.plus(changed, sign);
-    long whole = wholeCards(changed);
-    if (sign > 0 || whole == 0) {
-      this.heldWhole = before.heldWhole | whole;
-    } else {
-      // Facts and reservations can put two pods on one card, so the bits cannot just be cleared.
-      long rest = 0;
-      for (Holding holding : holdings) {
-        rest |= wholeCards(holding);
-      }
-      this.heldWhole = rest;
-    }
+    this.allocatableCpu = before.allocatableCpu;
+    this.allocatableMemory = before.allocatableMemory;
+    this.usedCpu = requested.get(Resource.CPU);
+    this.usedMemory = requested.get(Resource.MEMORY);
+    this.healthyGpus = before.healthyGpus;
+    this.idleGpus = GpuSet.ofBits(cards.idle);
   }
 
   /** Returns the node with nothing on it. */
@@ -90,15 +94,6 @@ public final class NodeState implements NodeView {
 
   private static long sum(long amount, long change) {
     return Math.min(Resources.MAX, amount + change);
-  }
-
-  private static long wholeCards(Holding holding) {
-    long bits = 0;
-    List<GpuClaim> claims = holding.pod().gpuClaims();
-    for (int i = 0; i < claims.size(); i++) {
-      bits |= claims.get(i).isWhole() ? holding.gpusByClaim().get(i).bits() : 0;
-    }
-    return bits;
   }
 
   public NodeState with(Holding holding) {
@@ -165,12 +160,18 @@ public final class NodeState implements NodeView {
         Math.max(
             Math.max(assumedCpu, assumedMemory),
             Math.max(requested.get(Resource.CPU), requested.get(Resource.MEMORY)));
-    return largest == Resources.MAX || cards.isSaturated();
+    return largest == Resources.MAX || cards.saturated;
   }
 
   /** False for a vacant slot, and for a node of which only pods have been reported. */
   public boolean known() {
     return known;
+  }
+
+  /** Whether it is the same node with the very same use of cards. False if in doubt. */
+  @SuppressWarnings("ReferenceEquality")
+  public boolean differsOnlyInRequestsFrom(NodeState other) {
+    return node == other.node && cards == other.cards;
   }
 
   /** Whether the node is ready and needs no toleration. */
@@ -227,15 +228,25 @@ public final class NodeState implements NodeView {
     return node.labels().get(key);
   }
 
-  @Override
-  public long allocatable(Resource resource) {
-    return allocatable.get(resource);
-  }
-
   // The built-in resources are singletons, and these are the hottest calls there are.
   @Override
   @SuppressWarnings("ReferenceEquality")
+  public long allocatable(Resource resource) {
+    if (resource == Resource.CPU) {
+      return allocatableCpu;
+    }
+    return resource == Resource.MEMORY ? allocatableMemory : allocatable.get(resource);
+  }
+
+  @Override
+  @SuppressWarnings("ReferenceEquality")
   public long used(Resource resource) {
+    if (resource == Resource.CPU) {
+      return usedCpu;
+    }
+    if (resource == Resource.MEMORY) {
+      return usedMemory;
+    }
     return resource == Resource.GPU ? cards.used : requested.get(resource);
   }
 
@@ -262,12 +273,12 @@ public final class NodeState implements NodeView {
 
   @Override
   public GpuSet healthyGpus() {
-    return GpuSet.ofBits(cards.healthy);
+    return healthyGpus;
   }
 
   @Override
   public GpuSet idleGpus() {
-    return GpuSet.ofBits(cards.idle);
+    return idleGpus;
   }
 
   @Override
@@ -282,7 +293,7 @@ public final class NodeState implements NodeView {
 
   @Override
   public long freeGpuMemory(int index) {
-    return (heldWhole & 1L << index) != 0 ? 0 : cards.unclaimedMemory(index);
+    return cards.freeMemory(index);
   }
 
   @Override

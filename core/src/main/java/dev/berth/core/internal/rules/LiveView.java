@@ -2,20 +2,25 @@ package dev.berth.core.internal.rules;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.HashMultiset;
+import com.google.common.collect.Multiset;
 import dev.berth.core.internal.ledger.Account;
 import dev.berth.core.internal.ledger.Holding;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.NodeState;
 import dev.berth.core.model.Placement;
 import dev.berth.core.model.Pod;
+import dev.berth.core.model.Taint;
 import dev.berth.core.plugin.HeldAffinity;
 import dev.berth.core.plugin.NodeView;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.SortedSet;
 
 /**
@@ -33,6 +38,9 @@ public final class LiveView extends CountingView implements Account {
   private final SelectorIndex<Watch> watches = new SelectorIndex<>();
   private final Map<DomainRule, SortedSet<String>> domains = new HashMap<>();
   private final HeldTerms heldTerms = new HeldTerms(this::eligible);
+
+  private final Multiset<Taint> taints = HashMultiset.create();
+  private final Set<Taint> distinctTaints = Collections.unmodifiableSet(taints.elementSet());
 
   public LiveView(Ledger ledger) {
     this.ledger = ledger;
@@ -57,6 +65,11 @@ public final class LiveView extends CountingView implements Account {
   @Override
   public List<HeldAffinity> affinitiesSelecting(Pod pod) {
     return heldTerms.selecting(pod);
+  }
+
+  @Override
+  public Set<Taint> softTaints() {
+    return distinctTaints;
   }
 
   @Override
@@ -95,6 +108,8 @@ public final class LiveView extends CountingView implements Account {
   @Override
   public void nodeChanged(NodeState before, NodeState after) {
     domains.keySet().removeIf(rule -> !Objects.equals(rule.domainOf(before), rule.domainOf(after)));
+    NodeRules.softTaints(before.node()).forEach(taints::remove);
+    NodeRules.softTaints(after.node()).forEach(taints::add);
     before.holdings().forEach(holding -> tally(holding, before, -1));
     after.holdings().forEach(holding -> tally(holding, after, 1));
   }

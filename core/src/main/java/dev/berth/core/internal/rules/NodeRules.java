@@ -8,6 +8,7 @@ import dev.berth.core.model.Taint;
 import dev.berth.core.model.Toleration;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The rules that depend on a node's labels and taints alone. */
@@ -36,7 +37,7 @@ public final class NodeRules {
   }
 
   /** Kubernetes taints cordoned and unready nodes, so whoever honours taints passes them over. */
-  static boolean isOpenTo(List<Toleration> tolerations, Node node) {
+  public static boolean isOpenTo(List<Toleration> tolerations, Node node) {
     return node.ready()
         && (!node.cordoned() || tolerates(tolerations, CORDON))
         && untolerated(tolerations, node) == null;
@@ -52,6 +53,11 @@ public final class NodeRules {
       }
     }
     return null;
+  }
+
+  static Stream<Taint> softTaints(Node node) {
+    return node.taints().stream()
+        .filter(taint -> taint.effect() == Taint.Effect.PREFER_NO_SCHEDULE);
   }
 
   private static boolean tolerates(List<Toleration> tolerations, Taint taint) {

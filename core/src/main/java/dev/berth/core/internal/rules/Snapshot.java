@@ -1,16 +1,19 @@
 package dev.berth.core.internal.rules;
 
 import com.google.common.base.Suppliers;
+import com.google.common.collect.ImmutableSet;
 import com.google.common.collect.Maps;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.NodeState;
 import dev.berth.core.model.Placement;
 import dev.berth.core.model.Pod;
+import dev.berth.core.model.Taint;
 import dev.berth.core.plugin.HeldAffinity;
 import dev.berth.core.plugin.NodeView;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.SortedSet;
 import java.util.function.Supplier;
 
@@ -39,6 +42,13 @@ public final class Snapshot extends CountingView {
   @Override
   public Optional<Placement> placement(String pod) {
     return Optional.ofNullable(placementsByPod.get().get(pod));
+  }
+
+  @Override
+  public Set<Taint> softTaints() {
+    return states.stream()
+        .flatMap(state -> NodeRules.softTaints(state.node()))
+        .collect(ImmutableSet.toImmutableSet());
   }
 
   @Override

@@ -27,6 +27,7 @@ public final class Engine {
   private final LiveView view = new LiveView(ledger);
   private Profile profile;
   private ShapeCache shapes;
+  private BoundIndex bounds = new BoundIndex(ledger);
   private long pluginGeneration;
   private @Nullable Snapshot snapshot;
   private long snapshotAt;
@@ -47,6 +48,7 @@ public final class Engine {
 
   public void setProfile(Profile next) {
     shapes = new ShapeCache(next.indexMemory());
+    bounds = new BoundIndex(ledger);
     profile = next;
     pluginGeneration++;
   }
@@ -97,15 +99,24 @@ public final class Engine {
     if (profile.searchMode() == SearchMode.SELF_CHECK) {
       Holding expected =
           plainScan(new Evaluator(pod, steering, profile, new Snapshot(ledger)), scope);
-      checkState(
-          Objects.equals(found, expected),
-          "pod \"%s\": the tuned search found %s and the plain scan %s; check what the plugins"
-              + " declare, and call invalidate when data that they read changes",
-          pod.name(),
-          found,
-          expected);
+      check(pod, found, expected);
+      if (scope.isAll()) {
+        // Small clusters would otherwise never show what only a shape's own index gets wrong.
+        int slot = bestOfShape(evaluator, shapes.use(evaluator.key(), ledger.capacity()));
+        check(pod, slot < 0 ? null : hold(evaluator, ledger.at(slot)), expected);
+      }
     }
     return found;
+  }
+
+  private static void check(Pod pod, @Nullable Holding found, @Nullable Holding expected) {
+    checkState(
+        Objects.equals(found, expected),
+        "pod \"%s\": the tuned search found %s and the plain scan %s; check what the plugins"
+            + " declare, and call invalidate when data that they read changes",
+        pod.name(),
+        found,
+        expected);
   }
 
   /** Explains a {@link #find} that returned null. */
@@ -144,12 +155,32 @@ public final class Engine {
   }
 
   private @Nullable Holding tuned(Evaluator evaluator, Scope scope) {
-    ShapeIndex index =
+    int slot =
         scope.isAll()
-            ? shapes.use(evaluator.key(), ledger.capacity())
-            : scope.indexFor(evaluator.key(), ledger, pluginGeneration);
-    int slot = index == null ? columnScan(evaluator) : index.best(evaluator, ledger);
+            ? bestOfAll(evaluator)
+            : scope.indexFor(evaluator.key(), ledger, pluginGeneration).best(evaluator, ledger);
     return slot < 0 ? null : hold(evaluator, ledger.at(slot));
+  }
+
+  private int bestOfAll(Evaluator evaluator) {
+    ShapeCache.Shape shape = shapes.use(evaluator.key(), ledger.capacity());
+    int budget =
+        evaluator.steering == null && shapes.allowsBounds()
+            ? shape.boxBudget(ledger.slotCount())
+            : 0;
+    if (budget > 0) {
+      int slot = bounds.best(evaluator, budget);
+      shape.spent(bounds.boxesLeft());
+      if (slot != BoundIndex.GAVE_UP) {
+        return slot;
+      }
+    }
+    return bestOfShape(evaluator, shape);
+  }
+
+  private int bestOfShape(Evaluator evaluator, ShapeCache.Shape shape) {
+    ShapeIndex index = shapes.indexOf(shape);
+    return index == null ? columnScan(evaluator) : index.best(evaluator, ledger);
   }
 
   private int columnScan(Evaluator evaluator) {

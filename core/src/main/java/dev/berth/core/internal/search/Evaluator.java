@@ -176,6 +176,18 @@ final class Evaluator {
     return (needs.inColumns && columns.ordinary[slot]) || needs.fits(node) ? ranked(node) : NO_FIT;
   }
 
+  /** Returns a value that no node in the box exceeds, or {@link #NO_FIT}. Steering is left out. */
+  long bound(Box box) {
+    if (!needs.mayFit(box)) {
+      return NO_FIT;
+    }
+    long sum = liveMax;
+    for (Rating rating : cached.ratings) {
+      sum += rating.weightedMax(box);
+    }
+    return sum;
+  }
+
   /** Returns the live part for a node whose cached part fits, or {@link #NO_FIT}. */
   long live(NodeState node) {
     return value(live, node);

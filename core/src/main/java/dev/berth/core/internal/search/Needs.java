@@ -53,10 +53,28 @@ public final class Needs {
 
   /** False if the node surely lacks room. */
   boolean mayFit(Columns columns, int slot) {
-    return columns.cpu[slot] >= cpu
-        && columns.memory[slot] >= memory
-        && columns.idleGpus[slot] >= idleGpus
-        && columns.largestShare[slot] >= largestShare;
+    // One sign test, since four unpredictable branches cost more than the loads.
+    long spare = (columns.cpu[slot] - cpu) | (columns.memory[slot] - memory);
+    return (spare
+            | (columns.idleGpus[slot] - idleGpus)
+            | (columns.largestShare[slot] - largestShare))
+        >= 0;
+  }
+
+  /** False if the pod surely fits no member. */
+  boolean mayFit(Family family) {
+    return family.idleGpus >= idleGpus
+        && (family.healthyGpus > 0 || pod.gpuClaims().isEmpty())
+        && (family.open || NodeRules.isOpenTo(pod.tolerations(), family.example));
+  }
+
+  /**
+   * False if the pod surely fits no node in the box. Asking for none fits even an overfull node.
+   */
+  boolean mayFit(Box box) {
+    Family family = box.family;
+    return cpu <= Math.max(0, family.cpuLimit - box.minCpu)
+        && memory <= Math.max(0, family.memoryLimit - box.minMemory);
   }
 
   public boolean fits(NodeState node) {

@@ -4,6 +4,7 @@ import dev.berth.core.internal.ledger.NodeState;
 import dev.berth.core.model.GpuSet;
 import dev.berth.core.model.Pod;
 import dev.berth.core.plugin.GpuScore;
+import dev.berth.core.plugin.NodeRange;
 import dev.berth.core.plugin.NodeScore;
 import dev.berth.core.plugin.PluginException;
 import dev.berth.core.plugin.Score;
@@ -40,6 +41,18 @@ final class Rating {
 
   long weightedMax() {
     return steps(max) * weight;
+  }
+
+  long weightedMax(NodeRange nodes) {
+    try {
+      double points = score.max(nodes);
+      if (!(points >= 0)) {
+        throw new IllegalArgumentException("max of a range is " + points + "; return 0 or more");
+      }
+      return steps(points < max ? points : max) * weight;
+    } catch (RuntimeException e) {
+      throw new PluginException(plugin.name(), pod.name(), e);
+    }
   }
 
   /** Returns the unweighted score in {@link #STEPS}. Only a card score reads {@code gpus}. */

@@ -11,41 +11,85 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Decides which shapes get an index: those seen twice, the most used first, within a limit on
+ * Decides how each shape is searched. The shared {@link BoundIndex} serves it while that is cheap.
+ * Otherwise it gets an index of its own once seen twice, the most used first, within a limit on
  * memory. Counts of use halve now and then, so that yesterday's shapes make way.
  */
 final class ShapeCache {
   private static final int MAX_SHAPES = 4096;
   private static final int USES_BETWEEN_AGEING = 16 * MAX_SHAPES;
 
-  private static final class Shape {
-    int uses;
-    @Nullable ShapeIndex index;
+  /** A shape may visit this many boxes a search on average, and save up for a few dear searches. */
+  private static final int BOXES_A_SEARCH = 384;
+
+  /** The wait before bounds are tried again doubles with each failure, this many times. */
+  private static final int MAX_DOUBLINGS = 8;
+
+  static final class Shape {
+    private int uses;
+    private @Nullable ShapeIndex index;
+    private int savedBoxes;
+    private int retryIn;
+    private int failures;
+
+    /** Returns how many boxes this search may visit; zero while bounds are known not to pay. */
+    int boxBudget(int slots) {
+      if (retryIn > 0) {
+        retryIn--;
+        return 0;
+      }
+      // Up to a fraction of a scan, which is what giving up would cost.
+      int most = BOXES_A_SEARCH + slots / 4;
+      savedBoxes = uses == 1 ? most : Math.min(most, savedBoxes + BOXES_A_SEARCH);
+      return savedBoxes;
+    }
+
+    void spent(int boxesLeft) {
+      if (boxesLeft < 0) {
+        retryIn = (1 << failures) - 1;
+        failures = Math.min(MAX_DOUBLINGS, failures + 2);
+        savedBoxes = Math.max(0, savedBoxes / 2);
+      } else {
+        savedBoxes = boxesLeft;
+        failures = Math.max(0, failures - 1);
+      }
+    }
   }
 
   private final Map<ShapeKey, Shape> shapes = new HashMap<>();
   private final List<Shape> indexed = new ArrayList<>();
   private final long memoryLimit;
-  private int indexSize;
+  private int slots;
   private int usesSinceAgeing;
 
   ShapeCache(long memoryLimit) {
     this.memoryLimit = memoryLimit;
   }
 
-  /** Counts a use, and returns the shape's index over this many slots if it has earned one. */
-  @Nullable ShapeIndex use(ShapeKey key, int slots) {
-    if (slots != indexSize) {
+  /** Counts a use of a shape, on a ledger with this many slots. */
+  Shape use(ShapeKey key, int ledgerSlots) {
+    if (ledgerSlots != slots) {
       indexed.forEach(shape -> shape.index = null);
       indexed.clear();
-      indexSize = slots;
+      slots = ledgerSlots;
     }
     while (shapes.size() >= MAX_SHAPES || usesSinceAgeing >= USES_BETWEEN_AGEING) {
       age();
     }
     usesSinceAgeing++;
     Shape shape = shapes.computeIfAbsent(key, unused -> new Shape());
-    if (++shape.uses > 1 && shape.index == null) {
+    shape.uses++;
+    return shape;
+  }
+
+  /** Whether the limit on memory has room for the shared index. */
+  boolean allowsBounds() {
+    return BoundIndex.bytesFor(slots) <= memoryLimit / 2;
+  }
+
+  /** Returns the shape's own index, if it has earned one. */
+  @Nullable ShapeIndex indexOf(Shape shape) {
+    if (shape.uses > 1 && shape.index == null) {
       admit(shape);
     }
     return shape.index;
@@ -56,8 +100,9 @@ final class ShapeCache {
   }
 
   private void admit(Shape shape) {
-    if (indexed.size() < memoryLimit / ShapeIndex.bytesFor(indexSize)) {
-      shape.index = new ShapeIndex(indexSize, null);
+    long memory = memoryLimit - (allowsBounds() ? BoundIndex.bytesFor(slots) : 0);
+    if (indexed.size() < memory / ShapeIndex.bytesFor(slots)) {
+      shape.index = new ShapeIndex(slots, null);
       indexed.add(shape);
     } else if (!indexed.isEmpty()) {
       Shape rarest = Collections.min(indexed, Comparator.comparingInt(other -> other.uses));

@@ -116,16 +116,20 @@ final class ShapeIndex {
     int visited = 0;
     long visitedBound = Evaluator.NO_FIT;
     while (true) {
-      int child = -1;
       long bound = Evaluator.NO_FIT;
       for (int i = 0; i < FANOUT; i++) {
-        if (row[base + i] > bound && (visited & 1 << i) == 0) {
-          bound = row[base + i];
-          child = i;
-        }
+        // A visited child reads as all ones, which is NO_FIT, so the loop needs no branch.
+        bound = Math.max(bound, row[base + i] | -(long) (visited >> i & 1));
+      }
+      if (bound == Evaluator.NO_FIT || bound + evaluator.liveMax() < best) {
+        return Math.max(bound, visitedBound);
+      }
+      int child = 0;
+      while (row[base + child] != bound || (visited & 1 << child) != 0) {
+        child++;
       }
       int first = (base + child) << (SHIFT * level);
-      if (child < 0 || !beatsBest(bound + evaluator.liveMax(), first)) {
+      if (!beatsBest(bound + evaluator.liveMax(), first)) {
         return Math.max(bound, visitedBound);
       }
       visited |= 1 << child;

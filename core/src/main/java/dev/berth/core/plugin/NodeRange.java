@@ -1,0 +1,38 @@
+package dev.berth.core.plugin;
+
+import dev.berth.core.model.Resource;
+import dev.berth.core.model.Taint;
+import java.util.List;
+
+/**
+ * Some nodes that have the same allocatable resources, taints and numbers of cards, and differ in
+ * how much they hold; see {@link NodeScore#max(NodeRange)}. Valid only during the call that it is
+ * given to. Berth implements this interface.
+ */
+public interface NodeRange {
+  /** Returns {@link NodeView#allocatable} of every node. */
+  long allocatable(Resource resource);
+
+  /** No node has less {@linkplain NodeView#used used}. Tight for cpu, memory and gpu alone. */
+  long minUsed(Resource resource);
+
+  /** No node has more used. */
+  long maxUsed(Resource resource);
+
+  /** No node has less {@linkplain NodeView#assumed assumed}. */
+  long minAssumed(Resource resource);
+
+  /** No node has more assumed. */
+  long maxAssumed(Resource resource);
+
+  /** The number of healthy cards on every node. */
+  int healthyGpus();
+
+  /** The number of idle cards on every node. */
+  int idleGpus();
+
+  /** The thousandths of cards that are free on every node. */
+  long freeGpu();
+
+  List<Taint> taints();
+}
