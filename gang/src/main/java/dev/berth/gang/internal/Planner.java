@@ -100,6 +100,11 @@ final class Planner {
     if (few.size() <= MAX_EXHAUSTIVE) {
       return few.isEmpty() ? null : exhaustive(few);
     }
+    Plan plan = amongMany();
+    return plan == null && victims.spareNeighbours() ? amongMany() : plan;
+  }
+
+  private @Nullable Plan amongMany() {
     boolean limited = office.rules.overLimit(ask.job, ask.least()) != null;
     NodeByNode nodeByNode = new NodeByNode(office, ask, victims, local);
     Plan best = nodeByNode.plan();
@@ -110,8 +115,14 @@ final class Planner {
     if (best == null) {
       return null;
     }
-    best = withoutSpareVictims(best);
+    best = demotingInstead(withoutSpareVictims(best));
     return seesTooLittle || ask.members > 1 ? lessGrave(best) : best;
+  }
+
+  private Plan demotingInstead(Plan plan) {
+    List<Victim> gentler = plan.victims().stream().map(Victims::lazily).toList();
+    Plan other = gentler.equals(plan.victims()) ? null : attempt(gentler, false);
+    return other == null ? plan : other;
   }
 
   /** Looks for plans whose victims are all less grave than the gravest of the best so far. */

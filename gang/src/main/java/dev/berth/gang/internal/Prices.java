@@ -2,6 +2,7 @@ package dev.berth.gang.internal;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Lists;
 import dev.berth.core.internal.ledger.Holding;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.NodeState;
@@ -92,7 +93,8 @@ final class Prices {
       return new Option(slot, here, here.get(0).cost());
     }
     // Sparing the largest first takes the fewest cards; the smallest first, the fewest gangs.
-    List<Victim> order = new ArrayList<>(here);
+    // Among equals, those that are listed first are the first to go, so the last to be spared.
+    List<Victim> order = new ArrayList<>(Lists.reverse(here));
     order.sort(Comparator.comparing(Victim::cost).reversed());
     Option fewCards = spare(slot, node, empty, order, capacity);
     if (fewCards.cost().broken() <= 1 || fewCards.victims().size() == here.size()) {

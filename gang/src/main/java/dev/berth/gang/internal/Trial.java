@@ -7,6 +7,7 @@ import dev.berth.core.internal.ledger.Holding;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.Transaction;
 import dev.berth.core.model.Placement;
+import dev.berth.core.model.Pod;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
@@ -85,7 +86,7 @@ final class Trial {
           case EXTRA, BLOCKER ->
               Stream.ofNullable(ledger.holding(requireNonNull(victim.pod()).name())).toList();
         };
-    if (holdings.isEmpty()) {
+    if (holdings.isEmpty() || holdings.get(0).state() == Placement.State.TERMINATING) {
       return true;
     }
     if (victim.kind() == Victim.Kind.EXTRA
@@ -96,6 +97,8 @@ final class Trial {
       ledger.remove(holding.name());
       if (victim.kind() == Victim.Kind.DEMOTION && Job.isLive(holding.state())) {
         ledger.add(holding.chargedTo(null));
+      } else if (victim.claim() == Victim.Claim.BEYOND_SKU && Job.isLive(holding.state())) {
+        ledger.add(cardsAlone(holding));
       }
     }
     all.add(
@@ -103,6 +106,17 @@ final class Trial {
             victim,
             victim.kind() == Victim.Kind.GANG ? withEarlier(job, holdings, all) : holdings));
     return true;
+  }
+
+  /** What a pod has within its SKU is not to be had, so its cards and cells stay on the books. */
+  private Holding cardsAlone(Holding holding) {
+    Pod.Builder pod = Pod.builder(holding.name());
+    holding.pod().gpuClaims().forEach(pod::gpuClaim);
+    return Holding.of(
+            pod.build(), requireNonNull(ledger.node(holding.node())), holding.gpusByClaim())
+        .ownedBy(holding.owner())
+        .chargedTo(holding.charge())
+        .in(Placement.State.TERMINATING);
   }
 
   /** A broken gang is one victim, so what was taken from it before is folded in. */
@@ -134,22 +148,14 @@ final class Trial {
         && office.rules.approves(ask.job, placed, outranked());
   }
 
-  /**
-   * Another tenant's work gives way only to a neighbour within its SKU, and never gives up cards.
-   */
+  /** Another tenant's work gives way only to a neighbour within its SKU. */
   private boolean crowdsOut(Taken hog, List<Holding> placed) {
-    boolean crowds = false;
-    for (Holding theirs : hog.holdings()) {
-      for (Holding ours : placed) {
-        if (ours.node().equals(theirs.node())) {
-          if ((ours.gpus().bits() & theirs.gpus().bits()) != 0) {
-            return false;
-          }
-          crowds |= exceedsSku(theirs) && !exceedsSku(ours);
-        }
-      }
-    }
-    return crowds;
+    return hog.holdings().stream()
+        .filter(this::exceedsSku)
+        .anyMatch(
+            theirs ->
+                placed.stream()
+                    .anyMatch(ours -> ours.node().equals(theirs.node()) && !exceedsSku(ours)));
   }
 
   private boolean exceedsSku(Holding holding) {

@@ -4,10 +4,14 @@ import dev.berth.core.internal.ledger.Holding;
 import dev.berth.core.internal.ledger.NodeState;
 import dev.berth.core.model.Placement;
 import dev.berth.core.model.Pod;
+import dev.berth.core.model.PodAffinity;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -24,6 +28,8 @@ final class Victims {
 
   private final IdentityHashMap<Job, SharingRules.Right> rights = new IdentityHashMap<>();
   private final IdentityHashMap<Job, Optional<Victim>> gangs = new IdentityHashMap<>();
+  private final Map<String, Integer> positions = new HashMap<>();
+  private Predicate<Pod> needed = pod -> false;
 
   Victims(Office office, Ask ask, boolean patient) {
     this.office = office;
@@ -47,6 +53,38 @@ final class Victims {
       return true;
     }
     return !ask.elastic && office.rules.mayEvictAny(office.rules.lane(job.terms), job.priority());
+  }
+
+  /** From now on, leaves out the pods that a member must be near. Returns false if none must. */
+  boolean spareNeighbours() {
+    boolean any = false;
+    for (Ask.Group group : ask.groups) {
+      for (PodAffinity term : group.pod().podAffinities()) {
+        if (term.required() && !term.anti()) {
+          needed = needed.or(pod -> term.selects(group.pod().namespace(), pod));
+          any = true;
+        }
+      }
+    }
+    gangs.clear();
+    return any;
+  }
+
+  /** Returns the demotion that could stand in for a victim, or else that victim. */
+  static Victim lazily(Victim victim) {
+    Job other = victim.job();
+    if (victim.kind() != Victim.Kind.GANG
+        || victim.claim() != Victim.Claim.OWN
+        || !other.terms.lazyPreemption()) {
+      return victim;
+    }
+    Cost cost = victim.cost();
+    return new Victim(
+        other,
+        Victim.Kind.DEMOTION,
+        victim.claim(),
+        null,
+        new Cost(5, cost.level(), 1, cost.cards(), cost.pods()));
   }
 
   /** Whether some other job of the tenant could give up quota to this one. */
@@ -96,15 +134,24 @@ final class Victims {
     for (int i = 0; i < node.holdingCount(); i++) {
       if (node.holding(i).owner() instanceof Job other && isFirstOf(other, node, i)) {
         List<Holding> here =
-            other.seats.size() == 1
-                ? List.of(node.holding(i))
-                : node.holdings().stream()
-                    .filter(holding -> other.equals(holding.owner()))
-                    .toList();
+            other.seats.size() == 1 ? List.of(node.holding(i)) : membersOn(node, other);
         addAll(other, here, found, false);
       }
     }
     return found;
+  }
+
+  /** If some of them could be extras, they are in the order submitted. */
+  private List<Holding> membersOn(NodeState node, Job other) {
+    List<Holding> here = new ArrayList<>(node.holdings());
+    here.removeIf(holding -> !other.equals(holding.owner()));
+    if (here.size() > 1 && other.present() > other.minimum()) {
+      if (!positions.containsKey(here.get(0).name())) {
+        other.seats.keySet().forEach(pod -> positions.put(pod, positions.size()));
+      }
+      here.sort(Comparator.comparingInt(holding -> positions.getOrDefault(holding.name(), 0)));
+    }
+    return here;
   }
 
   private static boolean isFirstOf(Job other, NodeState node, int position) {
@@ -170,8 +217,7 @@ final class Victims {
       wholeGang(other, toBreak).ifPresent(found::add);
       if (everyChoice && toBreak == Victim.Claim.OWN && other.terms.lazyPreemption()) {
         Cost cost = cost(other, toBreak, 1, other.holdings(space.ledger, Job::isLive));
-        Cost lesser = new Cost(5, cost.level(), 1, cost.cards(), cost.pods());
-        found.add(new Victim(other, Victim.Kind.DEMOTION, toBreak, null, lesser));
+        found.add(lazily(new Victim(other, Victim.Kind.GANG, toBreak, null, cost)));
       }
     }
   }
@@ -196,6 +242,7 @@ final class Victims {
   private boolean mayStop(Job other, List<Holding> pods, Victim.Claim claim) {
     for (Holding pod : pods) {
       if (pod.pod().kind().permanent()
+          || needed.test(pod.pod())
           || (!claim.overridesProtection() && !other.seat(pod.name()).member().evictable())) {
         return false;
       }
