@@ -252,7 +252,10 @@ class GangPreemptionTest {
 
   @Test
   void victimThatIsQueuedAgain_doesNotWinItsPlaceBack() {
-    Rig rig = new Rig(Dispatcher.builder().order(Comparator.comparingInt(Gang::priority)), List.of(node("n", 4)));
+    Rig rig =
+        new Rig(
+            Dispatcher.builder().order(Comparator.comparingInt(Gang::priority)),
+            List.of(node("n", 4)));
     rig.run(gang("low", 2, 2)).run(urgent(1, 4)).end("low-0");
 
     assertThat(rig.run(gang("again", 1, 2).submittedAt(Instant.EPOCH.minusSeconds(60))).started())

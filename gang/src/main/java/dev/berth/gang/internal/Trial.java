@@ -2,7 +2,6 @@ package dev.berth.gang.internal;
 
 import static java.util.Objects.requireNonNull;
 
-import com.google.common.collect.Sets;
 import dev.berth.core.internal.ledger.Holding;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.Transaction;
@@ -15,7 +14,6 @@ import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -168,7 +166,7 @@ final class Trial {
         placed.stream().collect(Collectors.groupingBy(Holding::node));
     List<Taken> dearestFirst = new ArrayList<>(taken);
     dearestFirst.sort(Comparator.comparing((Taken t) -> t.victim().cost()).reversed());
-    Set<Taken> spared = Sets.newIdentityHashSet();
+    boolean approved = office.rules.approves(ask.job, placed, outranked());
     for (Taken candidate : dearestFirst) {
       List<Holding> affected =
           local
@@ -178,14 +176,16 @@ final class Trial {
                   .flatMap(node -> byNode.getOrDefault(node, List.of()).stream())
                   .toList()
               : placed;
-      if (canStay(candidate, affected.isEmpty() ? placed.subList(0, 1) : affected, placed)) {
-        spared.add(candidate);
+      if (spare(
+          candidate, affected.isEmpty() ? placed.subList(0, 1) : affected, placed, approved)) {
+        approved = approved || office.rules.approves(ask.job, placed, outranked());
       }
     }
-    set(taken.stream().filter(t -> !spared.contains(t)).toList());
   }
 
-  private boolean canStay(Taken candidate, List<Holding> affected, List<Holding> placed) {
+  /** Puts one victim back, unless the members or the grounds of an approved plan need it gone. */
+  private boolean spare(
+      Taken candidate, List<Holding> affected, List<Holding> placed, boolean approved) {
     try (Transaction step = ledger.begin()) {
       affected.forEach(member -> ledger.remove(member.name()));
       for (Holding holding : candidate.holdings()) {
@@ -198,8 +198,17 @@ final class Trial {
       if (!office.rebook(affected) || !office.withinLimit(ask.job, placed)) {
         return false;
       }
+      set(without(candidate));
+      if (approved && !office.rules.approves(ask.job, placed, outranked())) {
+        return false;
+      }
       step.commit();
       return true;
     }
+  }
+
+  @SuppressWarnings("ReferenceEquality") // Comparing their holdings would take far longer.
+  private List<Taken> without(Taken spared) {
+    return taken.stream().filter(other -> other != spared).toList();
   }
 }

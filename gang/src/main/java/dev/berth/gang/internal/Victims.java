@@ -52,7 +52,7 @@ final class Victims {
     if (job.guaranteed() && (office.roster.hasBorrowers() || !ask.elastic)) {
       return true;
     }
-    return !ask.elastic && office.rules.mayEvictAny(office.rules.lane(job.terms), job.priority());
+    return !ask.elastic && office.rules.mayEvictAny(job, ask.least());
   }
 
   /** From now on, leaves out the pods that a member must be near. Returns false if none must. */
