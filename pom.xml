@@ -32,6 +32,7 @@
     <module>cli</module>
     <module>examples</module>
     <module>benchmarks</module>
+    <module>cluster-tests</module>
   </modules>
 
   <properties>
