@@ -45,7 +45,7 @@ final class Admission {
       fault = cardFault(job);
     }
     return fault == null
-        ? office.rules.rejection(terms)
+        ? office.rules.rejection(job)
         : Reason.of(ReasonCode.INVALID_REQUEST, job.name(), fault);
   }
 

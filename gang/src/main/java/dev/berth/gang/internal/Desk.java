@@ -4,7 +4,6 @@ import static com.google.common.base.Preconditions.checkArgument;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.math.IntMath;
-import com.google.common.math.LongMath;
 import dev.berth.core.internal.ledger.Holding;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.NodeState;
@@ -15,7 +14,6 @@ import dev.berth.core.model.Pod;
 import dev.berth.core.plugin.Profile;
 import dev.berth.gang.model.DisruptionBudget;
 import dev.berth.gang.model.Gang;
-import dev.berth.gang.model.Member;
 import dev.berth.gang.model.PlacementRecord;
 import dev.berth.topology.CellConfig;
 import java.time.Duration;
@@ -27,110 +25,22 @@ import java.util.Objects;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** Takes submissions, facts and the outcomes of actions. It decides nothing. */
+/** Takes facts, settings and the outcomes of actions. It decides nothing. */
 public final class Desk {
   private final Office office;
   private final Ledger ledger;
   private final Facts facts;
-  private long nextSequence;
+  private final Submissions submissions;
 
   public Desk(Office office) {
     this.office = office;
     this.ledger = office.ledger();
     this.facts = new Facts(ledger);
+    this.submissions = new Submissions(office);
   }
 
   public void submit(Gang gang) {
-    checkNames(gang);
-    Job job = office.jobs.get(gang.name());
-    if (job == null) {
-      job = new Job(gang, nextSequence++, office.now);
-
-      office.jobs.put(gang.name(), job);
-    } else {
-      long added =
-          gang.members().stream()
-              .filter(member -> !office.seats.containsKey(member.pod().name()))
-              .count();
-      checkArgument(
-          job.seats.size() + added <= Gang.MAX_MEMBERS,
-          "gang \"%s\" would have over %s members; split it",
-          gang.name(),
-          Gang.MAX_MEMBERS);
-      office.touch(job);
-      changeTerms(job, gang);
-    }
-    office.touch(job);
-    for (Member member : gang.members()) {
-      Seat seat = job.seats.get(member.pod().name());
-      if (seat == null) {
-        seat = new Seat(job, member);
-        job.seats.put(seat.name(), seat);
-        office.seats.put(seat.name(), seat);
-        job.reported = false;
-      } else if (!seat.member().equals(member)) {
-        changeMember(seat, member);
-      }
-    }
-    job.countMembers();
-  }
-
-  private void checkNames(Gang gang) {
-    for (Member member : gang.members()) {
-      String pod = member.pod().name();
-      Seat seat = office.seats.get(pod);
-      checkArgument(
-          seat == null || seat.job().name().equals(gang.name()),
-          "gang \"%s\": pod \"%s\" belongs to gang \"%s\"; report it gone or use another name",
-          gang.name(),
-          pod,
-          seat == null ? "" : seat.job().name());
-    }
-  }
-
-  private void changeTerms(Job job, Gang terms) {
-    if (terms.priority() == job.priority()
-        && terms.withMembers(List.of()).equals(job.terms.withMembers(List.of()))) {
-      return;
-    }
-    job.reported = false;
-    terms.submittedAt().ifPresent(time -> job.submittedAt = time);
-    office.cancelReservation(job);
-    boolean otherQuota =
-        !terms.tenant().equals(job.terms.tenant())
-            || !terms.pinnedCell().equals(job.terms.pinnedCell())
-            || (terms.priority() < 0) != (job.priority() < 0);
-    if (otherQuota) {
-      new Recovery(office).uncharge(job);
-    }
-    // Accounts book a holding under its job's queue and priority.
-    List<Holding> held = job.holdings(ledger, state -> true);
-    rebooking(held, () -> job.terms = terms);
-    if (!held.isEmpty()) {
-      office.mustRecharge |= otherQuota && job.guaranteed();
-      office.restated.add(job);
-      office.everythingChanged();
-    }
-  }
-
-  private void changeMember(Seat seat, Member member) {
-    Holding held = ledger.holding(seat.name());
-    if (held == null || held.state() == Placement.State.RESERVED) {
-      if (held != null) {
-        office.cancelReservation(seat.job());
-      }
-      seat.setMember(member);
-    } else {
-      // What a placed pod asks for changes only by a fact.
-      rebooking(List.of(held), () -> seat.setMember(member.withPod(held.pod())));
-      office.everythingChanged();
-    }
-  }
-
-  private void rebooking(List<Holding> holdings, Runnable change) {
-    holdings.forEach(holding -> ledger.remove(holding.name()));
-    change.run();
-    holdings.forEach(ledger::add);
+    submissions.submit(gang);
   }
 
   public void bind(Pod pod, String node, @Nullable PlacementRecord record) {
@@ -169,15 +79,17 @@ public final class Desk {
     Holding holding =
         reported.ownedBy(job).chargedTo(stays && earlier != null ? earlier.charge() : null);
     cancelled(facts.bind(seat.leaving ? holding.in(Placement.State.TERMINATING) : holding));
-    if (record != null && !stays) {
-      restore(seat, record);
+    if (earlier == null || !stays || earlier.provisional()) {
+      office.restated.add(job);
+      if (record != null) {
+        restore(seat, record);
+      }
     }
-
     Holding booked = requireNonNull(ledger.holding(pod.name()));
     if (job.guaranteed()
         && !seat.leaving
         && booked.charge() == null
-        && !new Recovery(office).charge(job, booked)) {
+        && !new Recovery(office).chargeAsRecorded(job, booked)) {
       office.mustRecharge = true;
     }
     office.placed = true;
@@ -188,17 +100,17 @@ public final class Desk {
     Job job = seat.job();
     seat.stored = record;
     seat.cellTypes = record.cellTypes();
+    seat.onlyBorrows = !record.guaranteed();
     Map<String, Integer> succeeded = new TreeMap<>(job.succeeded);
     record.succeeded().forEach((role, count) -> succeeded.merge(role, count, Math::max));
     job.succeeded = succeeded;
     job.countMembers();
-    record.startedAt().ifPresent(time -> job.startedAt = time);
-    record.sequence().ifPresent(sequence -> job.sequence = sequence);
-    nextSequence = Math.max(nextSequence, LongMath.saturatedAdd(job.sequence, 1));
-    office.restated.add(job);
-    if (job.guaranteed() && !record.guaranteed()) {
-      new Recovery(office).demote(job);
-    }
+    // A pod that is leaving may have the record of an earlier run of its gang.
+    record
+        .startedAt()
+        .filter(time -> job.startedAt == null || time.isAfter(job.startedAt))
+        .ifPresent(time -> job.startedAt = time);
+    record.sequence().ifPresent(sequence -> submissions.restoreSequence(job, sequence));
   }
 
   public void started(String pod) {
@@ -218,6 +130,7 @@ public final class Desk {
     office.touch(job);
     release(holding);
     seat.stored = null;
+    seat.onlyBorrows = false;
     job.reported = false;
     job.running &= job.live > 0;
     if (avoidNodeFor.compareTo(Duration.ZERO) > 0) {
@@ -225,11 +138,10 @@ public final class Desk {
       seat.avoid(holding.node(), until);
       office.at(
           until,
+          () -> seat.equals(office.seats.get(pod)),
           () -> {
-            if (seat.equals(office.seats.get(pod))) {
-              office.touch(job);
-              seat.forgive(office.now);
-            }
+            office.touch(job);
+            seat.forgive(office.now);
           });
     }
   }

@@ -10,10 +10,7 @@ import dev.berth.gang.model.PlacementRecord;
 import dev.berth.topology.internal.Charge;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 
@@ -21,12 +18,7 @@ import java.util.stream.Collectors;
 final class Enactor {
   private final Office office;
   private final Ledger ledger;
-  private final List<Action> actions = new ArrayList<>();
-
-  /** Each job's start in this dispatch, to which its extras are added. */
-  private final Map<Job, Started> starts = new HashMap<>();
-
-  private record Started(int position, List<Holding> holdings) {}
+  private final Outbox outbox = new Outbox();
 
   Enactor(Office office) {
     this.office = office;
@@ -34,38 +26,24 @@ final class Enactor {
   }
 
   void tell(Action action) {
-    actions.add(action);
+    outbox.add(action);
   }
 
   /** Returns the actions so far, followed by the records that have changed. */
   List<Action> drain() {
-    starts.forEach(
-        (job, started) -> actions.set(started.position(), startOf(job, started.holdings())));
-    starts.clear();
+    List<Action> actions = outbox.drain();
     for (Job job : office.restated) {
       for (Holding holding : job.holdings(ledger, Job::isLive)) {
         Seat seat = job.seat(holding.name());
         PlacementRecord record = recordOf(job, holding);
         if (seat.stored != null && !record.equals(seat.stored)) {
           seat.stored = record;
-          tell(new Action.UpdateRecord(job.name(), holding.name(), record));
+          actions.add(new Action.UpdateRecord(job.name(), holding.name(), record));
         }
       }
     }
     office.restated.clear();
-    List<Action> drained = List.copyOf(actions);
-    actions.clear();
-    return drained;
-  }
-
-  private Action.Start startOf(Job job, List<Holding> holdings) {
-    Map<String, PlacementRecord> records = new LinkedHashMap<>();
-    for (Holding holding : holdings) {
-      Seat seat = job.seat(holding.name());
-      seat.stored = recordOf(job, holding);
-      records.put(holding.name(), seat.stored);
-    }
-    return new Action.Start(job.name(), List.copyOf(holdings), records);
+    return List.copyOf(actions);
   }
 
   static PlacementRecord recordOf(Job job, Holding holding) {
@@ -87,28 +65,14 @@ final class Enactor {
     }
     job.running = true;
     office.changed = true;
-    Started earlier = starts.get(job);
-    // An extra must not start before an eviction that was ordered in between.
-    if (earlier != null
-        && actions.subList(earlier.position(), actions.size()).stream()
-            .anyMatch(Action.Evict.class::isInstance)) {
-      actions.set(earlier.position(), startOf(job, earlier.holdings()));
-      earlier = null;
-    }
-    if (earlier == null) {
-      earlier = new Started(actions.size(), new ArrayList<>());
-      starts.put(job, earlier);
-      tell(new Action.Start(job.name(), List.of(), Map.of()));
-    }
     Set<String> names = holdings.stream().map(Holding::name).collect(Collectors.toSet());
-    earlier
-        .holdings()
-        .addAll(
-            holdings.size() == 1
-                ? holdings
-                : job.holdings(ledger, Job::isLive).stream()
-                    .filter(h -> names.contains(h.name()))
-                    .toList());
+    outbox.start(
+        job,
+        holdings.size() == 1
+            ? holdings
+            : job.holdings(ledger, Job::isLive).stream()
+                .filter(holding -> names.contains(holding.name()))
+                .toList());
     if (job.live < job.seats.size()) {
       office.unfiled.add(job);
     }
@@ -126,40 +90,40 @@ final class Enactor {
         case BLOCKER -> {}
       }
     }
-    if (plan.awaited().isEmpty()) {
+    List<String> awaited =
+        plan.awaited().stream().filter(pod -> ledger.holding(pod) != null).toList();
+    if (awaited.isEmpty()) {
       plan.placed().forEach(ledger::add);
       started(job, plan.placed());
       plan.borrowedFrom().forEach(lender -> requireNonNull(lender.wait).backfilled().add(job));
       if (!plan.borrowedFrom().isEmpty()) {
         Instant end = job.expectedEnd().orElseThrow();
-        office.at(end, () -> office.changed = true);
-        office.at(end.plusMillis(1), () -> office.changed = true);
+        office.at(end, () -> job.live + job.leaving > 0, () -> office.changed = true);
+        office.at(end.plusMillis(1), () -> job.live + job.leaving > 0, () -> office.changed = true);
       }
     } else {
-      reserve(job, plan, patient);
-    }
-  }
-
-  private void reserve(Job job, Plan plan, boolean patient) {
-    WaitingRoom.remove(job);
-    plan.placed().forEach(holding -> ledger.add(holding.in(Placement.State.RESERVED)));
-    Job.Wait wait = new Job.Wait(patient, plan.awaited(), new ArrayList<>(0));
-    job.wait = wait;
-    office.reserving.add(job);
-    if (!patient) {
-      office.at(office.now.plus(office.settings.reservationTimeout()), () -> expire(job, wait));
+      reserve(job, plan, new Job.Wait(patient, awaited, new ArrayList<>(0)));
     }
   }
 
   @SuppressWarnings("ReferenceEquality") // A later reservation may wait for the same pods.
-  private void expire(Job job, Job.Wait wait) {
-    if (job.wait == wait) {
-      wait.awaited().stream()
-          .map(office.seats::get)
-          .filter(seat -> seat != null && seat.leaving)
-          .forEach(seat -> seat.stuck = true);
-      office.cancelReservation(job);
+  private void reserve(Job job, Plan plan, Job.Wait wait) {
+    WaitingRoom.remove(job);
+    plan.placed().forEach(holding -> ledger.add(holding.in(Placement.State.RESERVED)));
+    job.wait = wait;
+    office.reserving.add(job);
+    if (!wait.patient()) {
+      Instant deadline = office.now.plus(office.settings.reservationTimeout());
+      office.at(deadline, () -> job.wait == wait, () -> expire(job, wait));
     }
+  }
+
+  private void expire(Job job, Job.Wait wait) {
+    wait.awaited().stream()
+        .map(office.seats::get)
+        .filter(seat -> seat != null && seat.leaving)
+        .forEach(seat -> seat.stuck = true);
+    office.cancelReservation(job);
   }
 
   /** Turns a job's reserved holdings into starting ones. */
@@ -175,16 +139,27 @@ final class Enactor {
     started(job, starting);
   }
 
+  /** Evicts live holdings. Those whose start the host has not seen yet just wait again. */
   void evict(Job victim, List<Holding> holdings, boolean whole, Job preemptor) {
     office.touch(victim);
     if (whole) {
       office.cancelReservation(victim);
       victim.running = false;
+    }
+    List<Holding> live = holdings.stream().filter(holding -> Job.isLive(holding.state())).toList();
+    Set<String> recalled = outbox.recall(victim, live);
+    recalled.forEach(pod -> office.freed(requireNonNull(ledger.remove(pod))));
+    if (whole && !recalled.isEmpty()) {
+      office.reserving.forEach(lender -> requireNonNull(lender.wait).backfilled().remove(victim));
+    }
+    List<Holding> stopped = live.stream().filter(h -> !recalled.contains(h.name())).toList();
+    if (stopped.isEmpty()) {
+      return;
+    }
+    if (whole) {
       victim.reported = false;
       victim.waitingSince = office.now;
     }
-    List<Holding> stopped =
-        holdings.stream().filter(holding -> Job.isLive(holding.state())).toList();
     office.budgets.spend(stopped);
     for (Holding holding : stopped) {
       victim.seat(holding.name()).evictedFor = preemptor;

@@ -57,8 +57,14 @@ public final class Job implements Reserver {
 
   WaitingRoom.@Nullable Line line;
 
+  /** Counts its timers for holding room, of which only the last matters. */
+  long filings;
+
   /** Starting and running members, kept by {@link Roster}. */
   int live;
+
+  /** Terminating members, kept by {@link Roster}. */
+  int leaving;
 
   private final Map<String, Integer> liveByRole = new HashMap<>(0);
 
@@ -92,7 +98,7 @@ public final class Job implements Reserver {
   /** Call when members have been added. Losing one never lowers the minimum. */
   void countMembers() {
     if (terms.minMember().isEmpty()) {
-      long members = seats.values().stream().filter(seat -> !seat.leaving).count();
+      long members = (long) seats.size() - leaving;
       impliedMinimum = Math.max(impliedMinimum, Ints.saturatedCast(members + present() - live));
     }
   }
@@ -175,6 +181,9 @@ public final class Job implements Reserver {
   /** The members that hold nothing. */
   public List<Seat> pending(Ledger ledger) {
     List<Seat> pending = new ArrayList<>();
+    if (live + leaving == seats.size()) {
+      return pending;
+    }
     for (Seat seat : seats.values()) {
       if (ledger.holding(seat.name()) == null && !seat.leaving) {
         pending.add(seat);

@@ -21,10 +21,9 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeMap;
+import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -57,7 +56,7 @@ public final class Office {
   /** Nodes that gained room since waiting jobs were last woken. */
   final Set<String> freed = new LinkedHashSet<>();
 
-  final NavigableMap<Instant, List<Runnable>> timers = new TreeMap<>();
+  final Timers timers = new Timers();
   final Settings settings;
   Instant now = Instant.EPOCH;
 
@@ -169,6 +168,7 @@ public final class Office {
   void terminate(Holding holding) {
     Seat seat = requireNonNull(seats.get(holding.name()));
     seat.leaving = true;
+    seat.onlyBorrows |= seat.job().demoted;
     if (holding.charge() instanceof Charge charge) {
       seat.cellTypes = charge.cellTypes(holding);
     }
@@ -222,7 +222,12 @@ public final class Office {
   }
 
   void at(Instant time, Runnable action) {
-    timers.computeIfAbsent(time, unused -> new ArrayList<>(1)).add(action);
+    at(time, () -> true, action);
+  }
+
+  /** Sets a timer that is dropped once it no longer {@code matters}. */
+  void at(Instant time, BooleanSupplier matters, Runnable action) {
+    timers.add(time, matters, action);
   }
 
   /** The terminating pods that plans may count on to go. */

@@ -21,14 +21,32 @@ final class Recovery {
 
   /** Books a live holding again with a charge, and returns whether the quota covers it. */
   boolean charge(Job job, Holding holding) {
-    Charge charge =
-        holding.provisional()
-            ? null
-            : office.space.quotas.cover(
-                holding,
-                job.terms.tenant().orElseThrow(),
-                job.terms.pinnedCell().orElse(null),
-                job.seat(holding.name()).cellTypes);
+    return book(holding, cover(job, holding));
+  }
+
+  /**
+   * Like {@link #charge}, but takes no other cells than the recorded ones. While reports come in, a
+   * pod that turns out to be leaving may be in the way of those.
+   */
+  boolean chargeAsRecorded(Job job, Holding holding) {
+    Charge charge = cover(job, holding);
+    return charge != null
+        && charge.cellTypes(holding).equals(job.seat(holding.name()).cellTypes)
+        && book(holding, charge);
+  }
+
+  private @Nullable Charge cover(Job job, Holding holding) {
+    Seat seat = job.seat(holding.name());
+    return holding.provisional() || seat.onlyBorrows
+        ? null
+        : office.space.quotas.cover(
+            holding,
+            job.terms.tenant().orElseThrow(),
+            job.terms.pinnedCell().orElse(null),
+            seat.cellTypes);
+  }
+
+  private boolean book(Holding holding, @Nullable Charge charge) {
     if (charge != null) {
       ledger.put(holding.chargedTo(charge));
     }

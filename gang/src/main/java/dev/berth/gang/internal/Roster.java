@@ -34,6 +34,9 @@ final class Roster implements Account {
 
   private void count(Holding holding, int change) {
     if (holding.state() == Placement.State.TERMINATING) {
+      if (holding.owner() instanceof Job job) {
+        job.leaving += change;
+      }
       if (change > 0) {
         leaving.add(holding.name());
       } else {

@@ -26,6 +26,9 @@ public final class Seat {
   /** Its quota cells' types, kept while its holding has no charge. */
   Map<Integer, String> cellTypes = Map.of();
 
+  /** Whether it had no guarantee when last on record, so that it cannot be given one. */
+  boolean onlyBorrows;
+
   /** Whether the plugins have yet to learn of it. */
   boolean unannounced = true;
 

@@ -134,22 +134,24 @@ public abstract class PlacementRecord {
 
   private static void read(String key, String value, ImmutablePlacementRecord.Builder record) {
     List<String> items = Splitter.on('|').omitEmptyStrings().splitToList(value);
+    Set<Object> seen = new HashSet<>();
     switch (key) {
       case "gpus" -> items.forEach(item -> record.addGpusByClaim(cards(item)));
       case "cells" -> {
         record.guaranteed(true);
         for (String item : items) {
           List<String> pair = pair(item, ':');
-          cards(pair.get(1))
-              .toList()
-              .forEach(card -> record.putCellTypes(card, unescape(pair.get(0))));
+          for (int card : cards(pair.get(1)).toList()) {
+            checkArgument(seen.add(card));
+            record.putCellTypes(card, unescape(pair.get(0)));
+          }
         }
       }
       case "done" -> {
         for (String item : items) {
           List<String> pair = pair(item, ':');
           int count = Integer.parseInt(pair.get(1));
-          checkArgument(count >= 0);
+          checkArgument(count >= 0 && seen.add(unescape(pair.get(0))));
           record.putSucceeded(unescape(pair.get(0)), count);
         }
       }

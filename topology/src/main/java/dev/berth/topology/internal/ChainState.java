@@ -183,11 +183,8 @@ final class ChainState {
     return bindings.get(cell);
   }
 
-  List<Cell> boundTo(String tenant) {
-    return bindings.values().stream()
-        .filter(b -> b.tenant.equals(tenant))
-        .map(b -> b.cell)
-        .toList();
+  List<Cell> boundCells() {
+    return List.copyOf(bindings.keySet());
   }
 
   void hold(Cell cell, String tenant) {

@@ -88,11 +88,14 @@ public final class Quotas {
     return used;
   }
 
-  /** Keeps a tenant's cells bound while a trial empties them, until the result is run. */
+  /**
+   * Keeps every cell of a tenant's chains bound while a trial empties them, until the result is
+   * run. Room that is held for later must be bound now, beside the pods that it outwaits.
+   */
   public Runnable keepBound(String tenant) {
     List<Cell> kept = new ArrayList<>();
-    cells.chainsOf(tenant).forEach(chain -> kept.addAll(chain.boundTo(tenant)));
-    kept.forEach(cell -> cell.chain().hold(cell, tenant));
+    cells.chainsOf(tenant).forEach(chain -> kept.addAll(chain.boundCells()));
+    kept.forEach(cell -> requireNonNull(cell.chain().binding(cell)).holdings++);
     return () -> kept.forEach(cell -> cell.chain().letGo(cell));
   }
 

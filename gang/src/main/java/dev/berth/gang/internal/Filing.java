@@ -1,0 +1,144 @@
+package dev.berth.gang.internal;
+
+import dev.berth.core.decision.Reason;
+import dev.berth.core.internal.ledger.Ledger;
+import dev.berth.core.internal.ledger.Transaction;
+import dev.berth.core.model.Placement;
+import dev.berth.core.plugin.PluginException;
+import dev.berth.gang.model.Action;
+import java.time.Instant;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+
+/** Puts jobs that have changed where they belong, and tells the host of those that wait. */
+final class Filing {
+  final WaitingRoom minimums;
+  final WaitingRoom extras;
+
+  /** Jobs to tell the host about, if they still wait when the dispatch ends. */
+  final Set<Job> toReport = new LinkedHashSet<>();
+
+  private final Office office;
+  private final Ledger ledger;
+  private final Admission admission;
+  private final Enactor enactor;
+
+  Filing(Office office, Enactor enactor) {
+    this.office = office;
+    this.ledger = office.ledger();
+    this.admission = new Admission(office);
+    this.enactor = enactor;
+    this.minimums = new WaitingRoom(office.order);
+    this.extras = new WaitingRoom(office.order);
+  }
+
+  void report() {
+    Explainer explainer = new Explainer(office);
+    for (Job job : toReport) {
+      if (job.equals(office.jobs.get(job.name()))
+          && (job.wait != null || !job.pending(ledger).isEmpty())) {
+        enactor.tell(new Action.Wait(explainer.status(job)));
+      }
+    }
+    toReport.clear();
+    office.space.cells.reportFindings(
+        finding -> enactor.tell(new Action.FindingRaised(finding)),
+        finding -> enactor.tell(new Action.FindingCleared(finding)));
+  }
+
+  void file() {
+    while (!office.unfiled.isEmpty()) {
+      Job job = office.unfiled.iterator().next();
+      file(job);
+      office.unfiled.remove(job);
+    }
+  }
+
+  private void file(Job job) {
+    WaitingRoom.remove(job);
+    if (job.running && !job.minimumMet()) {
+      job.waitingSince = office.now;
+      job.reported = false;
+      if (job.live > 0) {
+        enactor.tell(new Action.BelowMinimum(job.name(), job.present(), job.minimum()));
+      }
+    }
+    job.running = job.live > 0 && job.minimumMet();
+    job.demoted &= job.live > 0;
+    if (job.wait != null && !reservationSuffices(job)) {
+      office.cancelReservation(job);
+    }
+    List<Seat> pending = job.pending(ledger);
+    if (pending.isEmpty() || job.wait != null) {
+      return;
+    }
+    Reason rejection = admission.rejection(job);
+    if (rejection != null) {
+      enactor.tell(
+          new Action.Reject(job.name(), pending.stream().map(Seat::name).toList(), rejection));
+      pending.forEach(office::unseat);
+      return;
+    }
+    try {
+      announce(pending);
+    } catch (PluginException e) {
+      setAside(job, e);
+      return;
+    }
+    Ask ask = Ask.of(job, pending);
+    if (!job.reported) {
+      job.reported = true;
+      toReport.add(job);
+    }
+    if (ask.complete()) {
+      (ask.elastic ? extras : minimums).add(ask, office.kindOf(ask), office.rules.lane(job.terms));
+      if (office.reserveAfter != null && !ask.elastic && !job.opportunistic()) {
+        wakeWhenStarving(job, job.waitingSince.plus(office.reserveAfter));
+      }
+    }
+  }
+
+  private boolean reservationSuffices(Job job) {
+    try (Transaction trial = ledger.begin()) {
+      ledger
+          .reservationsOf(job)
+          .forEach(holding -> ledger.put(holding.in(Placement.State.STARTING)));
+      boolean met = job.minimumMet();
+      trial.rollback();
+      return met;
+    }
+  }
+
+  private void announce(List<Seat> pending) {
+    for (Seat seat : pending) {
+      if (seat.unannounced) {
+        seat.unannounced = false;
+        office.space.engine.submitted(seat.pod());
+      }
+    }
+  }
+
+  void setAside(Job job, PluginException failure) {
+    if (job.failure == null) {
+      toReport.add(job);
+    }
+    job.failure = failure;
+    WaitingRoom.remove(job);
+    office.unfiled.remove(job);
+    office.failed.add(job);
+  }
+
+  boolean starving(Job job) {
+    return office.reserveAfter != null
+        && !job.opportunistic()
+        && !job.waitingSince.plus(office.reserveAfter).isAfter(office.now);
+  }
+
+  private void wakeWhenStarving(Job job, Instant time) {
+    long filing = ++job.filings;
+    if (time.isAfter(office.now)) {
+      office.at(time, () -> job.line != null && job.filings == filing, () -> office.changed = true);
+    }
+  }
+}

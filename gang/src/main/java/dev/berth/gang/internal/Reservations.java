@@ -1,0 +1,88 @@
+package dev.berth.gang.internal;
+
+import dev.berth.core.internal.ledger.Ledger;
+import dev.berth.core.internal.ledger.Transaction;
+import dev.berth.core.plugin.PluginException;
+import java.time.Instant;
+import java.util.List;
+
+/** Sees reserved room through: starts its job, finds it a better plan, or gives the room up. */
+final class Reservations {
+  private final Office office;
+  private final Ledger ledger;
+  private final Admission admission;
+  private final Enactor enactor;
+  private final Filing filing;
+
+  Reservations(Office office, Enactor enactor, Filing filing) {
+    this.office = office;
+    this.ledger = office.ledger();
+    this.admission = new Admission(office);
+    this.enactor = enactor;
+    this.filing = filing;
+  }
+
+  /** Returns whether any reserving job started or lost its room. */
+  boolean serve(long event) {
+    boolean moved = false;
+    for (Job job : List.copyOf(office.reserving)) {
+      if (job.wait != null) {
+        evictOverruns(job, job.wait);
+      }
+      if (job.wait != null && job.reviewedAt != event) {
+        job.reviewedAt = event;
+        try {
+          moved |= review(job, job.wait);
+        } catch (PluginException e) {
+          office.cancelReservation(job);
+          filing.setAside(job, e);
+          moved = true;
+        }
+      }
+    }
+    return moved || office.changed;
+  }
+
+  private boolean review(Job job, Job.Wait wait) {
+    if (admission.canStart(job)) {
+      enactor.startReserved(job);
+      office.placed = true;
+      return true;
+    }
+    Plan plan;
+    try (Transaction trial = ledger.begin()) {
+      ledger.cancelReservations(job);
+      Ask ask = Ask.of(job, ledger);
+      // While its victims leave a job evicts nobody more, but it takes room that comes free
+      // elsewhere.
+      plan = wait.patient() ? admission.anyPlan(ask) : admission.freePlan(ask);
+      trial.rollback();
+    }
+    boolean waitsInVain =
+        wait.awaited().stream().allMatch(pod -> ledger.holding(pod) == null)
+            && wait.backfilled().stream()
+                .allMatch(other -> other.holdings(ledger, state -> true).isEmpty());
+    if (plan != null || waitsInVain) {
+      office.cancelReservation(job);
+    }
+    if (plan != null) {
+      enactor.carryOut(job, plan, false);
+      filing.toReport.add(job);
+    }
+    return plan != null || waitsInVain;
+  }
+
+  private void evictOverruns(Job holder, Job.Wait wait) {
+    for (Job guest : List.copyOf(wait.backfilled())) {
+      Instant end = guest.expectedEnd().orElse(Instant.MAX);
+      boolean lastInTheWay =
+          end.equals(office.now)
+              && wait.awaited().stream().allMatch(pod -> ledger.holding(pod) == null);
+      if (guest.live > 0
+          && (end.isBefore(office.now) || lastInTheWay)
+          && !guest.sparedUntil.isAfter(office.now)) {
+        enactor.evict(guest, guest.holdings(ledger, Job::isLive), true, holder);
+      }
+    }
+  }
+}

@@ -1,0 +1,123 @@
+package dev.berth.gang.internal;
+
+import static com.google.common.base.Preconditions.checkArgument;
+
+import com.google.common.math.LongMath;
+import dev.berth.core.internal.ledger.Holding;
+import dev.berth.core.internal.ledger.Ledger;
+import dev.berth.core.model.Placement;
+import dev.berth.gang.model.Gang;
+import dev.berth.gang.model.Member;
+import java.util.List;
+
+/** Takes new gangs, new members, and changes to the terms of known ones. */
+final class Submissions {
+  private final Office office;
+  private final Ledger ledger;
+  private long nextSequence;
+
+  Submissions(Office office) {
+    this.office = office;
+    this.ledger = office.ledger();
+  }
+
+  /** Gives a job the place in the order of submission that it had before a restart. */
+  void restoreSequence(Job job, long sequence) {
+    job.sequence = sequence;
+    nextSequence = Math.max(nextSequence, LongMath.saturatedAdd(sequence, 1));
+  }
+
+  void submit(Gang gang) {
+    checkNames(gang);
+    Job job = office.jobs.get(gang.name());
+    if (job == null) {
+      job = new Job(gang, nextSequence++, office.now);
+      office.jobs.put(gang.name(), job);
+    } else {
+      long added =
+          gang.members().stream()
+              .filter(member -> !office.seats.containsKey(member.pod().name()))
+              .count();
+      checkArgument(
+          job.seats.size() + added <= Gang.MAX_MEMBERS,
+          "gang \"%s\" would have over %s members; split it",
+          gang.name(),
+          Gang.MAX_MEMBERS);
+      office.touch(job);
+      changeTerms(job, gang);
+    }
+    office.touch(job);
+    for (Member member : gang.members()) {
+      Seat seat = job.seats.get(member.pod().name());
+      if (seat == null) {
+        seat = new Seat(job, member);
+        job.seats.put(seat.name(), seat);
+        office.seats.put(seat.name(), seat);
+        job.reported = false;
+      } else if (!seat.member().equals(member)) {
+        changeMember(seat, member);
+      }
+    }
+    job.countMembers();
+  }
+
+  private void checkNames(Gang gang) {
+    for (Member member : gang.members()) {
+      String pod = member.pod().name();
+      Seat seat = office.seats.get(pod);
+      checkArgument(
+          seat == null || seat.job().name().equals(gang.name()),
+          "gang \"%s\": pod \"%s\" belongs to gang \"%s\"; report it gone or use another name",
+          gang.name(),
+          pod,
+          seat == null ? "" : seat.job().name());
+    }
+  }
+
+  private void changeTerms(Job job, Gang terms) {
+    if (terms.priority() == job.priority()
+        && terms.withMembers(List.of()).equals(job.terms.withMembers(List.of()))) {
+      return;
+    }
+    job.reported = false;
+    terms.submittedAt().ifPresent(time -> job.submittedAt = time);
+    office.cancelReservation(job);
+    boolean otherQuota =
+        !terms.tenant().equals(job.terms.tenant())
+            || !terms.pinnedCell().equals(job.terms.pinnedCell())
+            || (terms.priority() < 0) != (job.priority() < 0);
+    if (otherQuota) {
+      new Recovery(office).uncharge(job);
+      job.demoted = false;
+      job.seats.values().forEach(seat -> seat.onlyBorrows = false);
+    }
+    // Accounts book a holding under its job's queue and priority.
+    List<Holding> held = job.holdings(ledger, state -> true);
+    rebooking(held, () -> job.terms = terms);
+    if (!held.isEmpty()) {
+      office.mustRecharge |= otherQuota && job.guaranteed();
+      office.restated.add(job);
+      office.everythingChanged();
+    }
+  }
+
+  private void changeMember(Seat seat, Member member) {
+    Holding held = ledger.holding(seat.name());
+    if (held == null || held.state() == Placement.State.RESERVED) {
+      if (held != null) {
+        office.cancelReservation(seat.job());
+      }
+      seat.setMember(member);
+    } else {
+      // What a placed pod asks for changes only by a fact.
+      rebooking(List.of(held), () -> seat.setMember(member.withPod(held.pod())));
+      office.everythingChanged();
+    }
+  }
+
+  private void rebooking(List<Holding> holdings, Runnable change) {
+    holdings.forEach(holding -> ledger.remove(holding.name()));
+    change.run();
+    holdings.forEach(ledger::add);
+  }
+}
