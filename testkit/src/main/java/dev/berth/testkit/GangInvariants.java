@@ -1,0 +1,292 @@
+package dev.berth.testkit;
+
+import dev.berth.core.model.Gpu;
+import dev.berth.core.model.GpuClaim;
+import dev.berth.core.model.Node;
+import dev.berth.core.model.Placement;
+import dev.berth.core.model.Resource;
+import dev.berth.core.model.Resources;
+import dev.berth.core.plugin.ClusterView;
+import dev.berth.core.plugin.NodeView;
+import dev.berth.gang.model.Action;
+import dev.berth.gang.model.DryRun;
+import dev.berth.gang.model.Gang;
+import dev.berth.gang.model.GangStatus;
+import dev.berth.gang.model.Member;
+import dev.berth.gang.model.PlacementRecord;
+import dev.berth.topology.CellConfig;
+import dev.berth.topology.Chain;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+
+/**
+ * What must be true of gangs after any {@link Host#dispatch}, whatever the order and the eviction
+ * rule. Each assertion works from the host's own books and the snapshots, and throws {@link
+ * AssertionError}.
+ */
+public final class GangInvariants {
+  private GangInvariants() {}
+
+  /** Asserts all of this class's invariants. */
+  public static void assertAll(Host host, Turn turn) {
+    assertHostAgrees(host);
+    assertCardsExclusive(turn);
+    assertAllOrNothing(host, turn);
+    assertStartsAllowed(turn);
+    assertBordersRespected(host, turn);
+    assertWaitingLeavesNoTrace(turn);
+    assertNobodyOverslept(host);
+  }
+
+  /** Asserts that the actions so far gave the host every placement and every present record. */
+  public static void assertHostAgrees(Host host) {
+    for (HostedPod pod : host.pods.values()) {
+      Optional<Placement> held =
+          host.dispatcher().placement(pod.name()).filter(p -> !isReserved(p));
+      require(
+          held.map(Placement::node).orElse("").equals(pod.node)
+              && held.filter(GangInvariants::isLive).isPresent() == pod.isLive(),
+          () -> pod.name() + " is " + pod.phase + " on " + pod.node + ", but booked as " + held);
+      if (pod.isLive()) {
+        String record = host.dispatcher().record(pod.name()).orElseThrow().encode();
+        require(
+            record.equals(pod.record),
+            () -> pod.name() + " has stored " + pod.record + ", but its record is " + record);
+      }
+    }
+  }
+
+  /** Asserts that no card is used beyond its whole, nor reserved beyond it. */
+  public static void assertCardsExclusive(Turn turn) {
+    for (NodeView node : turn.after().nodes()) {
+      for (Gpu gpu : node.node().gpus()) {
+        long[] shares = new long[2];
+        for (Placement held : node.placements()) {
+          for (GpuClaim claim : Usage.claimsOn(gpu.index(), held.pod(), held.gpusByClaim())) {
+            shares[isReserved(held) ? 1 : 0] += claim.share();
+          }
+        }
+        require(
+            shares[0] <= Gpu.WHOLE && shares[1] <= Gpu.WHOLE,
+            () -> "card " + gpu.index() + " is booked twice among " + node.placements());
+      }
+    }
+  }
+
+  /**
+   * Asserts that a gang that starts or reserves has its minimum, in one chain and of its card type,
+   * and that a victim is a whole gang or leaves its minimum behind.
+   */
+  public static void assertAllOrNothing(Host host, Turn turn) {
+    Set<String> broken = new HashSet<>();
+    turn.actions(Action.Evict.class).stream()
+        .filter(Action.Evict::wholeGang)
+        .forEach(evict -> broken.add(evict.gang()));
+    for (Action.Evict evict : turn.actions(Action.Evict.class)) {
+      Gang gang = turn.gang(evict.gang());
+      if (broken.contains(gang.name())) {
+        require(
+            turn.heldBy(gang).stream()
+                .filter(GangInvariants::isLive)
+                .allMatch(
+                    p ->
+                        turn.before()
+                            .placement(p.pod().name())
+                            .filter(q -> !isReserved(q))
+                            .isEmpty()),
+            () -> evict + " leaves some of " + turn.heldBy(gang));
+      } else {
+        requireMinimum(host, turn, gang, GangInvariants::isLive);
+      }
+    }
+    for (Action.Start start : turn.actions(Action.Start.class)) {
+      if (!broken.contains(start.gang())) {
+        requireMinimum(host, turn, turn.gang(start.gang()), GangInvariants::isLive);
+        requireOneChain(host, turn, start);
+      }
+    }
+    for (Gang gang : host.gangs()) {
+      if (turn.heldBy(gang).stream().anyMatch(GangInvariants::isReserved)) {
+        requireMinimum(host, turn, gang, held -> isLive(held) || isReserved(held));
+      }
+    }
+  }
+
+  private static void requireMinimum(Host host, Turn turn, Gang gang, Predicate<Placement> counts) {
+    int minimum = gang.minMember().orElseGet(() -> status(host, gang).minimum());
+    long present = turn.heldBy(gang).stream().filter(counts).count() + host.succeeded(gang.name());
+    require(present >= minimum, () -> turn.heldBy(gang) + " is short of the minimum " + minimum);
+  }
+
+  private static void requireOneChain(Host host, Turn turn, Action.Start start) {
+    Gang gang = turn.gang(start.gang());
+    List<Placement> live = turn.heldBy(gang).stream().filter(GangInvariants::isLive).toList();
+    List<Placement> earlier =
+        live.stream().filter(p -> !start.records().containsKey(p.pod().name())).toList();
+    require(
+        gang.anyChain()
+            || typesOf(host, earlier, Chain::name).size() > 1
+            || typesOf(host, live, Chain::name).size() <= 1,
+        () -> live + " spans chains");
+    require(
+        gang.pinnedCell().isPresent()
+            || gang.cardType().isEmpty()
+            || Set.of(gang.cardType().get())
+                .containsAll(typesOf(host, start.placements(), Chain::cardType)),
+        () -> start + " is not on cards of type " + gang.cardType());
+  }
+
+  private static Set<String> typesOf(
+      Host host, List<Placement> held, Function<Chain, String> type) {
+    Set<String> types = new HashSet<>();
+    for (Placement placement : held) {
+      for (int card : placement.gpus().toList()) {
+        types.add(
+            Leaf.of(host.cells(), placement.node(), card).map(Leaf::chain).map(type).orElse(""));
+      }
+    }
+    return types;
+  }
+
+  /** Asserts that pods start only on ready, allowed nodes and healthy cards, with room enough. */
+  public static void assertStartsAllowed(Turn turn) {
+    for (Action.Start start : turn.actions(Action.Start.class)) {
+      Set<String> allowed = turn.gang(start.gang()).allowedNodes();
+      for (Placement started : start.placements()) {
+        NodeView view = turn.after().node(started.node()).orElseThrow();
+        Node node = view.node();
+        Usage others =
+            new Usage(
+                node,
+                view.placements().stream()
+                    .filter(p -> !isReserved(p) && !p.pod().equals(started.pod()))
+                    .toList());
+        Resources asked = started.pod().requests();
+        require(
+            node.ready()
+                && !node.cordoned()
+                && (allowed.isEmpty() || allowed.contains(node.name()))
+                && started.gpus().toList().stream().allMatch(view.healthyGpus()::contains)
+                && asked.without(Resource.GPU).names().stream()
+                    .allMatch(resource -> asked.get(resource) <= others.free(resource)),
+            () -> started + " may not start on " + node + " beside " + others.held());
+      }
+    }
+  }
+
+  /**
+   * Asserts that opportunistic gangs evict nobody, and that guaranteed work gives way only to its
+   * own tenant or, where it uses more than its SKU, to another owner. A gang that overruns its run
+   * time on held room is exempt.
+   */
+  public static void assertBordersRespected(Host host, Turn turn) {
+    for (Action.Evict evict : turn.actions(Action.Evict.class)) {
+      Gang victim = turn.gang(evict.gang());
+      Gang preemptor = turn.gang(evict.forGang());
+      if (hasOverrun(host, victim, evict)) {
+        continue;
+      }
+      boolean owner = preemptor.tenant().isPresent();
+      require(
+          preemptor.preempts() && (!owner || preemptor.priority() >= 0),
+          () -> evict + " is for a gang that evicts nobody");
+      boolean beyondSku = evict.placements().stream().anyMatch(p -> exceedsSku(host.cells(), p));
+      require(
+          !turn.guaranteed.contains(victim.name())
+              || victim.tenant().equals(preemptor.tenant())
+              || (owner && beyondSku),
+          () -> evict + " crosses a tenant's border");
+      require(
+          owner
+              || victim.members().stream()
+                  .filter(m -> evict.placements().stream().anyMatch(p -> p.pod().equals(m.pod())))
+                  .allMatch(Member::evictable),
+          () -> evict + " takes a protected pod");
+    }
+  }
+
+  private static boolean hasOverrun(Host host, Gang gang, Action.Evict evict) {
+    HostedPod pod = Objects.requireNonNull(host.pods.get(evict.placements().get(0).pod().name()));
+    return PlacementRecord.parse(pod.record)
+        .startedAt()
+        .flatMap(start -> gang.runtime().map(start::plus))
+        .filter(end -> !end.isAfter(host.now()))
+        .isPresent();
+  }
+
+  static boolean exceedsSku(CellConfig cells, Placement held) {
+    return cells.chains().stream()
+        .filter(chain -> chain.nodes().contains(held.node()))
+        .map(Chain::sku)
+        .anyMatch(
+            sku ->
+                sku.names().stream()
+                    .anyMatch(
+                        r ->
+                            held.pod().requests().get(r)
+                                > sku.get(r) * held.gpuCost() / Gpu.WHOLE));
+  }
+
+  /** Asserts that, reservations aside, only the pods that an action names have changed. */
+  public static void assertWaitingLeavesNoTrace(Turn turn) {
+    Set<String> named = new HashSet<>();
+    turn.actions(Action.Start.class).forEach(start -> named.addAll(start.records().keySet()));
+    turn.actions(Action.Evict.class)
+        .forEach(evict -> evict.placements().forEach(p -> named.add(p.pod().name())));
+    require(
+        others(turn.before(), named).equals(others(turn.after(), named)),
+        () -> turn.before().placements() + " became " + turn.after().placements() + " by " + turn);
+  }
+
+  private static Set<List<Object>> others(ClusterView cluster, Set<String> named) {
+    return cluster.placements().stream()
+        .filter(p -> !isReserved(p) && !named.contains(p.pod().name()))
+        .map(p -> List.<Object>of(p.pod().name(), p.node(), p.gpusByClaim(), p.state()))
+        .collect(Collectors.toSet());
+  }
+
+  /** Asserts that no gang waits with nothing while a dry run of its twin would start. */
+  public static void assertNobodyOverslept(Host host) {
+    for (Gang gang : host.gangs()) {
+      if (host.avoiding.contains(gang.name())
+          || host.succeeded(gang.name()) > 0
+          || gang.members().stream()
+              .anyMatch(m -> host.dispatcher().placement(m.pod().name()).isPresent())) {
+        continue;
+      }
+      Gang twin =
+          DispatchGenerators.renamed(gang, "twin").toBuilder()
+              .minMember(gang.minMember().orElseGet(() -> status(host, gang).minimum()))
+              .build();
+      DryRun run = host.dispatcher().dryRun(twin);
+      require(
+          run.status().state() != GangStatus.State.RUNNING && run.evictions().isEmpty(),
+          () -> status(host, gang) + " sleeps, but a dry run gives " + run);
+    }
+  }
+
+  private static GangStatus status(Host host, Gang gang) {
+    return host.dispatcher().status(gang.name()).orElseThrow();
+  }
+
+  static boolean isReserved(Placement placement) {
+    return placement.state() == Placement.State.RESERVED;
+  }
+
+  static boolean isLive(Placement placement) {
+    return !isReserved(placement) && placement.state() != Placement.State.TERMINATING;
+  }
+
+  static void require(boolean condition, Supplier<String> otherwise) {
+    if (!condition) {
+      throw new AssertionError(otherwise.get());
+    }
+  }
+}
