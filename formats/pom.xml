@@ -29,7 +29,7 @@
     </dependency>
     <dependency>
       <groupId>dev.berth</groupId>
-      <artifactId>berth-gang</artifactId>
+      <artifactId>berth-queue</artifactId>
     </dependency>
     <dependency>
       <groupId>tools.jackson.core</groupId>

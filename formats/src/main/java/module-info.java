@@ -1,6 +1,6 @@
 /** Berth's file formats, to and from models. */
 module dev.berth.formats {
-  requires transitive dev.berth.core;
+  requires transitive dev.berth.queue;
   requires dev.berth.scoring;
   requires com.google.common;
   requires tools.jackson.databind;
@@ -9,6 +9,7 @@ module dev.berth.formats {
   requires static org.jspecify;
 
   exports dev.berth.formats;
+  exports dev.berth.formats.config;
   exports dev.berth.formats.trace;
   exports dev.berth.formats.scenario to
       dev.berth.simulator,

@@ -1,6 +1,6 @@
 package dev.berth.cli;
 
-import dev.berth.formats.scenario.Policy;
+import dev.berth.formats.scenario.PolicySpec;
 import dev.berth.formats.scenario.Scenario;
 import dev.berth.simulator.scenario.Outcome;
 import dev.berth.simulator.scenario.ScenarioRunner;
@@ -40,7 +40,7 @@ final class RunCommand implements Runnable {
   public void run() {
     Scenario scenario = Scenario.read(file);
     if (policy != null) {
-      scenario = scenario.withPolicy(Policy.read(policy));
+      scenario = scenario.withPolicy(PolicySpec.read(policy));
     }
     Outcome outcome = ScenarioRunner.run(scenario, explain);
     PrintWriter out = spec.commandLine().getOut();

@@ -8,9 +8,13 @@ import dev.berth.core.decision.Reason;
 import dev.berth.core.decision.ScorePart;
 import dev.berth.core.model.GpuSet;
 import dev.berth.core.model.Placement;
+import dev.berth.core.model.Pod;
+import dev.berth.formats.scenario.Step;
+import dev.berth.simulator.scenario.Changes;
 import dev.berth.simulator.scenario.JobStatus;
 import dev.berth.simulator.scenario.Outcome;
 import dev.berth.simulator.scenario.StepResult;
+import dev.berth.topology.Audit;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.util.LinkedHashMap;
@@ -23,8 +27,11 @@ final class RunJson {
   private RunJson() {}
 
   static Map<String, Object> of(Outcome outcome, boolean explain) {
+    Map<String, Object> json = new LinkedHashMap<>();
+    putIfAny(json, "findingsRaised", outcome.findings(), RunJson::finding);
     // A view, so that only one step's maps exist at a time.
-    return Map.of("steps", Lists.transform(outcome.steps(), step -> step(step, explain)));
+    json.put("steps", Lists.transform(outcome.steps(), step -> step(step, explain)));
+    return json;
   }
 
   /** A score or an amount, without a fraction if it is whole. */
@@ -49,27 +56,80 @@ final class RunJson {
     Map<String, Object> json = new LinkedHashMap<>();
     json.put("step", result.step().title());
     json.put("line", result.step().place().line());
-    json.put("jobs", byName(result.jobs(), JobStatus::name, RunJson::job));
-    json.put("evicted", result.evicted());
-    if (result.dryRun()) {
-      List<NodeVerdict> fitting = result.verdicts().stream().filter(NodeVerdict::fits).toList();
-      json.put("scores", byName(fitting, NodeVerdict::node, RunJson::scores));
-    }
-    if (explain && !result.verdicts().isEmpty()) {
-      json.put("nodes", byName(result.verdicts(), NodeVerdict::node, RunJson::verdict));
+    Changes changes = result.changes();
+    json.put("jobs", byName(changes.jobs(), JobStatus::name, RunJson::job));
+    json.put("evicted", changes.evicted());
+    putIfAny(json, "findingsRaised", changes.raised(), RunJson::finding);
+    putIfAny(json, "findingsCleared", changes.cleared(), RunJson::finding);
+    if (result.answer() instanceof StepResult.Rated rated) {
+      putIfAny(json, "demoted", rated.demoted(), name -> name);
+      if (result.step().action() instanceof Step.Ask ask && ask.job().members().size() == 1) {
+        List<NodeVerdict> fitting = rated.verdicts().stream().filter(NodeVerdict::fits).toList();
+        json.put("scores", byName(fitting, NodeVerdict::node, RunJson::scores));
+      }
+      if (explain) {
+        json.put("nodes", byName(rated.verdicts(), NodeVerdict::node, RunJson::verdict));
+      }
+    } else if (result.answer() instanceof StepResult.Audited audited) {
+      json.put("audit", audited.audit().findings().stream().map(RunJson::finding).toList());
+      json.put("safeSkus", audited.audit().safeSkus().stream().map(RunJson::safeSku).toList());
+    } else if (result.answer() instanceof StepResult.Demanded demanded) {
+      json.put("demand", demand(demanded));
     }
     return json;
+  }
+
+  private static Map<String, Object> demand(StepResult.Demanded demanded) {
+    Map<String, Object> json = new LinkedHashMap<>();
+    json.put("pods", names(demanded.demand().pods()));
+    putIfAny(json, "heldByQuota", demanded.demand().heldByQuota(), Pod::name);
+    demanded
+        .proposal()
+        .ifPresent(
+            proposal -> {
+              json.put("nodes", proposal.counts());
+              json.put("starts", names(proposal.starts()));
+              json.put("unmet", names(proposal.unmet()));
+            });
+    return json;
+  }
+
+  static List<String> names(List<Pod> pods) {
+    return pods.stream().map(Pod::name).toList();
   }
 
   private static Map<String, Object> job(JobStatus job) {
     Map<String, Object> json = new LinkedHashMap<>();
     json.put("state", Ascii.toLowerCase(job.state().name()));
-    // Only a tenant's cells guarantee room, and these jobs have no tenant.
-    json.put("guaranteed", false);
+    json.put("guaranteed", job.guaranteed());
     json.put("pods", job.pods().stream().map(RunJson::pod).toList());
+    putIfAny(json, "reserved", job.reserved(), RunJson::pod);
+    putIfAny(json, "waiting", job.waiting(), name -> name);
     json.put("reasons", job.reasons().stream().map(RunJson::reason).toList());
-    job.refusal().ifPresent(refusal -> json.put("neverFits", refusal.neverFits()));
+    if (job.state() == JobStatus.State.WAITING) {
+      json.put("neverFits", job.neverFits());
+    }
+    job.expectedStart()
+        .ifPresent(start -> json.put("expectedStart", number(start.toMillis() / 1000.0, 3)));
     return json;
+  }
+
+  private static Map<String, Object> finding(Audit.Finding finding) {
+    return ImmutableMap.of(
+        "node", finding.node(),
+        "resource", finding.resource().name(),
+        "deficit", finding.deficit(),
+        "strandedGpus", finding.strandedGpus(),
+        "tenants", finding.tenants(),
+        "message", finding.message());
+  }
+
+  private static Map<String, Object> safeSku(Audit.SafeSku sku) {
+    return ImmutableMap.of(
+        "cardType", sku.cardType(),
+        "resource", sku.resource().name(),
+        "perGpu", sku.perGpu(),
+        "limitingNode", sku.limitingNode());
   }
 
   private static Map<String, Object> pod(Placement held) {
@@ -79,6 +139,9 @@ final class RunJson {
     json.put("gpus", held.gpus().toList());
     if (held.gpusByClaim().size() > 1) {
       json.put("gpusByClaim", held.gpusByClaim().stream().map(GpuSet::toList).toList());
+    }
+    if (held.state() == Placement.State.TERMINATING) {
+      json.put("terminating", true);
     }
     return json;
   }
@@ -130,6 +193,13 @@ final class RunJson {
         number(verdict.total(), 6),
         "scores",
         scores);
+  }
+
+  private static <T> void putIfAny(
+      Map<String, Object> json, String key, List<T> items, Function<T, Object> value) {
+    if (!items.isEmpty()) {
+      json.put(key, items.stream().map(value).toList());
+    }
   }
 
   private static <T> Map<String, Object> byName(

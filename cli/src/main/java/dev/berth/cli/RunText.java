@@ -6,16 +6,20 @@ import com.google.common.base.Ascii;
 import com.google.common.base.CharMatcher;
 import dev.berth.core.decision.NodeVerdict;
 import dev.berth.core.decision.Reason;
+import dev.berth.core.decision.ReasonCode;
 import dev.berth.core.model.Gpu;
 import dev.berth.core.model.GpuClaim;
 import dev.berth.core.model.GpuSet;
 import dev.berth.core.model.Node;
 import dev.berth.core.model.Placement;
+import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resource;
 import dev.berth.core.plugin.NodeView;
+import dev.berth.simulator.scenario.Changes;
 import dev.berth.simulator.scenario.JobStatus;
 import dev.berth.simulator.scenario.Outcome;
 import dev.berth.simulator.scenario.StepResult;
+import dev.berth.topology.Audit;
 import java.io.PrintWriter;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -25,6 +29,7 @@ import java.util.List;
 /** The text of {@code berth run}: each step with what it did, then the cluster as it ends up. */
 final class RunText {
   private static final int MAX_NODE_ROWS = 20;
+  private static final int MAX_NAMES = 8;
   private static final List<Resource> SHOWN = List.of(Resource.CPU, Resource.MEMORY, Resource.GPU);
 
   private final PrintWriter out;
@@ -37,14 +42,13 @@ final class RunText {
 
   void print(Outcome outcome) {
     int width = String.valueOf(outcome.steps().size()).length();
+    outcome.findings().forEach(finding -> line(0, "warning: " + finding.message()));
     int number = 0;
     for (StepResult result : outcome.steps()) {
       String label = ++number + ". ";
       line(width + 2 - label.length(), label + result.step().title());
-      result.jobs().forEach(job -> printJob(width + 4, job, result.dryRun()));
-      if (explain && !result.verdicts().isEmpty()) {
-        printVerdicts(width + 6, result.verdicts());
-      }
+      printChanges(width + 4, result.changes(), result.dryRun());
+      printAnswer(width + 4, result.answer());
     }
     if (number > 0) {
       out.println();
@@ -52,37 +56,104 @@ final class RunText {
     printEnd(outcome);
   }
 
-  private void printJob(int indent, JobStatus job, boolean dryRun) {
-    for (Placement held : job.pods()) {
+  private void printChanges(int indent, Changes changes, boolean dryRun) {
+    if (!changes.evicted().isEmpty()) {
+      line(indent, (dryRun ? "would evict " : "evicts ") + few(changes.evicted()));
+    }
+    changes.jobs().forEach(job -> printJob(indent, job, dryRun));
+    changes.raised().forEach(finding -> line(indent, "warning: " + finding.message()));
+    changes.cleared().forEach(finding -> line(indent, "cleared: " + finding.message()));
+  }
+
+  private void printAnswer(int indent, StepResult.Answer answer) {
+    if (answer instanceof StepResult.Rated rated) {
+      rated.demoted().forEach(job -> line(indent, job + " would lose its guarantee"));
+      if (explain && !rated.verdicts().isEmpty()) {
+        printVerdicts(indent + 2, rated.verdicts());
+      }
+    } else if (answer instanceof StepResult.Audited audited) {
+      printAudit(indent, audited.audit());
+    } else if (answer instanceof StepResult.Demanded demanded) {
+      printDemand(indent, demanded);
+    }
+  }
+
+  private void printDemand(int indent, StepResult.Demanded demanded) {
+    if (demanded.demand().pods().isEmpty()) {
+      line(indent, "new nodes would help no pod");
+    }
+    printPods(indent, "new nodes would help ", demanded.demand().pods());
+    printPods(indent, "a queue's maximum holds back ", demanded.demand().heldByQuota());
+    demanded
+        .proposal()
+        .ifPresent(
+            proposal -> {
+              proposal.counts().forEach((kind, count) -> line(indent, "add " + count + " " + kind));
+              printPods(indent, "these templates would not start ", proposal.unmet());
+            });
+  }
+
+  private void printPods(int indent, String lead, List<Pod> pods) {
+    if (!pods.isEmpty()) {
+      line(indent, lead + few(RunJson.names(pods)));
+    }
+  }
+
+  private void printAudit(int indent, Audit audit) {
+    if (audit.findings().isEmpty()) {
+      line(indent, "no problems");
+    }
+    audit.findings().forEach(finding -> line(indent, finding.message()));
+    for (Audit.SafeSku sku : audit.safeSkus()) {
       line(
           indent,
-          held.pod().name()
-              + (dryRun ? " would run on " : " runs on ")
-              + held.node()
-              + cards(held));
+          "safe for each %s card: %s %s, limited by %s"
+              .formatted(
+                  sku.cardType(),
+                  sku.resource().name(),
+                  sku.resource().format(sku.perGpu()),
+                  sku.limitingNode()));
     }
-    job.refusal()
-        .ifPresent(
-            refusal -> {
-              line(
-                  indent,
-                  job.name()
-                      + (dryRun ? " would wait" : " waits")
-                      + ": 0/"
-                      + refusal.nodes()
-                      + " nodes fit"
-                      + (refusal.neverFits() && refusal.nodes() > 0
-                          ? ", nor would any once other jobs end"
-                          : ""));
-              for (Reason reason : refusal.reasons()) {
-                line(
-                    indent + 2,
-                    (reason.nodes() == 0 ? "" : reason.nodes() + " ") + reason.message());
-              }
-            });
-    if (job.pods().isEmpty() && job.refusal().isEmpty()) {
-      line(indent, job.name() + " is " + Ascii.toLowerCase(job.state().name()));
+  }
+
+  private void printJob(int indent, JobStatus job, boolean dryRun) {
+    String runs = dryRun ? " would run on " : " runs on ";
+    for (Placement held : job.pods()) {
+      boolean leaving = held.state() == Placement.State.TERMINATING;
+      printPod(indent, held, leaving ? " is leaving " : runs, job.guaranteed() && !leaving);
     }
+    for (Placement held : job.reserved()) {
+      printPod(indent, held, dryRun ? " would reserve " : " reserves ", job.guaranteed());
+    }
+    String waits = dryRun ? " would wait" : " waits";
+    String headline =
+        switch (job.state()) {
+          case RUNNING -> job.waiting().isEmpty() ? "" : waits + " for " + few(job.waiting());
+          case WAITING, RESERVING -> waits;
+          case EVICTED, FINISHED, REJECTED ->
+              (dryRun ? " would be " : " is ") + Ascii.toLowerCase(job.state().name());
+        };
+    // The reasons for the job as a whole already sum up those of the nodes.
+    String why =
+        job.reasons().stream()
+            .filter(reason -> reason.nodes() == 0 && reason.code() != ReasonCode.NO_NODES)
+            .map(Reason::message)
+            .collect(joining("; "));
+    if (!headline.isEmpty()) {
+      line(indent, job.name() + headline + (why.isEmpty() ? "" : ": " + why));
+    }
+  }
+
+  private void printPod(int indent, Placement held, String verb, boolean guaranteed) {
+    line(
+        indent,
+        held.pod().name() + verb + held.node() + cards(held) + (guaranteed ? ", guaranteed" : ""));
+  }
+
+  private static String few(List<String> names) {
+    int shown = Math.min(names.size(), MAX_NAMES);
+    return String.join(", ", names.subList(0, shown))
+        + (shown < names.size() ? " and " + (names.size() - shown) + " more" : "");
   }
 
   private static String cards(Placement held) {
@@ -173,8 +244,11 @@ final class RunText {
       double unit = resource.equals(Resource.MEMORY) ? 1 << 30 : 1000;
       double used = nodes.stream().mapToDouble(node -> node.used(resource) / unit).sum();
       double size = nodes.stream().mapToDouble(node -> node.allocatable(resource) / unit).sum();
+      boolean unlimited =
+          !resource.equals(Resource.GPU) && nodes.stream().anyMatch(n -> n.node().unlimited());
       String suffix = resource.equals(Resource.MEMORY) ? "Gi" : "";
-      row.add(used == 0 && size == 0 ? "-" : decimal(used) + "/" + decimal(size) + suffix);
+      String amounts = decimal(used) + (unlimited ? "" : "/" + decimal(size)) + suffix;
+      row.add(used == 0 && (unlimited || size == 0) ? "-" : amounts);
     }
     row.add(String.valueOf(nodes.stream().mapToInt(node -> node.placements().size()).sum()));
     row.add(notes);

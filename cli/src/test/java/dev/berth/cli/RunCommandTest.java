@@ -41,18 +41,19 @@ class RunCommandTest {
   @MethodSource("examples")
   void example_runsAsTextAndJson(Path example) {
     assertThat(RunResult.of(example, "--json", "--explain").steps()).isNotEmpty();
-    assertThat(RunResult.of(example, "--explain").out()).contains("  fits  ", "Jobs at the end");
+    assertThat(RunResult.of(example, "--explain").out()).contains("Jobs at the end");
   }
 
   @Test
   void quickstart_showsWhatItsCommentsSay() {
-    assertThat(RunResult.of(EXAMPLES.resolve("quickstart.yaml")).out())
+    assertThat(RunResult.of(EXAMPLES.resolve("quickstart.yaml"), "--explain").out())
         .contains(
+            "  fits  ",
             "train-0 runs on a100-0 with gpus 0,1,2,3",
             "chat-0 runs on a100-1 with 50% of gpu 0",
             "embed-0 runs on a100-1 with 25% of gpu 0",
             "web-0 runs on small",
-            "tune waits: 0/3 nodes fit",
+            "tune waits: no room: 0/3 nodes fit",
             "short of gpu",
             "tune-0 runs on a100-0");
   }
@@ -75,7 +76,7 @@ class RunCommandTest {
           - submit: &job {name: first, requests: {gpu: 1}}
           - submit: {<<: *job, name: old}
           - submit: {<<: *job, name: young}
-          - submit: {<<: *job, name: urgent, priority: 5}
+          - submit: {<<: *job, name: urgent, priority: 5, preempts: false}
           - finish: first-0
           - finish: urgent
           - finish: young
@@ -112,8 +113,8 @@ class RunCommandTest {
         .containsExactly(
             "there running n [0]",
             "",
-            "a waiting GPU_UNHEALTHY",
-            "a waiting NODE_CORDONED",
+            "a waiting NEVER_FITS GPU_UNHEALTHY",
+            "a waiting NEVER_FITS NODE_CORDONED",
             "",
             "a running n [1]",
             "",
@@ -129,7 +130,7 @@ class RunCommandTest {
         "{nodes: [{name: n, allocatable: {cpu: 2}}], steps: [bind: {name: x, node: n, requests: {cpu: 1500m} %s}, ask: {requests: {cpu: 1}}]}";
     JsonNode job = run(scenario.formatted("")).steps().at("/1/jobs/ask");
     assertThat(job.get("neverFits").asBoolean()).isTrue();
-    assertThat(job.at("/reasons/0/shortfall").asLong()).isEqualTo(500);
+    assertThat(job.at("/reasons/1/shortfall").asLong()).isEqualTo(500);
     assertThat(
             run(scenario.formatted(", priority: 0"))
                 .steps()
@@ -193,10 +194,10 @@ class RunCommandTest {
                 .summary())
         .containsExactly(
             "ask running n [0,1]",
-            "ask waiting GPU_MODEL",
+            "ask waiting NEVER_FITS GPU_MODEL",
             "a running n [0,1]",
             "ask running n [0]",
-            "ask waiting GPU_MEMORY");
+            "ask waiting CAPACITY GPU_MEMORY");
   }
 
   @Test
@@ -242,14 +243,14 @@ class RunCommandTest {
                     .replace("PREFERRED", "preferredDuringSchedulingIgnoredDuringExecution"))
                 .summary())
         .containsExactly(
-            "follower waiting POD_AFFINITY TAINT",
+            "follower waiting CAPACITY POD_AFFINITY TAINT",
             "db running b; follower running b",
-            "ask waiting HOST_PORT",
+            "ask waiting CAPACITY TAINT HOST_PORT NODE_NOT_ALLOWED",
             "ask running t",
             "ask running b",
-            "ask waiting POD_ANTI_AFFINITY",
+            "ask waiting CAPACITY TAINT POD_ANTI_AFFINITY NODE_NOT_ALLOWED",
             "ask running b",
-            "ask waiting SPREAD");
+            "ask waiting CAPACITY TAINT SPREAD NODE_NOT_ALLOWED");
   }
 
   private RunResult run(String scenario) throws IOException {

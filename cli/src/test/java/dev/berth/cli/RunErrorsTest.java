@@ -45,14 +45,24 @@ class RunErrorsTest {
         arguments(
             "policy:\n  scores: [name: leastAlocated]",
             ":2: policy.scores[0].name: unknown score \"leastAlocated\"; did you mean \"leastAllocated\"?"),
-        arguments("policy: {queues: []}", ":1: policy.queues: is not supported yet"),
+        arguments("policy: {queues: [name: a.b]}", ":1: policy.queues[0].name: queue \"a.b\""),
+        arguments("policy: {queues: [name: a, name: a]}", ":1: policy.queues[1].name: duplicate"),
+        arguments(
+            "policy: {levels: [rack, rack]}", ":1: policy.levels[1]: name each node label once"),
+        arguments(
+            "policy: {reserveAfter: 10}",
+            ":1: policy.reserveAfter: is \"10\"; use a time with its unit"),
+        arguments(START + "advance: -1m", ":4: steps[1].advance: is \"-1m\""),
+        arguments(START + "failPod: train", ":4: steps[1].failPod: unknown pod"),
         arguments(
             START + "sumbit: {}",
             ":4: steps[1].sumbit: unknown key \"sumbit\"; did you mean \"submit\"?"),
         arguments(START + "submit:\n  name: a", ":5: steps[1].name: a step has one key"),
         arguments(START + "submit: {}", ":4: steps[1].submit.name: is missing"),
         arguments(START + "submit: {name: train}", ":4: steps[1].submit: duplicate job \"train\""),
-        arguments(START + "ask: {count: 2}", ":4: steps[1].ask.count: a job of several pods"),
+        arguments(
+            START + "ask: {role: worker, roleMinimums: {workr: 1}}",
+            ":4: steps[1].ask.roleMinimums.workr: unknown role"),
         arguments(START + "ask: {requests: {cpu: -1}}", ":4: steps[1].ask.requests.cpu: cpu is -1"),
         arguments(
             START + "ask: {requests: {gpu: 1.5}}", ":4: steps[1].ask.requests.gpu: is 1.5 cards"),

@@ -30,6 +30,30 @@ record RunResult(int status, String out, String err) {
     return JsonMapper.shared().readTree(out).get("steps");
   }
 
+  /** Like {@link #summary}, with only each job's state and first reason, and the evicted pods. */
+  List<String> states() {
+    List<String> lines = new ArrayList<>();
+    for (JsonNode step : steps()) {
+      List<String> parts = new ArrayList<>();
+      for (Map.Entry<String, JsonNode> entry : step.get("jobs").properties()) {
+        JsonNode job = entry.getValue();
+        parts.add(
+            entry.getKey()
+                + " "
+                + job.get("state").asString()
+                + (job.get("guaranteed").asBoolean() ? " guaranteed" : "")
+                + (job.get("reasons").isEmpty() ? "" : " " + job.at("/reasons/0/code").asString()));
+      }
+      step.get("evicted")
+          .valueStream()
+          .map(pod -> "-" + pod.asString())
+          .sorted()
+          .forEach(parts::add);
+      lines.add(String.join("; ", parts));
+    }
+    return lines;
+  }
+
   /** One line for each step, such as {@code a running n [0]; b waiting TAINT}. */
   List<String> summary() {
     List<String> lines = new ArrayList<>();

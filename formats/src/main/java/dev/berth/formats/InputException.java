@@ -1,8 +1,12 @@
 package dev.berth.formats;
 
+import java.util.List;
+import java.util.stream.Collectors;
+
 /**
  * A file that cannot be used. The message is one line for the file's author, in the form {@code
- * file:line: key: problem}, less the parts that are unknown.
+ * file:line: key: problem}, less the parts that are unknown. Several {@link #problems} found
+ * together have a line each, under a heading.
  */
 public final class InputException extends RuntimeException {
   private static final long serialVersionUID = 1;
@@ -11,6 +15,7 @@ public final class InputException extends RuntimeException {
   private final int line;
   private final String key;
   private final String problem;
+  private final InputException[] several;
 
   /**
    * Describes a fault at a place.
@@ -25,6 +30,29 @@ public final class InputException extends RuntimeException {
     this.line = line;
     this.key = key;
     this.problem = problem;
+    this.several = new InputException[0];
+  }
+
+  private InputException(InputException first, List<InputException> all) {
+    super(
+        all.stream()
+            .map(each -> "\n  " + each.getMessage())
+            .collect(Collectors.joining("", first.file + " has " + all.size() + " problems:", "")));
+    this.file = first.file;
+    this.line = first.line;
+    this.key = first.key;
+    this.problem = first.problem;
+    this.several = all.toArray(InputException[]::new);
+  }
+
+  /** Returns one error for one or more faults of a file. Its own place is that of the first. */
+  public static InputException of(List<InputException> problems) {
+    return problems.size() == 1 ? problems.get(0) : new InputException(problems.get(0), problems);
+  }
+
+  /** Each fault with its own place: this one alone, or those that it was made of. */
+  public List<InputException> problems() {
+    return several.length == 0 ? List.of(this) : List.of(several);
   }
 
   /** The file, as the user named it. */

@@ -29,6 +29,12 @@ final class Amounts {
     return amounts;
   }
 
+  /** Reads one entry of a mapping. */
+  static Resources one(Value mapping, String name) {
+    Resource resource = resource(name, mapping.get(name));
+    return Resources.none().with(resource, amount(mapping.get(name), resource));
+  }
+
   static long amount(Value quantity, Resource resource) {
     return quantity.checked(() -> resource.parse(quantity.text()));
   }

@@ -1,221 +1,152 @@
 package dev.berth.formats.scenario;
 
-import com.google.common.collect.ImmutableMap;
 import dev.berth.core.model.Gpu;
-import dev.berth.core.model.GpuClaim;
-import dev.berth.core.model.GpuSet;
 import dev.berth.core.model.Pod;
-import dev.berth.core.model.Resource;
-import dev.berth.core.model.Resources;
 import dev.berth.formats.internal.tree.Value;
+import dev.berth.gang.model.Gang;
+import dev.berth.gang.model.Member;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
-import java.util.Optional;
-import java.util.Set;
 import java.util.stream.Stream;
 
-/** Reads jobs and their member pods. */
+/** Reads the jobs of one scenario as gangs, whose pods are named {@code <job>-<n>}. */
 final class JobReader {
-  private static final List<String> POD_KEYS =
-      List.of(
-          "requests",
-          "gpuMemory",
-          "gpuModels",
-          "containers",
-          "labels",
-          "namespace",
-          "namespaceLabels",
-          "kind",
-          "nodeSelector",
-          "affinity",
-          "tolerations",
-          "topologySpreadConstraints",
-          "hostPorts");
-  private static final List<String> MEMBER_KEYS = plus(POD_KEYS, "count");
+  private static final int MAX_PODS = 500_000;
+  private static final List<String> OWN_MEMBER_KEYS = plus(PodReader.KEYS, "count", "role");
+  private static final List<String> MEMBER_KEYS = plus(OWN_MEMBER_KEYS, "protected");
   private static final List<String> JOB_KEYS =
-      plus(MEMBER_KEYS, "name", "priority", "members", "allowedNodes");
-  private static final List<String> BIND_KEYS = plus(POD_KEYS, "name", "priority", "node", "gpus");
-  private static final List<String> UNSUPPORTED =
-      List.of(
+      plus(
+          MEMBER_KEYS,
+          "name",
+          "members",
+          "priority",
           "queue",
           "tenant",
           "minMember",
+          "roleMinimums",
           "within",
           "near",
           "runtime",
           "pinnedCell",
-          "lazyPreemption");
-  private static final Map<String, Pod.Kind> KINDS =
-      ImmutableMap.of(
-          "batch",
-          Pod.Kind.BATCH,
-          "service",
-          Pod.Kind.SERVICE,
-          "daemon",
-          Pod.Kind.DAEMON,
-          "foreign",
-          Pod.Kind.FOREIGN);
-  private static final int MAX_MEMBERS = 100_000;
-  private static final String ONE_POD =
-      "a job of several pods is not supported yet; submit each pod as a job";
+          "cardType",
+          "anyChain",
+          "preempts",
+          "lazyPreemption",
+          "allowedNodes");
+  private static final List<String> BIND_KEYS =
+      plus(
+          PodReader.KEYS,
+          "name",
+          "node",
+          "gpus",
+          "priority",
+          "queue",
+          "tenant",
+          "runtime",
+          "pinnedCell",
+          "lazyPreemption",
+          "role",
+          "protected");
 
-  private JobReader() {}
+  private int pods;
 
-  static Job submitted(Value job) {
-    return job(job.only(JOB_KEYS, UNSUPPORTED).get("name").name(), job);
+  Gang submitted(Value job) {
+    return gang(job.only(JOB_KEYS).get("name").name(), job);
   }
 
   /** A question needs no name. */
-  static Job asked(Value job) {
-    Value name = job.only(JOB_KEYS, UNSUPPORTED).get("name");
-    return job(name.present() ? name.name() : "ask", job);
-  }
-
-  private static Job job(String name, Value job) {
-    Value member = soleMember(job);
-    if (member.get("count").integerOr(1, 1, MAX_MEMBERS) > 1) {
-      throw member.get("count").error(ONE_POD);
-    }
-    Pod pod = pod(name + "-0", member, 0).withPriority(priority(job));
-    Value allowed = job.get("allowedNodes");
-    return new Job(
-        name,
-        pod.priority(),
-        List.of(pod),
-        allowed.present() ? Optional.of(allowed.texts()) : Optional.empty());
+  Gang asked(Value job) {
+    Value name = job.only(JOB_KEYS).get("name");
+    return gang(name.present() ? name.name() : "ask", job);
   }
 
   static Step.Bind bind(Value bind) {
-    bind.only(BIND_KEYS, UNSUPPORTED);
-    String name = bind.get("name").name();
+    String name = bind.only(BIND_KEYS).get("name").name();
     Value gpus = bind.get("gpus");
     List<Integer> cards =
         gpus.items().stream().map(card -> card.integer(0, Gpu.MAX_PER_NODE - 1)).toList();
-    Pod pod = pod(name + "-0", bind, cards.size()).withPriority(priority(bind));
-    if (!bind.get("priority").present() && pod.kind() != Pod.Kind.DAEMON) {
-      pod = pod.withKind(Pod.Kind.FOREIGN);
-    }
+    Pod pod = PodReader.read(name + "-0", bind, cards.size()).withPriority(priority(bind));
     return new Step.Bind(
-        new Job(name, pod.priority(), List.of(pod), Optional.empty()),
+        terms(name, bind).member(member(pod, bind, bind)).build(),
         bind.get("node").name(),
-        cards.isEmpty() ? List.of() : byClaim(cards, pod, gpus));
+        cards.isEmpty() ? List.of() : PodReader.byClaim(cards, pod, gpus),
+        bind.get("priority").present());
   }
 
-  private static Value soleMember(Value job) {
+  private Gang gang(String name, Value job) {
+    List<Member> members = new ArrayList<>();
+    for (Value entry : memberEntries(job)) {
+      int count = entry.get("count").integerOr(1, 1, Gang.MAX_MEMBERS);
+      pods += count;
+      if (pods > MAX_PODS || members.size() + count > Gang.MAX_MEMBERS) {
+        throw entry.error(
+            "there are too many pods; the limits are %s in a job and %s in all"
+                .formatted(Gang.MAX_MEMBERS, MAX_PODS));
+      }
+      Pod pod = PodReader.read(name, entry, 0).withPriority(priority(job));
+      Member template = member(pod, entry, job);
+      for (int i = 0; i < count; i++) {
+        members.add(template.withPod(pod.withName(name + "-" + members.size())));
+      }
+    }
+    Gang.Builder gang = terms(name, job);
+    members.forEach(gang::member);
+    Value minimums = job.get("roleMinimums");
+    for (String role : minimums.keys()) {
+      List<String> roles =
+          members.stream().map(Member::role).filter(r -> !r.isEmpty()).distinct().toList();
+      if (!roles.contains(role)) {
+        throw Place.of(minimums.get(role)).unknown("role", role, roles);
+      }
+      gang.roleMinimum(role, minimums.get(role).integer(0, Gang.MAX_MEMBERS));
+    }
+    return gang.build();
+  }
+
+  private static Gang.Builder terms(String name, Value job) {
+    Gang.Builder gang =
+        Gang.builder(name)
+            .priority(priority(job))
+            .anyChain(job.get("anyChain").flagOr(false))
+            .preempts(job.get("preempts").flagOr(true))
+            .lazyPreemption(job.get("lazyPreemption").flagOr(false));
+    job.get("queue").ifPresent(queue -> gang.queue(queue.name()));
+    job.get("tenant").ifPresent(tenant -> gang.tenant(tenant.name()));
+    job.get("pinnedCell").ifPresent(id -> gang.pinnedCell(id.name()));
+    job.get("cardType").ifPresent(type -> gang.cardType(type.name()));
+    job.get("within").ifPresent(level -> gang.within(level.name()));
+    job.get("near").ifPresent(level -> gang.near(level.name()));
+    job.get("minMember").ifPresent(least -> gang.minMember(least.integer(1, Gang.MAX_MEMBERS)));
+    job.get("runtime").ifPresent(time -> time.checked(() -> gang.runtime(Durations.read(time))));
+    job.get("allowedNodes").ifPresent(list -> list.checked(() -> gang.allowedNodes(list.texts())));
+    return gang;
+  }
+
+  private static Member member(Pod pod, Value entry, Value job) {
+    Value role = entry.get("role");
+    return Member.of(pod)
+        .withRole(role.present() ? role.name() : "")
+        .withEvictable(!entry.get("protected").flagOr(job.get("protected").flagOr(false)));
+  }
+
+  private static List<Value> memberEntries(Value job) {
     Value members = job.get("members");
     if (!members.present()) {
-      return job;
+      return List.of(job);
     }
-    for (String key : MEMBER_KEYS) {
-      job.get(key)
-          .ifPresent(
-              stray -> {
-                throw stray.error("stands beside members; move it into the member");
-              });
+    for (String key : OWN_MEMBER_KEYS) {
+      if (job.get(key).present()) {
+        throw job.get(key).error("stands beside members; move it into the member");
+      }
     }
-    if (members.items().size() != 1) {
-      throw members.error(members.items().isEmpty() ? "is empty; list a member" : ONE_POD);
+    if (members.items().isEmpty()) {
+      throw members.error("is empty; list a member");
     }
-    return members.items().get(0).required().only(MEMBER_KEYS, List.of());
+    return members.items().stream().map(entry -> entry.required().only(MEMBER_KEYS)).toList();
   }
 
   private static int priority(Value job) {
     return job.get("priority").integerOr(0, Integer.MIN_VALUE, Integer.MAX_VALUE);
-  }
-
-  /** Reads a pod, which claims {@code listedCards} cards if it has no gpu request. */
-  private static Pod pod(String name, Value member, int listedCards) {
-    Pod.Builder pod =
-        Pod.builder(name)
-            .labels(member.get("labels").textByKey())
-            .namespaceLabels(member.get("namespaceLabels").textByKey());
-    member.get("namespace").ifPresent(namespace -> pod.namespace(namespace.name()));
-    member.get("kind").ifPresent(kind -> pod.kind(kind.choice("kind", KINDS)));
-    addContainers(member, listedCards, pod);
-    RuleReader.addRules(member, pod);
-    return pod.build();
-  }
-
-  private static void addContainers(Value member, int listedCards, Pod.Builder pod) {
-    Value listed = member.get("containers");
-    if (listed.present()
-        && (member.get("requests").present() || member.get("gpuMemory").present())) {
-      throw listed.error("stands beside requests or gpuMemory; move those into a container");
-    }
-    Resources total = Resources.none();
-    boolean claims = false;
-    for (Value container : listed.present() ? listed.items() : List.of(member)) {
-      if (listed.present()) {
-        container.only("name", "requests", "gpuMemory", "gpuModels");
-      }
-      Resources requests = Amounts.read(container.get("requests"));
-      if (requests.has(Resource.PODS) && requests.get(Resource.PODS) != 1) {
-        throw container.get("requests").get("pods").error("every pod takes one slot; leave it out");
-      }
-      total = total.plus(requests.without(Resource.GPU).without(Resource.PODS));
-      Optional<GpuClaim> claim = claim(container, requests, listed.present() ? 0 : listedCards);
-      Value own = container.get("gpuModels");
-      if (claim.isPresent()) {
-        List<String> models = (own.present() ? own : member.get("gpuModels")).texts();
-        container.checked(() -> pod.gpuClaim(claim.get().withModels(models)));
-        claims = true;
-      } else {
-        refuseModels(own);
-      }
-    }
-    if (!claims) {
-      refuseModels(member.get("gpuModels"));
-    }
-    pod.requests(total);
-  }
-
-  private static void refuseModels(Value models) {
-    if (!models.items().isEmpty()) {
-      throw models.error("no card is asked for; add gpu to requests, or gpuMemory");
-    }
-  }
-
-  private static Optional<GpuClaim> claim(Value container, Resources requests, int listedCards) {
-    Value gpuMemory = container.get("gpuMemory");
-    long memory = gpuMemory.present() ? Amounts.amount(gpuMemory, Resource.MEMORY) : 0;
-    long gpu =
-        requests.has(Resource.GPU) ? requests.get(Resource.GPU) : (long) listedCards * Gpu.WHOLE;
-    if (gpu == 0 && memory == 0) {
-      return Optional.empty();
-    }
-    if (gpu < Gpu.WHOLE) {
-      return Optional.of(GpuClaim.of(1, (int) gpu, memory));
-    }
-    if (gpu % Gpu.WHOLE != 0 || gpu > Gpu.MAX_PER_NODE * Gpu.WHOLE) {
-      Value place =
-          requests.has(Resource.GPU) ? container.get("requests").get("gpu") : container.get("gpus");
-      throw place.error(
-          "is %s cards; use a whole number up to %s, or a share below 1"
-              .formatted(Resource.GPU.format(gpu), Gpu.MAX_PER_NODE));
-    }
-    return Optional.of(GpuClaim.of((int) (gpu / Gpu.WHOLE), memory == 0 ? Gpu.WHOLE : 0, memory));
-  }
-
-  /** Deals the listed cards to the pod's claims, in order. */
-  private static List<GpuSet> byClaim(List<Integer> cards, Pod pod, Value gpus) {
-    int claimed = pod.gpuClaims().stream().mapToInt(GpuClaim::count).sum();
-    if (claimed != cards.size()) {
-      throw gpus.error(
-          "lists %s but the pod claims %s; list one index for each card"
-              .formatted(cards.size(), claimed));
-    }
-    List<GpuSet> sets = new ArrayList<>();
-    int next = 0;
-    for (GpuClaim claim : pod.gpuClaims()) {
-      Set<Integer> own = Set.copyOf(cards.subList(next, next + claim.count()));
-      if (own.size() < claim.count()) {
-        throw gpus.error("lists a card twice for one container; list different cards");
-      }
-      sets.add(GpuSet.copyOf(own));
-      next += claim.count();
-    }
-    return List.copyOf(sets);
   }
 
   private static List<String> plus(List<String> keys, String... more) {

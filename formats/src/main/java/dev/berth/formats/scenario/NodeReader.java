@@ -2,8 +2,10 @@ package dev.berth.formats.scenario;
 
 import dev.berth.core.model.Gpu;
 import dev.berth.core.model.Node;
+import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resource;
 import dev.berth.formats.internal.tree.Value;
+import dev.berth.queue.NodeTemplate;
 import java.util.List;
 import java.util.stream.IntStream;
 
@@ -38,6 +40,25 @@ final class NodeReader {
     return IntStream.range(0, count)
         .mapToObj(i -> node.toBuilder(node.name() + "-" + i).build())
         .toList();
+  }
+
+  /** Reads a kind of node that could be added. */
+  static NodeTemplate template(Value entry) {
+    entry.only(
+        "name", "allocatable", "gpus", "labels", "taints", "maxCount", "daemons", "newDomains");
+    int most = NodeTemplate.MAX_COUNT;
+    List<Pod> daemons =
+        entry.get("daemons").items().stream()
+            .map(daemon -> PodReader.read("daemon", daemon.only(PodReader.KEYS), 0))
+            .toList();
+    NodeTemplate template =
+        NodeTemplate.of(node(entry), entry.get("maxCount").integerOr(most, 0, most))
+            .withDaemons(daemons);
+    Value domains = entry.get("newDomains");
+    for (String label : domains.keys()) {
+      template = template.inNewDomains(label, domains.get(label).integer(1, most));
+    }
+    return template;
   }
 
   private static Node node(Value entry) {

@@ -175,7 +175,7 @@ final class RuleReader {
     return pods;
   }
 
-  private static Selector labelSelector(Value selector) {
+  static Selector labelSelector(Value selector) {
     if (!selector.present()) {
       return Selector.none();
     }

@@ -7,7 +7,7 @@ import java.nio.file.Path;
 import java.util.List;
 
 /** A policy, the nodes to start with, and steps. Immutable. */
-public record Scenario(Policy policy, List<Node> nodes, List<Step> steps) {
+public record Scenario(PolicySpec policy, List<Node> nodes, List<Step> steps) {
   /**
    * Reads a YAML or JSON file.
    *
@@ -17,7 +17,7 @@ public record Scenario(Policy policy, List<Node> nodes, List<Step> steps) {
     return new ScenarioReader().read(Documents.read(file));
   }
 
-  public Scenario withPolicy(Policy other) {
+  public Scenario withPolicy(PolicySpec other) {
     return new Scenario(other, nodes, steps);
   }
 }

@@ -3,6 +3,8 @@ package dev.berth.formats.scenario;
 import dev.berth.core.model.Gpu;
 import dev.berth.core.model.Node;
 import dev.berth.formats.internal.tree.Value;
+import dev.berth.gang.model.DisruptionBudget;
+import dev.berth.queue.NodeTemplate;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -10,6 +12,7 @@ import java.util.Map;
 /** Reads one scenario. */
 final class ScenarioReader {
   private static final int MAX_STEPS = 100_000;
+  private static final int MAX_TEMPLATES = 1000;
   private static final List<String> STEPS =
       List.of(
           "submit",
@@ -24,16 +27,22 @@ final class ScenarioReader {
           "uncordon",
           "failGpu",
           "healGpu",
+          "failPod",
+          "budget",
+          "removeBudget",
+          "advance",
           "policy",
-          "restart");
-  private static final List<String> UNSUPPORTED_STEPS = List.of("advance", "demand", "audit");
+          "restart",
+          "demand",
+          "audit");
 
   private final NodeReader nodeReader = new NodeReader();
+  private final JobReader jobReader = new JobReader();
 
   Scenario read(Value document) {
     Versions.check(document);
     document.only("version", "policy", "nodes", "steps");
-    Policy policy = Policy.of(document.get("policy"));
+    PolicySpec policy = PolicySpec.of(document.get("policy"));
     Map<String, Node> nodes = new LinkedHashMap<>();
     for (Value entry : document.get("nodes").items()) {
       for (Node node : nodeReader.read(entry)) {
@@ -62,7 +71,7 @@ final class ScenarioReader {
                   + keys.get(0)
                   + ", or start a new step with \"- \"");
     }
-    entry.only(STEPS, UNSUPPORTED_STEPS);
+    entry.only(STEPS);
     if (keys.isEmpty()) {
       throw entry.error("is empty; use one of " + String.join(", ", STEPS));
     }
@@ -74,8 +83,8 @@ final class ScenarioReader {
 
   private Step.Action action(String key, Value body) {
     return switch (key) {
-      case "submit" -> new Step.Submit(JobReader.submitted(body));
-      case "ask" -> new Step.Ask(JobReader.asked(body));
+      case "submit" -> new Step.Submit(jobReader.submitted(body));
+      case "ask" -> new Step.Ask(jobReader.asked(body));
       case "bind" -> JobReader.bind(body);
       case "finish" -> new Step.Finish(body.name());
       case "addNode" -> new Step.AddNodes(nodeReader.read(body));
@@ -86,13 +95,46 @@ final class ScenarioReader {
       case "uncordon" -> new Step.ChangeNode(body.name(), node -> node.withCordoned(false));
       case "failGpu" -> gpuHealth(body, false);
       case "healGpu" -> gpuHealth(body, true);
-      case "policy" -> new Step.SetPolicy(Policy.of(body));
+      case "policy" -> new Step.SetPolicy(PolicySpec.of(body));
       case "restart" -> {
         body.only();
         yield new Step.Restart();
       }
+      case "audit" -> {
+        body.only();
+        yield new Step.Audit();
+      }
+      case "demand" -> demand(body);
+      case "failPod" -> new Step.FailPod(body.name());
+      case "budget" -> new Step.PutBudget(budget(body));
+      case "removeBudget" -> new Step.RemoveBudget(body.name());
+      case "advance" -> new Step.Advance(Durations.read(body));
       default -> throw new AssertionError(key);
     };
+  }
+
+  private static Step.Action demand(Value body) {
+    Map<String, NodeTemplate> templates = new LinkedHashMap<>();
+    List<Value> entries = body.only("templates").get("templates").items();
+    if (entries.size() > MAX_TEMPLATES) {
+      throw body.get("templates").error("lists too many; the limit is " + MAX_TEMPLATES);
+    }
+    for (Value entry : entries) {
+      NodeTemplate template = NodeReader.template(entry);
+      if (templates.putIfAbsent(template.node().name(), template) != null) {
+        throw entry.get("name").error("duplicate template; use another name");
+      }
+    }
+    return new Step.Demand(List.copyOf(templates.values()));
+  }
+
+  private static DisruptionBudget budget(Value body) {
+    body.only("name", "namespace", "selector", "allowed");
+    return new DisruptionBudget(
+        body.get("name").name(),
+        body.get("namespace").textOr("default"),
+        RuleReader.labelSelector(body.get("selector").required()),
+        body.get("allowed").integer(0, Integer.MAX_VALUE));
   }
 
   private static Step.Action gpuHealth(Value body, boolean healthy) {

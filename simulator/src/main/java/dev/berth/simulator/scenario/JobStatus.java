@@ -1,10 +1,10 @@
 package dev.berth.simulator.scenario;
 
-import dev.berth.core.decision.Decision;
-import dev.berth.core.decision.Placed;
 import dev.berth.core.decision.Reason;
-import dev.berth.core.decision.Refused;
+import dev.berth.core.decision.ReasonCode;
 import dev.berth.core.model.Placement;
+import dev.berth.gang.model.GangStatus;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -14,48 +14,92 @@ import java.util.stream.Collectors;
  * A job at one moment.
  *
  * @param pods those that hold a node
- * @param refusal why it waits
+ * @param reserved those that are promised room which others still hold
+ * @param waiting those that have neither
+ * @param expectedStart for a job that holds room, counted from the scenario's start
  */
-public record JobStatus(String name, State state, List<Placement> pods, Optional<Refused> refusal) {
+public record JobStatus(
+    String name,
+    State state,
+    boolean guaranteed,
+    List<Placement> pods,
+    List<Placement> reserved,
+    List<String> waiting,
+    List<Reason> reasons,
+    Optional<Duration> expectedStart) {
   /** Where a job is in its life. */
   public enum State {
     RUNNING,
     WAITING,
+    RESERVING,
     EVICTED,
-    FINISHED
+    FINISHED,
+    REJECTED
   }
 
-  static JobStatus of(String name, Decision decision) {
-    return decision instanceof Placed placed
-        ? running(name, placed.placement())
-        : new JobStatus(name, State.WAITING, List.of(), Optional.of((Refused) decision));
+  static JobStatus of(GangStatus gang) {
+    State state =
+        switch (gang.state()) {
+          case RUNNING -> State.RUNNING;
+          case WAITING -> State.WAITING;
+          case RESERVING -> State.RESERVING;
+          case REJECTED -> State.REJECTED;
+        };
+    return new JobStatus(
+        gang.gang(),
+        state,
+        gang.guaranteed() && state != State.REJECTED,
+        gang.placements().stream().filter(held -> !isReserved(held)).toList(),
+        gang.placements().stream().filter(JobStatus::isReserved).toList(),
+        state == State.REJECTED ? List.of() : gang.waiting(),
+        gang.reasons(),
+        gang.expectedStart().map(start -> Duration.between(Host.START, start)));
   }
 
-  static JobStatus running(String name, Placement pod) {
-    return new JobStatus(name, State.RUNNING, List.of(pod), Optional.empty());
+  /** A job that is over, though its evicted pods may still be leaving. */
+  static JobStatus ended(String name, State state, List<Placement> leaving, List<Reason> reasons) {
+    return new JobStatus(
+        name, state, false, leaving, List.of(), List.of(), reasons, Optional.empty());
   }
 
-  static JobStatus ended(String name, State state) {
-    return new JobStatus(name, state, List.of(), Optional.empty());
+  private static boolean isReserved(Placement held) {
+    return held.state() == Placement.State.RESERVED;
   }
 
-  public List<Reason> reasons() {
-    return refusal.map(Refused::reasons).orElse(List.of());
+  /** The same job once it has started on the room that it reserves. */
+  JobStatus started() {
+    return new JobStatus(
+        name, State.RUNNING, guaranteed, reserved, List.of(), waiting, List.of(), Optional.empty());
+  }
+
+  public boolean neverFits() {
+    return reasons.stream().anyMatch(reason -> reason.code() == ReasonCode.NEVER_FITS);
   }
 
   /** Whether the two differ in more than the numbers behind their reasons. */
   boolean differsFrom(JobStatus other) {
     return state != other.state
-        || !seats().equals(other.seats())
+        || guaranteed != other.guaranteed
+        || !seats(pods).equals(seats(other.pods))
+        || !seats(reserved).equals(seats(other.reserved))
+        || !waiting.equals(other.waiting)
         || !causes().equals(other.causes());
   }
 
-  private List<String> seats() {
-    return pods.stream().map(pod -> pod.node() + " " + pod.gpusByClaim()).toList();
+  private static List<List<Object>> seats(List<Placement> pods) {
+    return pods.stream()
+        .map(
+            held ->
+                List.<Object>of(
+                    held.pod().name(),
+                    held.node(),
+                    held.gpusByClaim(),
+                    held.state() == Placement.State.TERMINATING))
+        .toList();
   }
 
   private Set<String> causes() {
-    return reasons().stream()
+    return reasons.stream()
         .map(reason -> reason.code() + " " + reason.subject())
         .collect(Collectors.toSet());
   }

@@ -1,15 +1,17 @@
 package dev.berth.simulator.scenario;
 
-import dev.berth.core.decision.Explanation;
 import dev.berth.core.decision.NodeVerdict;
 import dev.berth.core.model.Gpu;
 import dev.berth.core.model.GpuSet;
 import dev.berth.core.model.Node;
 import dev.berth.formats.InputException;
-import dev.berth.formats.scenario.Job;
 import dev.berth.formats.scenario.Place;
 import dev.berth.formats.scenario.Scenario;
 import dev.berth.formats.scenario.Step;
+import dev.berth.gang.model.DryRun;
+import dev.berth.gang.model.Gang;
+import dev.berth.queue.NodeProposal;
+import dev.berth.topology.Audit;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -17,117 +19,191 @@ import java.util.Optional;
 /** Checks each step of a scenario against the cluster as it then is, and records what it does. */
 public final class ScenarioRunner {
   private static final int MAX_VERDICTS = 250_000;
+  private static final int MAX_LISTED = 5_000_000;
 
-  private final Driver driver;
+  private final Journal journal;
+  private final Host host;
   private final boolean explain;
   private int verdictsKept;
+  private long listed;
 
   private ScenarioRunner(Scenario scenario, boolean explain) {
     this.explain = explain;
-    driver = new Driver(scenario.policy());
-    driver.putNodes(scenario.nodes());
+    journal = new Journal(scenario.steps().size());
+    host = new Host(scenario.policy(), scenario.nodes(), journal);
   }
 
   /**
    * Runs every step. Equal scenarios give equal outcomes.
    *
-   * @param explain whether to keep each node's verdict for every submit, as for every ask
+   * @param explain whether to keep each node's verdict for every submit and ask
    * @throws InputException if a step names something unknown, or a name that is taken
    */
   public static Outcome run(Scenario scenario, boolean explain) {
     ScenarioRunner runner = new ScenarioRunner(scenario, explain);
+    List<Audit.Finding> findings = runner.changes().raised();
     List<StepResult> steps = new ArrayList<>();
-    scenario.steps().forEach(step -> steps.add(runner.run(step)));
-    Driver driver = runner.driver;
+    scenario.steps().forEach(step -> steps.add(runner.counted(runner.run(step))));
     return new Outcome(
-        List.copyOf(steps),
-        driver.jobNames().stream().map(driver::job).flatMap(Optional::stream).toList(),
-        driver.cluster());
+        findings, List.copyOf(steps), runner.journal.jobs(), runner.host.dispatcher().snapshot());
   }
 
   private StepResult run(Step step) {
-    Place place = step.place();
     Step.Action action = step.action();
-    List<String> evicted = List.of();
-    List<NodeVerdict> verdicts = List.of();
     if (action instanceof Step.Ask ask) {
-      if (driver.job(ask.job().name()).filter(job -> !job.pods().isEmpty()).isPresent()) {
-        throw place.error("job \"" + ask.job().name() + "\" is running; ask under another name");
-      }
-      Explanation answer = explain(ask.job(), place);
+      return ask(step, unused(ask.job(), step.place()));
+    }
+    if (action instanceof Step.Audit) {
+      return new StepResult(step, Changes.NONE, new StepResult.Audited(host.dispatcher().audit()));
+    }
+    if (action instanceof Step.Demand demand) {
+      Optional<NodeProposal> proposal =
+          Optional.of(demand.templates())
+              .filter(list -> !list.isEmpty())
+              .map(host.queues()::propose);
       return new StepResult(
-          step,
-          List.of(JobStatus.of(ask.job().name(), answer.decision())),
-          evicted,
-          answer.nodes());
-    } else if (action instanceof Step.Submit submit) {
-      Job job = unused(submit.job(), place);
-      verdicts = explain ? explain(job, place).nodes() : verdicts;
-      driver.submit(job);
+          step, Changes.NONE, new StepResult.Demanded(host.queues().demand(), proposal));
+    }
+    StepResult.Answer answer = new StepResult.None();
+    if (explain && action instanceof Step.Submit submit) {
+      Gang job = unused(submit.job(), step.place());
+      answer = new StepResult.Rated(verdicts(job, step.place()), List.of());
+    }
+    apply(action, step.place());
+    host.settle();
+    return new StepResult(step, changes(), answer);
+  }
+
+  private Changes changes() {
+    return journal.take(host.dispatcher(), host.nodes().names().size());
+  }
+
+  private void apply(Step.Action action, Place place) {
+    if (action instanceof Step.Submit submit) {
+      host.submit(unused(submit.job(), place));
     } else if (action instanceof Step.Bind bind) {
       checkCards(bind, node(bind.node(), place), place);
-      driver.bind(unused(bind.job(), place), bind.node(), bind.gpusByClaim());
+      unused(bind.job(), place);
+      host.bind(bind);
     } else if (action instanceof Step.Finish finish) {
-      driver.finish(jobOrPod(finish.name(), place).name());
+      finish(finish.name(), place);
+    } else if (action instanceof Step.FailPod fail) {
+      failPod(fail.pod(), place);
     } else if (action instanceof Step.AddNodes add) {
-      add.nodes().forEach(node -> checkNew(node, place));
-      driver.putNodes(add.nodes());
+      add.nodes().forEach(node -> host.addNode(unstated(node, place)));
     } else if (action instanceof Step.RemoveNode remove) {
-      evicted = driver.removeNode(node(remove.node(), place).name());
+      host.removeNode(node(remove.node(), place).name());
     } else if (action instanceof Step.ChangeNode change) {
-      driver.putNodes(List.of(changed(change, place)));
+      host.changeNode(changed(change, place));
+    } else if (action instanceof Step.PutBudget put) {
+      host.putBudget(put.budget());
+    } else if (action instanceof Step.RemoveBudget remove) {
+      if (!host.budgetNames().contains(remove.name())) {
+        throw place.unknown("budget", remove.name(), host.budgetNames());
+      }
+      host.removeBudget(remove.name());
+    } else if (action instanceof Step.Advance advance) {
+      host.advance(advance.time());
     } else if (action instanceof Step.SetPolicy set) {
-      driver.setPolicy(set.policy());
+      host.setPolicy(set.policy());
     } else if (action instanceof Step.Restart) {
-      driver.restart();
+      host.restart();
     } else {
       throw new AssertionError(action);
     }
-    return new StepResult(step, driver.takeChanged(), evicted, verdicts);
   }
 
-  private Explanation explain(Job job, Place place) {
-    Explanation explanation = driver.explain(job);
-    verdictsKept += explanation.nodes().size();
+  private StepResult ask(Step step, Gang job) {
+    DryRun plan = host.dispatcher().dryRun(job);
+    List<String> victims =
+        plan.evictions().stream()
+            .flatMap(eviction -> eviction.placements().stream())
+            .map(held -> held.pod().name())
+            .toList();
+    JobStatus status = JobStatus.of(plan.status());
+    if (!victims.isEmpty() && !host.evictsSlowly()) {
+      status = status.started();
+    }
+    boolean rated = explain || job.members().size() == 1;
+    return new StepResult(
+        step,
+        new Changes(List.of(status), victims, List.of(), List.of()),
+        new StepResult.Rated(rated ? verdicts(job, step.place()) : List.of(), plan.demoted()));
+  }
+
+  private List<NodeVerdict> verdicts(Gang job, Place place) {
+    List<NodeVerdict> verdicts = host.dispatcher().verdicts(job);
+    verdictsKept += verdicts.size();
     if (verdictsKept > MAX_VERDICTS) {
       throw place.error(
           "asks and explained submits have rated more than "
               + MAX_VERDICTS
               + " nodes in all; use fewer of them");
     }
-    return explanation;
+    return verdicts;
   }
 
-  private Job unused(Job job, Place place) {
-    JobStatus.State state =
-        driver.job(job.name()).map(JobStatus::state).orElse(JobStatus.State.FINISHED);
-    if (state == JobStatus.State.RUNNING || state == JobStatus.State.WAITING) {
+  private StepResult counted(StepResult result) {
+    for (JobStatus job : result.changes().jobs()) {
+      listed += job.pods().size() + job.reserved().size() + job.waiting().size();
+    }
+    if (listed > MAX_LISTED) {
+      throw result
+          .step()
+          .place()
+          .error("the results list more than " + MAX_LISTED + " pods; use fewer steps or pods");
+    }
+    return result;
+  }
+
+  private void finish(String name, Place place) {
+    Optional<Job> job = host.job(name);
+    Optional<Job> owner = host.jobOfPod(name);
+    if (job.isPresent() && (owner.isEmpty() || !job.get().members.isEmpty())) {
+      host.finishJob(job.get());
+    } else {
+      host.finishPod(
+          current(owner.orElseThrow(() -> place.unknown("job or pod", name, host.jobNames()))),
+          name);
+    }
+  }
+
+  /** A job's name can be used again, by one with fewer pods. */
+  private Job current(Job job) {
+    return host.job(job.name()).orElse(job);
+  }
+
+  private void failPod(String pod, Place place) {
+    Job job =
+        host.jobOfPod(pod)
+            .orElseThrow(
+                () -> place.error("unknown pod \"" + pod + "\"; name one such as <job>-0"));
+    if (!job.members.containsKey(pod) || job.leaving.contains(pod)) {
+      throw place.error("pod \"" + pod + "\" has ended or been evicted; name one that has not");
+    }
+    host.failPod(job, pod);
+  }
+
+  private Gang unused(Gang job, Place place) {
+    if (host.job(job.name()).filter(known -> !known.members.isEmpty()).isPresent()) {
       throw place.error(
           "duplicate job \"" + job.name() + "\"; finish it first, or use another name");
     }
     return job;
   }
 
-  private JobStatus jobOrPod(String name, Place place) {
-    return driver
-        .job(name)
-        .or(() -> driver.jobOfPod(name))
-        .orElseThrow(() -> place.unknown("job or pod", name, driver.jobNames()));
-  }
-
   private Node node(String name, Place place) {
-    Node node = driver.nodes().get(name);
-    if (node == null) {
-      throw place.unknown("node", name, driver.nodes().keySet());
-    }
-    return node;
+    return host.nodes()
+        .get(name)
+        .orElseThrow(() -> place.unknown("node", name, host.nodes().names()));
   }
 
-  private void checkNew(Node node, Place place) {
-    if (driver.nodes().containsKey(node.name())) {
+  private Node unstated(Node node, Place place) {
+    if (host.nodes().isStated(node.name())) {
       throw place.error(
           "duplicate node \"" + node.name() + "\"; remove it first, or use another name");
     }
+    return node;
   }
 
   private Node changed(Step.ChangeNode change, Place place) {

@@ -6,6 +6,7 @@ import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.charset.CharacterCodingException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
@@ -63,6 +64,11 @@ public final class Documents {
       readYaml(bytes, tree);
     }
     return tree.finish();
+  }
+
+  /** Reads a file of plain UTF-8 text. */
+  public static String text(Path path) {
+    return new String(bytes(path), StandardCharsets.UTF_8);
   }
 
   private static byte[] bytes(Path path) {

@@ -33,6 +33,7 @@ final class TreeBuilder {
     final List<Data> items = new ArrayList<>();
     final Map<String, Data> entries = new LinkedHashMap<>();
     @Nullable Data key;
+    boolean holdsAnchor;
 
     Open(Data.Kind kind, int line, @Nullable String anchor, int valuesBefore) {
       this.kind = kind;
@@ -67,7 +68,8 @@ final class TreeBuilder {
             "",
             List.copyOf(done.items),
             ImmutableMap.copyOf(done.entries),
-            size),
+            size,
+            done.holdsAnchor || done.anchor != null),
         done.anchor);
   }
 
@@ -76,7 +78,7 @@ final class TreeBuilder {
       throw error(line, "is too long; the limit is " + MAX_TEXT + " characters");
     }
     count(expectsKey() ? 0 : 1, line);
-    add(Data.leaf(kind, line, text), anchor);
+    add(Data.leaf(kind, line, text).holdingAnchor(anchor != null), anchor);
   }
 
   void alias(int line, String anchor) {
@@ -87,7 +89,7 @@ final class TreeBuilder {
           "*" + anchor + " refers to nothing; a value marked &" + anchor + " must end before it");
     }
     count(target.size(), line);
-    add(target.at(line), null);
+    add(target.at(line).holdingAnchor(false), null);
   }
 
   Value finish() {
@@ -131,7 +133,10 @@ final class TreeBuilder {
     Open parent = open.peekLast();
     if (parent == null) {
       addDocument(data);
-    } else if (parent.kind == Data.Kind.LIST) {
+      return;
+    }
+    parent.holdsAnchor |= data.holdsAnchor();
+    if (parent.kind == Data.Kind.LIST) {
       parent.items.add(data);
     } else if (parent.key == null) {
       addKey(parent, data);

@@ -4,6 +4,7 @@ import com.google.common.base.Ascii;
 import com.google.common.base.CharMatcher;
 import com.google.common.primitives.Ints;
 import dev.berth.formats.InputException;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -11,7 +12,6 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
 
 /**
  * A value of a document, with its file, line and key path. Scalars stay as typed until a reader
@@ -34,6 +34,11 @@ public final class Value {
     this.data = data;
   }
 
+  /** Returns a value that no file states. */
+  public static Value absent() {
+    return new Value("", "", Data.leaf(Data.Kind.MISSING, 0, ""));
+  }
+
   public String file() {
     return file;
   }
@@ -53,6 +58,24 @@ public final class Value {
 
   public boolean isScalar() {
     return data.kind() == Data.Kind.SCALAR;
+  }
+
+  public boolean isList() {
+    return data.kind() == Data.Kind.LIST;
+  }
+
+  public boolean isMapping() {
+    return data.kind() == Data.Kind.MAPPING;
+  }
+
+  /** Whether it, or a value written inside it, is marked with a YAML anchor. */
+  public boolean holdsAnchor() {
+    return data.holdsAnchor();
+  }
+
+  /** Reads a path, which starts from the folder of this value's file. */
+  public Path siblingFile() {
+    return checked(() -> Path.of(file).resolveSibling(text()));
   }
 
   /** Returns this value, which must be present. */
@@ -84,22 +107,20 @@ public final class Value {
 
   /** Returns this mapping, which must have no other keys. */
   public Value only(String... known) {
-    return only(List.of(known), List.of());
+    return only(List.of(known));
   }
 
-  /** Returns this mapping, which must have no other keys, and none that is reserved for later. */
-  public Value only(List<String> known, List<String> unsupported) {
+  public Value only(List<String> known) {
     for (String key : keys()) {
-      if (unsupported.contains(key)) {
-        throw get(key).error("is not supported yet; remove it");
-      }
       if (!known.contains(key)) {
-        List<String> all = Stream.concat(known.stream(), unsupported.stream()).toList();
-        List<String> choices = Spelling.closest(key, all).isPresent() ? all : known;
-        throw get(key).error("unknown key " + quote(key) + "; " + Spelling.remedy(key, choices));
+        throw unknownKey(key, known);
       }
     }
     return this;
+  }
+
+  public InputException unknownKey(String key, List<String> known) {
+    return get(key).error("unknown key " + quote(key) + "; " + Spelling.remedy(key, known));
   }
 
   public List<Value> items() {

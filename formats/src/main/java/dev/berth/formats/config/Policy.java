@@ -1,0 +1,84 @@
+package dev.berth.formats.config;
+
+import dev.berth.core.model.Node;
+import dev.berth.core.plugin.NodeView;
+import dev.berth.core.plugin.Profile;
+import dev.berth.formats.InputException;
+import dev.berth.formats.scenario.PolicySpec;
+import dev.berth.gang.Dispatcher;
+import dev.berth.queue.Queue;
+import dev.berth.queue.Queues;
+import dev.berth.topology.CellConfig;
+import java.nio.file.Path;
+import java.util.Collection;
+import java.util.List;
+
+/**
+ * The scores, levels, cells, queues and waiting rule of a policy file. Immutable; one policy can
+ * configure any number of dispatchers.
+ *
+ * <pre>{@code
+ * Queues queues = Queues.of();
+ * Dispatcher dispatcher = Dispatcher.builder().sharing(queues).build();
+ * Policy.read(file).applyTo(dispatcher, queues);
+ * }</pre>
+ */
+public final class Policy {
+  private final PolicySpec spec;
+
+  private Policy(PolicySpec spec) {
+    this.spec = spec;
+  }
+
+  /** Returns the default profile, without levels, cells or queues. */
+  public static Policy defaults() {
+    return new Policy(PolicySpec.defaults());
+  }
+
+  /**
+   * Reads a YAML or JSON file, and the cell configuration that it names.
+   *
+   * @throws InputException if either cannot be used
+   */
+  public static Policy read(Path file) {
+    return new Policy(PolicySpec.read(file));
+  }
+
+  /** Returns new plugins each time, since those that learn cannot be shared between dispatchers. */
+  public Profile profile() {
+    return spec.profile();
+  }
+
+  /** The node labels that nest, widest first. */
+  public List<String> levels() {
+    return spec.levels();
+  }
+
+  /** The top-level queues. */
+  public List<Queue> queues() {
+    return spec.queues();
+  }
+
+  /**
+   * Returns the cells. The nodes matter only to a policy that makes its cells {@code fromNodes}.
+   *
+   * @throws InputException if such a policy does not suit these nodes
+   */
+  public CellConfig cells(Collection<Node> nodes) {
+    return spec.cells(nodes);
+  }
+
+  /**
+   * Configures a dispatcher, new or in use. What the policy leaves out goes back to its default,
+   * and no pod stops. It makes several calls, so let no other thread dispatch meanwhile. Takes time
+   * linear in nodes and pods.
+   *
+   * @param queues those that the dispatcher was built with
+   * @throws InputException if cells {@code fromNodes} do not suit the nodes that the dispatcher now
+   *     has; then nothing has changed
+   */
+  public void applyTo(Dispatcher dispatcher, Queues queues) {
+    List<Node> nodes = dispatcher.snapshot().nodes().stream().map(NodeView::node).toList();
+    spec.applyTo(dispatcher, queues, spec.cells(nodes));
+  }
+}

@@ -1,0 +1,127 @@
+package dev.berth.formats.scenario;
+
+import dev.berth.core.model.Node;
+import dev.berth.core.plugin.Profile;
+import dev.berth.formats.InputException;
+import dev.berth.formats.internal.tree.Documents;
+import dev.berth.formats.internal.tree.Value;
+import dev.berth.gang.Dispatcher;
+import dev.berth.queue.Queue;
+import dev.berth.queue.Queues;
+import dev.berth.topology.CellConfig;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+
+/** How a dispatcher should decide, as a policy file or a scenario's {@code policy} states it. */
+public final class PolicySpec {
+  private static final int MAX_LEVELS = 16;
+
+  private final Value scores;
+  private final List<String> levels;
+  private final Function<Collection<Node>, CellConfig> cells;
+  private final List<Queue> queues;
+  private final Optional<Duration> reserveAfter;
+  private final boolean slowEviction;
+
+  private PolicySpec(Value mapping) {
+    scores = mapping.get("scores");
+    // Faults must show now, and not when a dispatcher first asks.
+    ScoreReader.profile(scores);
+    levels = levels(mapping.get("levels"));
+    cells = cells(mapping.get("cells"), levels);
+    queues = QueueReader.topLevel(mapping.get("queues"));
+    reserveAfter =
+        Optional.of(mapping.get("reserveAfter")).filter(Value::present).map(Durations::read);
+    slowEviction = mapping.get("slowEviction").flagOr(false);
+  }
+
+  /**
+   * Reads a YAML or JSON file, whose keys may stand under {@code policy}.
+   *
+   * @throws InputException if it cannot be used
+   */
+  public static PolicySpec read(Path file) {
+    Value document = Documents.read(file);
+    Versions.check(document);
+    return of(
+        document.keys().contains("policy")
+            ? document.only("version", "policy").get("policy")
+            : document);
+  }
+
+  /** Returns the policy that states nothing. */
+  public static PolicySpec defaults() {
+    return of(Value.absent());
+  }
+
+  static PolicySpec of(Value mapping) {
+    Versions.check(mapping);
+    return new PolicySpec(
+        mapping.only(
+            "version", "scores", "levels", "cells", "queues", "reserveAfter", "slowEviction"));
+  }
+
+  private static List<String> levels(Value list) {
+    List<String> labels = new ArrayList<>();
+    for (Value label : list.items()) {
+      if (labels.contains(label.name()) || labels.size() == MAX_LEVELS) {
+        throw label.error("name each node label once, and at most " + MAX_LEVELS);
+      }
+      labels.add(label.name());
+    }
+    return List.copyOf(labels);
+  }
+
+  private static Function<Collection<Node>, CellConfig> cells(Value cells, List<String> levels) {
+    if (!cells.present()) {
+      return nodes -> CellConfig.none();
+    }
+    Value root = cells.isScalar() ? Documents.read(cells.siblingFile()) : cells;
+    if (root.keys().contains("fromNodes")) {
+      return nodes -> CellReader.fromNodes(root, nodes, levels);
+    }
+    CellConfig config = CellReader.read(root);
+    return nodes -> config;
+  }
+
+  /** Returns new plugins each time, since those that learn cannot be shared between dispatchers. */
+  public Profile profile() {
+    return ScoreReader.profile(scores);
+  }
+
+  /**
+   * Returns the cells. The nodes matter only to a policy that makes its cells from them.
+   *
+   * @throws InputException if its quotas do not suit these nodes
+   */
+  public CellConfig cells(Collection<Node> nodes) {
+    return cells.apply(nodes);
+  }
+
+  public List<String> levels() {
+    return levels;
+  }
+
+  public List<Queue> queues() {
+    return queues;
+  }
+
+  /** Whether a simulated host leaves evicted pods where they are until they are finished. */
+  public boolean slowEviction() {
+    return slowEviction;
+  }
+
+  /** Replaces every setting that a policy has, with the result of {@link #cells} as the cells. */
+  public void applyTo(Dispatcher dispatcher, Queues itsQueues, CellConfig resolvedCells) {
+    itsQueues.update(queues);
+    dispatcher.setProfile(profile());
+    dispatcher.setLevels(levels);
+    dispatcher.setCells(resolvedCells);
+    reserveAfter.ifPresentOrElse(dispatcher::setReserveAfter, dispatcher::clearReserveAfter);
+  }
+}
