@@ -184,7 +184,7 @@ public final class GangInvariants {
   /**
    * Asserts that opportunistic gangs evict nobody, and that guaranteed work gives way only to its
    * own tenant or, where it uses more than its SKU, to another owner. A gang that overruns its run
-   * time on held room is exempt.
+   * time on held room is exempt, and so is a lazy one, which may just have been demoted.
    */
   public static void assertBordersRespected(Host host, Turn turn) {
     for (Action.Evict evict : turn.actions(Action.Evict.class)) {
@@ -201,7 +201,7 @@ public final class GangInvariants {
       require(
           !turn.guaranteed.contains(victim.name())
               || victim.tenant().equals(preemptor.tenant())
-              || (owner && beyondSku),
+              || (owner && (beyondSku || victim.lazyPreemption())),
           () -> evict + " crosses a tenant's border");
       require(
           owner

@@ -112,6 +112,12 @@ public final class Host {
         guaranteed.add(gang.name());
       }
     }
+    for (HostedPod pod : pods.values()) {
+      // A gang that is demoted and evicted at once gets no new record.
+      if (pod.isLive() && !dispatcher.record(pod.name()).orElseThrow().guaranteed()) {
+        guaranteed.remove(pod.gang);
+      }
+    }
     ClusterView before = dispatcher.snapshot();
     List<Action> actions = dispatcher.dispatch(now);
     actions.forEach(this::obey);

@@ -25,7 +25,7 @@ final class Reservations {
   /** Returns whether any reserving job started or lost its room. */
   boolean serve(long event) {
     boolean moved = false;
-    for (Job job : List.copyOf(office.reserving)) {
+    for (Job job : office.reserving.stream().sorted(office.order).toList()) {
       if (job.wait != null) {
         evictOverruns(job, job.wait);
       }

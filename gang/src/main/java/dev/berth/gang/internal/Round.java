@@ -22,9 +22,6 @@ import org.jspecify.annotations.Nullable;
  * changes.
  */
 public final class Round {
-  /** The most jobs that hold room at once, so that an overloaded cluster is not all held. */
-  private static final int MAX_HOLDS = 16;
-
   private enum Outcome {
     WAITS,
     STARTED,
@@ -38,6 +35,7 @@ public final class Round {
   private final Enactor enactor;
   private final Filing filing;
   private final Reservations reservations;
+  private final Holds holds;
   private long event;
 
   public Round(Office office) {
@@ -45,6 +43,7 @@ public final class Round {
     this.ledger = office.ledger();
     this.admission = new Admission(office);
     this.enactor = new Enactor(office);
+    this.holds = new Holds(office);
     this.filing = new Filing(office, enactor);
     this.reservations = new Reservations(office, enactor, filing);
   }
@@ -173,8 +172,8 @@ public final class Round {
       }
     }
     Plan plan = plannable ? admission.laterPlan(ask) : null;
-    boolean patient = plan == null && holdable && !ask.elastic && holds() < MAX_HOLDS;
-    plan = patient ? new Planner(office, ask, true).plan() : plan;
+    boolean patient = plan == null && holdable && !ask.elastic;
+    plan = patient ? holds.plan(ask) : plan;
     if (plan == null) {
       line.limited = office.rules.overLimit(job, ask.least()) != null;
       line.plannedAt = event;
@@ -194,9 +193,5 @@ public final class Round {
     List<Holding> placed =
         search.grow(room.lanes().size() == 1 ? members : Math.max(1, members / 32));
     return placed.isEmpty() ? null : placed;
-  }
-
-  private long holds() {
-    return office.reserving.stream().filter(Job::outwaitsRunningPods).count();
   }
 }
