@@ -1,0 +1,186 @@
+package dev.berth.kubernetes;
+
+import static com.google.common.base.Preconditions.checkArgument;
+import static com.google.common.base.Preconditions.checkState;
+import static java.util.Objects.requireNonNull;
+
+import dev.berth.kubernetes.internal.api.LeaseWatch;
+import dev.berth.kubernetes.internal.serve.Metrics;
+import dev.berth.kubernetes.internal.serve.PolicyFile;
+import dev.berth.kubernetes.internal.serve.Routes;
+import dev.berth.kubernetes.internal.serve.Settings;
+import dev.berth.kubernetes.internal.serve.Supervisor;
+import io.fabric8.kubernetes.client.KubernetesClient;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.URI;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.InstantSource;
+import java.util.HashSet;
+import java.util.Set;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A kube-scheduler extender around one dispatcher. It watches the cluster, plans whole gangs,
+ * passes each pod for its planned node alone, and binds it there with its cards. It has no HTTP
+ * server: give each request of yours to {@link #handle}.
+ *
+ * <pre>{@code
+ * Extender extender = Extender.builder(client).policy(Path.of("policy.yaml")).build();
+ * extender.start();
+ * Reply reply = extender.handle("POST", URI.create("/extender/filter"), requestBody);
+ * }</pre>
+ *
+ * <p>Thread-safe. It logs to the {@link System.Logger} named {@code dev.berth.kubernetes}.
+ */
+public final class Extender implements AutoCloseable {
+  private final Supervisor supervisor;
+  private final Routes routes;
+
+  private Extender(Supervisor supervisor) {
+    this.supervisor = supervisor;
+    this.routes = supervisor.routes();
+  }
+
+  /** Starts with the default policy, every scheduler name, and no Lease. The client stays yours. */
+  public static Builder builder(KubernetesClient client) {
+    return new Builder(requireNonNull(client));
+  }
+
+  /**
+   * Starts watching, on daemon threads, and returns at once. It keeps trying while the API server
+   * cannot be reached; {@code /readyz} says when it has caught up.
+   *
+   * @throws IllegalStateException if it has been started or closed
+   */
+  public void start() {
+    supervisor.start();
+  }
+
+  /**
+   * Answers POST at {@code /extender/filter}, {@code prioritize}, {@code preempt} and {@code bind},
+   * and GET at {@code /healthz}, {@code /readyz}, {@code /metrics}, {@code
+   * /explain?pod=NAMESPACE/NAME}, {@code /demand} and {@code /audit}. A bad request gets a 4xx, and
+   * so does a body over 128 MiB. Only bind waits for the API server, so give filter a free thread.
+   *
+   * <p>Callers are not authenticated here. Let only kube-scheduler reach {@code /extender}.
+   *
+   * @param target the path and query, without any prefix that you mount it under
+   * @throws IOException if the body cannot be read
+   */
+  public Reply handle(String method, URI target, InputStream body) throws IOException {
+    Routes.Response response = routes.handle(method, target, body);
+    return new Reply(response.status(), response.contentType(), response.body());
+  }
+
+  /** Stops watching and writing. Bound pods stay, and the next extender takes over from them. */
+  @Override
+  public void close() {
+    supervisor.close();
+  }
+
+  /** Builds an extender. Each method checks its argument at once. */
+  public static final class Builder {
+    private static final Duration SHORTEST_TIMEOUT = Duration.ofSeconds(1);
+    private static final Duration LONGEST_TIMEOUT = Duration.ofDays(365);
+
+    private final KubernetesClient client;
+    private final Set<String> schedulerNames = new HashSet<>();
+    private @Nullable Path policy;
+    private LeaseWatch.@Nullable Target lease;
+    private boolean stateless;
+    private Duration planTimeout = Duration.ofSeconds(30);
+    private Duration gangTimeout = Duration.ofMinutes(5);
+
+    private Builder(KubernetesClient client) {
+      this.client = client;
+    }
+
+    /** Follows a policy file. A change that cannot be used is logged, and changes nothing. */
+    public Builder policy(Path file) {
+      policy = requireNonNull(file);
+      return this;
+    }
+
+    /**
+     * Adds a {@code schedulerName} to serve. Other pods are never planned or evicted. Until one is
+     * added all are served, which suits only a cluster whose every scheduler calls this extender.
+     */
+    public Builder schedulerName(String name) {
+      checkArgument(!name.isBlank(), "a scheduler name is empty; give one such as berth");
+      schedulerNames.add(name);
+      return this;
+    }
+
+    /**
+     * Acts only while our own kube-scheduler holds this Lease, and lists the cluster afresh each
+     * time that it gains it. Without a Lease, run one extender at a time.
+     *
+     * @param holder matches the whole identity of our kube-scheduler and of no other. That is its
+     *     host's name, an underscore and a UUID. It must share our clock.
+     */
+    public Builder lease(String namespace, String name, Pattern holder) {
+      checkArgument(
+          !namespace.isBlank() && !name.isBlank(),
+          "the Lease is \"%s/%s\"; give its namespace and name",
+          namespace,
+          name);
+      lease = new LeaseWatch.Target(namespace, name, requireNonNull(holder));
+      return this;
+    }
+
+    /**
+     * If true, serves only filter and prioritize, judging each pod alone, and writes nothing. There
+     * are then no gangs, queues, card indices or preemption. It cannot be combined with a Lease.
+     */
+    public Builder stateless(boolean value) {
+      stateless = value;
+      return this;
+    }
+
+    /**
+     * Sets how long room is held for a planned pod that kube-scheduler does not bind; 30 seconds by
+     * default. The pod is planned again when kube-scheduler asks about it, or after a backoff.
+     */
+    public Builder planTimeout(Duration timeout) {
+      planTimeout = checkTimeout("the plan timeout", timeout);
+      return this;
+    }
+
+    /** Sets how long a gang may stay partly bound before it is evicted; 5 minutes by default. */
+    public Builder gangTimeout(Duration timeout) {
+      gangTimeout = checkTimeout("the gang timeout", timeout);
+      return this;
+    }
+
+    private static Duration checkTimeout(String what, Duration timeout) {
+      checkArgument(
+          timeout.compareTo(SHORTEST_TIMEOUT) >= 0 && timeout.compareTo(LONGEST_TIMEOUT) <= 0,
+          "%s is %s; use one second to one year",
+          what,
+          timeout);
+      return timeout;
+    }
+
+    /**
+     * Reads the policy, and makes no call to the cluster.
+     *
+     * @throws InputException if the policy cannot be used
+     */
+    public Extender build() {
+      checkState(!stateless || lease == null, "a stateless extender needs no Lease; leave one out");
+      Metrics metrics = new Metrics();
+      Settings settings =
+          new Settings(
+              Set.copyOf(schedulerNames),
+              stateless,
+              planTimeout,
+              gangTimeout,
+              InstantSource.system());
+      return new Extender(
+          new Supervisor(client, settings, lease, new PolicyFile(policy, metrics), metrics));
+    }
+  }
+}

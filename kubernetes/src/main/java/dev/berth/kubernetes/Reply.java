@@ -1,0 +1,47 @@
+package dev.berth.kubernetes;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.io.OutputStream;
+
+/** What to send back for one HTTP request. Immutable. */
+public final class Reply {
+  private final int status;
+  private final String contentType;
+  private final byte[] body;
+
+  Reply(int status, String contentType, byte[] body) {
+    this.status = status;
+    this.contentType = contentType;
+    this.body = body;
+  }
+
+  public int status() {
+    return status;
+  }
+
+  public String contentType() {
+    return contentType;
+  }
+
+  /** The body's length in bytes. */
+  public int length() {
+    return body.length;
+  }
+
+  /** Writes the body, and leaves the stream open. */
+  public void writeTo(OutputStream out) throws IOException {
+    out.write(body);
+  }
+
+  /** Returns the body as text. */
+  public String text() {
+    return new String(body, UTF_8);
+  }
+
+  @Override
+  public String toString() {
+    return status + " " + text();
+  }
+}

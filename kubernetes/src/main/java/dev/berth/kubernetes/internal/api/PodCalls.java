@@ -1,0 +1,71 @@
+package dev.berth.kubernetes.internal.api;
+
+import dev.berth.kubernetes.internal.wire.Json;
+import java.util.List;
+import java.util.Map;
+import tools.jackson.databind.JsonNode;
+
+/** The calls about one pod. Each names its UID, so that none reaches a later pod of its name. */
+public record PodCalls(String namespace, String name, String uid) {
+  /** The annotations reach the pod in the same write as its node. */
+  public Api.Answer bind(Api api, String node, Map<String, String> annotations) {
+    Map<String, Object> binding =
+        Map.of(
+            "apiVersion",
+            "v1",
+            "kind",
+            "Binding",
+            "metadata",
+            Map.of("name", name, "uid", uid, "annotations", annotations),
+            "target",
+            Map.of("kind", "Node", "name", node));
+    return api.call("POST", path() + "/binding", Json.text(binding));
+  }
+
+  /** Reads the pod, and returns whether it is known to be on this node. */
+  public boolean isOn(Api api, String node) {
+    Api.Answer answer = api.call("GET", path(), null);
+    if (!answer.ok()) {
+      return false;
+    }
+    JsonNode pod = Json.tree(answer.body());
+    return pod.at("/metadata/uid").asString("").equals(uid)
+        && pod.at("/spec/nodeName").asString("").equals(node);
+  }
+
+  public Api.Answer evict(Api api) {
+    Map<String, Object> eviction =
+        Map.of(
+            "apiVersion",
+            "policy/v1",
+            "kind",
+            "Eviction",
+            "metadata",
+            Map.of("name", name, "namespace", namespace),
+            "deleteOptions",
+            Map.of("preconditions", Map.of("uid", uid)));
+    return api.call("POST", path() + "/eviction", Json.text(eviction));
+  }
+
+  public Api.Answer annotate(Api api, Map<String, String> annotations) {
+    return patch(api, Map.of("metadata", Map.of("uid", uid, "annotations", annotations)));
+  }
+
+  public Api.Answer liftGate(Api api, String gate) {
+    Map<String, Object> spec =
+        Map.of("schedulingGates", List.of(Map.of("$patch", "delete", "name", gate)));
+    return patch(api, Map.of("metadata", Map.of("uid", uid), "spec", spec));
+  }
+
+  private Api.Answer patch(Api api, Map<String, Object> patch) {
+    return api.call("PATCH", path(), Json.text(patch));
+  }
+
+  private String path() {
+    return "api/v1/namespaces/" + segment(namespace) + "/pods/" + segment(name);
+  }
+
+  private static String segment(String text) {
+    return com.google.common.net.UrlEscapers.urlPathSegmentEscaper().escape(text);
+  }
+}

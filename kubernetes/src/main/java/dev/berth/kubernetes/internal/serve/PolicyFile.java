@@ -1,0 +1,89 @@
+package dev.berth.kubernetes.internal.serve;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.berth.formats.InputException;
+import dev.berth.formats.config.Policy;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** The policy in force, which follows its file for as long as the file can be used. */
+public final class PolicyFile {
+  private final @Nullable Path file;
+  private final Metrics metrics;
+  private Policy policy;
+  private String text = "";
+  private String problem = "";
+
+  /** Throws {@link InputException} if the file cannot be used. Null stands for the defaults. */
+  public PolicyFile(@Nullable Path file, Metrics metrics) {
+    this.file = file;
+    this.metrics = metrics;
+    if (file != null) {
+      text = fingerprint(file);
+    }
+    policy = file == null ? Policy.defaults() : Policy.read(file);
+  }
+
+  Policy current() {
+    return policy;
+  }
+
+  /** Puts a changed file in force, unless it cannot be read or {@code apply} refuses it. */
+  void reload(Consumer<Policy> apply) {
+    if (file == null) {
+      return;
+    }
+    String now = fingerprint(file);
+    if (now.equals(text) && problem.isEmpty()) {
+      return;
+    }
+    attempt(
+        () -> {
+          Policy next = Policy.read(file);
+          apply.accept(next);
+          policy = next;
+          text = now;
+          metrics.reloads.labelValues("applied").inc();
+          Log.info("the policy in " + file + " is in force");
+        });
+  }
+
+  /** Reads the file again for the sake of its cells, which may stand in another. */
+  void refresh(Consumer<Policy> applyCells) {
+    if (file != null && problem.isEmpty() && fingerprint(file).equals(text)) {
+      attempt(
+          () -> {
+            Policy next = Policy.read(file);
+            applyCells.accept(next);
+            policy = next;
+          });
+    }
+  }
+
+  private void attempt(Runnable change) {
+    try {
+      change.run();
+      problem = "";
+    } catch (InputException e) {
+      if (!problem.equals(e.getMessage())) {
+        problem = requireNonNull(e.getMessage());
+        metrics.reloads.labelValues("refused").inc();
+        Log.warn("the earlier policy stays in force: " + problem);
+      }
+    }
+  }
+
+  /** Contents, not times: a mounted ConfigMap changes by a link. */
+  private static String fingerprint(Path file) {
+    try {
+      return com.google.common.io.MoreFiles.asByteSource(file)
+          .hash(com.google.common.hash.Hashing.sha256())
+          .toString();
+    } catch (IOException e) {
+      return e.toString();
+    }
+  }
+}

@@ -1,0 +1,75 @@
+package dev.berth.kubernetes.internal.wire;
+
+import java.io.ByteArrayOutputStream;
+import java.util.Locale;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import tools.jackson.core.JacksonException;
+import tools.jackson.core.JsonGenerator;
+import tools.jackson.core.JsonParser;
+import tools.jackson.core.JsonToken;
+import tools.jackson.databind.DeserializationFeature;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.json.JsonMapper;
+
+/** Reads envelopes and writes replies. Like Go, it matches an envelope's keys in any case. */
+public final class Json {
+  private static final JsonMapper MAPPER =
+      JsonMapper.builder().disable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS).build();
+
+  private Json() {}
+
+  /** Writes maps, lists, strings and numbers. */
+  public static String text(Object value) {
+    return MAPPER.writeValueAsString(value);
+  }
+
+  public static JsonNode tree(String text) {
+    return MAPPER.readTree(text);
+  }
+
+  static byte[] write(int expectedBytes, Consumer<JsonGenerator> fields) {
+    ByteArrayOutputStream bytes = new ByteArrayOutputStream(expectedBytes);
+    try (JsonGenerator out = MAPPER.createGenerator(bytes)) {
+      out.writeStartObject();
+      fields.accept(out);
+      out.writeEndObject();
+    }
+    return bytes.toByteArray();
+  }
+
+  /** Offers each field of a body that is not null, under its key in lower case. */
+  static void readEnvelope(byte[] body, BiConsumer<String, JsonParser> field) {
+    try (JsonParser in = MAPPER.createParser(body)) {
+      in.nextToken();
+      readFields(in, "the body", field);
+      if (in.nextToken() != null) {
+        throw new BadRequest("the body goes on after its object; send one JSON object");
+      }
+    } catch (JacksonException e) {
+      throw new BadRequest("the body is not JSON: " + e.getOriginalMessage());
+    }
+  }
+
+  /** Reads the object that the parser is at. A value that {@code field} leaves is passed over. */
+  static void readFields(JsonParser in, String what, BiConsumer<String, JsonParser> field) {
+    expect(in, JsonToken.START_OBJECT, what + " must be a JSON object");
+    for (String key = in.nextName(); key != null; key = in.nextName()) {
+      if (in.nextToken() != JsonToken.VALUE_NULL) {
+        field.accept(key.toLowerCase(Locale.ROOT), in);
+        in.skipChildren();
+      }
+    }
+  }
+
+  static String string(JsonParser in, String problem) {
+    expect(in, JsonToken.VALUE_STRING, problem);
+    return in.getString();
+  }
+
+  static void expect(JsonParser in, JsonToken token, String problem) {
+    if (in.currentToken() != token) {
+      throw new BadRequest(problem);
+    }
+  }
+}

@@ -1,0 +1,132 @@
+package dev.berth.kubernetes.internal.wire;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JsonGenerator;
+import tools.jackson.core.JsonParser;
+import tools.jackson.core.JsonToken;
+import tools.jackson.core.SerializableString;
+import tools.jackson.core.io.SerializedString;
+
+/** The request of filter and prioritize: a pod, and nodes by name or in full. */
+public final class Offer {
+  private final List<String> names = new ArrayList<>();
+  private @Nullable Embedded pod;
+
+  /** In the order of {@link #names}. Null if nodes came by name. */
+  private @Nullable List<Embedded> nodes;
+
+  private Offer() {}
+
+  public static Offer read(byte[] body) {
+    Offer offer = new Offer();
+    Json.readEnvelope(
+        body,
+        (key, in) -> {
+          switch (key) {
+            case "pod" -> offer.pod = Embedded.read(body, in, "Pod");
+            case "nodenames" -> offer.readNames(in);
+            case "nodes" -> offer.readNodes(body, in);
+            default -> {}
+          }
+        });
+    if (offer.pod == null) {
+      throw new BadRequest("the request has no Pod; send kube-scheduler's ExtenderArgs");
+    }
+    if (offer.nodes != null && offer.nodes.size() != offer.names.size()) {
+      throw new BadRequest("the request has both Nodes and NodeNames; send one of them");
+    }
+    return offer;
+  }
+
+  private void readNames(JsonParser in) {
+    String problem = "NodeNames must be a list of strings";
+    Json.expect(in, JsonToken.START_ARRAY, problem);
+    while (in.nextToken() != JsonToken.END_ARRAY) {
+      names.add(Json.string(in, problem));
+    }
+  }
+
+  private void readNodes(byte[] body, JsonParser list) {
+    List<Embedded> items = new ArrayList<>();
+    Json.readFields(
+        list,
+        "Nodes",
+        (key, in) -> {
+          if (key.equals("items")) {
+            Json.expect(in, JsonToken.START_ARRAY, "Nodes.items must be a list");
+            while (in.nextToken() != JsonToken.END_ARRAY) {
+              items.add(Embedded.read(body, in, "an item of Nodes"));
+            }
+          }
+        });
+    items.forEach(node -> names.add(node.name()));
+    nodes = items;
+  }
+
+  public Embedded pod() {
+    return requireNonNull(pod);
+  }
+
+  public List<String> names() {
+    return Collections.unmodifiableList(names);
+  }
+
+  /** Passes one of the offered nodes. The rest need no reason, since nobody would read it. */
+  public byte[] pass(String node) {
+    return Json.write(256, out -> writePassed(out, List.of(names.indexOf(node))));
+  }
+
+  /** Refuses every node for one reason. */
+  public byte[] refuse(String phrase) {
+    return judge(node -> phrase);
+  }
+
+  /**
+   * Passes the nodes for which there is no phrase. The others are called unresolvable, because
+   * kube-scheduler retries in a loop when its own preemption looks at them.
+   */
+  public byte[] judge(Function<String, @Nullable String> phrases) {
+    return Json.write(
+        256 + 64 * names.size(),
+        out -> {
+          List<Integer> passed = new ArrayList<>();
+          Map<String, SerializableString> encoded = new HashMap<>();
+          out.writeObjectPropertyStart("FailedAndUnresolvableNodes");
+          for (int i = 0; i < names.size(); i++) {
+            String phrase = phrases.apply(names.get(i));
+            if (phrase == null) {
+              passed.add(i);
+            } else {
+              out.writeName(names.get(i));
+              out.writeString(encoded.computeIfAbsent(phrase, SerializedString::new));
+            }
+          }
+          out.writeEndObject();
+          writePassed(out, passed);
+        });
+  }
+
+  private void writePassed(JsonGenerator out, List<Integer> positions) {
+    List<Embedded> whole = nodes;
+    if (whole == null) {
+      out.writeArrayPropertyStart("NodeNames");
+      positions.forEach(position -> out.writeString(names.get(position)));
+      out.writeEndArray();
+    } else {
+      // kube-scheduler scores the objects that come back, so they go back whole.
+      out.writeObjectPropertyStart("Nodes");
+      out.writeArrayPropertyStart("items");
+      positions.forEach(position -> out.writeRawValue(whole.get(position).json()));
+      out.writeEndArray();
+      out.writeEndObject();
+    }
+  }
+}
