@@ -17,6 +17,7 @@ final class Await {
   static void eventually(Runnable assertions) {
     long end = System.nanoTime() + DEADLINE.toNanos();
     while (true) {
+      long start = System.nanoTime();
       try {
         assertions.run();
         return;
@@ -24,7 +25,8 @@ final class Await {
         if (System.nanoTime() - end > 0) {
           throw notYet;
         }
-        Uninterruptibles.sleepUninterruptibly(INTERVAL);
+        // On a busy machine, leave most of the time to the processes that we wait for.
+        Uninterruptibles.sleepUninterruptibly(INTERVAL.plusNanos(2 * (System.nanoTime() - start)));
       }
     }
   }
@@ -37,7 +39,7 @@ final class Await {
   static void throughout(Duration period, Runnable assertions) {
     long end = System.nanoTime() + period.toNanos();
     do {
-      Uninterruptibles.sleepUninterruptibly(INTERVAL);
+      Uninterruptibles.sleepUninterruptibly(period.dividedBy(5));
       assertions.run();
     } while (System.nanoTime() - end < 0);
   }

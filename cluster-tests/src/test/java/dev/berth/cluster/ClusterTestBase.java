@@ -11,6 +11,7 @@ import io.fabric8.kubernetes.api.model.PodCondition;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import java.io.ByteArrayInputStream;
 import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -29,6 +30,7 @@ abstract class ClusterTestBase {
   final ControlPlane plane = ControlPlane.shared();
   final KubernetesClient client = plane.admin();
   final String namespace = "test-" + NAMES.incrementAndGet();
+  private final List<String> namespaces = new ArrayList<>();
   Kubelet kubelet;
 
   @BeforeEach
@@ -57,11 +59,14 @@ abstract class ClusterTestBase {
 
   /** Deletes every pod and node. */
   final void empty() {
-    client.pods().inAnyNamespace().list().getItems().stream()
-        .map(pod -> pod.getMetadata().getNamespace())
-        .distinct()
-        .forEach(name -> client.pods().inNamespace(name).withGracePeriod(0).delete());
-    client.nodes().delete();
+    // Waiting pods go first, or each departure would make the scheduler try them all again.
+    for (String selector : List.of("?fieldSelector=spec.nodeName%3D", "")) {
+      for (String name : namespaces) {
+        String pods = "/api/v1/namespaces/" + name + "/pods" + selector;
+        client.raw(pods, "DELETE", "{\"gracePeriodSeconds\": 0}");
+      }
+    }
+    client.raw("/api/v1/nodes", "DELETE", null);
   }
 
   /** The leading pair as shipped. Other tests use it too, so never kill or reconfigure it. */
@@ -100,6 +105,7 @@ abstract class ClusterTestBase {
   final void createNamespace(String name, Map<String, String> labels) {
     ObjectMeta metadata = new ObjectMetaBuilder().withName(name).withLabels(labels).build();
     client.resource(new NamespaceBuilder().withMetadata(metadata).build()).create();
+    namespaces.add(name);
   }
 
   final void create(TestNode... nodes) {

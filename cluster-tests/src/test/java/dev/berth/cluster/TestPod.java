@@ -15,6 +15,8 @@ import java.util.function.Consumer;
 
 /** A Pod for the shipped scheduler, with one container that asks for nothing yet. */
 final class TestPod {
+  private static final KubernetesSerialization SERIALIZATION = new KubernetesSerialization();
+
   private final Pod pod;
 
   private TestPod(String name) {
@@ -103,12 +105,11 @@ final class TestPod {
 
   /** Sets the spec's top-level fields that the YAML names. */
   TestPod spec(String yaml) {
-    KubernetesSerialization serialization = new KubernetesSerialization();
-    Map<?, ?> old = serialization.convertValue(pod.getSpec(), Map.class);
-    Map<?, ?> changes = serialization.unmarshal(yaml, Map.class);
+    Map<?, ?> old = SERIALIZATION.convertValue(pod.getSpec(), Map.class);
+    Map<?, ?> changes = SERIALIZATION.unmarshal(yaml, Map.class);
     Map<Object, Object> fields = new HashMap<>(old);
     fields.putAll(changes);
-    pod.setSpec(serialization.convertValue(fields, PodSpec.class));
+    pod.setSpec(SERIALIZATION.convertValue(fields, PodSpec.class));
     return this;
   }
 
