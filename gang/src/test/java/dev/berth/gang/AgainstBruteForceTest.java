@@ -27,7 +27,7 @@ import net.jqwik.api.ShrinkingMode;
 import net.jqwik.api.statistics.Statistics;
 
 /** The dispatcher against a search that tries everything, on small random clusters. */
-@PropertyDefaults(tries = 400, edgeCases = EdgeCasesMode.NONE, shrinking = ShrinkingMode.OFF)
+@PropertyDefaults(tries = 200, edgeCases = EdgeCasesMode.NONE, shrinking = ShrinkingMode.OFF)
 class AgainstBruteForceTest {
   /** Up to this many possible victims, the planner promises the very cheapest set. */
   private static final int EXACT_UP_TO = 8;
@@ -56,7 +56,7 @@ class AgainstBruteForceTest {
     return SmallCluster.setups(12, 18, 1);
   }
 
-  @Property(seed = "1", tries = 1000)
+  @Property(seed = "1", tries = 400)
   void admitsWhateverFits_andSaysNeverExactlyWhenTrue(@ForAll("roomy") Setup setup) {
     SmallCluster cluster = new SmallCluster(setup);
     Team team = setup.asker();

@@ -35,7 +35,7 @@ final class NodeByNode {
   private final Ask ask;
   private final Victims victims;
   private final boolean local;
-  private final Prices prices;
+  final Prices prices;
   private boolean foundAPlace;
 
   NodeByNode(Office office, Ask ask, Victims victims, boolean local) {

@@ -116,7 +116,9 @@ final class Planner {
       return null;
     }
     best = demotingInstead(withoutSpareVictims(best));
-    return seesTooLittle || ask.members > 1 ? lessGrave(best) : best;
+    boolean improvable =
+        (seesTooLittle || ask.members > 1) && nodeByNode.prices.anyLessGraveThan(best.cost());
+    return improvable ? lessGrave(best) : best;
   }
 
   private Plan demotingInstead(Plan plan) {

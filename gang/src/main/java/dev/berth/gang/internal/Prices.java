@@ -76,6 +76,18 @@ final class Prices {
         .anyMatch(victim -> victim.cost().cards() > cards || victim.cost().pods() > 1);
   }
 
+  /** Whether any node has a victim that is less grave than a cost. */
+  boolean anyLessGraveThan(Cost cost) {
+    for (List<Victim> here : takeable) {
+      for (Victim victim : here) {
+        if (Victims.lazily(victim).cost().compareGravity(cost) < 0) {
+          return true;
+        }
+      }
+    }
+    return false;
+  }
+
   /** Prices a node as it is now, with these victims on it. */
   Option now(int slot, List<Victim> here, Capacity capacity) {
     return price(slot, here, without(ledger.at(slot), here), capacity);

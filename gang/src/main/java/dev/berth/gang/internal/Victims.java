@@ -214,7 +214,7 @@ final class Victims {
               new Cost(patient ? 3 : 0, other.priority(), 0, 0, 1)));
     }
     if (toBreak != null) {
-      wholeGang(other, toBreak).ifPresent(found::add);
+      wholeGang(other, holdings, toBreak).ifPresent(found::add);
       if (everyChoice && toBreak == Victim.Claim.OWN && other.terms.lazyPreemption()) {
         Cost cost = cost(other, toBreak, 1, other.holdings(space.ledger, Job::isLive));
         found.add(lazily(new Victim(other, Victim.Kind.GANG, toBreak, null, cost)));
@@ -222,12 +222,12 @@ final class Victims {
     }
   }
 
-  private Optional<Victim> wholeGang(Job other, Victim.Claim claim) {
+  private Optional<Victim> wholeGang(Job other, List<Holding> seen, Victim.Claim claim) {
     Optional<Victim> known = other.seats.size() == 1 ? null : gangs.get(other);
     if (known != null && known.isPresent() && known.get().claim() == claim) {
       return known;
     }
-    List<Holding> pods = other.holdings(space.ledger, Job::isLive);
+    List<Holding> pods = other.seats.size() == 1 ? seen : other.holdings(space.ledger, Job::isLive);
     Optional<Victim> victim =
         mayStop(other, pods, claim)
             ? Optional.of(
