@@ -30,7 +30,7 @@
     </dependency>
     <dependency>
       <groupId>dev.berth</groupId>
-      <artifactId>berth-gang</artifactId>
+      <artifactId>berth-queue</artifactId>
     </dependency>
   </dependencies>
 </project>

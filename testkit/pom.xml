@@ -25,7 +25,7 @@
     </dependency>
     <dependency>
       <groupId>dev.berth</groupId>
-      <artifactId>berth-gang</artifactId>
+      <artifactId>berth-queue</artifactId>
     </dependency>
     <dependency>
       <groupId>net.jqwik</groupId>

@@ -2,6 +2,7 @@
 module dev.berth.testkit {
   requires transitive dev.berth.core;
   requires transitive dev.berth.gang;
+  requires transitive dev.berth.queue;
   requires transitive net.jqwik.api;
 
   exports dev.berth.testkit;

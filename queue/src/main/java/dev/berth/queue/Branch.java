@@ -13,6 +13,8 @@ final class Branch {
   private static final Comparator<Branch> NEXT_FIRST =
       Comparator.<Branch>comparingDouble(branch -> Math.min(1, branch.filled))
           .thenComparingDouble(branch -> branch.dominantShare / branch.spec.weight())
+          // A cluster that has nothing yet gives no shares, and its demand must still be divided.
+          .thenComparingDouble(branch -> branch.size / branch.spec.weight())
           .thenComparingInt(branch -> branch.position);
 
   final String name;
@@ -47,6 +49,7 @@ final class Branch {
 
   double dominantShare;
   private double filled;
+  private double size;
   private boolean borrows;
   private int borrowingChildren;
 
@@ -89,6 +92,7 @@ final class Branch {
     }
     stale = false;
     dominantShare = staying.dominantShareOf(cluster);
+    size = (double) Math.max(staying.get(Resource.GPU), staying.pods());
     borrows = uncovered > 0;
     filled = -1;
     for (Resource resource : guaranteed.names()) {

@@ -8,17 +8,13 @@ import dev.berth.core.internal.ledger.NodeState;
 import dev.berth.core.internal.ledger.Transaction;
 import dev.berth.core.model.Gpu;
 import dev.berth.core.model.GpuClaim;
-import dev.berth.core.model.Node;
 import dev.berth.core.model.Placement;
 import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resource;
 import dev.berth.core.model.Resources;
-import dev.berth.core.model.Selector;
 import dev.berth.gang.internal.Ask;
 import dev.berth.gang.internal.Job;
 import dev.berth.gang.internal.Seat;
-import dev.berth.gang.model.Gang;
-import dev.berth.topology.Domain;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -45,6 +41,8 @@ final class DemandCount {
   private final QueueRules rules;
   private final Ledger ledger;
   private final Tree tree;
+  private final Rehearsal rehearsal;
+  private final Prospects prospects;
   private final Map<Job, Wish> wishes = new LinkedHashMap<>();
   private final List<Pod> granted = new ArrayList<>();
   private final Map<GpuClaim, Integer> cardCosts = new HashMap<>();
@@ -53,25 +51,35 @@ final class DemandCount {
     this.rules = rules;
     this.ledger = rules.office().ledger();
     this.tree = rules.tree();
+    this.rehearsal = new Rehearsal(rules);
+    this.prospects = new Prospects(ledger, rehearsal.jobs);
   }
 
   Demand count() {
     try (Transaction trial = ledger.begin()) {
-      Rehearsal rehearsal = new Rehearsal(rules);
       rehearsal.run();
       for (Job job : rehearsal.jobs) {
-        // Room that running pods still hold is no better than none.
-        if (job.outwaitsRunningPods()) {
-          ledger.cancelReservations(job);
-        }
         if (!rehearsal.reserves(job)) {
           note(job);
+        } else if (job.outwaitsRunningPods()) {
+          noteHolder(job);
         }
       }
       grantAll();
       Demand demand = new Counted(List.copyOf(granted), heldByQuota());
       trial.rollback();
       return demand;
+    }
+  }
+
+  /** Room that running pods still have is no better than none, but its share of a maximum is. */
+  private void noteHolder(Job job) {
+    try (Transaction instead = ledger.begin()) {
+      ledger.cancelReservations(job);
+      note(job);
+      if (wishes.containsKey(job) && newNodesCouldHelp(job) && grantMinimum(job, false)) {
+        instead.commit();
+      }
     }
   }
 
@@ -133,34 +141,11 @@ final class DemandCount {
     return Stream.concat(wishOf(job).minimum().stream(), wishOf(job).extras().stream());
   }
 
-  /** A new node is in no cell, and on no list of names. */
   private boolean newNodesCouldHelp(Job job) {
-    Gang terms = job.terms();
     List<Pod> minimum = wishOf(job).minimum();
-    boolean tiedToItsNode =
-        terms
-                .within()
-                .filter(level -> level.equals(Domain.NODE) || level.equals(Node.HOSTNAME))
-                .isPresent()
-            && !job.holdings(ledger, Job::isLive).isEmpty();
-    return !job.guaranteed()
-        && terms.cardType().isEmpty()
-        && terms.allowedNodes().isEmpty()
-        && !tiedToItsNode
-        && (minimum.isEmpty() || !minimum.stream().allMatch(DemandCount::namesItsNode));
-  }
-
-  private static boolean namesItsNode(Pod pod) {
-    return pod.nodeSelector().containsKey(Node.HOSTNAME)
-        || (!pod.nodeAffinity().isEmpty()
-            && pod.nodeAffinity().stream().allMatch(DemandCount::listsNames));
-  }
-
-  private static boolean listsNames(Selector term) {
-    return term.conditions().stream()
-        .filter(condition -> condition.operator() == Selector.Operator.IN)
-        .map(Selector.Condition::key)
-        .anyMatch(key -> key.equals(Selector.NODE_NAME) || key.equals(Node.HOSTNAME));
+    return prospects.couldHelp(job)
+        && minimum.stream().noneMatch(prospects::lacksPartner)
+        && (minimum.isEmpty() || minimum.stream().anyMatch(prospects::couldHelp));
   }
 
   private boolean grantMinimum(Job job, boolean withinGuarantee) {
@@ -177,7 +162,7 @@ final class DemandCount {
     for (Iterator<Pod> each = wish.extras().iterator();
         wish.minimum().isEmpty() && each.hasNext(); ) {
       Pod pod = each.next();
-      if (!namesItsNode(pod) && grant(job, List.of(pod), withinGuarantee)) {
+      if (prospects.couldHelp(pod) && grant(job, List.of(pod), withinGuarantee)) {
         each.remove();
         return true;
       }

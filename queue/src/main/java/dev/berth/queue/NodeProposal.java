@@ -13,7 +13,7 @@ public interface NodeProposal {
   /** The nodes as they were tried, named {@code <template>-<n>}, with their domains' labels. */
   List<Node> nodes();
 
-  /** The demanded pods that started in the trial. */
+  /** The demanded pods that started in the trial, which makes no eviction and begins no hold. */
   List<Pod> starts();
 
   /**

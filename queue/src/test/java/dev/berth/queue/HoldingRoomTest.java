@@ -1,0 +1,151 @@
+package dev.berth.queue;
+
+import static dev.berth.queue.Cluster.gang;
+import static dev.berth.queue.Cluster.job;
+import static dev.berth.queue.Cluster.minutes;
+import static dev.berth.queue.Cluster.queue;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.berth.gang.model.GangStatus;
+import java.time.Instant;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+class HoldingRoomTest {
+  private final Cluster cluster = new Cluster(queue("a"), queue("b")).nodes(1, 8);
+
+  /** Two four-card jobs end at minutes 5 and 10, and the big gang holds room from minute 2. */
+  private void block() {
+    cluster.dispatcher.setReserveAfter(minutes(2));
+    cluster.submit(job("early", "b", 4).runtime(minutes(5)));
+    cluster.submit(job("late", "b", 4).runtime(minutes(10)));
+    cluster.submit(gang("big", "a", 8, 1));
+    cluster.at(5);
+    cluster.finish("early");
+  }
+
+  @Test
+  void withoutReserveAfter_smallJobsRefillEveryGap() {
+    cluster.fill("s", "b", 9);
+    cluster.submit(gang("big", "a", 8, 1).priority(9));
+    cluster.at(60);
+    cluster.finish("s0");
+    assertThat(cluster.started).contains("s8").doesNotContain("big");
+  }
+
+  @Test
+  void freedRoom_isHeld_andOnlyWorkThatEndsInTimeBorrowsIt() {
+    block();
+    assertThat(cluster.state("big")).isEqualTo(GangStatus.State.RESERVING);
+    assertThat(cluster.status("big").expectedStart()).contains(Instant.EPOCH.plus(minutes(10)));
+    cluster.submit(job("long", "b", 1).runtime(minutes(10)));
+    cluster.submit(job("endless", "b", 1));
+    cluster.submit(job("short", "b", 1).runtime(minutes(5)));
+    cluster.at(9);
+    cluster.finish("short");
+    cluster.at(10);
+    cluster.finish("late");
+    assertThat(cluster.started).containsExactly("early", "late", "short", "big");
+    assertThat(cluster.evicted).isEmpty();
+  }
+
+  @Test
+  void guestThatOverruns_isEvicted() {
+    block();
+    cluster.submit(job("liar", "b", 1).runtime(minutes(2)));
+    cluster.at(10);
+    cluster.finish("late");
+    assertThat(cluster.evicted).containsExactly("liar");
+    assertThat(cluster.state("big")).isEqualTo(GangStatus.State.RUNNING);
+  }
+
+  @Test
+  void guests_doNotShareCards() {
+    block();
+    for (int i = 0; i < 6; i++) {
+      cluster.submit(job("guest" + i, "b", 1).runtime(minutes(2)));
+    }
+    assertThat(cluster.started).filteredOn(name -> name.startsWith("guest")).hasSize(4);
+    cluster.finish("guest0");
+    assertThat(cluster.started).contains("guest4");
+  }
+
+  @Test
+  void hold_neverExpires_andEvictsNoBlocker() {
+    block();
+    cluster.at(100_000);
+    cluster.submit(job("small", "b", 1).runtime(minutes(1)));
+    assertThat(cluster.state("big")).isEqualTo(GangStatus.State.RESERVING);
+    assertThat(cluster.started).doesNotContain("small");
+    assertThat(cluster.evicted).isEmpty();
+  }
+
+  @Test
+  void withdrawnHolder_freesItsRoom_andSparesItsGuests() {
+    block();
+    cluster.submit(job("guest", "b", 1).runtime(minutes(1)));
+    cluster.submit(job("endless", "b", 1));
+    cluster.finish("big");
+    cluster.at(30);
+    assertThat(cluster.started).contains("endless");
+    assertThat(cluster.evicted).isEmpty();
+  }
+
+  @Test
+  void higherPriorityOfTheSameQueue_takesHeldRoom() {
+    block();
+    cluster.submit(job("urgent", "a", 4).priority(1));
+    assertThat(cluster.started).contains("urgent");
+    assertThat(cluster.evicted).isEmpty();
+  }
+
+  @Test
+  void gangThatCanNeverFit_holdsNothing() {
+    cluster.queues.update(List.of(queue("a").max("gpu", "4").build(), queue("b").build()));
+    cluster.dispatcher.setReserveAfter(minutes(1));
+    cluster.submit(job("running", "b", 4));
+    cluster.submit(gang("overCluster", "b", 9, 1));
+    cluster.submit(gang("overLimit", "a", 5, 1));
+    cluster.at(5);
+    cluster.submit(job("small", "b", 4));
+    assertThat(cluster.started).containsExactly("running", "small");
+  }
+
+  @Test
+  void roomUnderAMaximum_isHeldToo() {
+    cluster.queues.update(List.of(queue("a").max("gpu", "4").build()));
+    cluster.dispatcher.setReserveAfter(minutes(1));
+    cluster.fill("s", "a", 4);
+    cluster.submit(gang("big", "a", 4, 1));
+    cluster.at(2);
+    cluster.fill("t", "a", 4);
+    Stream.of("s0", "s1", "s2", "s3").forEach(cluster::finish);
+    assertThat(cluster.started).containsExactly("s0", "s1", "s2", "s3", "big");
+  }
+
+  @Test
+  void heldRoom_isNoGroundToReclaimRunningPods() {
+    cluster.queues.update(List.of(queue("a", 8).build(), queue("b", 8).build()));
+    cluster.dispatcher.setReserveAfter(minutes(1));
+    cluster.submit(job("first", "a", 8));
+    cluster.submit(job("second", "a", 8));
+    cluster.at(2);
+    cluster.submit(job("claim", "b", 8));
+    assertThat(cluster.evicted).isEmpty();
+  }
+
+  @Test
+  void manySmallHolders_doNotCrowdOutAnOlderGang() {
+    cluster.nodes(2, 8).dispatcher.setReserveAfter(minutes(1));
+    cluster.fill("own", "a", 8);
+    cluster.fill("run", "", 8);
+    cluster.submit(gang("big", "a", 2, 8));
+    cluster.fill("s", "b", 80);
+    for (int minute = 1, next = 0; minute < 50 && !cluster.started.contains("big"); minute++) {
+      cluster.at(minute);
+      cluster.finish(cluster.started.get(next++));
+    }
+    assertThat(cluster.started).contains("big");
+  }
+}

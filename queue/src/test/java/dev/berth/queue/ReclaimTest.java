@@ -1,0 +1,150 @@
+package dev.berth.queue;
+
+import static dev.berth.queue.Cluster.gang;
+import static dev.berth.queue.Cluster.job;
+import static dev.berth.queue.Cluster.node;
+import static dev.berth.queue.Cluster.pod;
+import static dev.berth.queue.Cluster.queue;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.berth.gang.model.Gang;
+import dev.berth.gang.model.Member;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Two nodes or fewer have few enough victims for the exact search; more take the other paths. */
+class ReclaimTest {
+  @ParameterizedTest
+  @ValueSource(ints = {1, 20})
+  void lentRoom_isTakenBack_downToTheBorrowersGuarantee(int nodes) {
+    Cluster cluster = new Cluster(queue("a", 6 * nodes), queue("b", 5 * nodes)).nodes(nodes, 8);
+    cluster.fill("b", "b", 8 * nodes);
+    cluster.fill("a", "a", 8 * nodes);
+    assertThat(cluster.cards("a")).isEqualTo(3L * nodes);
+    assertThat(cluster.evicted).hasSize(3 * nodes);
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {1, 20})
+  void parentsMaximum_isFreedOnAnIdleCluster(int scale) {
+    Queue.Builder parent =
+        queue("p")
+            .max("gpu", "" + 8 * scale)
+            .child(queue("a", 4).build())
+            .child(queue("b").build());
+    Cluster cluster = new Cluster(parent, queue("other")).nodes(3 * scale, 8);
+    cluster.fill("o", "other", 4);
+    cluster.fill("b", "p.b", 8 * scale);
+    cluster.submit(gang("claim", "p.a", 2, 2));
+    assertThat(cluster.started).contains("claim");
+    assertThat(cluster.evicted).hasSize(4).allMatch(pod -> pod.startsWith("b"));
+  }
+
+  @Test
+  void priority_countsWithinAQueueAlone() {
+    Cluster cluster = new Cluster(queue("a"), queue("b")).nodes(1, 8);
+    cluster.submit(job("low", "b", 8));
+    cluster.submit(job("stranger", "a", 8).priority(9));
+    assertThat(cluster.evicted).isEmpty();
+    cluster.submit(job("high", "b", 8).priority(1));
+    assertThat(cluster.started).containsExactly("low", "high");
+  }
+
+  @Test
+  void unlistedResource_doesNotBarReclaim() {
+    Queue.Builder parent =
+        queue("p").child(queue("a", 3).build()).child(queue("c").guaranteed("cpu", "1").build());
+    Cluster cluster = new Cluster(parent, queue("b")).nodes(1, 8);
+    cluster.fill("b", "b", 8);
+    cluster.submit(job("claim", "p.a", 1).priority(-5));
+    assertThat(cluster.started).contains("claim");
+  }
+
+  @Test
+  void resourceListedAsZero_barsReclaim() {
+    Cluster cluster = new Cluster(queue("a", 3).guaranteed("cpu", "0"), queue("b")).nodes(1, 8);
+    cluster.fill("b", "b", 8);
+    cluster.submit(job("claim", "a", 1));
+    assertThat(cluster.evicted).isEmpty();
+  }
+
+  @Test
+  void spareCpu_doesNotShieldBorrowedCards() {
+    Cluster cluster = new Cluster(queue("a", 8), queue("b", 4).guaranteed("cpu", "60")).nodes(1, 8);
+    cluster.fill("b", "b", 8);
+    cluster.fill("a", "a", 8);
+    assertThat(cluster.cards("b")).isEqualTo(4);
+  }
+
+  @Test
+  void borrowedCpu_doesNotExposeGuaranteedCards() {
+    Cluster cluster = new Cluster(queue("a", 8), queue("b", 8).guaranteed("cpu", "4")).nodes(1, 8);
+    cluster.submit(job("cards", "b", 8));
+    cluster.submit(gang("cpus", "b", 10, 0));
+    cluster.submit(job("claim", "a", 1));
+    assertThat(cluster.evicted).isEmpty();
+  }
+
+  @Test
+  void parentsGuarantee_servesItsChildren() {
+    Cluster cluster = new Cluster(queue("p", 4).child(queue("x").build())).nodes(1, 8);
+    cluster.fill("b", "", 8);
+    cluster.fill("x", "p.x", 8);
+    assertThat(cluster.cards("p")).isEqualTo(4);
+  }
+
+  /** Without its own job, queue a is within its guarantee; with it spared, it has no claim. */
+  @ParameterizedTest
+  @ValueSource(ints = {0, 20})
+  void claim_isJudgedOnTheFinalVictims(int moreVictims) {
+    Cluster cluster = new Cluster(queue("a", 4), queue("b")).nodes(1, 2);
+    cluster.submit(job("own", "a", 2));
+    cluster.dispatcher.putNode(node("wide", 4).build());
+    cluster.submit(job("theirs", "b", 4));
+    for (int i = 0; i < moreVictims; i++) {
+      cluster.dispatcher.putNode(node("m" + i, 1).build());
+    }
+    cluster.fill("b", "b", moreVictims);
+    cluster.submit(job("urgent", "a", 4).priority(1));
+    assertThat(cluster.evicted).containsExactlyInAnyOrder("own", "theirs");
+    assertThat(cluster.cards("a")).isEqualTo(4);
+  }
+
+  @Test
+  void ownVictimThatCannotGo_justifiesNothing() {
+    Cluster cluster = new Cluster(queue("a", 4), queue("b")).nodes(1, 8);
+    cluster.submit(
+        Gang.builder("own")
+            .queue("a")
+            .member(Member.of(pod("own", 2).build()).withEvictable(false)));
+    cluster.fill("b", "b", 6);
+    cluster.submit(job("urgent", "a", 4).priority(1));
+    assertThat(cluster.evicted).isEmpty();
+  }
+
+  @Test
+  void victim_doesNotWinItsPlaceBack() {
+    Cluster cluster = new Cluster(queue("b"), queue("a", 8)).nodes(1, 8);
+    cluster.slowEviction = true;
+    cluster.submit(job("low", "b", 8).priority(9));
+    cluster.submit(job("claim", "a", 8));
+    cluster.submit(job("again", "b", 8).priority(9));
+    cluster.finish("low");
+    assertThat(cluster.started).containsExactly("low", "claim");
+    assertThat(cluster.evicted).containsExactly("low");
+  }
+
+  @Test
+  void claim_isTakenUpOnceTheOtherQueueBorrows() {
+    Cluster cluster = new Cluster(queue("a", 8), queue("b", 8)).nodes(1, 8);
+    cluster.submit(job("first", "b", 8));
+    cluster.submit(job("claim", "a", 8));
+    cluster.dispatcher.putNode(node("m0", 4).build());
+    cluster.dispatcher.putNode(node("m1", 4).build());
+    cluster.settle();
+    assertThat(cluster.evicted).isEmpty();
+    cluster.submit(gang("more", "b", 2, 4));
+    assertThat(cluster.evicted).containsExactly("first");
+  }
+}

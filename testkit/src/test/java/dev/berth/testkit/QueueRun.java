@@ -1,0 +1,97 @@
+package dev.berth.testkit;
+
+import dev.berth.core.model.Node;
+import dev.berth.gang.Dispatcher;
+import dev.berth.gang.model.Action;
+import dev.berth.gang.model.Gang;
+import dev.berth.gang.model.Member;
+import dev.berth.queue.Queue;
+import dev.berth.queue.Queues;
+import dev.berth.scoring.Scores;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** A dispatcher with queues, whose every action is checked and carried out. */
+final class QueueRun {
+  private static final int MAX_DISPATCHES = 200;
+
+  final Queues queues;
+  final Dispatcher dispatcher;
+  final QueueInvariants invariants;
+  final List<Action> log = new ArrayList<>();
+  final Map<String, Instant> startedAt = new LinkedHashMap<>();
+  final Map<String, Gang> gangs = new LinkedHashMap<>();
+  final List<String> leaving = new ArrayList<>();
+  Instant now = Instant.EPOCH;
+  boolean slowEviction;
+  boolean victimsComeBack;
+
+  QueueRun(List<Queue> tree, List<Node> nodes) {
+    queues = Queues.of(tree);
+    invariants = new QueueInvariants(tree);
+    dispatcher = Dispatcher.builder().profile(Scores.defaultProfile()).sharing(queues).build();
+    nodes.forEach(dispatcher::putNode);
+  }
+
+  void submit(Gang gang) {
+    gangs.put(gang.name(), gang);
+    invariants.submitted(gang);
+    dispatcher.submit(gang);
+  }
+
+  void finish(String gang) {
+    gangs.get(gang).members().forEach(member -> invariants.gone(member.pod().name()));
+    dispatcher.withdraw(gang);
+  }
+
+  void settle() {
+    for (int round = 0; round < MAX_DISPATCHES; round++) {
+      List<Action> actions = dispatcher.dispatch(now);
+      if (actions.isEmpty()) {
+        return;
+      }
+      actions.forEach(this::carryOut);
+      if (!slowEviction) {
+        letVictimsGo();
+      }
+    }
+    throw new AssertionError("never settles: " + log.subList(log.size() - 10, log.size()));
+  }
+
+  void letVictimsGo() {
+    for (String pod : leaving) {
+      invariants.gone(pod);
+      dispatcher.gone(pod);
+    }
+    for (Gang gang : victimsComeBack ? gangs.values() : List.<Gang>of()) {
+      List<Member> lost =
+          gang.members().stream().filter(member -> leaving.contains(member.pod().name())).toList();
+      if (!lost.isEmpty()) {
+        dispatcher.submit(gang.withMembers(lost));
+      }
+    }
+    leaving.clear();
+  }
+
+  private void carryOut(Action action) {
+    log.add(action);
+    invariants.check(action, now);
+    if (action instanceof Action.Start start) {
+      startedAt.putIfAbsent(start.gang(), now);
+      start.placements().forEach(placed -> dispatcher.started(placed.pod().name()));
+    } else if (action instanceof Action.Evict evict) {
+      evict.placements().forEach(placed -> leaving.add(placed.pod().name()));
+    }
+  }
+
+  /** The starts and evictions so far, as text that two runs can compare. */
+  List<String> decisions() {
+    return log.stream()
+        .filter(action -> !(action instanceof Action.Wait))
+        .map(Object::toString)
+        .toList();
+  }
+}
