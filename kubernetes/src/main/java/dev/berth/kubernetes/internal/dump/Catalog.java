@@ -1,0 +1,121 @@
+package dev.berth.kubernetes.internal.dump;
+
+import static com.google.common.base.Strings.isNullOrEmpty;
+import static com.google.common.base.Strings.nullToEmpty;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.berth.gang.model.DisruptionBudget;
+import dev.berth.kubernetes.internal.translate.Budgets;
+import dev.berth.kubernetes.internal.translate.PodGroupRef;
+import dev.berth.kubernetes.internal.translate.Surroundings;
+import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
+import io.fabric8.kubernetes.api.model.Namespace;
+import io.fabric8.kubernetes.api.model.PodSpec;
+import io.fabric8.kubernetes.api.model.policy.v1.PodDisruptionBudget;
+import io.fabric8.kubernetes.api.model.scheduling.v1.PriorityClass;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** The objects that pods refer to. A later one replaces an earlier one of its name. */
+final class Catalog implements Surroundings {
+  /** What the API server copies from a priority class into a pod. */
+  private record Rank(int priority, @Nullable String preemptionPolicy) {}
+
+  private final Set<String> schedulerNames;
+  private final Map<String, Map<String, String>> namespaces = new HashMap<>();
+  private final Map<PodGroupRef, GenericKubernetesResource> podGroups = new HashMap<>();
+  private final Map<String, DisruptionBudget> budgets = new TreeMap<>();
+
+  /** By priority class. The empty name is the global default's. */
+  private final Map<String, Rank> ranks =
+      new HashMap<>(
+          Map.of(
+              "system-cluster-critical",
+              new Rank(2_000_000_000, null),
+              "system-node-critical",
+              new Rank(2_000_001_000, null)));
+
+  Catalog(Set<String> schedulerNames) {
+    this.schedulerNames = Set.copyOf(schedulerNames);
+  }
+
+  /** Returns whether the item is of a kind that belongs here. */
+  boolean add(Item item) {
+    switch (item.kind()) {
+      case "Namespace" ->
+          namespaces.put(item.name(), item.as(Namespace.class).getMetadata().getLabels());
+      case "PodDisruptionBudget" -> {
+        DisruptionBudget budget = Budgets.translate(item.as(PodDisruptionBudget.class));
+        budgets.put(budget.name(), budget);
+      }
+      case "PriorityClass" -> {
+        PriorityClass stated = item.as(PriorityClass.class);
+        Rank rank =
+            new Rank(requireNonNullElse(stated.getValue(), 0), stated.getPreemptionPolicy());
+        ranks.put(item.name(), rank);
+        if (Boolean.TRUE.equals(stated.getGlobalDefault())) {
+          ranks.put("", rank);
+        }
+      }
+      case "PodGroup" -> {
+        GenericKubernetesResource group = item.as(GenericKubernetesResource.class);
+        Optional<PodGroupRef> reference = PodGroupRef.of(group);
+        reference.ifPresent(name -> podGroups.put(name, group));
+        return reference.isPresent();
+      }
+      default -> {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  /** A cluster's pod shows what its priority class is worth, so dumps need not list the classes. */
+  void learnFrom(PodSpec spec) {
+    if (!isNullOrEmpty(spec.getPriorityClassName()) && spec.getPriority() != null) {
+      ranks.putIfAbsent(
+          spec.getPriorityClassName(), new Rank(spec.getPriority(), spec.getPreemptionPolicy()));
+    }
+  }
+
+  /** Fills in a priority that is not stated, and returns false if its class is not known. */
+  boolean rank(PodSpec spec) {
+    Rank rank = ranks.get(nullToEmpty(spec.getPriorityClassName()));
+    if (spec.getPriority() == null && rank != null) {
+      spec.setPriority(rank.priority());
+      if (spec.getPreemptionPolicy() == null) {
+        spec.setPreemptionPolicy(rank.preemptionPolicy());
+      }
+    }
+    return spec.getPriority() != null || isNullOrEmpty(spec.getPriorityClassName());
+  }
+
+  /** Makes a pod one that Berth places, whichever scheduler it names. */
+  void claim(PodSpec spec) {
+    schedulerNames.stream().findAny().ifPresent(spec::setSchedulerName);
+  }
+
+  Collection<DisruptionBudget> budgets() {
+    return budgets.values();
+  }
+
+  @Override
+  public Map<String, String> namespaceLabels(String namespace) {
+    return requireNonNullElse(namespaces.get(namespace), Map.of());
+  }
+
+  @Override
+  public Optional<GenericKubernetesResource> podGroup(PodGroupRef reference) {
+    return Optional.ofNullable(podGroups.get(reference));
+  }
+
+  @Override
+  public boolean serves(String schedulerName) {
+    return schedulerNames.isEmpty() || schedulerNames.contains(schedulerName);
+  }
+}

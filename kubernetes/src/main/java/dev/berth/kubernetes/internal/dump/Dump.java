@@ -1,0 +1,209 @@
+package dev.berth.kubernetes.internal.dump;
+
+import static com.google.common.base.Strings.isNullOrEmpty;
+
+import dev.berth.core.model.Node;
+import dev.berth.core.model.Pod;
+import dev.berth.formats.InputException;
+import dev.berth.formats.config.Policy;
+import dev.berth.gang.Dispatcher;
+import dev.berth.gang.model.Gang;
+import dev.berth.kubernetes.internal.translate.Gangs;
+import dev.berth.kubernetes.internal.translate.Nodes;
+import dev.berth.kubernetes.internal.translate.PodGroupRef;
+import dev.berth.kubernetes.internal.translate.Pods;
+import dev.berth.kubernetes.internal.translate.TranslatedPod;
+import dev.berth.queue.Queues;
+import dev.berth.topology.CellConfig;
+import io.fabric8.kubernetes.api.model.PodSpec;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** A cluster as {@code kubectl get} saved it. Not thread-safe. */
+public final class Dump {
+  private static final int MAX_NODES = 100_000;
+  private static final int MAX_PODS = 1_000_000;
+
+  private final Catalog catalog;
+  private final Map<String, Node> nodes = new LinkedHashMap<>();
+  private final Map<String, TranslatedPod> bound = new LinkedHashMap<>();
+  private final Set<String> pending = new HashSet<>();
+
+  /**
+   * Pods that refer to an object which may come later. The rest are translated as they are read.
+   */
+  private final List<io.fabric8.kubernetes.api.model.Pod> deferred = new ArrayList<>();
+
+  private final Map<String, List<TranslatedPod>> gangs = new LinkedHashMap<>();
+
+  private Dump(Set<String> schedulerNames) {
+    catalog = new Catalog(schedulerNames);
+  }
+
+  /**
+   * Reads one or more files. Objects of kinds that do not bear on scheduling are passed over.
+   *
+   * @param schedulerNames those whose pods Berth places; empty for all
+   * @throws InputException if a file cannot be used, or there is no node
+   */
+  public static Dump read(List<Path> files, Set<String> schedulerNames) {
+    Dump dump = new Dump(schedulerNames);
+    files.forEach(file -> ItemReader.read(file, dump::add));
+    if (dump.nodes.isEmpty()) {
+      throw new InputException(
+          files.get(0).toString(),
+          0,
+          "",
+          "has no Node; make the dump with kubectl get nodes,pods -A -o json");
+    }
+    for (io.fabric8.kubernetes.api.model.Pod pod : dump.deferred) {
+      dump.catalog.rank(pod.getSpec());
+      dump.translate(pod);
+    }
+    dump.deferred.clear();
+    for (TranslatedPod pod : dump.bound.values()) {
+      List<TranslatedPod> gang =
+          dump.gangs.computeIfAbsent(pod.gang().name(), unused -> new ArrayList<>(1));
+      gang.add(pod);
+      if (gang.size() > Gang.MAX_MEMBERS) {
+        throw new InputException(
+            files.get(0).toString(),
+            0,
+            "",
+            "gang " + pod.gang().name() + " has too many pods; the limit is " + Gang.MAX_MEMBERS);
+      }
+    }
+    return dump;
+  }
+
+  private void add(Item item) {
+    if (item.kind().equals("Node") && item.group().isEmpty()) {
+      nodes.put(item.name(), Nodes.translate(item.as(io.fabric8.kubernetes.api.model.Node.class)));
+    } else if (item.kind().equals("Pod") && item.group().isEmpty()) {
+      addPod(item);
+    } else {
+      catalog.add(item);
+    }
+    if (nodes.size() > MAX_NODES || bound.size() + pending.size() + deferred.size() > MAX_PODS) {
+      throw item.error(
+          "",
+          "the cluster is too large; the limits are %d nodes and %d pods"
+              .formatted(MAX_NODES, MAX_PODS));
+    }
+  }
+
+  private void addPod(Item item) {
+    io.fabric8.kubernetes.api.model.Pod pod = item.as(io.fabric8.kubernetes.api.model.Pod.class);
+    if (pod.getSpec() == null) {
+      throw item.error("spec", "is missing; give the pod's nodeName and containers");
+    }
+    if (isNullOrEmpty(pod.getMetadata().getUid())) {
+      // Keeps the pod's name apart from those of gangs.
+      pod.getMetadata().setUid("dumped");
+    }
+    PodSpec spec = pod.getSpec();
+    catalog.learnFrom(spec);
+    if (PodGroupRef.namedBy(pod).isPresent()
+        || (spec.getPriority() == null && spec.getPriorityClassName() != null)) {
+      deferred.add(pod);
+    } else {
+      translate(pod);
+    }
+  }
+
+  private void translate(io.fabric8.kubernetes.api.model.Pod source) {
+    TranslatedPod pod = Pods.translate(source, catalog);
+    bound.remove(pod.name());
+    pending.remove(pod.name());
+    if (pod.phase().holdsRoom()) {
+      bound.put(pod.name(), pod);
+    } else if (pod.phase() == TranslatedPod.Phase.PENDING) {
+      pending.add(pod.name());
+    }
+  }
+
+  public int nodeCount() {
+    return nodes.size();
+  }
+
+  /** The pods that hold room. */
+  public int boundCount() {
+    return bound.size();
+  }
+
+  /** The pods that wait for a node. They are left out of {@link #dispatcher}. */
+  public int pendingCount() {
+    return pending.size();
+  }
+
+  /**
+   * Returns a new dispatcher that holds the nodes, bound pods and budgets.
+   *
+   * @throws InputException if the policy's cells do not suit these nodes
+   */
+  public Dispatcher dispatcher(Policy policy) {
+    Queues queues = Queues.of();
+    Dispatcher dispatcher = Dispatcher.builder().sharing(queues).build();
+    nodes.values().forEach(dispatcher::putNode);
+    policy.applyTo(dispatcher, queues);
+    // Room held for a gang that has waited long is not a start.
+    dispatcher.clearReserveAfter();
+    catalog.budgets().forEach(dispatcher::putBudget);
+    for (List<TranslatedPod> members : gangs.values()) {
+      dispatcher.submit(Gangs.of(members));
+      members.forEach(pod -> bind(pod, dispatcher));
+    }
+    dispatcher.dispatch(time());
+    return dispatcher;
+  }
+
+  private void bind(TranslatedPod translated, Dispatcher dispatcher) {
+    // The pod's namespace may have been read after it.
+    Map<String, String> labels = catalog.namespaceLabels(translated.pod().namespace());
+    Pod pod =
+        labels.equals(translated.pod().namespaceLabels())
+            ? translated.pod()
+            : translated.pod().toBuilder().namespaceLabels(labels).build();
+    String node = translated.node().orElseThrow();
+    translated
+        .record()
+        .ifPresentOrElse(
+            record -> dispatcher.bind(pod, node, record), () -> dispatcher.bind(pod, node));
+    if (translated.phase() == TranslatedPod.Phase.TERMINATING) {
+      dispatcher.terminating(pod.name());
+    }
+  }
+
+  /** The newest pod's creation stands for the present, so that equal files give equal answers. */
+  Instant time() {
+    return bound.values().stream()
+        .flatMap(pod -> pod.gang().submittedAt().stream())
+        .max(Comparator.naturalOrder())
+        .orElse(Instant.EPOCH);
+  }
+
+  /** Whether a policy gives this cluster any cells. */
+  public boolean hasCells(Policy policy) {
+    return !policy.cells(nodes.values()).equals(CellConfig.none());
+  }
+
+  Catalog catalog() {
+    return catalog;
+  }
+
+  Collection<TranslatedPod> boundPods() {
+    return bound.values();
+  }
+
+  List<TranslatedPod> membersOf(String gang) {
+    return gangs.getOrDefault(gang, List.of());
+  }
+}

@@ -1,0 +1,143 @@
+package dev.berth.kubernetes.internal.dump;
+
+import com.google.common.base.Ascii;
+import com.google.common.base.CharMatcher;
+import dev.berth.formats.InputException;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import java.nio.file.Path;
+import java.util.Collection;
+import java.util.Optional;
+import tools.jackson.core.JacksonException;
+import tools.jackson.databind.DeserializationFeature;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.cfg.MapperConfig;
+import tools.jackson.databind.exc.InvalidFormatException;
+import tools.jackson.databind.exc.MismatchedInputException;
+import tools.jackson.databind.exc.UnrecognizedPropertyException;
+import tools.jackson.databind.introspect.Annotated;
+import tools.jackson.databind.introspect.JacksonAnnotationIntrospector;
+import tools.jackson.databind.json.JsonMapper;
+import tools.jackson.databind.node.ObjectNode;
+
+/**
+ * One Kubernetes object of a file.
+ *
+ * @param path such as {@code items[3]}, or empty for a whole document
+ * @param badQuantity the first malformed amount, which matters only if the object is used
+ */
+record Item(
+    Path file,
+    int line,
+    String path,
+    String kind,
+    ObjectNode tree,
+    Optional<InputException> badQuantity) {
+  private static final JsonMapper LENIENT = JsonMapper.shared();
+
+  /** fabric8's models take any key. A misspelt one in a manifest would change the answer. */
+  private static final JsonMapper STRICT =
+      JsonMapper.builder()
+          .enable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
+          .annotationIntrospector(new WithoutAnySetters())
+          .build();
+
+  private static final class WithoutAnySetters extends JacksonAnnotationIntrospector {
+    private static final long serialVersionUID = 1;
+
+    @Override
+    public Boolean hasAnySetter(MapperConfig<?> config, Annotated member) {
+      return false;
+    }
+  }
+
+  /** The API group, such as {@code batch}. Empty for the core group, or if none is stated. */
+  String group() {
+    String version = tree.path("apiVersion").asString("");
+    return version.substring(0, Math.max(0, version.indexOf('/')));
+  }
+
+  /** Like {@link #name}, and empty if there is none. */
+  String nameIfAny() {
+    JsonNode metadata = tree.path("metadata");
+    String name = metadata.path("name").asString("");
+    return name.isBlank()
+        ? metadata.path("generateName").asString("").replaceFirst("-$", "")
+        : name;
+  }
+
+  String name() {
+    if (nameIfAny().isBlank()) {
+      throw error("metadata.name", "is missing; give the " + kind + " a name");
+    }
+    return nameIfAny();
+  }
+
+  /** Reads a cluster's object, which may have fields from a later Kubernetes. */
+  <T extends HasMetadata> T as(Class<T> type) {
+    return bind(LENIENT, type);
+  }
+
+  <T extends HasMetadata> T strictlyAs(Class<T> type) {
+    return bind(STRICT, type);
+  }
+
+  private <T extends HasMetadata> T bind(JsonMapper mapper, Class<T> type) {
+    String name = name();
+    if (badQuantity.isPresent()) {
+      throw badQuantity.get();
+    }
+    try {
+      T object = mapper.treeToValue(tree, type);
+      object.getMetadata().setName(name);
+      return object;
+    } catch (JacksonException e) {
+      throw error(
+          key(e), problem(e) + ", in " + kind + " \"" + Ascii.truncate(name, 80, "...") + "\"");
+    }
+  }
+
+  private static String key(JacksonException e) {
+    StringBuilder key = new StringBuilder();
+    for (JacksonException.Reference step : e.getPath()) {
+      key.append(
+          step.getPropertyName() == null
+              ? "[" + step.getIndex() + "]"
+              : "." + step.getPropertyName());
+    }
+    return CharMatcher.is('.').trimLeadingFrom(key);
+  }
+
+  private static String problem(JacksonException e) {
+    if (e instanceof UnrecognizedPropertyException) {
+      return "is not a field of Kubernetes; check its spelling and indentation";
+    }
+    Class<?> wanted =
+        e instanceof MismatchedInputException mismatch ? mismatch.getTargetType() : null;
+    if (wanted == null) {
+      return "has a value that Kubernetes does not accept";
+    }
+    String value =
+        e instanceof InvalidFormatException format
+            ? "is \"" + Ascii.truncate(String.valueOf(format.getValue()), 40, "...") + "\""
+            : "has the wrong shape";
+    return value + "; use " + describe(wanted);
+  }
+
+  private static String describe(Class<?> type) {
+    if (Number.class.isAssignableFrom(type)) {
+      return "a whole number";
+    }
+    if (type == Boolean.class) {
+      return "true or false";
+    }
+    if (type == String.class) {
+      return "text";
+    }
+    return Collection.class.isAssignableFrom(type) ? "a list" : "keys and values";
+  }
+
+  InputException error(String key, String problem) {
+    String place = path.isEmpty() || key.isEmpty() ? path + key : path + "." + key;
+    return new InputException(file.toString(), line, place, problem);
+  }
+}
