@@ -51,8 +51,13 @@ abstract class ClusterTestBase {
     List<String> refusals =
         Schedulers.running().stream().flatMap(pair -> pair.refusals().stream()).toList();
     Schedulers.endUnlessShared();
-    kubelet.close();
-    empty();
+    try (Kubelet ending = kubelet) {
+      // Finding no fault counts only if the watch has brought everything.
+      create(TestPod.pod("the-end").on("nowhere"));
+      Await.until("the kubelet has seen it all", () -> ending.everBound().contains("the-end"));
+    } finally {
+      empty();
+    }
     assertThat(kubelet.faults()).isEmpty();
     assertThat(refusals).isEmpty();
   }

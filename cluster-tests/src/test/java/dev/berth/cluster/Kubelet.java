@@ -37,6 +37,8 @@ final class Kubelet implements AutoCloseable {
         client
             .pods()
             .inNamespace(namespace)
+            // Left out, it makes the API server wait for news from etcd, and then fail.
+            .withResourceVersion("0")
             .watch(
                 new Watcher<>() {
                   @Override
