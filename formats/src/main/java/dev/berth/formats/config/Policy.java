@@ -12,6 +12,7 @@ import dev.berth.topology.CellConfig;
 import java.nio.file.Path;
 import java.util.Collection;
 import java.util.List;
+import java.util.Set;
 
 /**
  * The scores, levels, cells, queues and waiting rule of a policy file. Immutable; one policy can
@@ -57,6 +58,15 @@ public final class Policy {
   /** The top-level queues. */
   public List<Queue> queues() {
     return spec.queues();
+  }
+
+  /**
+   * Says whether pods of a namespace may use a tenant's cells. A tenant that {@code
+   * tenantNamespaces} does not list is open to all. The host enforces this; a dispatcher does not.
+   */
+  public boolean tenantAdmits(String tenant, String namespace) {
+    Set<String> allowed = spec.tenantNamespaces().get(tenant);
+    return allowed == null || allowed.contains(namespace);
   }
 
   /**

@@ -13,9 +13,13 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 
 /** How a dispatcher should decide, as a policy file or a scenario's {@code policy} states it. */
 public final class PolicySpec {
@@ -24,6 +28,8 @@ public final class PolicySpec {
   private final Value scores;
   private final List<String> levels;
   private final Function<Collection<Node>, CellConfig> cells;
+  private final Value tenantNames;
+  private final Map<String, Set<String>> tenantNamespaces;
   private final List<Queue> queues;
   private final Optional<Duration> reserveAfter;
   private final boolean slowEviction;
@@ -34,6 +40,8 @@ public final class PolicySpec {
     ScoreReader.profile(scores);
     levels = levels(mapping.get("levels"));
     cells = cells(mapping.get("cells"), levels);
+    tenantNamespaces = tenantNamespaces(mapping.get("tenantNamespaces"));
+    tenantNames = mapping.get("tenantNamespaces");
     queues = QueueReader.topLevel(mapping.get("queues"));
     reserveAfter =
         Optional.of(mapping.get("reserveAfter")).filter(Value::present).map(Durations::read);
@@ -63,7 +71,14 @@ public final class PolicySpec {
     Versions.check(mapping);
     return new PolicySpec(
         mapping.only(
-            "version", "scores", "levels", "cells", "queues", "reserveAfter", "slowEviction"));
+            "version",
+            "scores",
+            "levels",
+            "cells",
+            "queues",
+            "tenantNamespaces",
+            "reserveAfter",
+            "slowEviction"));
   }
 
   private static List<String> levels(Value list) {
@@ -100,7 +115,32 @@ public final class PolicySpec {
    * @throws InputException if its quotas do not suit these nodes
    */
   public CellConfig cells(Collection<Node> nodes) {
-    return cells.apply(nodes);
+    CellConfig config = cells.apply(nodes);
+    // A misspelt name would leave the real tenant open to all.
+    for (String tenant : tenantNames.keys()) {
+      if (!config.tenants().contains(tenant)) {
+        throw tenantNames
+            .get(tenant)
+            .error("the cells have no such tenant; use one of " + config.tenants());
+      }
+    }
+    return config;
+  }
+
+  public Map<String, Set<String>> tenantNamespaces() {
+    return tenantNamespaces;
+  }
+
+  private static Map<String, Set<String>> tenantNamespaces(Value mapping) {
+    Map<String, Set<String>> allowed = new HashMap<>();
+    for (String tenant : mapping.keys()) {
+      allowed.put(
+          tenant,
+          mapping.get(tenant).items().stream()
+              .map(Value::name)
+              .collect(Collectors.toUnmodifiableSet()));
+    }
+    return Map.copyOf(allowed);
   }
 
   public List<String> levels() {
