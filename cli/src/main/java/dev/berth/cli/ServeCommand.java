@@ -14,6 +14,7 @@ import java.net.InetSocketAddress;
 import java.net.UnknownHostException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.format.DateTimeParseException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -24,7 +25,6 @@ import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
-import picocli.CommandLine;
 import picocli.CommandLine.ArgGroup;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
@@ -109,15 +109,13 @@ final class ServeCommand implements Callable<Integer> {
       description = "Listen beyond loopback without TLS. Whoever can connect can then bind pods.")
   private boolean allowInsecure;
 
-  public static void main(String[] args) {
-    System.exit(new CommandLine(new ServeCommand()).execute(args));
-  }
-
   @Override
   public Integer call() {
     System.getProperties()
         .putIfAbsent(
             "java.util.logging.SimpleFormatter.format", "%1$tFT%1$tT.%1$tL %4$s %5$s%6$s%n");
+    // The client's logger has no provider here, and would say so at each start.
+    System.getProperties().putIfAbsent("slf4j.internal.verbosity", "ERROR");
     try {
       checkListener(requireNonNull(listen), tls != null, allowInsecure);
       serve(tls == null ? null : tls.context());
@@ -214,7 +212,7 @@ final class ServeCommand implements Callable<Integer> {
     public Duration convert(String text) {
       try {
         return Duration.parse("PT" + text);
-      } catch (java.time.format.DateTimeParseException e) {
+      } catch (DateTimeParseException e) {
         throw new TypeConversionException("'" + text + "'; use a time such as 90s, 5m or 1h30m");
       }
     }

@@ -29,9 +29,8 @@ final class Berth {
     ControlPlane plane = ControlPlane.shared();
     command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
     // These shorten the start, which is most of the process's life here.
-    command.addAll(List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-cp", jar.toString()));
-    command.add("dev.berth.cli.ServeCommand");
-    plane.shippedArguments("berth").stream().skip(1).map(this::local).forEach(command::add);
+    command.addAll(List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-jar", jar.toString()));
+    plane.shippedArguments("berth").stream().map(this::local).forEach(command::add);
     command.addAll(moreArguments);
     start();
   }
