@@ -3,6 +3,7 @@ package dev.berth.cli;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Throwables;
+import com.google.common.net.HostAndPort;
 import io.fabric8.kubernetes.client.Config;
 import io.fabric8.kubernetes.client.ConfigBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
@@ -43,7 +44,7 @@ final class ClusterAccess {
     }
   }
 
-  private static Config ofFile(Path file) {
+  static Config ofFile(Path file) {
     if (!Files.isRegularFile(file)) {
       throw new IllegalArgumentException("--kubeconfig " + file + " is not a file; name one");
     }
@@ -72,8 +73,7 @@ final class ClusterAccess {
           "--in-cluster needs a pod with a service account; elsewhere use --kubeconfig");
     }
     return new ConfigBuilder(Config.empty())
-        .withMasterUrl(
-            "https://" + com.google.common.net.HostAndPort.fromParts(host, Integer.parseInt(port)))
+        .withMasterUrl("https://" + HostAndPort.fromParts(host, Integer.parseInt(port)))
         .withCaCertFile(ACCOUNT.resolve("ca.crt").toString())
         .withOauthTokenProvider(ClusterAccess::token)
         .build();

@@ -3,8 +3,10 @@ package dev.berth.kubernetes.internal.api;
 import static java.util.Objects.requireNonNullElse;
 
 import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.client.WatcherException;
 import io.fabric8.kubernetes.client.informers.ResourceEventHandler;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
+import java.lang.System.Logger.Level;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
@@ -26,6 +28,7 @@ public final class Informers {
    * @throws IllegalStateException if one could not; all are then closed
    */
   public static void startAll(List<? extends SharedIndexInformer<?>> informers) {
+    informers.forEach(Informers::logFailures);
     try {
       CompletableFuture.allOf(
               informers.stream()
@@ -40,6 +43,19 @@ public final class Informers {
       throw new IllegalStateException(
           "cannot list from the API server: " + requireNonNullElse(e.getCause(), e), e);
     }
+  }
+
+  /** One that has started lists again after a failure, unless it was sent what it cannot read. */
+  private static void logFailures(SharedIndexInformer<?> informer) {
+    informer.exceptionHandler(
+        (started, failure) -> {
+          if (started) {
+            String kind = informer.getApiTypeClass().getSimpleName();
+            System.getLogger("dev.berth.kubernetes")
+                .log(Level.WARNING, "the watch of each " + kind + " failed: " + failure);
+          }
+          return started && !(failure instanceof WatcherException);
+        });
   }
 
   /** Calls back with each version of an object, the last one before its deletion included. */

@@ -1,5 +1,6 @@
 package dev.berth.kubernetes.internal.api;
 
+import com.google.common.net.UrlEscapers;
 import dev.berth.kubernetes.internal.wire.Json;
 import java.util.List;
 import java.util.Map;
@@ -66,6 +67,6 @@ public record PodCalls(String namespace, String name, String uid) {
   }
 
   private static String segment(String text) {
-    return com.google.common.net.UrlEscapers.urlPathSegmentEscaper().escape(text);
+    return UrlEscapers.urlPathSegmentEscaper().escape(text);
   }
 }

@@ -84,7 +84,7 @@ final class Events {
     event.put("involvedObject", kind.about());
     event.put("type", note.type());
     event.put("reason", kind.reason());
-    event.put("message", Ascii.truncate(note.message(), MAX_MESSAGE, "..."));
+    event.put("message", Ascii.truncate(Wording.plain(note.message()), MAX_MESSAGE, "..."));
     event.put("source", Map.of("component", "berth"));
     event.put("firstTimestamp", time);
     event.put("lastTimestamp", time);

@@ -3,6 +3,7 @@ package dev.berth.kubernetes.internal.serve;
 import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
 import dev.berth.core.model.Placement;
+import dev.berth.formats.config.Policy;
 import dev.berth.kubernetes.internal.translate.Names;
 import dev.berth.kubernetes.internal.translate.TranslatedPod;
 import dev.berth.kubernetes.internal.wire.Embedded;
@@ -108,6 +109,7 @@ final class Feed {
     List<String> gates = pod.gates();
     pod.source = source;
     if (!gates.equals(pod.gates())) {
+      books.toReview.add(pod);
       touch(pod);
     }
     reread(pod);
@@ -199,7 +201,8 @@ final class Feed {
   }
 
   /** Has waiting pods judged again, those that were rejected included. */
-  void policyChanged() {
+  void policyChanged(Policy policy) {
+    reconciler.policy = policy;
     books.pods.values().stream().filter(Tracked::waits).forEach(this::touch);
   }
 

@@ -99,18 +99,18 @@ final class Fixtures {
   void policyChanged(Policy policy) {
     policy.applyTo(books.dispatcher, books.queues);
     cells = policy.cells(nodes());
-    feed.policyChanged();
+    feed.policyChanged(policy);
     books.changed = true;
   }
 
   /** Returns whether they differ from those in force. */
-  boolean putCells(CellConfig next) {
+  boolean putCells(Policy policy, CellConfig next) {
     if (next.equals(cells)) {
       return false;
     }
     cells = next;
     books.dispatcher.setCells(next);
-    feed.policyChanged();
+    feed.policyChanged(policy);
     books.changed = true;
     return true;
   }

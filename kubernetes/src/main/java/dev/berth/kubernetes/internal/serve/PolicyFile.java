@@ -2,6 +2,8 @@ package dev.berth.kubernetes.internal.serve;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.hash.Hashing;
+import com.google.common.io.MoreFiles;
 import dev.berth.formats.InputException;
 import dev.berth.formats.config.Policy;
 import java.io.IOException;
@@ -79,9 +81,7 @@ public final class PolicyFile {
   /** Contents, not times: a mounted ConfigMap changes by a link. */
   private static String fingerprint(Path file) {
     try {
-      return com.google.common.io.MoreFiles.asByteSource(file)
-          .hash(com.google.common.hash.Hashing.sha256())
-          .toString();
+      return MoreFiles.asByteSource(file).hash(Hashing.sha256()).toString();
     } catch (IOException e) {
       return e.toString();
     }

@@ -1,6 +1,7 @@
 package dev.berth.kubernetes.internal.serve;
 
 import dev.berth.core.model.Placement;
+import dev.berth.formats.config.Policy;
 import dev.berth.gang.model.Gang;
 import dev.berth.gang.model.Member;
 import dev.berth.kubernetes.internal.translate.Gangs;
@@ -17,6 +18,8 @@ import java.util.Set;
 final class Reconciler {
   private final Books books;
   private final PodReader reader;
+
+  Policy policy = Policy.defaults();
 
   Reconciler(Books books, PodReader reader) {
     this.books = books;
@@ -82,6 +85,7 @@ final class Reconciler {
 
   private boolean admits(Tracked pod) {
     Optional<Refusal> refusal = pod.translated.refusal();
+    Optional<String> tenant = pod.translated.gang().tenant();
     if (books.settings.stateless() || !reader.serves(pod.source)) {
       setAside(pod, Tracked.Stage.IGNORED, Phrases.NOT_SERVED, Phrases.NOT_SERVED);
     } else if (pod.gates().stream().anyMatch(gate -> !Gates.NAME.equals(gate))) {
@@ -89,6 +93,11 @@ final class Reconciler {
           pod, Tracked.Stage.IGNORED, Phrases.NOT_SEEN, "waits for its other scheduling gates");
     } else if (refusal.isPresent()) {
       setAside(pod, Tracked.Stage.REJECTED, refusal.get().phrase(), refusal.get().message());
+    } else if (tenant.isPresent() && !policy.tenantAdmits(tenant.get(), pod.calls.namespace())) {
+      String why =
+          "tenant \"%s\" is not open to namespace \"%s\"; use another, or add it to tenantNamespaces"
+              .formatted(tenant.get(), pod.calls.namespace());
+      setAside(pod, Tracked.Stage.REJECTED, Phrases.INVALID, why);
     } else {
       return true;
     }

@@ -1,16 +1,13 @@
 package dev.berth.kubernetes.internal.serve;
 
-import dev.berth.core.decision.Reason;
 import dev.berth.gang.model.Action;
 import dev.berth.gang.model.GangStatus;
-import dev.berth.kubernetes.internal.translate.Names;
 import dev.berth.topology.Audit;
 import io.fabric8.kubernetes.api.model.ObjectReference;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.Collectors;
 
 /** Tells users, in Events, what filter's fixed phrases leave out. */
 final class Reporter {
@@ -79,11 +76,11 @@ final class Reporter {
     }
     Optional<GangStatus> status = books.dispatcher.status(crew.name);
     status.ifPresent(known -> rephrase(crew, known));
-    String forGang = status.map(known -> text(known.reasons())).orElse("");
+    String forGang = status.map(known -> Wording.of(known.reasons())).orElse("");
     for (Tracked pod : waiting) {
       String message =
           pod.stage == Tracked.Stage.SUBMITTED
-              ? status.map(known -> text(known.reasonsFor(pod.key))).orElse("")
+              ? status.map(known -> Wording.of(known.reasonsFor(pod.key))).orElse("")
               : pod.whySetAside;
       if (!message.isEmpty() && pod.said.isNews(message, books.now())) {
         boolean rejected = pod.stage == Tracked.Stage.REJECTED;
@@ -92,16 +89,10 @@ final class Reporter {
       forGang = forGang.isEmpty() ? message : forGang;
     }
     if (!forGang.isEmpty() && crew.said.isNews(forGang, books.now())) {
-      String message = Names.withoutUid(crew.name) + ": " + forGang;
+      String message = crew.name + ": " + forGang;
       reader.owner(waiting.get(0)).ifPresent(owner -> events.warning(owner, "Waiting", message));
     }
     reportAfter(crew, Books.backoff(SECOND_REPORT, crew.reports++));
-  }
-
-  static String text(List<Reason> reasons) {
-    return reasons.stream()
-        .map(reason -> (reason.nodes() == 0 ? "" : reason.nodes() + " ") + reason.message())
-        .collect(Collectors.joining("; "));
   }
 
   void belowMinimum(Crew crew, Action.BelowMinimum below) {

@@ -5,6 +5,7 @@ import dev.berth.gang.model.Gang;
 import dev.berth.kubernetes.internal.translate.TranslatedPod;
 import dev.berth.kubernetes.internal.wire.Offer;
 import dev.berth.kubernetes.internal.wire.Replies;
+import java.util.DoubleSummaryStatistics;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -37,7 +38,7 @@ final class StatelessVerbs {
           if (verdict == null) {
             return UNKNOWN_NODE;
           }
-          return verdict.fits() ? null : Phrases.ofNode(verdict.reasons().get(0));
+          return verdict.fits() ? null : Phrases.ofNode(Wording.distinct(verdict.reasons()).get(0));
         });
   }
 
@@ -45,7 +46,7 @@ final class StatelessVerbs {
   byte[] prioritize(Offer offer) {
     Map<String, NodeVerdict> verdicts = verdicts(read(offer), offer);
     verdicts.values().removeIf(verdict -> !verdict.fits());
-    java.util.DoubleSummaryStatistics totals =
+    DoubleSummaryStatistics totals =
         verdicts.values().stream().mapToDouble(NodeVerdict::total).summaryStatistics();
     double range = totals.getMax() - totals.getMin();
     Map<String, Integer> scores = new LinkedHashMap<>();

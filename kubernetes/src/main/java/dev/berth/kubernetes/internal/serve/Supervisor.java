@@ -3,6 +3,7 @@ package dev.berth.kubernetes.internal.serve;
 import static com.google.common.base.Preconditions.checkState;
 import static java.util.Objects.requireNonNullElse;
 
+import com.google.common.util.concurrent.Uninterruptibles;
 import dev.berth.kubernetes.internal.api.LeaseWatch;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import java.time.Duration;
@@ -162,7 +163,6 @@ public final class Supervisor implements AutoCloseable {
   public void close() {
     closed = true;
     thread.interrupt();
-    com.google.common.util.concurrent.Uninterruptibles.joinUninterruptibly(
-        thread, Duration.ofSeconds(10));
+    Uninterruptibles.joinUninterruptibly(thread, Duration.ofSeconds(10));
   }
 }

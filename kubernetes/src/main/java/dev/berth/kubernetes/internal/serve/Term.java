@@ -98,7 +98,7 @@ final class Term {
   /** Follows what a policy's cells depend on: the nodes, or a file of their own. */
   void refreshCells(Policy policy) {
     CellConfig cells = policy.cells(books.locked(fixtures::nodes));
-    books.locked(() -> fixtures.putCells(cells));
+    books.locked(() -> fixtures.putCells(policy, cells));
   }
 
   /** Does what is due, beginning with a task that has been taken from the inbox. */

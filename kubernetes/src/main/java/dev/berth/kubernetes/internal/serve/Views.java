@@ -113,12 +113,13 @@ final class Views {
   }
 
   private static List<Map<String, Object>> reasons(List<Reason> reasons) {
-    return reasons.stream().map(Views::reason).toList();
+    return Wording.distinct(reasons).stream().map(Views::reason).toList();
   }
 
   private static Map<String, Object> reason(Reason reason) {
-    Map<String, Object> view = object("code", reason.code().name(), "message", reason.message());
-    view.put("subject", reason.subject());
+    Map<String, Object> view =
+        object("code", reason.code().name(), "message", Wording.plain(reason.message()));
+    view.put("subject", Wording.plain(reason.subject()));
     view.put("nodes", reason.nodes());
     reason.shortage().ifPresent(shortage -> view.put("shortage", shortage(shortage)));
     view.put("evictionCouldHelp", reason.evictionCouldHelp());

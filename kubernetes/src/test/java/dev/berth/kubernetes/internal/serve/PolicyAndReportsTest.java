@@ -1,0 +1,147 @@
+package dev.berth.kubernetes.internal.serve;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.berth.formats.config.Policy;
+import dev.berth.kubernetes.internal.wire.Json;
+import io.fabric8.kubernetes.api.model.OwnerReferenceBuilder;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.PodSchedulingGate;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import tools.jackson.databind.JsonNode;
+
+/** Gates, Events, the read-only endpoints, and the policy file. */
+class PolicyAndReportsTest {
+  private final Rig rig = new Rig(false);
+
+  @TempDir Path directory;
+
+  @AfterEach
+  void nothingFailed() {
+    rig.assertNoFaults();
+  }
+
+  private Path write(String policy) throws IOException {
+    return Files.writeString(directory.resolve("policy.yaml"), policy);
+  }
+
+  private Pod gated(String name, String... gates) {
+    Pod pod = rig.pod(name, 8, "queue", "q");
+    pod.getSpec().setSchedulingGates(Stream.of(gates).map(PodSchedulingGate::new).toList());
+    return pod;
+  }
+
+  @Test
+  void gate_isLiftedWithinDemandAndKeptOverQuota() throws IOException {
+    rig.term.apply(Policy.read(write("queues: [{name: q, max: {gpu: 16}}]")));
+    rig.addNodes(8, "n");
+    rig.show(
+        gated("0-foreign-gate", Gates.NAME, "example.com/hold"),
+        gated("a", Gates.NAME),
+        gated("b", Gates.NAME),
+        gated("c", Gates.NAME));
+    rig.advance(2);
+    assertThat(Stream.of("0-foreign-gate", "a", "b", "c").map(pod -> rig.patches(pod, Gates.NAME)))
+        .containsExactly(0L, 1L, 1L, 0L);
+    assertThat(rig.get("/demand")).startsWith("{\"pods\":[\"ml/b\"],\"heldByQuota\":[\"ml/c\"],");
+    assertThat(rig.events("c")).isNotEmpty();
+    rig.delete("b");
+    rig.advance(1);
+    assertThat(rig.patches("c", Gates.NAME)).isOne();
+  }
+
+  @Test
+  void waitingPod_getsOneEventWithNumbersThoughFilterIsNeverCalled() {
+    rig.addNodes(4, "n");
+    Pod pod = rig.pod("a", 6);
+    pod.getMetadata()
+        .getOwnerReferences()
+        .add(
+            new OwnerReferenceBuilder()
+                .withApiVersion("batch/v1")
+                .withKind("Job")
+                .withName("job")
+                .withUid("j")
+                .build());
+    rig.show(pod);
+    rig.advance(600);
+    assertThat(rig.events("a"))
+        .singleElement()
+        .asString()
+        .contains("Waiting", "6", "4")
+        .containsOnlyOnce("short of gpu")
+        .doesNotContain("#");
+    assertThat(rig.events("job")).hasSize(1);
+    JsonNode explained = Json.tree(rig.get("/explain?pod=ml/a"));
+    assertThat(explained.at("/reasons/0/code").asString()).isEqualTo("NEVER_FITS");
+    assertThat(explained.at("/nodes/0/reasons/0/shortage/free").asString()).isEqualTo("4");
+    assertThat(rig.get("/metrics")).contains("berth_pods{state=\"waiting\"} 1.0");
+  }
+
+  @Test
+  void events_leaveAtALimitedRateAndReachEveryPod() {
+    rig.addNodes(1, "n");
+    rig.show(IntStream.range(0, 120).mapToObj(i -> rig.pod("p" + i, 2)).toArray(Pod[]::new));
+    rig.advance(1);
+    assertThat(rig.callsTo("events")).hasSize(50);
+    rig.advance(2);
+    assertThat(rig.callsTo("events")).hasSize(120);
+  }
+
+  @Test
+  void policyFile_keepsTheOldOnErrorAndRetriesRejectedPodsWithTheNext() throws IOException {
+    PolicyFile file = new PolicyFile(write("queues: [{name: old}]"), rig.metrics);
+    rig.term.apply(file.current());
+    rig.addNodes(8, "n");
+    write("queues: [{name: new, maxx: 1}]");
+    file.reload(rig.term::apply);
+    file.reload(rig.term::apply);
+    rig.show(rig.pod("a", 1, "queue", "old"), rig.pod("b", 1, "queue", "new"));
+    assertThat(List.of(rig.state("a"), rig.state("b"))).containsExactly("planned", "rejected");
+
+    write("queues: [{name: old}, {name: new}]");
+    file.reload(rig.term::apply);
+    assertThat(rig.filter("b", "n")).isEqualTo("n");
+    assertThat(rig.get("/metrics"))
+        .contains("reloads_total{result=\"refused\"} 1.0", "reloads_total{result=\"applied\"} 1.0");
+  }
+
+  @Test
+  void queuesAndTenants_canBeLimitedToNamespaces() throws IOException {
+    String policy =
+        """
+        queues: [{name: closed, namespaces: [other]}, {name: open, namespaces: [ml]}]
+        tenantNamespaces: {red: [other], blue: [ml]}
+        cells:
+          physicalCluster:
+            skuTypes: {G: {gpu: 1}}
+            cellTypes: {NODE: {childCellType: G, childCellNumber: 8, isNodeLevel: true}}
+            physicalCells: [{cellType: NODE, cellAddress: n0}, {cellType: NODE, cellAddress: n1}]
+          virtualClusters:
+            red: {virtualCells: [{cellType: NODE, cellNumber: 1}]}
+            blue: {virtualCells: [{cellType: NODE, cellNumber: 1}]}
+        """;
+    rig.addNodes(8, "n0", "n1");
+    rig.term.apply(Policy.read(write(policy)));
+    rig.show(
+        rig.pod("a", 1, "queue", "closed"),
+        rig.pod("b", 1, "queue", "open"),
+        rig.pod("c", 1, "tenant", "red"),
+        rig.pod("d", 1, "tenant", "blue"));
+    assertThat(Stream.of("a", "b", "c", "d").map(rig::state))
+        .containsExactly("rejected", "planned", "rejected", "planned");
+    assertThat(rig.get("/explain?pod=ml/c")).contains("is not open to namespace");
+
+    Path misspelt = write(policy.replace("{red: [other]", "{rde: [other]"));
+    assertThatThrownBy(() -> rig.term.apply(Policy.read(misspelt))).hasMessageContaining("rde");
+  }
+}
