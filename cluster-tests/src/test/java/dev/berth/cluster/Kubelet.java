@@ -6,9 +6,8 @@ import io.fabric8.kubernetes.api.model.PodCondition;
 import io.fabric8.kubernetes.api.model.PodConditionBuilder;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
-import io.fabric8.kubernetes.client.Watch;
-import io.fabric8.kubernetes.client.Watcher;
-import io.fabric8.kubernetes.client.WatcherException;
+import io.fabric8.kubernetes.client.informers.ResourceEventHandler;
+import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.Map;
@@ -23,7 +22,7 @@ import java.util.concurrent.Executors;
  */
 final class Kubelet implements AutoCloseable {
   private final KubernetesClient client;
-  private final Watch watch;
+  private final SharedIndexInformer<Pod> watch;
   private final ExecutorService writer = Executors.newSingleThreadExecutor();
   private final Map<String, Pod> podsByUid = new HashMap<>();
   private final Set<String> evicted = new TreeSet<>();
@@ -37,18 +36,21 @@ final class Kubelet implements AutoCloseable {
         client
             .pods()
             .inNamespace(namespace)
-            // Left out, it makes the API server wait for news from etcd, and then fail.
-            .withResourceVersion("0")
-            .watch(
-                new Watcher<>() {
+            .inform(
+                new ResourceEventHandler<Pod>() {
                   @Override
-                  public void eventReceived(Action action, Pod pod) {
-                    see(action, pod);
+                  public void onAdd(Pod pod) {
+                    see(pod, false);
                   }
 
                   @Override
-                  public void onClose(WatcherException cause) {
-                    fault("the watch ended: " + cause);
+                  public void onUpdate(Pod before, Pod pod) {
+                    see(pod, false);
+                  }
+
+                  @Override
+                  public void onDelete(Pod pod, boolean finalStateUnknown) {
+                    see(pod, true);
                   }
                 });
   }
@@ -81,14 +83,14 @@ final class Kubelet implements AutoCloseable {
     faults.add(text);
   }
 
-  private synchronized void see(Watcher.Action action, Pod pod) {
+  private synchronized void see(Pod pod, boolean deleted) {
     if (Pods.condition(pod, "DisruptionTarget")
         .filter(condition -> "EvictionByEvictionAPI".equals(condition.getReason()))
         .isPresent()) {
       evicted.add(Pods.name(pod));
     }
     podsByUid.remove(pod.getMetadata().getUid());
-    if (action == Watcher.Action.DELETED || !Pods.isBound(pod) || Pods.hasEnded(pod)) {
+    if (deleted || !Pods.isBound(pod) || Pods.hasEnded(pod)) {
       return;
     }
     everBound.add(Pods.name(pod));
