@@ -21,11 +21,13 @@ import org.snakeyaml.engine.v2.api.LoadSettings;
 import org.snakeyaml.engine.v2.api.YamlUnicodeReader;
 import org.snakeyaml.engine.v2.exceptions.MarkedYamlEngineException;
 import org.snakeyaml.engine.v2.exceptions.YamlEngineException;
+import org.snakeyaml.engine.v2.schema.CoreSchema;
 import tools.jackson.core.JacksonException;
 import tools.jackson.core.JsonParser;
 import tools.jackson.core.JsonToken;
 import tools.jackson.core.ObjectReadContext;
 import tools.jackson.core.StreamReadConstraints;
+import tools.jackson.core.StreamReadFeature;
 import tools.jackson.core.json.JsonFactory;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ArrayNode;
@@ -72,14 +74,19 @@ final class ItemReader {
   private static final StreamReadConstraints LIMITS =
       StreamReadConstraints.builder().maxNestingDepth(MAX_DEPTH).build();
   private static final JsonFactory JSON =
-      JsonFactory.builder().streamReadConstraints(LIMITS).build();
+      JsonFactory.builder()
+          .enable(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
+          .streamReadConstraints(LIMITS)
+          .build();
 
   // The parser copies a token each time it refills, so a small buffer makes long ones quadratic.
   private static final YAMLFactory YAML =
       YAMLAnchorReplayingFactory.builder()
+          .enable(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
           .streamReadConstraints(LIMITS)
           .loadSettings(
               LoadSettings.builder()
+                  .setSchema(new CoreSchema())
                   .setCodePointLimit(Integer.MAX_VALUE - 1)
                   .setBufferSize(1 << 17)
                   .build())
@@ -181,9 +188,6 @@ final class ItemReader {
         items(
             path.isEmpty() ? key : path + "." + key,
             tree.path("kind").asString("").replaceFirst("List$", ""));
-      } else if (tree.has(key)) {
-        // Further down, a repeated key may be one that overrides a YAML merge.
-        throw error(key, "is given twice; remove one, or put a line of --- between documents");
       } else {
         put(tree, "", key);
       }

@@ -185,7 +185,18 @@ final class Rehearsal {
                 !Nodes.countsCards(reason.subject())
                     || reason.code() != ReasonCode.INSUFFICIENT_RESOURCE
                     || !shortOfCards.contains(reason.nodes()))
-        .map(reason -> reason.withMessage(reason.message().replace("#" + Manifest.UID, "")))
+        .map(Rehearsal::withoutUid)
         .toList();
+  }
+
+  private static Reason withoutUid(Reason reason) {
+    String uid = "#" + Manifest.UID;
+    Reason plain =
+        Reason.of(
+                reason.code(), reason.subject().replace(uid, ""), reason.message().replace(uid, ""))
+            .withNodes(reason.nodes())
+            .withEvictionCouldHelp(reason.evictionCouldHelp())
+            .withNewNodesCouldHelp(reason.newNodesCouldHelp());
+    return reason.shortage().map(plain::withShortage).orElse(plain);
   }
 }

@@ -150,7 +150,7 @@ class ForeignStylesTest {
             annotated(
                 HIVED_POD,
                 Keys.HIVED_SPEC,
-                "{virtualCluster: v, leafCellNumber: 1, leafCellType: T, pinnedCellId: pin, affinityGroup: null}"));
+                "{virtualCluster: v, leafCellNumber: 1, leafCellType: T, pinnedCellId: pin, affinityGroup: ~}"));
     assertThat(pod.gang())
         .isEqualTo(
             Gang.builder(pod.name())
