@@ -114,7 +114,7 @@ final class RunJson {
     return json;
   }
 
-  private static Map<String, Object> finding(Audit.Finding finding) {
+  static Map<String, Object> finding(Audit.Finding finding) {
     return ImmutableMap.of(
         "node", finding.node(),
         "resource", finding.resource().name(),
@@ -124,7 +124,7 @@ final class RunJson {
         "message", finding.message());
   }
 
-  private static Map<String, Object> safeSku(Audit.SafeSku sku) {
+  static Map<String, Object> safeSku(Audit.SafeSku sku) {
     return ImmutableMap.of(
         "cardType", sku.cardType(),
         "resource", sku.resource().name(),
@@ -146,7 +146,7 @@ final class RunJson {
     return json;
   }
 
-  private static Map<String, Object> reason(Reason reason) {
+  static Map<String, Object> reason(Reason reason) {
     Map<String, Object> json = new LinkedHashMap<>();
     json.put("code", reason.code().name());
     json.put("message", reason.message());

@@ -1,0 +1,146 @@
+package dev.berth.cli;
+
+import com.google.common.base.Ascii;
+import com.google.common.collect.ImmutableMap;
+import dev.berth.core.model.GpuClaim;
+import dev.berth.core.model.Placement;
+import dev.berth.formats.config.Policy;
+import dev.berth.kubernetes.internal.dump.Dump;
+import dev.berth.kubernetes.internal.dump.Fit;
+import dev.berth.kubernetes.internal.dump.Manifest;
+import dev.berth.kubernetes.internal.translate.Names;
+import java.io.PrintWriter;
+import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Callable;
+import java.util.function.Function;
+import java.util.stream.Collectors;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
+
+@Command(
+    name = "fit",
+    description =
+        "Says whether a manifest would start on a dumped cluster, where, and at whose cost.",
+    sortOptions = false)
+@SuppressWarnings("NullAway.Init") // picocli sets the fields.
+final class FitCommand implements Callable<Integer> {
+  private static final int MAX_ROWS = 32;
+
+  @Spec private CommandSpec spec;
+  @Mixin private DumpOptions options;
+
+  @Parameters(
+      paramLabel = "JOB",
+      description = "A manifest: Pods, Jobs, Deployments or StatefulSets.")
+  private Path file;
+
+  @Override
+  public Integer call() {
+    // The small files first, so that a slip in one does not wait for the dump.
+    Manifest manifest = Manifest.read(file);
+    Policy policy = options.policy();
+    Dump dump = options.dump();
+    Fit fit = Fit.of(dump, policy, manifest);
+    PrintWriter out = spec.commandLine().getOut();
+    if (options.json) {
+      Json.print(out, json(dump, fit));
+    } else {
+      out.println(DumpOptions.summary(dump));
+      print(fit, out);
+    }
+    return fit.starts() ? 0 : 1;
+  }
+
+  private static void print(Fit fit, PrintWriter out) {
+    for (Fit.Job job : fit.jobs()) {
+      out.println(job.name() + " " + verdict(job));
+      rows(job.placements(), FitCommand::describe, out);
+      job.reasons().forEach(reason -> out.println("  " + reason.message()));
+    }
+    if (!fit.evictions().isEmpty()) {
+      out.println("It would evict " + DumpOptions.count(fit.evictions().size(), "pod") + ":");
+      rows(
+          fit.evictions(),
+          victim ->
+              "%s on %s (priority %d), for %s"
+                  .formatted(victim.pod(), victim.node(), victim.priority(), victim.forJob()),
+          out);
+    }
+    if (!fit.demoted().isEmpty()) {
+      out.println("These would lose their guarantee and run on:");
+      rows(fit.demoted(), name -> name, out);
+    }
+    if (!fit.passedOver().isEmpty()) {
+      out.println("Passed over:");
+      rows(fit.passedOver(), name -> name, out);
+    }
+  }
+
+  private static String verdict(Fit.Job job) {
+    int placed = job.placements().size();
+    String pods = DumpOptions.count(placed + job.waiting().size(), "pod");
+    String share = job.waiting().isEmpty() ? pods : placed + " of " + pods;
+    return switch (job.state()) {
+      case RUNNING -> "would start with " + share + (job.guaranteed() ? ", guaranteed" : "");
+      case RESERVING -> "would start with " + share + " once terminating pods have gone";
+      case WAITING ->
+          placed == 0 ? "would not start" : "would not start in full: " + share + " would run";
+      case REJECTED -> "would be rejected";
+    };
+  }
+
+  private static String describe(Placement placement) {
+    String cards =
+        placement.gpus().toList().stream().map(String::valueOf).collect(Collectors.joining(","));
+    boolean whole = placement.pod().gpuClaims().stream().allMatch(GpuClaim::isWhole);
+    String with =
+        (whole ? " with gpu" : " with a part of gpu")
+            + (placement.gpus().size() > 1 ? "s " : " ")
+            + cards;
+    return Names.withoutUid(placement.pod().name())
+        + " on "
+        + placement.node()
+        + (cards.isEmpty() ? "" : with);
+  }
+
+  private static <T> void rows(List<T> items, Function<T, String> text, PrintWriter out) {
+    items.stream().limit(MAX_ROWS).forEach(item -> out.println("  " + text.apply(item)));
+    if (items.size() > MAX_ROWS) {
+      out.println("  and " + (items.size() - MAX_ROWS) + " more; --json lists them all");
+    }
+  }
+
+  private static Map<String, Object> json(Dump dump, Fit fit) {
+    Map<String, Object> jobs = new LinkedHashMap<>();
+    fit.jobs().forEach(job -> jobs.put(job.name(), json(job)));
+    return ImmutableMap.of(
+        "cluster", DumpOptions.summaryJson(dump),
+        "starts", fit.starts(),
+        "jobs", jobs,
+        "evicted", fit.evictions().stream().map(Fit.Eviction::pod).toList(),
+        "demoted", fit.demoted(),
+        "passedOver", fit.passedOver());
+  }
+
+  private static Map<String, Object> json(Fit.Job job) {
+    return ImmutableMap.of(
+        "state", Ascii.toLowerCase(job.state().name()),
+        "guaranteed", job.guaranteed(),
+        "pods", job.placements().stream().map(FitCommand::json).toList(),
+        "waiting", job.waiting(),
+        "reasons", job.reasons().stream().map(RunJson::reason).toList());
+  }
+
+  private static Map<String, Object> json(Placement placement) {
+    return ImmutableMap.of(
+        "name", Names.withoutUid(placement.pod().name()),
+        "node", placement.node(),
+        "gpus", placement.gpus().toList());
+  }
+}
