@@ -20,7 +20,13 @@ import picocli.CommandLine.UnmatchedArgumentException;
     mixinStandardHelpOptions = true,
     versionProvider = Main.Version.class,
     scope = ScopeType.INHERIT,
-    subcommands = {RunCommand.class, PackCommand.class, ServeCommand.class},
+    subcommands = {
+      RunCommand.class,
+      PackCommand.class,
+      ServeCommand.class,
+      FitCommand.class,
+      AuditCommand.class
+    },
     exitCodeListHeading = "%nExit status:%n",
     exitCodeList = {"0:done", "1:a check failed", "2:bad input"})
 public final class Main {
