@@ -69,6 +69,9 @@ final class Actions {
       books.after(Duration.ofMillis(50), () -> evictIfStillWanted(pod, order));
       return;
     }
+    if (preemptor != null) {
+      preemptor.preempted = true;
+    }
     evictions.evict(
         pod,
         "Preempted",

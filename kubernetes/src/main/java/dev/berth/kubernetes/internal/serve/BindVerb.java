@@ -119,6 +119,7 @@ final class BindVerb {
     pod.boundTo = node;
     pod.inDoubt = false;
     pod.crew().lastBoundAt = books.now();
+    pod.crew().preempted = false;
     books.dispatcher.started(pod.key);
     partialGangs.look(pod.crew());
     if (!books.dispatcher.record(pod.key).equals(Optional.of(order.record()))) {

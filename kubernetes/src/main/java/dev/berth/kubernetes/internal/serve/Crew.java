@@ -25,6 +25,9 @@ final class Crew {
   /** When its next Events are due. Null if none are. */
   @Nullable Instant reportAt;
 
+  /** Whether pods have been evicted for it since it last had one bound. */
+  boolean preempted;
+
   int reports;
   final Said said = new Said();
 

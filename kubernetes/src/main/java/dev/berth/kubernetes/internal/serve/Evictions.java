@@ -30,7 +30,7 @@ final class Evictions {
             Log.warn("cannot evict pod " + pod.key + ": " + answer.problem());
           }
           if (books.tracks(pod)) {
-            pod.evicted |= goes;
+            pod.stopped |= goes;
             then.accept(goes);
             books.changed = true;
           }

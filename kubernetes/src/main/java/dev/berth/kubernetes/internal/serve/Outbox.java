@@ -40,7 +40,9 @@ final class Outbox {
         pod.key,
         call,
         answer -> {
-          if (!answer.ok() && answer.status() != 404 && books.tracks(pod)) {
+          if (answer.ok()) {
+            pod.failedWrites = 0;
+          } else if (answer.status() != 404 && books.tracks(pod)) {
             Log.warn("cannot " + doing + " pod " + pod.key + ": " + answer.problem());
             books.after(Books.backoff(RETRY, pod.failedWrites++), retry);
           }

@@ -19,6 +19,9 @@ final class Plans {
 
   private static final Duration LOOK_AGAIN = Duration.ofMillis(200);
 
+  /** A pod that cannot start, for want of a volume say, must not evict others every minute. */
+  private static final Duration AFTER_VAIN_EVICTIONS = Duration.ofMinutes(15);
+
   private final Books books;
   private final Feed feed;
 
@@ -54,7 +57,16 @@ final class Plans {
         pod,
         "was planned for node %s, but kube-scheduler did not bind it within %d s; see its own events"
             .formatted(held.get().node(), timeout.toSeconds()));
-    books.after(Books.backoff(timeout.multipliedBy(2), pod.parkings++), () -> feed.unpark(crew));
+    int earlier = pod.parkings++;
+    books.after(
+        crew.preempted
+            ? AFTER_VAIN_EVICTIONS.multipliedBy(1L << Math.min(earlier, 6))
+            : Books.backoff(timeout.multipliedBy(2), earlier),
+        () -> {
+          if (pod.parkings == earlier + 1) {
+            feed.unpark(crew);
+          }
+        });
     releaseIfUncommitted(crew);
   }
 

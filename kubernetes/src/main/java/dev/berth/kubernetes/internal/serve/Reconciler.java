@@ -144,6 +144,7 @@ final class Reconciler {
     }
     if (fact.phase() == TranslatedPod.Phase.TERMINATING) {
       books.dispatcher.terminating(pod.key);
+      pod.stopped = true;
     }
     Placement after = books.dispatcher.placement(pod.key).orElseThrow();
     boolean foreseen =

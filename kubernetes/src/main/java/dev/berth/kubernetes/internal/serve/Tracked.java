@@ -72,7 +72,9 @@ final class Tracked {
   /** Where we bound it, which the watch shows a little later. */
   String boundTo = "";
 
-  boolean evicted;
+  /** Whether it has been evicted or told to stop, so that a clean exit is no success. */
+  boolean stopped;
+
   boolean gateLifted;
 
   // How often each has happened: for backing off, and to tell a timer that it is out of date.
@@ -116,7 +118,7 @@ final class Tracked {
   }
 
   boolean staysBound() {
-    return !evicted
+    return !stopped
         && stage != Stage.ENDED
         && (translated.phase() == TranslatedPod.Phase.BOUND
             || (translated.phase() == TranslatedPod.Phase.PENDING && !boundTo.isEmpty()));
@@ -127,7 +129,7 @@ final class Tracked {
   }
 
   boolean succeeded() {
-    return translated.phase() == TranslatedPod.Phase.SUCCEEDED;
+    return translated.phase() == TranslatedPod.Phase.SUCCEEDED && !stopped;
   }
 
   Instant createdAt() {

@@ -115,6 +115,39 @@ class EvictionsTest {
   }
 
   @Test
+  void preemptorThatIsNeverBound_doesNotKeepEvicting() {
+    rig.addNodes(8, "n");
+    rig.show(rig.pod("low", 8));
+    rig.schedule("low");
+    rig.show(urgent());
+    rig.delete("low");
+    rig.show(rig.pod("next", 8));
+    rig.advance(31);
+    rig.schedule("next");
+    rig.advance(600);
+    assertThat(rig.callsTo("next/eviction")).isEmpty();
+    rig.filter("urgent", "n");
+    assertThat(rig.callsTo("next/eviction")).hasSize(1);
+  }
+
+  @Test
+  void cleanExitOfADeletedMember_isNoSuccess() {
+    rig.addNodes(8, "n");
+    rig.show(rig.member("a", 4, 2), rig.member("b", 4, 2));
+    rig.schedule("a");
+    rig.schedule("b");
+    Pod leaving =
+        new PodBuilder(rig.pods.get("a"))
+            .editMetadata()
+            .withDeletionTimestamp("2026-01-01T00:01:00Z")
+            .endMetadata()
+            .build();
+    rig.show(leaving);
+    rig.show(new PodBuilder(leaving).withNewStatus().withPhase("Succeeded").endStatus().build());
+    assertThat(rig.patches("b", "done=")).isZero();
+  }
+
+  @Test
   void success_isRecordedOnTheOtherMembersAndSurvivesARestart() {
     rig.addNodes(8, "n");
     rig.show(rig.member("a", 4, 2), rig.member("b", 4, 2));
