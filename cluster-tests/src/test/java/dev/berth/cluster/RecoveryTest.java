@@ -19,13 +19,13 @@ class RecoveryTest extends ClusterTestBase {
   void killedInTheMiddleOfBinding_finishesTheGangBeforeAnyRival() {
     createNodes();
     Berth berth = startPair(Pair.Options.shipped()).berth();
-    createGang("first", CARDS);
-    Await.until("binding begins", () -> !kubelet.everBound().isEmpty());
+    beginBindingTheFirstGang();
     berth.kill();
     createGang("rival", CARDS / 2);
     Map<String, Pod> before = bound();
     assertThat(before).as("pods bound at the kill").hasSizeBetween(1, CARDS - 1);
 
+    createVolume();
     berth.start();
     awaitAllCardsHeldBy("first");
     before.forEach((name, pod) -> assertThat(Pods.cards(read(name))).isEqualTo(Pods.cards(pod)));
@@ -42,12 +42,12 @@ class RecoveryTest extends ClusterTestBase {
     List<Pair> pairs = startLeaderAndStandby(Pair.Options.shipped());
     Berth old = pairs.get(0).berth();
     Berth standby = pairs.get(1).berth();
-    createGang("first", CARDS);
-    Await.until("binding begins", () -> !kubelet.everBound().isEmpty());
+    beginBindingTheFirstGang();
     assertThat(standby.metric("berth_active")).isZero();
     // The old Berth stays up, with its plans, and has to notice by itself.
     pairs.get(0).scheduler().terminate();
     createGang("rival", CARDS / 2);
+    createVolume();
 
     awaitAllCardsHeldBy("first");
     Await.until("the standby leads", () -> standby.metric("berth_active") == 1);
@@ -63,6 +63,43 @@ class RecoveryTest extends ClusterTestBase {
 
   private void createNodes() {
     IntStream.range(0, NODES).forEach(i -> create(node("n" + i).gpus(8)));
+  }
+
+  /** The last member lacks its volume, so the gang is incomplete however fast the rest is bound. */
+  private void beginBindingTheFirstGang() {
+    for (String member : names("first", CARDS - 1)) {
+      create(pod(member).gpus(1).gang("first", CARDS));
+    }
+    create(
+        pod("first-" + (CARDS - 1))
+            .gpus(1)
+            .gang("first", CARDS)
+            .spec("volumes: [{name: data, persistentVolumeClaim: {claimName: late}}]"));
+    Await.until("binding begins", () -> !kubelet.everBound().isEmpty());
+  }
+
+  private void createVolume() {
+    apply(
+        """
+        apiVersion: v1
+        kind: PersistentVolume
+        metadata: {name: late-%1$s}
+        spec:
+          capacity: {storage: 1Gi}
+          accessModes: [ReadWriteOnce]
+          hostPath: {path: /data}
+        ---
+        apiVersion: v1
+        kind: PersistentVolumeClaim
+        metadata:
+          name: late
+          annotations: {pv.kubernetes.io/bind-completed: "yes"}
+        spec:
+          accessModes: [ReadWriteOnce]
+          resources: {requests: {storage: 1Gi}}
+          volumeName: late-%1$s
+        """
+            .formatted(namespace));
   }
 
   private void createGang(String name, int size) {
