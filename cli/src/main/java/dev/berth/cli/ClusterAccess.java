@@ -35,6 +35,8 @@ final class ClusterAccess {
 
   /** Throws {@link IllegalArgumentException} if no cluster is named. Makes no connection. */
   KubernetesClient client() {
+    // The client would otherwise look at the environment whenever it refreshes its token.
+    System.setProperty(Config.KUBERNETES_DISABLE_AUTO_CONFIG_SYSTEM_PROPERTY, "true");
     Config config = inCluster ? ofPod() : ofFile(requireNonNull(kubeconfig));
     try {
       return new KubernetesClientBuilder().withConfig(config).build();
