@@ -31,7 +31,7 @@
     </dependency>
     <dependency>
       <groupId>dev.berth</groupId>
-      <artifactId>berth-gang</artifactId>
+      <artifactId>berth-queue</artifactId>
     </dependency>
     <dependency>
       <groupId>com.netflix.fenzo</groupId>

@@ -1,6 +1,7 @@
 package dev.berth.benchmarks;
 
 import java.util.List;
+import java.util.Map;
 
 /** The time of one side over that of another. */
 record Ratio(String name, Side over, Side under, String target) {
@@ -20,5 +21,10 @@ record Ratio(String name, Side over, Side under, String target) {
               "preemptingGang64OverPlain",
               new Side(PreemptionBenchmark.class, "gang64"),
               PLAIN,
-              "<= 3000"));
+              "<= 3000"),
+          new Ratio("backlog100kOver1k", backlog(100_000), backlog(1_000), "<= 3"));
+
+  private static Side backlog(int waiting) {
+    return new Side(BacklogBenchmark.class, "finishAndStart", Map.of("waiting", "" + waiting));
+  }
 }
