@@ -184,7 +184,8 @@ public final class GangInvariants {
   /**
    * Asserts that opportunistic gangs evict nobody, and that guaranteed work gives way only to its
    * own tenant or, where it uses more than its SKU, to another owner. A gang that overruns its run
-   * time on held room is exempt, and so is a lazy one, which may just have been demoted.
+   * time on held room is exempt, and so is a lazy one that its own tenant outranked in the same
+   * turn.
    */
   public static void assertBordersRespected(Host host, Turn turn) {
     for (Action.Evict evict : turn.actions(Action.Evict.class)) {
@@ -201,7 +202,7 @@ public final class GangInvariants {
       require(
           !turn.guaranteed.contains(victim.name())
               || victim.tenant().equals(preemptor.tenant())
-              || (owner && (beyondSku || victim.lazyPreemption())),
+              || (owner && (beyondSku || mayHaveBeenDemoted(victim, turn))),
           () -> evict + " crosses a tenant's border");
       require(
           owner
@@ -210,6 +211,17 @@ public final class GangInvariants {
                   .allMatch(Member::evictable),
           () -> evict + " takes a protected pod");
     }
+  }
+
+  private static boolean mayHaveBeenDemoted(Gang victim, Turn turn) {
+    return victim.lazyPreemption()
+        && turn.gangOf.values().stream()
+            .filter(
+                other ->
+                    other.tenant().equals(victim.tenant()) && other.priority() > victim.priority())
+            .flatMap(other -> other.members().stream())
+            .map(member -> member.pod().name())
+            .anyMatch(pod -> !turn.before().placement(pod).equals(turn.after().placement(pod)));
   }
 
   private static boolean hasOverrun(Host host, Gang gang, Action.Evict evict) {

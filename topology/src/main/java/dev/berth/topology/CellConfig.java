@@ -75,6 +75,11 @@ public final class CellConfig {
     return Objects.hash(chains, tenants);
   }
 
+  @Override
+  public String toString() {
+    return "CellConfig" + chains;
+  }
+
   /** Collects the parts in any order. {@link #build} checks them all together. */
   public static final class Builder {
     private final Problems problems = new Problems();

@@ -8,6 +8,7 @@ import dev.berth.core.decision.ReasonCode;
 import dev.berth.core.internal.ledger.Holding;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.Transaction;
+import dev.berth.core.model.GpuClaim;
 import dev.berth.core.model.Placement;
 import dev.berth.gang.model.Gang;
 import java.time.Duration;
@@ -202,8 +203,23 @@ final class Admission {
     return Optional.of(start);
   }
 
+  /** A quick no: a card that it is to have whole is still in use. */
+  private boolean waitsForWholeCards(Holding reserved) {
+    List<GpuClaim> claims = reserved.pod().gpuClaims();
+    long whole = claims.size() == 1 && claims.get(0).isWhole() ? reserved.gpus().bits() : 0;
+    return whole != 0
+        && requireNonNull(ledger.node(reserved.node())).holdings().stream()
+            .anyMatch(
+                other ->
+                    other.state() != Placement.State.RESERVED
+                        && (other.gpus().bits() & whole) != 0);
+  }
+
   /** Whether a job's reserved members could start now, with what is really on their nodes. */
   boolean canStart(Job job) {
+    if (ledger.reservationsOf(job).stream().anyMatch(this::waitsForWholeCards)) {
+      return false;
+    }
     try (Transaction trial = ledger.begin()) {
       List<Holding> reserved = ledger.cancelReservations(job);
       office.reserving.stream()

@@ -100,7 +100,7 @@ public final class Ask {
 
   /** Whether enough members have been submitted. */
   public boolean complete() {
-    return members >= needed && shortRole().isEmpty();
+    return members >= needed && (neededByRole.isEmpty() || shortRole().isEmpty());
   }
 
   Optional<String> shortRole() {

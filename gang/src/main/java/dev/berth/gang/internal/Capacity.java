@@ -7,7 +7,6 @@ import dev.berth.core.internal.search.Steering;
 import dev.berth.core.model.GpuClaim;
 import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resource;
-import dev.berth.core.model.Resources;
 import dev.berth.topology.internal.CellSteering;
 import dev.berth.topology.internal.Claimant;
 import java.util.List;
@@ -30,11 +29,13 @@ final class Capacity {
             .toList();
   }
 
+  int wholeCards() {
+    return group.needs().wholeCards();
+  }
+
   /** False if the columns show that the node in a slot has no room. */
   boolean mayFit(Columns columns, int slot) {
-    Resources requests = group.pod().requests();
-    return columns.cpu[slot] >= requests.get(Resource.CPU)
-        && (requests.get(Resource.GPU) == 0 || columns.largestShare[slot] > 0);
+    return group.needs().mayFit(columns, slot);
   }
 
   /** Whether one member fits the node by its own needs and its cells. */
@@ -56,7 +57,7 @@ final class Capacity {
       return 0;
     }
     Pod pod = group.pod();
-    preferred &= node.node().taints().stream().allMatch(pod::tolerates);
+    preferred &= !node.tainted() || node.node().taints().stream().allMatch(pod::tolerates);
     long copies = pod.hostPorts().isEmpty() ? group.size() : 1;
     for (int i = 0; i < resources.size(); i++) {
       copies = Math.min(copies, node.free(resources.get(i)) / pod.requests().get(resources.get(i)));

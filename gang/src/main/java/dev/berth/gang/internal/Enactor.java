@@ -43,14 +43,13 @@ final class Enactor {
       }
     }
     office.restated.clear();
+    office.outbid.clear();
     return List.copyOf(actions);
   }
 
   static PlacementRecord recordOf(Job job, Holding holding) {
-    PlacementRecord record =
-        PlacementRecord.of(holding.gpusByClaim())
-            .withSucceeded(job.succeeded)
-            .withSequence(job.sequence);
+    PlacementRecord record = PlacementRecord.of(holding.gpusByClaim()).withSequence(job.sequence);
+    record = job.succeeded.isEmpty() ? record : record.withSucceeded(job.succeeded);
     record = job.startedAt == null ? record : record.withStartedAt(job.startedAt);
     return holding.charge() instanceof Charge charge
         ? record.withGuaranteed(true).withCellTypes(charge.cellTypes(holding))
@@ -83,7 +82,10 @@ final class Enactor {
     for (Trial.Taken taken : plan.taken()) {
       Job victim = taken.victim().job();
       switch (taken.victim().kind()) {
-        case RESERVATION -> office.cancelReservation(victim);
+        case RESERVATION -> {
+          office.cancelReservation(victim);
+          office.outbid.add(victim);
+        }
         case DEMOTION -> new Recovery(office).demote(victim);
         case EXTRA, GANG ->
             evict(victim, taken.holdings(), taken.victim().kind() == Victim.Kind.GANG, job);

@@ -3,6 +3,7 @@ package dev.berth.gang.internal;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Comparators;
+import com.google.common.collect.Maps;
 import com.google.common.math.IntMath;
 import dev.berth.core.internal.ledger.Holding;
 import dev.berth.core.internal.ledger.Ledger;
@@ -15,7 +16,6 @@ import java.math.RoundingMode;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.PriorityQueue;
@@ -80,11 +80,11 @@ final class NodeByNode {
     if (locality.isSettled()) {
       return locality.places().stream().filter(Where::widest).toList();
     }
-    Map<Where, Cost> estimates = new LinkedHashMap<>();
-    locality
-        .ranked(locality.censuses(prices.cleared))
-        .forEach(where -> estimates.put(where, estimate(where)));
-    List<Where> places = new ArrayList<>(estimates.keySet());
+    List<Where> places = new ArrayList<>(locality.ranked(locality.censuses(prices.cleared)));
+    if (places.size() <= 1) {
+      return places;
+    }
+    Map<Where, Cost> estimates = Maps.toMap(places, this::estimate);
     places.sort(Comparator.comparing(where -> requireNonNull(estimates.get(where))));
     // The widest place has every choice, so it always gets its turn.
     places.stream()

@@ -3,6 +3,8 @@ package dev.berth.gang.internal;
 import static com.google.common.base.Preconditions.checkState;
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.HashMultiset;
+import com.google.common.collect.Multiset;
 import dev.berth.core.internal.ledger.Holding;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.model.Placement;
@@ -37,6 +39,9 @@ public final class Office {
   final Map<String, Seat> seats = new HashMap<>();
   final Comparator<Job> order;
   final Emptied emptied;
+
+  /** Jobs that lost a reservation to another in this dispatch. */
+  final Multiset<Job> outbid = HashMultiset.create();
 
   /** Jobs with reserved holdings. */
   final Set<Job> reserving = new LinkedHashSet<>();

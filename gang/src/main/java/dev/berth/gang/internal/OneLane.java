@@ -1,11 +1,7 @@
 package dev.berth.gang.internal;
 
-import com.google.common.collect.BoundType;
-import com.google.common.collect.TreeMultiset;
 import dev.berth.core.decision.Reason;
-import dev.berth.core.internal.ledger.Account;
 import dev.berth.core.internal.ledger.Holding;
-import dev.berth.core.internal.ledger.NodeState;
 import dev.berth.core.model.Resources;
 import dev.berth.core.plugin.PluginException;
 import dev.berth.gang.model.EvictionRule;
@@ -16,9 +12,9 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** The rules without queues: everybody waits in one lane, and nobody has a limit. */
-public final class OneLane implements SharingRules, Account {
+public final class OneLane implements SharingRules {
   private final @Nullable EvictionRule rule;
-  private final TreeMultiset<Integer> priorities = TreeMultiset.create();
+  private Roster roster = new Roster();
 
   /** With no rule, a higher priority evicts a lower. */
   public OneLane(@Nullable EvictionRule rule) {
@@ -27,7 +23,7 @@ public final class OneLane implements SharingRules, Account {
 
   @Override
   public void attach(Office office) {
-    office.ledger().open(this);
+    roster = office.roster;
   }
 
   @Override
@@ -52,7 +48,12 @@ public final class OneLane implements SharingRules, Account {
 
   @Override
   public boolean mayEvictAny(String lane, int priority) {
-    return rule != null || !priorities.headMultiset(priority, BoundType.OPEN).isEmpty();
+    return rule != null || roster.hasPriorityBelow(priority);
+  }
+
+  @Override
+  public boolean evictsOnlyLowerPriority() {
+    return rule == null;
   }
 
   @Override
@@ -94,19 +95,5 @@ public final class OneLane implements SharingRules, Account {
   @Override
   public long rightsVersion() {
     return 0;
-  }
-
-  @Override
-  public void added(Holding holding, NodeState node) {
-    if (holding.owner() instanceof Job job && Victims.couldBeOne(holding)) {
-      priorities.add(job.priority());
-    }
-  }
-
-  @Override
-  public void removed(Holding holding, NodeState node) {
-    if (holding.owner() instanceof Job job && Victims.couldBeOne(holding)) {
-      priorities.remove(job.priority());
-    }
   }
 }

@@ -6,6 +6,7 @@ import com.google.common.collect.Lists;
 import dev.berth.core.internal.ledger.Holding;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.NodeState;
+import dev.berth.core.model.Node;
 import dev.berth.core.model.Placement;
 import dev.berth.core.model.Resource;
 import java.util.ArrayList;
@@ -21,6 +22,9 @@ final class Prices {
   record Option(int slot, List<Victim> victims, Cost cost) {}
 
   private static final Option NONE = new Option(-1, List.of(), Cost.NOTHING);
+
+  /** Stands in for the nodes that can be of no use, so that later passes need not read them. */
+  private static final NodeState USELESS = NodeState.empty(Node.builder("(useless)").ready(false).build());
 
   private final Workspace space;
   private final Ledger ledger;
@@ -41,8 +45,9 @@ final class Prices {
     cleared = new NodeState[ledger.slotCount()];
     for (int slot = 0; slot < cleared.length; slot++) {
       NodeState node = ledger.at(slot);
-      takeable.add(victims.on(node));
-      cleared[slot] = without(node, takeable.get(slot));
+      boolean useless = victims.isOutOfReach(node);
+      takeable.add(useless ? List.of() : victims.on(node));
+      cleared[slot] = useless ? USELESS : without(node, takeable.get(slot));
     }
   }
 
@@ -101,8 +106,8 @@ final class Prices {
     if (here.isEmpty() || capacity.fits(node)) {
       return new Option(slot, List.of(), Cost.NOTHING);
     }
-    if (here.size() == 1) {
-      return new Option(slot, here, here.get(0).cost());
+    if (here.size() == 1 || needsEveryCard(empty, here, capacity)) {
+      return new Option(slot, here, Cost.of(here));
     }
     // Sparing the largest first takes the fewest cards; the smallest first, the fewest gangs.
     // Among equals, those that are listed first are the first to go, so the last to be spared.
@@ -118,6 +123,17 @@ final class Prices {
             .thenComparing(Victim::cost));
     Option fewGangs = spare(slot, node, empty, order, capacity);
     return fewGangs.cost().compareTo(fewCards.cost()) < 0 ? fewGangs : fewCards;
+  }
+
+  /** Whether the member takes all the cleared node's cards, of which each victim holds some. */
+  private boolean needsEveryCard(NodeState empty, List<Victim> here, Capacity capacity) {
+    NodeState node = ledger.at(empty.slot());
+    if (capacity.wholeCards() != Long.bitCount(empty.healthyGpuBits())
+        || here.size() != node.holdingCount()) {
+      return false;
+    }
+    return node.holdings().stream()
+        .allMatch(holding -> (holding.gpus().bits() & empty.healthyGpuBits()) != 0);
   }
 
   private static Option spare(

@@ -24,6 +24,9 @@ final class Reservations {
 
   /** Returns whether any reserving job started or lost its room. */
   boolean serve(long event) {
+    if (office.reserving.isEmpty()) {
+      return office.changed;
+    }
     boolean moved = false;
     for (Job job : office.reserving.stream().sorted(office.order).toList()) {
       if (job.wait != null) {

@@ -1,5 +1,8 @@
 package dev.berth.gang.internal;
 
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.TreeMultiset;
 import dev.berth.core.internal.ledger.Account;
 import dev.berth.core.internal.ledger.Holding;
 import dev.berth.core.internal.ledger.NodeState;
@@ -10,6 +13,7 @@ import java.util.TreeSet;
 /** The account of how many members each job has, and of which pods are leaving or reserved. */
 final class Roster implements Account {
   private final SortedSet<String> leaving = new TreeSet<>();
+  private final TreeMultiset<Integer> priorities = TreeMultiset.create();
   private int borrowers;
 
   /** Terminating pods, by name. */
@@ -20,6 +24,11 @@ final class Roster implements Account {
   /** Whether any pod that could be evicted holds room without a guarantee. */
   boolean hasBorrowers() {
     return borrowers > 0;
+  }
+
+  /** Whether any pod that could be evicted is of a gang with a lower priority. */
+  boolean hasPriorityBelow(int priority) {
+    return !priorities.isEmpty() && requireNonNull(priorities.elementSet().first()) < priority;
   }
 
   @Override
@@ -43,7 +52,10 @@ final class Roster implements Account {
         leaving.remove(holding.name());
       }
     } else if (holding.owner() instanceof Job job) {
-      borrowers += holding.charge() == null && !holding.pod().kind().permanent() ? change : 0;
+      if (!holding.pod().kind().permanent()) {
+        borrowers += holding.charge() == null ? change : 0;
+        priorities.setCount(job.priority(), priorities.count(job.priority()) + change);
+      }
       if (holding.state() != Placement.State.RESERVED) {
         job.countLive(holding.name(), change);
       }

@@ -99,10 +99,13 @@ public final class Round {
    * again.
    */
   private boolean serve(WaitingRoom room) {
+    if (isIdle(room)) {
+      return false;
+    }
     Map<String, PriorityQueue<WaitingRoom.Line>> turns = new HashMap<>();
     Set<String> open = new LinkedHashSet<>(room.lanes());
     boolean startedAny = false;
-    while (!open.isEmpty()) {
+    while (!open.isEmpty() && !isIdle(room)) {
       for (String lane : office.rules.order(open)) {
         Outcome outcome = serve(room, turns.computeIfAbsent(lane, unused -> linesOf(room, lane)));
         if (outcome == Outcome.DISTURBED) {
@@ -110,6 +113,7 @@ public final class Round {
         }
         if (outcome == Outcome.STARTED) {
           startedAny = true;
+          room.settle(ledger);
           break;
         }
         open.remove(lane);
@@ -120,12 +124,17 @@ public final class Round {
     return startedAny;
   }
 
+  /** Whether no line is worth a look, which spares a walk over the lanes. */
+  private boolean isIdle(WaitingRoom room) {
+    return room.isEmpty() || !(room.anyAwake() || hasRoomToWaitFor() || room.mayEvict(office.roster, office.rules));
+  }
+
+  private boolean hasRoomToWaitFor() {
+    return !office.roster.leaving().isEmpty() || office.reserveAfter != null;
+  }
+
   private PriorityQueue<WaitingRoom.Line> linesOf(WaitingRoom room, String lane) {
-    boolean beyondFreeRoom =
-        !office.roster.leaving().isEmpty()
-            || office.reserveAfter != null
-            || room.mayEvict(lane, office.rules);
-    return room.lines(lane, beyondFreeRoom);
+    return room.lines(lane, hasRoomToWaitFor() || room.mayEvict(lane, office.rules));
   }
 
   private Outcome serve(WaitingRoom room, PriorityQueue<WaitingRoom.Line> lines) {

@@ -96,6 +96,11 @@ public interface SharingRules {
   /** The last word on a plan, with its victims off the ledger and the preemptor's pods on it. */
   boolean approves(Job preemptor, List<Holding> placed, List<Holding> taken);
 
+  /** Whether the only right to evict is that of a higher priority. Must be cheap. */
+  default boolean evictsOnlyLowerPriority() {
+    return false;
+  }
+
   /** False if jobs of one lane, priority and shape may still differ in whom they may evict. */
   default boolean judgesJobsAlike() {
     return true;

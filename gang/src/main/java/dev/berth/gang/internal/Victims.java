@@ -18,10 +18,14 @@ import org.jspecify.annotations.Nullable;
 
 /** Who may be taken for one ask, and at what cost. */
 final class Victims {
+  /** How often a job can lose its reservation in one dispatch, so that no eviction rule loops. */
+  private static final int MAX_OUTBID = 16;
+
   private final Office office;
   private final Workspace space;
   private final Ask ask;
   private final Job job;
+  private final @Nullable String tenantNeedingCards;
 
   /** Whether running pods are to be outwaited, not evicted. */
   final boolean patient;
@@ -37,6 +41,10 @@ final class Victims {
     this.ask = ask;
     this.job = ask.job;
     this.patient = patient;
+    boolean allNeedCards =
+        ask.groups.stream().noneMatch(group -> group.pod().gpuClaims().isEmpty());
+    this.tenantNeedingCards =
+        job.guaranteed() && allNeedCards ? job.terms.tenant().orElseThrow() : null;
   }
 
   static boolean couldBeOne(Holding holding) {
@@ -141,6 +149,11 @@ final class Victims {
     return found;
   }
 
+  /** Cards that another tenant has bound never become this ask's, whoever is taken there. */
+  boolean isOutOfReach(NodeState node) {
+    return tenantNeedingCards != null && space.cells.belongsToOthers(node, tenantNeedingCards);
+  }
+
   /** If some of them could be extras, they are in the order submitted. */
   private List<Holding> membersOn(NodeState node, Job other) {
     List<Holding> here = new ArrayList<>(node.holdings());
@@ -186,7 +199,7 @@ final class Victims {
         continue;
       }
       if (holding.state() == Placement.State.RESERVED) {
-        toCancel = claim;
+        toCancel = office.outbid.count(other) < MAX_OUTBID ? claim : null;
         continue;
       }
       boolean extra =

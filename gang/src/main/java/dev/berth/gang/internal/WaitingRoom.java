@@ -3,6 +3,7 @@ package dev.berth.gang.internal;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.TreeMultiset;
+import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.NodeState;
 import dev.berth.core.internal.search.Needs;
 import java.util.Comparator;
@@ -12,6 +13,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
+import java.util.Objects;
 import java.util.PriorityQueue;
 import java.util.Set;
 import java.util.TreeSet;
@@ -24,6 +26,9 @@ import org.jspecify.annotations.Nullable;
  * lane.
  */
 final class WaitingRoom {
+  /** With more freed nodes than this, a search is no dearer than looking at each. */
+  private static final int MAX_WATCHED_NODES = 16;
+
   /** Jobs that would fit or fail alike. */
   static final class Kind {
     private final Object key;
@@ -80,6 +85,13 @@ final class WaitingRoom {
   private final Comparator<Job> order;
   private final Map<Object, Kind> kinds = new LinkedHashMap<>();
   private final Set<Kind> awake = new LinkedHashSet<>();
+  
+  /** The awake kinds that failed before, and that only room on the nodes below has woken. */
+  private final Set<Kind> dozing = new LinkedHashSet<>();
+
+  private final Set<String> wokenBy = new LinkedHashSet<>();
+  private final TreeMultiset<Integer> priorities = TreeMultiset.create();
+  private int guaranteedLines;
   private final Map<String, Lane> lanes = new LinkedHashMap<>();
 
   WaitingRoom(Comparator<Job> order) {
@@ -100,6 +112,8 @@ final class WaitingRoom {
       Lane lane = lanes.computeIfAbsent(laneName, unused -> new Lane());
       lane.lines.add(line);
       lane.priorities.add(line.priority);
+      priorities.add(line.priority);
+      guaranteedLines += line.guaranteed ? 1 : 0;
       lane.guaranteed += line.guaranteed ? 1 : 0;
     }
     line.jobs.add(ask.job);
@@ -119,6 +133,8 @@ final class WaitingRoom {
     Lane lane = requireNonNull(lanes.get(line.lane));
     lane.lines.remove(line);
     lane.priorities.remove(line.priority);
+    priorities.remove(line.priority);
+    guaranteedLines -= line.guaranteed ? 1 : 0;
     lane.guaranteed -= line.guaranteed ? 1 : 0;
     if (lane.lines.isEmpty()) {
       lanes.remove(line.lane);
@@ -127,7 +143,12 @@ final class WaitingRoom {
     if (line.kind.lines.isEmpty()) {
       kinds.remove(line.kind.key);
       awake.remove(line.kind);
+      dozing.remove(line.kind);
     }
+  }
+
+  boolean isEmpty() {
+    return kinds.isEmpty();
   }
 
   Set<String> lanes() {
@@ -141,6 +162,7 @@ final class WaitingRoom {
   void sleep(Kind kind, boolean local) {
     kind.local = local;
     awake.remove(kind);
+    dozing.remove(kind);
   }
 
   long stirredAt(Kind kind) {
@@ -149,18 +171,38 @@ final class WaitingRoom {
 
   /** Wakes the kinds that room on these nodes could help; null stands for a change to anything. */
   void wake(@Nullable List<NodeState> freed, long event) {
-    List<NodeState> emptied =
-        freed == null
-            ? List.of()
-            : freed.stream().map(node -> node.keeping(h -> h.pod().kind().permanent())).toList();
+    if (dozing.isEmpty()) {
+      wokenBy.clear();
+    }
+    if (freed != null) {
+      freed.forEach(node -> wokenBy.add(node.name()));
+    }
+    List<NodeState> emptied = null;
     for (Kind kind : kinds.values()) {
-      boolean anything = freed == null || !kind.local;
-      if (anything || fitsAny(kind, emptied)) {
+      if (freed == null || !kind.local) {
         kind.stirredAt = event;
-        if (anything || fitsAny(kind, requireNonNull(freed))) {
-          awake.add(kind);
+        awake.add(kind);
+        dozing.remove(kind);
+      } else if (fitsAny(kind, freed)) {
+        kind.stirredAt = event;
+        if (awake.add(kind)) {
+          dozing.add(kind);
         }
+      } else if (!freed.isEmpty()) {
+        if (emptied == null) {
+          emptied =
+              freed.stream().map(node -> node.keeping(h -> h.pod().kind().permanent())).toList();
+        }
+        kind.stirredAt = fitsAny(kind, emptied) ? event : kind.stirredAt;
       }
+    }
+  }
+
+  /** After a start, puts back to sleep untried the kinds whose new room it has taken. */
+  void settle(Ledger ledger) {
+    if (!dozing.isEmpty() && wokenBy.size() <= MAX_WATCHED_NODES) {
+      List<NodeState> nodes = wokenBy.stream().map(ledger::node).filter(Objects::nonNull).toList();
+      dozing.removeIf(kind -> !fitsAny(kind, nodes) && awake.remove(kind));
     }
   }
 
@@ -173,6 +215,16 @@ final class WaitingRoom {
       }
     }
     return false;
+  }
+
+  boolean anyAwake() {
+    return !awake.isEmpty();
+  }
+
+  /** False if no job of any lane has a right to evict. */
+  boolean mayEvict(Roster roster, SharingRules rules) {
+    return !priorities.isEmpty()
+        && (guaranteedLines > 0 || !rules.evictsOnlyLowerPriority() || roster.hasPriorityBelow(requireNonNull(priorities.elementSet().last())));
   }
 
   /** Whether some job of the lane may have a right to evict. */

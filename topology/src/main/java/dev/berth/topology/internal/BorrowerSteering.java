@@ -32,7 +32,7 @@ final class BorrowerSteering extends CellSteering {
     for (int i = 0; i < sites.size(); i++) {
       Site site = sites.get(i);
       outside &= ~site.cards;
-      if (claimant.mayUse(site.chain.config.name())) {
+      if (claimant.mayUse(site.chain.name)) {
         long usable = candidates & site.cards;
         long unbound = usable & ~site.boundCards();
         consider(site, node, unbound, true);

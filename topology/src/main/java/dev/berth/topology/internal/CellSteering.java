@@ -98,7 +98,7 @@ public abstract class CellSteering implements Steering {
     bestRank = REFUSED;
     bestCards = 0;
     offeredCards = 0;
-    List<Site> sites = cells.sitesOf(node.name());
+    List<Site> sites = cells.sitesOf(node);
     if (!needsCards) {
       return sites.stream().allMatch(this::isWelcome) ? Ranks.PREFERRED : 0;
     }

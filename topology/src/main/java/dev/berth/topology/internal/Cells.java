@@ -7,6 +7,7 @@ import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.NodeState;
 import dev.berth.core.model.Gpu;
 import dev.berth.core.model.GpuClaim;
+import dev.berth.core.model.Node;
 import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resources;
 import dev.berth.topology.Audit;
@@ -14,11 +15,11 @@ import dev.berth.topology.CellConfig;
 import dev.berth.topology.Chain;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -33,6 +34,11 @@ public final class Cells implements Account {
   private final Map<String, List<ChainState>> chainsByTenant = new HashMap<>();
   private final List<ChainState> chains = new ArrayList<>();
   private final Auditor auditor = new Auditor();
+
+  /** A cache, whose entry holds while its slot has the same node. */
+  private List<List<Site>> sitesBySlot = List.of();
+
+  private @Nullable Node[] slotOwners = {};
 
   /** No holding may have a charge when this is opened. */
   public Cells(CellConfig config, Ledger ledger) {
@@ -79,6 +85,34 @@ public final class Cells implements Account {
     return sitesByNode.getOrDefault(node, List.of());
   }
 
+  /** Like {@link #sitesOf(String)}, without the cost of hashing and comparing names. */
+  List<Site> sitesOf(NodeState node) {
+    int slot = node.slot();
+    if (slot < 0 || slot >= ledger.capacity()) {
+      return sitesOf(node.name());
+    }
+    if (sitesBySlot.size() != ledger.capacity()) {
+      sitesBySlot = new ArrayList<>(Collections.nCopies(ledger.capacity(), List.of()));
+      slotOwners = new Node[ledger.capacity()];
+    }
+    if (!node.describes(slotOwners[slot])) {
+      slotOwners[slot] = node.node();
+      sitesBySlot.set(slot, List.copyOf(sitesOf(node.name())));
+    }
+    return sitesBySlot.get(slot);
+  }
+
+  /** Whether each part of the node that is in a cell is bound whole to some other tenant. */
+  public boolean belongsToOthers(NodeState node, String tenant) {
+    List<Site> sites = sitesOf(node);
+    for (int i = 0; i < sites.size(); i++) {
+      if (!sites.get(i).belongsToOtherThan(tenant)) {
+        return false;
+      }
+    }
+    return !sites.isEmpty();
+  }
+
   List<ChainState> chainsOf(String tenant) {
     return chainsByTenant.getOrDefault(tenant, List.of());
   }
@@ -97,13 +131,12 @@ public final class Cells implements Account {
   /** Returns a dearer steering that joins small quota cells, or null if it could add nothing. */
   public @Nullable CellSteering combiningSteering(Claimant claimant, Pod pod) {
     String tenant = claimant.tenant();
-    if (tenant == null
-        || claimant.pin() != null
-        || pod.gpuClaims().stream().mapToInt(GpuClaim::count).sum() < 2) {
+    if (tenant == null || claimant.pin() != null) {
       return null;
     }
     for (ChainState chain : chainsOf(tenant)) {
-      if (IntStream.range(0, chain.nodeLevel).anyMatch(level -> chain.unbound(tenant, level) > 0)) {
+      if (chain.owesPartsOfNodes(tenant)
+          && pod.gpuClaims().stream().mapToInt(GpuClaim::count).sum() > 1) {
         return new OwnerSteering(this, claimant, pod, true);
       }
     }
@@ -170,7 +203,7 @@ public final class Cells implements Account {
   }
 
   public Audit audit() {
-    return new Audit(auditor.findings(), Auditor.safeSkus(ledger.nodes(), this::sitesOf));
+    return new Audit(auditor.findings(), Auditor.safeSkus(ledger.nodes(), name -> sitesOf(name)));
   }
 
   /** Tells of the findings that appeared, changed or cleared since the last call. */
@@ -212,7 +245,7 @@ public final class Cells implements Account {
   }
 
   private void follow(NodeState node, boolean capacityChanged) {
-    List<Site> sites = sitesOf(node.name());
+    List<Site> sites = sitesOf(node);
     for (int i = 0; i < sites.size(); i++) {
       Site site = sites.get(i);
       site.chain.setBusy(site, (site.cards & node.healthyGpuBits() & ~node.idleGpuBits()) != 0);

@@ -30,6 +30,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class ChainState {
   final Chain config;
+  final String name;
   final int nodeLevel;
   final int top;
   final List<Site> sites = new ArrayList<>();
@@ -54,6 +55,7 @@ final class ChainState {
 
   ChainState(Chain config, Ledger ledger) {
     this.config = config;
+    this.name = config.name();
     this.ledger = ledger;
     nodeLevel = config.nodeLevel();
     top = config.types().size() - 1;
@@ -124,6 +126,16 @@ final class ChainState {
   int unbound(String tenant, int level) {
     int[] cells = unbound.get(tenant);
     return cells == null ? 0 : cells[level];
+  }
+
+  boolean owesPartsOfNodes(String tenant) {
+    int[] cells = unbound.get(tenant);
+    for (int level = 0; cells != null && level < nodeLevel; level++) {
+      if (cells[level] > 0) {
+        return true;
+      }
+    }
+    return false;
   }
 
   long slack(int level) {
@@ -203,7 +215,7 @@ final class ChainState {
     Binding binding = requireNonNull(bindings.get(cell));
     if (--binding.holdings == 0 && binding.pin == null) {
       bindings.remove(cell);
-      cell.sites().forEach(site -> site.bindings.remove(binding));
+      cell.sites().forEach(site -> site.unbind(binding));
       giveBack(cell, binding.tenant);
       touch(cell.ancestor(free.freeLevel(cell.level(), cell.index())));
     }
@@ -211,7 +223,7 @@ final class ChainState {
 
   private void attach(Binding binding) {
     bindings.put(binding.cell, binding);
-    binding.cell.sites().forEach(site -> site.bindings.add(binding));
+    binding.cell.sites().forEach(site -> site.bind(binding));
   }
 
   void setBusy(Site site, boolean busy) {

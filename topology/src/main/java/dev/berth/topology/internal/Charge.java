@@ -1,7 +1,6 @@
 package dev.berth.topology.internal;
 
 import dev.berth.core.internal.ledger.Holding;
-import dev.berth.core.model.GpuSet;
 import dev.berth.core.model.Resource;
 import java.util.List;
 import java.util.Map;
@@ -31,12 +30,14 @@ public final class Charge {
   public Map<Integer, String> cellTypes(Holding holding) {
     Map<Integer, String> types = new TreeMap<>();
     for (Cell cell : cells) {
-      long cards = cell.cardsOn(cell.sites().get(0));
       long held = holding.gpus().bits();
-      if (cell.level() > cell.chain().nodeLevel) {
-        cards = cell.chain().cardsOn(holding.node());
+      long cards =
+          cell.level() > cell.chain().nodeLevel
+              ? cell.chain().cardsOn(holding.node())
+              : cell.cardsOn(cell.sites().get(0));
+      for (long rest = cards & held; rest != 0; rest &= rest - 1) {
+        types.put(Long.numberOfTrailingZeros(rest), cell.type());
       }
-      GpuSet.ofBits(cards & held).toList().forEach(card -> types.put(card, cell.type()));
     }
     return types;
   }

@@ -66,7 +66,7 @@ final class OwnerSteering extends CellSteering {
   void survey(NodeState node, List<Site> sites, long candidates) {
     for (int i = 0; i < sites.size(); i++) {
       Site site = sites.get(i);
-      if (!claimant.mayUse(site.chain.config.name())) {
+      if (site.belongsToOtherThan(tenant) || !claimant.mayUse(site.chain.name)) {
         continue;
       }
       long owned = candidates & site.cardsOf(tenant, claimant.pin());
@@ -143,7 +143,7 @@ final class OwnerSteering extends CellSteering {
     long cards = found.gpus().bits();
     List<Cell> charged = new ArrayList<>(1);
     List<Cell> newCells = cards == 0 ? List.of() : newCellsOn(node);
-    for (Site site : cells.sitesOf(node.name())) {
+    for (Site site : cells.sitesOf(node)) {
       for (Binding binding : site.bindings) {
         if ((binding.cell.cardsOn(site) & cards) != 0) {
           charged.add(binding.cell);

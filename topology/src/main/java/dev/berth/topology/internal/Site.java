@@ -18,6 +18,9 @@ final class Site {
   /** The bound cells that lie in this site or hold it. */
   final List<Binding> bindings = new ArrayList<>(0);
 
+  private long boundCards;
+  private @Nullable String soleTenant;
+
   boolean busy;
 
   /** Whether any card cannot be used: the node or card is down, or the SKU cannot be served. */
@@ -55,12 +58,29 @@ final class Site {
     return cell(level, position);
   }
 
+  void bind(Binding binding) {
+    bindings.add(binding);
+    summarize();
+  }
+
+  void unbind(Binding binding) {
+    bindings.remove(binding);
+    summarize();
+  }
+
+  private void summarize() {
+    boundCards = 0;
+    bindings.forEach(binding -> boundCards |= binding.cell.cardsOn(this));
+    soleTenant = bindings.size() == 1 && boundCards == cards ? bindings.get(0).tenant : null;
+  }
+
   long boundCards() {
-    long bound = 0;
-    for (int i = 0; i < bindings.size(); i++) {
-      bound |= bindings.get(i).cell.cardsOn(this);
-    }
-    return bound;
+    return boundCards;
+  }
+
+  /** The commonest case in a large cluster, and so told without reading the bindings. */
+  boolean belongsToOtherThan(String tenant) {
+    return soleTenant != null && !soleTenant.equals(tenant);
   }
 
   long cardsOf(String tenant, @Nullable String pin) {

@@ -44,10 +44,10 @@ public final class Ledger {
   /** Starts telling an account of changes, after telling it of all that is here. */
   public void open(Account account) {
     for (NodeState node : nodes()) {
-      NodeState replayed = NodeState.unknown(node.name());
+      NodeState unknown = NodeState.unknown(node.name(), node.slot());
+      NodeState replayed = node.known() ? unknown.on(node.node()) : unknown;
       if (node.known()) {
-        account.nodeChanged(replayed, NodeState.empty(node.node()));
-        replayed = NodeState.empty(node.node());
+        account.nodeChanged(unknown, replayed);
       }
       for (Holding holding : node.holdings()) {
         replayed = replayed.with(holding);
@@ -142,7 +142,7 @@ public final class Ledger {
     node.holdings().forEach(holding -> remove(holding.name()));
     if (node.known()) {
       int slot = slotOf(name);
-      changeNode(slot, NodeState.unknown(name));
+      changeNode(slot, NodeState.unknown(name, slot));
       vacate(slot);
     }
     return node.holdings();
@@ -262,7 +262,7 @@ public final class Ledger {
     if (known >= 0) {
       return known;
     }
-    NodeState placeholder = NodeState.unknown(name);
+    NodeState placeholder = NodeState.unknown(name, slotCount);
     onRollback(() -> unassign(--slotCount));
     if (slotCount == nodes.length) {
       reallocate(slotCount + slotCount / 4);
@@ -300,6 +300,7 @@ public final class Ledger {
     nodes = nodes().toArray(NodeState[]::new);
     slotCount = nodes.length;
     for (int slot = 0; slot < slotCount; slot++) {
+      nodes[slot] = nodes[slot].movedTo(slot);
       slots.put(nodes[slot].name(), slot);
       for (Holding holding : nodes[slot].holdings()) {
         holdings.put(holding.name(), new Entry(holding, slot));

@@ -21,12 +21,14 @@ import org.jspecify.annotations.Nullable;
  */
 public final class NodeState implements NodeView {
   /** Fills a slot whose node has gone. */
-  static final NodeState VACANT = unknown("(vacant)");
+  static final NodeState VACANT = unknown("(vacant)", -1);
 
   private final Node node;
   private final Resources allocatable;
   private final boolean known;
   private final boolean open;
+  private final boolean tainted;
+  private final int slot;
   private final Holding[] holdings;
   private final Resources requested;
   private final long assumedCpu;
@@ -41,8 +43,10 @@ public final class NodeState implements NodeView {
   private final GpuSet healthyGpus;
   private final GpuSet idleGpus;
 
-  private NodeState(Node node, boolean known) {
+  private NodeState(Node node, boolean known, int slot) {
     this.node = node;
+    this.slot = slot;
+    this.tainted = !node.taints().isEmpty();
     this.allocatable = node.allocatable();
     this.known = known;
     this.open =
@@ -65,6 +69,8 @@ public final class NodeState implements NodeView {
   private NodeState(NodeState before, Holding[] holdings, Holding changed, int sign) {
     Pod pod = changed.pod();
     this.node = before.node;
+    this.slot = before.slot;
+    this.tainted = before.tainted;
     this.allocatable = before.allocatable;
     this.known = before.known;
     this.open = before.open;
@@ -84,12 +90,12 @@ public final class NodeState implements NodeView {
 
   /** Returns the node with nothing on it. */
   public static NodeState empty(Node node) {
-    return new NodeState(node, true);
+    return new NodeState(node, true, -1);
   }
 
   /** Stands in for a node whose pods were reported before it. */
-  static NodeState unknown(String name) {
-    return new NodeState(Node.builder(name).ready(false).build(), false);
+  static NodeState unknown(String name, int slot) {
+    return new NodeState(Node.builder(name).ready(false).build(), false, slot);
   }
 
   private static long sum(long amount, long change) {
@@ -113,7 +119,7 @@ public final class NodeState implements NodeView {
     System.arraycopy(holdings, at + 1, fewer, at, fewer.length - at);
     // A sum that stopped at the maximum has lost the amount to go back to.
     return isSaturatedFor(holding.pod())
-        ? new NodeState(node, known).withAll(fewer)
+        ? new NodeState(node, known, slot).withAll(fewer)
         : new NodeState(this, fewer, holding, -1);
   }
 
@@ -128,7 +134,11 @@ public final class NodeState implements NodeView {
 
   /** Returns the same holdings on a changed node. */
   public NodeState on(Node changed) {
-    return empty(changed).withAll(holdings);
+    return new NodeState(changed, true, slot).withAll(holdings);
+  }
+
+  NodeState movedTo(int newSlot) {
+    return newSlot == slot ? this : new NodeState(node, known, newSlot).withAll(holdings);
   }
 
   /** Returns the state as it would be with every card healthy. */
@@ -177,6 +187,22 @@ public final class NodeState implements NodeView {
   /** Whether the node is ready and needs no toleration. */
   public boolean open() {
     return open;
+  }
+
+  /** Whether this is a state of that very object. */
+  @SuppressWarnings("ReferenceEquality")
+  public boolean describes(@Nullable Node other) {
+    return node == other;
+  }
+
+  /** Whether the node has any taint, soft or not. */
+  public boolean tainted() {
+    return tainted;
+  }
+
+  /** Its slot in the ledger when this state was made, or -1 if it is in none. */
+  public int slot() {
+    return slot;
   }
 
   public int holdingCount() {

@@ -51,8 +51,12 @@ public final class Needs {
     inColumns = simpleClaims && !selectsNodes && extended.isEmpty();
   }
 
+  public int wholeCards() {
+    return idleGpus;
+  }
+
   /** False if the node surely lacks room. */
-  boolean mayFit(Columns columns, int slot) {
+  public boolean mayFit(Columns columns, int slot) {
     // One sign test, since four unpredictable branches cost more than the loads.
     long spare = (columns.cpu[slot] - cpu) | (columns.memory[slot] - memory);
     return (spare
@@ -78,7 +82,8 @@ public final class Needs {
   }
 
   public boolean fits(NodeState node) {
-    return allowedOn(node)
+    return node.idleGpus().size() >= idleGpus
+        && allowedOn(node)
         && hasRoomBesidesGpus(node)
         && CardFit.fits(pod, node, Steering.ALL_GPUS);
   }
