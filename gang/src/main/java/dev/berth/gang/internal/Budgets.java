@@ -11,6 +11,10 @@ import java.util.Map;
 final class Budgets {
   private final Map<String, DisruptionBudget> byName = new LinkedHashMap<>();
 
+  void saveTo(Checkpoint saved) {
+    saved.entries(byName);
+  }
+
   boolean isEmpty() {
     return byName.isEmpty();
   }

@@ -35,6 +35,12 @@ final class Holds {
     this.ledger = office.ledger();
   }
 
+  void saveTo(Checkpoint saved) {
+    saved.value(next, value -> next = value);
+    saved.value(limited, value -> limited = value);
+    saved.elements(wanted);
+  }
+
   /** Returns the room that a starving job is to hold, or null. */
   @Nullable Plan plan(Ask ask) {
     if (next != null && next.line == null && !office.unfiled.contains(next)) {

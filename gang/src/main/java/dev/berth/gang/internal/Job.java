@@ -85,6 +85,27 @@ public final class Job implements Reserver {
     this.undated = terms.submittedAt().isEmpty();
   }
 
+  /** Saves every field that a dispatch or a departure changes, but for the roster's counts. */
+  void saveTo(Checkpoint saved) {
+    saved.value(submittedAt, value -> submittedAt = value);
+    saved.value(waitingSince, value -> waitingSince = value);
+    saved.value(startedAt, value -> startedAt = value);
+    saved.value(undated, value -> undated = value);
+    saved.value(failure, value -> failure = value);
+    saved.value(reviewedAt, value -> reviewedAt = value);
+    saved.value(reported, value -> reported = value);
+    saved.value(demoted, value -> demoted = value);
+    saved.value(running, value -> running = value);
+    saved.value(wait, value -> wait = value);
+    saved.value(line, value -> line = value);
+    saved.value(filings, value -> filings = value);
+    if (wait != null) {
+      saved.elements(wait.backfilled());
+    }
+    saved.entries(seats);
+    seats.values().forEach(seat -> seat.saveTo(saved));
+  }
+
   /** Fills in the times that the host left out. The job must be in no waiting room. */
   void date(Instant now) {
     if (undated) {

@@ -39,6 +39,7 @@ public final class Office {
   final Map<String, Seat> seats = new HashMap<>();
   final Comparator<Job> order;
   final Emptied emptied;
+  final Holds holds;
 
   /** Jobs that lost a reservation to another in this dispatch. */
   final Multiset<Job> outbid = HashMultiset.create();
@@ -95,6 +96,7 @@ public final class Office {
             .thenComparingLong(job -> job.sequence)
             .thenComparing(Job::name);
     this.emptied = new Emptied(space);
+    this.holds = new Holds(this);
     space.ledger.open(roster);
   }
 
@@ -127,6 +129,23 @@ public final class Office {
         busy = false;
       }
     }
+  }
+
+  /** Saves all that a dispatch or a departure changes outside the ledger and the waiting rooms. */
+  void saveTo(Checkpoint saved) {
+    saved.entries(jobs);
+    saved.entries(seats);
+    List.of(reserving, unfiled, restated, failed).forEach(saved::elements);
+    saved.elements(freed);
+    saved.value(placed, value -> placed = value);
+    saved.value(everythingChanged, value -> everythingChanged = value);
+    saved.value(changed, value -> changed = value);
+    saved.value(layout, value -> layout = value);
+    saved.value(mustRecharge, value -> mustRecharge = value);
+    timers.saveTo(saved);
+    budgets.saveTo(saved);
+    holds.saveTo(saved);
+    jobs.values().forEach(job -> job.saveTo(saved));
   }
 
   /** Says that settings changed, so that every waiting job is judged afresh. */

@@ -24,7 +24,8 @@ final class Prices {
   private static final Option NONE = new Option(-1, List.of(), Cost.NOTHING);
 
   /** Stands in for the nodes that can be of no use, so that later passes need not read them. */
-  private static final NodeState USELESS = NodeState.empty(Node.builder("(useless)").ready(false).build());
+  private static final NodeState USELESS =
+      NodeState.empty(Node.builder("(useless)").ready(false).build());
 
   private final Workspace space;
   private final Ledger ledger;

@@ -43,12 +43,24 @@ public final class Round {
     this.ledger = office.ledger();
     this.admission = new Admission(office);
     this.enactor = new Enactor(office);
-    this.holds = new Holds(office);
+    this.holds = office.holds;
     this.filing = new Filing(office, enactor);
     this.reservations = new Reservations(office, enactor, filing);
   }
 
   public List<Action> dispatch(Instant time) {
+    decide(time);
+    filing.report();
+    return enactor.drain();
+  }
+
+  /** Like a dispatch at the time of the last one, without the reports of waits and findings. */
+  List<Action> rehearse() {
+    decide(office.now);
+    return enactor.drain();
+  }
+
+  private void decide(Instant time) {
     office.now = Comparators.max(office.now, time);
     office.timers.runDue(office.now);
     if (office.changed) {
@@ -71,8 +83,6 @@ public final class Round {
       }
     }
     filing.file();
-    filing.report();
-    return enactor.drain();
   }
 
   public Optional<Instant> nextDeadline() {
@@ -126,7 +136,8 @@ public final class Round {
 
   /** Whether no line is worth a look, which spares a walk over the lanes. */
   private boolean isIdle(WaitingRoom room) {
-    return room.isEmpty() || !(room.anyAwake() || hasRoomToWaitFor() || room.mayEvict(office.roster, office.rules));
+    return room.isEmpty()
+        || !(room.anyAwake() || hasRoomToWaitFor() || room.mayEvict(office.roster, office.rules));
   }
 
   private boolean hasRoomToWaitFor() {

@@ -67,6 +67,19 @@ public final class Seat {
     this.member = member;
   }
 
+  /** Saves every field that a dispatch changes. */
+  void saveTo(Checkpoint saved) {
+    saved.value(shape, value -> shape = value);
+    saved.value(avoided, value -> avoided = value);
+    saved.value(stored, value -> stored = value);
+    saved.value(cellTypes, value -> cellTypes = value);
+    saved.value(onlyBorrows, value -> onlyBorrows = value);
+    saved.value(unannounced, value -> unannounced = value);
+    saved.value(leaving, value -> leaving = value);
+    saved.value(stuck, value -> stuck = value);
+    saved.value(evictedFor, value -> evictedFor = value);
+  }
+
   Job job() {
     return job;
   }

@@ -19,6 +19,10 @@ final class Timers {
     queue.add(new Timer(time, nextSequence++, matters, action));
   }
 
+  void saveTo(Checkpoint saved) {
+    saved.elements(queue);
+  }
+
   Optional<Instant> next() {
     while (!queue.isEmpty() && !queue.element().matters().getAsBoolean()) {
       queue.remove();

@@ -85,7 +85,7 @@ final class WaitingRoom {
   private final Comparator<Job> order;
   private final Map<Object, Kind> kinds = new LinkedHashMap<>();
   private final Set<Kind> awake = new LinkedHashSet<>();
-  
+
   /** The awake kinds that failed before, and that only room on the nodes below has woken. */
   private final Set<Kind> dozing = new LinkedHashSet<>();
 
@@ -224,7 +224,9 @@ final class WaitingRoom {
   /** False if no job of any lane has a right to evict. */
   boolean mayEvict(Roster roster, SharingRules rules) {
     return !priorities.isEmpty()
-        && (guaranteedLines > 0 || !rules.evictsOnlyLowerPriority() || roster.hasPriorityBelow(requireNonNull(priorities.elementSet().last())));
+        && (guaranteedLines > 0
+            || !rules.evictsOnlyLowerPriority()
+            || roster.hasPriorityBelow(requireNonNull(priorities.elementSet().last())));
   }
 
   /** Whether some job of the lane may have a right to evict. */
