@@ -61,6 +61,7 @@ class RunGangsTest {
           - submit: {name: j, count: 2, requests: {gpu: 1}}
           - removeNode: n-0
           - addNode: {name: m, gpus: 1}
+          - restart: {}
           - removeNode: n-1
           - removeNode: m
         """)
@@ -69,6 +70,7 @@ class RunGangsTest {
             "j running",
             "j waiting CAPACITY; -j-0",
             "j running",
+            "",
             "j waiting CAPACITY; -j-1",
             "j evicted; -j-0");
   }

@@ -5,6 +5,7 @@ import dev.berth.core.decision.ReasonCode;
 import dev.berth.core.model.Placement;
 import dev.berth.gang.model.GangStatus;
 import java.time.Duration;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -27,6 +28,10 @@ public record JobStatus(
     List<String> waiting,
     List<Reason> reasons,
     Optional<Duration> expectedStart) {
+  /** By the number at the end, since a dispatcher lists a replacement last. */
+  private static final Comparator<String> POD_ORDER =
+      Comparator.comparingInt(String::length).thenComparing(Comparator.naturalOrder());
+
   /** Where a job is in its life. */
   public enum State {
     RUNNING,
@@ -45,13 +50,17 @@ public record JobStatus(
           case RESERVING -> State.RESERVING;
           case REJECTED -> State.REJECTED;
         };
+    List<Placement> placements =
+        gang.placements().stream()
+            .sorted(Comparator.comparing(held -> held.pod().name(), POD_ORDER))
+            .toList();
     return new JobStatus(
         gang.gang(),
         state,
         gang.guaranteed() && state != State.REJECTED,
-        gang.placements().stream().filter(held -> !isReserved(held)).toList(),
-        gang.placements().stream().filter(JobStatus::isReserved).toList(),
-        state == State.REJECTED ? List.of() : gang.waiting(),
+        placements.stream().filter(held -> !isReserved(held)).toList(),
+        placements.stream().filter(JobStatus::isReserved).toList(),
+        state == State.REJECTED ? List.of() : gang.waiting().stream().sorted(POD_ORDER).toList(),
         gang.reasons(),
         gang.expectedStart().map(start -> Duration.between(Host.START, start)));
   }
