@@ -54,9 +54,10 @@ public class BacklogBenchmark extends Timed {
         .forEach(machine -> dispatcher.putNode(machine.node().build()));
     while (backlog.size() < 100) {
       for (int i = 0; i < 100; i++) {
- submit(anyOrder());
-}
- dispatch(); }
+        submit(anyOrder());
+      }
+      dispatch();
+    }
     List.copyOf(backlog.keySet()).forEach(dispatcher::withdraw);
     backlog.clear();
     for (int i = 0; i < waiting; i++) {
@@ -64,8 +65,9 @@ public class BacklogBenchmark extends Timed {
     }
     toReplace = dispatch();
     for (int i = 0; i < WARM_UP_FINISHES; i++) {
- refill();
- finishAndStart(); }
+      refill();
+      finishAndStart();
+    }
   }
 
   private List<Queue> queues() {

@@ -99,6 +99,11 @@ final class QueueRules implements SharingRules {
   }
 
   @Override
+  public boolean evictsOnlyLowerPriority() {
+    return tree.root.children.stream().allMatch(child -> child.guaranteed.isEmpty());
+  }
+
+  @Override
   public boolean mayEvictAny(String lane, int priority) {
     Branch leaf = tree.leaf(lane);
     return leaf.byPriority.lowerKey(priority) != null

@@ -9,9 +9,15 @@ import java.util.Collection;
  * @param level the highest priority in that tier, or for blockers the latest end
  * @param broken how many gangs stop
  * @param cards in thousandths
+ * @param youth the sum of their places in the order of submission; the young have lost less work
  */
-record Cost(int tier, long level, int broken, long cards, int pods) implements Comparable<Cost> {
+record Cost(int tier, long level, int broken, long cards, int pods, long youth)
+    implements Comparable<Cost> {
   static final Cost NOTHING = new Cost(-1, 0, 0, 0, 0);
+
+  Cost(int tier, long level, int broken, long cards, int pods) {
+    this(tier, level, broken, cards, pods, 0);
+  }
 
   static Cost of(Collection<Victim> victims) {
     Cost sum = NOTHING;
@@ -24,7 +30,12 @@ record Cost(int tier, long level, int broken, long cards, int pods) implements C
   Cost plus(Cost other) {
     Cost graver = compareGravity(other) >= 0 ? this : other;
     return new Cost(
-        graver.tier, graver.level, broken + other.broken, cards + other.cards, pods + other.pods);
+        graver.tier,
+        graver.level,
+        broken + other.broken,
+        cards + other.cards,
+        pods + other.pods,
+        youth + other.youth);
   }
 
   int compareGravity(Cost other) {
@@ -38,6 +49,7 @@ record Cost(int tier, long level, int broken, long cards, int pods) implements C
     int order = compareGravity(other);
     order = order != 0 ? order : Integer.compare(broken, other.broken);
     order = order != 0 ? order : Long.compare(cards, other.cards);
-    return order != 0 ? order : Integer.compare(pods, other.pods);
+    order = order != 0 ? order : Integer.compare(pods, other.pods);
+    return order != 0 ? order : Long.compare(other.youth, youth);
   }
 }

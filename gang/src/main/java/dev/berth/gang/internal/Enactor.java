@@ -49,6 +49,7 @@ final class Enactor {
 
   static PlacementRecord recordOf(Job job, Holding holding) {
     PlacementRecord record = PlacementRecord.of(holding.gpusByClaim()).withSequence(job.sequence);
+    record = job.backfilled ? record.withBackfilled(true) : record;
     record = job.succeeded.isEmpty() ? record : record.withSucceeded(job.succeeded);
     record = job.startedAt == null ? record : record.withStartedAt(job.startedAt);
     return holding.charge() instanceof Charge charge
@@ -61,6 +62,7 @@ final class Enactor {
     WaitingRoom.remove(job);
     if (job.live == holdings.size()) {
       job.startedAt = office.now;
+      job.backfilled = false;
     }
     job.running = true;
     office.changed = true;
@@ -97,15 +99,18 @@ final class Enactor {
     if (awaited.isEmpty()) {
       plan.placed().forEach(ledger::add);
       started(job, plan.placed());
-      plan.borrowedFrom().forEach(lender -> requireNonNull(lender.wait).backfilled().add(job));
-      if (!plan.borrowedFrom().isEmpty()) {
-        Instant end = job.expectedEnd().orElseThrow();
-        office.at(end, () -> job.live + job.leaving > 0, () -> office.changed = true);
-        office.at(end.plusMillis(1), () -> job.live + job.leaving > 0, () -> office.changed = true);
-      }
+      plan.borrowedFrom().forEach(lender -> admitGuest(job, requireNonNull(lender.wait)));
     } else {
       reserve(job, plan, new Job.Wait(patient, awaited, new ArrayList<>(0)));
     }
+  }
+
+  private void admitGuest(Job guest, Job.Wait wait) {
+    guest.backfilled = true;
+    wait.backfilled().add(guest);
+    Instant end = guest.expectedEnd().orElseThrow();
+    office.at(end, () -> guest.live + guest.leaving > 0, () -> office.changed = true);
+    office.at(end.plusMillis(1), () -> guest.live + guest.leaving > 0, () -> office.changed = true);
   }
 
   @SuppressWarnings("ReferenceEquality") // A later reservation may wait for the same pods.
@@ -114,7 +119,14 @@ final class Enactor {
     plan.placed().forEach(holding -> ledger.add(holding.in(Placement.State.RESERVED)));
     job.wait = wait;
     office.reserving.add(job);
-    if (!wait.patient()) {
+    if (wait.patient()) {
+      // A guest of an earlier hold, perhaps from before a restart, is still bound by its promise.
+      wait.awaited().stream()
+          .map(pod -> requireNonNull(office.seats.get(pod)).job())
+          .filter(other -> other.backfilled && other.expectedEnd().isPresent())
+          .distinct()
+          .forEach(guest -> admitGuest(guest, wait));
+    } else {
       Instant deadline = office.now.plus(office.settings.reservationTimeout());
       office.at(deadline, () -> job.wait == wait, () -> expire(job, wait));
     }

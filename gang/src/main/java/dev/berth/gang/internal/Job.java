@@ -46,6 +46,9 @@ public final class Job implements Reserver {
 
   boolean demoted;
 
+  /** Whether it was let onto held room on the promise of its run time. */
+  boolean backfilled;
+
   /** Whether the host was last told that it runs. */
   boolean running;
 
@@ -94,6 +97,7 @@ public final class Job implements Reserver {
     saved.value(failure, value -> failure = value);
     saved.value(reviewedAt, value -> reviewedAt = value);
     saved.value(reported, value -> reported = value);
+    saved.value(backfilled, value -> backfilled = value);
     saved.value(demoted, value -> demoted = value);
     saved.value(running, value -> running = value);
     saved.value(wait, value -> wait = value);

@@ -91,6 +91,8 @@ final class Locality {
   private List<Level> levels() {
     List<Level> levels =
         new ArrayList<>(statesPreference ? List.of() : space.levels.tightestFirst());
+    // Only cards gain much by sharing a node, so other members are spread as the scores say.
+    levels.removeIf(level -> level.name().equals(Domain.NODE) && !ask.needsCards());
     ask.job
         .terms
         .near()

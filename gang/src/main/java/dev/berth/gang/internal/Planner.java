@@ -6,6 +6,9 @@ import com.google.common.collect.Sets;
 import dev.berth.core.internal.ledger.Holding;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.Transaction;
+import dev.berth.topology.Domain;
+import dev.berth.topology.internal.Claimant;
+import dev.berth.topology.internal.Level;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
@@ -66,6 +69,7 @@ final class Planner {
       Plan plan = leaving.isEmpty() ? null : attempt(List.of(), false);
       if (plan == null && (victims.patient || Victims.mayExist(office, ask))) {
         plan = withVictims();
+        plan = plan != null && victims.patient ? onTheBlockersRoom(plan) : plan;
       }
       later.rollback();
       return plan == null
@@ -73,6 +77,33 @@ final class Planner {
           : new Plan(plan.placed(), plan.taken(), awaited(plan, leaving), List.of());
     } finally {
       letGo.run();
+    }
+  }
+
+  /**
+   * A job that waits for its own limit should hold the room that frees it, not idle room as well.
+   */
+  private Plan onTheBlockersRoom(Plan plan) {
+    if (ask.within.isPresent() || ask.job.live > 0 || office.withinLimit(ask.job, plan.placed())) {
+      return plan;
+    }
+    List<String> nodes =
+        plan.taken().stream().flatMap(t -> t.holdings().stream()).map(Holding::node).toList();
+    Claimant claimant = office.space.claimant(ask.job);
+    for (Holding member : plan.placed()) {
+      if (!member.gpus().isEmpty() && ask.members > 1 && !ask.job.terms.anyChain()) {
+        claimant = claimant.inChain(office.space.cells.chainOf(member));
+      }
+    }
+    try (Transaction transaction = ledger.begin()) {
+      Trial trial = new Trial(office, ask);
+      Where there = new Where(Level.Area.of(Domain.NODE, nodes), claimant, true);
+      List<Holding> placed =
+          trial.take(plan.victims())
+              ? new GangSearch(office.space, ask, office.rules::overLimit).place(there)
+              : null;
+      transaction.rollback();
+      return placed == null ? plan : Plan.of(placed, plan.taken());
     }
   }
 

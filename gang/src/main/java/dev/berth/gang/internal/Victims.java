@@ -92,7 +92,7 @@ final class Victims {
         Victim.Kind.DEMOTION,
         victim.claim(),
         null,
-        new Cost(5, cost.level(), 1, cost.cards(), cost.pods()));
+        new Cost(5, cost.level(), 1, cost.cards(), cost.pods(), cost.youth()));
   }
 
   /** Whether some other job of the tenant could give up quota to this one. */
@@ -276,7 +276,7 @@ final class Victims {
     for (Holding pod : pods) {
       cards += pod.gpuCost();
     }
-    return new Cost(tier + broken, other.priority(), broken, cards, pods.size());
+    return new Cost(tier + broken, other.priority(), broken, cards, pods.size(), other.sequence);
   }
 
   private static void addBlocker(Job other, Holding holding, List<Victim> found) {

@@ -56,6 +56,16 @@ public abstract class PlacementRecord {
   /** Its gang's place in the order of submission. */
   public abstract OptionalLong sequence();
 
+  /**
+   * Whether its gang was let onto held room, and so is evicted if it overruns in a holder's way.
+   */
+  @Value.Default
+  public boolean backfilled() {
+    return false;
+  }
+
+  public abstract PlacementRecord withBackfilled(boolean backfilled);
+
   public abstract PlacementRecord withGuaranteed(boolean guaranteed);
 
   public abstract PlacementRecord withCellTypes(Map<Integer, ? extends String> types);
@@ -92,6 +102,9 @@ public abstract class PlacementRecord {
                   new TreeMap<>(succeeded()).entrySet(),
                   "|",
                   e -> escape(e.getKey()) + ":" + e.getValue()));
+    }
+    if (backfilled()) {
+      text.add("backfilled=true");
     }
     startedAt().ifPresent(time -> text.add("at=" + time));
     sequence().ifPresent(sequence -> text.add("seq=" + sequence));
@@ -156,6 +169,10 @@ public abstract class PlacementRecord {
         }
       }
       case "at" -> record.startedAt(Instant.parse(value));
+      case "backfilled" -> {
+        checkArgument(value.equals("true"));
+        record.backfilled(true);
+      }
       case "seq" -> record.sequence(Long.parseLong(value));
       default -> throw new IllegalArgumentException(key);
     }

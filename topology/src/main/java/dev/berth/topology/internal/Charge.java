@@ -1,6 +1,7 @@
 package dev.berth.topology.internal;
 
 import dev.berth.core.internal.ledger.Holding;
+import dev.berth.core.model.Placement;
 import dev.berth.core.model.Resource;
 import java.util.List;
 import java.util.Map;
@@ -21,7 +22,8 @@ public final class Charge {
 
   /** Adds the holding's shares to its tenant's use, or with a sign of -1 takes them off. */
   void count(Holding holding, int sign) {
-    if (!cells.isEmpty()) {
+    // A reservation may lie under running pods of the same tenant, on the same cards.
+    if (!cells.isEmpty() && holding.state() != Placement.State.RESERVED) {
       cells.get(0).chain().charge(tenant, pin, sign * holding.pod().requests().get(Resource.GPU));
     }
   }

@@ -77,7 +77,9 @@ public final class Quotas {
     return cards * Gpu.WHOLE;
   }
 
-  /** Returns the thousandths of cards that guaranteed holdings take of what the claimant owns. */
+  /**
+   * Returns the thousandths of cards that started guaranteed pods take of what the claimant owns.
+   */
   public long used(Claimant claimant) {
     long used = 0;
     for (ChainState chain : cells.chains()) {
