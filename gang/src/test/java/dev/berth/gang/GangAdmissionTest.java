@@ -281,4 +281,18 @@ class GangAdmissionTest {
     assertThat(rig.run(gang("large", 4, 1), gang("small", 1, 1)).started())
         .containsExactly("small-0");
   }
+
+  @Test
+  void membersThatDifferOnlyByAnIndexLabel_areTwins_soTheSearchDoesNotGiveUp() {
+    Rig rig =
+        Rig.of(
+            IntStream.range(0, 30)
+                .mapToObj(i -> Rig.node("n" + i, 5 + i % 3))
+                .toArray(Node[]::new));
+    Gang.Builder indexed = Gang.builder("indexed");
+    for (int i = 0; i < 31; i++) {
+      indexed.member(Pod.builder("w" + i).gpus(4).label("index", "" + i).build());
+    }
+    assertThat(rig.run(indexed).cause("indexed").code()).isEqualTo(ReasonCode.NEVER_FITS);
+  }
 }

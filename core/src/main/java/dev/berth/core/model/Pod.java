@@ -113,6 +113,9 @@ public abstract class Pod {
   /** Returns the same pod under another name, cheaply. */
   public abstract Pod withName(String name);
 
+  /** Returns the same pod with these labels in place of its own. */
+  public abstract Pod withLabels(Map<String, ? extends String> labels);
+
   public abstract Pod withPriority(int priority);
 
   public abstract Pod withKind(Kind kind);

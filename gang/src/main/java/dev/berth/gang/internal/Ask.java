@@ -13,7 +13,6 @@ import dev.berth.core.model.Resources;
 import dev.berth.core.model.Spread;
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -68,10 +67,8 @@ public final class Ask {
     this.within = within;
     members = seats.size();
     allowedNodes = ImmutableSet.copyOf(job.terms.allowedNodes());
-    Map<Seat.Shape, List<Seat>> byShape = new LinkedHashMap<>();
-    seats.forEach(
-        seat -> byShape.computeIfAbsent(seat.shape(), unused -> new ArrayList<>()).add(seat));
-    byShape.values().forEach(alike -> groups.add(new Group(alike, new Needs(alike.get(0).pod()))));
+    Twins.among(seats)
+        .forEach(alike -> groups.add(new Group(alike, new Needs(alike.get(0).pod()))));
     long forRoles = 0;
     for (String role : job.terms.roleMinimums().keySet()) {
       if (job.missing(role) > 0) {

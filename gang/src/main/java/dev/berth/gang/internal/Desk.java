@@ -106,6 +106,7 @@ public final class Desk {
     job.succeeded = succeeded;
     job.countMembers();
     // A pod that is leaving may have the record of an earlier run of its gang.
+    job.backfilled |= record.backfilled();
     record
         .startedAt()
         .filter(time -> job.startedAt == null || time.isAfter(job.startedAt))
