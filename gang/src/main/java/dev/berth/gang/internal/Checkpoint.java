@@ -12,7 +12,8 @@ import org.jspecify.annotations.Nullable;
 final class Checkpoint {
   private final List<Runnable> restorers = new ArrayList<>();
 
-  <T extends @Nullable Object> void value(T value, Consumer<T> setter) {
+  @SuppressWarnings("NullAway") // The setter gets back what it gave, null or not.
+  <T> void value(@Nullable T value, Consumer<T> setter) {
     restorers.add(() -> setter.accept(value));
   }
 
