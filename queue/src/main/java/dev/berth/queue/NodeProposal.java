@@ -13,12 +13,16 @@ public interface NodeProposal {
   /** The nodes as they were tried, named {@code <template>-<n>}, with their domains' labels. */
   List<Node> nodes();
 
-  /** The demanded pods that started in the trial, which makes no eviction and begins no hold. */
+  /**
+   * The demanded pods that run once all the {@link #nodes} are added, in that order, and dispatch
+   * has come to rest. It assumes that terminating pods, victims included, go after each dispatch,
+   * and that nothing else happens.
+   */
   List<Pod> starts();
 
   /**
-   * The demanded pods that did not: no template suits them, too few nodes are allowed, or a gang
-   * that is served earlier takes the rest of a maximum.
+   * The other demanded pods, which further nodes would not start: no template suits them, too few
+   * nodes are allowed, or a gang that is served earlier takes the rest of a maximum.
    */
   List<Pod> unmet();
 }

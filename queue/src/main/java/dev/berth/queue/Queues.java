@@ -51,10 +51,12 @@ public sealed interface Queues extends Sharing permits LiveQueues {
   Demand demand();
 
   /**
-   * Returns nodes on which the {@link #demand} would start, proved by a trial of the next dispatch
-   * with all of them present. For each gang it takes the template that adds the fewest cards, then
-   * the least cpu and memory, and then the earliest; the whole need not be the cheapest possible.
-   * It changes nothing.
+   * Returns nodes on which the {@link #demand} would start, proved by dispatching to rest with all
+   * of them present, holds and evictions included. For each gang it takes the template that adds
+   * the fewest cards, then the least cpu and memory, and then the earliest; the whole need not be
+   * the cheapest possible. It changes nothing. Each trial costs about as much as a dispatch that
+   * has to judge every waiting gang afresh; it usually takes a few, and stops adding nodes after
+   * 64.
    *
    * @throws IllegalArgumentException if two templates have one name, or there are over 1,000
    */

@@ -10,6 +10,7 @@ import dev.berth.gang.internal.Job;
 import dev.berth.gang.internal.Office;
 import dev.berth.gang.internal.Seat;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** Books what the next dispatch would start on free room, in the caller's transaction. */
 final class Rehearsal {
@@ -36,6 +37,14 @@ final class Rehearsal {
     return !ledger.reservationsOf(job).isEmpty();
   }
 
+  /** Returns the names of a job's members that wait or are reserved. */
+  List<String> unstarted(Job job) {
+    return Stream.concat(
+            job.pending(ledger).stream().map(Seat::name),
+            ledger.reservationsOf(job).stream().map(Holding::name))
+        .toList();
+  }
+
   void run() {
     boolean moved = true;
     while (moved) {
@@ -51,18 +60,18 @@ final class Rehearsal {
   }
 
   private boolean start(Job job) {
-    return !place(job).isEmpty();
+    return !place(job, rules::overLimit).isEmpty();
   }
 
   /** Books a job's minimum, in place of any room that it holds, or else one more extra. */
-  List<Holding> place(Job job) {
+  List<Holding> place(Job job, GangSearch.Limit limit) {
     try (Transaction attempt = ledger.begin()) {
       ledger.cancelReservations(job);
       List<Seat> seats = job.pending(ledger);
       List<Holding> placed =
           seats.isEmpty()
               ? null
-              : new GangSearch(office.space(), Ask.of(job, seats), rules::overLimit).place();
+              : new GangSearch(office.space(), Ask.of(job, seats), limit).place();
       if (placed == null) {
         return List.of();
       }

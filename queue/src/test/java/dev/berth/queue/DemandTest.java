@@ -182,6 +182,57 @@ class DemandTest {
   }
 
   @Test
+  void proposal_foreseesAHoldOnTheNewNode() {
+    Cluster cluster = new Cluster().nodes(1, 8);
+    cluster.dispatcher.setReserveAfter(minutes(10));
+    cluster.submit(job("running", "", 8));
+    cluster.submit(gang("wide", "", 2, 8));
+    cluster.at(10);
+    cluster.submit(job("late", "", 8));
+
+    NodeProposal one = cluster.queues.propose(List.of(NodeTemplate.of(EIGHT.node(), 1)));
+    assertThat(one.starts()).isEmpty();
+    assertThat(one.nodes()).isEmpty();
+    assertThat(names(cluster.scaleUp(EIGHT).starts())).containsExactly("wide-0", "wide-1", "late");
+  }
+
+  @Test
+  void proposal_foreseesAnEvictionThatTheNewNodeMakesWorthwhile() {
+    Cluster cluster = lowRunsAndUrgentNeedsTwoNodes();
+    NodeProposal proposal = cluster.scaleUp(NodeTemplate.of(EIGHT.node(), 1));
+    assertThat(names(proposal.starts())).containsExactly("urgent-0", "urgent-1");
+    assertThat(names(proposal.unmet())).containsExactly("late");
+    assertThat(cluster.evicted).containsExactly("low");
+  }
+
+  @Test
+  void proposal_prefersNodesToVictims() {
+    Cluster cluster = lowRunsAndUrgentNeedsTwoNodes();
+    assertThat(cluster.scaleUp(EIGHT).nodes()).hasSize(3);
+    assertThat(cluster.evicted).isEmpty();
+  }
+
+  private static Cluster lowRunsAndUrgentNeedsTwoNodes() {
+    Cluster cluster = new Cluster().nodes(1, 8);
+    cluster.submit(job("low", "", 8));
+    cluster.submit(gang("urgent", "", 2, 8).priority(1));
+    cluster.submit(job("late", "", 8));
+    return cluster;
+  }
+
+  @Test
+  void proposal_keepsAQueueMoving_whenAnEarlierGangTakesItsMaximum() {
+    Cluster cluster = new Cluster(queue("a", 1).max("gpu", "1"));
+    cluster.submit(job("batch", "a", 1));
+    cluster.submit(
+        Gang.builder("web").queue("a").member(pod("web", 1).kind(Pod.Kind.SERVICE).build()));
+    NodeProposal proposal = cluster.scaleUp(EIGHT);
+    assertThat(proposal.nodes()).hasSize(1);
+    assertThat(names(proposal.unmet())).containsExactly("web");
+    assertThat(cluster.started).containsExactly("batch");
+  }
+
+  @Test
   void templates_areChecked() {
     Queues queues = new Cluster().queues;
     assertThatThrownBy(() -> queues.propose(List.of(EIGHT, EIGHT)))

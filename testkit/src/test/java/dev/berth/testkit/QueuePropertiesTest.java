@@ -3,9 +3,8 @@ package dev.berth.testkit;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.berth.core.model.Node;
-import dev.berth.core.model.Placement;
 import dev.berth.core.model.Pod;
-import dev.berth.gang.model.Action;
+import dev.berth.gang.Dispatcher;
 import dev.berth.gang.model.Gang;
 import dev.berth.gang.model.GangStatus;
 import dev.berth.queue.Demand;
@@ -13,12 +12,18 @@ import dev.berth.queue.NodeProposal;
 import dev.berth.queue.NodeTemplate;
 import dev.berth.queue.Queue;
 import dev.berth.queue.QueueUsage;
+import dev.berth.queue.Queues;
+import dev.berth.topology.CellConfig;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import net.jqwik.api.Arbitraries;
 import net.jqwik.api.Arbitrary;
@@ -29,12 +34,13 @@ import net.jqwik.api.Provide;
 class QueuePropertiesTest {
   private static final Duration MINUTE = Duration.ofMinutes(1);
   private static final int LONGEST_MINUTES = 10;
+  private static final Node BIG = Node.builder("big").cpu("32").gpus(8, "A100").build();
+  private static final Node SMALL =
+      Node.builder("small").cpu("16").gpus(2, "A100").label("rack", "r0").build();
+  private static final int MOST_SMALL = 3;
   private static final List<NodeTemplate> TEMPLATES =
       List.of(
-          NodeTemplate.of(Node.builder("big").cpu("32").gpus(8, "A100").build(), 1000)
-              .inNewDomains("rack", 3),
-          NodeTemplate.of(
-              Node.builder("small").cpu("16").gpus(2, "A100").label("rack", "r0").build(), 3));
+          NodeTemplate.of(BIG, 1000).inNewDomains("rack", 3), NodeTemplate.of(SMALL, MOST_SMALL));
 
   @Provide
   Arbitrary<List<Queue>> trees() {
@@ -49,6 +55,16 @@ class QueuePropertiesTest {
   @Provide
   Arbitrary<List<Node>> nodes() {
     return QueueGenerators.nodes();
+  }
+
+  @Provide
+  Arbitrary<CellConfig> cells() {
+    return DispatchGenerators.cells();
+  }
+
+  @Provide
+  Arbitrary<List<HostEvent>> events() {
+    return DispatchGenerators.events();
   }
 
   /** Submits the gangs among ends, slow evictions, passing time and perhaps held room. */
@@ -133,6 +149,33 @@ class QueuePropertiesTest {
     assertThat(asked.decisions()).isEqualTo(quiet.decisions());
   }
 
+  @Property(seed = "58", tries = 10)
+  void proposalsLeaveNoTraceAmongTenantsAndFailures(
+      @ForAll("cells") CellConfig cells, @ForAll("events") List<HostEvent> events) {
+    assertThat(turnsOf(cells, events, queues -> queues.propose(TEMPLATES)))
+        .isEqualTo(turnsOf(cells, events, queues -> {}));
+  }
+
+  private static List<String> turnsOf(
+      CellConfig cells, List<HostEvent> events, Consumer<Queues> beforeEach) {
+    // Each restart builds a dispatcher, which needs queues of its own.
+    Deque<Queues> made = new ArrayDeque<>();
+    Host host =
+        Host.of(
+            () -> {
+              made.push(Queues.of());
+              return Dispatcher.builder().sharing(made.element()).reserveAfter(MINUTE.dividedBy(2));
+            },
+            cells);
+    List<String> turns = new ArrayList<>();
+    for (HostEvent event : events) {
+      event.applyTo(host);
+      beforeEach.accept(made.element());
+      turns.add(host.dispatch() + " until " + host.dispatcher().nextDeadline());
+    }
+    return turns;
+  }
+
   @Property(seed = "54", tries = 50)
   void addingTheProposedNodesStartsTheDemandedPods(
       @ForAll("trees") List<Queue> tree,
@@ -142,32 +185,39 @@ class QueuePropertiesTest {
     QueueRun run = new QueueRun(tree, nodes);
     play(run, gangs, new Random(seed), () -> {});
     run.slowEviction = false;
-    run.letVictimsGo();
+    List<Pod> demand = run.queues.demand().pods();
+    NodeProposal proposal = run.queues.propose(TEMPLATES);
+
+    proposal.nodes().forEach(run.dispatcher::putNode);
     run.settle();
-    // An eviction or a new hold is another event, after which the autoscaler asks again.
-    for (int asked = 1; ; asked++) {
-      NodeProposal proposal = run.queues.propose(TEMPLATES);
-      run.log.clear();
-      proposal.nodes().forEach(run.dispatcher::putNode);
-      run.settle();
-      List<String> missing =
-          proposal.starts().stream()
-              .map(Pod::name)
-              .filter(
-                  pod ->
-                      run.dispatcher
-                          .placement(pod)
-                          .filter(held -> held.state() == Placement.State.RUNNING)
-                          .isEmpty())
-              .toList();
-      if (missing.isEmpty()) {
-        return;
-      }
-      assertThat(run.log)
-          .as("left out %s", missing)
-          .anyMatch(action -> !(action instanceof Action.Start));
-      assertThat(asked).isLessThan(4);
+
+    assertThat(demand.stream().filter(run::runs)).containsExactlyElementsOf(proposal.starts());
+    assertThat(demand.stream().filter(pod -> !run.runs(pod)))
+        .containsExactlyElementsOf(proposal.unmet());
+  }
+
+  @Property(seed = "57", tries = 50)
+  void noFurtherNodesStartAnUnmetPod(
+      @ForAll("trees") List<Queue> tree,
+      @ForAll("nodes") List<Node> nodes,
+      @ForAll("gangs") List<Gang> gangs,
+      @ForAll long seed) {
+    QueueRun run = new QueueRun(tree, nodes);
+    play(run, gangs, new Random(seed), () -> {});
+    run.slowEviction = false;
+    NodeProposal proposal = run.queues.propose(TEMPLATES);
+    proposal.nodes().forEach(run.dispatcher::putNode);
+    run.settle();
+
+    for (int i = 0; i < 3 * proposal.unmet().size(); i++) {
+      run.dispatcher.putNode(BIG.toBuilder("spare-big" + i).label("rack", "spare" + i / 3).build());
     }
+    for (int i = proposal.counts().getOrDefault("small", 0); i < MOST_SMALL; i++) {
+      run.dispatcher.putNode(SMALL.toBuilder("spare-small" + i).build());
+    }
+    run.settle();
+
+    assertThat(proposal.unmet()).noneMatch(run::runs);
   }
 
   @Property(seed = "55", tries = 20)

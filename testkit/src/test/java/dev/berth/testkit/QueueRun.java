@@ -1,6 +1,8 @@
 package dev.berth.testkit;
 
 import dev.berth.core.model.Node;
+import dev.berth.core.model.Placement;
+import dev.berth.core.model.Pod;
 import dev.berth.gang.Dispatcher;
 import dev.berth.gang.model.Action;
 import dev.berth.gang.model.Gang;
@@ -47,10 +49,17 @@ final class QueueRun {
     dispatcher.withdraw(gang);
   }
 
+  boolean runs(Pod pod) {
+    return dispatcher
+        .placement(pod.name())
+        .filter(held -> held.state() == Placement.State.RUNNING)
+        .isPresent();
+  }
+
   void settle() {
     for (int round = 0; round < MAX_DISPATCHES; round++) {
       List<Action> actions = dispatcher.dispatch(now);
-      if (actions.isEmpty()) {
+      if (actions.isEmpty() && (slowEviction || leaving.isEmpty())) {
         return;
       }
       actions.forEach(this::carryOut);
