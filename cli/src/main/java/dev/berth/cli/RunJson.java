@@ -124,9 +124,14 @@ final class RunJson {
         "message", finding.message());
   }
 
+  /** Cards outside cells go by their model, which a node need not state. */
+  static String cardType(Audit.SafeSku sku) {
+    return sku.cardType().isEmpty() ? "unnamed" : sku.cardType();
+  }
+
   static Map<String, Object> safeSku(Audit.SafeSku sku) {
     return ImmutableMap.of(
-        "cardType", sku.cardType(),
+        "cardType", cardType(sku),
         "resource", sku.resource().name(),
         "perGpu", sku.perGpu(),
         "limitingNode", sku.limitingNode());

@@ -109,7 +109,7 @@ final class RunText {
           indent,
           "safe for each %s card: %s %s, limited by %s"
               .formatted(
-                  sku.cardType(),
+                  RunJson.cardType(sku),
                   sku.resource().name(),
                   sku.resource().format(sku.perGpu()),
                   sku.limitingNode()));

@@ -53,7 +53,7 @@ class RunCommandTest {
             "chat-0 runs on a100-1 with 50% of gpu 0",
             "embed-0 runs on a100-1 with 25% of gpu 0",
             "web-0 runs on small",
-            "tune waits: no room: 0/3 nodes fit",
+            "tune waits: 0/3 nodes fit",
             "short of gpu",
             "tune-0 runs on a100-0");
   }

@@ -52,6 +52,21 @@ class RunErrorsTest {
         arguments(
             "policy: {reserveAfter: 10}",
             ":1: policy.reserveAfter: is \"10\"; use a time with its unit"),
+        arguments("nodes: []\npolicy: {cells: none.yaml}", ":2: policy.cells: no such file \""),
+        arguments(
+            "nodes: [{name: a, allocatable: {nvidia.com/gpu: 8}}]",
+            ":1: nodes[0].allocatable.nvidia.com/gpu: would not count as cards; write gpu instead, or for a node gpus: 8"),
+        arguments(
+            START + "ask: {requests: {nvidia.com/gpu: 1}}",
+            ":4: steps[1].ask.requests.nvidia.com/gpu: would not count as cards; write gpu instead"),
+        arguments(
+            START + "restart", ":4: steps[1]: a step is a key with a value; write restart: {}"),
+        arguments(
+            "policy: {levels: [rack]}\nsteps: [submit: {name: a, near: rak}]",
+            ":2: steps[0].submit.near: unknown level \"rak\"; did you mean \"rack\"?"),
+        arguments(
+            "policy: {levels: [rack]}\nsteps: [ask: {within: Rack}]",
+            ":2: steps[0].ask.within: unknown level \"Rack\"; did you mean \"rack\"?"),
         arguments(START + "advance: -1m", ":4: steps[1].advance: is \"-1m\""),
         arguments(START + "failPod: train", ":4: steps[1].failPod: unknown pod"),
         arguments(

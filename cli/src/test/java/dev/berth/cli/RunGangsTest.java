@@ -1,10 +1,14 @@
 package dev.berth.cli;
 
+import static java.util.stream.Collectors.counting;
+import static java.util.stream.Collectors.groupingBy;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import tools.jackson.databind.JsonNode;
@@ -137,6 +141,124 @@ class RunGangsTest {
                 .subList(3, 7))
         .containsExactly(
             "a running", "b waiting QUEUE_LIMIT", "c rejected INVALID_REQUEST", "b running");
+  }
+
+  @Test
+  void gangsWithoutCards_followTheScores() throws IOException {
+    JsonNode pods =
+        run("""
+        nodes: [{name: a, count: 3, allocatable: {cpu: 8, memory: 32Gi, pods: 110}}]
+        steps:
+          - submit: {name: t, count: 30}
+          - submit: {name: u, count: 30, minMember: 1}
+        """)
+            .steps();
+    for (String job : List.of("/0/jobs/t/pods", "/1/jobs/u/pods")) {
+      assertThat(
+              pods.at(job)
+                  .valueStream()
+                  .collect(groupingBy(pod -> pod.get("node").asString(), counting())))
+          .isEqualTo(Map.of("a-0", 10L, "a-1", 10L, "a-2", 10L));
+    }
+    assertThat(
+            run("""
+        policy: {scores: [{name: leastAllocated}]}
+        nodes: [{name: a, count: 3, allocatable: {cpu: 8, memory: 32Gi}}]
+        steps:
+          - bind: {name: x, node: a-0, requests: {cpu: 4, memory: 16Gi}}
+          - submit: {name: t, count: 3, requests: {cpu: 1, memory: 1Gi}}
+        """)
+                .summary())
+        .endsWith("t running a-1 a-2 a-1");
+  }
+
+  @Test
+  void ofEqualVictims_theYoungestGoes() throws IOException {
+    assertThat(
+            run("""
+        nodes: [{name: a, gpus: 8}]
+        steps:
+          - submit: {name: old, requests: {gpu: 4}}
+          - advance: 10h
+          - submit: {name: young, requests: {gpu: 4}}
+          - submit: {name: hi, priority: 1, requests: {gpu: 4}}
+        """)
+                .states())
+        .endsWith("hi running; young evicted; -young-0");
+  }
+
+  @Test
+  void overrunningGuest_isEvicted_afterARestartToo() throws IOException {
+    assertThat(
+            run("""
+        policy: {reserveAfter: 10m}
+        nodes: [{name: a, gpus: 8}]
+        steps:
+          - submit: {name: long, runtime: 60m, requests: {gpu: 4}}
+          - submit: {name: big, requests: {gpu: 8}}
+          - advance: 10m
+          - submit: {name: guest, runtime: 10m, requests: {gpu: 2}}
+          - restart: {}
+          - advance: 55m
+          - finish: long
+        """)
+                .states())
+        .endsWith("guest running", "", "guest evicted; -guest-0", "long finished; big running");
+  }
+
+  @Test
+  void jobAtItsQueuesMaximum_holdsItsQueuesRoom_notAnIdleNode() throws IOException {
+    RunResult result =
+        run(
+            """
+        policy: {reserveAfter: 1m, queues: [{name: cap, max: {gpu: 8}}, {name: other}]}
+        nodes: [{name: n, count: 2, gpus: 8}]
+        steps:
+          - submit: {name: x, requests: {gpu: 8}}
+          - submit: {name: r, queue: cap, requests: {gpu: 8}}
+          - finish: x
+          - submit: {name: r2, queue: cap, requests: {gpu: 8}}
+          - advance: 2m
+          - submit: {name: o, queue: other, requests: {gpu: 8}}
+        """);
+    assertThat(result.steps().at("/4/jobs/r2/reserved/0/node").asString()).isEqualTo("n-1");
+    assertThat(result.summary()).endsWith("o running n-0 [0,1,2,3,4,5,6,7]");
+  }
+
+  @Test
+  void extraThatFitsNoNode_isNotSaidOfItsGang() throws IOException {
+    JsonNode job =
+        run("""
+        nodes: [{name: a, gpus: 4}]
+        steps:
+          - submit: {name: e, minMember: 1, members: [{requests: {gpu: 8}}, {requests: {gpu: 1}}]}
+        """)
+            .steps()
+            .at("/0/jobs/e");
+    assertThat(job.get("state").asString()).isEqualTo("running");
+    assertThat(job.at("/reasons/0/message").asString())
+        .startsWith(
+            "runs, but its extras would not fit today's nodes even if they were empty; 1/2 ");
+  }
+
+  @Test
+  void labelThatResemblesALevel_isALevelToo() throws IOException {
+    assertThat(
+            run("""
+        policy: {levels: [rack]}
+        steps:
+          - submit: {name: a, within: track}
+          - addNode: {name: n, labels: {track: t}}
+        """)
+                .states())
+        .endsWith("a running");
+  }
+
+  @Test
+  void safeSku_ofCardsWithoutAModel_hasAType() throws IOException {
+    JsonNode steps =
+        run("nodes: [{name: n, gpus: 2, allocatable: {cpu: 8}}]\nsteps: [audit: {}]").steps();
+    assertThat(steps.at("/0/safeSkus/0/cardType").asString()).isEqualTo("unnamed");
   }
 
   private RunResult run(String scenario) throws IOException {

@@ -29,6 +29,7 @@ class ExamplesTest {
   static Stream<Example> examples() {
     return Stream.of(
         new Example("README.md", Quickstart.class, Quickstart::main),
+        new Example("docs/cells.md", TenantCells.class, TenantCells::main),
         new Example("docs/plugins.md", CustomPlugins.class, CustomPlugins::main),
         new Example("docs/reasons.md", ReadingReasons.class, ReadingReasons::main));
   }

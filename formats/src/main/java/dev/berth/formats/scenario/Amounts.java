@@ -48,6 +48,10 @@ final class Amounts {
   }
 
   static Resource resource(String name, Value place) {
+    if (Ascii.equalsIgnoreCase(name, "nvidia.com/gpu")) {
+      throw place.error(
+          "would not count as cards; write gpu instead, or for a node gpus: 8 beside allocatable");
+    }
     String meant =
         Optional.ofNullable(SLIPS.get(Ascii.toLowerCase(name)))
             .or(() -> Spelling.closest(name, List.of("memory", "gpuMemory")))

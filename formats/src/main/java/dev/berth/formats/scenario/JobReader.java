@@ -65,7 +65,9 @@ final class JobReader {
     Value gpus = bind.get("gpus");
     List<Integer> cards =
         gpus.items().stream().map(card -> card.integer(0, Gpu.MAX_PER_NODE - 1)).toList();
-    Pod pod = PodReader.read(name + "-0", bind, cards.size()).withPriority(priority(bind));
+    Pod pod =
+        PodReader.read(name + "-0", bind, cards.size(), isPinned(bind))
+            .withPriority(priority(bind));
     return new Step.Bind(
         terms(name, bind).member(member(pod, bind, bind)).build(),
         bind.get("node").name(),
@@ -83,7 +85,7 @@ final class JobReader {
             "there are too many pods; the limits are %s in a job and %s in all"
                 .formatted(Gang.MAX_MEMBERS, MAX_PODS));
       }
-      Pod pod = PodReader.read(name, entry, 0).withPriority(priority(job));
+      Pod pod = PodReader.read(name, entry, 0, isPinned(job)).withPriority(priority(job));
       Member template = member(pod, entry, job);
       for (int i = 0; i < count; i++) {
         members.add(template.withPod(pod.withName(name + "-" + members.size())));
@@ -143,6 +145,10 @@ final class JobReader {
       throw members.error("is empty; list a member");
     }
     return members.items().stream().map(entry -> entry.required().only(MEMBER_KEYS)).toList();
+  }
+
+  private static boolean isPinned(Value job) {
+    return job.get("pinnedCell").present();
   }
 
   private static int priority(Value job) {

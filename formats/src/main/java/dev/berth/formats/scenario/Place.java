@@ -15,6 +15,13 @@ public record Place(String file, int line, String key) {
     return new InputException(file, line, key, problem);
   }
 
+  /** Refuses the name under a key of this place if it looks like a slip for a known one. */
+  public void refuseSlip(String under, String what, String name, Collection<String> known) {
+    if (!known.contains(name) && Spelling.closest(name, known).isPresent()) {
+      throw new Place(file, line, key + "." + under).unknown(what, name, known);
+    }
+  }
+
   /** An error for a name that is not among the known ones, which suggests the likely one. */
   public InputException unknown(String what, String name, Collection<String> known) {
     return error("unknown " + what + " \"" + name + "\"; " + Spelling.remedy(name, known));

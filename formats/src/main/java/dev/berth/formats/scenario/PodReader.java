@@ -46,18 +46,24 @@ final class PodReader {
 
   /** Reads a pod, which claims {@code listedCards} cards if it has no gpu request. */
   static Pod read(String name, Value member, int listedCards) {
+    return read(name, member, listedCards, false);
+  }
+
+  /** In a {@code pinned} cell the cards are given, so their models are ignored. */
+  static Pod read(String name, Value member, int listedCards, boolean pinned) {
     Pod.Builder pod =
         Pod.builder(name)
             .labels(member.get("labels").textByKey())
             .namespaceLabels(member.get("namespaceLabels").textByKey());
     member.get("namespace").ifPresent(namespace -> pod.namespace(namespace.name()));
     member.get("kind").ifPresent(kind -> pod.kind(kind.choice("kind", KINDS)));
-    addContainers(member, listedCards, pod);
+    addContainers(member, listedCards, pinned, pod);
     RuleReader.addRules(member, pod);
     return pod.build();
   }
 
-  private static void addContainers(Value member, int listedCards, Pod.Builder pod) {
+  private static void addContainers(
+      Value member, int listedCards, boolean pinned, Pod.Builder pod) {
     Value listed = member.get("containers");
     if (listed.present()
         && (member.get("requests").present() || member.get("gpuMemory").present())) {
@@ -78,7 +84,8 @@ final class PodReader {
       Value own = container.get("gpuModels");
       if (claim.isPresent()) {
         List<String> models = (own.present() ? own : member.get("gpuModels")).texts();
-        container.checked(() -> pod.gpuClaim(claim.get().withModels(models)));
+        container.checked(
+            () -> pod.gpuClaim(pinned ? claim.get() : claim.get().withModels(models)));
         claims = true;
       } else {
         refuseModels(own);

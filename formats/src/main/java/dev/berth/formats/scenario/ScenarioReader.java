@@ -35,6 +35,7 @@ final class ScenarioReader {
           "restart",
           "demand",
           "audit");
+  private static final List<String> BARE_STEPS = List.of("restart", "demand", "audit");
 
   private final NodeReader nodeReader = new NodeReader();
   private final JobReader jobReader = new JobReader();
@@ -62,6 +63,12 @@ final class ScenarioReader {
   }
 
   private Step step(Value entry) {
+    if (entry.isScalar()) {
+      String word = entry.text();
+      if (BARE_STEPS.contains(word)) {
+        throw entry.error("a step is a key with a value; write " + word + ": {}");
+      }
+    }
     List<String> keys = List.copyOf(entry.required().keys());
     if (keys.size() > 1 && STEPS.contains(keys.get(0))) {
       throw entry

@@ -12,6 +12,7 @@ import dev.berth.core.internal.search.Needs;
 import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resource;
 import dev.berth.core.plugin.PluginException;
+import dev.berth.gang.model.Gang;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -20,12 +21,15 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Tells apart the causes for which a gang waits. Valid until the ledger changes. */
 final class Causes {
+  private static final String TOO_LARGE = "would not fit today's nodes even if they were empty";
+
   private final Office office;
   private final Workspace space;
   private final Ledger ledger;
@@ -129,13 +133,19 @@ final class Causes {
     Reason limited = search.limited();
     if (limited != null) {
       Reason nodes =
-          Reason.of(
-              ReasonCode.NEVER_FITS, "", "would not fit today's nodes even if they were empty");
+          Reason.of(ReasonCode.NEVER_FITS, "", (ask.elastic ? "its extras " : "") + TOO_LARGE);
       return never ? Why.of(limited, nodes) : Why.of(limited);
     }
     Closest closest = Closest.of(space, ask);
     Reason cause = cause(ask, search, closest, never);
     String story = Story.of(space, ask, closest);
+    if (fitsAcrossChains(ask, never)) {
+      story += "; it is kept to one chain of cells, and would fit with anyChain";
+      story +=
+          never && !acrossChains(ask, () -> fits(admission.search(ask)))
+              ? " once there is room"
+              : "";
+    }
     List<Reason> reasons = new ArrayList<>();
     reasons.add(
         cause.withMessage(
@@ -154,6 +164,33 @@ final class Causes {
       boolean fits = search.place() != null;
       trial.rollback();
       return fits;
+    }
+  }
+
+  /** Whether the ask would fit now with {@code anyChain}, or at all if it {@code never} does. */
+  private boolean fitsAcrossChains(Ask ask, boolean never) {
+    Job job = ask.job;
+    if (!space.hasCells() || job.terms.anyChain() || job.seats.size() == 1 || !ask.needsCards()) {
+      return false;
+    }
+    boolean oneChain =
+        job.guaranteed()
+            && space
+                    .quotas
+                    .chainsOf(job.terms.tenant().orElseThrow(), job.terms.pinnedCell().orElse(null))
+                    .size()
+                <= 1;
+    return !oneChain
+        && acrossChains(ask, () -> never ? !neverFits(ask) : fits(admission.search(ask)));
+  }
+
+  private static boolean acrossChains(Ask ask, BooleanSupplier question) {
+    Gang terms = ask.job.terms;
+    ask.job.terms = terms.toBuilder().anyChain(true).build();
+    try {
+      return question.getAsBoolean();
+    } finally {
+      ask.job.terms = terms;
     }
   }
 
@@ -186,20 +223,13 @@ final class Causes {
         !job.guaranteed() && (closest.refused().newNodesCouldHelp() || closest.fitted() > 0);
     String member = job.seats.size() == 1 ? "" : closest.blocked().name();
     Shortage quota = search.quotaShortage();
-    String quotaText =
-        quota == null
-            ? ""
-            : "tenant %s has %s of its %s cards left, needs %s"
-                .formatted(
-                    job.terms.tenant().orElseThrow(),
-                    Resource.GPU.format(quota.free()),
-                    Resource.GPU.format(space.quotas.owned(space.claimant(job))),
-                    Resource.GPU.format(quota.asked()));
+    String quotaText = quota == null ? "" : Story.ofQuota(space, job, quota);
     if (never) {
+      String verdict = ask.elastic ? "runs, but its extras " + TOO_LARGE : "can never fit";
       return Reason.of(
               ReasonCode.NEVER_FITS,
               member,
-              "can never fit" + (quota == null ? "" : " (" + quotaText + ")"))
+              verdict + (quota == null ? "" : " (" + quotaText + ")"))
           .withNewNodesCouldHelp(newNodes);
     }
     if (quota != null) {

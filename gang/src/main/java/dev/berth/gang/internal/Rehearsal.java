@@ -55,33 +55,21 @@ final class Rehearsal {
     if (plan == null) {
       return new DryRun(status.apply(job), List.of(), List.of());
     }
-    List<Action.Evict> evictions = new ArrayList<>();
-    List<String> demoted = new ArrayList<>();
     try (Transaction trial = ledger.begin()) {
-      for (Trial.Taken taken : plan.taken()) {
-        List<Holding> live =
-            taken.holdings().stream().filter(holding -> Job.isLive(holding.state())).toList();
-        taken.holdings().forEach(holding -> ledger.remove(holding.name()));
-        live.forEach(holding -> ledger.add(holding.chargedTo(null)));
-        String victim = taken.victim().job().name();
-        if (taken.stopsPods()) {
-          evictions.add(
-              new Action.Evict(
-                  victim,
-                  List.copyOf(live),
-                  taken.victim().kind() == Victim.Kind.GANG,
-                  gang.name()));
-        } else if (taken.victim().kind() == Victim.Kind.DEMOTION) {
-          demoted.add(victim);
+      List<Plan> plans = new ArrayList<>(List.of(plan));
+      plans.addAll(plansForExtras(plan));
+      List<Action.Evict> evictions = new ArrayList<>();
+      List<String> demoted = new ArrayList<>();
+      Set<String> awaited = new LinkedHashSet<>();
+      for (Plan each : plans) {
+        each.taken().forEach(taken -> take(taken, evictions, demoted));
+        awaited.addAll(each.awaited());
+        for (Holding holding : each.placed()) {
+          ledger.add(awaited.isEmpty() ? holding : holding.in(Placement.State.RESERVED));
         }
       }
-      boolean waits = !plan.awaited().isEmpty();
-      plan.placed()
-          .forEach(holding -> ledger.add(waits ? holding.in(Placement.State.RESERVED) : holding));
-      if (waits) {
-        job.wait = new Job.Wait(false, plan.awaited(), List.of());
-      } else {
-        grow();
+      if (!awaited.isEmpty()) {
+        job.wait = new Job.Wait(false, List.copyOf(awaited), List.of());
       }
       DryRun result = new DryRun(status.apply(job), evictions, demoted);
       trial.rollback();
@@ -89,12 +77,73 @@ final class Rehearsal {
     }
   }
 
+  /** Takes a victim's reservations and charges, and notes its fate. Its live pods stay. */
+  private void take(Trial.Taken taken, List<Action.Evict> evictions, List<String> demoted) {
+    List<Holding> live = uncharge(taken);
+    String victim = taken.victim().job().name();
+    if (taken.stopsPods()) {
+      boolean whole = taken.victim().kind() == Victim.Kind.GANG;
+      evictions.add(new Action.Evict(victim, List.copyOf(live), whole, gang.name()));
+    } else if (taken.victim().kind() == Victim.Kind.DEMOTION) {
+      demoted.add(victim);
+    }
+  }
+
+  private List<Holding> uncharge(Trial.Taken taken) {
+    List<Holding> live =
+        taken.holdings().stream().filter(holding -> Job.isLive(holding.state())).toList();
+    taken.holdings().forEach(holding -> ledger.remove(holding.name()));
+    live.forEach(holding -> ledger.add(holding.chargedTo(null)));
+    return live;
+  }
+
+  /**
+   * Returns what follows on the minimum's plan: extras on free room, and an owner's extras on room
+   * that it takes back from borrowers. The ledger is left as it was.
+   */
+  private List<Plan> plansForExtras(Plan minimum) {
+    if (minimum.placed().size() == job.seats.size()
+        || (!job.guaranteed() && !minimum.awaited().isEmpty())) {
+      return List.of();
+    }
+    List<Plan> plans = new ArrayList<>();
+    try (Transaction later = ledger.begin()) {
+      for (Plan plan = minimum; plan != null; ) {
+        seeThrough(plan);
+        plans.add(Plan.of(grow(), List.of()));
+        Ask extras = Ask.of(job, ledger);
+        plan = extras.members > 0 && job.guaranteed() ? admission.laterPlan(extras) : null;
+        if (plan != null) {
+          plans.add(plan);
+        }
+      }
+      later.rollback();
+    }
+    return plans;
+  }
+
+  /** Books a plan as it stands once the pods that it waits for have gone. */
+  private void seeThrough(Plan plan) {
+    for (Trial.Taken taken : plan.taken()) {
+      uncharge(taken);
+      if (taken.victim().kind() == Victim.Kind.DEMOTION) {
+        Job victim = taken.victim().job();
+        victim.demoted = true;
+        ledger.onRollback(() -> victim.demoted = false);
+      }
+    }
+    plan.awaited().forEach(ledger::remove);
+    plan.placed().forEach(ledger::add);
+  }
+
   /** Extras that start can settle the place of further ones. */
-  private void grow() {
+  private List<Holding> grow() {
+    List<Holding> placed = new ArrayList<>();
     Ask extras = Ask.of(job, ledger);
-    while (extras.members > 0 && !admission.search(extras).grow(extras.members).isEmpty()) {
+    while (extras.members > 0 && placed.addAll(admission.search(extras).grow(extras.members))) {
       extras = Ask.of(job, ledger);
     }
+    return placed;
   }
 
   List<NodeVerdict> verdicts() {

@@ -4,7 +4,9 @@ import dev.berth.core.decision.Reason;
 import dev.berth.core.decision.ReasonCode;
 import dev.berth.core.decision.Shortage;
 import dev.berth.core.internal.search.Scope;
+import dev.berth.core.model.Gpu;
 import dev.berth.core.model.GpuSet;
+import dev.berth.core.model.Resource;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -37,6 +39,18 @@ final class Story {
             ? count + " members have started" + place
             : count + " members fit" + place + ", needs " + (job.present() + ask.needed);
     return opening + ": " + (nowhere ? noDomain : obstacles(closest)) + ending;
+  }
+
+  /** What the tenant has left, or all that it owns if even that is too little. */
+  static String ofQuota(Workspace space, Job job, Shortage quota) {
+    long owned = space.quotas.owned(space.claimant(job));
+    String cards = Resource.GPU.format(owned) + (owned == Gpu.WHOLE ? " card" : " cards");
+    String has =
+        quota.asked() > owned
+            ? "owns " + cards
+            : "has " + Resource.GPU.format(quota.free()) + " of its " + cards + " left";
+    return "tenant %s %s, needs %s"
+        .formatted(job.terms.tenant().orElseThrow(), has, Resource.GPU.format(quota.asked()));
   }
 
   /** What the member is short of, and then why the other nodes are closed to it. */

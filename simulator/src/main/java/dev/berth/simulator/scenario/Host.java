@@ -3,9 +3,11 @@ package dev.berth.simulator.scenario;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Comparators;
+import dev.berth.core.model.GpuSet;
 import dev.berth.core.model.Node;
 import dev.berth.core.model.Placement;
 import dev.berth.core.model.Pod;
+import dev.berth.core.model.Toleration;
 import dev.berth.formats.scenario.PolicySpec;
 import dev.berth.formats.scenario.Step;
 import dev.berth.gang.Dispatcher;
@@ -16,11 +18,13 @@ import dev.berth.gang.model.Member;
 import dev.berth.gang.model.PlacementRecord;
 import dev.berth.queue.Queues;
 import dev.berth.topology.CellConfig;
+import dev.berth.topology.Domain;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -81,6 +85,14 @@ final class Host {
     return policy.slowEviction();
   }
 
+  /** The levels that need no node label to stand for them, and those that the policy lists. */
+  Set<String> levels() {
+    Set<String> levels = new LinkedHashSet<>(policy.levels());
+    cells.chains().forEach(chain -> levels.addAll(chain.types()));
+    levels.addAll(List.of(Domain.NODE, Domain.CLUSTER));
+    return levels;
+  }
+
   Set<String> jobNames() {
     return jobs.keySet();
   }
@@ -110,28 +122,57 @@ final class Host {
   void bind(Step.Bind bind) {
     Member member = bind.job().members().get(0);
     Pod pod = member.pod();
+    Optional<PlacementRecord> record = recordOf(bind, pod);
     if (bind.preemptible() || pod.kind().permanent()) {
-      bindAs(bind, member);
+      bindAs(bind, member, record);
       return;
     }
-    // A tenant's own work is no lost capacity, and inside its quota protection keeps it in place.
-    if (bind.job().tenant().isPresent()) {
-      bindAs(bind, member.withEvictable(false));
-      if (dispatcher.record(pod.name()).filter(PlacementRecord::guaranteed).isPresent()) {
-        return;
-      }
-      dispatcher.withdraw(bind.job().name());
+    bindAs(bind, member.withPod(pod.withKind(Pod.Kind.FOREIGN)), record);
+    if (record.filter(PlacementRecord::guaranteed).isEmpty()) {
+      return;
     }
-    bindAs(bind, member.withPod(pod.withKind(Pod.Kind.FOREIGN)));
+    // Only a dispatch tells whether the quota covers it, and that one must not evict it.
+    settle();
+    Optional<PlacementRecord> covered =
+        dispatcher.record(pod.name()).filter(PlacementRecord::guaranteed);
+    // A tenant's own work is no lost capacity, and inside its quota protection keeps it in place.
+    if (covered.isPresent()) {
+      dispatcher.withdraw(bind.job().name());
+      bindAs(bind, member.withEvictable(false), covered);
+    }
   }
 
-  private void bindAs(Step.Bind bind, Member member) {
-    Job job = submit(bind.job().withMembers(List.of(member)));
-    if (!bind.gpusByClaim().isEmpty() || member.pod().gpuClaims().isEmpty()) {
-      PlacementRecord record =
-          PlacementRecord.of(bind.gpusByClaim()).withGuaranteed(job.terms.tenant().isPresent());
-      job.records.put(member.pod().name(), record.encode());
+  /** Empty if the dispatcher is to guess the cards. */
+  private Optional<PlacementRecord> recordOf(Step.Bind bind, Pod pod) {
+    boolean owner = bind.job().tenant().isPresent();
+    if (!bind.gpusByClaim().isEmpty() || pod.gpuClaims().isEmpty()) {
+      return Optional.of(PlacementRecord.of(bind.gpusByClaim()).withGuaranteed(owner));
     }
+    return owner && bind.job().priority() > Gang.OPPORTUNISTIC
+        ? freeCardsInQuota(bind, pod).map(cards -> PlacementRecord.of(cards).withGuaranteed(true))
+        : Optional.empty();
+  }
+
+  /** A bind is a fact, so nothing but its cards has to fit. */
+  private Optional<List<GpuSet>> freeCardsInQuota(Step.Bind bind, Pod pod) {
+    Pod.Builder cardsAlone = Pod.builder(pod.name()).toleration(Toleration.everything());
+    pod.gpuClaims().forEach(cardsAlone::gpuClaim);
+    Gang.Builder probe =
+        Gang.builder(bind.job().name())
+            .member(cardsAlone.build())
+            .allowedNodes(List.of(bind.node()))
+            .preempts(false);
+    bind.job().tenant().ifPresent(probe::tenant);
+    bind.job().pinnedCell().ifPresent(probe::pinnedCell);
+    return dispatcher.dryRun(probe.build()).status().placements().stream()
+        .filter(held -> held.state() != Placement.State.RESERVED)
+        .findFirst()
+        .map(Placement::gpusByClaim);
+  }
+
+  private void bindAs(Step.Bind bind, Member member, Optional<PlacementRecord> record) {
+    Job job = submit(bind.job().withMembers(List.of(member)));
+    record.ifPresent(known -> job.records.put(member.pod().name(), known.encode()));
     report(job, member.pod(), bind.node());
     journal.nodeChanged(bind.node());
   }

@@ -10,6 +10,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * A job at one moment.
@@ -77,8 +78,12 @@ public record JobStatus(
 
   /** The same job once it has started on the room that it reserves. */
   JobStatus started() {
+    List<Placement> all =
+        Stream.concat(pods.stream(), reserved.stream())
+            .sorted(Comparator.comparing(held -> held.pod().name(), POD_ORDER))
+            .toList();
     return new JobStatus(
-        name, State.RUNNING, guaranteed, reserved, List.of(), waiting, List.of(), Optional.empty());
+        name, State.RUNNING, guaranteed, all, List.of(), waiting, List.of(), Optional.empty());
   }
 
   public boolean neverFits() {

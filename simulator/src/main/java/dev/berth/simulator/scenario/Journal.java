@@ -8,10 +8,9 @@ import dev.berth.topology.Audit;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Notes what a step touches, and works out from that what it changed. */
@@ -37,8 +36,10 @@ final class Journal {
 
   private final List<String> evicted = new ArrayList<>();
   private final Map<List<Object>, Audit.Finding> openFindings = new HashMap<>();
-  private final Set<Audit.Finding> raised = new LinkedHashSet<>();
-  private final Set<Audit.Finding> cleared = new LinkedHashSet<>();
+
+  /** For each finding that this step has raised or cleared, what was open before the step. */
+  private final Map<List<Object>, Optional<Audit.Finding>> findingsBefore = new LinkedHashMap<>();
+
   private @Nullable String subject;
 
   Journal(int steps) {
@@ -63,16 +64,18 @@ final class Journal {
     evicted.add(pod);
   }
 
-  /** A restarted dispatcher raises the open findings again, which is no news. */
   void raised(Audit.Finding finding) {
-    if (!finding.equals(openFindings.put(List.of(finding.node(), finding.resource()), finding))) {
-      raised.add(finding);
-    }
+    openFindings.put(stir(finding), finding);
   }
 
   void cleared(Audit.Finding finding) {
-    openFindings.remove(List.of(finding.node(), finding.resource()));
-    cleared.add(finding);
+    openFindings.remove(stir(finding));
+  }
+
+  private List<Object> stir(Audit.Finding finding) {
+    List<Object> key = List.of(finding.node(), finding.resource());
+    findingsBefore.putIfAbsent(key, Optional.ofNullable(openFindings.get(key)));
+    return key;
   }
 
   /** Every job as it was last seen. */
@@ -92,13 +95,24 @@ final class Journal {
         jobs.add(status);
       }
     }
+    List<Audit.Finding> raised = new ArrayList<>();
+    List<Audit.Finding> cleared = new ArrayList<>();
+    // One that a restart raises again, or that came and went within the step, is no news.
+    findingsBefore.forEach(
+        (key, before) -> {
+          Audit.Finding open = openFindings.get(key);
+          if (open == null) {
+            before.ifPresent(cleared::add);
+          } else if (!before.equals(Optional.of(open))) {
+            raised.add(open);
+          }
+        });
     Changes changes =
         new Changes(
             List.copyOf(jobs), List.copyOf(evicted), List.copyOf(raised), List.copyOf(cleared));
     touched.clear();
     evicted.clear();
-    raised.clear();
-    cleared.clear();
+    findingsBefore.clear();
     subject = null;
     return changes;
   }

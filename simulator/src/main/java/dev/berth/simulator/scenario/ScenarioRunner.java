@@ -13,8 +13,10 @@ import dev.berth.gang.model.Gang;
 import dev.berth.queue.NodeProposal;
 import dev.berth.topology.Audit;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 
 /** Checks each step of a scenario against the cluster as it then is, and records what it does. */
 public final class ScenarioRunner {
@@ -24,6 +26,10 @@ public final class ScenarioRunner {
   private final Journal journal;
   private final Host host;
   private final boolean explain;
+
+  /** The label keys of all the scenario's nodes, those that come later too. */
+  private final Set<String> labels = new HashSet<>();
+
   private int verdictsKept;
   private long listed;
 
@@ -31,6 +37,12 @@ public final class ScenarioRunner {
     this.explain = explain;
     journal = new Journal(scenario.steps().size());
     host = new Host(scenario.policy(), scenario.nodes(), journal);
+    scenario.nodes().forEach(node -> labels.addAll(node.labels().keySet()));
+    for (Step step : scenario.steps()) {
+      if (step.action() instanceof Step.AddNodes add) {
+        add.nodes().forEach(node -> labels.addAll(node.labels().keySet()));
+      }
+    }
   }
 
   /**
@@ -51,7 +63,7 @@ public final class ScenarioRunner {
   private StepResult run(Step step) {
     Step.Action action = step.action();
     if (action instanceof Step.Ask ask) {
-      return ask(step, unused(ask.job(), step.place()));
+      return ask(step, checked(ask.job(), step.place()));
     }
     if (action instanceof Step.Audit) {
       return new StepResult(step, Changes.NONE, new StepResult.Audited(host.dispatcher().audit()));
@@ -66,7 +78,7 @@ public final class ScenarioRunner {
     }
     StepResult.Answer answer = new StepResult.None();
     if (explain && action instanceof Step.Submit submit) {
-      Gang job = unused(submit.job(), step.place());
+      Gang job = checked(submit.job(), step.place());
       answer = new StepResult.Rated(verdicts(job, step.place()), List.of());
     }
     apply(action, step.place());
@@ -80,7 +92,7 @@ public final class ScenarioRunner {
 
   private void apply(Step.Action action, Place place) {
     if (action instanceof Step.Submit submit) {
-      host.submit(unused(submit.job(), place));
+      host.submit(checked(submit.job(), place));
     } else if (action instanceof Step.Bind bind) {
       checkCards(bind, node(bind.node(), place), place);
       unused(bind.job(), place);
@@ -182,6 +194,18 @@ public final class ScenarioRunner {
       throw place.error("pod \"" + pod + "\" has ended or been evicted; name one that has not");
     }
     host.failPod(job, pod);
+  }
+
+  private Gang checked(Gang job, Place place) {
+    job.within().ifPresent(level -> checkLevel("within", level, place));
+    job.near().ifPresent(level -> checkLevel("near", level, place));
+    return unused(job, place);
+  }
+
+  private void checkLevel(String key, String level, Place place) {
+    if (!labels.contains(level)) {
+      place.refuseSlip(key, "level", level, host.levels());
+    }
   }
 
   private Gang unused(Gang job, Place place) {

@@ -4,6 +4,7 @@ import com.google.common.base.Ascii;
 import com.google.common.base.CharMatcher;
 import com.google.common.primitives.Ints;
 import dev.berth.formats.InputException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -73,9 +74,13 @@ public final class Value {
     return data.holdsAnchor();
   }
 
-  /** Reads a path, which starts from the folder of this value's file. */
+  /** Reads the path of a file that exists, which starts from the folder of this value's file. */
   public Path siblingFile() {
-    return checked(() -> Path.of(file).resolveSibling(text()));
+    Path sibling = checked(() -> Path.of(file).resolveSibling(text()));
+    if (Files.notExists(sibling)) {
+      throw error("no such file \"" + sibling + "\"; give a path from this file's folder");
+    }
+    return sibling;
   }
 
   /** Returns this value, which must be present. */
