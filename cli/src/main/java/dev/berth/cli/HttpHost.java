@@ -77,8 +77,12 @@ final class HttpHost implements AutoCloseable {
       }
       Reply reply = extender.handle(exchange.getRequestMethod(), target, exchange.getRequestBody());
       exchange.getResponseHeaders().set("Content-Type", reply.contentType());
-      exchange.sendResponseHeaders(reply.status(), reply.length());
-      reply.writeTo(exchange.getResponseBody());
+      if (exchange.getRequestMethod().equals("HEAD")) {
+        exchange.sendResponseHeaders(reply.status(), -1);
+      } else {
+        exchange.sendResponseHeaders(reply.status(), reply.length());
+        reply.writeTo(exchange.getResponseBody());
+      }
     }
   }
 

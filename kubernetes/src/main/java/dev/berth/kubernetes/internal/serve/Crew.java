@@ -28,6 +28,9 @@ final class Crew {
   /** Whether pods have been evicted for it since it last had one bound. */
   boolean preempted;
 
+  /** Whether some kube-scheduler has tried a member and not placed it. */
+  boolean tried;
+
   int reports;
   final Said said = new Said();
 

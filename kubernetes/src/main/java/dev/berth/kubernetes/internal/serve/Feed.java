@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 /** Notes changes to pods, and has each changed gang reconciled once before the next dispatch. */
 final class Feed {
   /** How long the watch has to show a pod that a filter call showed first. */
-  private static final Duration PROOF = Duration.ofSeconds(30);
+  private static final Duration PROOF = Duration.ofSeconds(5);
 
   final PodReader reader;
 
@@ -42,8 +42,22 @@ final class Feed {
         || !pod.watched
         || version == null
         || !version.equals(pod.source.getMetadata().getResourceVersion())) {
-      track(source).watched = true;
+      pod = track(source);
+      pod.watched = true;
+      if (pod.markedUnscheduled()) {
+        tried(pod);
+      }
     }
+  }
+
+  /** Notes that the pod's scheduler exists, and returns whether that lets its gang evict. */
+  boolean tried(Tracked pod) {
+    if (pod.crew().tried || !books.settings.schedulerNames().isEmpty()) {
+      return false;
+    }
+    pod.crew().tried = true;
+    touch(pod);
+    return true;
   }
 
   /** Takes the pod's last state, which may be the only one that shows its success. */
@@ -79,7 +93,7 @@ final class Feed {
     books.after(
         PROOF,
         () -> {
-          if (!pod.watched && books.tracks(pod) && pod.boundTo.isEmpty()) {
+          if (!pod.watched && books.tracks(pod) && !Reconciler.committed(pod)) {
             forget(pod);
           }
         });

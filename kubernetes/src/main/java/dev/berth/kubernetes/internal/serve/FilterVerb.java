@@ -64,6 +64,9 @@ final class FilterVerb {
   private Verdict planned(Tracked pod, Offer offer) {
     for (int replans = 0; ; replans++) {
       decide.run();
+      if (books.plan(pod).isEmpty() && feed.tried(pod)) {
+        decide.run();
+      }
       String node = books.plan(pod).map(Placement::node).orElse(null);
       if (node == null) {
         return new Verdict(

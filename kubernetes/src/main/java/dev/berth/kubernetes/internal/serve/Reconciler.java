@@ -79,7 +79,7 @@ final class Reconciler {
     return members;
   }
 
-  private static boolean committed(Tracked pod) {
+  static boolean committed(Tracked pod) {
     return !pod.node().isEmpty() || pod.binding || pod.inDoubt;
   }
 
@@ -106,6 +106,10 @@ final class Reconciler {
 
   private Gang submit(Crew crew, List<Tracked> members) {
     Gang whole = Gangs.of(translations(members));
+    if (!crew.tried && books.settings.schedulerNames().isEmpty()) {
+      // Its schedulerName may be one that nobody runs, and then nobody would ever bind it.
+      whole = whole.toBuilder().preempts(false).build();
+    }
     Set<String> parked = new HashSet<>();
     for (Tracked pod : members) {
       if (pod.stage == Tracked.Stage.PARKED && pod.node().isEmpty()) {

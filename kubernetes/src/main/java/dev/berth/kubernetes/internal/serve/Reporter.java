@@ -97,7 +97,7 @@ final class Reporter {
 
   void belowMinimum(Crew crew, Action.BelowMinimum below) {
     String message =
-        "gang %s has %d members, below its minimum of %d"
+        "gang %s is down to %d of the %d members that it needs"
             .formatted(crew.name, below.members(), below.minimum());
     crew.members.stream()
         .filter(Tracked::staysBound)

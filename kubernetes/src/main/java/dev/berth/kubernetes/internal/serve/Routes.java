@@ -140,7 +140,7 @@ public final class Routes {
                   404,
                   "no such path; use /extender/VERB, /healthz, /readyz, /metrics, /explain, /demand or /audit");
         };
-    expect("GET", method);
+    expect("GET", method.equals("HEAD") ? "GET" : method);
     return page.get();
   }
 

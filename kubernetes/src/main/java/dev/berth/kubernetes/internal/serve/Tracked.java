@@ -136,6 +136,14 @@ final class Tracked {
     return translated.gang().submittedAt().orElse(Instant.EPOCH);
   }
 
+  /** Whether a kube-scheduler has marked it as not scheduled, or would once its gate is lifted. */
+  boolean markedUnscheduled() {
+    return source.getStatus() != null
+        && source.getStatus().getConditions() != null
+        && source.getStatus().getConditions().stream()
+            .anyMatch(it -> "PodScheduled".equals(it.getType()) && "False".equals(it.getStatus()));
+  }
+
   boolean gated() {
     return gates().contains(Gates.NAME);
   }

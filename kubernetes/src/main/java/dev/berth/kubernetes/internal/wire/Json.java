@@ -4,6 +4,7 @@ import java.io.ByteArrayOutputStream;
 import java.util.Locale;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
+import java.util.regex.Pattern;
 import tools.jackson.core.JacksonException;
 import tools.jackson.core.JsonGenerator;
 import tools.jackson.core.JsonParser;
@@ -16,6 +17,9 @@ import tools.jackson.databind.json.JsonMapper;
 public final class Json {
   private static final JsonMapper MAPPER =
       JsonMapper.builder().disable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS).build();
+
+  /** Where the parser would say that it is not quoting the body. */
+  private static final Pattern SOURCE = Pattern.compile("Source: [^;]*; ");
 
   private Json() {}
 
@@ -47,7 +51,8 @@ public final class Json {
         throw new BadRequest("the body goes on after its object; send one JSON object");
       }
     } catch (JacksonException e) {
-      throw new BadRequest("the body is not JSON: " + e.getOriginalMessage());
+      throw new BadRequest(
+          "the body is not JSON: " + SOURCE.matcher(e.getOriginalMessage()).replaceAll(""));
     }
   }
 

@@ -28,7 +28,13 @@ public final class Replies {
   /** Answers a request of preempt, of either mode, with no victims on any node. */
   public static byte[] veto(byte[] request) {
     Set<String> keys = new HashSet<>();
-    Json.readEnvelope(request, (key, in) -> keys.add(key));
+    Json.readEnvelope(
+        request,
+        (key, in) -> {
+          if (keys.add(key) && key.equals("pod")) {
+            Embedded.read(request, in, "Pod");
+          }
+        });
     if (!keys.contains("pod")) {
       throw new BadRequest("the request has no Pod; send kube-scheduler's ExtenderPreemptionArgs");
     }

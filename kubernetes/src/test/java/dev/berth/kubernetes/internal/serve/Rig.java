@@ -48,9 +48,13 @@ final class Rig {
   private Instant now = Instant.parse("2026-01-01T00:00:00Z");
 
   Rig(boolean stateless) {
+    this(stateless, Set.of("berth"));
+  }
+
+  Rig(boolean stateless, Set<String> schedulerNames) {
     settings =
         new Settings(
-            Set.of("berth"), stateless, Duration.ofSeconds(30), Duration.ofMinutes(5), () -> now);
+            schedulerNames, stateless, Duration.ofSeconds(30), Duration.ofMinutes(5), () -> now);
     routes = new Routes(() -> leading ? term : null, () -> "", () -> true, settings, metrics);
     restart();
   }

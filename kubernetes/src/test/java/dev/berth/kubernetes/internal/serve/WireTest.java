@@ -125,6 +125,7 @@ class WireTest {
           filter     | {"Pod":{"metadata":{"name":"a"},"spec":[1]}}             | not as Kubernetes writes it
           filter     | {"Pod":{"metadata":{"name":"a"}},"NodeNames":[1]}        | list of strings
           prioritize | {"Pod":{"metadata":{"name":"a"}},"Nodes":{"items":[{}]}} | has no metadata.name
+          preempt    | {"Pod":3}                                                | must be a JSON object
           preempt    | {}                                                       | has no Pod
           bind       | {"PodName":"a","PodNamespace":"ml","Node":"big"}         | has no PodUID
           """)
