@@ -124,14 +124,9 @@ final class RunJson {
         "message", finding.message());
   }
 
-  /** Cards outside cells go by their model, which a node need not state. */
-  static String cardType(Audit.SafeSku sku) {
-    return sku.cardType().isEmpty() ? "unnamed" : sku.cardType();
-  }
-
   static Map<String, Object> safeSku(Audit.SafeSku sku) {
     return ImmutableMap.of(
-        "cardType", cardType(sku),
+        "cardType", sku.cardType(),
         "resource", sku.resource().name(),
         "perGpu", sku.perGpu(),
         "limitingNode", sku.limitingNode());

@@ -109,7 +109,7 @@ final class RunText {
           indent,
           "safe for each %s card: %s %s, limited by %s"
               .formatted(
-                  RunJson.cardType(sku),
+                  sku.cardType(),
                   sku.resource().name(),
                   sku.resource().format(sku.perGpu()),
                   sku.limitingNode()));

@@ -37,7 +37,7 @@ public record Audit(List<Finding> findings, List<SafeSku> safeSkus) {
   /**
    * The largest amount for each card that strands none.
    *
-   * @param cardType a leaf type, or for nodes in no cell a card model
+   * @param cardType a leaf type, or for nodes in no cell a card model or {@code unnamed}
    * @param limitingNode the node with the least for each card, the first by name among equals
    */
   public record SafeSku(String cardType, Resource resource, long perGpu, String limitingNode) {}

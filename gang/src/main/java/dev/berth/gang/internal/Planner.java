@@ -88,7 +88,11 @@ final class Planner {
       return plan;
     }
     List<String> nodes =
-        plan.taken().stream().flatMap(t -> t.holdings().stream()).map(Holding::node).toList();
+        plan.taken().stream()
+            .filter(t -> t.victim().kind() == Victim.Kind.BLOCKER)
+            .flatMap(t -> t.holdings().stream())
+            .map(Holding::node)
+            .toList();
     Claimant claimant = office.space.claimant(ask.job);
     for (Holding member : plan.placed()) {
       if (!member.gpus().isEmpty() && ask.members > 1 && !ask.job.terms.anyChain()) {

@@ -167,7 +167,9 @@ final class Auditor {
         cards |= site.cards;
       }
       if (types.isEmpty()) {
-        node.node().gpus().forEach(gpu -> types.add(gpu.model()));
+        node.node()
+            .gpus()
+            .forEach(gpu -> types.add(gpu.model().isEmpty() ? "unnamed" : gpu.model()));
         cards = Steering.ALL_GPUS;
       }
       int count = Long.bitCount(cards & node.idleGpuBits());
