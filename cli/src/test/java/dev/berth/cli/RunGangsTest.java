@@ -226,6 +226,37 @@ class RunGangsTest {
   }
 
   @Test
+  void jobAtItsQueuesMaximum_holdsItsBlockersNode_evenWhereItOutranksAnotherHold()
+      throws IOException {
+    Files.writeString(
+        folder.resolve("cells.yaml"),
+        """
+        physicalCluster:
+          cellTypes:
+            NODE: {childCellType: G, childCellNumber: 8, isNodeLevel: true}
+            RACK: {childCellType: NODE, childCellNumber: 2}
+          physicalCells: [{cellType: RACK, cellChildren: [{cellAddress: n1}, {cellAddress: n2}]}]
+        virtualClusters: {red: {virtualCells: [{cellType: RACK, cellNumber: 1}]}}
+        """);
+    RunResult result =
+        run(
+            """
+        policy:
+          reserveAfter: 1m
+          cells: cells.yaml
+          queues: [{name: q, guaranteed: {gpu: 16}}, {name: cap, max: {gpu: 8}}]
+        steps:
+          - submit: {name: x, tenant: red, requests: {gpu: 8}}
+          - submit: {name: r, tenant: red, queue: cap, requests: {gpu: 8}}
+          - finish: x
+          - submit: {name: wide, queue: q, count: 2, requests: {gpu: 8}}
+          - submit: {name: r2, tenant: red, queue: cap, requests: {gpu: 8}}
+          - advance: 2m
+        """);
+    assertThat(result.steps().at("/5/jobs/r2/reserved/0/node").asString()).isEqualTo("n2");
+  }
+
+  @Test
   void extraThatFitsNoNode_isNotSaidOfItsGang() throws IOException {
     JsonNode job =
         run("""
