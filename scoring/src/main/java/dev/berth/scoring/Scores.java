@@ -3,11 +3,13 @@ package dev.berth.scoring;
 import dev.berth.core.model.Pod;
 import dev.berth.core.plugin.Profile;
 import dev.berth.core.plugin.Score;
+import java.util.Collection;
 import java.util.Map;
 
 /**
- * The stock scores. Each is immutable, can be shared between schedulers and threads, rates from 0
- * to 100, and is named after its factory. All but {@link #podAffinity} and {@link #topologySpread}
+ * The stock scores. Each rates from 0 to 100 and is named after its factory. {@link #berth} and
+ * {@link #fgd()} learn, so each scheduler needs its own; the others are immutable, and can be
+ * shared between schedulers and threads. All but {@link #podAffinity} and {@link #topologySpread}
  * read one node alone, so the search caches them.
  *
  * <p>Where a factory takes {@code weights}, they go by resource name, and zero leaves a resource
@@ -41,6 +43,36 @@ public final class Scores {
    */
   public static Score packing() {
     return new Packing();
+  }
+
+  /**
+   * Learns the workload from the latest 8,192 submissions, and puts a pod on the node and cards
+   * where it takes least from the pods to come. It packs tighter than {@link #packing} and {@link
+   * #fgd()}, and takes longer than the first. Ties go to the lowest card. Give each scheduler its
+   * own.
+   */
+  public static Score berth() {
+    return new BerthScore();
+  }
+
+  /**
+   * Returns Fragmentation Gradient Descent as published (Weng et al., USENIX ATC 2023). It rates,
+   * in whole points, how far a pod lowers the room on a node's cards that the typical pods could
+   * not use, and 50 means no change. It chooses cards too, and ties go to the lowest.
+   *
+   * @param workload the pods to expect, of which the commonest 95% are typical. A rating takes time
+   *     by the number of different ones. With none, every node scores 50
+   */
+  public static Score fgd(Collection<Pod> workload) {
+    return Fgd.of(workload);
+  }
+
+  /**
+   * Returns {@link #fgd(Collection)} with the latest 8,192 submissions as its workload. Give each
+   * scheduler its own.
+   */
+  public static Score fgd() {
+    return Fgd.learning();
   }
 
   /** Returns {@link #balancedAllocation(Map)} over cpu and memory. */

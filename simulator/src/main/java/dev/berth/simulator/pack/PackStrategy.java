@@ -41,6 +41,8 @@ public interface PackStrategy {
     Map<String, PackStrategy> stock = new LinkedHashMap<>();
     stock.put("best-fit", workload -> Profile.empty().plus(Scores.bestFit(), 1));
     stock.put("default", workload -> Scores.defaultProfile());
+    stock.put("fgd", workload -> Profile.empty().plus(Scores.fgd(workload), 1));
+    stock.put("berth", workload -> Profile.empty().plus(Scores.berth(), 1));
     return stock;
   }
 }

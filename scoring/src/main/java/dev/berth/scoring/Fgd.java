@@ -1,0 +1,64 @@
+package dev.berth.scoring;
+
+import dev.berth.core.model.Gpu;
+import dev.berth.core.model.Pod;
+import dev.berth.core.plugin.ClusterView;
+import dev.berth.core.plugin.NodeScore;
+import dev.berth.core.plugin.Score;
+import java.util.Collection;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Fragmentation Gradient Descent, of Weng et al., "Beware of Fragmentation", USENIX ATC 2023. It
+ * depends on its rounding to whole points, which sends near ties to the first node.
+ */
+final class Fgd implements Score {
+  /** A rating takes time by the group, so a varied workload is judged by fewer of its pods. */
+  private static final int MAX_LEARNED_GROUPS = 512;
+
+  private final @Nullable History history;
+  private TypicalPods typical;
+
+  private Fgd(@Nullable History history, List<Demand> workload) {
+    this.history = history;
+    this.typical = new TypicalPods(workload);
+  }
+
+  static Fgd of(Collection<Pod> workload) {
+    return new Fgd(null, workload.stream().flatMap(pod -> Demand.of(pod).stream()).toList());
+  }
+
+  static Fgd learning() {
+    return new Fgd(new History(), List.of());
+  }
+
+  @Override
+  public String name() {
+    return "fgd";
+  }
+
+  @Override
+  public boolean onSubmit(Pod pod, ClusterView cluster) {
+    if (history == null || !history.add(pod)) {
+      return false;
+    }
+    List<Demand> latest = history.study(cluster.nodes().size());
+    do {
+      typical = new TypicalPods(latest);
+      latest = latest.subList(latest.size() / 2, latest.size());
+    } while (typical.groups() > MAX_LEARNED_GROUPS);
+    return true;
+  }
+
+  @Override
+  public NodeScore prepare(Pod pod, ClusterView cluster) {
+    TypicalPods pods = typical;
+    return new ChangeScore(pod) {
+      @Override
+      double rate(Vacancy before, Vacancy after) {
+        return Math.floor(100 / (1 + StrictMath.exp(-pods.relief(before, after) / Gpu.WHOLE)));
+      }
+    };
+  }
+}

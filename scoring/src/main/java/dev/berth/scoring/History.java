@@ -1,0 +1,39 @@
+package dev.berth.scoring;
+
+import dev.berth.core.model.Pod;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+
+/**
+ * The latest submissions, and when a score should learn from them again. Learning drops the
+ * search's caches, which cost time by the node to fill, so larger clusters learn less often.
+ */
+final class History {
+  private static final int CAPACITY = 8192;
+  private static final int SHORTEST_PERIOD = 64;
+  private static final int NODES_A_SUBMISSION = 4;
+
+  private final Deque<Demand> demands = new ArrayDeque<>();
+  private long submissions;
+  private long nextLesson;
+
+  /** Adds a submission, and returns whether it is time to learn. */
+  boolean add(Pod pod) {
+    for (Demand demand : Demand.of(pod)) {
+      if (demands.size() == CAPACITY) {
+        demands.removeFirst();
+      }
+      demands.addLast(demand);
+    }
+    return ++submissions >= nextLesson;
+  }
+
+  /** Returns the demands, oldest first, and puts off the next lesson. */
+  List<Demand> study(int nodes) {
+    long period = Math.max(SHORTEST_PERIOD, nodes / NODES_A_SUBMISSION);
+    nextLesson = submissions + Math.min(submissions, period);
+    return new ArrayList<>(demands);
+  }
+}

@@ -1,0 +1,96 @@
+package dev.berth.scoring;
+
+import dev.berth.core.model.GpuClaim;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeSet;
+import java.util.function.ToLongFunction;
+
+/** The commonest pods of a workload, by which {@link Fgd} measures fragmentation. Immutable. */
+final class TypicalPods {
+  private static final int COVERED_PERCENT = 95;
+
+  /** The published order, continued so that it is total. */
+  private static final Comparator<Demand> BY_FIELDS =
+      Comparator.comparingLong(Demand::cpu)
+          .thenComparingLong(ofClaim(GpuClaim::share))
+          .thenComparingLong(ofClaim(GpuClaim::count))
+          .thenComparing(TypicalPods::models)
+          .thenComparingLong(ofClaim(GpuClaim::memory));
+
+  private record Group(long cpu, int pods) {}
+
+  /** The groups that have one claim, and so the same use for a node's cards. */
+  private record Family(GpuClaim claim, List<Group> groups) {}
+
+  private final List<Family> families = new ArrayList<>();
+  private final int groups;
+  private final long pods;
+
+  TypicalPods(List<Demand> workload) {
+    Map<Demand, Integer> counts = new HashMap<>();
+    workload.forEach(pod -> counts.merge(new Demand(pod.cpu(), 0, pod.claim()), 1, Integer::sum));
+    List<Map.Entry<Demand, Integer>> ranked = new ArrayList<>(counts.entrySet());
+    ranked.sort(
+        Map.Entry.<Demand, Integer>comparingByValue()
+            .thenComparing(Map.Entry.comparingByKey(BY_FIELDS))
+            .reversed());
+    Map<GpuClaim, List<Group>> byClaim = new LinkedHashMap<>();
+    int taken = 0;
+    long covered = 0;
+    while (100 * covered < (long) COVERED_PERCENT * workload.size()) {
+      Map.Entry<Demand, Integer> next = ranked.get(taken++);
+      covered += next.getValue();
+      GpuClaim claim = next.getKey().claim();
+      if (claim != null) {
+        Group group = new Group(next.getKey().cpu(), next.getValue());
+        byClaim.computeIfAbsent(claim, unused -> new ArrayList<>()).add(group);
+      }
+    }
+    byClaim.forEach((claim, members) -> families.add(new Family(claim, members)));
+    groups = taken;
+    pods = covered;
+  }
+
+  int groups() {
+    return groups;
+  }
+
+  /** Returns by how many thousandths of a card the fragmentation falls. No change is exactly 0. */
+  double relief(Vacancy before, Vacancy after) {
+    return pods == 0 ? 0 : (double) (fragments(before) - fragments(after)) / (double) pods;
+  }
+
+  /** Sums, over all typical pods, the room on the node's cards that each could not use. */
+  private long fragments(Vacancy node) {
+    long sum = pods * node.totalRoom();
+    for (Family family : families) {
+      int cards = 0;
+      long usable = 0;
+      for (int index = 0; index < node.indices(); index++) {
+        if (node.takes(index, family.claim)) {
+          cards++;
+          usable += node.room(index);
+        }
+      }
+      if (cards >= family.claim.count()) {
+        for (Group group : family.groups) {
+          sum -= group.cpu <= node.cpu ? group.pods * usable : 0;
+        }
+      }
+    }
+    return sum;
+  }
+
+  private static ToLongFunction<Demand> ofClaim(ToLongFunction<GpuClaim> field) {
+    return demand -> demand.claim() == null ? 0 : field.applyAsLong(demand.claim());
+  }
+
+  private static String models(Demand demand) {
+    return demand.claim() == null ? "" : String.join("|", new TreeSet<>(demand.claim().models()));
+  }
+}
