@@ -14,4 +14,7 @@ module dev.berth.formats {
   exports dev.berth.formats.scenario to
       dev.berth.simulator,
       dev.berth.cli;
+
+  uses dev.berth.core.plugin.Filter;
+  uses dev.berth.core.plugin.Score;
 }

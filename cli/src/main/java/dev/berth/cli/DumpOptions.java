@@ -1,6 +1,7 @@
 package dev.berth.cli;
 
 import com.google.common.collect.ImmutableMap;
+import dev.berth.formats.config.PluginCatalog;
 import dev.berth.formats.config.Policy;
 import dev.berth.kubernetes.internal.dump.Dump;
 import java.nio.file.Path;
@@ -9,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** The options of the commands that read a dumped cluster. */
@@ -27,6 +29,8 @@ final class DumpOptions {
       description = "Scores, levels, cells and queues.")
   private @Nullable Path policy;
 
+  @Mixin private PluginOptions plugins;
+
   @Option(
       names = "--scheduler-name",
       paramLabel = "NAME",
@@ -37,7 +41,8 @@ final class DumpOptions {
   boolean json;
 
   Policy policy() {
-    return policy == null ? Policy.defaults() : Policy.read(policy);
+    PluginCatalog catalog = plugins.catalog();
+    return policy == null ? Policy.defaults() : Policy.read(policy, catalog);
   }
 
   Dump dump() {

@@ -8,6 +8,7 @@ import java.io.PrintWriter;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
@@ -30,6 +31,8 @@ final class RunCommand implements Runnable {
       description = "Start with this policy instead of the scenario's.")
   private @Nullable Path policy;
 
+  @Mixin private PluginOptions plugins;
+
   @Option(names = "--explain", description = "Show each node's verdict and each score's part.")
   private boolean explain;
 
@@ -38,9 +41,9 @@ final class RunCommand implements Runnable {
 
   @Override
   public void run() {
-    Scenario scenario = Scenario.read(file);
+    Scenario scenario = Scenario.read(file, plugins.factories());
     if (policy != null) {
-      scenario = scenario.withPolicy(PolicySpec.read(policy));
+      scenario = scenario.withPolicy(PolicySpec.read(policy, plugins.factories()));
     }
     Outcome outcome = ScenarioRunner.run(scenario, explain);
     PrintWriter out = spec.commandLine().getOut();

@@ -29,6 +29,7 @@ import picocli.CommandLine.ArgGroup;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ExitCode;
 import picocli.CommandLine.ITypeConverter;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
@@ -65,6 +66,8 @@ final class ServeCommand implements Callable<Integer> {
 
   @Option(names = "--policy", paramLabel = "FILE", description = "Read again when it changes.")
   private @Nullable Path policy;
+
+  @Mixin private PluginOptions plugins = new PluginOptions();
 
   @Option(
       names = "--scheduler-name",
@@ -170,7 +173,8 @@ final class ServeCommand implements Callable<Integer> {
   }
 
   private Extender extender(KubernetesClient client) {
-    Extender.Builder extender = Extender.builder(client).stateless(stateless);
+    Extender.Builder extender =
+        Extender.builder(client).stateless(stateless).plugins(plugins.catalog());
     schedulerNames.forEach(extender::schedulerName);
     Optional.ofNullable(policy).ifPresent(extender::policy);
     Optional.ofNullable(planTimeout).ifPresent(extender::planTimeout);

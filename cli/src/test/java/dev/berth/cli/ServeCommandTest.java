@@ -107,6 +107,8 @@ class ServeCommandTest {
       assertThat(refusal(cluster, listen, "--lease=berth")).contains("use NAMESPACE/NAME");
       assertThat(refusal(cluster, listen, "--plan-timeout=30")).contains("such as 90s");
       assertThat(refusal(cluster, listen, "--tls-keystore=x")).contains("--tls-client-ca");
+      assertThat(refusal(cluster, listen, "--plugins=" + directory.resolve("x.jar")))
+          .contains("x.jar: no such file");
       Path policy = Files.writeString(directory.resolve("policy.yaml"), "scorse: []");
       assertThat(refusal(cluster, listen, "--policy=" + policy))
           .contains("policy.yaml:1", "scorse");

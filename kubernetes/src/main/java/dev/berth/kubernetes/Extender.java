@@ -4,6 +4,7 @@ import static com.google.common.base.Preconditions.checkArgument;
 import static com.google.common.base.Preconditions.checkState;
 import static java.util.Objects.requireNonNull;
 
+import dev.berth.formats.config.PluginCatalog;
 import dev.berth.kubernetes.internal.api.LeaseWatch;
 import dev.berth.kubernetes.internal.serve.Metrics;
 import dev.berth.kubernetes.internal.serve.PolicyFile;
@@ -89,6 +90,7 @@ public final class Extender implements AutoCloseable {
     private final KubernetesClient client;
     private final Set<String> schedulerNames = new HashSet<>();
     private @Nullable Path policy;
+    private PluginCatalog plugins = PluginCatalog.stock();
     private LeaseWatch.@Nullable Target lease;
     private boolean stateless;
     private Duration planTimeout = Duration.ofSeconds(30);
@@ -101,6 +103,12 @@ public final class Extender implements AutoCloseable {
     /** Follows a policy file. A change that cannot be used is logged, and changes nothing. */
     public Builder policy(Path file) {
       policy = requireNonNull(file);
+      return this;
+    }
+
+    /** Sets the plugins that the policy may name, after a change too; the stock ones by default. */
+    public Builder plugins(PluginCatalog catalog) {
+      plugins = requireNonNull(catalog);
       return this;
     }
 
@@ -180,7 +188,8 @@ public final class Extender implements AutoCloseable {
               gangTimeout,
               InstantSource.system());
       return new Extender(
-          new Supervisor(client, settings, lease, new PolicyFile(policy, metrics), metrics));
+          new Supervisor(
+              client, settings, lease, new PolicyFile(policy, plugins, metrics), metrics));
     }
   }
 }

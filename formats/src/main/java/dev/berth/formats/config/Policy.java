@@ -4,6 +4,7 @@ import dev.berth.core.model.Node;
 import dev.berth.core.plugin.NodeView;
 import dev.berth.core.plugin.Profile;
 import dev.berth.formats.InputException;
+import dev.berth.formats.scenario.PluginFactories;
 import dev.berth.formats.scenario.PolicySpec;
 import dev.berth.gang.Dispatcher;
 import dev.berth.queue.Queue;
@@ -15,7 +16,7 @@ import java.util.List;
 import java.util.Set;
 
 /**
- * The scores, levels, cells, queues and waiting rule of a policy file. Immutable; one policy can
+ * The plugins, levels, cells, queues and waiting rule of a policy file. Immutable; one policy can
  * configure any number of dispatchers.
  *
  * <pre>{@code
@@ -42,7 +43,17 @@ public final class Policy {
    * @throws InputException if either cannot be used
    */
   public static Policy read(Path file) {
-    return new Policy(PolicySpec.read(file));
+    return read(file, PluginCatalog.stock());
+  }
+
+  /**
+   * Reads a policy that may name the filters and scores of this catalog.
+   *
+   * @throws InputException if it cannot be used, or a plugin refuses its arguments
+   */
+  public static Policy read(Path file, PluginCatalog plugins) {
+    return new Policy(
+        PolicySpec.read(file, new PluginFactories(plugins.filters(), plugins.scores())));
   }
 
   /** Returns new plugins each time, since those that learn cannot be shared between dispatchers. */

@@ -19,13 +19,14 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
 /** How a dispatcher should decide, as a policy file or a scenario's {@code policy} states it. */
 public final class PolicySpec {
   private static final int MAX_LEVELS = 16;
 
-  private final Value scores;
+  private final Supplier<Profile> profile;
   private final List<String> levels;
   private final Function<Collection<Node>, CellConfig> cells;
   private final Value tenantNames;
@@ -34,10 +35,10 @@ public final class PolicySpec {
   private final Optional<Duration> reserveAfter;
   private final boolean slowEviction;
 
-  private PolicySpec(Value mapping) {
-    scores = mapping.get("scores");
+  private PolicySpec(Value mapping, PluginFactories plugins) {
+    profile = () -> ProfileReader.read(mapping, plugins);
     // Faults must show now, and not when a dispatcher first asks.
-    ScoreReader.profile(scores);
+    ProfileReader.read(mapping, plugins);
     levels = levels(mapping.get("levels"));
     cells = cells(mapping.get("cells"), levels);
     tenantNamespaces = tenantNamespaces(mapping.get("tenantNamespaces"));
@@ -53,32 +54,35 @@ public final class PolicySpec {
    *
    * @throws InputException if it cannot be used
    */
-  public static PolicySpec read(Path file) {
+  public static PolicySpec read(Path file, PluginFactories plugins) {
     Value document = Documents.read(file);
     Versions.check(document);
     return of(
         document.keys().contains("policy")
             ? document.only("version", "policy").get("policy")
-            : document);
+            : document,
+        plugins);
   }
 
   /** Returns the policy that states nothing. */
   public static PolicySpec defaults() {
-    return of(Value.absent());
+    return of(Value.absent(), PluginFactories.stock());
   }
 
-  static PolicySpec of(Value mapping) {
+  static PolicySpec of(Value mapping, PluginFactories plugins) {
     Versions.check(mapping);
     return new PolicySpec(
         mapping.only(
             "version",
+            "filters",
             "scores",
             "levels",
             "cells",
             "queues",
             "tenantNamespaces",
             "reserveAfter",
-            "slowEviction"));
+            "slowEviction"),
+        plugins);
   }
 
   private static List<String> levels(Value list) {
@@ -106,7 +110,7 @@ public final class PolicySpec {
 
   /** Returns new plugins each time, since those that learn cannot be shared between dispatchers. */
   public Profile profile() {
-    return ScoreReader.profile(scores);
+    return profile.get();
   }
 
   /**
@@ -158,8 +162,10 @@ public final class PolicySpec {
 
   /** Replaces every setting that a policy has, with the result of {@link #cells} as the cells. */
   public void applyTo(Dispatcher dispatcher, Queues itsQueues, CellConfig resolvedCells) {
+    // A plugin that cannot be made must fail before anything has changed.
+    Profile plugins = profile();
     itsQueues.update(queues);
-    dispatcher.setProfile(profile());
+    dispatcher.setProfile(plugins);
     dispatcher.setLevels(levels);
     dispatcher.setCells(resolvedCells);
     reserveAfter.ifPresentOrElse(dispatcher::setReserveAfter, dispatcher::clearReserveAfter);

@@ -13,8 +13,8 @@ public record Scenario(PolicySpec policy, List<Node> nodes, List<Step> steps) {
    *
    * @throws InputException if it cannot be used
    */
-  public static Scenario read(Path file) {
-    return new ScenarioReader().read(Documents.read(file));
+  public static Scenario read(Path file, PluginFactories plugins) {
+    return new ScenarioReader(plugins).read(Documents.read(file));
   }
 
   public Scenario withPolicy(PolicySpec other) {

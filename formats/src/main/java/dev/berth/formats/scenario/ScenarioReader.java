@@ -40,10 +40,16 @@ final class ScenarioReader {
   private final NodeReader nodeReader = new NodeReader();
   private final JobReader jobReader = new JobReader();
 
+  private final PluginFactories plugins;
+
+  ScenarioReader(PluginFactories plugins) {
+    this.plugins = plugins;
+  }
+
   Scenario read(Value document) {
     Versions.check(document);
     document.only("version", "policy", "nodes", "steps");
-    PolicySpec policy = PolicySpec.of(document.get("policy"));
+    PolicySpec policy = PolicySpec.of(document.get("policy"), plugins);
     Map<String, Node> nodes = new LinkedHashMap<>();
     for (Value entry : document.get("nodes").items()) {
       for (Node node : nodeReader.read(entry)) {
@@ -102,7 +108,7 @@ final class ScenarioReader {
       case "uncordon" -> new Step.ChangeNode(body.name(), node -> node.withCordoned(false));
       case "failGpu" -> gpuHealth(body, false);
       case "healGpu" -> gpuHealth(body, true);
-      case "policy" -> new Step.SetPolicy(PolicySpec.of(body));
+      case "policy" -> new Step.SetPolicy(PolicySpec.of(body, plugins));
       case "restart" -> {
         body.only();
         yield new Step.Restart();

@@ -1,21 +1,28 @@
 package dev.berth.formats.config;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
+import dev.berth.core.Scheduler;
 import dev.berth.core.model.Node;
 import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resource;
+import dev.berth.core.plugin.Filter;
+import dev.berth.core.plugin.NodeFilter;
+import dev.berth.core.plugin.Score;
 import dev.berth.formats.InputException;
 import dev.berth.gang.Dispatcher;
 import dev.berth.gang.model.Gang;
 import dev.berth.queue.Queues;
+import dev.berth.scoring.Scores;
 import dev.berth.topology.Chain;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -119,6 +126,37 @@ class ConfigTest {
 
     Policy.defaults().applyTo(dispatcher, queues);
     assertThat(queues.usage()).hasSize(1);
+  }
+
+  @Test
+  void pluginsAddedFromJava_areNewInEachProfile_andGoByTheirCatalogName() throws IOException {
+    PluginCatalog catalog =
+        PluginCatalog.stock()
+            .withScore(
+                "flat",
+                args -> {
+                  double value = Double.parseDouble(args.getOrDefault("value", "0"));
+                  return Score.of("flat", (pod, node) -> value);
+                })
+            .withFilter("open", args -> (pod, cluster) -> NodeFilter.skip());
+    Policy policy =
+        Policy.read(write("{filters: [open], scores: [{name: flat, args: {value: 7}}]}"), catalog);
+    assertThat(policy.profile().filters()).extracting(Filter::name).containsExactly("open");
+    assertThat(policy.profile().scores().get(0).score())
+        .isNotSameAs(policy.profile().scores().get(0).score());
+    Scheduler scheduler = Scheduler.builder().profile(policy.profile()).build();
+    scheduler.putNode(Node.builder("n").build());
+    assertThat(scheduler.explain(Pod.builder("p").build()).nodes().get(0).total()).isEqualTo(7);
+
+    assertThatThrownBy(
+            () -> Policy.read(write("scores: [{name: flat, args: {value: x}}]"), catalog))
+        .isInstanceOf(InputException.class)
+        .hasMessageContainingAll(":1: scores[0]: score \"flat\"", "\"x\"");
+    assertThatThrownBy(() -> catalog.withScore("packing", args -> Scores.packing()))
+        .hasMessageContaining("so is a stock score");
+    catalog
+        .scores()
+        .forEach((name, factory) -> assertThat(factory.apply(Map.of()).name()).isEqualTo(name));
   }
 
   private Path write(String text) throws IOException {

@@ -105,6 +105,14 @@ public final class Value {
         file, join(path, key), found != null ? found : Data.leaf(Data.Kind.MISSING, line(), ""));
   }
 
+  /** Returns a mapping of this value alone, for a list whose entries have a short form. */
+  public Value under(String key) {
+    return new Value(
+        file,
+        path,
+        new Data(Data.Kind.MAPPING, line(), "", List.of(), Map.of(key, data), 1, false));
+  }
+
   /** A mapping's keys, in the file's order. */
   public Set<String> keys() {
     return as(Data.Kind.MAPPING).entries().keySet();

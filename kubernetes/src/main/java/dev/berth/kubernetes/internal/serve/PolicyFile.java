@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.hash.Hashing;
 import com.google.common.io.MoreFiles;
 import dev.berth.formats.InputException;
+import dev.berth.formats.config.PluginCatalog;
 import dev.berth.formats.config.Policy;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -14,19 +15,21 @@ import org.jspecify.annotations.Nullable;
 /** The policy in force, which follows its file for as long as the file can be used. */
 public final class PolicyFile {
   private final @Nullable Path file;
+  private final PluginCatalog plugins;
   private final Metrics metrics;
   private Policy policy;
   private String text = "";
   private String problem = "";
 
   /** Throws {@link InputException} if the file cannot be used. Null stands for the defaults. */
-  public PolicyFile(@Nullable Path file, Metrics metrics) {
+  public PolicyFile(@Nullable Path file, PluginCatalog plugins, Metrics metrics) {
+    this.plugins = plugins;
     this.file = file;
     this.metrics = metrics;
     if (file != null) {
       text = fingerprint(file);
     }
-    policy = file == null ? Policy.defaults() : Policy.read(file);
+    policy = file == null ? Policy.defaults() : Policy.read(file, plugins);
   }
 
   Policy current() {
@@ -44,7 +47,7 @@ public final class PolicyFile {
     }
     attempt(
         () -> {
-          Policy next = Policy.read(file);
+          Policy next = Policy.read(file, plugins);
           apply.accept(next);
           policy = next;
           text = now;
@@ -58,7 +61,7 @@ public final class PolicyFile {
     if (file != null && problem.isEmpty() && fingerprint(file).equals(text)) {
       attempt(
           () -> {
-            Policy next = Policy.read(file);
+            Policy next = Policy.read(file, plugins);
             applyCells.accept(next);
             policy = next;
           });

@@ -3,6 +3,8 @@ package dev.berth.kubernetes.internal.serve;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.berth.core.plugin.Filter;
+import dev.berth.formats.config.PluginCatalog;
 import dev.berth.formats.config.Policy;
 import dev.berth.kubernetes.internal.wire.Json;
 import io.fabric8.kubernetes.api.model.OwnerReferenceBuilder;
@@ -99,7 +101,8 @@ class PolicyAndReportsTest {
 
   @Test
   void policyFile_keepsTheOldOnErrorAndRetriesRejectedPodsWithTheNext() throws IOException {
-    PolicyFile file = new PolicyFile(write("queues: [{name: old}]"), rig.metrics);
+    PolicyFile file =
+        new PolicyFile(write("queues: [{name: old}]"), PluginCatalog.stock(), rig.metrics);
     rig.term.apply(file.current());
     rig.addNodes(8, "n");
     write("queues: [{name: new, maxx: 1}]");
@@ -113,6 +116,20 @@ class PolicyAndReportsTest {
     assertThat(rig.filter("b", "n")).isEqualTo("n");
     assertThat(rig.get("/metrics"))
         .contains("reloads_total{result=\"refused\"} 1.0", "reloads_total{result=\"applied\"} 1.0");
+  }
+
+  @Test
+  void reloadedPolicy_mayNameTheCatalogsPlugins() throws IOException {
+    PluginCatalog catalog =
+        PluginCatalog.stock()
+            .withFilter(
+                "onlyB", args -> Filter.of("onlyB", (pod, node) -> node.name().equals("b")));
+    PolicyFile file = new PolicyFile(write("scores: []"), catalog, rig.metrics);
+    rig.addNodes(8, "a", "b");
+    write("filters: [onlyB]");
+    file.reload(rig.term::apply);
+    rig.show(rig.pod("p", 1));
+    assertThat(rig.filter("p", "a", "b")).isEqualTo("b");
   }
 
   @Test

@@ -2,7 +2,6 @@ package dev.berth.formats.scenario;
 
 import com.google.common.collect.ImmutableMap;
 import dev.berth.core.model.Resource;
-import dev.berth.core.plugin.Profile;
 import dev.berth.core.plugin.Score;
 import dev.berth.formats.internal.tree.Value;
 import dev.berth.scoring.RoundedScore;
@@ -12,18 +11,17 @@ import java.util.Map;
 import java.util.function.Function;
 import java.util.function.Supplier;
 
-/** Reads a policy's scores, each under the name of its factory in {@link Scores}. */
-final class ScoreReader {
-  private static final int MAX_SCORES = 64;
-  private static final Map<String, Function<Value, Score>> SCORES =
+/** Reads the settings of the stock scores, each under the name of its factory in {@link Scores}. */
+final class StockScores {
+  static final Map<String, Function<Value, Score>> BY_NAME =
       ImmutableMap.<String, Function<Value, Score>>builder()
           .put("packing", plain(Scores::packing))
           .put("balancedAllocation", overResources(Scores::balancedAllocation))
           .put("balanceChange", overResources(Scores::balanceChange))
           .put("leastAllocated", overResources(Scores::leastAllocated))
           .put("mostAllocated", overResources(Scores::mostAllocated))
-          .put("requestedToCapacityRatio", ScoreReader::ratio)
-          .put("bestFit", ScoreReader::bestFit)
+          .put("requestedToCapacityRatio", StockScores::ratio)
+          .put("bestFit", StockScores::bestFit)
           .put("idleGpuAvoidance", plain(Scores::idleGpuAvoidance))
           .put("nodeAffinity", plain(Scores::nodeAffinity))
           .put("taintToleration", plain(Scores::taintToleration))
@@ -31,25 +29,7 @@ final class ScoreReader {
           .put("topologySpread", plain(Scores::topologySpread))
           .buildOrThrow();
 
-  private ScoreReader() {}
-
-  static Profile profile(Value scores) {
-    if (!scores.present()) {
-      return Scores.defaultProfile();
-    }
-    if (scores.items().size() > MAX_SCORES) {
-      throw scores.error("lists too many scores; the limit is " + MAX_SCORES);
-    }
-    Profile profile = Profile.empty();
-    for (Value entry : scores.items()) {
-      entry.only("name", "weight", "resources", "shape", "scale", "rounded");
-      Function<Value, Score> reader = entry.get("name").choice("score", SCORES);
-      int weight = entry.get("weight").integerOr(1, 1, Profile.MAX_TOTAL_WEIGHT);
-      Profile before = profile;
-      profile = entry.checked(() -> before.plus(reader.apply(entry), weight));
-    }
-    return profile;
-  }
+  private StockScores() {}
 
   private static Function<Value, Score> plain(Supplier<Score> factory) {
     return entry -> {
