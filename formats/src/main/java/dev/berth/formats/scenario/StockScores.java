@@ -16,6 +16,8 @@ final class StockScores {
   static final Map<String, Function<Value, Score>> BY_NAME =
       ImmutableMap.<String, Function<Value, Score>>builder()
           .put("packing", plain(Scores::packing))
+          .put("berth", plain(Scores::berth))
+          .put("fgd", plain(Scores::fgd))
           .put("balancedAllocation", overResources(Scores::balancedAllocation))
           .put("balanceChange", overResources(Scores::balanceChange))
           .put("leastAllocated", overResources(Scores::leastAllocated))
