@@ -34,6 +34,14 @@
       <artifactId>berth-queue</artifactId>
     </dependency>
     <dependency>
+      <groupId>dev.berth</groupId>
+      <artifactId>berth-formats</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.berth</groupId>
+      <artifactId>berth-simulator</artifactId>
+    </dependency>
+    <dependency>
       <groupId>com.netflix.fenzo</groupId>
       <artifactId>fenzo-core</artifactId>
     </dependency>

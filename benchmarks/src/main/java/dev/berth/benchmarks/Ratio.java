@@ -2,9 +2,16 @@ package dev.berth.benchmarks;
 
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.function.Supplier;
 
-/** The time of one side over that of another. */
-record Ratio(String name, Side over, Side under, String target) {
+/**
+ * The time of one side over that of another.
+ *
+ * @param obstacle why it cannot be measured here, if it cannot
+ */
+record Ratio(
+    String name, Side over, Side under, String target, Supplier<Optional<String>> obstacle) {
   /** The headline figure, and the lower side of most ratios. Every full run measures it. */
   static final Side PLAIN = new Side(PlainBenchmark.class, "placeAndRelease");
 
@@ -22,7 +29,17 @@ record Ratio(String name, Side over, Side under, String target) {
               new Side(PreemptionBenchmark.class, "gang64"),
               PLAIN,
               "<= 3000"),
-          new Ratio("backlog100kOver1k", backlog(100_000), backlog(1_000), "<= 3"));
+          new Ratio("backlog100kOver1k", backlog(100_000), backlog(1_000), "<= 3"),
+          new Ratio(
+              "packingOverBestFit",
+              new Side(PackingBenchmark.class, "berth"),
+              new Side(PackingBenchmark.class, "bestFit"),
+              "<= 30",
+              PackingBenchmark::obstacle));
+
+  Ratio(String name, Side over, Side under, String target) {
+    this(name, over, under, target, Optional::empty);
+  }
 
   private static Side backlog(int waiting) {
     return new Side(BacklogBenchmark.class, "finishAndStart", Map.of("waiting", "" + waiting));

@@ -9,6 +9,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Function;
 
 /** The program behind {@code benchmarks/ratios}. */
@@ -46,10 +47,19 @@ public final class Ratios {
       }
     }
     List<String> wanted = names.isEmpty() ? choices : names;
-    List<Ratio> ratios = known.stream().filter(ratio -> wanted.contains(ratio.name())).toList();
+    List<Ratio> ratios =
+        known.stream()
+            .filter(ratio -> wanted.contains(ratio.name()) && measurable(ratio, err))
+            .toList();
     boolean plain = wanted.contains(PLAIN);
     out.print(args.contains("--json") ? json(ratios, plain) : table(ratios, plain));
     return 0;
+  }
+
+  private static boolean measurable(Ratio ratio, PrintStream err) {
+    Optional<String> obstacle = ratio.obstacle().get();
+    obstacle.ifPresent(why -> err.println("ratios: " + ratio.name() + " is left out: " + why));
+    return obstacle.isEmpty();
   }
 
   private String json(List<Ratio> ratios, boolean plain) {

@@ -8,6 +8,7 @@ import java.io.PrintStream;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.junit.jupiter.api.Test;
 import org.openjdk.jmh.annotations.Benchmark;
 
@@ -42,6 +43,20 @@ class RatiosTest {
     assertThat(err.toString(UTF_8)).contains("\"slw\"", "slow | fast | plain");
     assertThat(out.size()).isZero();
     assertThat(measured).isEmpty();
+  }
+
+  @Test
+  void ratioWithoutItsData_isLeftOutAndSaysWhy() {
+    Ratio absent = new Ratio("absent", FAST, SLOW, "<= 1", () -> Optional.of("no file"));
+    Ratios ratios = new Ratios(List.of(absent), this::measure);
+    assertThat(
+            ratios.run(
+                List.of("--json"),
+                new PrintStream(out, true, UTF_8),
+                new PrintStream(err, true, UTF_8)))
+        .isZero();
+    assertThat(out.toString(UTF_8).strip()).isEqualTo("{\"plainNanos\": 2000}");
+    assertThat(err.toString(UTF_8)).contains("absent is left out: no file");
   }
 
   @Test
