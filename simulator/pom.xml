@@ -23,5 +23,9 @@
       <groupId>dev.berth</groupId>
       <artifactId>berth-formats</artifactId>
     </dependency>
+    <dependency>
+      <groupId>tools.jackson.core</groupId>
+      <artifactId>jackson-databind</artifactId>
+    </dependency>
   </dependencies>
 </project>

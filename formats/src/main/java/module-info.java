@@ -11,6 +11,9 @@ module dev.berth.formats {
   exports dev.berth.formats;
   exports dev.berth.formats.config;
   exports dev.berth.formats.trace;
+  exports dev.berth.formats.internal.text to
+      dev.berth.simulator,
+      dev.berth.cli;
   exports dev.berth.formats.scenario to
       dev.berth.simulator,
       dev.berth.cli;

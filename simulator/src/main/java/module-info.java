@@ -3,9 +3,11 @@ module dev.berth.simulator {
   requires transitive dev.berth.formats;
   requires dev.berth.scoring;
   requires com.google.common;
+  requires tools.jackson.databind;
   requires static org.jspecify;
 
   exports dev.berth.simulator.pack;
+  exports dev.berth.simulator.replay;
   exports dev.berth.simulator.scenario to
       dev.berth.cli;
 }

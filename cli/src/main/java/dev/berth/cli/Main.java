@@ -2,6 +2,7 @@ package dev.berth.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.berth.core.plugin.PluginException;
 import dev.berth.formats.InputException;
 import java.io.PrintWriter;
 import java.util.Objects;
@@ -22,6 +23,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
     scope = ScopeType.INHERIT,
     subcommands = {
       RunCommand.class,
+      SimulateCommand.class,
       PackCommand.class,
       ServeCommand.class,
       FitCommand.class,
@@ -51,7 +53,7 @@ public final class Main {
             .setParameterExceptionHandler((problem, unused) -> badArguments(problem, err))
             .setExecutionExceptionHandler(
                 (problem, command, parsed) -> {
-                  if (!(problem instanceof InputException)) {
+                  if (!(problem instanceof InputException || problem instanceof PluginException)) {
                     throw problem;
                   }
                   err.println("berth: " + problem.getMessage());

@@ -3,7 +3,9 @@ package dev.berth.cli;
 import dev.berth.core.model.Node;
 import dev.berth.core.model.Pod;
 import dev.berth.formats.InputException;
+import dev.berth.formats.config.Policy;
 import dev.berth.formats.trace.OpenbTrace;
+import dev.berth.simulator.pack.PackComparison;
 import dev.berth.simulator.pack.PackExperiment;
 import dev.berth.simulator.pack.PackResult;
 import dev.berth.simulator.pack.PackStrategy;
@@ -20,18 +22,23 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.OptionalDouble;
+import java.util.Set;
 import java.util.function.Function;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Spec;
 
-@Command(name = "pack", description = "Measures how full each strategy packs a cluster.")
+@Command(
+    name = "pack",
+    description = "Measures how full each strategy packs a cluster.",
+    sortOptions = false)
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 final class PackCommand implements Runnable {
-  private static final int FIRST_SEED = 42;
   private static final int MAX_SEEDS = 1000;
 
   private record Figure(String key, String label, Function<PackResult, OptionalDouble> value) {
@@ -84,11 +91,18 @@ final class PackCommand implements Runnable {
   @Option(
       names = "--strategy",
       split = ",",
-      defaultValue = "best-fit",
       paramLabel = "NAME",
       completionCandidates = StrategyNames.class,
-      description = "Any of ${COMPLETION-CANDIDATES}. Default: ${DEFAULT-VALUE}.")
-  private List<String> strategyNames;
+      description = "Any of ${COMPLETION-CANDIDATES}. Default: best-fit, unless there is a policy.")
+  private @Nullable List<String> strategyNames;
+
+  @Option(
+      names = "--policy",
+      paramLabel = "FILE",
+      description = "Compare the scores of this policy file too. May be repeated.")
+  private List<Path> policyFiles = new ArrayList<>();
+
+  @Mixin private PluginOptions plugins;
 
   @Option(
       names = "--seeds",
@@ -100,6 +114,12 @@ final class PackCommand implements Runnable {
   @Option(names = "--json", description = "Print JSON in place of the table.")
   private boolean json;
 
+  @Option(
+      names = "--report",
+      paramLabel = "FILE",
+      description = "Write a self-contained HTML page with charts and a map.")
+  private @Nullable Path report;
+
   @Override
   public void run() {
     if (seeds < 1 || seeds > MAX_SEEDS) {
@@ -108,8 +128,17 @@ final class PackCommand implements Runnable {
     }
     Map<String, PackStrategy> strategies = strategies();
     PackExperiment experiment = experiment();
-    Map<String, PackResult> results = new LinkedHashMap<>();
-    strategies.forEach((name, strategy) -> results.put(name, measure(experiment, name, strategy)));
+    OutputFiles outputs =
+        new OutputFiles(Stream.concat(Stream.of(nodeFile, podFile), policyFiles.stream()));
+    if (report != null) {
+      outputs.check(report);
+    }
+    PackComparison comparison =
+        experiment.compare(strategies, seeds, new Progress(spec.commandLine().getErr()));
+    if (report != null) {
+      outputs.write(report, comparison::writeHtml);
+    }
+    Map<String, PackResult> results = comparison.results();
     if (json) {
       printJson(results);
     } else {
@@ -119,14 +148,21 @@ final class PackCommand implements Runnable {
 
   private Map<String, PackStrategy> strategies() {
     Map<String, PackStrategy> strategies = new LinkedHashMap<>();
+    List<String> names =
+        Objects.requireNonNullElse(
+            strategyNames, policyFiles.isEmpty() ? List.of("best-fit") : List.of());
     // A lone comma splits into no names, and is then reported like any unknown one.
-    for (String typed : strategyNames.isEmpty() ? List.of("") : strategyNames) {
+    for (String typed : strategyNames != null && names.isEmpty() ? List.of("") : names) {
       String name = typed.strip().toLowerCase(Locale.ROOT);
       try {
         strategies.put(name, PackStrategy.named(name));
       } catch (IllegalArgumentException e) {
         throw new ParameterException(spec.commandLine(), e.getMessage(), e);
       }
+    }
+    for (Path file : policyFiles) {
+      Policy policy = Policy.read(file, plugins.catalog());
+      strategies.put(PolicyNames.of(file, strategies.keySet()), workload -> policy.profile());
     }
     return strategies;
   }
@@ -140,19 +176,6 @@ final class PackCommand implements Runnable {
       throw new InputException(
           nodeFile + " with " + podFile, 0, "", String.valueOf(e.getMessage()));
     }
-  }
-
-  private PackResult measure(PackExperiment experiment, String name, PackStrategy strategy) {
-    PrintWriter progress = spec.commandLine().getErr();
-    progress.print(name + " ");
-    List<PackResult> runs = new ArrayList<>();
-    for (int i = 0; i < seeds; i++) {
-      runs.add(experiment.run(strategy, FIRST_SEED + (long) i));
-      progress.print('.');
-      progress.flush();
-    }
-    progress.println();
-    return PackResult.mean(runs);
   }
 
   private void printJson(Map<String, PackResult> results) {
@@ -169,20 +192,25 @@ final class PackCommand implements Runnable {
   private void printTable(Map<String, PackResult> results) {
     printRow(
         seeds == 1 ? "Percent, one seed" : "Percent, mean of " + seeds + " seeds",
-        List.copyOf(results.keySet()));
+        List.copyOf(results.keySet()),
+        results.keySet());
     for (Figure figure : FIGURES) {
       printRow(
           figure.label(),
           results.values().stream()
               .map(result -> Objects.toString(figure.of(result), "-"))
-              .toList());
+              .toList(),
+          results.keySet());
     }
   }
 
-  private void printRow(String label, List<String> cells) {
+  private void printRow(String label, List<String> cells, Set<String> columns) {
     PrintWriter out = spec.commandLine().getOut();
     out.printf("%-30s", label);
-    cells.forEach(cell -> out.printf(" %10s", cell));
+    Iterator<String> cell = cells.iterator();
+    for (String column : columns) {
+      out.printf(" %" + Math.max(10, column.length()) + "s", cell.next());
+    }
     out.println();
   }
 

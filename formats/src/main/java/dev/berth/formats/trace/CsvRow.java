@@ -1,8 +1,13 @@
 package dev.berth.formats.trace;
 
+import com.google.common.base.Splitter;
 import dev.berth.formats.InputException;
+import dev.berth.formats.internal.text.CsvText;
+import dev.berth.formats.internal.text.Times;
 import java.math.BigDecimal;
+import java.time.Duration;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.regex.Pattern;
 
@@ -11,7 +16,12 @@ record CsvRow(String file, int line, Map<String, Integer> columns, List<String> 
   /** Three zeros after the point are left out: 12.000 is twelve thousand in much of the world. */
   private static final Pattern WHOLE_NUMBER = Pattern.compile("\\+?\\d{1,18}(\\.00?)?");
 
+  private static final Pattern DECIMAL_COMMA = Pattern.compile("-?\\d+,\\d{1,2}|0,\\d+");
+  private static final Pattern THOUSANDS_OR_DECIMALS = Pattern.compile("[1-9]\\d{0,2}\\.\\d{3}");
+  private static final Pattern SECONDS = Pattern.compile("[\\d.]+");
+  private static final Splitter LIST = Splitter.on('|').trimResults().omitEmptyStrings();
   private static final int MAX_QUOTED = 60;
+  private static final int MAX_NAME = 253;
 
   /** Returns the cell, or nothing if the table lacks the column. */
   String text(String column) {
@@ -19,11 +29,54 @@ record CsvRow(String file, int line, Map<String, Integer> columns, List<String> 
     return position < cells.size() ? cells.get(position) : "";
   }
 
+  boolean has(String column) {
+    return !text(column).isEmpty();
+  }
+
+  String name(String column) {
+    String name = CsvText.unguard(text(column));
+    if (name.isEmpty() || name.length() > MAX_NAME) {
+      throw fault(column, "write a name of 1 to " + MAX_NAME + " characters");
+    }
+    return name;
+  }
+
+  /** Returns the parts of a cell such as {@code A100|H100}. */
+  List<String> list(String column) {
+    return LIST.splitToList(CsvText.unguard(text(column)));
+  }
+
+  /** Returns the cell with a point for a decimal comma, unless that could separate thousands. */
+  String decimal(String column) {
+    String text = text(column);
+    return DECIMAL_COMMA.matcher(text).matches() ? text.replace(',', '.') : text;
+  }
+
+  /** Reads seconds, or a time with its units. */
+  Duration time(String column) {
+    String text = decimal(column);
+    if (THOUSANDS_OR_DECIMALS.matcher(text).matches()) {
+      throw fault(column, "write %s for thousands, or %ss".formatted(text.replace(".", ""), text));
+    }
+    return Times.parse(SECONDS.matcher(text).matches() ? text + "s" : text.toLowerCase(Locale.ROOT))
+        .orElseThrow(
+            () ->
+                fault(
+                    column,
+                    "write seconds in digits alone, or a time such as 90s, 1h30m or 2d, up to 100"
+                        + " years"));
+  }
+
   long number(String column, long most) {
+    return number(column, 0, most);
+  }
+
+  long number(String column, long least, long most) {
     String text = text(column);
     long value = WHOLE_NUMBER.matcher(text).matches() ? new BigDecimal(text).longValue() : -1;
-    if (value < 0 || value > most) {
-      throw fault(column, "write a whole number from 0 to " + most + ", in digits alone");
+    if (value < least || value > most) {
+      throw fault(
+          column, "write a whole number from " + least + " to " + most + ", in digits alone");
     }
     return value;
   }

@@ -11,6 +11,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
@@ -50,8 +51,24 @@ final class CsvTable {
   }
 
   static <T> List<T> read(Path path, List<String> required, Function<CsvRow, T> convert) {
+    return read(path, required, column -> Optional.empty(), convert);
+  }
+
+  /** Like the other, with a say on each column: a problem with it, or nothing. */
+  static <T> List<T> read(
+      Path path,
+      List<String> required,
+      Function<String, Optional<String>> objection,
+      Function<CsvRow, T> convert) {
     CsvTable table = new CsvTable(path);
-    return table.rows(table.header(required), convert);
+    Header header = table.header(required);
+    for (String column : header.names()) {
+      Optional<String> problem = column.isEmpty() ? Optional.empty() : objection.apply(column);
+      if (problem.isPresent()) {
+        throw new InputException(table.file, header.line(), column, problem.get());
+      }
+    }
+    return table.rows(header, convert);
   }
 
   /** Finds the line and separator that give the most of the required columns. */

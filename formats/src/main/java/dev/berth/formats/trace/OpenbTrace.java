@@ -1,6 +1,6 @@
 package dev.berth.formats.trace;
 
-import com.google.common.base.Splitter;
+import com.google.common.collect.Comparators;
 import dev.berth.core.model.Gpu;
 import dev.berth.core.model.GpuClaim;
 import dev.berth.core.model.Node;
@@ -8,7 +8,9 @@ import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resource;
 import dev.berth.core.model.Resources;
 import dev.berth.formats.InputException;
+import dev.berth.gang.model.Gang;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -22,13 +24,14 @@ public final class OpenbTrace {
       List.of("sn", "cpu_milli", "memory_mib", "gpu", "model");
   private static final List<String> POD_COLUMNS =
       List.of("name", "cpu_milli", "memory_mib", "num_gpu", "gpu_milli");
-  private static final Splitter MODELS = Splitter.on('|').trimResults().omitEmptyStrings();
+  private static final List<String> LABEL_COLUMNS = List.of("zone", "rack");
   private static final int MEBIBYTE_SHIFT = 20;
 
   private OpenbTrace() {}
 
   /**
-   * Reads the columns {@code sn,cpu_milli,memory_mib,gpu,model}, in the file's order.
+   * Reads the columns {@code sn,cpu_milli,memory_mib,gpu,model}, in the file's order. The columns
+   * {@code zone} and {@code rack}, if they are there, become labels.
    *
    * @throws InputException if the file is unreadable or malformed, or repeats a name
    */
@@ -46,6 +49,40 @@ public final class OpenbTrace {
   public static List<Pod> readPods(Path file) {
     Map<String, Integer> lines = new HashMap<>();
     return CsvTable.read(file, POD_COLUMNS, row -> pod(row, uniqueName(row, "name", lines)));
+  }
+
+  /**
+   * Reads each pod as a job that arrives at {@code creation_time}, in the queue that {@code qos}
+   * names. It lasts from {@code scheduled_time}, or from its creation if it was never scheduled, to
+   * {@code deletion_time}, and at least a second.
+   *
+   * @throws InputException as {@link #readPods} does, or if the file has no times, as the {@code
+   *     multigpu} files have none
+   */
+  public static List<TraceJob> readJobs(Path file) {
+    Map<String, Integer> lines = new HashMap<>();
+    return CsvTable.read(file, POD_COLUMNS, row -> job(row, uniqueName(row, "name", lines)));
+  }
+
+  private static TraceJob job(CsvRow row, String name) {
+    for (String column : List.of("creation_time", "deletion_time")) {
+      if (!row.columns().containsKey(column)) {
+        throw new InputException(
+            row.file(),
+            0,
+            column,
+            "the column is missing, so these pods cannot be replayed in time; openb's multigpu"
+                + " files have no times, and suit only berth pack");
+      }
+    }
+    Duration created = row.time("creation_time");
+    Duration began = row.has("scheduled_time") ? row.time("scheduled_time") : created;
+    Duration lasted = row.time("deletion_time").minus(began);
+    if (lasted.isNegative()) {
+      throw row.fault("deletion_time", "write a time after the pod was created and scheduled");
+    }
+    Gang gang = Gang.builder(name).member(pod(row, name)).queue(row.text("qos")).build();
+    return TraceJob.of(gang, created, Comparators.max(lasted, Duration.ofSeconds(1)));
   }
 
   private static String uniqueName(CsvRow row, String column, Map<String, Integer> lines) {
@@ -66,7 +103,9 @@ public final class OpenbTrace {
     if (cards > 0 && row.text("model").isEmpty()) {
       throw row.fault("model", "name the model of the node's cards");
     }
-    return Node.builder(name).allocatable(allocatable).gpus(cards, row.text("model")).build();
+    Node.Builder node = Node.builder(name).allocatable(allocatable).gpus(cards, row.text("model"));
+    LABEL_COLUMNS.stream().filter(row::has).forEach(label -> node.label(label, row.name(label)));
+    return node.build();
   }
 
   private static Pod pod(CsvRow row, String name) {
@@ -85,7 +124,7 @@ public final class OpenbTrace {
     if (share == 0) {
       throw row.fault("gpu_milli", "write 1 to 1000, since num_gpu is 1");
     }
-    GpuClaim claim = GpuClaim.of(cards, share, 0).withModels(MODELS.split(row.text("gpu_spec")));
+    GpuClaim claim = GpuClaim.of(cards, share, 0).withModels(row.list("gpu_spec"));
     return pod.gpuClaim(claim).build();
   }
 

@@ -10,13 +10,16 @@ import dev.berth.core.model.GpuClaim;
 import dev.berth.core.model.Node;
 import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resource;
+import dev.berth.core.plugin.NodeView;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.EnumMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.function.ObjDoubleConsumer;
 
 /**
  * The packing experiment of Weng et al., "Beware of Fragmentation", USENIX ATC 2023: pods arrive in
@@ -25,6 +28,7 @@ import java.util.Random;
  */
 public final class PackExperiment {
   private static final int FINAL_DEMAND_PERCENT = 130;
+  private static final long FIRST_SEED = 42;
   private static final int MAX_ARRIVALS = 2_000_000;
   private static final List<PodClass> CLASSES = List.of(PodClass.values());
 
@@ -65,9 +69,48 @@ public final class PackExperiment {
 
   /** Runs once. The seed alone fixes the arrivals and the order of ties, whatever the strategy. */
   public PackResult run(PackStrategy strategy, long seed) {
+    return run(scheduler(strategy), seed);
+  }
+
+  /**
+   * Runs each strategy, in the map's order, with the published seeds: 42, 43 and so on.
+   *
+   * @param progress is told a strategy's name and how far it is, from 0 to 1, and last 1
+   * @throws IllegalArgumentException without a strategy or a seed
+   */
+  public PackComparison compare(
+      Map<String, PackStrategy> strategies, int seeds, ObjDoubleConsumer<String> progress) {
+    checkArgument(!strategies.isEmpty(), "there is no strategy; give at least one");
+    checkArgument(seeds > 0, "seeds is %s; use 1 or more", seeds);
+    Map<String, PackResult> results = new LinkedHashMap<>();
+    List<List<NodeView>> endStates = new ArrayList<>();
+    strategies.forEach(
+        (name, strategy) -> {
+          List<PackResult> runs = new ArrayList<>();
+          for (int i = 0; i < seeds; i++) {
+            progress.accept(name, (double) i / seeds);
+            Scheduler scheduler = scheduler(strategy);
+            runs.add(run(scheduler, FIRST_SEED + i));
+            if (i == 0) {
+              endStates.add(
+                  scheduler.snapshot().nodes().stream()
+                      .sorted(Comparator.comparing(NodeView::name))
+                      .toList());
+            }
+          }
+          progress.accept(name, 1);
+          results.put(name, PackResult.mean(runs));
+        });
+    return new PackComparison(nodes, seeds, results, endStates);
+  }
+
+  private Scheduler scheduler(PackStrategy strategy) {
+    return Scheduler.builder().profile(strategy.profile(workload)).build();
+  }
+
+  private PackResult run(Scheduler scheduler, long seed) {
     Random random = new Random(seed);
     List<Pod> arrivals = arrivals(random);
-    Scheduler scheduler = Scheduler.builder().profile(strategy.profile(workload)).build();
     shuffled(nodes, random).forEach(scheduler::putNode);
     return offer(arrivals, scheduler);
   }
@@ -94,8 +137,7 @@ public final class PackExperiment {
   }
 
   private PackResult offer(List<Pod> arrivals, Scheduler scheduler) {
-    Reading at100 = new Reading(100);
-    Reading at130 = new Reading(FINAL_DEMAND_PERCENT);
+    Curve curve = new Curve(FINAL_DEMAND_PERCENT);
     Multiset<PodClass> arrived = EnumMultiset.create(PodClass.class);
     Multiset<PodClass> placed = EnumMultiset.create(PodClass.class);
     long demanded = 0;
@@ -108,14 +150,13 @@ public final class PackExperiment {
         allocated += demand(pod);
         count(pod, placed);
       }
-      at100.record(percent(demanded, capacity), percent(allocated, capacity));
-      at130.record(percent(demanded, capacity), percent(allocated, capacity));
+      curve.record(percent(demanded, capacity), percent(allocated, capacity));
     }
     Map<PodClass, Double> shares = new EnumMap<>(PodClass.class);
     for (PodClass pods : arrived.elementSet()) {
       shares.put(pods, percent(placed.count(pods), arrived.count(pods)));
     }
-    return new PackResult(at100.value(), at130.value(), shares);
+    return new PackResult(curve.values(), shares);
   }
 
   private static void count(Pod pod, Multiset<PodClass> tally) {

@@ -1,19 +1,20 @@
 package dev.berth.simulator.pack;
 
+import static java.util.stream.Collectors.averagingDouble;
+
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalDouble;
+import java.util.stream.IntStream;
 
 /** What one run achieved, or the mean of several, in percent. Immutable. */
 public final class PackResult {
-  private final double allocatedAt100;
-  private final double allocatedAt130;
+  private final List<Double> allocated;
   private final Map<PodClass, Double> placed;
 
-  PackResult(double allocatedAt100, double allocatedAt130, Map<PodClass, Double> placed) {
-    this.allocatedAt100 = allocatedAt100;
-    this.allocatedAt130 = allocatedAt130;
+  PackResult(List<Double> allocated, Map<PodClass, Double> placed) {
+    this.allocated = List.copyOf(allocated);
     this.placed = Map.copyOf(placed);
   }
 
@@ -30,19 +31,25 @@ public final class PackResult {
           .ifPresent(mean -> placed.put(pods, mean));
     }
     return new PackResult(
-        runs.stream().mapToDouble(PackResult::allocatedAt100).average().orElseThrow(),
-        runs.stream().mapToDouble(PackResult::allocatedAt130).average().orElseThrow(),
+        IntStream.range(0, runs.get(0).allocated.size())
+            .mapToObj(i -> runs.stream().collect(averagingDouble(run -> run.allocated.get(i))))
+            .toList(),
         placed);
   }
 
   /** The part of all cards that is allocated when arrived demand equals them. */
   public double allocatedAt100() {
-    return allocatedAt100;
+    return allocated.get(100);
   }
 
   /** The part of all cards that is allocated when arrived demand is 130% of them. */
   public double allocatedAt130() {
-    return allocatedAt130;
+    return allocated.get(130);
+  }
+
+  /** The part of all cards that is allocated at each percent of arrived demand, from 0 to 130. */
+  public List<Double> allocatedByDemand() {
+    return allocated;
   }
 
   /** Placed over arrived pods of a class, at the end; empty if none arrived. */

@@ -1,0 +1,5 @@
+levels: [rack]
+reserveAfter: 30m
+queues:
+  - {name: research, guaranteed: {gpu: 24}}
+  - {name: product, guaranteed: {gpu: 8}}

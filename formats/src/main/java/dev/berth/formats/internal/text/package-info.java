@@ -1,0 +1,5 @@
+/** Spellings that several formats share. */
+@NullMarked
+package dev.berth.formats.internal.text;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,173 @@
+package dev.berth.formats.trace;
+
+import static com.google.common.base.Preconditions.checkArgument;
+
+import dev.berth.core.model.Pod;
+import dev.berth.core.model.Resource;
+import dev.berth.formats.InputException;
+import dev.berth.formats.internal.text.CsvText;
+import dev.berth.formats.internal.text.Times;
+import dev.berth.formats.internal.tree.Spelling;
+import dev.berth.gang.model.Gang;
+import dev.berth.gang.model.Member;
+import java.io.IOException;
+import java.io.Writer;
+import java.math.BigDecimal;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * Reads and writes Berth's CSV of jobs, whose columns {@code docs/simulator.md} lists. A file is
+ * UTF-8, and has at most 128 MiB and a million pods.
+ */
+public final class JobTrace {
+  private static final int MAX_PODS = 1_000_000;
+  private static final List<String> REQUIRED = List.of("name", "arrival", "duration", "gpus");
+  private static final List<String> COLUMNS =
+      List.of(
+          "name",
+          "arrival",
+          "duration",
+          "role",
+          "pods",
+          "min_pods",
+          "gpus",
+          "gpu_models",
+          "cpu",
+          "memory",
+          "protected",
+          "queue",
+          "tenant",
+          "priority",
+          "within",
+          "near",
+          "estimate",
+          "checkpoint");
+  private static final Map<String, Integer> POSITIONS = new HashMap<>();
+
+  static {
+    COLUMNS.forEach(column -> POSITIONS.put(column, POSITIONS.size()));
+  }
+
+  private JobTrace() {}
+
+  /**
+   * Reads the jobs in the file's order. Their pods are named {@code <job>-<n>}, from 0.
+   *
+   * @throws InputException if the file is unreadable or malformed
+   */
+  public static List<TraceJob> read(Path file) {
+    List<CsvRow> rows = CsvTable.read(file, REQUIRED, JobTrace::checkColumn, row -> row);
+    Map<String, List<CsvRow>> byJob = new LinkedHashMap<>();
+    long pods = 0;
+    for (CsvRow row : rows) {
+      pods += JobRows.pods(row);
+      if (pods > MAX_PODS) {
+        throw row.fault("pods", "the file passes " + MAX_PODS + " pods here, so split it");
+      }
+      byJob.computeIfAbsent(row.name("name"), name -> new ArrayList<>()).add(row);
+    }
+    return byJob.values().stream().map(JobRows::job).toList();
+  }
+
+  /** Other columns are ignored, but a misspelt one would silently change the jobs. */
+  private static Optional<String> checkColumn(String column) {
+    return COLUMNS.contains(column) || column.startsWith("x_")
+        ? Optional.empty()
+        : Spelling.closest(column, COLUMNS)
+            .map(
+                "unknown column; did you mean \"%s\"? Begin its name with x_ to have it ignored"
+                    ::formatted);
+  }
+
+  /**
+   * Writes jobs that {@link #read} gives back equal. The writer stays open.
+   *
+   * @throws IllegalArgumentException before anything is written, if a job has something that the
+   *     columns cannot hold, such as an affinity or pods not named {@code <job>-<n>}
+   */
+  public static void write(List<TraceJob> jobs, Writer out) throws IOException {
+    List<List<Object>> rows = new ArrayList<>();
+    for (TraceJob job : jobs) {
+      List<List<Object>> own = rows(job);
+      checkArgument(
+          readsBack(own, job),
+          "job \"%s\" has something that the CSV of jobs cannot hold; leave it out",
+          job.gang().name());
+      rows.addAll(own);
+    }
+    CsvText.writeRow(out, COLUMNS);
+    for (List<Object> row : rows) {
+      CsvText.writeRow(out, row);
+    }
+  }
+
+  private static boolean readsBack(List<List<Object>> rows, TraceJob job) {
+    try {
+      return JobRows.job(
+              rows.stream()
+                  .map(row -> row.stream().map(JobTrace::asRead).toList())
+                  .map(cells -> new CsvRow("", 0, POSITIONS, cells))
+                  .toList())
+          .equals(job);
+    } catch (InputException e) {
+      return false;
+    }
+  }
+
+  private static String asRead(Object cell) {
+    return cell instanceof String text ? CsvText.guard(text).strip() : cell.toString();
+  }
+
+  private static List<List<Object>> rows(TraceJob job) {
+    Map<String, List<Member>> byRole = new LinkedHashMap<>();
+    for (Member member : job.gang().members()) {
+      byRole.computeIfAbsent(member.role(), role -> new ArrayList<>()).add(member);
+    }
+    return byRole.values().stream().map(members -> row(job, members)).toList();
+  }
+
+  private static List<Object> row(TraceJob job, List<Member> members) {
+    Gang gang = job.gang();
+    Member member = members.get(0);
+    Pod pod = member.pod();
+    int minimum =
+        gang.roleMinimums().getOrDefault(member.role(), gang.minMember().orElse(members.size()));
+    return List.of(
+        gang.name(),
+        time(job.arrival()),
+        time(job.duration()),
+        member.role(),
+        members.size(),
+        minimum == members.size() ? "" : minimum,
+        Resource.GPU.format(pod.requests().get(Resource.GPU)),
+        String.join(
+            "|", pod.gpuClaims().stream().flatMap(claim -> claim.models().stream()).toList()),
+        amount(pod, Resource.CPU),
+        amount(pod, Resource.MEMORY),
+        member.evictable() ? "" : "true",
+        gang.queue(),
+        gang.tenant().orElse(""),
+        gang.priority(),
+        gang.within().orElse(""),
+        gang.near().orElse(""),
+        gang.runtime().map(JobTrace::time).orElse(""),
+        job.checkpoint().map(JobTrace::time).orElse(""));
+  }
+
+  private static String amount(Pod pod, Resource resource) {
+    long amount = pod.requests().get(resource);
+    return amount == 0 ? "" : resource.format(amount);
+  }
+
+  private static String time(Duration time) {
+    BigDecimal seconds = Times.seconds(time);
+    return seconds.toPlainString() + (seconds.scale() > 0 ? "s" : "");
+  }
+}

@@ -1,0 +1,199 @@
+package dev.berth.simulator.internal.report;
+
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.toList;
+
+import com.google.common.math.IntMath;
+import dev.berth.core.model.Gpu;
+import dev.berth.core.model.Node;
+import dev.berth.core.model.Placement;
+import dev.berth.core.model.Pod;
+import dev.berth.core.model.Resource;
+import dev.berth.core.plugin.NodeView;
+import java.math.RoundingMode;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.Function;
+import java.util.stream.Stream;
+
+/** Draws racks as blocks, nodes as rows, and cards as squares that fill up from the bottom. */
+public final class ClusterMap {
+  private static final int COLOURS = 8;
+  private static final int MAX_NODES = 5000;
+  private static final int MAX_NODES_SIDE_BY_SIDE = 64;
+  private static final int MAX_NODES_ALL_OPEN = 400;
+  private static final int MAX_JOBS_NAMED = 8;
+  private static final int ROWS = 16;
+  private static final int WIDTH = 1190;
+
+  private final List<String> levels;
+  private final List<String> kinds;
+  private final Function<Pod, String> kind;
+  private final Function<Pod, String> job;
+
+  /**
+   * Prepares a map whose blocks are the narrowest level's domains, or else the kinds of node.
+   *
+   * @param kinds what colours stand for; those past the eighth share one
+   * @param job names a pod's job
+   */
+  public ClusterMap(
+      List<String> levels,
+      List<String> kinds,
+      Function<Pod, String> kind,
+      Function<Pod, String> job) {
+    this.levels = levels;
+    this.kinds = kinds;
+    this.kind = kind;
+    this.job = job;
+  }
+
+  /** Whichever of the labels {@code zone} and {@code rack} some node has. */
+  public static List<String> usualLevels(List<Node> nodes) {
+    return Stream.of("zone", "rack")
+        .filter(label -> nodes.stream().anyMatch(node -> node.labels().containsKey(label)))
+        .toList();
+  }
+
+  void draw(Markup html, List<String> policies, List<List<NodeView>> clusters) {
+    html.add("<div class=\"legend\">");
+    kinds.stream()
+        .limit(COLOURS)
+        .forEach(each -> html.add("<span class=\"{}\">{}</span>", colour(each), each));
+    if (kinds.size() > COLOURS) {
+      html.add("<span class=\"other\">Others</span>");
+    }
+    html.add("<span class=\"free\">Free</span></div><div class=\"maps\">\n");
+    for (int i = 0; i < policies.size(); i++) {
+      List<NodeView> nodes =
+          clusters.get(i).stream().filter(node -> !node.node().gpus().isEmpty()).toList();
+      html.add(nodes.size() > MAX_NODES_SIDE_BY_SIDE ? "<details class=\"full\"" : "<details");
+      html.add(i == 0 || nodes.size() <= MAX_NODES_ALL_OPEN ? " open>" : ">");
+      html.add(
+          "<summary class=\"{}\">{} <small>{}</small></summary><div class=\"racks\">\n",
+          Page.colour(i),
+          policies.get(i),
+          summary(nodes));
+      int pitch = nodes.size() <= MAX_NODES_ALL_OPEN ? 16 : 9;
+      nodes.stream()
+          .limit(MAX_NODES)
+          .collect(groupingBy(this::block, LinkedHashMap::new, toList()))
+          .entrySet()
+          .stream()
+          .sorted(Comparator.comparing(block -> levels.isEmpty() ? -block.getValue().size() : 0))
+          .forEach(block -> drawBlock(html, block.getKey(), block.getValue(), pitch));
+      html.add("</div></details>\n");
+    }
+    html.add("</div>");
+  }
+
+  private static String summary(List<NodeView> nodes) {
+    double used = (double) nodes.stream().mapToLong(ClusterMap::used).sum();
+    double all = (double) nodes.stream().mapToLong(node -> node.allocatable(Resource.GPU)).sum();
+    long idle = nodes.stream().filter(node -> used(node) == 0).count();
+    return Unit.PERCENT.format(100 * used / all)
+        + " allocated, "
+        + Unit.count(idle, "idle node")
+        + (nodes.size() > MAX_NODES ? "; the first " + Unit.count(MAX_NODES, "node") : "");
+  }
+
+  private static long used(NodeView node) {
+    return holders(node).stream().mapToLong(Placement::gpuCost).sum();
+  }
+
+  private String block(NodeView node) {
+    String domain =
+        levels.stream().map(node::label).filter(Objects::nonNull).collect(joining(" / "));
+    List<Gpu> cards = node.node().gpus();
+    return domain.isEmpty() ? cards.size() + " × " + cards.get(0).model() : domain;
+  }
+
+  private void drawBlock(Markup svg, String name, List<NodeView> nodes, int pitch) {
+    int cards = nodes.stream().mapToInt(node -> node.node().gpus().size()).max().orElseThrow();
+    int gap = pitch / 2 + 1;
+    int nodeWidth = cards * pitch + gap;
+    int rows =
+        Math.max(
+            Math.min(ROWS, nodes.size()),
+            IntMath.divide(nodes.size(), Math.max(1, WIDTH / nodeWidth), RoundingMode.CEILING));
+    int width = IntMath.divide(nodes.size(), rows, RoundingMode.CEILING) * nodeWidth - gap;
+    int height = rows * (pitch + 1);
+    svg.add(
+        "<figure><figcaption>{}</figcaption><svg width=\"{}\" height=\"{}\" viewBox=\"0 0 {} {}\">\n",
+        name,
+        width,
+        height,
+        width,
+        height);
+    for (int i = 0; i < nodes.size(); i++) {
+      svg.add("<g transform=\"translate({} {})\">", i / rows * nodeWidth, i % rows * (pitch + 1));
+      drawNode(svg, nodes.get(i), pitch);
+      svg.add("</g>\n");
+    }
+    svg.add("</svg></figure>\n");
+  }
+
+  /** One path for each colour keeps a page of thousands of nodes light. */
+  private void drawNode(Markup svg, NodeView node, int pitch) {
+    int side = pitch - 1;
+    List<Gpu> cards = node.node().gpus();
+    Map<String, Markup> paths = new LinkedHashMap<>();
+    for (int i = 0; i < cards.size(); i++) {
+      Gpu card = cards.get(i);
+      Map<String, Integer> shares = shares(node, card);
+      int taken = shares.values().stream().mapToInt(Integer::intValue).sum();
+      if (taken < Gpu.WHOLE) {
+        shares.put("free", Gpu.WHOLE - taken);
+      }
+      double top = side;
+      for (var share : shares.entrySet()) {
+        double height = (double) side * share.getValue() / Gpu.WHOLE;
+        top -= height;
+        paths
+            .computeIfAbsent(share.getKey(), colour -> new Markup())
+            .add("M{} {}h{}v{}h-{}z", i * pitch, top, side, height, side);
+      }
+    }
+    svg.add("<title>{}</title>", description(node));
+    paths.forEach((colour, path) -> svg.add("<path class=\"{}\" d=\"{}\"/>", colour, path));
+    svg.add("<rect width=\"{}\" height=\"{}\"/>", cards.size() * pitch - 1, side);
+  }
+
+  /** The thousandths of a card that are in use, by colour. */
+  private Map<String, Integer> shares(NodeView node, Gpu card) {
+    Map<String, Integer> shares = new LinkedHashMap<>();
+    for (Placement placement : holders(node)) {
+      for (int claim = 0; claim < placement.gpusByClaim().size(); claim++) {
+        if (placement.gpusByClaim().get(claim).contains(card.index())) {
+          int cost = placement.pod().gpuClaims().get(claim).costOn(card);
+          shares.merge(colour(kind.apply(placement.pod())), cost, Integer::sum);
+        }
+      }
+    }
+    return shares;
+  }
+
+  private String description(NodeView node) {
+    List<String> jobs = holders(node).stream().map(p -> job.apply(p.pod())).distinct().toList();
+    return node.name()
+        + "\n"
+        + (jobs.isEmpty() ? "idle" : jobs.stream().limit(MAX_JOBS_NAMED).collect(joining(", ")))
+        + (jobs.size() > MAX_JOBS_NAMED ? " and " + (jobs.size() - MAX_JOBS_NAMED) + " more" : "");
+  }
+
+  /** Room that is only promised to a pod is drawn as what it still is. */
+  private static List<Placement> holders(NodeView node) {
+    return node.placements().stream()
+        .filter(placement -> placement.state() != Placement.State.RESERVED)
+        .toList();
+  }
+
+  private String colour(String name) {
+    int index = kinds.subList(0, Math.min(COLOURS, kinds.size())).indexOf(name);
+    return index < 0 ? "other" : "k" + index;
+  }
+}

@@ -1,0 +1,118 @@
+package dev.berth.simulator.internal.report;
+
+import java.util.List;
+
+/** One line of percentages for each policy, with values at even steps along the x axis. */
+public final class LineChart {
+  private static final int WIDTH = 580;
+  private static final int HEIGHT = 250;
+  private static final int LEFT = 46;
+  private static final int RIGHT = WIDTH - 18;
+  private static final int TOP = 8;
+  private static final int BOTTOM = HEIGHT - 22;
+
+  private final double first;
+  private final double step;
+  private final double left;
+  private final double right;
+  private final String suffix;
+  private final boolean fromZero;
+  private final List<List<Double>> lines;
+
+  private LineChart(
+      double first,
+      double step,
+      double margin,
+      String suffix,
+      boolean fromZero,
+      List<List<Double>> lines) {
+    this.first = first;
+    this.step = step;
+    this.left = first - margin;
+    this.right = first + step * (lines.get(0).size() - 1) + margin;
+    this.suffix = suffix;
+    this.fromZero = fromZero;
+    this.lines = lines;
+  }
+
+  /** Each value is the mean of so many seconds. */
+  public static LineChart overTime(double seconds, List<List<Double>> lines) {
+    double span = seconds * lines.get(0).size();
+    if (span > 5 * Unit.DAY) {
+      return inSteps(seconds / Unit.DAY, " d", lines);
+    }
+    if (span > 3 * Unit.HOUR) {
+      return inSteps(seconds / Unit.HOUR, " h", lines);
+    }
+    return span > 3 * Unit.MINUTE
+        ? inSteps(seconds / Unit.MINUTE, " min", lines)
+        : inSteps(seconds, " s", lines);
+  }
+
+  /** The values stand at each whole percent from the first. The y axis fits them closely. */
+  public static LineChart overPercent(int first, List<List<Double>> lines) {
+    return new LineChart(first, 1, 0, "%", false, lines);
+  }
+
+  private static LineChart inSteps(double step, String suffix, List<List<Double>> lines) {
+    return new LineChart(step / 2, step, step / 2, suffix, true, lines);
+  }
+
+  void draw(Markup svg, String title, List<String> names) {
+    var values = lines.stream().flatMap(List::stream).mapToDouble(v -> v).summaryStatistics();
+    double least = fromZero ? 0 : values.getMin();
+    double tick = tick(Math.max(1, values.getMax() - least), 5);
+    double low = Math.floor(least / tick) * tick;
+    int ticks = Math.max(1, (int) Math.ceil((values.getMax() - low) / tick - 1e-9));
+    svg.add(
+        "<svg class=\"chart\" viewBox=\"0 0 {} {}\" role=\"img\" aria-label=\"{}\">",
+        WIDTH,
+        HEIGHT,
+        title);
+    for (int i = 0; i <= ticks; i++) {
+      double y = y((double) i / ticks);
+      svg.add("<line x1=\"{}\" x2=\"{}\" y1=\"{}\" y2=\"{}\"/>", LEFT, RIGHT, y, y);
+      svg.add(
+          "<text x=\"{}\" y=\"{}\" text-anchor=\"end\">{}%</text>",
+          LEFT - 6, y + 4, low + i * tick);
+    }
+    double across = tick(right - left, 8);
+    for (int i = (int) Math.ceil(left / across); i * across <= right; i++) {
+      svg.add(
+          "<text x=\"{}\" y=\"{}\" text-anchor=\"middle\">{}{}</text>",
+          x(i * across),
+          BOTTOM + 16,
+          i * across,
+          suffix);
+    }
+    for (int line = 0; line < lines.size(); line++) {
+      svg.add("<polyline class=\"{}\" points=\"", Page.colour(line));
+      List<Double> points = lines.get(line);
+      for (int i = 0; i < points.size(); i++) {
+        svg.add("{},{} ", x(first + i * step), y((points.get(i) - low) / (ticks * tick)));
+      }
+      svg.add("\"><title>{}</title></polyline>\n", names.get(line));
+    }
+    svg.add("</svg>");
+  }
+
+  private double x(double value) {
+    return LEFT + (value - left) / (right - left) * (RIGHT - LEFT);
+  }
+
+  private static double y(double fraction) {
+    return BOTTOM - fraction * (BOTTOM - TOP);
+  }
+
+  /** The smallest round step that covers a range in at most so many. */
+  private static double tick(double range, int most) {
+    double least = range / most * (1 - 1e-9);
+    double power = StrictMath.pow(10, Math.floor(StrictMath.log10(least)));
+    for (int factor : new int[] {1, 2, 5}) {
+      if (factor * power >= least) {
+        return factor * power;
+      }
+    }
+    return 10 * power;
+  }
+}

@@ -1,0 +1,38 @@
+package dev.berth.simulator.internal.report;
+
+import com.google.common.html.HtmlEscapers;
+import java.math.BigDecimal;
+import java.math.RoundingMode;
+
+/** Builds HTML from templates. Values are always escaped, so none can become markup. */
+final class Markup {
+  private static final String SLOT = "{}";
+
+  private final StringBuilder html = new StringBuilder();
+
+  /** Appends a literal template, with a value in place of each pair of braces. */
+  void add(String template, Object... values) {
+    int from = 0;
+    for (Object value : values) {
+      int slot = template.indexOf(SLOT, from);
+      html.append(template, from, slot).append(spell(value));
+      from = slot + SLOT.length();
+    }
+    html.append(template, from, template.length());
+  }
+
+  private static String spell(Object value) {
+    if (value instanceof Double number) {
+      return BigDecimal.valueOf(number)
+          .setScale(2, RoundingMode.HALF_UP)
+          .stripTrailingZeros()
+          .toPlainString();
+    }
+    return HtmlEscapers.htmlEscaper().escape(value.toString());
+  }
+
+  @Override
+  public String toString() {
+    return html.toString();
+  }
+}

@@ -1,0 +1,163 @@
+package dev.berth.simulator.replay;
+
+import com.google.common.math.LongMath;
+import dev.berth.core.decision.Reason;
+import dev.berth.core.model.Placement;
+import dev.berth.formats.trace.TraceJob;
+import dev.berth.gang.model.Gang;
+import java.math.RoundingMode;
+import java.time.Instant;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** One job's progress under one policy. Work is counted in pod-milliseconds. */
+final class JobRun {
+  private final int index;
+  private final TraceJob job;
+  private final Gang gang;
+  private final long cards;
+  private final ReasonTally reasons;
+  private final Map<String, Placement> placements = new HashMap<>();
+  private JobResult.State state = JobResult.State.UNFINISHED;
+  private @Nullable Reason reason;
+  private long updated;
+  private long work;
+  private long lostWork;
+  private long waited;
+  private long firstStart = -1;
+  private int evictions;
+
+  JobRun(int index, TraceJob job, boolean withTenant, ReasonTally reasons) {
+    this.index = index;
+    this.job = job;
+    this.updated = job.arrival().toMillis();
+    this.gang =
+        (withTenant ? job.gang() : withoutTenant(job.gang()))
+            .withSubmittedAt(Instant.ofEpochMilli(updated));
+    this.cards = Setting.cards(gang);
+    this.reasons = reasons;
+  }
+
+  private static Gang withoutTenant(Gang gang) {
+    if (gang.tenant().isEmpty()) {
+      return gang;
+    }
+    Gang.Builder copy =
+        Gang.builder(gang.name())
+            .priority(gang.priority())
+            .queue(gang.queue())
+            .preempts(gang.preempts());
+    gang.members().forEach(copy::member);
+    gang.minMember().ifPresent(copy::minMember);
+    gang.roleMinimums().forEach(copy::roleMinimum);
+    gang.within().ifPresent(copy::within);
+    gang.near().ifPresent(copy::near);
+    gang.runtime().ifPresent(copy::runtime);
+    if (!gang.allowedNodes().isEmpty()) {
+      copy.allowedNodes(gang.allowedNodes());
+    }
+    return copy.build();
+  }
+
+  int index() {
+    return index;
+  }
+
+  String name() {
+    return gang.name();
+  }
+
+  String team() {
+    return Setting.team(job.gang());
+  }
+
+  long cards() {
+    return cards;
+  }
+
+  /** As the dispatcher is given it. */
+  Gang gang() {
+    return gang;
+  }
+
+  Collection<Placement> placements() {
+    return placements.values();
+  }
+
+  boolean isRunning() {
+    return !placements.isEmpty();
+  }
+
+  boolean dependsOnOtherPods() {
+    return gang.members().stream().anyMatch(member -> !member.pod().podAffinities().isEmpty());
+  }
+
+  /** When it ends if nothing changes; never while it waits. */
+  long due() {
+    long left = job.duration().toMillis() * gang.members().size() - work;
+    return isRunning()
+        ? updated + LongMath.divide(left, placements.size(), RoundingMode.CEILING)
+        : Long.MAX_VALUE;
+  }
+
+  void start(List<Placement> started, long now) {
+    advance(now);
+    firstStart = firstStart < 0 ? now : firstStart;
+    reason = null;
+    started.forEach(placement -> placements.put(placement.pod().name(), placement));
+  }
+
+  void evict(List<Placement> victims, long now) {
+    advance(now);
+    victims.forEach(placement -> placements.remove(placement.pod().name()));
+    if (!isRunning()) {
+      long unsaved =
+          job.checkpoint()
+              .map(each -> work % (each.toMillis() * gang.members().size()))
+              .orElse(work);
+      evictions++;
+      lostWork += unsaved;
+      work -= unsaved;
+    }
+  }
+
+  void waitsFor(Reason cause, long now) {
+    advance(now);
+    reason = cause;
+  }
+
+  void finish(long now) {
+    advance(now);
+    placements.clear();
+    state = JobResult.State.FINISHED;
+  }
+
+  void reject(Reason cause, long now) {
+    waitsFor(cause, now);
+    state = JobResult.State.REJECTED;
+  }
+
+  JobResult result(long end) {
+    if (state == JobResult.State.UNFINISHED) {
+      advance(end);
+    }
+    double lostCardMillis = (double) lostWork / gang.members().size() * (double) cards;
+    return new JobResult(
+        job, state, firstStart, updated, waited, evictions, lostCardMillis, reason);
+  }
+
+  private void advance(long now) {
+    long passed = now - updated;
+    updated = now;
+    work += passed * placements.size();
+    if (!isRunning() && passed > 0) {
+      waited += passed;
+      if (reason != null) {
+        reasons.add(reason, passed);
+      }
+    }
+  }
+}

@@ -1,0 +1,202 @@
+package dev.berth.simulator.replay;
+
+import static com.google.common.base.Preconditions.checkState;
+import static java.util.Objects.requireNonNull;
+
+import dev.berth.core.decision.Reason;
+import dev.berth.core.decision.ReasonCode;
+import dev.berth.core.model.Placement;
+import dev.berth.core.plugin.NodeView;
+import dev.berth.formats.trace.TraceJob;
+import dev.berth.gang.Dispatcher;
+import dev.berth.gang.model.Action;
+import dev.berth.gang.model.GangStatus;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.ObjDoubleConsumer;
+
+/** The host of one dispatcher: it keeps the clock, and carries out every action at once. */
+final class Replay {
+  private static final int MAX_EVICTIONS_AT_ONCE = 1000;
+
+  private final Setting setting;
+  private final String policy;
+  private final Dispatcher dispatcher;
+  private final boolean tenants;
+  private final Meter meter;
+  private final ReasonTally reasons = new ReasonTally();
+  private final Locality locality;
+  private final List<JobRun> arrived = new ArrayList<>();
+  private final Map<String, JobRun> live = new HashMap<>();
+  private final TreeSet<JobRun> running =
+      new TreeSet<>(Comparator.comparingLong(JobRun::due).thenComparingInt(JobRun::index));
+  private long now;
+
+  Replay(Setting setting, SimulatedPolicy policy) {
+    SimulatedPolicy.Ready ready = policy.setUp(setting);
+    this.setting = setting;
+    this.policy = policy.name();
+    this.dispatcher = ready.dispatcher();
+    this.tenants = ready.tenants();
+    this.meter = new Meter(setting);
+    this.locality = new Locality(setting);
+    this.now = setting.start();
+  }
+
+  Recording run(ObjDoubleConsumer<String> progress) {
+    int jobs = setting.jobs().size();
+    List<NodeView> map = null;
+    while (arrived.size() < jobs || !running.isEmpty()) {
+      progress.accept(policy, (2.0 * arrived.size() - live.size()) / (2.0 * jobs));
+      long next = nextEvent();
+      if (map == null && next > setting.mapAt()) {
+        map = dispatcher.snapshot().nodes();
+      }
+      meter.advance(next);
+      now = next;
+      while (!running.isEmpty() && running.first().due() <= now) {
+        finish(running.first());
+      }
+      while (nextArrival() <= now) {
+        arrive(setting.jobs().get(arrived.size()));
+      }
+      settle();
+    }
+    progress.accept(policy, 1);
+    return new Recording(
+        policy,
+        arrived.stream().map(job -> job.result(now)).toList(),
+        meter,
+        reasons,
+        locality,
+        map == null ? dispatcher.snapshot().nodes() : map);
+  }
+
+  private long nextArrival() {
+    return arrived.size() < setting.jobs().size()
+        ? setting.jobs().get(arrived.size()).arrival().toMillis()
+        : Long.MAX_VALUE;
+  }
+
+  private long nextEvent() {
+    long deadline =
+        dispatcher
+            .nextDeadline()
+            .map(time -> Math.max(now + 1, time.toEpochMilli()))
+            .orElse(Long.MAX_VALUE);
+    long departure = running.isEmpty() ? Long.MAX_VALUE : running.first().due();
+    return Math.min(nextArrival(), Math.min(departure, deadline));
+  }
+
+  private void arrive(TraceJob traced) {
+    JobRun job = new JobRun(arrived.size(), traced, tenants, reasons);
+    arrived.add(job);
+    live.put(job.name(), job);
+    meter.demand(job, 1);
+    meter.waiting(job, 1);
+    dispatcher.submit(job.gang());
+  }
+
+  private void finish(JobRun job) {
+    running.remove(job);
+    locality.record(job);
+    job.placements().forEach(placement -> meter.hold(job, placement, -1));
+    job.finish(now);
+    forget(job);
+  }
+
+  private void forget(JobRun job) {
+    live.remove(job.name());
+    meter.demand(job, -1);
+    dispatcher.withdraw(job.name());
+  }
+
+  private void settle() {
+    Map<JobRun, Integer> evictions = new HashMap<>();
+    List<Action> actions;
+    do {
+      actions = dispatcher.dispatch(Instant.ofEpochMilli(now));
+      Set<JobRun> evicted = new LinkedHashSet<>();
+      for (Action action : actions) {
+        if (action instanceof Action.Start start) {
+          start(job(start.gang()), start.placements());
+        } else if (action instanceof Action.Evict evict) {
+          evict(job(evict.gang()), evict.placements());
+          evicted.add(job(evict.gang()));
+        } else if (action instanceof Action.Wait wait) {
+          waits(job(wait.status().gang()), wait.status());
+        } else if (action instanceof Action.Reject reject) {
+          reject(job(reject.gang()), reject.reason());
+        }
+      }
+      for (JobRun job : evicted) {
+        checkState(
+            evictions.merge(job, 1, Integer::sum) <= MAX_EVICTIONS_AT_ONCE,
+            "policy \"%s\" evicts job \"%s\" again and again at one moment; check its eviction rule",
+            policy,
+            job.name());
+        if (live.containsKey(job.name())) {
+          dispatcher.submit(job.gang());
+        }
+      }
+    } while (!actions.isEmpty());
+  }
+
+  private JobRun job(String name) {
+    return requireNonNull(live.get(name), name);
+  }
+
+  private void start(JobRun job, List<Placement> placements) {
+    if (!running.remove(job)) {
+      meter.waiting(job, -1);
+    }
+    job.start(placements, now);
+    running.add(job);
+    for (Placement placement : placements) {
+      meter.hold(job, placement, 1);
+      dispatcher.started(placement.pod().name());
+    }
+  }
+
+  private void evict(JobRun job, List<Placement> placements) {
+    running.remove(job);
+    job.evict(placements, now);
+    if (job.isRunning()) {
+      running.add(job);
+    } else {
+      meter.waiting(job, 1);
+    }
+    for (Placement placement : placements) {
+      meter.hold(job, placement, -1);
+      dispatcher.gone(placement.pod().name());
+    }
+  }
+
+  private void waits(JobRun job, GangStatus status) {
+    if (job.isRunning() || status.reasons().isEmpty()) {
+      return;
+    }
+    Reason cause = status.reasons().get(0);
+    // The nodes never change, so only a pod that is yet to come could make such a job fit.
+    if (cause.code() == ReasonCode.NEVER_FITS && !job.dependsOnOtherPods()) {
+      reject(job, cause);
+    } else {
+      job.waitsFor(cause, now);
+    }
+  }
+
+  private void reject(JobRun job, Reason reason) {
+    if (!job.isRunning()) {
+      meter.waiting(job, -1);
+      job.reject(reason, now);
+      forget(job);
+    }
+  }
+}

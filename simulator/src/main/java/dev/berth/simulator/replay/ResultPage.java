@@ -1,0 +1,89 @@
+package dev.berth.simulator.replay;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.berth.formats.trace.TraceJob;
+import dev.berth.gang.model.Gang;
+import dev.berth.simulator.internal.report.ClusterMap;
+import dev.berth.simulator.internal.report.LineChart;
+import dev.berth.simulator.internal.report.Page;
+import dev.berth.simulator.internal.report.Unit;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+
+/** Lays out the report of a simulation. */
+final class ResultPage {
+  private final SimulationResult result;
+
+  ResultPage(SimulationResult result) {
+    this.result = result;
+  }
+
+  String html() {
+    ResultTables tables = new ResultTables(result);
+    Page page = new Page("Berth simulation", tables.headline(), result.names());
+    tables.warnings().forEach(page::warning);
+    page.table(tables.summary());
+    page.chart(
+        "Cards allocated",
+        "Percent of all cards that pods hold." + (isCutShort() ? " A long tail is left out." : ""),
+        overTime(PolicyResult::allocatedOverTime));
+    page.chart(
+        "Fragmentation",
+        "Percent of all cards that are free on partly used nodes.",
+        overTime(PolicyResult::fragmentedOverTime));
+    page.chart(
+        "Backlog",
+        "Cards that waiting jobs ask for, in percent of all cards.",
+        overTime(PolicyResult::backlogOverTime));
+    page.maps(
+        "The cluster after "
+            + Unit.SECONDS.format(
+                (double) (result.setting().mapAt() - result.setting().start()) / 1000),
+        map(),
+        result.policies().stream().map(PolicyResult::map).toList());
+    tables.breakdowns().forEach(page::table);
+    return page.finish();
+  }
+
+  private boolean isCutShort() {
+    Duration shown =
+        result.step().multipliedBy(result.policies().get(0).allocatedOverTime().size());
+    return result.policies().stream()
+        .anyMatch(policy -> policy.get(Metric.MAKESPAN).orElse(0) > (double) shown.toSeconds() + 1);
+  }
+
+  private LineChart overTime(Function<PolicyResult, List<Double>> series) {
+    double step = (double) result.step().toMillis() / 1000;
+    List<List<Double>> lines = result.policies().stream().map(series).toList();
+    return LineChart.overTime(step, lines);
+  }
+
+  /** Colours say whose job it is, or how large if all are one team's. */
+  private ClusterMap map() {
+    List<Gang> gangs = result.setting().jobs().stream().map(TraceJob::gang).toList();
+    boolean byTeam = gangs.stream().map(Setting::team).distinct().count() > 1;
+    Function<Gang, String> kind =
+        byTeam ? gang -> ResultTables.shown(Setting.team(gang)) : gang -> JobSize.of(gang).label;
+    Map<String, Gang> owners = new HashMap<>();
+    gangs.forEach(gang -> gang.members().forEach(member -> owners.put(member.pod().name(), gang)));
+    List<String> kinds =
+        byTeam
+            ? gangs.stream().map(kind).distinct().sorted().toList()
+            : gangs.stream()
+                .map(JobSize::of)
+                .filter(size -> size != JobSize.NONE)
+                .distinct()
+                .sorted()
+                .map(size -> size.label)
+                .toList();
+    return new ClusterMap(
+        result.setting().levels(),
+        kinds,
+        pod -> kind.apply(requireNonNull(owners.get(pod.name()))),
+        pod -> requireNonNull(owners.get(pod.name())).name());
+  }
+}

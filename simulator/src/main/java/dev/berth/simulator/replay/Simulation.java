@@ -1,0 +1,207 @@
+package dev.berth.simulator.replay;
+
+import static com.google.common.base.Preconditions.checkArgument;
+import static com.google.common.base.Preconditions.checkState;
+
+import dev.berth.core.model.Node;
+import dev.berth.formats.InputException;
+import dev.berth.formats.internal.text.Times;
+import dev.berth.formats.trace.TraceJob;
+import dev.berth.simulator.internal.report.ClusterMap;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.ObjDoubleConsumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Replays the same jobs on the same nodes under several policies, each with a real dispatcher of
+ * its own. Equal inputs give equal results. Immutable.
+ *
+ * <pre>{@code
+ * List<Node> nodes = SyntheticWorkload.cluster(4);
+ * SimulationResult result =
+ *     Simulation.builder()
+ *         .nodes(nodes)
+ *         .jobs(SyntheticWorkload.create().seed(7).generate(nodes))
+ *         .policy(SimulatedPolicy.stock("default"))
+ *         .policy(SimulatedPolicy.of("mine", Policy.read(file)))
+ *         .build()
+ *         .run();
+ * }</pre>
+ *
+ * <p>Pods start and stop at once. An evicted job is submitted again with its first age, and loses
+ * the work since its last checkpoint. An elastic job advances in proportion to its running pods.
+ */
+public final class Simulation {
+  private static final int MAX_NODES = 50_000;
+  private static final int MAX_PODS = 1_000_000;
+  private static final int MAX_POLICIES = 12;
+
+  private final Setting setting;
+  private final List<SimulatedPolicy> policies;
+
+  private Simulation(Setting setting, List<SimulatedPolicy> policies) {
+    this.setting = setting;
+    this.policies = List.copyOf(policies);
+  }
+
+  public static Builder builder() {
+    return new Builder();
+  }
+
+  /**
+   * Runs the policies in turn on this thread, each until no job can run any more.
+   *
+   * @throws InputException if the cells of a policy file do not suit the nodes
+   */
+  public SimulationResult run() {
+    return run((policy, done) -> {});
+  }
+
+  /**
+   * Like {@link #run()}.
+   *
+   * @param progress is often told a policy's name and how far it is, from 0 to 1, and last 1
+   */
+  public SimulationResult run(ObjDoubleConsumer<String> progress) {
+    // All are set up first, so that a fault in the last does not show only after a long run.
+    List<Replay> replays = policies.stream().map(policy -> new Replay(setting, policy)).toList();
+    List<Recording> recordings = replays.stream().map(replay -> replay.run(progress)).toList();
+    return new SimulationResult(setting, recordings);
+  }
+
+  /** Builds a simulation. Each method checks its argument at once. */
+  public static final class Builder {
+    private final List<SimulatedPolicy> policies = new ArrayList<>();
+    private List<Node> nodes = List.of();
+    private List<TraceJob> jobs = List.of();
+    private @Nullable List<String> levels;
+    private @Nullable Duration mapAt;
+
+    private Builder() {}
+
+    /** Sets the cluster, of at most 50,000 nodes. Of equally good nodes the first wins. */
+    public Builder nodes(List<Node> cluster) {
+      checkUnique("node", cluster.stream().map(Node::name), MAX_NODES);
+      checkArgument(
+          cluster.stream().anyMatch(node -> !node.gpus().isEmpty()),
+          "no node has a card; the simulation measures cards, so add some");
+      nodes = List.copyOf(cluster);
+      return this;
+    }
+
+    /**
+     * Sets the jobs, with at most a million pods in all. Those that arrive together are submitted
+     * in the list's order.
+     */
+    public Builder jobs(List<TraceJob> trace) {
+      checkUnique("job", trace.stream().map(job -> job.gang().name()), MAX_PODS);
+      checkUnique(
+          "pod",
+          trace.stream().flatMap(job -> job.gang().members().stream()).map(m -> m.pod().name()),
+          MAX_PODS);
+      jobs = trace.stream().sorted(Comparator.comparing(TraceJob::arrival)).toList();
+      return this;
+    }
+
+    /** Adds a policy to compare, of at most 12. */
+    public Builder policy(SimulatedPolicy policy) {
+      checkUnique(
+          "policy",
+          Stream.concat(policies.stream(), Stream.of(policy)).map(SimulatedPolicy::name),
+          MAX_POLICIES);
+      policies.add(policy);
+      return this;
+    }
+
+    /**
+     * Sets the node labels that nest, widest first, by which locality is measured, the map is drawn
+     * and the stock policies place gangs. By default they are those of the first policy file that
+     * has any, or else whichever of {@code zone} and {@code rack} the nodes have.
+     */
+    public Builder levels(List<String> labels) {
+      checkUnique("level", labels.stream(), Integer.MAX_VALUE);
+      levels = List.copyOf(labels);
+      return this;
+    }
+
+    /**
+     * Sets the moment that the report's map shows, on the clock of the arrivals. By default it is
+     * when the most cards would be in use if no job had to wait.
+     */
+    public Builder mapAt(Duration time) {
+      checkArgument(
+          !time.isNegative() && time.compareTo(Times.LONGEST) <= 0,
+          "mapAt is %s; use zero to 100 years",
+          time);
+      mapAt = time;
+      return this;
+    }
+
+    /**
+     * Returns the simulation.
+     *
+     * @throws IllegalStateException without nodes, jobs or a policy
+     */
+    public Simulation build() {
+      checkState(!nodes.isEmpty(), "there are no nodes; set some");
+      checkState(!jobs.isEmpty(), "there are no jobs; set some");
+      checkState(!policies.isEmpty(), "there is no policy; add one");
+      return new Simulation(
+          new Setting(
+              nodes,
+              jobs,
+              levels == null ? defaultLevels() : levels,
+              mapAt == null ? busiestMoment() : mapAt.toMillis()),
+          policies);
+    }
+
+    private List<String> defaultLevels() {
+      return policies.stream()
+          .map(SimulatedPolicy::levels)
+          .filter(labels -> !labels.isEmpty())
+          .findFirst()
+          .orElseGet(() -> ClusterMap.usualLevels(nodes));
+    }
+
+    private long busiestMoment() {
+      TreeMap<Long, Long> changes = new TreeMap<>();
+      for (TraceJob job : jobs) {
+        long cards = Setting.cards(job.gang());
+        changes.merge(job.arrival().toMillis(), cards, Long::sum);
+        changes.merge(job.arrival().plus(job.duration()).toMillis(), -cards, Long::sum);
+      }
+      long busiest = changes.firstKey();
+      long most = 0;
+      long demand = 0;
+      for (var change : changes.entrySet()) {
+        demand += change.getValue();
+        if (demand > most) {
+          most = demand;
+          busiest = change.getKey();
+        }
+      }
+      return busiest;
+    }
+
+    private static void checkUnique(String what, Stream<String> names, int most) {
+      Set<String> seen = new HashSet<>();
+      names.forEach(
+          name -> {
+            checkArgument(seen.add(name), "%s \"%s\" appears twice; rename one", what, name);
+            checkArgument(
+                seen.size() <= most,
+                "%s \"%s\" passes the limit of %s; use fewer",
+                what,
+                name,
+                most);
+          });
+    }
+  }
+}

@@ -1,0 +1,86 @@
+package dev.berth.simulator.replay;
+
+import com.google.common.base.Splitter;
+import dev.berth.core.model.Pod;
+import dev.berth.core.model.Resource;
+import dev.berth.core.model.Resources;
+import dev.berth.core.plugin.Profile;
+import dev.berth.gang.Dispatcher;
+import dev.berth.gang.model.Member;
+import dev.berth.queue.Queue;
+import dev.berth.queue.Queues;
+import dev.berth.scoring.Scores;
+import dev.berth.simulator.pack.PackStrategy;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+
+/** The packing strategies as policies, and two more to set them against. */
+final class StockPolicies {
+  private static final String SPREAD = "spread";
+  private static final String FAIR_SHARE = "fair-share";
+  private static final Duration RESERVE_AFTER = Duration.ofHours(1);
+
+  private StockPolicies() {}
+
+  static List<String> names() {
+    return Stream.concat(PackStrategy.names().stream(), Stream.of(SPREAD, FAIR_SHARE)).toList();
+  }
+
+  static Dispatcher dispatcher(String name, Setting setting) {
+    Dispatcher.Builder builder = Dispatcher.builder().levels(setting.levels());
+    return switch (name) {
+      case SPREAD -> builder.profile(Profile.empty().plus(Scores.leastAllocated(), 1)).build();
+      case FAIR_SHARE ->
+          builder
+              .profile(Scores.defaultProfile())
+              .sharing(Queues.of(equalQueues(setting)))
+              .reserveAfter(RESERVE_AFTER)
+              .build();
+      default -> builder.profile(PackStrategy.named(name).profile(pods(setting))).build();
+    };
+  }
+
+  private static List<Pod> pods(Setting setting) {
+    return setting.jobs().stream()
+        .flatMap(job -> job.gang().members().stream())
+        .map(Member::pod)
+        .toList();
+  }
+
+  private static List<Queue> equalQueues(Setting setting) {
+    List<List<String>> paths =
+        setting.jobs().stream()
+            .map(job -> job.gang().queue())
+            .filter(queue -> !queue.isEmpty())
+            .distinct()
+            .map(Splitter.on('.').limit(Queue.MAX_DEPTH)::splitToList)
+            .toList();
+    return equalQueues(paths, setting.capacity());
+  }
+
+  /** Makes the tree that the paths name, in which siblings split their parent's cards evenly. */
+  private static List<Queue> equalQueues(List<List<String>> paths, long cards) {
+    Map<String, List<List<String>>> below = new TreeMap<>();
+    for (List<String> path : paths) {
+      if (!path.isEmpty()) {
+        below
+            .computeIfAbsent(path.get(0), top -> new ArrayList<>())
+            .add(path.subList(1, path.size()));
+      }
+    }
+    List<Queue> queues = new ArrayList<>();
+    below.forEach(
+        (name, rest) -> {
+          long share = cards / below.size();
+          Queue.Builder queue =
+              Queue.builder(name).guaranteed(Resources.none().with(Resource.GPU, share));
+          equalQueues(rest, share).forEach(queue::child);
+          queues.add(queue.build());
+        });
+    return queues;
+  }
+}
