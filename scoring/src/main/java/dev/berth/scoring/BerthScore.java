@@ -1,16 +1,51 @@
 package dev.berth.scoring;
 
+import dev.berth.core.model.Gpu;
 import dev.berth.core.model.Pod;
+import dev.berth.core.model.Resource;
 import dev.berth.core.plugin.ClusterView;
 import dev.berth.core.plugin.NodeScore;
 import dev.berth.core.plugin.NodeView;
 import dev.berth.core.plugin.Score;
 import java.util.List;
 
-/** Puts a pod where it takes least from what the node is worth to the pods seen so far. */
+/*
+ * Puts a pod where it takes least from what the node is worth to the pods to come, which are
+ * expected to be like the latest ones.
+ *
+ * Prices. Now and then (History) the latest pods are merged into shapes (Shape), and each gets a
+ * price (Prices): its frequency times the square of its scarcity, which is the cluster's free room
+ * over the room that this shape alone could fill. So room that only a few nodes offer, be it a
+ * model, cpu beside a card or eight idle cards, becomes dear before it runs out. Shapes of several
+ * cards pay a premium, since one small pod spoils a node for them. It rises with their scarcity,
+ * and falls as they become common enough to defend themselves. Half a pod that fills the largest
+ * node is always supposed, or that node would be gone before the first real one came.
+ *
+ * Worth (PriceList). A node's usable room is its idle cards, plus the part of each leftover that
+ * the claims seen so far would fill. Its worth is
+ *   + for each shape that fits, the price times the usable room, as in FGD;
+ *   + a smaller amount for each pod of that shape that would fit, in fractions of a pod, which
+ *     gives cpu and memory a price before they run out;
+ *   - a penalty for the room that is not usable;
+ *   - a penalty for usable room beyond what the cpu and memory would serve for the average pod.
+ *
+ * Points. The cost is the fall in worth, and near ties go to the fuller node. It maps onto 0 to 100
+ * by a curve that never flattens: 50 is free, and 25 costs as much as the pod's own cards.
+ *
+ * Between two lessons the points depend on the node and the pod's requests alone, so the search
+ * caches them. The constants were tuned on the packing experiment; see docs/packing.md.
+ */
 final class BerthScore implements Score {
+  /** What settles near ties: the cost of each free card, and the most that free cpu can cost. */
+  private static final double CARD_TIE = 0.375;
+
+  private static final double CPU_TIE = 0.25;
+
+  /** With this many millicores free, half of that is due. */
+  private static final double TYPICAL_CPU = 32_000;
+
   private final History history = new History();
-  private Prices prices = new Prices(List.of(), List.of());
+  private Appraisals appraisals = new Appraisals(new Prices(List.of(), List.of())::worth, 0);
 
   @Override
   public String name() {
@@ -23,18 +58,21 @@ final class BerthScore implements Score {
       return false;
     }
     List<NodeView> nodes = cluster.nodes();
-    prices = new Prices(history.study(nodes.size()), nodes.stream().map(Vacancy::of).toList());
+    Prices prices = new Prices(history.study(nodes.size()), nodes);
+    appraisals = new Appraisals(prices::worth, nodes.size());
     return true;
   }
 
   @Override
   public NodeScore prepare(Pod pod, ClusterView cluster) {
-    Prices now = prices;
-    return new ChangeScore(pod) {
+    double scale = (double) Math.max(Gpu.WHOLE, pod.requests().get(Resource.GPU));
+    return new ChangeScore(pod, appraisals) {
       @Override
-      double rate(Vacancy before, Vacancy after) {
-        double cost = (now.worth(before) - now.worth(after) + before.totalRoom() / 8000.0) / 4000;
-        return 50 - 50 * cost / (1 + Math.abs(cost));
+      double points(double fall, Vacancy before) {
+        double cpu = (double) before.cpu;
+        double cost =
+            fall + CARD_TIE * before.totalRoom() / Gpu.WHOLE + CPU_TIE * cpu / (cpu + TYPICAL_CPU);
+        return 50 - 50 * cost / (scale + Math.abs(cost));
       }
     };
   }

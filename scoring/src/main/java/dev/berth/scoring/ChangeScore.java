@@ -6,84 +6,102 @@ import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resource;
 import dev.berth.core.plugin.GpuScore;
 import dev.berth.core.plugin.NodeView;
+import dev.berth.scoring.Appraisals.Appraisal;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
-/** A prepared score that rates, and chooses cards by, the change that a pod makes to a node. */
+/** A prepared score that rates, and chooses cards by, how far a pod lowers a measure of a node. */
 abstract class ChangeScore implements LocalScore, GpuScore {
+  /** The best cards among some candidates, and their points. A pod without claims has none. */
+  record Seating(
+      ChangeScore pod, @Nullable GpuClaim claim, long candidates, long cards, double points) {}
+
   private final long cpu;
   private final long memory;
   private final List<GpuClaim> claims;
+  private final Appraisals appraisals;
 
-  ChangeScore(Pod pod) {
-    cpu = pod.requests().get(Resource.CPU);
-    memory = pod.requests().get(Resource.MEMORY);
-    claims = pod.gpuClaims();
+  ChangeScore(Pod pod, Appraisals appraisals) {
+    this.cpu = pod.requests().get(Resource.CPU);
+    this.memory = pod.requests().get(Resource.MEMORY);
+    this.claims = pod.gpuClaims();
+    this.appraisals = appraisals;
   }
 
-  /** Returns 0 to 100. */
-  abstract double rate(Vacancy before, Vacancy after);
+  /** Rates, from 0 to 100, a pod that lowers the measure by this much. */
+  abstract double points(double fall, Vacancy before);
 
   @Override
   public final double score(NodeView node) {
-    Vacancy before = Vacancy.of(node);
-    return rate(before, before.minus(cpu, memory));
+    return score(appraisals.of(node), null, 0);
   }
 
   @Override
   public final double score(NodeView node, GpuClaim claim, GpuSet gpus) {
-    return seated(Vacancy.of(node), claim, gpus);
+    return score(appraisals.of(node), claim, gpus.bits());
   }
 
-  /** A claim is not told where the pod's others go, so it supposes the tightest cards. */
-  private double seated(Vacancy before, GpuClaim claim, GpuSet gpus) {
-    Vacancy after = before.minus(cpu, memory).minus(claim, gpus);
-    int own = claims.size() == 1 ? 0 : claims.indexOf(claim);
-    for (int i = 0; i < claims.size(); i++) {
-      after = i == own ? after : after.minusTightest(claims.get(i));
+  private double score(Appraisal node, @Nullable GpuClaim claim, long cards) {
+    Seating known = known(node, claim);
+    if (known == null || known.cards != cards) {
+      known = new Seating(this, claim, cards, cards, rate(node, claim, cards));
+      node.latest = known;
     }
-    return rate(before, after);
+    return known.points;
   }
 
-  /** Adds the best card until there are enough. Ties go to the lowest index. */
   @Override
   public final GpuSet choose(NodeView node, GpuClaim claim, GpuSet candidates) {
     if (candidates.size() <= claim.count()) {
       return candidates;
     }
-    Vacancy before = Vacancy.of(node);
+    Appraisal appraisal = appraisals.of(node);
+    Seating known = known(appraisal, claim);
+    if (known == null || known.candidates != candidates.bits()) {
+      known = seat(appraisal, claim, candidates.bits());
+      appraisal.latest = known;
+    }
+    return GpuSet.ofBits(known.cards);
+  }
+
+  @SuppressWarnings("ReferenceEquality")
+  private @Nullable Seating known(Appraisal node, @Nullable GpuClaim claim) {
+    Seating latest = node.latest;
+    return latest != null && latest.pod == this && latest.claim == claim ? latest : null;
+  }
+
+  /** Adds the best card until there are enough. Ties go to the lowest index. */
+  private Seating seat(Appraisal node, GpuClaim claim, long candidates) {
     long chosen = 0;
-    for (int round = 0; round < claim.count(); round++) {
-      long options = distinct(before, candidates.bits() & ~chosen);
-      chosen |= Long.bitCount(options) == 1 ? options : best(before, claim, chosen, options);
+    double bestPoints = 0;
+    for (int missing = claim.count(); missing > 0; missing--) {
+      long options = node.vacancy.distinct(candidates & ~chosen);
+      long best = options;
+      if (missing == 1 || Long.bitCount(options) > 1) {
+        bestPoints = -1;
+        for (long rest = options; rest != 0; rest &= rest - 1) {
+          double points = rate(node, claim, chosen | Long.lowestOneBit(rest));
+          if (points > bestPoints) {
+            best = Long.lowestOneBit(rest);
+            bestPoints = points;
+          }
+        }
+      }
+      chosen |= best;
     }
-    return GpuSet.ofBits(chosen);
+    return new Seating(this, claim, candidates, chosen, bestPoints);
   }
 
-  private long best(Vacancy before, GpuClaim claim, long chosen, long options) {
-    long best = 0;
-    double bestPoints = -1;
-    for (long rest = options; rest != 0; rest &= rest - 1) {
-      long card = Long.lowestOneBit(rest);
-      double points = seated(before, claim, GpuSet.ofBits(chosen | card));
-      if (points > bestPoints) {
-        best = card;
-        bestPoints = points;
+  /** A claim is not told where the pod's others go, so it supposes the tightest cards. */
+  private double rate(Appraisal node, @Nullable GpuClaim claim, long cards) {
+    Vacancy after = node.vacancy.minus(cpu, memory);
+    if (claim != null) {
+      after = after.minus(claim, cards);
+      int own = claims.size() == 1 ? 0 : claims.indexOf(claim);
+      for (int i = 0; i < claims.size(); i++) {
+        after = i == own ? after : after.minusTightest(claims.get(i));
       }
     }
-    return best;
-  }
-
-  /** Keeps the lowest of each set of cards that are alike. */
-  private static long distinct(Vacancy node, long cards) {
-    long kept = 0;
-    for (long rest = cards; rest != 0; rest &= rest - 1) {
-      int index = Long.numberOfTrailingZeros(rest);
-      long earlier = kept;
-      while (earlier != 0 && !node.alike(index, Long.numberOfTrailingZeros(earlier))) {
-        earlier &= earlier - 1;
-      }
-      kept |= earlier == 0 ? 1L << index : 0;
-    }
-    return kept;
+    return points(node.value - appraisals.measure.applyAsDouble(after), node.vacancy);
   }
 }

@@ -17,6 +17,9 @@ final class Fgd implements Score {
   /** A rating takes time by the group, so a varied workload is judged by fewer of its pods. */
   private static final int MAX_LEARNED_GROUPS = 512;
 
+  /** Enough for the few kinds of empty node, which are most of the equal ones. */
+  private static final int KEPT_NODES = 4;
+
   private final @Nullable History history;
   private TypicalPods typical;
 
@@ -54,10 +57,12 @@ final class Fgd implements Score {
   @Override
   public NodeScore prepare(Pod pod, ClusterView cluster) {
     TypicalPods pods = typical;
-    return new ChangeScore(pod) {
+    // Nothing is kept between decisions, so that threads can share a fixed workload.
+    return new ChangeScore(pod, new Appraisals(node -> (double) pods.fragments(node), KEPT_NODES)) {
       @Override
-      double rate(Vacancy before, Vacancy after) {
-        return Math.floor(100 / (1 + StrictMath.exp(-pods.relief(before, after) / Gpu.WHOLE)));
+      double points(double fall, Vacancy before) {
+        double cards = fall / (double) Math.max(1, pods.pods()) / Gpu.WHOLE;
+        return Math.floor(100 / (1 + StrictMath.exp(-cards)));
       }
     };
   }

@@ -12,8 +12,8 @@ import java.util.List;
  */
 final class History {
   private static final int CAPACITY = 8192;
-  private static final int SHORTEST_PERIOD = 64;
-  private static final int NODES_A_SUBMISSION = 4;
+  private static final int SHORTEST_PERIOD = 128;
+  private static final double PERIOD_BY_NODE = 0.4;
 
   private final Deque<Demand> demands = new ArrayDeque<>();
   private long submissions;
@@ -32,7 +32,7 @@ final class History {
 
   /** Returns the demands, oldest first, and puts off the next lesson. */
   List<Demand> study(int nodes) {
-    long period = Math.max(SHORTEST_PERIOD, nodes / NODES_A_SUBMISSION);
+    long period = Math.max(SHORTEST_PERIOD, (long) (PERIOD_BY_NODE * nodes));
     nextLesson = submissions + Math.min(submissions, period);
     return new ArrayList<>(demands);
   }

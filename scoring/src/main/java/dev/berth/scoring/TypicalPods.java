@@ -60,24 +60,21 @@ final class TypicalPods {
     return groups;
   }
 
-  /** Returns by how many thousandths of a card the fragmentation falls. No change is exactly 0. */
-  double relief(Vacancy before, Vacancy after) {
-    return pods == 0 ? 0 : (double) (fragments(before) - fragments(after)) / (double) pods;
+  /** How many pods the groups have. */
+  long pods() {
+    return pods;
   }
 
-  /** Sums, over all typical pods, the room on the node's cards that each could not use. */
-  private long fragments(Vacancy node) {
+  /**
+   * Sums, over all typical pods, the room on the node's cards that each could not use. Whole
+   * numbers keep "no change" at exactly zero, where the score steps from 49 to 50.
+   */
+  long fragments(Vacancy node) {
     long sum = pods * node.totalRoom();
     for (Family family : families) {
-      int cards = 0;
-      long usable = 0;
-      for (int index = 0; index < node.indices(); index++) {
-        if (node.takes(index, family.claim)) {
-          cards++;
-          usable += node.room(index);
-        }
-      }
-      if (cards >= family.claim.count()) {
+      long cards = node.taking(family.claim);
+      if (Long.bitCount(cards) >= family.claim.count()) {
+        long usable = node.room(cards);
         for (Group group : family.groups) {
           sum -= group.cpu <= node.cpu ? group.pods * usable : 0;
         }

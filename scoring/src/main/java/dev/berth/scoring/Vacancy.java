@@ -4,36 +4,49 @@ import static java.util.Objects.requireNonNull;
 
 import dev.berth.core.model.Gpu;
 import dev.berth.core.model.GpuClaim;
-import dev.berth.core.model.GpuSet;
 import dev.berth.core.model.Resource;
 import dev.berth.core.plugin.NodeView;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What is free on a node, or would be with a pod added. A card's room is one number: the lesser of
- * its free share and its free part of memory, in thousandths. Cards go by their device index.
+ * its free share and its free part of memory, in thousandths. Sets of cards are bit masks.
  */
 final class Vacancy {
+  /** The cards of one model and size that have room on the real node. */
+  private record Kind(long cards, Gpu example) {
+    boolean isLike(Kind other) {
+      return cards == other.cards && alike(example, other.example);
+    }
+  }
+
+  private static final Kind[] NO_KINDS = {};
+
   final long cpu;
   final long memory;
-  private final NodeView node;
   private final int[] room;
+  private final Kind[] kinds;
 
-  private Vacancy(NodeView node, long cpu, long memory, int[] room) {
-    this.node = node;
+  private Vacancy(long cpu, long memory, int[] room, Kind[] kinds) {
     this.cpu = cpu;
     this.memory = memory;
     this.room = room;
+    this.kinds = kinds;
   }
 
   static Vacancy of(NodeView node) {
     long healthy = node.healthyGpus().bits();
     long idle = node.idleGpus().bits();
     int[] room = new int[Long.SIZE - Long.numberOfLeadingZeros(healthy)];
+    long open = 0;
     for (long rest = healthy; rest != 0; rest &= rest - 1) {
       int index = Long.numberOfTrailingZeros(rest);
       room[index] = (idle >>> index & 1) != 0 ? Gpu.WHOLE : roomInUse(node, index);
+      open |= room[index] > 0 ? 1L << index : 0;
     }
-    return new Vacancy(node, node.free(Resource.CPU), node.free(Resource.MEMORY), room);
+    return new Vacancy(
+        node.free(Resource.CPU), node.free(Resource.MEMORY), room, byKind(node, open));
   }
 
   private static int roomInUse(NodeView node, int index) {
@@ -44,63 +57,97 @@ final class Vacancy {
         : Math.min(share, (int) ((double) node.freeGpuMemory(index) * Gpu.WHOLE / (double) size));
   }
 
+  private static Kind[] byKind(NodeView node, long cards) {
+    Kind[] kinds = NO_KINDS;
+    for (long unsorted = cards; unsorted != 0; unsorted &= ~kinds[kinds.length - 1].cards) {
+      Gpu first = lowest(node, unsorted);
+      long same = 0;
+      for (long rest = unsorted; rest != 0; rest &= rest - 1) {
+        same |= alike(first, lowest(node, rest)) ? Long.lowestOneBit(rest) : 0;
+      }
+      kinds = Arrays.copyOf(kinds, kinds.length + 1);
+      kinds[kinds.length - 1] = new Kind(same, first);
+    }
+    return kinds;
+  }
+
+  private static boolean alike(Gpu one, Gpu other) {
+    return one.memory() == other.memory() && one.model().equals(other.model());
+  }
+
+  private static Gpu lowest(NodeView node, long cards) {
+    return requireNonNull(node.gpu(Long.numberOfTrailingZeros(cards)));
+  }
+
   /** Returns what is left without this cpu and memory. */
   Vacancy minus(long usedCpu, long usedMemory) {
-    return new Vacancy(node, Math.max(0, cpu - usedCpu), Math.max(0, memory - usedMemory), room);
+    long cpuLeft = Math.max(0, cpu - usedCpu);
+    return new Vacancy(cpuLeft, Math.max(0, memory - usedMemory), room, kinds);
   }
 
   /** Returns what is left with the claim on these cards. */
-  Vacancy minus(GpuClaim claim, GpuSet cards) {
+  Vacancy minus(GpuClaim claim, long cards) {
     int[] left = room.clone();
-    for (int index = cards.first(); index >= 0; index = cards.next(index)) {
-      left[index] = Math.max(0, left[index] - claim.costOn(card(index)));
+    for (Kind kind : kinds) {
+      for (long rest = cards & kind.cards; rest != 0; rest &= rest - 1) {
+        int index = Long.numberOfTrailingZeros(rest);
+        left[index] = Math.max(0, left[index] - claim.costOn(kind.example));
+      }
     }
-    return new Vacancy(node, cpu, memory, left);
+    return new Vacancy(cpu, memory, left, kinds);
   }
 
   /** Returns what is left with the claim on the fullest cards that take it, as far as any do. */
   Vacancy minusTightest(GpuClaim claim) {
+    long options = taking(claim);
     long taken = 0;
-    for (int round = 0; round < claim.count(); round++) {
+    while (taken != options && Long.bitCount(taken) < claim.count()) {
       int best = -1;
-      for (int index = 0; index < room.length; index++) {
-        if ((taken >>> index & 1) == 0
-            && takes(index, claim)
-            && (best < 0 || room[index] < room[best])) {
-          best = index;
+      for (long rest = options & ~taken; rest != 0; rest &= rest - 1) {
+        int index = Long.numberOfTrailingZeros(rest);
+        best = best < 0 || room[index] < room[best] ? index : best;
+      }
+      taken |= 1L << best;
+    }
+    return minus(claim, taken);
+  }
+
+  /** Returns the cards that accept the claim and have room for it. */
+  long taking(GpuClaim claim) {
+    long cards = 0;
+    for (Kind kind : kinds) {
+      Gpu card = kind.example;
+      int size = claim.costOn(card);
+      long roomy = 0;
+      for (long rest = kind.cards; rest != 0; rest &= rest - 1) {
+        roomy |= room[Long.numberOfTrailingZeros(rest)] >= size ? Long.lowestOneBit(rest) : 0;
+      }
+      cards |= roomy != 0 && claim.accepts(card) ? roomy : 0;
+    }
+    return cards;
+  }
+
+  /** Of the cards that no claim can tell apart, keeps the lowest. */
+  long distinct(long cards) {
+    long kept = cards;
+    for (Kind kind : kinds) {
+      for (long rest = kind.cards & cards; rest != 0; rest &= (rest - 1) & kept) {
+        int left = room[Long.numberOfTrailingZeros(rest)];
+        for (long later = rest & (rest - 1); later != 0; later &= later - 1) {
+          kept &= room[Long.numberOfTrailingZeros(later)] == left ? ~Long.lowestOneBit(later) : -1;
         }
       }
-      taken |= best < 0 ? 0 : 1L << best;
     }
-    return minus(claim, GpuSet.ofBits(taken));
+    return kept;
   }
 
-  /** Whether this card accepts the claim and has room for it. */
-  boolean takes(int index, GpuClaim claim) {
-    if (room[index] == 0 || room[index] < claim.share()) {
-      return false;
+  /** Returns the thousandths left on these cards. */
+  int room(long cards) {
+    int sum = 0;
+    for (long rest = cards; rest != 0; rest &= rest - 1) {
+      sum += room[Long.numberOfTrailingZeros(rest)];
     }
-    Gpu card = card(index);
-    return claim.accepts(card) && room[index] >= claim.costOn(card);
-  }
-
-  /** Whether no claim can tell these two healthy cards apart. */
-  boolean alike(int one, int other) {
-    return room[one] == room[other] && sameKind(card(one), card(other));
-  }
-
-  static boolean sameKind(Gpu one, Gpu other) {
-    return one.memory() == other.memory() && one.model().equals(other.model());
-  }
-
-  /** One more than the highest index of a healthy card. */
-  int indices() {
-    return room.length;
-  }
-
-  /** Returns the thousandths left on a card; zero if it is unhealthy or absent. */
-  int room(int index) {
-    return room[index];
+    return sum;
   }
 
   int totalRoom() {
@@ -111,7 +158,42 @@ final class Vacancy {
     return sum;
   }
 
-  Gpu card(int index) {
-    return requireNonNull(node.gpu(index));
+  /** The number of {@linkplain #stock stocks}: one on most nodes, and none on a full one. */
+  int stocks() {
+    return kinds.length;
+  }
+
+  /** Returns the room on the cards of one kind, with all of the node's cpu and memory. */
+  Stock stock(int number) {
+    long kind = kinds[number].cards;
+    int idle = 0;
+    int partlyUsed = 0;
+    int[] leftovers = new int[Long.bitCount(kind)];
+    for (long rest = kind; rest != 0; rest &= rest - 1) {
+      int left = room[Long.numberOfTrailingZeros(rest)];
+      if (left == Gpu.WHOLE) {
+        idle++;
+      } else if (left > 0) {
+        leftovers[partlyUsed++] = left;
+      }
+    }
+    return new Stock(
+        kinds[number].example, cpu, memory, idle, Arrays.copyOf(leftovers, partlyUsed));
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof Vacancy that
+        && cpu == that.cpu
+        && memory == that.memory
+        && Arrays.equals(room, that.room)
+        && Arrays.equals(kinds, that.kinds, (one, another) -> one.isLike(another) ? 0 : 1);
+  }
+
+  @Override
+  public int hashCode() {
+    long model = kinds.length == 0 ? 0 : kinds[0].example.model().hashCode();
+    long hash = ((cpu * 1_000_003 + memory) * 1_000_003 + Arrays.hashCode(room)) * 31 + model;
+    return (int) ((hash * 0x9E3779B97F4A7C15L) >>> Integer.SIZE);
   }
 }

@@ -1,0 +1,63 @@
+package dev.berth.scoring;
+
+import dev.berth.core.model.Gpu;
+import java.util.Arrays;
+
+/** A node's free room on cards of one kind. */
+final class Stock {
+  /** One of the cards. Its index means nothing. */
+  final Gpu card;
+
+  final long cpu;
+  final long memory;
+  final int idle;
+
+  /** The thousandths left on each card that is partly used, in ascending order. */
+  final int[] leftovers;
+
+  Stock(Gpu card, long cpu, long memory, int idle, int[] leftovers) {
+    this.card = card;
+    this.cpu = cpu;
+    this.memory = memory;
+    this.idle = idle;
+    this.leftovers = leftovers;
+    if (leftovers.length > 1) {
+      Arrays.sort(leftovers);
+    }
+  }
+
+  /** The thousandths left on all cards. */
+  int room() {
+    int sum = idle * Gpu.WHOLE;
+    for (int left : leftovers) {
+      sum += left;
+    }
+    return sum;
+  }
+
+  /** Returns how many claims of {@code size} thousandths on each of {@code cards} cards fit. */
+  int seats(int size, int cards) {
+    int seats = idle;
+    int usable = idle;
+    if (size < Gpu.WHOLE) {
+      seats *= Gpu.WHOLE / size;
+      for (int i = leftovers.length - 1; i >= 0 && leftovers[i] >= size; i--) {
+        seats += leftovers[i] / size;
+        usable++;
+      }
+    }
+    return cards == 1 ? seats : usable < cards ? 0 : seats / cards;
+  }
+
+  /**
+   * Returns how many pods the cpu and memory would serve, up to the seats. Fractions count, so that
+   * every bit of cpu has a price, but less than one pod is none.
+   */
+  double pods(int seats, double podsByCpu, double podsByMemory) {
+    // The half keeps an exact fit from rounding down to less than one.
+    double byCpu = ((double) cpu + 0.5) * podsByCpu;
+    double byMemory = ((double) memory + 0.5) * podsByMemory;
+    double served = byCpu < byMemory ? byCpu : byMemory;
+    return served < 1 ? 0 : served < seats ? served : seats;
+  }
+}
