@@ -27,6 +27,7 @@ import dev.berth.core.plugin.SearchMode;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Function;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -169,6 +170,33 @@ class PluginsTest {
         assertThat(s.dryRun(pod("probe").cpu("" + (1 + i % 2)).build()) instanceof Placed)
             .isEqualTo(i < 299);
       }
+    }
+  }
+
+  @Test
+  void declaredLambdas_tellPodsApartByTheirKey() {
+    Function<Pod, String> team = p -> p.labels().getOrDefault("team", "");
+    Scheduler s =
+        cluster(
+            Scheduler.builder()
+                .searchMode(SearchMode.SELF_CHECK)
+                .filter(
+                    Filter.declared(
+                        "not banned", Reads.NODE_SPEC, team, (t, n) -> !t.equals(n.label("ban"))))
+                .score(
+                    Score.declared(
+                        "home",
+                        Reads.NODE_SPEC,
+                        team,
+                        (t, n) -> t.equals(n.label("home")) ? 100 : 0),
+                    1),
+            node("a").label("ban", "red"),
+            node("b"),
+            node("c").label("home", "blue"));
+
+    for (int i = 0; i < 3; i++) {
+      assertThat(placed(s, pod("red" + i).label("team", "red")).node()).isEqualTo("b");
+      assertThat(placed(s, pod("blue" + i).label("team", "blue")).node()).isEqualTo("c");
     }
   }
 }

@@ -103,4 +103,12 @@ class ReasonsTest {
     assertThat(s.explain(p)).isEqualTo(before);
     assertThat(s.placement("p")).isPresent();
   }
+
+  @Test
+  void cardsOfUnknownMemory_areNotSaidToBeFull() {
+    Scheduler s = cluster(node("a").gpus(2, "T4"));
+
+    assertThat(refused(s, pod("p").gpuClaim(GpuClaim.memory(1 << 30))).explain())
+        .isEqualTo("0/1 nodes fit: 1 with cards that state no memory");
+  }
 }

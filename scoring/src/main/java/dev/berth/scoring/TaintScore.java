@@ -22,6 +22,9 @@ final class TaintScore implements Score {
 
   @Override
   public NodeScore prepare(Pod pod, ClusterView cluster) {
+    if (cluster.softTaints().isEmpty()) {
+      return NodeScore.skip();
+    }
     for (Taint taint : cluster.softTaints()) {
       if (!pod.tolerates(taint)) {
         return pod.tolerations().isEmpty() ? INTOLERANT : new Tolerating(pod.tolerations());

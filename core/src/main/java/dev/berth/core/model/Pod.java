@@ -3,14 +3,22 @@ package dev.berth.core.model;
 import static com.google.common.base.Preconditions.checkArgument;
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.ImmutableMap;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.immutables.value.Value;
 
 /** Something to run on one node: what it needs and where it may go. */
-@Value.Immutable
-@SuppressWarnings("immutables:incompat") // Builder wraps the generated one on purpose.
+@Value.Immutable(builder = false)
+@Value.Style(
+    allParameters = true,
+    visibility = Value.Style.ImplementationVisibility.PACKAGE,
+    overshadowImplementation = true,
+    jdkOnly = true,
+    jdk9Collections = false,
+    allowedClasspathAnnotations = Override.class)
 public abstract class Pod {
   /** The most card claims that one pod may have. */
   public static final int MAX_GPU_CLAIMS = 16;
@@ -127,9 +135,20 @@ public abstract class Pod {
 
   public final Builder toBuilder() {
     Builder copy = new Builder(name());
-    copy.fields.from(this);
+    copy.namespace = namespace();
+    copy.namespaceLabels = namespaceLabels();
+    copy.labels(labels());
+    copy.kind = kind();
+    copy.priority = priority();
+    nodeSelector().forEach(copy::nodeSelector);
+    copy.nodeAffinity = nodeAffinity();
+    copy.preferences = nodePreferences();
+    copy.tolerations = tolerations();
+    copy.hostPorts = hostPorts();
+    copy.podAffinities = podAffinities();
+    copy.spreads = spreads();
     copy.requests = requests().without(Resource.GPU);
-    copy.claims.addAll(gpuClaims());
+    copy.claims = gpuClaims();
     copy.assumed = assumedOverrides();
     return copy;
   }
@@ -142,14 +161,27 @@ public abstract class Pod {
     private static final Resources ONE_SLOT = Resources.none().with(Resource.PODS, 1);
 
     private final String name;
-    private final ImmutablePod.Builder fields = ImmutablePod.builder();
-    private final List<GpuClaim> claims = new ArrayList<>();
+    private String namespace = "default";
+    private Kind kind = Kind.BATCH;
+    private int priority;
+
+    // Most pods use few of these, so none is allocated before its first element.
+    private Map<String, String> namespaceLabels = Map.of();
+    private Map<String, String> labels = Map.of();
+    private Map<String, String> nodeSelector = Map.of();
+    private List<GpuClaim> claims = List.of();
+    private List<Selector> nodeAffinity = List.of();
+    private List<NodePreference> preferences = List.of();
+    private List<Toleration> tolerations = List.of();
+    private List<HostPort> hostPorts = List.of();
+    private List<PodAffinity> podAffinities = List.of();
+    private List<Spread> spreads = List.of();
+
     private Resources requests = ONE_SLOT;
     private Resources assumed = Resources.none();
 
     private Builder(String name) {
       this.name = name;
-      fields.name(name).namespace("default").kind(Kind.BATCH).priority(0);
     }
 
     public Builder cpu(String quantity) {
@@ -215,6 +247,16 @@ public abstract class Pod {
       return request(Resource.GPU, (long) cards * Gpu.WHOLE);
     }
 
+    /** Asks for 1 to 1000 thousandths of one card of any model, in place of all earlier claims. */
+    public Builder gpuShare(int thousandths) {
+      checkArgument(
+          thousandths >= 1 && thousandths <= Gpu.WHOLE,
+          "pod \"%s\": gpu share is %s; use 1 to 1000 thousandths of a card",
+          name,
+          thousandths);
+      return request(Resource.GPU, thousandths);
+    }
+
     /** Adds one container's claim. */
     public Builder gpuClaim(GpuClaim claim) {
       checkArgument(
@@ -222,87 +264,115 @@ public abstract class Pod {
           "pod \"%s\": too many containers claim cards; use at most %s",
           name,
           MAX_GPU_CLAIMS);
-      claims.add(requireNonNull(claim));
+      claims = plus(claims, claim);
       return this;
     }
 
     public Builder namespace(String namespace) {
-      fields.namespace(namespace);
+      this.namespace = requireNonNull(namespace, "namespace");
       return this;
     }
 
-    public Builder namespaceLabels(Map<String, String> labels) {
-      fields.namespaceLabels(labels);
+    public Builder namespaceLabels(Map<String, String> ofNamespace) {
+      namespaceLabels = ImmutableMap.copyOf(ofNamespace);
       return this;
     }
 
     public Builder label(String key, String value) {
-      fields.putLabels(key, value);
+      labels = plus(labels, key, value);
       return this;
     }
 
     public Builder labels(Map<String, String> added) {
-      fields.putAllLabels(added);
+      added.forEach(this::label);
       return this;
     }
 
     public Builder kind(Kind kind) {
-      fields.kind(kind);
+      this.kind = requireNonNull(kind, "kind");
       return this;
     }
 
     public Builder priority(int priority) {
-      fields.priority(priority);
+      this.priority = priority;
       return this;
     }
 
     public Builder nodeSelector(String key, String value) {
-      fields.putNodeSelector(key, value);
+      nodeSelector = plus(nodeSelector, key, value);
       return this;
     }
 
     /** Adds an alternative to the required node affinity. */
     public Builder nodeAffinity(Selector term) {
-      fields.addNodeAffinity(term);
+      nodeAffinity = plus(nodeAffinity, term);
       return this;
     }
 
     /** Prefers the selected nodes, with a weight from 1 to 100. */
     public Builder preferNodes(Selector nodes, int weight) {
-      fields.addNodePreferences(NodePreference.of(nodes, weight));
+      preferences = plus(preferences, NodePreference.of(nodes, weight));
       return this;
     }
 
     public Builder toleration(Toleration toleration) {
-      fields.addTolerations(toleration);
+      tolerations = plus(tolerations, toleration);
       return this;
     }
 
     public Builder hostPort(HostPort port) {
-      fields.addHostPorts(port);
+      hostPorts = plus(hostPorts, port);
       return this;
     }
 
     public Builder podAffinity(PodAffinity term) {
-      fields.addPodAffinities(term);
+      podAffinities = plus(podAffinities, term);
       return this;
     }
 
     public Builder spread(Spread spread) {
-      fields.addSpreads(spread);
+      spreads = plus(spreads, spread);
       return this;
     }
 
     public Pod build() {
       long shares = 0;
-      for (GpuClaim claim : claims) {
-        shares += (long) claim.count() * claim.share();
+      for (int i = 0; i < claims.size(); i++) {
+        shares += (long) claims.get(i).count() * claims.get(i).share();
       }
-      return fields
-          .requests(claims.isEmpty() ? requests : requests.with(Resource.GPU, shares))
-          .gpuClaims(claims)
-          .assumedOverrides(assumed)
-          .build();
+      return ImmutablePod.of(
+          name,
+          namespace,
+          namespaceLabels,
+          labels,
+          kind,
+          priority,
+          claims.isEmpty() ? requests : requests.with(Resource.GPU, shares),
+          claims,
+          nodeSelector,
+          nodeAffinity,
+          preferences,
+          tolerations,
+          hostPorts,
+          podAffinities,
+          spreads,
+          assumed);
+    }
+
+    /** A list of this builder's own is the only kind that is an {@code ArrayList}. */
+    private static <T> List<T> plus(List<T> list, T element) {
+      requireNonNull(element);
+      List<T> own = list instanceof ArrayList ? list : new ArrayList<>(list);
+      own.add(element);
+      return own;
+    }
+
+    private static Map<String, String> plus(Map<String, String> map, String key, String value) {
+      requireNonNull(key, "key");
+      requireNonNull(value, key);
+      Map<String, String> own = map.isEmpty() ? new LinkedHashMap<>(4) : map;
+      own.put(key, value);
+      return own;
     }
 
     private void replaceClaims(long thousandths) {
@@ -314,10 +384,10 @@ public abstract class Pod {
             "gpu is %s; use a whole number of cards from 0 to %d, or a share below 1"
                 .formatted(Resource.GPU.format(thousandths), Gpu.MAX_PER_NODE));
       }
-      claims.clear();
+      claims = List.of();
       int amount = (int) thousandths;
       if (amount > 0) {
-        claims.add(whole ? GpuClaim.whole(amount / Gpu.WHOLE) : GpuClaim.share(amount));
+        gpuClaim(whole ? GpuClaim.whole(amount / Gpu.WHOLE) : GpuClaim.share(amount));
       }
     }
 

@@ -23,7 +23,7 @@ public final class Resource implements Comparable<Resource> {
 
   private final String name;
 
-  /** Where {@link Resources} keeps a built-in amount; {@link #BUILT_IN_COUNT} for the rest. */
+  /** The rank of a built-in resource; {@link #BUILT_IN_COUNT} for the rest. */
   final int position;
 
   private Resource(String name, int position) {
@@ -93,7 +93,8 @@ public final class Resource implements Comparable<Resource> {
 
   @Override
   public boolean equals(@Nullable Object other) {
-    return other instanceof Resource that && position == that.position && name.equals(that.name);
+    return this == other
+        || (other instanceof Resource that && position == that.position && name.equals(that.name));
   }
 
   @Override

@@ -2,12 +2,12 @@ package dev.berth.core.model;
 
 import static com.google.common.base.Preconditions.checkArgument;
 
+import com.google.common.primitives.Longs;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -20,16 +20,54 @@ public final class Resources {
   public static final long MAX = (1L << 62) - 1;
 
   private static final int FIXED = Resource.BUILT_IN_COUNT;
-  private static final Resources NONE = new Resources(new long[FIXED], 0, List.of());
+  private static final Resources NONE = new Resources(0, 0, 0, 0, 0, Extended.NONE);
 
-  /** The built-in resources by position, then one amount for each of {@link #extended}. */
-  private final long[] amounts;
+  /** The resources that are not built in, in their natural order, with an amount for each. */
+  private static final class Extended {
+    static final Extended NONE = new Extended(List.of(), new long[0]);
 
+    final List<Resource> names;
+    final long[] amounts;
+
+    Extended(List<Resource> names, long[] amounts) {
+      this.names = names;
+      this.amounts = amounts;
+    }
+
+    long get(Resource resource) {
+      int found = Collections.binarySearch(names, resource);
+      return found < 0 ? 0 : amounts[found];
+    }
+
+    Extended with(Resource resource, long amount) {
+      int found = Collections.binarySearch(names, resource);
+      if (found >= 0) {
+        long[] changed = amounts.clone();
+        changed[found] = amount;
+        return new Extended(names, changed);
+      }
+      List<Resource> moreNames = new ArrayList<>(names);
+      List<Long> moreAmounts = new ArrayList<>(Longs.asList(amounts));
+      moreNames.add(-found - 1, resource);
+      moreAmounts.add(-found - 1, amount);
+      return new Extended(List.copyOf(moreNames), Longs.toArray(moreAmounts));
+    }
+  }
+
+  // Fields, since an array would be one more fetch from memory for every reader.
+  private final long cpu;
+  private final long memory;
+  private final long gpu;
+  private final long pods;
   private final int listedBuiltIns;
-  private final List<Resource> extended;
+  private final Extended extended;
 
-  private Resources(long[] amounts, int listedBuiltIns, List<Resource> extended) {
-    this.amounts = amounts;
+  private Resources(
+      long cpu, long memory, long gpu, long pods, int listedBuiltIns, Extended extended) {
+    this.cpu = cpu;
+    this.memory = memory;
+    this.gpu = gpu;
+    this.pods = pods;
     this.listedBuiltIns = listedBuiltIns;
     this.extended = extended;
   }
@@ -49,41 +87,46 @@ public final class Resources {
   }
 
   /** Returns the amount in the resource's unit, or zero if it is not listed. */
+  @SuppressWarnings("ReferenceEquality") // The built-in resources are singletons.
   public long get(Resource resource) {
-    int position = resource.position;
-    if (position < FIXED) {
-      return amounts[position];
+    if (resource == Resource.CPU) {
+      return cpu;
     }
-    int found = Collections.binarySearch(extended, resource);
-    return found < 0 ? 0 : amounts[FIXED + found];
+    if (resource == Resource.MEMORY) {
+      return memory;
+    }
+    if (resource == Resource.GPU) {
+      return gpu;
+    }
+    return resource == Resource.PODS ? pods : extended.get(resource);
   }
 
   /** Whether the resource is listed, even with zero. */
   public boolean has(Resource resource) {
     return resource.position < FIXED
         ? (listedBuiltIns & 1 << resource.position) != 0
-        : Collections.binarySearch(extended, resource) >= 0;
+        : Collections.binarySearch(extended.names, resource) >= 0;
   }
 
   public boolean isEmpty() {
-    return listedBuiltIns == 0 && extended.isEmpty();
+    return listedBuiltIns == 0 && extended.names.isEmpty();
   }
 
   /** Returns the listed resources in their natural order. */
   public List<Resource> names() {
-    List<Resource> names = new ArrayList<>(FIXED + extended.size());
+    List<Resource> names = new ArrayList<>(FIXED + extended.names.size());
     for (Resource resource : Resource.BUILT_IN) {
       if (has(resource)) {
         names.add(resource);
       }
     }
-    names.addAll(extended);
+    names.addAll(extended.names);
     return Collections.unmodifiableList(names);
   }
 
   /** Returns the listed resources other than cpu, memory, gpu and pods, by name. */
   public List<Resource> extendedNames() {
-    return extended;
+    return extended.names;
   }
 
   /** Returns a copy with this Kubernetes quantity in place of any earlier amount. */
@@ -96,20 +139,16 @@ public final class Resources {
   public Resources with(Resource resource, long amount) {
     checkArgument(amount >= 0, "%s is %s; use zero or more", resource, amount);
     checkArgument(amount <= MAX, "%s is %s; use at most Resources.MAX", resource, amount);
-    if (resource.position < FIXED) {
-      long[] changed = amounts.clone();
-      changed[resource.position] = amount;
-      return new Resources(changed, listedBuiltIns | 1 << resource.position, extended);
+    if (resource.position >= FIXED) {
+      return new Resources(cpu, memory, gpu, pods, listedBuiltIns, extended.with(resource, amount));
     }
-    TreeMap<Resource, Long> all = new TreeMap<>();
-    extended.forEach(name -> all.put(name, get(name)));
-    all.put(resource, amount);
-    long[] changed = Arrays.copyOf(amounts, FIXED + all.size());
-    int next = FIXED;
-    for (long value : all.values()) {
-      changed[next++] = value;
-    }
-    return new Resources(changed, listedBuiltIns, List.copyOf(all.keySet()));
+    return new Resources(
+        resource.equals(Resource.CPU) ? amount : cpu,
+        resource.equals(Resource.MEMORY) ? amount : memory,
+        resource.equals(Resource.GPU) ? amount : gpu,
+        resource.equals(Resource.PODS) ? amount : pods,
+        listedBuiltIns | 1 << resource.position,
+        extended);
   }
 
   /** Returns a copy that does not list the resource. */
@@ -132,16 +171,18 @@ public final class Resources {
   }
 
   private Resources combine(Resources other, int sign) {
-    long[] combined = amounts.clone();
-    for (int i = 0; i < FIXED; i++) {
-      combined[i] = clamp(amounts[i] + sign * other.amounts[i]);
+    Extended rest = extended;
+    for (int i = 0; i < other.extended.amounts.length; i++) {
+      Resource name = other.extended.names.get(i);
+      rest = rest.with(name, clamp(get(name) + sign * other.extended.amounts[i]));
     }
-    Resources result = new Resources(combined, listedBuiltIns | other.listedBuiltIns, extended);
-    for (int i = 0; i < other.extended.size(); i++) {
-      Resource name = other.extended.get(i);
-      result = result.with(name, clamp(get(name) + sign * other.amounts[FIXED + i]));
-    }
-    return result;
+    return new Resources(
+        clamp(cpu + sign * other.cpu),
+        clamp(memory + sign * other.memory),
+        clamp(gpu + sign * other.gpu),
+        clamp(pods + sign * other.pods),
+        listedBuiltIns | other.listedBuiltIns,
+        rest);
   }
 
   private static long clamp(long amount) {
@@ -152,13 +193,18 @@ public final class Resources {
   public boolean equals(@Nullable Object other) {
     return other instanceof Resources that
         && listedBuiltIns == that.listedBuiltIns
-        && Arrays.equals(amounts, that.amounts)
-        && extended.equals(that.extended);
+        && cpu == that.cpu
+        && memory == that.memory
+        && gpu == that.gpu
+        && pods == that.pods
+        && Arrays.equals(extended.amounts, that.extended.amounts)
+        && extended.names.equals(that.extended.names);
   }
 
   @Override
   public int hashCode() {
-    return 31 * Arrays.hashCode(amounts) + listedBuiltIns;
+    long mixed = ((cpu * 1_000_003 + memory) * 1_000_003 + gpu) * 1_000_003 + pods;
+    return 31 * (Long.hashCode(mixed) + Arrays.hashCode(extended.amounts)) + listedBuiltIns;
   }
 
   @Override

@@ -2,6 +2,7 @@ package dev.berth.core.plugin;
 
 import dev.berth.core.model.Pod;
 import java.util.function.BiPredicate;
+import java.util.function.Function;
 
 /** Removes nodes from a pod's choice. The standard filters are always on; these come after them. */
 @FunctionalInterface
@@ -15,6 +16,23 @@ public interface Filter extends Plugin {
   /** Returns a filter that declares nothing: always correct, and asked anew for each decision. */
   static Filter of(String name, BiPredicate<Pod, NodeView> test) {
     return named(name, (pod, cluster) -> node -> test.test(pod, node));
+  }
+
+  /**
+   * Returns a filter whose answers the search may cache. The test sees only what {@code key} took
+   * from the pod, so the key cannot miss anything.
+   *
+   * @param reads what the test reads from a node
+   * @param key gives an immutable value with {@code equals}, never null
+   */
+  static <K> Filter declared(
+      String name, Reads reads, Function<Pod, K> key, BiPredicate<K, NodeView> test) {
+    return named(
+        name,
+        (pod, cluster) -> {
+          K taken = key.apply(pod);
+          return NodeFilter.declared(reads, taken, node -> test.test(taken, node));
+        });
   }
 
   /** Returns the same filter under a name. */

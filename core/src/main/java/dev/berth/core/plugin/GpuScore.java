@@ -6,7 +6,8 @@ import dev.berth.core.model.GpuSet;
 /**
  * A prepared score that chooses cards together with the node: the cards it rated are the ones that
  * the pod gets. If several apply, the one with the greatest weight chooses, the first among equals,
- * and all rate its choice. A node's score is the mean over the pod's claims.
+ * and all rate its choice. A node's score is the mean over the pod's claims. It can be a lambda:
+ * {@code (GpuScore) (node, claim, gpus) -> 50}.
  */
 public interface GpuScore extends NodeScore, GpuChooser {
   /** Rates, from 0 to {@link #max}, the claim going onto these cards of the node. */

@@ -42,7 +42,7 @@ public abstract class Profile {
 
   /**
    * The most bytes that the search's indexes take; 256 MiB by default. The index that all shapes
-   * share takes about 240 bytes a node, and one for a single shape 9. Shapes that find no room are
+   * share takes up to 160 bytes a node, and one for a single shape 9. Shapes that find no room are
    * scanned, with the same result.
    */
   public abstract long indexMemory();

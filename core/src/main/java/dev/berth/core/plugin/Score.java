@@ -1,6 +1,7 @@
 package dev.berth.core.plugin;
 
 import dev.berth.core.model.Pod;
+import java.util.function.Function;
 import java.util.function.ToDoubleBiFunction;
 
 /** Rates the nodes that fit a pod from 0 to 100. The highest weighted sum wins. */
@@ -16,6 +17,23 @@ public interface Score extends Plugin {
   /** Returns a score that declares nothing: always correct, and asked anew for each decision. */
   static Score of(String name, ToDoubleBiFunction<Pod, NodeView> rating) {
     return named(name, (pod, cluster) -> node -> rating.applyAsDouble(pod, node));
+  }
+
+  /**
+   * Returns a score whose answers the search may cache. The rating sees only what {@code key} took
+   * from the pod, so the key cannot miss anything.
+   *
+   * @param reads what the rating reads from a node
+   * @param key gives an immutable value with {@code equals}, never null
+   */
+  static <K> Score declared(
+      String name, Reads reads, Function<Pod, K> key, ToDoubleBiFunction<K, NodeView> rating) {
+    return named(
+        name,
+        (pod, cluster) -> {
+          K taken = key.apply(pod);
+          return NodeScore.declared(reads, taken, node -> rating.applyAsDouble(taken, node));
+        });
   }
 
   /** Returns the same score under a name. */

@@ -2,7 +2,7 @@ package dev.berth.core.plugin;
 
 /** How the best node is found. Every mode gives the same answer. */
 public enum SearchMode {
-  /** Keeps an index for each common pod shape. The default. */
+  /** Keeps indexes, so that it looks at few nodes. The default. */
   TUNED,
 
   /** Asks every plugin about every node and recounts pods each time. The slow reference. */

@@ -109,4 +109,25 @@ class ModelsTest {
         .addEqualityGroup(Selector.none())
         .testEquals();
   }
+
+  @Test
+  void podBuilder_leavesBuiltPodsAlone() {
+    Pod.Builder builder =
+        Pod.builder("p")
+            .label("a", "1")
+            .label("b", "2")
+            .toleration(Toleration.of("x"))
+            .toleration(Toleration.of("y"))
+            .gpuShare(250);
+    Pod first = builder.build();
+    Pod same = first.toBuilder().build();
+
+    builder.label("c", "3").toleration(Toleration.of("z"));
+    first.toBuilder().label("c", "3").toleration(Toleration.of("z")).gpuClaim(GpuClaim.whole(1));
+
+    assertThat(first).isEqualTo(same);
+    assertThat(first.labels()).containsOnlyKeys("a", "b");
+    assertThat(first.tolerations()).hasSize(2);
+    assertThat(first.gpuClaims()).containsExactly(GpuClaim.share(250));
+  }
 }

@@ -11,4 +11,7 @@ public interface Account {
 
   /** The node was added, changed or removed, with the same holdings on both sides. */
   default void nodeChanged(NodeState before, NodeState after) {}
+
+  /** The gaps that removed nodes left were closed, outside any transaction. */
+  default void slotsMoved() {}
 }

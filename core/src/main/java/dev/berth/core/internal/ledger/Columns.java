@@ -13,6 +13,16 @@ public final class Columns {
   /** Whether the node is open, has a pod slot, and all its cards are there and healthy. */
   public final boolean[] ordinary;
 
+  /** Whether it is all of that, open or not. */
+  public final boolean[] sound;
+
+  public final NodeType[] type;
+
+  // What would be free with all but the permanent pods gone. Their cards are not taken off.
+  public final long[] emptiedCpu;
+  public final long[] emptiedMemory;
+  public final int[] healthyGpus;
+
   Columns(int slots) {
     cpu = new long[slots];
     memory = new long[slots];
@@ -20,18 +30,60 @@ public final class Columns {
     largestShare = new int[slots];
     freeGpu = new int[slots];
     ordinary = new boolean[slots];
+    sound = new boolean[slots];
+    type = new NodeType[slots];
+    emptiedCpu = new long[slots];
+    emptiedMemory = new long[slots];
+    healthyGpus = new int[slots];
   }
 
   void set(int slot, NodeState node) {
+    type[slot] = node.type();
+    healthyGpus[slot] = node.healthyGpus().size();
+    setRoom(slot, node);
+    setCards(slot, node);
+    setEmptied(slot, node);
+  }
+
+  /** Writes only what the coming or going of this holding can have changed. */
+  void update(int slot, NodeState node, Holding changed) {
+    setRoom(slot, node);
+    if (!changed.simple || node.free(Resource.PODS) <= 1) {
+      setCards(slot, node);
+    }
+    if (changed.permanent) {
+      setEmptied(slot, node);
+    }
+  }
+
+  private void setRoom(int slot, NodeState node) {
     cpu[slot] = node.free(Resource.CPU);
     memory[slot] = node.free(Resource.MEMORY);
-    idleGpus[slot] = Long.bitCount(node.idleGpuBits());
+  }
+
+  private void setCards(int slot, NodeState node) {
+    idleGpus[slot] = node.idleGpus().size();
     largestShare[slot] = node.largestFreeShare();
     freeGpu[slot] = (int) node.free(Resource.GPU);
-    ordinary[slot] =
-        node.open()
+    sound[slot] =
+        node.known()
             && node.free(Resource.PODS) > 0
             && node.healthyGpuBits() == node.presentGpuBits()
             && !node.hasStrayGpus();
+    ordinary[slot] = sound[slot] && node.open();
+  }
+
+  private void setEmptied(int slot, NodeState node) {
+    long lastingCpu = 0;
+    long lastingMemory = 0;
+    for (int i = 0; i < node.holdingCount(); i++) {
+      Holding holding = node.holding(i);
+      if (holding.permanent) {
+        lastingCpu = NodeState.sum(lastingCpu, holding.cpu);
+        lastingMemory = NodeState.sum(lastingMemory, holding.memory);
+      }
+    }
+    emptiedCpu[slot] = node.type().freeCpu(lastingCpu);
+    emptiedMemory[slot] = node.type().freeMemory(lastingMemory);
   }
 }

@@ -7,29 +7,66 @@ import dev.berth.core.model.Placement;
 import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resource;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/**
- * An entry of the ledger.
- *
- * @param owner what the pod belongs to, such as a gang. One owner's reservations fall together.
- * @param charge what an account needs to book this entry again after an undo, such as quota cells
- */
-public record Holding(
-    Pod pod,
-    String node,
-    List<GpuSet> gpusByClaim,
-    long gpuCost,
-    boolean provisional,
-    State state,
-    @Nullable Object owner,
-    @Nullable Object charge)
-    implements Placement {
+/** An entry of the ledger. Immutable. */
+public final class Holding implements Placement {
+  private final Pod pod;
+  private final String node;
+  private final List<GpuSet> gpusByClaim;
+  private final long gpuCost;
+  private final boolean provisional;
+  private final State state;
+  private final @Nullable Object owner;
+  private final @Nullable Object charge;
+
+  /** Where the node was when this was made, which spares a lookup by name while it stays there. */
+  final int likelySlot;
+
+  // By the time of its release a pod has left the processor's caches, so these are copied from it.
+  final long cpu;
+  final long memory;
+  final boolean permanent;
+
+  /** Whether cpu, memory and a pod slot are all that it takes and is assumed to take. */
+  final boolean simple;
+
+  @SuppressWarnings("checkstyle:ParameterNumber")
+  private Holding(
+      Pod pod,
+      String node,
+      int likelySlot,
+      List<GpuSet> gpusByClaim,
+      long gpuCost,
+      boolean provisional,
+      State state,
+      @Nullable Object owner,
+      @Nullable Object charge) {
+    this.pod = pod;
+    this.node = node;
+    this.likelySlot = likelySlot;
+    this.gpusByClaim = gpusByClaim;
+    this.gpuCost = gpuCost;
+    this.provisional = provisional;
+    this.state = state;
+    this.owner = owner;
+    this.charge = charge;
+    cpu = pod.requests().get(Resource.CPU);
+    memory = pod.requests().get(Resource.MEMORY);
+    permanent = pod.kind().permanent();
+    simple =
+        pod.gpuClaims().isEmpty()
+            && pod.requests().extendedNames().isEmpty()
+            && pod.assumedRequest(Resource.CPU) == cpu
+            && pod.assumedRequest(Resource.MEMORY) == memory;
+  }
 
   /** Returns a starting pod's hold on these cards. */
   public static Holding of(Pod pod, NodeState node, List<GpuSet> gpusByClaim) {
     long cost = costOf(pod, node, gpusByClaim);
-    return new Holding(pod, node.name(), gpusByClaim, cost, false, State.STARTING, null, null);
+    return new Holding(
+        pod, node.name(), node.slot(), gpusByClaim, cost, false, State.STARTING, null, null);
   }
 
   private static long costOf(Pod pod, NodeState node, List<GpuSet> gpusByClaim) {
@@ -50,6 +87,51 @@ public record Holding(
   }
 
   @Override
+  public Pod pod() {
+    return pod;
+  }
+
+  @Override
+  public String node() {
+    return node;
+  }
+
+  @Override
+  public List<GpuSet> gpusByClaim() {
+    return gpusByClaim;
+  }
+
+  @Override
+  public long gpuCost() {
+    return gpuCost;
+  }
+
+  @Override
+  public boolean provisional() {
+    return provisional;
+  }
+
+  @Override
+  public State state() {
+    return state;
+  }
+
+  /** What the pod belongs to, such as a gang. One owner's reservations fall together. */
+  public @Nullable Object owner() {
+    return owner;
+  }
+
+  /** What an account needs to book this entry again after an undo, such as quota cells. */
+  public @Nullable Object charge() {
+    return charge;
+  }
+
+  /** Whether the pod is never evicted. */
+  public boolean permanent() {
+    return permanent;
+  }
+
+  @Override
   public GpuSet gpus() {
     long bits = 0;
     for (int i = 0; i < gpusByClaim.size(); i++) {
@@ -59,20 +141,44 @@ public record Holding(
   }
 
   public Holding in(State next) {
-    return new Holding(pod, node, gpusByClaim, gpuCost, provisional, next, owner, charge);
+    return with(next, owner, charge);
   }
 
   public Holding ownedBy(@Nullable Object next) {
-    return new Holding(pod, node, gpusByClaim, gpuCost, provisional, state, next, charge);
+    return with(state, next, charge);
   }
 
   public Holding chargedTo(@Nullable Object next) {
-    return new Holding(pod, node, gpusByClaim, gpuCost, provisional, state, owner, next);
+    return with(state, owner, next);
+  }
+
+  private Holding with(State inState, @Nullable Object ownedBy, @Nullable Object chargedTo) {
+    return new Holding(
+        pod, node, likelySlot, gpusByClaim, gpuCost, provisional, inState, ownedBy, chargedTo);
   }
 
   /** Returns this hold on other cards, or priced again for the node's present cards. */
   public Holding seated(NodeState on, List<GpuSet> cards, boolean guessed) {
-    return new Holding(pod, node, cards, costOf(pod, on, cards), guessed, state, owner, charge);
+    long cost = costOf(pod, on, cards);
+    return new Holding(pod, node, likelySlot, cards, cost, guessed, state, owner, charge);
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof Holding that
+        && node.equals(that.node)
+        && state == that.state
+        && gpuCost == that.gpuCost
+        && provisional == that.provisional
+        && gpusByClaim.equals(that.gpusByClaim)
+        && pod.equals(that.pod)
+        && Objects.equals(owner, that.owner)
+        && Objects.equals(charge, that.charge);
+  }
+
+  @Override
+  public int hashCode() {
+    return 31 * name().hashCode() + node.hashCode();
   }
 
   @Override

@@ -22,11 +22,8 @@ import org.jspecify.annotations.Nullable;
 public final class Ledger {
   private static final int FIRST_CAPACITY = 16;
 
-  /** A holding with its node's slot, which spares a release the lookup by name. */
-  private record Entry(Holding holding, int slot) {}
-
   private final Map<String, Integer> slots = new HashMap<>();
-  private final Map<String, Entry> holdings = new HashMap<>();
+  private final Map<String, Holding> holdings = new HashMap<>();
   private final SetMultimap<Object, String> reservations = LinkedHashMultimap.create();
   private final List<Account> accounts = new ArrayList<>();
   private final List<Runnable> undoLog = new ArrayList<>();
@@ -98,23 +95,22 @@ public final class Ledger {
 
   public void add(Holding holding) {
     checkState(!holdings.containsKey(holding.name()), "%s is booked already", holding.name());
-    int slot = slotFor(holding.node());
+    int slot = slotFor(holding);
     NodeState before = nodes[slot];
-    onRollback(() -> unbook(holding, slot, before));
+    onRollback(() -> unbook(holding.name(), holding, slot, before));
     book(holding, slot, before.with(holding));
   }
 
   /** Takes a pod off the books, and returns its holding if it had one. */
   public @Nullable Holding remove(String pod) {
-    Entry entry = holdings.get(pod);
-    if (entry == null) {
+    Holding holding = holdings.get(pod);
+    if (holding == null) {
       return null;
     }
-    Holding holding = entry.holding();
-    int slot = entry.slot();
+    int slot = slotFor(holding);
     NodeState before = nodes[slot];
     onRollback(() -> book(holding, slot, before));
-    unbook(holding, slot, before.without(holding));
+    unbook(pod, holding, slot, before.without(holding));
     if (!before.known() && before.holdingCount() == 1) {
       vacate(slot);
     }
@@ -172,8 +168,7 @@ public final class Ledger {
   }
 
   public @Nullable Holding holding(String pod) {
-    Entry entry = holdings.get(pod);
-    return entry == null ? null : entry.holding();
+    return holdings.get(pod);
   }
 
   public @Nullable NodeState node(String name) {
@@ -225,8 +220,8 @@ public final class Ledger {
   }
 
   private void book(Holding holding, int slot, NodeState after) {
-    set(slot, after);
-    holdings.put(holding.name(), new Entry(holding, slot));
+    set(slot, after, holding);
+    holdings.put(holding.name(), holding);
     if (holding.state() == Placement.State.RESERVED) {
       reservations.put(requireNonNull(holding.owner()), holding.name());
     }
@@ -235,11 +230,11 @@ public final class Ledger {
     }
   }
 
-  private void unbook(Holding holding, int slot, NodeState after) {
-    set(slot, after);
-    holdings.remove(holding.name());
+  private void unbook(String pod, Holding holding, int slot, NodeState after) {
+    set(slot, after, holding);
+    holdings.remove(pod);
     if (holding.state() == Placement.State.RESERVED) {
-      reservations.remove(holding.owner(), holding.name());
+      reservations.remove(holding.owner(), pod);
     }
     for (int i = 0; i < accounts.size(); i++) {
       accounts.get(i).removed(holding, after);
@@ -255,6 +250,14 @@ public final class Ledger {
   private void announce(int slot, NodeState before, NodeState after) {
     set(slot, after);
     accounts.forEach(account -> account.nodeChanged(before, after));
+  }
+
+  @SuppressWarnings("ReferenceEquality") // The very same string is enough to know, and is quick.
+  private int slotFor(Holding holding) {
+    int likely = holding.likelySlot;
+    return likely >= 0 && likely < slotCount && nodes[likely].name() == holding.node()
+        ? likely
+        : slotFor(holding.node());
   }
 
   private int slotFor(String name) {
@@ -295,6 +298,12 @@ public final class Ledger {
     changes.add(slot);
   }
 
+  private void set(int slot, NodeState node, Holding changed) {
+    nodes[slot] = node;
+    columns.update(slot, node, changed);
+    changes.add(slot);
+  }
+
   /** Closes the gaps that removed nodes left, keeping the order. */
   private void compact() {
     nodes = nodes().toArray(NodeState[]::new);
@@ -302,19 +311,17 @@ public final class Ledger {
     for (int slot = 0; slot < slotCount; slot++) {
       nodes[slot] = nodes[slot].movedTo(slot);
       slots.put(nodes[slot].name(), slot);
-      for (Holding holding : nodes[slot].holdings()) {
-        holdings.put(holding.name(), new Entry(holding, slot));
-      }
     }
     layout++;
     reallocate(Math.max(FIRST_CAPACITY, slotCount + slotCount / 4));
+    accounts.forEach(Account::slotsMoved);
   }
 
   private void reallocate(int capacity) {
     nodes = Arrays.copyOf(nodes, capacity);
     Arrays.fill(nodes, slotCount, capacity, NodeState.VACANT);
     columns = new Columns(capacity);
-    for (int slot = 0; slot < slotCount; slot++) {
+    for (int slot = 0; slot < capacity; slot++) {
       columns.set(slot, nodes[slot]);
     }
     changes.reset(capacity);

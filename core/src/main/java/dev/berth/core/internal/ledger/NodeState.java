@@ -7,7 +7,6 @@ import dev.berth.core.model.Placement;
 import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resource;
 import dev.berth.core.model.Resources;
-import dev.berth.core.model.Taint;
 import dev.berth.core.plugin.NodeView;
 import java.util.Arrays;
 import java.util.Collections;
@@ -24,68 +23,74 @@ public final class NodeState implements NodeView {
   static final NodeState VACANT = unknown("(vacant)", -1);
 
   private final Node node;
-  private final Resources allocatable;
+  private final NodeType type;
   private final boolean known;
-  private final boolean open;
-  private final boolean tainted;
   private final int slot;
   private final Holding[] holdings;
-  private final Resources requested;
-  private final long assumedCpu;
-  private final long assumedMemory;
-  private final Cards cards;
-
-  // Scores read these a hundred times a decision, so they are copied here from the objects above.
-  private final long allocatableCpu;
-  private final long allocatableMemory;
   private final long usedCpu;
   private final long usedMemory;
+  private final long assumedCpu;
+  private final long assumedMemory;
+
+  /** The sum of the requests that list an extended resource. Only those amounts are read. */
+  private final Resources extended;
+
+  private final Cards cards;
+
+  // Copied from the objects above, which a pod without cards then never has to fetch from memory.
+  private final String name;
   private final GpuSet healthyGpus;
   private final GpuSet idleGpus;
+  private final int freeGpu;
+  private final long usedGpu;
 
   private NodeState(Node node, boolean known, int slot) {
     this.node = node;
-    this.slot = slot;
-    this.tainted = !node.taints().isEmpty();
-    this.allocatable = node.allocatable();
     this.known = known;
-    this.open =
-        node.ready()
-            && !node.cordoned()
-            && node.taints().stream().allMatch(t -> t.effect() == Taint.Effect.PREFER_NO_SCHEDULE);
-    this.holdings = new Holding[0];
-    this.requested = Resources.none();
-    this.assumedCpu = 0;
-    this.assumedMemory = 0;
-    this.cards = Cards.unused(node.gpus());
-    this.allocatableCpu = allocatable.get(Resource.CPU);
-    this.allocatableMemory = allocatable.get(Resource.MEMORY);
-    this.usedCpu = 0;
-    this.usedMemory = 0;
-    this.healthyGpus = GpuSet.ofBits(cards.healthy);
-    this.idleGpus = healthyGpus;
+    this.slot = slot;
+    type = NodeType.of(node);
+    holdings = new Holding[0];
+    usedCpu = 0;
+    usedMemory = 0;
+    assumedCpu = 0;
+    assumedMemory = 0;
+    extended = Resources.none();
+    cards = Cards.unused(node.gpus());
+    name = node.name();
+    healthyGpus = GpuSet.ofBits(cards.healthy);
+    idleGpus = healthyGpus;
+    freeGpu = (int) cards.free;
+    usedGpu = 0;
   }
 
   private NodeState(NodeState before, Holding[] holdings, Holding changed, int sign) {
-    Pod pod = changed.pod();
-    this.node = before.node;
-    this.slot = before.slot;
-    this.tainted = before.tainted;
-    this.allocatable = before.allocatable;
-    this.known = before.known;
-    this.open = before.open;
     this.holdings = holdings;
-    this.requested =
-        sign > 0 ? before.requested.plus(pod.requests()) : before.requested.minus(pod.requests());
-    this.assumedCpu = sum(before.assumedCpu, sign * pod.assumedRequest(Resource.CPU));
-    this.assumedMemory = sum(before.assumedMemory, sign * pod.assumedRequest(Resource.MEMORY));
-    this.cards = before.cards.plus(changed, sign);
-    this.allocatableCpu = before.allocatableCpu;
-    this.allocatableMemory = before.allocatableMemory;
-    this.usedCpu = requested.get(Resource.CPU);
-    this.usedMemory = requested.get(Resource.MEMORY);
-    this.healthyGpus = before.healthyGpus;
-    this.idleGpus = GpuSet.ofBits(cards.idle);
+    node = before.node;
+    type = before.type;
+    known = before.known;
+    slot = before.slot;
+    name = before.name;
+    healthyGpus = before.healthyGpus;
+    usedCpu = sum(before.usedCpu, sign * changed.cpu);
+    usedMemory = sum(before.usedMemory, sign * changed.memory);
+    if (changed.simple) {
+      assumedCpu = sum(before.assumedCpu, sign * changed.cpu);
+      assumedMemory = sum(before.assumedMemory, sign * changed.memory);
+      extended = before.extended;
+      cards = before.cards;
+      idleGpus = before.idleGpus;
+      freeGpu = before.freeGpu;
+      usedGpu = before.usedGpu;
+    } else {
+      Pod pod = changed.pod();
+      assumedCpu = sum(before.assumedCpu, sign * pod.assumedRequest(Resource.CPU));
+      assumedMemory = sum(before.assumedMemory, sign * pod.assumedRequest(Resource.MEMORY));
+      extended = sum(before.extended, pod.requests(), sign);
+      cards = before.cards.plus(changed, sign);
+      idleGpus = GpuSet.ofBits(cards.idle);
+      freeGpu = (int) cards.free;
+      usedGpu = cards.used;
+    }
   }
 
   /** Returns the node with nothing on it. */
@@ -98,8 +103,15 @@ public final class NodeState implements NodeView {
     return new NodeState(Node.builder(name).ready(false).build(), false, slot);
   }
 
-  private static long sum(long amount, long change) {
+  static long sum(long amount, long change) {
     return Math.min(Resources.MAX, amount + change);
+  }
+
+  private static Resources sum(Resources amounts, Resources change, int sign) {
+    if (change.extendedNames().isEmpty()) {
+      return amounts;
+    }
+    return sign > 0 ? amounts.plus(change) : amounts.minus(change);
   }
 
   public NodeState with(Holding holding) {
@@ -118,7 +130,7 @@ public final class NodeState implements NodeView {
     Holding[] fewer = Arrays.copyOf(holdings, holdings.length - 1);
     System.arraycopy(holdings, at + 1, fewer, at, fewer.length - at);
     // A sum that stopped at the maximum has lost the amount to go back to.
-    return isSaturatedFor(holding.pod())
+    return isSaturatedFor(holding)
         ? new NodeState(node, known, slot).withAll(fewer)
         : new NodeState(this, fewer, holding, -1);
   }
@@ -159,18 +171,18 @@ public final class NodeState implements NodeView {
     return result;
   }
 
-  private boolean isSaturatedFor(Pod pod) {
-    List<Resource> extended = pod.requests().extendedNames();
-    for (int i = 0; i < extended.size(); i++) {
-      if (requested.get(extended.get(i)) == Resources.MAX) {
+  private boolean isSaturatedFor(Holding holding) {
+    long largest = Math.max(Math.max(assumedCpu, assumedMemory), Math.max(usedCpu, usedMemory));
+    if (largest == Resources.MAX || holding.simple) {
+      return largest == Resources.MAX;
+    }
+    List<Resource> names = holding.pod().requests().extendedNames();
+    for (int i = 0; i < names.size(); i++) {
+      if (extended.get(names.get(i)) == Resources.MAX) {
         return true;
       }
     }
-    long largest =
-        Math.max(
-            Math.max(assumedCpu, assumedMemory),
-            Math.max(requested.get(Resource.CPU), requested.get(Resource.MEMORY)));
-    return largest == Resources.MAX || cards.saturated;
+    return cards.saturated;
   }
 
   /** False for a vacant slot, and for a node of which only pods have been reported. */
@@ -178,15 +190,13 @@ public final class NodeState implements NodeView {
     return known;
   }
 
-  /** Whether it is the same node with the very same use of cards. False if in doubt. */
-  @SuppressWarnings("ReferenceEquality")
-  public boolean differsOnlyInRequestsFrom(NodeState other) {
-    return node == other.node && cards == other.cards;
+  public NodeType type() {
+    return type;
   }
 
   /** Whether the node is ready and needs no toleration. */
   public boolean open() {
-    return open;
+    return type.open;
   }
 
   /** Whether this is a state of that very object. */
@@ -197,7 +207,7 @@ public final class NodeState implements NodeView {
 
   /** Whether the node has any taint, soft or not. */
   public boolean tainted() {
-    return tainted;
+    return !type.taints.isEmpty();
   }
 
   /** Its slot in the ledger when this state was made, or -1 if it is in none. */
@@ -223,11 +233,11 @@ public final class NodeState implements NodeView {
   }
 
   public long healthyGpuBits() {
-    return cards.healthy;
+    return healthyGpus.bits();
   }
 
   public long idleGpuBits() {
-    return cards.idle;
+    return idleGpus.bits();
   }
 
   public int largestFreeShare() {
@@ -246,7 +256,7 @@ public final class NodeState implements NodeView {
 
   @Override
   public String name() {
-    return node.name();
+    return name;
   }
 
   @Override
@@ -254,15 +264,12 @@ public final class NodeState implements NodeView {
     return node.labels().get(key);
   }
 
-  // The built-in resources are singletons, and these are the hottest calls there are.
   @Override
-  @SuppressWarnings("ReferenceEquality")
   public long allocatable(Resource resource) {
-    if (resource == Resource.CPU) {
-      return allocatableCpu;
-    }
-    return resource == Resource.MEMORY ? allocatableMemory : allocatable.get(resource);
+    return type.allocatable.get(resource);
   }
+
+  // The built-in resources are singletons, and these are the hottest calls there are.
 
   @Override
   @SuppressWarnings("ReferenceEquality")
@@ -273,7 +280,10 @@ public final class NodeState implements NodeView {
     if (resource == Resource.MEMORY) {
       return usedMemory;
     }
-    return resource == Resource.GPU ? cards.used : requested.get(resource);
+    if (resource == Resource.GPU) {
+      return usedGpu;
+    }
+    return resource == Resource.PODS ? holdings.length : extended.get(resource);
   }
 
   @Override
@@ -288,13 +298,13 @@ public final class NodeState implements NodeView {
   @Override
   @SuppressWarnings("ReferenceEquality")
   public long free(Resource resource) {
-    if (resource == Resource.GPU) {
-      return cards.free;
+    if (resource == Resource.CPU) {
+      return type.freeCpu(usedCpu);
     }
-    if (allocatable.has(resource)) {
-      return Math.max(0, allocatable.get(resource) - requested.get(resource));
+    if (resource == Resource.MEMORY) {
+      return type.freeMemory(usedMemory);
     }
-    return resource == Resource.PODS || node.unlimited() ? Resources.MAX : 0;
+    return resource == Resource.GPU ? freeGpu : type.free(resource, used(resource));
   }
 
   @Override

@@ -1,89 +1,113 @@
 package dev.berth.core.internal.rules;
 
-import static java.util.Objects.requireNonNull;
-
-import com.google.common.collect.HashMultiset;
-import com.google.common.collect.Multiset;
-import com.google.common.collect.TreeMultiset;
+import com.google.common.primitives.Ints;
 import dev.berth.core.internal.ledger.NodeState;
 import dev.berth.core.plugin.DomainCounts;
 import dev.berth.core.plugin.NodeView;
 import java.util.List;
-import java.util.SortedSet;
-import java.util.function.Function;
 
 /** Pods by domain, with the least and the most at hand. */
 final class Counter implements DomainCounts {
   private final DomainRule rule;
-  private final Function<DomainRule, SortedSet<String>> eligible;
-  private final Multiset<String> pods = HashMultiset.create();
+  private final boolean everyNodeCounts;
+  private final Domains domains;
+  private final Topology topology;
+  private final IntCounts pods = new IntCounts();
 
-  /** The count of each domain that has pods. */
-  private final TreeMultiset<Integer> levels = TreeMultiset.create();
+  /** At each index from 1, how many domains have that many pods. */
+  private int[] levels = new int[2];
 
-  Counter(DomainRule rule, Function<DomainRule, SortedSet<String>> eligible) {
+  /** No domain that has pods has fewer. */
+  private int floor = 1;
+
+  private int max;
+  private int total;
+
+  Counter(DomainRule rule, Topology topology) {
     this.rule = rule;
-    this.eligible = eligible;
+    this.topology = topology;
+    everyNodeCounts = rule.admitsAll();
+    domains = topology.acquire(rule.topologyKey());
   }
 
-  static Counter counting(
-      PodQuery query, List<NodeState> nodes, Function<DomainRule, SortedSet<String>> eligible) {
-    Counter counter = new Counter(query.rule(), eligible);
+  /** Counts the query's pods on these nodes. */
+  Counter counting(PodQuery query, List<NodeState> nodes) {
     for (NodeState node : nodes) {
       for (int i = 0; i < node.holdingCount(); i++) {
         if (query.counts(node.holding(i))) {
-          counter.add(node, 1);
+          add(node, 1);
         }
       }
     }
-    return counter;
+    return this;
+  }
+
+  /** Says that no change will be counted any more. */
+  void close() {
+    topology.release(rule.topologyKey());
   }
 
   /** Counts one more pod on this node, or with -1 one fewer. */
   void add(NodeState node, int change) {
-    String domain = rule.domainOf(node);
-    if (domain == null) {
+    boolean counts = node.known() && (everyNodeCounts || rule.domainOf(node) != null);
+    int domain = counts ? domains.of(node) : Domains.NONE;
+    if (domain == Domains.NONE) {
       return;
     }
-    int before = change > 0 ? pods.add(domain, 1) : pods.remove(domain, 1);
-    if (before + change > 0) {
-      levels.add(before + change);
-    }
-    if (before > 0) {
-      levels.remove(before);
-    }
+    int before = pods.add(domain, change);
+    int after = before + change;
+    total += change;
+    levels = Ints.ensureCapacity(levels, after + 1, after);
+    levels[before]--;
+    levels[after]++;
+    floor = Math.min(floor, Math.max(1, after));
+    max = after > max || (before == max && levels[before] == 0) ? after : max;
   }
 
   /** Returns the first by name of the emptiest domains, or an empty string. */
   String emptiest() {
     int min = min();
-    return eligible.apply(rule).stream().filter(d -> pods.count(d) == min).findFirst().orElse("");
+    return topology.eligible(rule).stream()
+        .filter(name -> pods.get(domains.named(name)) == min)
+        .findFirst()
+        .orElse("");
+  }
+
+  /** Whether the node has the label, and at most this many pods in its domain. */
+  boolean hasAtMost(long limit, NodeView node) {
+    int domain = domains.of(node);
+    return pods.get(domain) <= limit
+        && (domain != Domains.NONE || node.label(rule.topologyKey()) != null);
   }
 
   @Override
   public int at(NodeView node) {
-    return pods.count(node.label(rule.topologyKey()));
+    return total == 0 ? 0 : pods.get(domains.of(node));
   }
 
   @Override
   public int total() {
-    return pods.size();
+    return total;
   }
 
   @Override
   public int domains() {
-    return eligible.apply(rule).size();
+    return everyNodeCounts ? domains.size() : topology.eligible(rule).size();
   }
 
   @Override
   public int min() {
-    return pods.isEmpty() || pods.elementSet().size() < domains()
-        ? 0
-        : requireNonNull(levels.elementSet().first());
+    if (total == 0 || pods.size() < domains()) {
+      return 0;
+    }
+    while (levels[floor] == 0) {
+      floor++;
+    }
+    return floor;
   }
 
   @Override
   public int max() {
-    return pods.isEmpty() ? 0 : requireNonNull(levels.elementSet().last());
+    return max;
   }
 }

@@ -46,6 +46,13 @@ record DomainRule(
         spread.honorTaints() ? pod.tolerations() : null);
   }
 
+  boolean admitsAll() {
+    return otherKeys.isEmpty()
+        && nodeSelector.isEmpty()
+        && nodeAffinity.isEmpty()
+        && tolerations == null;
+  }
+
   /** Returns the node's domain, or null if it does not count. */
   @Nullable String domainOf(NodeState state) {
     Node node = state.node();
@@ -53,7 +60,7 @@ record DomainRule(
         state.known()
             && (otherKeys.isEmpty() || node.labels().keySet().containsAll(otherKeys))
             && NodeRules.matches(nodeSelector, nodeAffinity, node)
-            && (tolerations == null || NodeRules.isOpenTo(tolerations, node));
+            && (tolerations == null || NodeRules.isOpenTo(tolerations, state.type()));
     return counts ? state.label(topologyKey) : null;
   }
 

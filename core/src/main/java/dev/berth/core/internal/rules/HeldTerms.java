@@ -1,7 +1,5 @@
 package dev.berth.core.internal.rules;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.berth.core.internal.ledger.NodeState;
 import dev.berth.core.model.Pod;
 import dev.berth.core.model.PodAffinity;
@@ -10,19 +8,23 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.SortedSet;
-import java.util.function.Function;
 
 /** The affinity terms that placed pods state, with where those pods are. */
 final class HeldTerms {
   private record Stated(String namespace, PodAffinity term) {}
 
-  private final Map<Stated, Counter> holders = new HashMap<>();
-  private final SelectorIndex<Stated> index = new SelectorIndex<>();
-  private final Function<DomainRule, SortedSet<String>> eligible;
+  private record Held(String namespace, HeldAffinity affinity) {}
 
-  HeldTerms(Function<DomainRule, SortedSet<String>> eligible) {
-    this.eligible = eligible;
+  private final Map<Stated, Counter> holders = new HashMap<>();
+  private final SelectorIndex<Held> index = new SelectorIndex<>();
+  private final Topology topology;
+
+  HeldTerms(Topology topology) {
+    this.topology = topology;
+  }
+
+  boolean isEmpty() {
+    return holders.isEmpty();
   }
 
   void add(Pod pod, NodeState node, int change) {
@@ -31,15 +33,20 @@ final class HeldTerms {
       PodAffinity term = terms.get(i);
       Stated stated = new Stated(pod.namespace(), term);
       Counter counter = holders.get(stated);
+      if (counter == null && change < 0) {
+        // Its node is in no domain of this term, so it was never counted.
+        continue;
+      }
       if (counter == null) {
-        counter = new Counter(DomainRule.of(term.topologyKey()), eligible);
+        counter = new Counter(DomainRule.of(term.topologyKey()), topology);
         holders.put(stated, counter);
-        index.add(term.selector(), stated);
+        index.add(term.selector(), new Held(pod.namespace(), new HeldAffinity(term, counter)));
       }
       counter.add(node, change);
       if (counter.total() == 0) {
         holders.remove(stated);
-        index.remove(term.selector(), stated);
+        index.remove(term.selector(), new Held(pod.namespace(), new HeldAffinity(term, counter)));
+        counter.close();
       }
     }
   }
@@ -48,12 +55,12 @@ final class HeldTerms {
     if (holders.isEmpty()) {
       return List.of();
     }
-    List<HeldAffinity> found = new ArrayList<>();
+    List<HeldAffinity> found = new ArrayList<>(2);
     index.forEachCandidate(
         pod.labels(),
-        stated -> {
-          if (stated.term().selects(stated.namespace(), pod)) {
-            found.add(new HeldAffinity(stated.term(), requireNonNull(holders.get(stated))));
+        held -> {
+          if (held.affinity().term().selects(held.namespace(), pod)) {
+            found.add(held.affinity());
           }
         });
     return found;

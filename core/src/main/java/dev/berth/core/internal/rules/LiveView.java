@@ -14,14 +14,12 @@ import dev.berth.core.model.Taint;
 import dev.berth.core.plugin.HeldAffinity;
 import dev.berth.core.plugin.NodeView;
 import java.util.Collections;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
-import java.util.SortedSet;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The ledger as plugins see it, and the account that keeps pods counted by domain. A query is
@@ -29,18 +27,20 @@ import java.util.SortedSet;
  */
 public final class LiveView extends CountingView implements Account {
   private static final int MAX_QUERIES = 4096;
-  private static final int MAX_DOMAIN_RULES = 256;
 
   private record Watch(PodQuery query, Counter counter) {}
 
   private final Ledger ledger;
   private final Map<PodQuery, Counter> counters = new LinkedHashMap<>(16, 0.75f, true);
   private final SelectorIndex<Watch> watches = new SelectorIndex<>();
-  private final Map<DomainRule, SortedSet<String>> domains = new HashMap<>();
-  private final HeldTerms heldTerms = new HeldTerms(this::eligible);
+  private final Topology topology = new Topology(this::states);
+  private final HeldTerms heldTerms = new HeldTerms(topology);
 
   private final Multiset<Taint> taints = HashMultiset.create();
   private final Set<Taint> distinctTaints = Collections.unmodifiableSet(taints.elementSet());
+
+  /** Kept from the first query on, so that clusters without rules about pods pay nothing. */
+  private @Nullable LabelCensus labels;
 
   public LiveView(Ledger ledger) {
     this.ledger = ledger;
@@ -69,7 +69,7 @@ public final class LiveView extends CountingView implements Account {
 
   @Override
   public Set<Taint> softTaints() {
-    return distinctTaints;
+    return taints.isEmpty() ? Set.of() : distinctTaints;
   }
 
   @Override
@@ -78,21 +78,27 @@ public final class LiveView extends CountingView implements Account {
     if (counter == null) {
       if (counters.size() == MAX_QUERIES) {
         PodQuery stalest = counters.keySet().iterator().next();
-        watches.remove(
-            stalest.selector(), new Watch(stalest, requireNonNull(counters.remove(stalest))));
+        Counter dropped = requireNonNull(counters.remove(stalest));
+        watches.remove(stalest.selector(), new Watch(stalest, dropped));
+        dropped.close();
       }
-      counter = Counter.counting(query, states(), this::eligible);
+      counter = new Counter(query.rule(), topology);
+      if (labels().mayMatch(query.selector())) {
+        counter.counting(query, states());
+      }
       counters.put(query, counter);
       watches.add(query.selector(), new Watch(query, counter));
     }
     return counter;
   }
 
-  private SortedSet<String> eligible(DomainRule rule) {
-    if (domains.size() > MAX_DOMAIN_RULES) {
-      domains.clear();
+  private LabelCensus labels() {
+    if (labels == null) {
+      LabelCensus census = new LabelCensus();
+      placements().forEach(placement -> census.add(placement.pod(), 1));
+      labels = census;
     }
-    return domains.computeIfAbsent(rule, unused -> rule.domainsAmong(states()));
+    return labels;
   }
 
   @Override
@@ -102,19 +108,34 @@ public final class LiveView extends CountingView implements Account {
 
   @Override
   public void removed(Holding holding, NodeState node) {
-    tally(holding, node, -1);
+    // Then the pod is in no count, and need not be fetched from memory.
+    if (labels != null || !heldTerms.isEmpty()) {
+      tally(holding, node, -1);
+    }
   }
 
   @Override
   public void nodeChanged(NodeState before, NodeState after) {
-    domains.keySet().removeIf(rule -> !Objects.equals(rule.domainOf(before), rule.domainOf(after)));
     NodeRules.softTaints(before.node()).forEach(taints::remove);
     NodeRules.softTaints(after.node()).forEach(taints::add);
-    before.holdings().forEach(holding -> tally(holding, before, -1));
-    after.holdings().forEach(holding -> tally(holding, after, 1));
+    before.holdings().forEach(holding -> count(holding, before, -1));
+    topology.nodeChanged(before, after);
+    after.holdings().forEach(holding -> count(holding, after, 1));
+  }
+
+  @Override
+  public void slotsMoved() {
+    topology.slotsMoved();
   }
 
   private void tally(Holding holding, NodeState node, int change) {
+    if (labels != null) {
+      labels.add(holding.pod(), change);
+    }
+    count(holding, node, change);
+  }
+
+  private void count(Holding holding, NodeState node, int change) {
     heldTerms.add(holding.pod(), node, change);
     if (!counters.isEmpty()) {
       watches.forEachCandidate(

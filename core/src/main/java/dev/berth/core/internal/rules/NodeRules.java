@@ -1,6 +1,8 @@
 package dev.berth.core.internal.rules;
 
 import dev.berth.core.decision.ReasonCode;
+import dev.berth.core.internal.ledger.NodeState;
+import dev.berth.core.internal.ledger.NodeType;
 import dev.berth.core.model.Node;
 import dev.berth.core.model.Pod;
 import dev.berth.core.model.Selector;
@@ -23,31 +25,38 @@ public final class NodeRules {
   }
 
   /** Returns the first rule that the node breaks, or null. */
-  public static @Nullable ReasonCode broken(Pod pod, Node node) {
-    if (!node.ready()) {
+  public static @Nullable ReasonCode broken(Pod pod, NodeState node) {
+    ReasonCode closed = closedTo(pod.tolerations(), node.type());
+    return closed != null
+            || !selectsNodes(pod)
+            || matches(pod.nodeSelector(), pod.nodeAffinity(), node.node())
+        ? closed
+        : ReasonCode.NODE_AFFINITY;
+  }
+
+  /** Returns why such nodes take no pod with these tolerations, or null if they do. */
+  public static @Nullable ReasonCode closedTo(List<Toleration> tolerations, NodeType type) {
+    if (type.open) {
+      return null;
+    }
+    if (!type.ready) {
       return ReasonCode.NODE_NOT_READY;
     }
-    if (node.cordoned() && !pod.tolerates(CORDON)) {
+    if (type.cordoned && !tolerates(tolerations, CORDON)) {
       return ReasonCode.NODE_CORDONED;
     }
-    if (untolerated(pod.tolerations(), node) != null) {
-      return ReasonCode.TAINT;
-    }
-    return matches(pod.nodeSelector(), pod.nodeAffinity(), node) ? null : ReasonCode.NODE_AFFINITY;
+    return untolerated(tolerations, type) == null ? null : ReasonCode.TAINT;
   }
 
   /** Kubernetes taints cordoned and unready nodes, so whoever honours taints passes them over. */
-  public static boolean isOpenTo(List<Toleration> tolerations, Node node) {
-    return node.ready()
-        && (!node.cordoned() || tolerates(tolerations, CORDON))
-        && untolerated(tolerations, node) == null;
+  public static boolean isOpenTo(List<Toleration> tolerations, NodeType type) {
+    return closedTo(tolerations, type) == null;
   }
 
   /** Returns the first taint that keeps the pod off, or null. */
-  public static @Nullable Taint untolerated(List<Toleration> tolerations, Node node) {
-    List<Taint> taints = node.taints();
-    for (int i = 0; i < taints.size(); i++) {
-      Taint taint = taints.get(i);
+  public static @Nullable Taint untolerated(List<Toleration> tolerations, NodeType type) {
+    for (int i = 0; i < type.taints.size(); i++) {
+      Taint taint = type.taints.get(i);
       if (taint.effect() != Taint.Effect.PREFER_NO_SCHEDULE && !tolerates(tolerations, taint)) {
         return taint;
       }

@@ -179,7 +179,7 @@ public final class PodRules {
 
     @Override
     public boolean allows(NodeView node) {
-      return counts.at(node) <= limit && node.label(spread.topologyKey()) != null;
+      return counts.hasAtMost(limit, node);
     }
 
     @Override

@@ -1,40 +1,51 @@
 package dev.berth.core.internal.rules;
 
-import com.google.common.collect.LinkedHashMultimap;
-import com.google.common.collect.SetMultimap;
+import static java.util.Objects.requireNonNull;
+
 import dev.berth.core.model.Selector;
-import java.util.LinkedHashSet;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.function.Consumer;
 
 /** Finds the entries whose selector may match some labels, without trying each one. */
 final class SelectorIndex<T> {
-  private final SetMultimap<Map.Entry<String, String>, T> byLabel = LinkedHashMultimap.create();
-  private final Set<T> unindexed = new LinkedHashSet<>();
+  private final Map<Map.Entry<String, String>, List<T>> byLabel = new HashMap<>();
+  private final List<T> unindexed = new ArrayList<>();
 
   void add(Selector selector, T entry) {
     List<Map.Entry<String, String>> labels = oneOf(selector);
-    labels.forEach(label -> byLabel.put(label, entry));
+    labels.forEach(label -> byLabel.computeIfAbsent(label, key -> new ArrayList<>(2)).add(entry));
     if (labels.isEmpty()) {
       unindexed.add(entry);
     }
   }
 
   void remove(Selector selector, T entry) {
-    oneOf(selector).forEach(label -> byLabel.remove(label, entry));
-    unindexed.remove(entry);
+    List<Map.Entry<String, String>> labels = oneOf(selector);
+    for (Map.Entry<String, String> label : labels) {
+      List<T> entries = requireNonNull(byLabel.get(label));
+      entries.remove(entry);
+      if (entries.isEmpty()) {
+        byLabel.remove(label);
+      }
+    }
+    if (labels.isEmpty()) {
+      unindexed.remove(entry);
+    }
   }
 
   /** Offers each candidate once. */
   void forEachCandidate(Map<String, String> labels, Consumer<T> action) {
     unindexed.forEach(action);
-    for (Map.Entry<String, String> label : labels.entrySet()) {
-      if (byLabel.containsKey(label)) {
-        byLabel.get(label).forEach(action);
-      }
-    }
+    labels.forEach(
+        (key, value) -> {
+          List<T> entries = byLabel.get(Map.entry(key, value));
+          if (entries != null) {
+            entries.forEach(action);
+          }
+        });
   }
 
   /** Returns labels of which every match has exactly one, or none if there are no such labels. */

@@ -14,7 +14,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.SortedSet;
 import java.util.function.Supplier;
 
 /** The cluster at one moment. It counts pods afresh on each call, and so shares no cache. */
@@ -53,14 +52,12 @@ public final class Snapshot extends CountingView {
 
   @Override
   Counter counter(PodQuery query) {
-    Supplier<SortedSet<String>> domains =
-        Suppliers.memoize(() -> query.rule().domainsAmong(states));
-    return Counter.counting(query, states, rule -> domains.get());
+    return new Counter(query.rule(), new Topology(this::states)).counting(query, states);
   }
 
   @Override
   public List<HeldAffinity> affinitiesSelecting(Pod pod) {
-    HeldTerms terms = new HeldTerms(rule -> rule.domainsAmong(states));
+    HeldTerms terms = new HeldTerms(new Topology(this::states));
     for (NodeState node : states) {
       node.holdings().forEach(holding -> terms.add(holding.pod(), node, 1));
     }

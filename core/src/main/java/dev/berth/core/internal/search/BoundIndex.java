@@ -1,174 +1,142 @@
 package dev.berth.core.internal.search;
 
-import static java.util.Objects.requireNonNull;
-
-import com.google.common.primitives.Longs;
 import dev.berth.core.internal.ledger.ChangeLog;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.NodeState;
+import dev.berth.core.model.Resource;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/*
+/**
  * One index of the ready nodes for all shapes, so that its upkeep does not grow with their number.
- *
- * Each family of like nodes is a binary trie over used cpu and memory, whose boxes know the range of
- * usage below them. The search is branch and bound: scores say how high they can reach in a box, and
- * a box that cannot beat the best node so far is passed over. Leaves are evaluated in full, so loose
- * bounds and filters unknown to the index cost time but never the right answer. Past a budget of
- * boxes the search gives up, and the caller uses an index of that shape instead.
+ * Each family of like nodes is a tree over used cpu and memory. It follows the ledger's change log
+ * when it is next used.
  */
 final class BoundIndex {
-  static final int GAVE_UP = -2;
+  private static final int FRACTION_BITS = 19;
 
   private final Ledger ledger;
   private final Map<Family.Traits, Family> byTraits = new HashMap<>();
   private final List<Family> families = new ArrayList<>();
-
-  private @Nullable Box[] leaves = {};
-
-  /** The state that each leaf describes. */
-  private @Nullable NodeState[] described = {};
-
-  private long[] rootBounds = {};
+  private final long[] point = new long[Forest.USED_AND_ASSUMED + 1];
+  private @Nullable Family[] familyOfSlot = {};
+  private Forest forest = new Forest(0, Forest.USED);
   private long caughtUpTo = -1;
-  private int boxesLeft;
-  private long best;
-  private int bestSlot;
 
   BoundIndex(Ledger ledger) {
     this.ledger = ledger;
   }
 
   static long bytesFor(int slots) {
-    return 240L * slots;
+    return 160L * slots;
   }
 
-  /** What is left of the last search's budget; negative if it gave up. */
-  int boxesLeft() {
-    return boxesLeft;
+  Forest forest() {
+    return forest;
   }
 
-  /** Returns the slot of the best node, -1 if none fits, or {@link #GAVE_UP}. */
-  int best(Evaluator evaluator, int budget) {
-    catchUp();
-    best = Evaluator.NO_FIT;
-    bestSlot = -1;
-    int count = families.size();
-    boxesLeft = budget - count;
-    rootBounds = Longs.ensureCapacity(rootBounds, count, count);
-    int first = 0;
-    for (int i = 0; i < count && boxesLeft >= 0; i++) {
-      Family family = families.get(i);
-      rootBounds[i] =
-          evaluator.needs.mayFit(family)
-              ? evaluator.bound(requireNonNull(family.root))
-              : Evaluator.NO_FIT;
-      first = rootBounds[i] > rootBounds[first] ? i : first;
-    }
-    // The most promising family goes first, which rules most others out at their roots.
-    for (int turn = 0; turn < count && boxesLeft >= 0; turn++) {
-      int i = turn == 0 ? first : turn == first ? 0 : turn;
-      visit(requireNonNull(families.get(i).root), rootBounds[i], evaluator);
-    }
-    return boxesLeft < 0 ? GAVE_UP : bestSlot;
+  List<Family> families() {
+    return families;
   }
 
-  private void visit(Box box, long bound, Evaluator evaluator) {
-    if (bound == Evaluator.NO_FIT || !beatsBest(bound, box.firstSlot) || boxesLeft < 0) {
-      return;
-    }
-    boxesLeft -= 2;
-    Box low = box.low;
-    Box high = box.high;
-    if (low == null || high == null) {
-      consider(box.firstSlot, evaluator);
-      return;
-    }
-    long lowBound = evaluator.bound(low);
-    long highBound = evaluator.bound(high);
-    if (lowBound > highBound || (lowBound == highBound && low.firstSlot < high.firstSlot)) {
-      visit(low, lowBound, evaluator);
-      visit(high, highBound, evaluator);
-    } else {
-      visit(high, highBound, evaluator);
-      visit(low, lowBound, evaluator);
-    }
-  }
-
-  private void consider(int slot, Evaluator evaluator) {
-    long cached = evaluator.cached(ledger, slot);
-    if (cached != Evaluator.NO_FIT && beatsBest(cached + evaluator.liveMax(), slot)) {
-      long live = evaluator.live(ledger.at(slot));
-      if (live != Evaluator.NO_FIT && beatsBest(cached + live, slot)) {
-        best = cached + live;
-        bestSlot = slot;
-      }
-    }
-  }
-
-  private boolean beatsBest(long value, int slot) {
-    return value > best || (value == best && slot < bestSlot);
-  }
-
-  private void catchUp() {
+  void catchUp() {
     ChangeLog changes = ledger.changes();
-    if (changes.reaches(caughtUpTo)) {
-      for (long change = caughtUpTo; change < changes.head(); change++) {
-        int slot = changes.slotIfLatest(change);
-        if (slot >= 0) {
-          update(slot);
-        }
-      }
-    } else {
-      byTraits.clear();
-      families.clear();
-      leaves = new Box[ledger.capacity()];
-      described = new NodeState[ledger.capacity()];
-      for (int slot = 0; slot < ledger.slotCount(); slot++) {
-        update(slot);
-      }
+    boolean current = changes.reaches(caughtUpTo);
+    for (long change = caughtUpTo; current && change < changes.head(); change++) {
+      int slot = changes.slotIfLatest(change);
+      current = slot < 0 || update(slot);
+    }
+    // Assumed amounts get cells of their own only once some node's differ from its used ones.
+    if (!current && !rebuild(Forest.USED)) {
+      rebuild(Forest.USED_AND_ASSUMED);
     }
     caughtUpTo = changes.head();
   }
 
-  @SuppressWarnings(
-      "ReferenceEquality") // States are immutable, and an undo brings back the very same one.
-  private void update(int slot) {
-    NodeState node = ledger.at(slot);
-    NodeState before = described[slot];
-    if (node == before) {
-      return;
+  private boolean rebuild(int amounts) {
+    byTraits.clear();
+    families.clear();
+    familyOfSlot = new Family[ledger.capacity()];
+    forest = new Forest(ledger.capacity(), amounts);
+    for (int slot = 0; slot < ledger.slotCount(); slot++) {
+      if (!update(slot)) {
+        return false;
+      }
     }
-    described[slot] = node;
-    Box leaf = leaves[slot];
-    Family left = leaf == null ? null : leaf.family;
-    Box fork = leaf == null ? null : leaf.family.remove(leaf);
-    leaves[slot] = null;
-    if (node.node().ready()) {
-      Family family =
-          left != null && before != null && node.differsOnlyInRequestsFrom(before)
-              ? left
-              : familyOf(node);
-      leaf = leaf == null ? new Box(family) : leaf;
-      leaf.describe(family, node, slot);
-      leaves[slot] = leaf;
-      family.add(leaf, fork == null ? new Box(family) : fork);
-    }
-    if (left != null && left.root == null) {
-      byTraits.remove(left.traits);
-      families.remove(left);
-    }
+    return true;
   }
 
-  private Family familyOf(NodeState node) {
+  /** Returns false if the forest's points cannot describe the node. */
+  @SuppressWarnings("ReferenceEquality")
+  private boolean update(int slot) {
+    NodeState node = ledger.at(slot);
+    if (!describe(node, slot)) {
+      return false;
+    }
+    Family left = familyOfSlot[slot];
+    Family joined = left != null && left.includes(node) ? left : familyOf(node);
+    if (left != null) {
+      if (left == joined && isUnchanged(slot)) {
+        return true;
+      }
+      forest.remove(left.tree, slot);
+    }
+    if (joined != null) {
+      forest.add(joined.tree, point);
+    }
+    if (left != joined) {
+      familyOfSlot[slot] = joined;
+      if (left != null && forest.fell(left.tree)) {
+        byTraits.remove(left.traits);
+        families.remove(left);
+      }
+    }
+    return true;
+  }
+
+  private boolean describe(NodeState node, int slot) {
+    point[0] = node.used(Resource.CPU);
+    point[1] = node.used(Resource.MEMORY);
+    point[2] = node.assumed(Resource.CPU);
+    point[3] = node.assumed(Resource.MEMORY);
+    boolean assumedAsUsed = point[2] == point[0] && point[3] == point[1];
+    long fractions = spread(point[0], node.type().cpu) << 1 | spread(point[1], node.type().memory);
+    point[forest.amounts] = fractions << Forest.SLOT_BITS | slot;
+    return assumedAsUsed || forest.amounts == Forest.USED_AND_ASSUMED;
+  }
+
+  private boolean isUnchanged(int slot) {
+    int old = forest.pointOf(slot);
+    int last = forest.amounts - 1;
+    long[] cells = forest.cells;
+    return cells[old] == point[0]
+        && cells[old + 1] == point[1]
+        && cells[old + last - 1] == point[last - 1]
+        && cells[old + last] == point[last];
+  }
+
+  /** Returns the used fraction in fixed point, with a zero before each bit. */
+  private static long spread(long used, long capacity) {
+    double fraction = (double) Math.min(used, capacity) / (double) (capacity + 1);
+    long bits = (long) (fraction * ((1 << FRACTION_BITS) - 1));
+    bits = (bits | bits << 16) & 0x0000FFFF0000FFFFL;
+    bits = (bits | bits << 8) & 0x00FF00FF00FF00FFL;
+    bits = (bits | bits << 4) & 0x0F0F0F0F0F0F0F0FL;
+    bits = (bits | bits << 2) & 0x3333333333333333L;
+    return (bits | bits << 1) & 0x5555555555555555L;
+  }
+
+  private @Nullable Family familyOf(NodeState node) {
+    if (!node.type().ready) {
+      return null;
+    }
     return byTraits.computeIfAbsent(
         Family.Traits.of(node),
         traits -> {
-          Family family = new Family(traits, node);
+          Family family = new Family(traits, forest.plant());
           families.add(family);
           return family;
         });

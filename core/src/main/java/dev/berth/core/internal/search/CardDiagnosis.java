@@ -9,6 +9,7 @@ import dev.berth.core.model.GpuClaim;
 import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resource;
 import java.util.Arrays;
+import java.util.List;
 import java.util.TreeSet;
 
 /** Says why a pod's claims do not fit a node's cards. */
@@ -22,6 +23,7 @@ final class CardDiagnosis {
         tally.add(
             ReasonCode.GPU_MODEL,
             models,
+            1,
             () -> Reason.of(ReasonCode.GPU_MODEL, models, "without gpu model " + models));
         return;
       }
@@ -68,12 +70,27 @@ final class CardDiagnosis {
     for (GpuClaim claim : pod.gpuClaims()) {
       long[] free = claim.memory() == 0 ? new long[0] : largestFirst(claim, node, true);
       long closest = free.length < claim.count() ? 0 : free[claim.count() - 1];
+      if (closest < claim.memory() && memoryIsUnknown(node)) {
+        tally.add(
+            ReasonCode.GPU_MEMORY,
+            "",
+            1,
+            () ->
+                Reason.of(ReasonCode.GPU_MEMORY, "", "with cards that state no memory")
+                    .withEvictionCouldHelp(false));
+        return true;
+      }
       if (closest < claim.memory()) {
         tally.addShort(ReasonCode.GPU_MEMORY, Resource.MEMORY, claim.memory(), closest, 1);
         return true;
       }
     }
     return false;
+  }
+
+  private static boolean memoryIsUnknown(NodeState node) {
+    List<Gpu> cards = node.node().gpus();
+    return !cards.isEmpty() && cards.stream().allMatch(card -> card.memory() == 0);
   }
 
   /** The thousandths that the pod could get here: of each claim, what its best cards have left. */

@@ -4,29 +4,23 @@ import dev.berth.core.decision.ReasonCode;
 import dev.berth.core.internal.ledger.Columns;
 import dev.berth.core.model.Gpu;
 import dev.berth.core.model.Resource;
+import org.jspecify.annotations.Nullable;
 
 /** Counts the commonest refusal, an ordinary node that is too full, from the columns alone. */
 final class ColumnTally {
   private final Needs needs;
   private final Columns columns;
   private final long gpu;
-  private final Count cpu = new Count();
-  private final Count memory = new Count();
-  private final Count gpuShort = new Count();
-  private final Count gpuFragmented = new Count();
+  private int shortOfCpu;
+  private int shortOfMemory;
+  private int shortOfGpu;
+  private int fragmented;
 
-  private static final class Count {
-    int nodes;
-    long best;
-
-    /** Counts the node if it is short, and returns whether it was. */
-    boolean ifShort(long asked, long free) {
-      boolean isShort = free < asked;
-      nodes += isShort ? 1 : 0;
-      best = Math.max(best, isShort ? free : 0);
-      return isShort;
-    }
-  }
+  // The most that any of those nodes has.
+  private long bestCpu;
+  private long bestMemory;
+  private long bestGpu;
+  private long bestFragmented;
 
   ColumnTally(Needs needs, Columns columns) {
     this.needs = needs;
@@ -34,28 +28,55 @@ final class ColumnTally {
     this.gpu = needs.pod.requests().get(Resource.GPU);
   }
 
-  /** Counts the node and returns true, unless it needs a closer look. */
+  /**
+   * Counts nodes from one position on, and returns that of the first to need a closer look.
+   *
+   * @param slots the slot at each position; null where they are the same
+   */
+  int countOrdinary(int @Nullable [] slots, int from, int to) {
+    int at = from;
+    while (at < to) {
+      int slot = slots == null ? at : slots[at];
+      if (!columns.ordinary[slot] || !explains(slot)) {
+        break;
+      }
+      at++;
+    }
+    return at;
+  }
+
+  /** Counts a sound node that is open to the pod, and returns false if it shows no shortage. */
   boolean explains(int slot) {
-    if (!needs.inColumns || !columns.ordinary[slot]) {
+    if (!needs.inColumns) {
       return false;
     }
-    boolean shortOfCpu = cpu.ifShort(needs.cpu, columns.cpu[slot]);
-    boolean shortOfMemory = memory.ifShort(needs.memory, columns.memory[slot]);
-    long usable =
-        needs.idleGpus > 0 ? (long) columns.idleGpus[slot] * Gpu.WHOLE : columns.largestShare[slot];
+    // Each mask is all ones for a shortage, since branches on these would be guessed wrong.
+    long noCpu = (columns.cpu[slot] - needs.cpu) >> 63;
+    long noMemory = (columns.memory[slot] - needs.memory) >> 63;
+    shortOfCpu -= (int) noCpu;
+    shortOfMemory -= (int) noMemory;
+    bestCpu = Math.max(bestCpu, columns.cpu[slot] & noCpu);
+    bestMemory = Math.max(bestMemory, columns.memory[slot] & noMemory);
+    if (gpu == 0) {
+      return (noCpu | noMemory) != 0;
+    }
+    int usable =
+        needs.idleGpus > 0 ? columns.idleGpus[slot] * Gpu.WHOLE : columns.largestShare[slot];
     int inAll = columns.freeGpu[slot];
-    boolean shortOfGpu =
-        usable < gpu
-            && (inAll < gpu ? gpuShort : gpuFragmented).ifShort(gpu, Math.min(usable, inAll));
-    return shortOfCpu || shortOfMemory || shortOfGpu;
+    long noCards = (usable - gpu) >> 63;
+    long tooFew = noCards & (inAll - gpu) >> 63;
+    shortOfGpu -= (int) tooFew;
+    fragmented -= (int) (noCards ^ tooFew);
+    bestGpu = Math.max(bestGpu, Math.min(usable, inAll) & tooFew);
+    bestFragmented = Math.max(bestFragmented, Math.min(usable, inAll) & (noCards ^ tooFew));
+    return (noCpu | noMemory | noCards) != 0;
   }
 
   void addTo(Tally tally) {
     ReasonCode tooLittle = ReasonCode.INSUFFICIENT_RESOURCE;
-    tally.addShort(tooLittle, Resource.CPU, needs.cpu, cpu.best, cpu.nodes);
-    tally.addShort(tooLittle, Resource.MEMORY, needs.memory, memory.best, memory.nodes);
-    tally.addShort(tooLittle, Resource.GPU, gpu, gpuShort.best, gpuShort.nodes);
-    tally.addShort(
-        ReasonCode.GPU_FRAGMENTED, Resource.GPU, gpu, gpuFragmented.best, gpuFragmented.nodes);
+    tally.addShort(tooLittle, Resource.CPU, needs.cpu, bestCpu, shortOfCpu);
+    tally.addShort(tooLittle, Resource.MEMORY, needs.memory, bestMemory, shortOfMemory);
+    tally.addShort(tooLittle, Resource.GPU, gpu, bestGpu, shortOfGpu);
+    tally.addShort(ReasonCode.GPU_FRAGMENTED, Resource.GPU, gpu, bestFragmented, fragmented);
   }
 }

@@ -2,17 +2,20 @@ package dev.berth.core.internal.search;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.HashMultiset;
+import com.google.common.collect.Multiset;
 import dev.berth.core.decision.NodeVerdict;
 import dev.berth.core.decision.Reason;
 import dev.berth.core.decision.ReasonCode;
 import dev.berth.core.decision.Refused;
 import dev.berth.core.decision.ScorePart;
+import dev.berth.core.internal.ledger.Columns;
 import dev.berth.core.internal.ledger.Holding;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.NodeState;
+import dev.berth.core.internal.ledger.NodeType;
 import dev.berth.core.internal.rules.NodeRules;
 import dev.berth.core.model.GpuSet;
-import dev.berth.core.model.Node;
 import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resource;
 import dev.berth.core.model.Spread;
@@ -38,16 +41,22 @@ final class Diagnosis {
     int count = slots == null ? ledger.slotCount() : slots.length;
     Tally tally = new Tally();
     ColumnTally quick = new ColumnTally(needs, ledger.columns());
-    int nodes = 0;
-    for (int i = 0; i < count; i++) {
+    Columns columns = ledger.columns();
+    Multiset<NodeType> closed = HashMultiset.create();
+    int nodes = count;
+    for (int i = quick.countOrdinary(slots, 0, count);
+        i < count;
+        i = quick.countOrdinary(slots, i + 1, count)) {
       int slot = slots == null ? i : slots[i];
-      if (quick.explains(slot)) {
-        nodes++;
-      } else if (ledger.at(slot).known()) {
-        nodes++;
+      if (!columns.sound[slot] && !ledger.at(slot).known()) {
+        nodes--;
+      } else if (!NodeRules.isOpenTo(pod.tolerations(), columns.type[slot])) {
+        closed.add(columns.type[slot]);
+      } else if (!columns.sound[slot] || !quick.explains(slot)) {
         explain(ledger.at(slot), tally);
       }
     }
+    closed.forEachEntry((type, members) -> explainClosed(type, members, tally));
     if (nodes == 0) {
       return new Refused(
           pod, 0, List.of(Reason.of(ReasonCode.NO_NODES, "", "there are no nodes")), true);
@@ -55,7 +64,8 @@ final class Diagnosis {
     quick.addTo(tally);
     boolean neverFits = true;
     for (int i = 0; i < count && neverFits; i++) {
-      neverFits = !couldEverFit(ledger.at(slots == null ? i : slots[i]));
+      int slot = slots == null ? i : slots[i];
+      neverFits = !needs.mayFitEmptied(columns, slot) || !couldEverFit(ledger.at(slot));
     }
     return new Refused(pod, nodes, tally.reasons(), neverFits);
   }
@@ -90,8 +100,12 @@ final class Diagnosis {
   }
 
   private void explain(NodeState node, Tally tally) {
+    if (!NodeRules.isOpenTo(pod.tolerations(), node.type())) {
+      explainClosed(node.type(), 1, tally);
+      return;
+    }
     if (!needs.allowedOn(node)) {
-      explainNodeRule(node.node(), tally);
+      addNodeRule(ReasonCode.NODE_AFFINITY, "", 1, tally);
       return;
     }
     boolean cardsFit = CardFit.fits(pod, node, Steering.ALL_GPUS);
@@ -120,13 +134,17 @@ final class Diagnosis {
     }
   }
 
-  private void explainNodeRule(Node node, Tally tally) {
-    ReasonCode code = requireNonNull(NodeRules.broken(pod, node));
+  private void explainClosed(NodeType type, int nodes, Tally tally) {
+    ReasonCode code = requireNonNull(NodeRules.closedTo(pod.tolerations(), type));
     String subject =
         code == ReasonCode.TAINT
-            ? requireNonNull(NodeRules.untolerated(pod.tolerations(), node)).key()
+            ? requireNonNull(NodeRules.untolerated(pod.tolerations(), type)).key()
             : "";
-    tally.add(code, subject, () -> Reason.of(code, subject, phrase(code, subject)));
+    addNodeRule(code, subject, nodes, tally);
+  }
+
+  private static void addNodeRule(ReasonCode code, String subject, int nodes, Tally tally) {
+    tally.add(code, subject, nodes, () -> Reason.of(code, subject, phrase(code, subject)));
   }
 
   private static String phrase(ReasonCode nodeRule, String subject) {

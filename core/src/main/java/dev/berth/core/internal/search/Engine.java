@@ -27,7 +27,7 @@ public final class Engine {
   private final LiveView view = new LiveView(ledger);
   private Profile profile;
   private ShapeCache shapes;
-  private BoundIndex bounds = new BoundIndex(ledger);
+  private BoundSearch bounds = new BoundSearch(ledger);
   private long pluginGeneration;
   private @Nullable Snapshot snapshot;
   private long snapshotAt;
@@ -48,7 +48,7 @@ public final class Engine {
 
   public void setProfile(Profile next) {
     shapes = new ShapeCache(next.indexMemory());
-    bounds = new BoundIndex(ledger);
+    bounds = new BoundSearch(ledger);
     profile = next;
     pluginGeneration++;
   }
@@ -163,19 +163,24 @@ public final class Engine {
   }
 
   private int bestOfAll(Evaluator evaluator) {
-    ShapeCache.Shape shape = shapes.use(evaluator.key(), ledger.capacity());
-    int budget =
-        evaluator.steering == null && shapes.allowsBounds()
-            ? shape.boxBudget(ledger.slotCount())
-            : 0;
-    if (budget > 0) {
-      int slot = bounds.best(evaluator, budget);
-      shape.spent(bounds.boxesLeft());
-      if (slot != BoundIndex.GAVE_UP) {
+    boolean bounded = evaluator.steering == null && shapes.allowsBounds(ledger.capacity());
+    if (bounded && shapes.isCalm()) {
+      int slot = bounds.best(evaluator, ShapeCache.CALM_BOXES);
+      if (slot != BoundSearch.GAVE_UP) {
         return slot;
       }
     }
-    return bestOfShape(evaluator, shape);
+    ShapeCache.Shape shape = shapes.use(evaluator.key(), ledger.capacity());
+    int budget = bounded ? shape.boxBudget(ledger.slotCount()) : 0;
+    int slot = budget > 0 ? bounds.best(evaluator, budget) : BoundSearch.GAVE_UP;
+    if (budget > 0) {
+      shape.spent(bounds.boxesLeft());
+    }
+    if (bounded) {
+      shapes.searched(
+          slot != BoundSearch.GAVE_UP && budget - bounds.boxesLeft() <= ShapeCache.CALM_BOXES);
+    }
+    return slot == BoundSearch.GAVE_UP ? bestOfShape(evaluator, shape) : slot;
   }
 
   private int bestOfShape(Evaluator evaluator, ShapeCache.Shape shape) {

@@ -2,6 +2,7 @@ package dev.berth.core.internal.search;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.ObjectArrays;
 import dev.berth.core.internal.ledger.Columns;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.NodeState;
@@ -23,7 +24,7 @@ import dev.berth.core.plugin.Reads;
 import dev.berth.core.plugin.Score;
 import dev.berth.core.plugin.WeightedScore;
 import java.util.ArrayList;
-import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -31,6 +32,7 @@ import org.jspecify.annotations.Nullable;
  * All filters and scores, prepared for one pod and one decision. A node's value has a cached part,
  * from whatever reads that node alone, and a live part from the rest.
  */
+@SuppressWarnings("ReferenceEquality") // There is one object that says "skip".
 final class Evaluator {
   static final long NO_FIT = -1;
   private static final int RANK_SHIFT = 47;
@@ -42,9 +44,11 @@ final class Evaluator {
   /** In the order in which reasons are given. */
   final List<Check> checks = new ArrayList<>();
 
-  final List<Rating> ratings = new ArrayList<>();
+  final List<Rating> ratings = new ArrayList<>(2);
 
-  private final List<Object> keyParts = new ArrayList<>();
+  /** The number and the key of each plugin that is cached. */
+  private final List<Object> declared = new ArrayList<>(2);
+
   private final Part cached = new Part();
   private final Part live = new Part();
   private final GpuChooser defaultChooser;
@@ -61,13 +65,11 @@ final class Evaluator {
     boolean ratesGpus;
 
     void add(Check check) {
-      checks = Arrays.copyOf(checks, checks.length + 1);
-      checks[checks.length - 1] = check;
+      checks = checks.length == 0 ? new Check[] {check} : ObjectArrays.concat(checks, check);
     }
 
     void add(Rating rating) {
-      ratings = Arrays.copyOf(ratings, ratings.length + 1);
-      ratings[ratings.length - 1] = rating;
+      ratings = ratings.length == 0 ? new Rating[] {rating} : ObjectArrays.concat(ratings, rating);
       ratesGpus |= rating.gpuScore != null;
     }
   }
@@ -77,14 +79,9 @@ final class Evaluator {
     this.needs = new Needs(pod);
     this.steering = steering;
     this.defaultChooser = profile.gpuChooser();
-    keyParts.add(pod.requests());
-    keyParts.add(pod.gpuClaims());
-    keyParts.add(pod.tolerations());
-    keyParts.add(pod.nodeSelector());
-    keyParts.add(pod.nodeAffinity());
-    keyParts.add(steering == null ? "" : steering.key());
-    for (PodRule rule : PodRules.of(pod, cluster)) {
-      add(new Check(rule, null, pod), -1);
+    List<PodRule> rules = PodRules.of(pod, cluster);
+    for (int i = 0; i < rules.size(); i++) {
+      add(new Check(rules.get(i), null, pod), -1);
     }
     prepareFilters(profile.filters(), cluster);
     prepareScores(profile.scores(), cluster);
@@ -95,7 +92,7 @@ final class Evaluator {
       Filter plugin = filters.get(i);
       try {
         NodeFilter prepared = plugin.prepare(pod, cluster);
-        if (!prepared.equals(NodeFilter.skip())) {
+        if (prepared != NodeFilter.skip()) {
           add(new Check(prepared, plugin, pod), -2 - i);
         }
       } catch (RuntimeException e) {
@@ -115,7 +112,7 @@ final class Evaluator {
       Score plugin = scores.get(i).score();
       try {
         NodeScore prepared = plugin.prepare(pod, cluster);
-        if (prepared.equals(NodeScore.skip())) {
+        if (prepared == NodeScore.skip()) {
           continue;
         }
         Rating rating = new Rating(scores.get(i), prepared, pod);
@@ -137,7 +134,7 @@ final class Evaluator {
     if (!cachedGpuRatings.isEmpty()) {
       // A rating of cards can be cached only if the choice of those cards can.
       boolean choiceIsCached = cachedGpuRatings.contains(choosing);
-      keyParts.add(choiceIsCached);
+      declared.add(choiceIsCached);
       cachedGpuRatings.forEach(choiceIsCached ? cached::add : this::addLive);
     }
   }
@@ -152,13 +149,22 @@ final class Evaluator {
     if (prepared.reads() == Reads.ANYTHING) {
       return false;
     }
-    keyParts.add(id);
-    keyParts.add(requireNonNull(prepared.key(), "key"));
+    declared.add(id);
+    declared.add(requireNonNull(prepared.key(), "key"));
     return true;
   }
 
   ShapeKey key() {
-    return new ShapeKey(keyParts);
+    List<Object> parts = new ArrayList<>(declared);
+    Collections.addAll(
+        parts,
+        pod.requests(),
+        pod.gpuClaims(),
+        pod.tolerations(),
+        pod.nodeSelector(),
+        pod.nodeAffinity(),
+        steering == null ? "" : steering.key());
+    return new ShapeKey(parts);
   }
 
   /** The most that {@link #live} can add. */
@@ -178,11 +184,16 @@ final class Evaluator {
 
   /** Returns a value that no node in the box exceeds, or {@link #NO_FIT}. Steering is left out. */
   long bound(Box box) {
-    if (!needs.mayFit(box)) {
+    if (!box.mayHave(needs.cpu, needs.memory)) {
       return NO_FIT;
     }
+    Rating[] bounded = cached.ratings;
+    if (bounded.length == 1) {
+      // The usual case, and setting up the loop would cost as much as the score.
+      return liveMax + bounded[0].weightedMax(box);
+    }
     long sum = liveMax;
-    for (Rating rating : cached.ratings) {
+    for (Rating rating : bounded) {
       sum += rating.weightedMax(box);
     }
     return sum;

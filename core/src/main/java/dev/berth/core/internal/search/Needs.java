@@ -69,16 +69,7 @@ public final class Needs {
   boolean mayFit(Family family) {
     return family.idleGpus >= idleGpus
         && (family.healthyGpus > 0 || pod.gpuClaims().isEmpty())
-        && (family.open || NodeRules.isOpenTo(pod.tolerations(), family.example));
-  }
-
-  /**
-   * False if the pod surely fits no node in the box. Asking for none fits even an overfull node.
-   */
-  boolean mayFit(Box box) {
-    Family family = box.family;
-    return cpu <= Math.max(0, family.cpuLimit - box.minCpu)
-        && memory <= Math.max(0, family.memoryLimit - box.minMemory);
+        && NodeRules.isOpenTo(pod.tolerations(), family.type);
   }
 
   public boolean fits(NodeState node) {
@@ -90,7 +81,7 @@ public final class Needs {
 
   /** Whether the node's readiness, cordon, taints and labels let the pod on. */
   public boolean allowedOn(NodeState node) {
-    return (node.open() && !selectsNodes) || NodeRules.broken(pod, node.node()) == null;
+    return (node.open() && !selectsNodes) || NodeRules.broken(pod, node) == null;
   }
 
   public boolean hasRoomBesidesGpus(NodeState node) {
@@ -104,6 +95,12 @@ public final class Needs {
         && node.free(Resource.PODS) > 0;
   }
 
+  /** False if the node would surely lack room even with all but daemon and foreign pods gone. */
+  boolean mayFitEmptied(Columns columns, int slot) {
+    long spare = (columns.emptiedCpu[slot] - cpu) | (columns.emptiedMemory[slot] - memory);
+    return (spare | (columns.healthyGpus[slot] - idleGpus)) >= 0;
+  }
+
   /** Whether the pod would fit with all but daemon and foreign pods gone. */
   public boolean fitsEmptied(NodeState node) {
     boolean tooSmall =
@@ -113,7 +110,7 @@ public final class Needs {
     if (tooSmall || !allowedOn(node)) {
       return false;
     }
-    NodeState emptied = node.keeping(holding -> holding.pod().kind().permanent());
+    NodeState emptied = node.keeping(Holding::permanent);
     return fits(emptied) && PodRules.takenPort(pod.hostPorts(), emptied) == null;
   }
 

@@ -25,6 +25,12 @@ final class ShapeCache {
   /** The wait before bounds are tried again doubles with each failure, this many times. */
   private static final int MAX_DOUBLINGS = 8;
 
+  /** While searches stay within this many boxes, shapes are not told apart at all. */
+  static final int CALM_BOXES = 2 * BOXES_A_SEARCH;
+
+  /** It takes this many such searches in a row to be calm again. */
+  private static final int SEARCHES_TO_CALM = 64;
+
   static final class Shape {
     private int uses;
     private @Nullable ShapeIndex index;
@@ -61,6 +67,7 @@ final class ShapeCache {
   private final long memoryLimit;
   private int slots;
   private int usesSinceAgeing;
+  private int searchesToCalm;
 
   ShapeCache(long memoryLimit) {
     this.memoryLimit = memoryLimit;
@@ -83,8 +90,17 @@ final class ShapeCache {
   }
 
   /** Whether the limit on memory has room for the shared index. */
-  boolean allowsBounds() {
-    return BoundIndex.bytesFor(slots) <= memoryLimit / 2;
+  boolean allowsBounds(int ledgerSlots) {
+    return BoundIndex.bytesFor(ledgerSlots) <= memoryLimit / 2;
+  }
+
+  /** Whether the shared index has lately served every shape cheaply. */
+  boolean isCalm() {
+    return searchesToCalm == 0;
+  }
+
+  void searched(boolean cheaply) {
+    searchesToCalm = cheaply ? Math.max(0, searchesToCalm - 1) : SEARCHES_TO_CALM;
   }
 
   /** Returns the shape's own index, if it has earned one. */
@@ -100,7 +116,7 @@ final class ShapeCache {
   }
 
   private void admit(Shape shape) {
-    long memory = memoryLimit - (allowsBounds() ? BoundIndex.bytesFor(slots) : 0);
+    long memory = memoryLimit - (allowsBounds(slots) ? BoundIndex.bytesFor(slots) : 0);
     if (indexed.size() < memory / ShapeIndex.bytesFor(slots)) {
       shape.index = new ShapeIndex(slots, null);
       indexed.add(shape);

@@ -35,9 +35,9 @@ final class Tally {
 
   private final Map<ReasonCode, Map<String, Group>> groups = new EnumMap<>(ReasonCode.class);
 
-  /** Counts a node. The reason is made only for the first of its group. */
-  void add(ReasonCode code, String subject, Supplier<Reason> reason) {
-    group(code, subject, reason).nodes++;
+  /** Counts nodes. The reason is made only for the first of its group. */
+  void add(ReasonCode code, String subject, int nodes, Supplier<Reason> reason) {
+    group(code, subject, reason).nodes += nodes;
   }
 
   void add(Reason reason) {
