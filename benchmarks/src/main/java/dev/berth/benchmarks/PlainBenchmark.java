@@ -1,7 +1,6 @@
 package dev.berth.benchmarks;
 
 import dev.berth.core.decision.Placed;
-import dev.berth.scoring.Scores;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Level;
 import org.openjdk.jmh.annotations.Param;
@@ -21,7 +20,7 @@ public class PlainBenchmark extends Timed {
   @Setup
   @Initializer
   public void fill() {
-    cluster = new BerthCluster(Workload.of(nodes, Workload.PLAIN_FILL), Scores.defaultProfile());
+    cluster = BerthCluster.plain(nodes);
   }
 
   @Benchmark

@@ -21,7 +21,20 @@ record Ratio(
               "fenzoOverBerth",
               new Side(FenzoBenchmark.class, "fenzo"),
               new Side(FenzoBenchmark.class, "berth"),
-              ">= 200"),
+              ">= 500"),
+          new Ratio(
+              "nodes100kOver5k",
+              new Side(PlainBenchmark.class, "placeAndRelease", Map.of("nodes", "100000")),
+              PLAIN,
+              "<= 3"),
+          new Ratio(
+              "newShapesOverPlain",
+              new Side(NewShapesBenchmark.class, "placeAndRelease"),
+              PLAIN,
+              "<= 4"),
+          new Ratio(
+              "spreadOverPlain", new Side(SpreadBenchmark.class, "placeAndRelease"), PLAIN, "<= 8"),
+          new Ratio("refusalOverPlain", new Side(RefusalBenchmark.class, "refuse"), PLAIN, "<= 20"),
           new Ratio("tenantOverPlain", new Side(TenantBenchmark.class, "pod"), PLAIN, "<= 5"),
           new Ratio("gang64OverPlain", new Side(TenantBenchmark.class, "gang64"), PLAIN, "<= 300"),
           new Ratio(
