@@ -20,6 +20,7 @@
   </licenses>
 
   <modules>
+    <module>bom</module>
     <module>core</module>
     <module>scoring</module>
     <module>topology</module>
@@ -53,6 +54,8 @@
     <!-- A module that must depend on Kubernetes or Jackson sets this to true. -->
     <heavyDependencies.allowed>false</heavyDependencies.allowed>
     <shade.skip>false</shade.skip>
+    <!-- A module without a Java API sets this to true: it gets no source jar, Javadoc or comparison. -->
+    <api.none>false</api.none>
   </properties>
 
   <dependencyManagement>
@@ -416,6 +419,134 @@
               <execution>
                 <goals>
                   <goal>check</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+
+    <profile>
+      <id>sources-and-javadoc</id>
+      <activation>
+        <property>
+          <name>!quick</name>
+        </property>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-source-plugin</artifactId>
+            <version>3.4.0</version>
+            <configuration>
+              <skipSource>${api.none}</skipSource>
+            </configuration>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar-no-fork</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-javadoc-plugin</artifactId>
+            <version>3.12.0</version>
+            <configuration>
+              <skip>${api.none}</skip>
+              <legacyMode>true</legacyMode>
+              <sourceFileExcludes>
+                <exclude>module-info.java</exclude>
+                <exclude>**/internal/**</exclude>
+                <exclude>**/scenario/**</exclude>
+              </sourceFileExcludes>
+              <!-- The excluded classes still have to be found. -->
+              <additionalDependencies>
+                <dependency>
+                  <groupId>${project.groupId}</groupId>
+                  <artifactId>${project.artifactId}</artifactId>
+                  <version>${project.version}</version>
+                </dependency>
+              </additionalDependencies>
+              <doclint>all,-missing</doclint>
+              <detectOfflineLinks>false</detectOfflineLinks>
+              <quiet>true</quiet>
+              <additionalJOptions>
+                <option>-J-XX:TieredStopAtLevel=1</option>
+              </additionalJOptions>
+            </configuration>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+
+    <!-- With -Dapi.since=COMMIT, fails if a program written for that commit could break. -->
+    <profile>
+      <id>api</id>
+      <activation>
+        <property>
+          <name>api.since</name>
+        </property>
+      </activation>
+      <properties>
+        <api.baseline>${maven.multiModuleProjectDirectory}/target/api-baseline</api.baseline>
+      </properties>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>exec-maven-plugin</artifactId>
+            <version>3.6.4</version>
+            <inherited>false</inherited>
+            <executions>
+              <execution>
+                <phase>initialize</phase>
+                <goals>
+                  <goal>exec</goal>
+                </goals>
+                <configuration>
+                  <executable>${project.basedir}/config/build-baseline</executable>
+                  <arguments>
+                    <argument>${api.since}</argument>
+                    <argument>${api.baseline}</argument>
+                  </arguments>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <groupId>com.github.siom79.japicmp</groupId>
+            <artifactId>japicmp-maven-plugin</artifactId>
+            <version>0.27.0</version>
+            <configuration>
+              <skip>${api.none}</skip>
+              <oldVersion>
+                <file>
+                  <path>${api.baseline}/${project.artifactId}.jar</path>
+                </file>
+              </oldVersion>
+              <parameter>
+                <excludes>
+                  <exclude>*.internal</exclude>
+                  <exclude>*.scenario</exclude>
+                </excludes>
+                <onlyModified>true</onlyModified>
+                <breakBuildOnBinaryIncompatibleModifications>true</breakBuildOnBinaryIncompatibleModifications>
+                <breakBuildOnSourceIncompatibleModifications>true</breakBuildOnSourceIncompatibleModifications>
+              </parameter>
+            </configuration>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>cmp</goal>
                 </goals>
               </execution>
             </executions>

@@ -15,6 +15,7 @@
   <description>JMH benchmarks.</description>
 
   <properties>
+    <api.none>true</api.none>
     <heavyDependencies.allowed>true</heavyDependencies.allowed>
     <maven.deploy.skip>true</maven.deploy.skip>
     <shade.mainClass>org.openjdk.jmh.Main</shade.mainClass>

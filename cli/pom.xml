@@ -15,6 +15,7 @@
   <description>The berth command.</description>
 
   <properties>
+    <api.none>true</api.none>
     <heavyDependencies.allowed>true</heavyDependencies.allowed>
     <shade.mainClass>dev.berth.cli.Main</shade.mainClass>
   </properties>

@@ -15,6 +15,7 @@
   <description>Tests against a real etcd, kube-apiserver and kube-scheduler. Run them with -Pcluster.</description>
 
   <properties>
+    <api.none>true</api.none>
     <heavyDependencies.allowed>true</heavyDependencies.allowed>
     <maven.deploy.skip>true</maven.deploy.skip>
     <maven.install.skip>true</maven.install.skip>

@@ -15,6 +15,7 @@
   <description>Runnable samples.</description>
 
   <properties>
+    <api.none>true</api.none>
     <heavyDependencies.allowed>true</heavyDependencies.allowed>
     <maven.deploy.skip>true</maven.deploy.skip>
   </properties>
