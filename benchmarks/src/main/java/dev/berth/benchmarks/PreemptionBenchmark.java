@@ -20,7 +20,7 @@ import org.openjdk.jmh.annotations.Warmup;
 
 /** The tenants' cluster at 80% fill, with borrowers on every card that is left. */
 @State(Scope.Thread)
-@Warmup(iterations = 12, time = 1) // Much code runs only once a gang, and is slow to be compiled.
+@Warmup(iterations = 20, time = 1) // Much code runs only once a gang, and is slow to be compiled.
 public class PreemptionBenchmark extends Timed {
   private TenantCluster cluster;
 

@@ -12,7 +12,7 @@ import org.openjdk.jmh.annotations.Warmup;
 
 /** Guaranteed work among ten tenants at 80% fill. */
 @State(Scope.Thread)
-@Warmup(iterations = 7, time = 1) // Much code runs only once a gang, and is slow to be compiled.
+@Warmup(iterations = 15, time = 1) // Much code runs only once a gang, and is slow to be compiled.
 public class TenantBenchmark extends Timed {
   private static final double FILL = 0.8;
 

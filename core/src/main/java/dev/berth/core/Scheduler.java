@@ -57,7 +57,10 @@ public final class Scheduler {
     facts = new Facts(ledger);
   }
 
-  /** Starts with the standard filters and no scores. */
+  /**
+   * Starts with the standard filters and no scores, so that the first node that fits wins and pods'
+   * preferences count for nothing. Most users go on with {@code profile(Scores.defaultProfile())}.
+   */
   public static Builder builder() {
     return new Builder();
   }
@@ -266,7 +269,7 @@ public final class Scheduler {
     return held != null;
   }
 
-  /** Builds a scheduler. Each method checks its argument at once. */
+  /** Builds a scheduler. Each method checks its argument at once. Not thread-safe. */
   public static final class Builder {
     private Profile profile = Profile.empty();
     private boolean changed;
@@ -279,7 +282,8 @@ public final class Scheduler {
       return with(start);
     }
 
-    public Builder filter(Filter filter) {
+    /** Adds a filter after the standard ones and those added before. */
+ public Builder filter(Filter filter) {
       return with(profile.plus(filter));
     }
 
@@ -303,7 +307,8 @@ public final class Scheduler {
       return with(profile.withGpuChooser(chooser));
     }
 
-    public Builder searchMode(SearchMode mode) {
+    /** See {@link SearchMode}. */
+ public Builder searchMode(SearchMode mode) {
       return with(profile.withSearchMode(mode));
     }
 

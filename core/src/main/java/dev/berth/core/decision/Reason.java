@@ -39,9 +39,11 @@ public abstract class Reason {
   /** The amounts, where something is short. Over several nodes, those of the closest one. */
   public abstract Optional<Shortage> shortage();
 
-  public abstract boolean evictionCouldHelp();
+  /** Whether removing pods can remove this cause. */
+ public abstract boolean evictionCouldHelp();
 
-  public abstract boolean newNodesCouldHelp();
+  /** Whether adding nodes can remove this cause. */
+ public abstract boolean newNodesCouldHelp();
 
   public abstract Reason withNodes(int nodes);
 

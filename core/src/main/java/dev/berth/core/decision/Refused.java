@@ -19,11 +19,13 @@ public record Refused(Pod pod, int nodes, List<Reason> reasons, boolean neverFit
     reasons = List.copyOf(reasons);
   }
 
-  public boolean evictionCouldHelp() {
+  /** False if no eviction can make room. True is no promise that one would. */
+ public boolean evictionCouldHelp() {
     return !neverFits && reasons.stream().anyMatch(Reason::evictionCouldHelp);
   }
 
-  public boolean newNodesCouldHelp() {
+  /** False if no further node could take the pod, as when it must join a pod on a full one. */
+ public boolean newNodesCouldHelp() {
     return reasons.stream().anyMatch(Reason::newNodesCouldHelp);
   }
 

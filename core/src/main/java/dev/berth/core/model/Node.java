@@ -21,7 +21,8 @@ public abstract class Node {
 
   Node() {}
 
-  public static Builder builder(String name) {
+  /** Starts a ready node that has nothing yet. */
+ public static Builder builder(String name) {
     checkArgument(!name.isBlank(), "a node's name is empty; give it one");
     return new Builder(name);
   }
@@ -94,11 +95,13 @@ public abstract class Node {
       this.name = name;
     }
 
-    public Builder cpu(String quantity) {
+    /** Sets the cores as a Kubernetes quantity, such as {@code 64} or {@code 63500m}. */
+ public Builder cpu(String quantity) {
       return allocatable("cpu", quantity);
     }
 
-    public Builder memory(String quantity) {
+    /** Sets the bytes as a Kubernetes quantity, such as {@code 512Gi}. */
+ public Builder memory(String quantity) {
       return allocatable("memory", quantity);
     }
 

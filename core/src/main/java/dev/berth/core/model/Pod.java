@@ -45,7 +45,8 @@ public abstract class Pod {
 
   Pod() {}
 
-  public static Builder builder(String name) {
+  /** Starts a batch pod that asks for nothing but its slot. */
+ public static Builder builder(String name) {
     checkArgument(!name.isBlank(), "a pod's name is empty; give it one");
     return new Builder(name);
   }
@@ -184,11 +185,13 @@ public abstract class Pod {
       this.name = name;
     }
 
-    public Builder cpu(String quantity) {
+    /** Asks for cores as a Kubernetes quantity, such as {@code 2} or {@code 500m}. */
+ public Builder cpu(String quantity) {
       return request("cpu", quantity);
     }
 
-    public Builder memory(String quantity) {
+    /** Asks for bytes as a Kubernetes quantity, such as {@code 4Gi}. */
+ public Builder memory(String quantity) {
       return request("memory", quantity);
     }
 

@@ -17,6 +17,7 @@ public interface ClusterView {
   /** The nodes in the order they were added, which is the order of ties. Takes linear time. */
   List<NodeView> nodes();
 
+  /** Takes constant time, as {@link #placement} does, after a snapshot's first such call. */
   Optional<NodeView> node(String name);
 
   /** Returns the hold of the pod with this name. */
@@ -28,7 +29,10 @@ public interface ClusterView {
   /** The soft taints that any node has, in any order. A live view answers in constant time. */
   Set<Taint> softTaints();
 
-  /** Counts the pods that one of this pod's affinity terms selects. */
+  /**
+   * Counts the pods that one of this pod's affinity terms selects. A snapshot looks at every pod
+   * each time. A live view does so once, and then follows changes.
+   */
   DomainCounts count(Pod pod, PodAffinity term);
 
   /**

@@ -34,5 +34,6 @@ public interface NodeRange {
   /** The thousandths of cards that are free on every node. */
   long freeGpu();
 
+  /** The taints of every node. */
   List<Taint> taints();
 }

@@ -6,6 +6,7 @@ public final class PluginException extends RuntimeException {
 
   private final String plugin;
 
+  /** Takes the names of the plugin and of the pod that it was asked about. */
   public PluginException(String plugin, String pod, RuntimeException cause) {
     super("plugin \"" + plugin + "\" failed on pod \"" + pod + "\": " + cause, cause);
     this.plugin = plugin;

@@ -33,11 +33,13 @@ public abstract class Profile {
   /** The filters that follow the standard ones. */
   public abstract List<Filter> filters();
 
+  /** The scores, whose weighted sum decides. */
   public abstract List<WeightedScore> scores();
 
   /** Picks cards where no {@link GpuScore} does. */
   public abstract GpuChooser gpuChooser();
 
+  /** {@link SearchMode#TUNED} by default. */
   public abstract SearchMode searchMode();
 
   /**
