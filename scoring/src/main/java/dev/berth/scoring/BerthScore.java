@@ -27,7 +27,7 @@ import java.util.List;
  *   + a smaller amount for each pod of that shape that would fit, in fractions of a pod, which
  *     gives cpu and memory a price before they run out;
  *   - a penalty for the room that is not usable;
- *   - a penalty for usable room beyond what the cpu and memory would serve for the average pod.
+ *   - a penalty for usable room beyond what the cpu and memory would serve at the workload's mix.
  *
  * Points. The cost is the fall in worth, and near ties go to the fuller node. It maps onto 0 to 100
  * by a curve that never flattens: 50 is free, and 25 costs as much as the pod's own cards.

@@ -14,7 +14,7 @@ final class PriceList {
   private static final double WASTE = 4;
 
   /** The penalty for usable room on a node with no cpu or memory left, for each thousandth. */
-  private static final double STARVATION = 4;
+  private static final double STARVATION = 5;
 
   /** Claims rarer than this are not counted on to fill a leftover. */
   private static final double RARE = 0.02;
@@ -53,16 +53,14 @@ final class PriceList {
   /** By the thousandths left on a card, how many of them later claims are expected to use. */
   private final double[] expectedUse;
 
-  /** The thousandths of cards that the average pod takes with a millicore, and with a byte. */
+  /** The thousandths of cards that the workload takes with a millicore, and with a byte. */
   private final double roomByCpu;
 
   private final double roomByMemory;
 
-  PriceList(Gpu card, List<Item> items, Map<GpuClaim, Integer> claims) {
+  /** The claims are those of all pods seen, and the cpu and memory what came with them. */
+  PriceList(Gpu card, List<Item> items, Map<GpuClaim, Integer> claims, double cpu, double memory) {
     Map<Row, Item> merged = new TreeMap<>(Row.ORDER);
-    double room = 0;
-    double cpu = 0;
-    double memory = 0;
     for (Item item : items) {
       Shape shape = item.shape;
       if (shape.claim().accepts(card)) {
@@ -70,9 +68,6 @@ final class PriceList {
         int cards = shape.claim().count();
         merged.merge(
             new Row(size, cards, shape.podsByCpu(), shape.podsByMemory()), item, Item::plus);
-        room += shape.pods() * size * cards;
-        cpu += shape.pods() / shape.podsByCpu();
-        memory += shape.pods() / shape.podsByMemory();
       }
     }
     rows = merged.keySet().toArray(new Row[0]);
@@ -81,8 +76,12 @@ final class PriceList {
         merged.entrySet().stream()
             .mapToDouble(row -> row.getValue().each * row.getKey().size * row.getKey().cards)
             .toArray();
-    roomByCpu = cpu == 0 ? Double.POSITIVE_INFINITY : room / cpu;
-    roomByMemory = memory == 0 ? Double.POSITIVE_INFINITY : room / memory;
+    double room = 0;
+    for (Map.Entry<GpuClaim, Integer> claim : claims.entrySet()) {
+      room += (double) claim.getValue() * claim.getKey().count() * claim.getKey().costOn(card);
+    }
+    roomByCpu = cpu * room == 0 ? Double.POSITIVE_INFINITY : room / cpu;
+    roomByMemory = memory * room == 0 ? Double.POSITIVE_INFINITY : room / memory;
     expectedUse = expectedUse(card, claims);
   }
 

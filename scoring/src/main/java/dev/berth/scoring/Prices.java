@@ -51,16 +51,25 @@ final class Prices {
   private final Map<GpuClaim, Integer> claims = new LinkedHashMap<>();
   private final Map<Kind, PriceList> lists = new HashMap<>();
 
+  /** What the workload asks of the nodes that have cards. */
+  private double cpu;
+
+  private double memory;
+
   Prices(List<Demand> workload, List<NodeView> nodes) {
     Map<Demand, Integer> counts = new LinkedHashMap<>();
     workload.forEach(demand -> counts.merge(demand, 1, Integer::sum));
+    List<NodeView> sample = sample(nodes);
+    double besideCards = cpuBesideCards(sample);
     counts.forEach(
         (demand, pods) -> {
+          double here = demand.claim() == null ? besideCards * pods : pods;
+          cpu += here * (double) demand.cpu();
+          memory += here * (double) demand.memory();
           if (demand.claim() != null) {
             claims.merge(demand.claim(), pods, Integer::sum);
           }
         });
-    List<NodeView> sample = sample(nodes);
     List<Shape> shapes = new ArrayList<>(Shape.summarize(counts));
     sample.stream()
         .filter(node -> node.healthyGpus().size() > 1)
@@ -83,6 +92,18 @@ final class Prices {
       }
     }
     return sample;
+  }
+
+  /** Returns the part of all cpu that is on nodes with cards. So many cardless pods go there. */
+  private static double cpuBesideCards(List<NodeView> nodes) {
+    double all = 0;
+    double beside = 0;
+    for (NodeView node : nodes) {
+      double cores = (double) node.allocatable(Resource.CPU);
+      all += cores;
+      beside += node.healthyGpus().isEmpty() ? 0 : cores;
+    }
+    return all == 0 ? 0 : beside / all;
   }
 
   private static Shape filling(NodeView node) {
@@ -169,6 +190,6 @@ final class Prices {
   }
 
   private PriceList list(Kind kind) {
-    return new PriceList(kind.card(), items, claims);
+    return new PriceList(kind.card(), items, claims, cpu, memory);
   }
 }
