@@ -33,5 +33,9 @@
       <groupId>dev.berth</groupId>
       <artifactId>berth-queue</artifactId>
     </dependency>
+    <dependency>
+      <groupId>dev.berth</groupId>
+      <artifactId>berth-testkit</artifactId>
+    </dependency>
   </dependencies>
 </project>

@@ -31,5 +31,12 @@
       <groupId>net.jqwik</groupId>
       <artifactId>jqwik-api</artifactId>
     </dependency>
+    <dependency>
+      <!-- Generators need the engine, even when a plain JUnit test calls PluginContract. -->
+      <groupId>net.jqwik</groupId>
+      <artifactId>jqwik-engine</artifactId>
+      <version>${jqwik.version}</version>
+      <scope>runtime</scope>
+    </dependency>
   </dependencies>
 </project>

@@ -31,6 +31,7 @@ class ExamplesTest {
         new Example("README.md", Quickstart.class, Quickstart::main),
         new Example("docs/cells.md", TenantCells.class, TenantCells::main),
         new Example("docs/plugins.md", CustomPlugins.class, CustomPlugins::main),
+        new Example("docs/testing.md", TestingAScore.class, TestingAScore::main),
         new Example("docs/reasons.md", ReadingReasons.class, ReadingReasons::main));
   }
 

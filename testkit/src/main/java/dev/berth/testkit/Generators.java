@@ -50,6 +50,8 @@ public final class Generators {
         .in(
             (node, index) ->
                 index.map(i -> node.gpu(Gpu.of(i, "A100").withMemory(24 * GI))).orElse(node))
+        .use(rarely())
+        .in((node, failed) -> failed ? node.gpu(Gpu.of(0, "T4").withHealthy(false)) : node)
         .use(Arbitraries.of("", "a", "b", "c", "a", "b"))
         .in((node, zone) -> zone.isEmpty() ? node : node.label("zone", zone))
         .use(sometimes(2, Arbitraries.of("1", "2", "10")))
@@ -98,6 +100,8 @@ public final class Generators {
         .in((pod, selects) -> selects ? pod.nodeSelector("zone", "a") : pod)
         .use(Arbitraries.of(Pod.Kind.class))
         .in(Pod.Builder::kind)
+        .use(Arbitraries.of(0, 0, 1, 1000, -1))
+        .in(Pod.Builder::priority)
         .use(sometimes(7, nodeSelectors()))
         .in((pod, term) -> term.map(pod::nodeAffinity).orElse(pod))
         .use(sometimes(4, nodeSelectors()))

@@ -57,27 +57,32 @@ record History(List<Node> nodeKinds, int nodeCount, List<Pod> podShapes) {
     String node = "n" + number;
     boolean flag = what % 2 == 1;
     return switch (step.action()) {
-      case SCHEDULE -> Event.deciding(() -> "schedule " + pod, s -> s.schedule(pod));
-      case RETRY -> Event.deciding(() -> "retry " + pod, s -> s.retry(pod));
-      case DRY_RUN -> Event.deciding(() -> "dry run " + pod, s -> s.dryRun(pod));
+      case SCHEDULE ->
+          Event.deciding(() -> "schedule " + Traits.describe(pod), s -> s.schedule(pod));
+      case RETRY -> Event.deciding(() -> "retry " + Traits.describe(pod), s -> s.retry(pod));
+      case DRY_RUN -> Event.deciding(() -> "dry run " + Traits.describe(pod), s -> s.dryRun(pod));
       case SCHEDULE_AMONG -> {
         List<String> among = names(number / 2, number + 2);
         yield Event.deciding(
-            () -> "schedule among " + among + " " + pod, s -> s.schedule(pod, among));
+            () -> "schedule among " + among + " " + Traits.describe(pod),
+            s -> s.schedule(pod, among));
       }
       case RELEASE -> onPlaced("release", what, (s, held) -> s.release(held.name()));
       case MARK_RUNNING -> onPlaced("mark running", what, (s, held) -> s.markRunning(held.name()));
       case MARK_TERMINATING ->
           onPlaced("mark terminating", what, (s, held) -> s.markTerminating(held.name()));
       case MOVE -> onPlaced("bind to " + node, what, (s, held) -> s.bind(held, node));
-      case BIND -> Event.reporting(() -> "bind to " + node + " " + pod, s -> s.bind(pod, node));
+      case BIND ->
+          Event.reporting(
+              () -> "bind to " + node + " " + Traits.describe(pod), s -> s.bind(pod, node));
       case BIND_CARDS -> {
         List<GpuSet> cards =
             pod.gpuClaims().stream()
                 .map(claim -> GpuSet.ofBits(((1L << claim.count()) - 1) << (what / 7 % 3)))
                 .toList();
         yield Event.reporting(
-            () -> "bind to " + node + cards + " " + pod, s -> s.bind(pod, node, cards));
+            () -> "bind to " + node + cards + " " + Traits.describe(pod),
+            s -> s.bind(pod, node, cards));
       }
       case PUT_NODE -> putNodes(number, number + 1, what);
       case ADD_NODES -> putNodes(number, nodeCount + 1, 0);
@@ -111,7 +116,9 @@ record History(List<Node> nodeKinds, int nodeCount, List<Pod> podShapes) {
     return Event.reporting(
         () ->
             "put %d nodes, repeating %s"
-                .formatted(nodes.size(), nodes.stream().limit(nodeKinds.size()).toList()),
+                .formatted(
+                    nodes.size(),
+                    nodes.stream().limit(nodeKinds.size()).map(Traits::describe).toList()),
         s -> nodes.forEach(s::putNode));
   }
 

@@ -1,4 +1,4 @@
-/** Random clusters and histories for jqwik, and what must be true of them. */
+/** A contract test for plugins; random clusters and histories, and what must be true of them. */
 @NullMarked
 package dev.berth.testkit;
 

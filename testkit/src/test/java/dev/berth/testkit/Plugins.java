@@ -14,6 +14,7 @@ import dev.berth.scoring.Scores;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.stream.Stream;
 
 /** Every stock score, and custom plugins of each kind. Each call makes new ones. */
 final class Plugins {
@@ -25,7 +26,7 @@ final class Plugins {
   static Profile some(long seed) {
     Random random = new Random(seed);
     Profile profile = random.nextInt(4) == 0 ? Scores.defaultProfile() : Profile.empty();
-    for (Score score : scores()) {
+    for (Score score : Stream.concat(stockScores().stream(), customScores().stream()).toList()) {
       profile =
           random.nextInt(4) == 0 ? profile.plus(score, 1 + random.nextInt(MAX_WEIGHT)) : profile;
     }
@@ -38,15 +39,22 @@ final class Plugins {
             List.of(0L, 1000L, 4000L, 20_000L, 1L << 20, 1L << 20).get(random.nextInt(6)));
   }
 
-  private static List<Score> scores() {
+  static List<Score> stockScores() {
     Map<String, Integer> weights = Map.of("cpu", 1, "memory", 2, "gpu", 3, "rdma/hca", 1);
-    GpuScore roomiest = (node, claim, gpus) -> node.freeGpuShare(gpus.first()) / 10.0;
+
     return List.of(
         Scores.packing(),
+        Scores.berth(),
+        Scores.fgd(),
+        Scores.fgd(
+            List.of(
+                Pod.builder("p").cpu("2").gpus(1).build(),
+                Pod.builder("q").request("gpu", "0.3").build())),
         Scores.balancedAllocation(),
         Scores.balancedAllocation(weights),
         Scores.balanceChange(weights),
         Scores.leastAllocated(),
+        Scores.leastAllocated(weights).unrounded(),
         Scores.mostAllocated(weights),
         Scores.requestedToCapacityRatio(),
         Scores.bestFit(),
@@ -54,7 +62,12 @@ final class Plugins {
         Scores.nodeAffinity(),
         Scores.taintToleration(),
         Scores.podAffinity(),
-        Scores.topologySpread(),
+        Scores.topologySpread());
+  }
+
+  private static List<Score> customScores() {
+    GpuScore roomiest = (node, claim, gpus) -> node.freeGpuShare(gpus.first()) / 10.0;
+    return List.of(
         Score.of("careless", (pod, node) -> hash(pod.name() + node.name(), 4) * 10),
         (pod, cluster) -> {
           int pods = cluster.placements().size();

@@ -1,0 +1,80 @@
+package dev.berth.testkit;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.berth.core.model.Pod;
+import dev.berth.core.plugin.ClusterView;
+import dev.berth.core.plugin.Filter;
+import dev.berth.core.plugin.NodeFilter;
+import dev.berth.core.plugin.NodeScore;
+import dev.berth.core.plugin.NodeView;
+import dev.berth.core.plugin.Plugin;
+import dev.berth.core.plugin.Prepared;
+import dev.berth.core.plugin.Reads;
+import dev.berth.core.plugin.Score;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * All that a plugin says in one decision. Making one checks the rules that need no second reply.
+ *
+ * @param key null unless the answers may be cached
+ * @param answers by node, as words that follow "it", with scores rounded as the search rounds them
+ */
+record Reply(boolean applies, Reads reads, @Nullable Object key, Map<String, String> answers) {
+  static Reply of(Plugin plugin, Pod pod, ClusterView cluster, List<Question> questions) {
+    try {
+      Prepared prepared = requireNonNull(prepare(plugin, pod, cluster), "prepare returned null");
+      boolean applies = !prepared.equals(NodeScore.skip());
+      Reads reads = requireNonNull(prepared.reads(), "reads() returned null");
+      boolean cached = applies && reads != Reads.ANYTHING;
+      Object key = cached ? requireNonNull(prepared.key(), "key() returned null") : null;
+      Map<String, String> answers = new LinkedHashMap<>();
+      for (Question question : questions) {
+        NodeView node = cluster.node(question.node()).orElseThrow();
+        String answer;
+        if (!applies) {
+          answer = "skips";
+        } else if (plugin instanceof Score) {
+          answer = new Scoring((NodeScore) prepared, pod, node, cluster).answer(question);
+        } else {
+          answer = ((NodeFilter) prepared).allows(node) ? "allows" : "refuses";
+        }
+        answers.put(node.name(), answer);
+      }
+      return new Reply(applies, reads, key, answers);
+    } catch (Breach breach) {
+      throw breach;
+    } catch (RuntimeException e) {
+      throw new Breach(
+          Breach.Rule.THROWS, "For " + Traits.describe(pod) + " it fails with " + e, e);
+    }
+  }
+
+  static Prepared prepare(Plugin plugin, Pod pod, ClusterView cluster) {
+    return plugin instanceof Score score
+        ? score.prepare(pod, cluster)
+        : ((Filter) plugin).prepare(pod, cluster);
+  }
+
+  /** Whether the search would use this reply's answers for the other. */
+  boolean sharesKeyWith(Reply other) {
+    return key != null && key.equals(other.key) && key.hashCode() == Objects.hashCode(other.key);
+  }
+
+  /** Describes the first node that both were asked about and answered differently. */
+  Optional<String> difference(Reply other) {
+    for (Map.Entry<String, String> own : answers.entrySet()) {
+      String theirs = other.answers.get(own.getKey());
+      if (theirs != null && !theirs.equals(own.getValue())) {
+        return Optional.of(
+            "on %s it %s, but it %s".formatted(own.getKey(), own.getValue(), theirs));
+      }
+    }
+    return Optional.empty();
+  }
+}

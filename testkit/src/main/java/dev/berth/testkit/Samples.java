@@ -1,0 +1,153 @@
+package dev.berth.testkit;
+
+import dev.berth.core.Scheduler;
+import dev.berth.core.decision.Placed;
+import dev.berth.core.model.Node;
+import dev.berth.core.model.Pod;
+import dev.berth.core.model.Resource;
+import dev.berth.core.model.Resources;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import net.jqwik.api.Arbitrary;
+import net.jqwik.api.RandomGenerator;
+
+/** What the cases of a contract test are made of. */
+record Samples(
+    Arbitrary<Node> nodes,
+    Arbitrary<Pod> pods,
+    Map<String, List<String>> nodeLabels,
+    Map<String, List<String>> podLabels) {
+  private static final int GENERATOR_SIZE = 1000;
+  private static final int MAX_NODES = 5;
+  private static final int MAX_RUNNING = 10;
+  private static final int MAX_PODS = 4;
+  private static final int MAX_DRAWS = 20;
+  private static final int LONG_HISTORY = 300;
+  private static final int CASES_A_LONG_HISTORY = 50;
+
+  static Samples standard() {
+    return new Samples(Generators.nodes(), Generators.pods(), Map.of(), Map.of());
+  }
+
+  Samples withNodes(Arbitrary<Node> other) {
+    return new Samples(other, pods, nodeLabels, podLabels);
+  }
+
+  Samples withPods(Arbitrary<Pod> other) {
+    return new Samples(nodes, other, nodeLabels, podLabels);
+  }
+
+  Samples withNodeLabel(String key, List<String> values) {
+    return new Samples(nodes, pods, plus(nodeLabels, key, values), podLabels);
+  }
+
+  Samples withPodLabel(String key, List<String> values) {
+    return new Samples(nodes, pods, nodeLabels, plus(podLabels, key, values));
+  }
+
+  Supplier<Trial> trials(Random random) {
+    RandomGenerator<Node> anyNode = nodes.generator(GENERATOR_SIZE);
+    RandomGenerator<Pod> anyPod = pods.generator(GENERATOR_SIZE);
+    AtomicInteger untilLongHistory = new AtomicInteger();
+    return () -> {
+      Set<String> names = new HashSet<>();
+      List<Node> cluster = new ArrayList<>();
+      Node kind = anyNode.next(random).value();
+      for (int left = 1 + random.nextInt(MAX_NODES); left > 0; left--) {
+        cluster.add(
+            kind.toBuilder(unused(kind.name(), names)).labels(some(nodeLabels, random)).build());
+        // Only like nodes form a range.
+        kind = random.nextBoolean() ? kind : anyNode.next(random).value();
+      }
+      Supplier<Pod> nextPod =
+          () -> {
+            Pod pod =
+                anyPod.next(random).value().toBuilder().labels(some(podLabels, random)).build();
+            return pod.withName(unused(pod.name(), names));
+          };
+      List<Pod> asked = Stream.generate(nextPod).limit(1 + random.nextInt(MAX_PODS)).toList();
+      Trial trial = new Trial(cluster, load(cluster, nextPod, random), asked, asked.size());
+      if (random.nextInt(6) == 0) {
+        return overfull(trial, unused("hog", names), nextPod, random);
+      }
+      // A plugin may learn only once in many submissions, which shows only if a pod fits.
+      if (untilLongHistory.decrementAndGet() > 0
+          || !(trial.scheduler().dryRun(asked.get(0)) instanceof Placed)) {
+        return trial;
+      }
+      untilLongHistory.set(CASES_A_LONG_HISTORY);
+      return new Trial(cluster, trial.running(), asked, LONG_HISTORY);
+    };
+  }
+
+  /**
+   * Facts may overfill a node, which still takes the few pods that ask for none of what it lacks.
+   */
+  private static Trial overfull(Trial trial, String name, Supplier<Pod> pods, Random random) {
+    Node node = trial.nodes().get(0);
+    Resource resource = random.nextBoolean() ? Resource.CPU : Resource.MEMORY;
+    long amount = Math.min(Resources.MAX, node.allocatable().get(resource) * 2);
+    List<Trial.Running> running = new ArrayList<>(trial.running());
+    running.add(
+        new Trial.Running(Pod.builder(name).request(resource, amount).build(), node.name()));
+    Scheduler scheduler = new Trial(trial.nodes(), running, List.of(), 0).scheduler();
+    List<Pod> asked =
+        Stream.generate(pods)
+            .limit(MAX_DRAWS)
+            .filter(pod -> scheduler.dryRun(pod, List.of(node.name())) instanceof Placed)
+            .limit(1)
+            .toList();
+    return asked.isEmpty() ? trial : new Trial(trial.nodes(), running, asked, 1);
+  }
+
+  private static List<Trial.Running> load(List<Node> cluster, Supplier<Pod> pods, Random random) {
+    Scheduler scheduler = Scheduler.builder().build();
+    cluster.forEach(scheduler::putNode);
+    List<Trial.Running> running = new ArrayList<>();
+
+    for (int left = random.nextInt(MAX_RUNNING + 1); left > 0; left--) {
+      Pod pod = pods.get();
+      String node = cluster.get(random.nextInt(cluster.size())).name();
+      if (scheduler.dryRun(pod, List.of(node)) instanceof Placed) {
+        scheduler.bind(pod, node);
+        running.add(new Trial.Running(pod, node));
+      }
+    }
+    return running;
+  }
+
+  private static String unused(String name, Set<String> taken) {
+    String free = name;
+    for (int number = 2; !taken.add(free); number++) {
+      free = name + "-" + number;
+    }
+    return free;
+  }
+
+  private static Map<String, String> some(Map<String, List<String>> labels, Random random) {
+    Map<String, String> chosen = new LinkedHashMap<>();
+    labels.forEach(
+        (key, values) -> {
+          if (random.nextInt(4) > 0) {
+            chosen.put(key, values.get(random.nextInt(values.size())));
+          }
+        });
+    return chosen;
+  }
+
+  private static Map<String, List<String>> plus(
+      Map<String, List<String>> labels, String key, List<String> values) {
+    Map<String, List<String>> more = new TreeMap<>(labels);
+    more.put(key, values);
+    return more;
+  }
+}

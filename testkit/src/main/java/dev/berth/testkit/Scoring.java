@@ -1,0 +1,100 @@
+package dev.berth.testkit;
+
+import dev.berth.core.model.GpuClaim;
+import dev.berth.core.model.GpuSet;
+import dev.berth.core.model.Pod;
+import dev.berth.core.plugin.ClusterView;
+import dev.berth.core.plugin.GpuScore;
+import dev.berth.core.plugin.NodeRange;
+import dev.berth.core.plugin.NodeScore;
+import dev.berth.core.plugin.NodeView;
+import dev.berth.core.plugin.Reads;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.StringJoiner;
+import java.util.stream.Collectors;
+
+/** Asks a prepared score about one node, and holds it to its range, its bounds and the cards. */
+record Scoring(NodeScore score, Pod pod, NodeView node, ClusterView cluster) {
+  private static final double STEPS = 10_000_000;
+
+  String answer(Question question) {
+    if (!(score instanceof GpuScore cards) || pod.gpuClaims().isEmpty()) {
+      return "scores " + bounded(checked(score.score(node)));
+    }
+    StringJoiner answer = new StringJoiner(", ");
+    // Another score may choose the cards, so this one must rate any.
+    Set<List<GpuSet>> seatings = new LinkedHashSet<>(List.of(question.seats()));
+    for (int i = 0; i < pod.gpuClaims().size(); i++) {
+      GpuClaim claim = pod.gpuClaims().get(i);
+      GpuSet offered = question.candidates().get(i);
+      List<GpuSet> choices = new ArrayList<>(List.of(choice(cards, claim, offered)));
+      if (offered.size() > claim.count()) {
+        // Cells and other claims withhold cards that have room.
+        long best = Long.lowestOneBit(choices.get(0).bits());
+        choices.add(choice(cards, claim, GpuSet.ofBits(offered.bits() & ~best)));
+      }
+      answer.add(
+          "chooses "
+              + choices.stream().map(GpuSet::toString).collect(Collectors.joining(" or else ")));
+      if (pod.gpuClaims().size() == 1) {
+        choices.forEach(choice -> seatings.add(List.of(choice)));
+      }
+    }
+    for (List<GpuSet> seats : seatings) {
+      double sum = 0;
+      for (int i = 0; i < seats.size(); i++) {
+        sum += checked(cards.score(node, pod.gpuClaims().get(i), seats.get(i)));
+      }
+      answer.add(
+          "scores "
+              + bounded(sum / seats.size())
+              + " for "
+              + (seats.size() == 1 ? seats.get(0) : seats));
+    }
+    return answer.toString();
+  }
+
+  private GpuSet choice(GpuScore cards, GpuClaim claim, GpuSet offered) {
+    GpuSet chosen = cards.choose(node, claim, offered);
+    if (chosen.size() != claim.count() || (chosen.bits() & ~offered.bits()) != 0) {
+      throw breach(
+          Breach.Rule.CHOICE,
+          "chooses %s, when asked for %d of %s".formatted(chosen, claim.count(), offered));
+    }
+    return chosen;
+  }
+
+  private double checked(double points) {
+    if (!(points >= 0 && points <= 100)) {
+      throw breach(Breach.Rule.RANGE, "scores " + points);
+    }
+    double max = score.max();
+    if (!(max >= points && max <= 100)) {
+      throw breach(Breach.Rule.MAX, "scores " + points + ", and max() is " + max);
+    }
+    return points;
+  }
+
+  /** Returns the points as the search rounds them. Only cached scores are asked about ranges. */
+  private double bounded(double points) {
+    if (score.reads() != Reads.ANYTHING) {
+      for (NodeRange range : LikeNodes.around(node, cluster)) {
+        double max = score.max(range);
+        if (!(max >= 0 && max >= points - 1 / STEPS)) {
+          throw breach(
+              Breach.Rule.RANGE_MAX,
+              "scores %s, and the max for %s is %s".formatted(points, range, max));
+        }
+      }
+    }
+    return Math.round(points * STEPS) / STEPS;
+  }
+
+  private Breach breach(Breach.Rule rule, String what) {
+    return new Breach(
+        rule, "For %s on %s it %s".formatted(Traits.describe(pod), node.name(), what));
+  }
+}
