@@ -117,6 +117,12 @@ class RunErrorsTest {
   }
 
   @Test
+  void noBreakSpace_isNamedAsTheCause() throws IOException {
+    String pasted = "nodes:\n  - name:\u00a0a\n    gpus: 8";
+    assertRefused(Files.writeString(folder.resolve("s.yaml"), pasted), "has a no-break space");
+  }
+
+  @Test
   void json_isLocatedToo() throws IOException {
     Path file = folder.resolve("s.json");
     assertRefused(file, "s.json: no such file");

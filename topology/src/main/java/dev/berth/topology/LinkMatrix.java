@@ -9,11 +9,13 @@ import com.google.common.primitives.Ints;
 import dev.berth.core.model.Gpu;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
@@ -77,10 +79,8 @@ final class LinkMatrix {
 
   private static boolean allWithin(int[][] distance, int limit, int[] groups, int one, int other) {
     for (int a = 0; a < groups.length; a++) {
-      for (int b = 0; b < groups.length; b++) {
-        if (groups[a] == one
-            && groups[b] == other
-            && Math.max(distance[a][b], distance[b][a]) > limit) {
+      for (int b = 0; groups[a] == one && b < groups.length; b++) {
+        if (groups[b] == other && Math.max(distance[a][b], distance[b][a]) > limit) {
           return false;
         }
       }
@@ -105,8 +105,10 @@ final class LinkMatrix {
             .takeWhile(word -> CARD.matcher(word).matches())
             .forEach(word -> cards.add(indexOf(word)));
         checkArgument(
-            !words.contains("X") && cards.size() <= Gpu.MAX_PER_NODE,
-            "line %s: expected the header, with at most 64 cards; give the output whole",
+            !words.contains("X")
+                && Set.copyOf(cards).size() == cards.size()
+                && Collections.max(cards) < Gpu.MAX_PER_NODE,
+            "line %s: expected the header, with each card once, from GPU0 to GPU63; give the output whole",
             number);
       } else {
         int card = indexOf(words.get(0));

@@ -8,6 +8,7 @@ import dev.berth.formats.internal.tree.Value;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 
 /** Reads resources by name. */
 final class Amounts {
@@ -41,10 +42,14 @@ final class Amounts {
 
   /** The resources that a mapping's keys name. */
   static List<Resource> names(Value mapping) {
+    return keys(mapping).stream().map(name -> resource(name, mapping.get(name))).toList();
+  }
+
+  static Set<String> keys(Value mapping) {
     if (mapping.keys().size() > MAX_RESOURCES) {
       throw mapping.error("lists too many resources; the limit is " + MAX_RESOURCES);
     }
-    return mapping.keys().stream().map(name -> resource(name, mapping.get(name))).toList();
+    return mapping.keys();
   }
 
   static Resource resource(String name, Value place) {

@@ -29,17 +29,21 @@ final class NodeReader {
                 + node.labels().size()
                 + node.taints().size()
                 + node.allocatable().extendedNames().size());
-    if (nodes > MAX_NODES || parts > MAX_PARTS) {
-      throw entry.error(
-          "the cluster is too large; the limits are %s nodes, and %s cards, labels, taints and extended resources in all"
-              .formatted(MAX_NODES, MAX_PARTS));
-    }
+    checkSize(entry, nodes, parts);
     if (!entry.get("count").present()) {
       return List.of(node);
     }
     return IntStream.range(0, count)
         .mapToObj(i -> node.toBuilder(node.name() + "-" + i).build())
         .toList();
+  }
+
+  static void checkSize(Value entry, long nodes, long parts) {
+    if (nodes > MAX_NODES || parts > MAX_PARTS) {
+      throw entry.error(
+          "the cluster is too large; the limits are %s nodes, and %s cards, labels, taints and extended resources in all"
+              .formatted(MAX_NODES, MAX_PARTS));
+    }
   }
 
   /** Reads a kind of node that could be added. */

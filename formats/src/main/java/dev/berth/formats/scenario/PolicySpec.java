@@ -29,6 +29,8 @@ public final class PolicySpec {
   private final Supplier<Profile> profile;
   private final List<String> levels;
   private final Function<Collection<Node>, CellConfig> cells;
+  private final Value cellsKey;
+  private final CellConfig statedCells;
   private final Value tenantNames;
   private final Map<String, Set<String>> tenantNamespaces;
   private final List<Queue> queues;
@@ -40,7 +42,11 @@ public final class PolicySpec {
     // Faults must show now, and not when a dispatcher first asks.
     ProfileReader.read(mapping, plugins);
     levels = levels(mapping.get("levels"));
-    cells = cells(mapping.get("cells"), levels);
+    cellsKey = mapping.get("cells");
+    Value root = cellsKey.isScalar() ? Documents.read(cellsKey.siblingFile()) : cellsKey;
+    boolean fromNodes = root.keys().contains("fromNodes");
+    statedCells = fromNodes || !root.present() ? CellConfig.none() : CellReader.read(root);
+    cells = fromNodes ? nodes -> CellReader.fromNodes(root, nodes, levels) : nodes -> statedCells;
     tenantNamespaces = tenantNamespaces(mapping.get("tenantNamespaces"));
     tenantNames = mapping.get("tenantNamespaces");
     queues = QueueReader.topLevel(mapping.get("queues"));
@@ -96,16 +102,13 @@ public final class PolicySpec {
     return List.copyOf(labels);
   }
 
-  private static Function<Collection<Node>, CellConfig> cells(Value cells, List<String> levels) {
-    if (!cells.present()) {
-      return nodes -> CellConfig.none();
-    }
-    Value root = cells.isScalar() ? Documents.read(cells.siblingFile()) : cells;
-    if (root.keys().contains("fromNodes")) {
-      return nodes -> CellReader.fromNodes(root, nodes, levels);
-    }
-    CellConfig config = CellReader.read(root);
-    return nodes -> config;
+  /** Returns this policy for a scenario, which makes a node of each one that the cells name. */
+  PolicySpec withinScenarioLimits() {
+    List<List<Integer>> cardsByNode =
+        statedCells.chains().stream().flatMap(chain -> chain.cards().stream()).toList();
+    NodeReader.checkSize(
+        cellsKey, cardsByNode.size(), cardsByNode.stream().mapToLong(List::size).sum());
+    return this;
   }
 
   /** Returns new plugins each time, since those that learn cannot be shared between dispatchers. */

@@ -18,6 +18,6 @@ public record Scenario(PolicySpec policy, List<Node> nodes, List<Step> steps) {
   }
 
   public Scenario withPolicy(PolicySpec other) {
-    return new Scenario(other, nodes, steps);
+    return new Scenario(other.withinScenarioLimits(), nodes, steps);
   }
 }

@@ -49,7 +49,7 @@ final class ScenarioReader {
   Scenario read(Value document) {
     Versions.check(document);
     document.only("version", "policy", "nodes", "steps");
-    PolicySpec policy = PolicySpec.of(document.get("policy"), plugins);
+    PolicySpec policy = PolicySpec.of(document.get("policy"), plugins).withinScenarioLimits();
     Map<String, Node> nodes = new LinkedHashMap<>();
     for (Value entry : document.get("nodes").items()) {
       for (Node node : nodeReader.read(entry)) {
@@ -108,7 +108,7 @@ final class ScenarioReader {
       case "uncordon" -> new Step.ChangeNode(body.name(), node -> node.withCordoned(false));
       case "failGpu" -> gpuHealth(body, false);
       case "healGpu" -> gpuHealth(body, true);
-      case "policy" -> new Step.SetPolicy(PolicySpec.of(body, plugins));
+      case "policy" -> new Step.SetPolicy(PolicySpec.of(body, plugins).withinScenarioLimits());
       case "restart" -> {
         body.only();
         yield new Step.Restart();

@@ -8,7 +8,6 @@ import java.util.Map;
  *
  * @param line where it starts, or where its key does
  * @param text a scalar as it was typed
- * @param size how many values it holds, itself included, with every alias expanded
  * @param holdsAnchor whether it, or a value written inside it, is marked with an anchor
  */
 record Data(
@@ -17,7 +16,6 @@ record Data(
     String text,
     List<Data> items,
     Map<String, Data> entries,
-    int size,
     boolean holdsAnchor) {
   enum Kind {
     MISSING,
@@ -28,16 +26,14 @@ record Data(
   }
 
   static Data leaf(Kind kind, int line, String text) {
-    return new Data(kind, line, text, List.of(), Map.of(), 1, false);
+    return new Data(kind, line, text, List.of(), Map.of(), false);
   }
 
   Data at(int otherLine) {
-    return otherLine == line
-        ? this
-        : new Data(kind, otherLine, text, items, entries, size, holdsAnchor);
+    return otherLine == line ? this : new Data(kind, otherLine, text, items, entries, holdsAnchor);
   }
 
   Data holdingAnchor(boolean holds) {
-    return holds == holdsAnchor ? this : new Data(kind, line, text, items, entries, size, holds);
+    return holds == holdsAnchor ? this : new Data(kind, line, text, items, entries, holds);
   }
 }

@@ -126,7 +126,8 @@ public final class Documents {
         }
       }
     } catch (MarkedYamlEngineException e) {
-      throw tree.error(line(e.getProblemMark()), "not valid YAML: " + e.getProblem());
+      int line = line(e.getProblemMark());
+      throw tree.error(line, "not valid YAML: " + e.getProblem() + noBreakSpace(bytes, line));
     } catch (YamlEngineException e) {
       throw tree.error(
           0,
@@ -134,6 +135,17 @@ public final class Documents {
               ? "the file is not UTF-8 text; save it as UTF-8"
               : "not valid YAML: " + e.getMessage());
     }
+  }
+
+  /** Text pasted from a page has these, and the parser stumbles there or on the next line. */
+  private static String noBreakSpace(byte[] bytes, int line) {
+    return new String(bytes, StandardCharsets.UTF_8)
+            .lines()
+            .limit(line)
+            .skip(Math.max(0, line - 2))
+            .anyMatch(text -> text.contains("\u00a0"))
+        ? "; this line or the one before has a no-break space, so type a plain one"
+        : "";
   }
 
   private static void addYaml(NodeEvent event, TreeBuilder tree) {

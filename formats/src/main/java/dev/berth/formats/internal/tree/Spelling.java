@@ -34,6 +34,9 @@ public final class Spelling {
     String best = null;
     int least = Math.max(1, typed.length() / 3) + 1;
     for (String choice : choices) {
+      if (Math.abs(choice.length() - typed.length()) >= least) {
+        continue;
+      }
       int distance = distance(typed, Ascii.toLowerCase(choice));
       if (distance < least) {
         best = choice;

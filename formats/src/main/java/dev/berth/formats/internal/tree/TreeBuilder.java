@@ -16,13 +16,19 @@ final class TreeBuilder {
   private static final int MAX_DEPTH = 64;
   private static final int MAX_VALUES = 1_000_000;
   private static final int MAX_TEXT = 1 << 20;
+  private static final int MAX_ALL_TEXT = 32 << 20;
+  private static final int MAX_ANCHORS = 100_000;
 
   private final String file;
   private final Deque<Open> open = new ArrayDeque<>();
-  private final Map<String, Data> anchors = new HashMap<>();
+  private final Map<String, Anchored> anchors = new HashMap<>();
   private final Map<String, String> keys = new HashMap<>();
   private @Nullable Data root;
   private int values;
+  private int characters;
+
+  /** A value, with what each alias of it adds to the expanded file. */
+  private record Anchored(Data data, int values, int characters, int depth) {}
 
   /** A list or mapping whose end has not come yet. */
   private static final class Open {
@@ -30,16 +36,20 @@ final class TreeBuilder {
     final int line;
     final @Nullable String anchor;
     final int valuesBefore;
+    final int charactersBefore;
     final List<Data> items = new ArrayList<>();
     final Map<String, Data> entries = new LinkedHashMap<>();
     @Nullable Data key;
     boolean holdsAnchor;
+    int depthBelow;
 
-    Open(Data.Kind kind, int line, @Nullable String anchor, int valuesBefore) {
+    Open(
+        Data.Kind kind, int line, @Nullable String anchor, int valuesBefore, int charactersBefore) {
       this.kind = kind;
       this.line = line;
       this.anchor = anchor;
       this.valuesBefore = valuesBefore;
+      this.charactersBefore = charactersBefore;
     }
   }
 
@@ -48,48 +58,55 @@ final class TreeBuilder {
   }
 
   void start(Data.Kind kind, int line, @Nullable String anchor) {
-    if (open.size() == MAX_DEPTH) {
-      throw new InputException(
-          file, line, "", "is nested too deeply; the limit is " + MAX_DEPTH + " levels");
-    }
+    checkDepth(1, line);
     anchors.remove(anchor);
-    open.addLast(new Open(kind, line, anchor, values));
-    count(1, line);
+    open.addLast(new Open(kind, line, anchor, values, characters));
+    count(1, 0, line);
   }
 
   void end() {
     Open done = open.removeLast();
     merge(done.entries);
-    int size = values - done.valuesBefore;
-    add(
+    Data data =
         new Data(
             done.kind,
             done.line,
             "",
             List.copyOf(done.items),
             ImmutableMap.copyOf(done.entries),
-            size,
-            done.holdsAnchor || done.anchor != null),
-        done.anchor);
+            done.holdsAnchor || done.anchor != null);
+    int depth = done.depthBelow + 1;
+    if (done.anchor != null) {
+      mark(
+          done.anchor,
+          new Anchored(
+              data, values - done.valuesBefore, characters - done.charactersBefore, depth));
+    }
+    add(data, depth);
   }
 
   void scalar(Data.Kind kind, int line, String text, @Nullable String anchor) {
     if (text.length() > MAX_TEXT) {
       throw error(line, "is too long; the limit is " + MAX_TEXT + " characters");
     }
-    count(expectsKey() ? 0 : 1, line);
-    add(Data.leaf(kind, line, text).holdingAnchor(anchor != null), anchor);
+    count(expectsKey() ? 0 : 1, text.length(), line);
+    Data data = Data.leaf(kind, line, text).holdingAnchor(anchor != null);
+    if (anchor != null) {
+      mark(anchor, new Anchored(data, 1, text.length(), 0));
+    }
+    add(data, 0);
   }
 
   void alias(int line, String anchor) {
-    Data target = anchors.get(anchor);
+    Anchored target = anchors.get(anchor);
     if (target == null) {
       throw error(
           line,
           "*" + anchor + " refers to nothing; a value marked &" + anchor + " must end before it");
     }
-    count(target.size(), line);
-    add(target.at(line).holdingAnchor(false), null);
+    checkDepth(target.depth(), line);
+    count(target.values(), target.characters(), line);
+    add(target.data().at(line).holdingAnchor(false), target.depth());
   }
 
   Value finish() {
@@ -117,8 +134,34 @@ final class TreeBuilder {
     return parent != null && parent.kind == Data.Kind.MAPPING && parent.key == null;
   }
 
-  private void count(int more, int line) {
-    values += more;
+  private void checkDepth(int more, int line) {
+    if (open.size() + more > MAX_DEPTH) {
+      throw new InputException(
+          file,
+          line,
+          "",
+          "is nested too deeply; the limit is " + MAX_DEPTH + " levels, with aliases expanded");
+    }
+  }
+
+  private void mark(String anchor, Anchored value) {
+    anchors.put(anchor, value);
+    if (anchors.size() > MAX_ANCHORS) {
+      throw error(
+          value.data().line(), "the file has too many anchors; the limit is " + MAX_ANCHORS);
+    }
+  }
+
+  private void count(int moreValues, int moreCharacters, int line) {
+    values += moreValues;
+    characters += moreCharacters;
+    if (characters > MAX_ALL_TEXT) {
+      throw error(
+          line,
+          "the file holds too much text; the limit is "
+              + MAX_ALL_TEXT
+              + " characters, with aliases expanded");
+    }
     if (values > MAX_VALUES) {
       throw error(
           line,
@@ -126,16 +169,14 @@ final class TreeBuilder {
     }
   }
 
-  private void add(Data data, @Nullable String anchor) {
-    if (anchor != null) {
-      anchors.put(anchor, data);
-    }
+  private void add(Data data, int depth) {
     Open parent = open.peekLast();
     if (parent == null) {
       addDocument(data);
       return;
     }
     parent.holdsAnchor |= data.holdsAnchor();
+    parent.depthBelow = Math.max(parent.depthBelow, depth);
     if (parent.kind == Data.Kind.LIST) {
       parent.items.add(data);
     } else if (parent.key == null) {

@@ -6,7 +6,7 @@ import com.google.common.primitives.Ints;
 import dev.berth.formats.InputException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
+import java.util.AbstractList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -108,9 +108,7 @@ public final class Value {
   /** Returns a mapping of this value alone, for a list whose entries have a short form. */
   public Value under(String key) {
     return new Value(
-        file,
-        path,
-        new Data(Data.Kind.MAPPING, line(), "", List.of(), Map.of(key, data), 1, false));
+        file, path, new Data(Data.Kind.MAPPING, line(), "", List.of(), Map.of(key, data), false));
   }
 
   /** A mapping's keys, in the file's order. */
@@ -136,12 +134,20 @@ public final class Value {
     return get(key).error("unknown key " + quote(key) + "; " + Spelling.remedy(key, known));
   }
 
+  /** A view, so that a list that is too long can be refused at no cost. */
   public List<Value> items() {
-    List<Value> items = new ArrayList<>();
-    for (Data item : as(Data.Kind.LIST).items()) {
-      items.add(new Value(file, path + "[" + items.size() + "]", item));
-    }
-    return items;
+    List<Data> items = as(Data.Kind.LIST).items();
+    return new AbstractList<>() {
+      @Override
+      public Value get(int index) {
+        return new Value(file, path + "[" + index + "]", items.get(index));
+      }
+
+      @Override
+      public int size() {
+        return items.size();
+      }
+    };
   }
 
   /** The scalar as it was typed, without quotes. */
