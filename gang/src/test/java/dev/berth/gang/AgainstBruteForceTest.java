@@ -145,7 +145,8 @@ class AgainstBruteForceTest {
         cluster.residents.stream().filter(r -> names.contains(r.pod())).toList();
     assertThat(foreseen.evictions()).isEqualTo(evictions);
     assertThat(foreseen.status().reasons()).isEqualTo(rig.status(ASKER).reasons());
-    assertThat(SmallCluster.seatsOf(team, foreseen.status())).isEqualTo(cluster.seatsOfAsker(team));
+    assertThat(SmallCluster.seatsOf(team, foreseen.status()))
+        .containsAll(cluster.seatsOfAsker(team));
     assertThat(!evicted.isEmpty()).as("evicts").isEqualTo(needsVictims && possible);
     assertThat(evicted).allMatch(r -> mayGo(r, team));
     assertThat(ruinsNoGang(cluster, evicted)).isTrue();
@@ -157,6 +158,7 @@ class AgainstBruteForceTest {
           .isFalse();
     }
     assertThat(rig.victimsLeave().evicted()).isEmpty();
+    assertThat(SmallCluster.seatsOf(team, foreseen.status())).isEqualTo(cluster.seatsOfAsker(team));
     assertThat(rig.status(ASKER).state()).isEqualTo(possible ? State.RUNNING : State.WAITING);
     assertThat(
             oracle.isStart(

@@ -332,4 +332,13 @@ class TenantGangsTest {
 
     assertThat(rig.run(gang("g", 1, 4)).nodesOf("g")).containsExactly("a1");
   }
+
+  @Test
+  void gangWhoseNodeHasLeftTheCells_growsOnNoCardsOfAnotherType() {
+    Rig rig = Rig.of(Rig.racks(2, 1).build());
+    rig.run(Rig.gang("typed", 1, 1).minMember(1).cardType("A100").allowedNodes(List.of("b0")));
+    rig.dispatcher.setCells(Rig.racks(1, 1).build());
+    rig.run(Rig.gang("typed", 2, 1).minMember(1).cardType("A100").allowedNodes(List.of("b0")));
+    assertThat(rig.status("typed").waiting()).containsExactly("typed-1");
+  }
 }

@@ -58,8 +58,9 @@ final class DemandCount {
   Demand count() {
     try (Transaction trial = ledger.begin()) {
       rehearsal.run();
+      Set<Job> lackOnlyAnyChain = rehearsal.runAcrossChains();
       for (Job job : rehearsal.jobs) {
-        if (!rehearsal.reserves(job)) {
+        if (!rehearsal.reserves(job) && !lackOnlyAnyChain.contains(job)) {
           note(job);
         } else if (job.outwaitsRunningPods()) {
           noteHolder(job);

@@ -171,6 +171,15 @@ final class QueueRules implements SharingRules {
     return guaranteesHold(taker, taken, Resources.none()) && entitled(taker, taken, cost, cost);
   }
 
+  @Override
+  public boolean countsTowardsGuarantee(String lane, Job preemptor, Job victim) {
+    Branch taker = tree.leaf(preemptor);
+    Branch giver = tree.leaf(victim);
+    return giver.promised
+        && !taker.equals(giver)
+        && Reclaim.isOnGiversSide(tree.leaf(lane), taker, giver);
+  }
+
   private boolean guaranteesHold(Branch taker, List<Holding> victims, Resources stillBooked) {
     for (Holding victim : victims) {
       Branch giver = leafOf(victim);

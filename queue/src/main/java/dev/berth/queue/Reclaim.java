@@ -29,6 +29,11 @@ final class Reclaim {
     return taker.path.get(fork(taker, giver)).covers(cost, discount);
   }
 
+  /** Whether a leaf lies below the queue that gives, where the paths of two others part. */
+  static boolean isOnGiversSide(Branch leaf, Branch taker, Branch giver) {
+    return leaf.equals(giver) || fork(leaf, giver) > fork(taker, giver);
+  }
+
   /** Whether the giver keeps its guarantees without a pod, and all else that is still to go. */
   static boolean canSpare(Branch taker, Branch giver, Holding pod, Resources stillBooked) {
     for (int depth = fork(taker, giver); depth < giver.path.size(); depth++) {

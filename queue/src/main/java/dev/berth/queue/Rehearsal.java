@@ -1,15 +1,21 @@
 package dev.berth.queue;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.berth.core.internal.ledger.Holding;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.Transaction;
+import dev.berth.core.model.Gpu;
 import dev.berth.core.plugin.PluginException;
 import dev.berth.gang.internal.Ask;
 import dev.berth.gang.internal.GangSearch;
 import dev.berth.gang.internal.Job;
 import dev.berth.gang.internal.Office;
 import dev.berth.gang.internal.Seat;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
 /** Books what the next dispatch would start on free room, in the caller's transaction. */
@@ -65,13 +71,56 @@ final class Rehearsal {
 
   /** Books a job's minimum, in place of any room that it holds, or else one more extra. */
   List<Holding> place(Job job, GangSearch.Limit limit) {
+    return place(job, limit, UnaryOperator.identity());
+  }
+
+  /**
+   * Books the minimums that wait only because they are kept to one chain, and returns their jobs.
+   * Cards of several models are no answer to a gang that asked for one chain.
+   */
+  Set<Job> runAcrossChains() {
+    Set<Job> started = new HashSet<>();
+    if (!office.space().cells().config().chains().isEmpty()) {
+      Turns.serve(
+          rules,
+          jobs,
+          job ->
+              !job.minimumMet()
+                  && !job.terms().anyChain()
+                  && !reserves(job)
+                  && startsAcrossChains(job)
+                  && started.add(job));
+    }
+    return started;
+  }
+
+  private boolean startsAcrossChains(Job job) {
+    try (Transaction attempt = ledger.begin()) {
+      boolean starts =
+          !place(job, rules::overLimit, Ask::acrossChains).isEmpty()
+              && job.holdings(ledger, Job::isLive).stream().flatMap(this::models).distinct().count()
+                  == 1;
+      if (starts) {
+        attempt.commit();
+      }
+      return starts;
+    }
+  }
+
+  private Stream<String> models(Holding holding) {
+    return requireNonNull(ledger.node(holding.node())).node().gpus().stream()
+        .filter(gpu -> holding.gpus().contains(gpu.index()))
+        .map(Gpu::model);
+  }
+
+  private List<Holding> place(Job job, GangSearch.Limit limit, UnaryOperator<Ask> eased) {
     try (Transaction attempt = ledger.begin()) {
       ledger.cancelReservations(job);
       List<Seat> seats = job.pending(ledger);
       List<Holding> placed =
           seats.isEmpty()
               ? null
-              : new GangSearch(office.space(), Ask.of(job, seats), limit).place();
+              : new GangSearch(office.space(), eased.apply(Ask.of(job, seats)), limit).place();
       if (placed == null) {
         return List.of();
       }

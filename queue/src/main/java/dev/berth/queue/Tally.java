@@ -29,8 +29,19 @@ final class Tally {
         names.add(name);
         sums = Arrays.copyOf(sums, 2 * names.size());
       }
-      add(names.indexOf(name), amounts.get(name), sign);
+      int position = names.indexOf(name);
+      add(position, amounts.get(name), sign);
+      if (sums[2 * position] == 0 && sums[2 * position + 1] == 0) {
+        drop(position);
+      }
     }
+  }
+
+  /** Forgets a resource that nothing has any more, since new names may keep coming. */
+  private void drop(int position) {
+    names.remove(position);
+    System.arraycopy(sums, 2 * position + 2, sums, 2 * position, 2 * (names.size() - position));
+    sums = Arrays.copyOf(sums, 2 * names.size());
   }
 
   private void add(int position, long amount, int sign) {

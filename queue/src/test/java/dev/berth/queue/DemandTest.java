@@ -18,6 +18,8 @@ import dev.berth.core.model.Selector;
 import dev.berth.gang.model.Gang;
 import dev.berth.gang.model.GangStatus;
 import dev.berth.gang.model.Member;
+import dev.berth.topology.CellConfig;
+import dev.berth.topology.PhysicalCell;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -239,5 +241,26 @@ class DemandTest {
         .hasMessageContaining("\"eight\"");
     assertThatThrownBy(() -> NodeTemplate.of(EIGHT.node(), -1)).hasMessageContaining("-1");
     assertThatThrownBy(() -> EIGHT.inNewDomains("rack", 0)).hasMessageContaining("rack");
+  }
+
+  @Test
+  void gangThatOnlyLacksAnyChain_isNoDemand_unlessItsCardsWouldDiffer() {
+    for (String model : List.of("A100", "V100")) {
+      Cluster chains = new Cluster();
+      CellConfig cells =
+          CellConfig.builder()
+              .nodeType("LEFT", "A100", 8)
+              .nodeType("RIGHT", model, 8)
+              .cell(PhysicalCell.ofType("LEFT").withAddress("n0"))
+              .cell(PhysicalCell.ofType("RIGHT").withAddress("n1"))
+              .build();
+      chains.dispatcher.setCells(cells);
+      cells.impliedNodes().forEach(chains.dispatcher::putNode);
+      chains.submit(Cluster.gang("first", "", 2, 8));
+      chains.submit(Cluster.gang("second", "", 2, 8));
+      assertThat(chains.demand())
+          .contains("second-0", "second-1")
+          .hasSize(model.equals("A100") ? 2 : 4);
+    }
   }
 }

@@ -6,6 +6,7 @@ import static dev.berth.queue.Cluster.minutes;
 import static dev.berth.queue.Cluster.queue;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.berth.core.model.Placement;
 import dev.berth.gang.model.GangStatus;
 import java.time.Instant;
 import java.util.List;
@@ -147,5 +148,35 @@ class HoldingRoomTest {
       cluster.finish(cluster.started.get(next++));
     }
     assertThat(cluster.started).contains("big");
+  }
+
+  @Test
+  void whenTheGangThatOthersMadeWayForLeaves_theyMayHold() {
+    cluster.nodes(2, 8).dispatcher.setReserveAfter(minutes(1));
+    cluster.fill("run", "", 16);
+    cluster.submit(job("first", "a", 8));
+    cluster.at(1);
+    cluster.submit(gang("big", "a", 2, 8));
+    cluster.at(2);
+    cluster.submit(job("later", "b", 8));
+    cluster.at(4);
+    assertThat(cluster.state("later")).isEqualTo(GangStatus.State.WAITING);
+    cluster.finish("big");
+    assertThat(cluster.state("later")).isEqualTo(GangStatus.State.RESERVING);
+  }
+
+  @Test
+  void gangWithinARack_atItsMaximum_holdsNoIdleRoom() {
+    Cluster racks = new Cluster(queue("a").max("gpu", "8"), queue("b"));
+    for (String name : List.of("idle", "busy")) {
+      racks.dispatcher.putNode(Cluster.node(name, 8).label("rack", name).build());
+    }
+    racks.dispatcher.setReserveAfter(minutes(1));
+    racks.submit(job("running", "a", 8).allowedNodes(List.of("busy")));
+    racks.submit(gang("next", "a", 2, 4).within("rack"));
+    racks.at(2);
+    assertThat(racks.status("next").placements())
+        .extracting(Placement::node)
+        .containsExactly("busy", "busy");
   }
 }

@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.berth.gang.model.Gang;
 import dev.berth.gang.model.Member;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -146,5 +147,19 @@ class ReclaimTest {
     assertThat(cluster.evicted).isEmpty();
     cluster.submit(gang("more", "b", 2, 4));
     assertThat(cluster.evicted).containsExactly("first");
+  }
+
+  @Test
+  void reclaim_doesNotCountOnAStartThatTheSameDispatchTakesBack() {
+    Cluster shared = new Cluster(queue("a", 8), queue("b", 8)).nodes(2, 8);
+    shared.slowEviction = true;
+    shared.submit(job("old", "a", 8).priority(5));
+    shared.submit(job("low", "a", 8));
+    shared.submit(job("reserved", "a", 8).priority(1));
+    shared.dispatcher.gone("low");
+    shared.dispatcher.submit(job("claim", "b", 8).allowedNodes(List.of("n0")).build());
+    shared.submit(job("urgent", "a", 1).priority(2));
+    assertThat(shared.started).containsExactly("old", "low", "urgent");
+    assertThat(shared.evicted).containsExactly("low");
   }
 }

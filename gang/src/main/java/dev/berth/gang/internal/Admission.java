@@ -117,13 +117,18 @@ final class Admission {
 
   /** Like {@link #anyPlan}, for an ask that does not fit on free room. */
   @Nullable Plan laterPlan(Ask ask) {
+    return laterPlan(ask, null);
+  }
+
+  /** Like {@link #laterPlan(Ask)}, and looks for no victims if an earlier miss still stands. */
+  @Nullable Plan laterPlan(Ask ask, Misses.@Nullable Miss earlier) {
     Plan backfill = backfill(ask);
     if (backfill != null) {
       return backfill;
     }
     boolean waitsForLeavers =
         !office.roster.leaving().isEmpty() && (!ask.elastic || ask.job.guaranteed());
-    return waitsForLeavers || Victims.mayExist(office, ask)
+    return (waitsForLeavers || Victims.mayExist(office, ask)) && !office.misses.stands(earlier, ask)
         ? new Planner(office, ask, false).plan()
         : null;
   }

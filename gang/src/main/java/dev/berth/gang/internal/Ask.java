@@ -8,6 +8,7 @@ import dev.berth.core.internal.search.Engine;
 import dev.berth.core.internal.search.Needs;
 import dev.berth.core.model.GpuClaim;
 import dev.berth.core.model.Pod;
+import dev.berth.core.model.PodAffinity;
 import dev.berth.core.model.Resource;
 import dev.berth.core.model.Resources;
 import dev.berth.core.model.Spread;
@@ -56,14 +57,16 @@ public final class Ask {
   final Map<String, Integer> neededByRole = new TreeMap<>();
   final Set<String> allowedNodes;
   final Optional<String> within;
+  final boolean anyChain;
 
   /** Whether these are extras of a job that has its minimum. */
   final boolean elastic;
 
   private @Nullable Resources least;
 
-  private Ask(Job job, List<Seat> seats, Optional<String> within) {
+  private Ask(Job job, List<Seat> seats, Optional<String> within, boolean anyChain) {
     this.job = job;
+    this.anyChain = anyChain;
     this.within = within;
     members = seats.size();
     allowedNodes = ImmutableSet.copyOf(job.terms.allowedNodes());
@@ -87,12 +90,20 @@ public final class Ask {
 
   /** Like {@link #of(Job, Ledger)}, from these of its waiting members. */
   public static Ask of(Job job, List<Seat> seats) {
-    return new Ask(job, seats, job.terms.within());
+    return new Ask(job, seats, job.terms.within(), job.terms.anyChain());
   }
 
   Ask withoutLocality() {
-    return new Ask(
-        job, groups.stream().flatMap(group -> group.seats().stream()).toList(), Optional.empty());
+    return new Ask(job, seats(), Optional.empty(), anyChain);
+  }
+
+  /** Returns what this would be if the gang had set {@code anyChain}. */
+  public Ask acrossChains() {
+    return new Ask(job, seats(), within, true);
+  }
+
+  private List<Seat> seats() {
+    return groups.stream().flatMap(group -> group.seats().stream()).toList();
   }
 
   /** Whether enough members have been submitted. */
@@ -128,6 +139,17 @@ public final class Ask {
                 pod.podAffinities().stream().anyMatch(term -> term.required() && !term.anti())
                     || pod.spreads().stream().anyMatch(Spread::required)
                     || (!engine.profile().filters().isEmpty() && !engine.fitIsLocal(pod)));
+  }
+
+  /** Whether a member requires anything of other pods, its own gang's included. */
+  boolean hasRulesBetweenPods() {
+    for (Group group : groups) {
+      if (group.pod().podAffinities().stream().anyMatch(PodAffinity::required)
+          || group.pod().spreads().stream().anyMatch(Spread::required)) {
+        return true;
+      }
+    }
+    return false;
   }
 
   boolean needsCards() {

@@ -12,7 +12,6 @@ import dev.berth.core.internal.search.Needs;
 import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resource;
 import dev.berth.core.plugin.PluginException;
-import dev.berth.gang.model.Gang;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -21,7 +20,6 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.function.BooleanSupplier;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -88,7 +86,8 @@ final class Causes {
       }
       Why why =
           shared.computeIfAbsent(
-              List.of(office.kindOf(ask), office.rules.lane(job.terms)), unused -> diagnose(ask));
+              List.of(office.kindOf(ask, !ask.isLocal(space.engine)), office.rules.lane(job.terms)),
+              unused -> diagnose(ask));
       return new Why(
           why.reasons(),
           0,
@@ -141,10 +140,7 @@ final class Causes {
     String story = Story.of(space, ask, closest);
     if (fitsAcrossChains(ask, never)) {
       story += "; it is kept to one chain of cells, and would fit with anyChain";
-      story +=
-          never && !acrossChains(ask, () -> fits(admission.search(ask)))
-              ? " once there is room"
-              : "";
+      story += never && !fits(admission.search(ask.acrossChains())) ? " once there is room" : "";
     }
     List<Reason> reasons = new ArrayList<>();
     reasons.add(
@@ -181,17 +177,7 @@ final class Causes {
                     .size()
                 <= 1;
     return !oneChain
-        && acrossChains(ask, () -> never ? !neverFits(ask) : fits(admission.search(ask)));
-  }
-
-  private static boolean acrossChains(Ask ask, BooleanSupplier question) {
-    Gang terms = ask.job.terms;
-    ask.job.terms = terms.toBuilder().anyChain(true).build();
-    try {
-      return question.getAsBoolean();
-    } finally {
-      ask.job.terms = terms;
-    }
+        && (never ? !neverFits(ask.acrossChains()) : fits(admission.search(ask.acrossChains())));
   }
 
   private boolean neverFits(Ask ask) {

@@ -169,7 +169,8 @@ public final class Desk {
     seat.leaving = false;
     seat.stuck = false;
     job.sparedUntil = office.now.plus(office.settings.evictionRetry());
-    office.at(job.sparedUntil, office::everythingChanged);
+    office.at(
+        job.sparedUntil, () -> job.equals(office.jobs.get(job.name())), office::everythingChanged);
     List.copyOf(office.reserving).stream()
         .filter(
             other ->

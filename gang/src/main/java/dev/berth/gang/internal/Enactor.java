@@ -10,7 +10,9 @@ import dev.berth.gang.model.PlacementRecord;
 import dev.berth.topology.internal.Charge;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 
@@ -69,6 +71,7 @@ final class Enactor {
     Set<String> names = holdings.stream().map(Holding::name).collect(Collectors.toSet());
     outbox.start(
         job,
+        office.rules.evictsOnlyLowerPriority() ? null : office.rules.lane(job.terms),
         holdings.size() == 1
             ? holdings
             : job.holdings(ledger, Job::isLive).stream()
@@ -79,8 +82,29 @@ final class Enactor {
     }
   }
 
+  /**
+   * Returns, by lane, the starts of this dispatch that count towards a guarantee which a plan must
+   * leave intact as it stops running pods.
+   */
+  Map<String, Set<Job>> startsBehind(Job job, Plan plan) {
+    Map<String, Set<Job>> starts = new LinkedHashMap<>();
+    for (Trial.Taken taken : plan.taken()) {
+      if (taken.stopsPods()
+          && taken.victim().claim() == Victim.Claim.OUTRANKED
+          && !taken.holdings().stream().allMatch(outbox::isRecallable)) {
+        for (String lane : outbox.lanesWithRecallableStarts()) {
+          if (office.rules.countsTowardsGuarantee(lane, job, taken.victim().job())) {
+            starts.put(lane, outbox.recallableIn(lane));
+          }
+        }
+      }
+    }
+    return starts;
+  }
+
   /** Takes the victims, then starts the job, or reserves its room if it must wait for anybody. */
   void carryOut(Job job, Plan plan, boolean patient) {
+    Set<String> countedOn = startsBehind(job, plan).keySet();
     for (Trial.Taken taken : plan.taken()) {
       Job victim = taken.victim().job();
       switch (taken.victim().kind()) {
@@ -94,6 +118,7 @@ final class Enactor {
         case BLOCKER -> {}
       }
     }
+    countedOn.forEach(outbox::seal);
     List<String> awaited =
         plan.awaited().stream().filter(pod -> ledger.holding(pod) != null).toList();
     if (awaited.isEmpty()) {
@@ -118,6 +143,7 @@ final class Enactor {
     WaitingRoom.remove(job);
     plan.placed().forEach(holding -> ledger.add(holding.in(Placement.State.RESERVED)));
     job.wait = wait;
+    job.miss = null;
     office.reserving.add(job);
     if (wait.patient()) {
       // A guest of an earlier hold, perhaps from before a restart, is still bound by its promise.

@@ -92,7 +92,9 @@ final class Filing {
       toReport.add(job);
     }
     if (ask.complete()) {
-      (ask.elastic ? extras : minimums).add(ask, office.kindOf(ask), office.rules.lane(job.terms));
+      job.knownByLabels |= ask.hasRulesBetweenPods();
+      Object kind = office.kindOf(ask, job.knownByLabels);
+      (ask.elastic ? extras : minimums).add(ask, kind, office.rules.lane(job.terms));
       if (office.reserveAfter != null && !ask.elastic && !job.opportunistic()) {
         wakeWhenStarving(job, job.waitingSince.plus(office.reserveAfter));
       }
@@ -127,6 +129,28 @@ final class Filing {
     WaitingRoom.remove(job);
     office.unfiled.remove(job);
     office.failed.add(job);
+  }
+
+  /**
+   * Files by their labels the first job of a line, which a placed pod's anti-affinity selects, and
+   * the next ones while that is true of them too. Their failure says nothing of the others.
+   */
+  void singleOut(WaitingRoom.Line line) {
+    Job job = line.jobs.first();
+    do {
+      job.knownByLabels = true;
+      office.touch(job);
+      job = line.jobs.isEmpty() ? null : line.jobs.first();
+    } while (job != null && isShunned(job));
+  }
+
+  private boolean isShunned(Job job) {
+    try {
+      return !Ask.of(job, ledger).isLocal(office.space.engine);
+    } catch (PluginException e) {
+      // Its own turn reports that.
+      return false;
+    }
   }
 
   boolean starving(Job job) {

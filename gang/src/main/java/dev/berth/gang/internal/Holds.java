@@ -41,11 +41,16 @@ final class Holds {
     saved.elements(wanted);
   }
 
-  /** Returns the room that a starving job is to hold, or null. */
-  @Nullable Plan plan(Ask ask) {
+  /** Lets later jobs hold again if the one that they made way for no longer waits. */
+  void review() {
     if (next != null && next.line == null && !office.unfiled.contains(next)) {
       clear();
     }
+  }
+
+  /** Returns the room that a starving job is to hold, or null. */
+  @Nullable Plan plan(Ask ask) {
+    review();
     long holds = office.reserving.stream().filter(Job::outwaitsRunningPods).count();
     if (next != null && SENIORITY.compare(next, ask.job) < 0) {
       Plan plan = limited || holds + 1 >= MAX_HOLDS ? null : new Planner(office, ask, true).plan();
@@ -82,6 +87,7 @@ final class Holds {
 
   private void clear() {
     next = null;
+    wanted.clear();
     office.layout++;
     office.changed = true;
   }

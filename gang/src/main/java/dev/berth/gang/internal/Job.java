@@ -22,6 +22,12 @@ import org.jspecify.annotations.Nullable;
 /** A submitted gang. It is the owner of its members' holdings. */
 public final class Job implements Reserver {
   final Map<String, Seat> seats = new LinkedHashMap<>(2);
+
+  /**
+   * Its place among the jobs that this dispatcher has seen. Unlike the sequence, it never changes.
+   */
+  final long arrival;
+
   Gang terms;
   long sequence;
   Instant submittedAt;
@@ -41,8 +47,14 @@ public final class Job implements Reserver {
   /** The event at which its reservation was last looked at. */
   long reviewedAt = -1;
 
+  /** When a better plan than its hold was last not found. */
+  Misses.@Nullable Miss miss;
+
   /** Whether the host has been told that members wait, and nothing has changed since. */
   boolean reported;
+
+  /** Whether a rule between pods has concerned it, so that its labels tell it from other jobs. */
+  boolean knownByLabels;
 
   boolean demoted;
 
@@ -66,6 +78,9 @@ public final class Job implements Reserver {
   /** Starting and running members, kept by {@link Roster}. */
   int live;
 
+  /** Reserved members, kept by {@link Roster}. */
+  int reserved;
+
   /** Terminating members, kept by {@link Roster}. */
   int leaving;
 
@@ -82,6 +97,7 @@ public final class Job implements Reserver {
 
   Job(Gang terms, long sequence, Instant now) {
     this.terms = terms;
+    this.arrival = sequence;
     this.sequence = sequence;
     this.submittedAt = terms.submittedAt().orElse(now);
     this.waitingSince = submittedAt;
@@ -95,9 +111,11 @@ public final class Job implements Reserver {
     saved.value(startedAt, value -> startedAt = value);
     saved.value(undated, value -> undated = value);
     saved.value(failure, value -> failure = value);
+    saved.value(miss, value -> miss = value);
     saved.value(reviewedAt, value -> reviewedAt = value);
     saved.value(reported, value -> reported = value);
     saved.value(backfilled, value -> backfilled = value);
+    saved.value(knownByLabels, value -> knownByLabels = value);
     saved.value(demoted, value -> demoted = value);
     saved.value(running, value -> running = value);
     saved.value(wait, value -> wait = value);

@@ -63,7 +63,7 @@ final class Locality {
   /** A gang's cards come from one chain, so each is a choice of its own. */
   private List<Claimant> claimants() {
     Claimant any = space.claimant(ask.job);
-    if (!space.hasCells() || ask.job.terms.anyChain() || !ask.needsCards()) {
+    if (!space.hasCells() || ask.anyChain || !ask.needsCards()) {
       return List.of(any);
     }
     for (Holding anchor : anchors) {

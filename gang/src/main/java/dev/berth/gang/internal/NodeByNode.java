@@ -45,21 +45,23 @@ final class NodeByNode {
     this.ask = ask;
     this.victims = victims;
     this.local = local;
-    this.prices = new Prices(space, ask, victims);
+    this.prices = new Prices(space, ask, victims, local);
   }
 
   @Nullable Plan plan() {
     Plan best = null;
     int found = 0;
     for (Where where : cheapestFirst()) {
-      foundAPlace = true;
+      foundAPlace |= !prices.bounded;
       Plan plan = planIn(where, false);
       if (plan == null) {
         continue;
       }
       // One large victim may do for several members, and then fewer gangs break.
       Plan bolder =
-          plan.cost().broken() > 1 && prices.someVictimIsLarger(where) ? planIn(where, true) : null;
+          plan.cost().broken() > 1 && !prices.bounded && prices.someVictimIsLarger(where)
+              ? planIn(where, true)
+              : null;
       plan = bolder != null && bolder.cost().compareTo(plan.cost()) < 0 ? bolder : plan;
       best = best == null || plan.cost().compareTo(best.cost()) < 0 ? plan : best;
       if (++found == PLACES_COMPARED) {
@@ -190,6 +192,7 @@ final class NodeByNode {
       if (option.slot() < 0) {
         continue;
       }
+      foundAPlace = true;
       if (!queue.isEmpty()
           && !option.cost().equals(stale.cost())
           && queue.comparator().compare(option, queue.peek()) > 0) {

@@ -40,6 +40,7 @@ public final class Office {
   final Comparator<Job> order;
   final Emptied emptied;
   final Holds holds;
+  final Misses misses = new Misses(this);
 
   /** Jobs that lost a reservation to another in this dispatch. */
   final Multiset<Job> outbid = HashMultiset.create();
@@ -155,6 +156,7 @@ public final class Office {
   }
 
   void everythingChanged() {
+    misses.forgetAll();
     everythingChanged = true;
     changed = true;
     layout++;
@@ -168,6 +170,7 @@ public final class Office {
   }
 
   void freed(Holding holding) {
+    misses.freed(holding);
     freed.add(holding.node());
     changed = true;
     layout +=
@@ -218,8 +221,13 @@ public final class Office {
     restated.remove(job);
   }
 
-  /** Returns a value that is equal for asks that fit or fail alike. */
-  Object kindOf(Ask ask) {
+  /**
+   * Returns a value that is equal for asks that fit or fail alike.
+   *
+   * @param byLabels false to pass over the pods' labels, which holds while no rule between pods
+   *     concerns them
+   */
+  Object kindOf(Ask ask, boolean byLabels) {
     Job job = ask.job;
     // A custom filter may read anything of a pod, its name included.
     if (job.present() > 0 || !space.engine.profile().filters().isEmpty()) {
@@ -228,8 +236,10 @@ public final class Office {
     Gang terms = job.terms;
     List<Object> parts = new ArrayList<>();
     for (Ask.Group group : ask.groups) {
-      Collections.addAll(parts, group.seats().get(0).shape(), group.size());
+      Seat seat = group.seats().get(0);
+      Collections.addAll(parts, byLabels ? seat.shape() : seat.shapeWithoutLabels(), group.size());
     }
+    parts.add(byLabels);
     Collections.addAll(
         parts,
         ask.needed,
@@ -243,10 +253,6 @@ public final class Office {
     parts.add(reserveAfter == null ? Optional.empty() : terms.runtime());
     parts.add(rules.judgesJobsAlike() ? "" : job);
     return parts;
-  }
-
-  void at(Instant time, Runnable action) {
-    at(time, () -> true, action);
   }
 
   /** Sets a timer that is dropped once it no longer {@code matters}. */

@@ -1,7 +1,9 @@
 package dev.berth.gang.internal;
 
 import com.google.common.collect.HashMultiset;
+import com.google.common.collect.LinkedHashMultimap;
 import com.google.common.collect.Multiset;
+import com.google.common.collect.SetMultimap;
 import dev.berth.core.internal.ledger.Holding;
 import dev.berth.gang.model.Action;
 import dev.berth.gang.model.PlacementRecord;
@@ -14,6 +16,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** The actions of one dispatch. Until it ends, a start may gain extras or be taken back. */
 final class Outbox {
@@ -22,6 +25,9 @@ final class Outbox {
 
   private final List<Supplier<Stream<Action>>> actions = new ArrayList<>();
   private final Multiset<Job> recalls = HashMultiset.create();
+
+  /** By lane, the jobs whose starts may still be taken back. */
+  private SetMultimap<String, Job> recallable = LinkedHashMultimap.create();
 
   /** The start that each pod is in. */
   private Map<String, Map<String, Holding>> startsByPod = new HashMap<>();
@@ -36,7 +42,11 @@ final class Outbox {
     }
   }
 
-  void start(Job job, List<Holding> holdings) {
+  /** Without a lane, no reclaim can rest on the start. */
+  void start(Job job, @Nullable String lane, List<Holding> holdings) {
+    if (lane != null) {
+      recallable.put(lane, job);
+    }
     Map<String, Holding> start = openStarts.computeIfAbsent(job, this::open);
     for (Holding holding : holdings) {
       start.put(holding.name(), holding);
@@ -67,6 +77,23 @@ final class Outbox {
     return recalled;
   }
 
+  Set<String> lanesWithRecallableStarts() {
+    return recallable.keySet();
+  }
+
+  Set<Job> recallableIn(String lane) {
+    return recallable.get(lane);
+  }
+
+  boolean isRecallable(Holding holding) {
+    return startsByPod.containsKey(holding.name());
+  }
+
+  /** Makes a lane's starts final, so that only a real eviction can undo them. */
+  void seal(String lane) {
+    recallable.removeAll(lane).forEach(job -> job.seats.keySet().forEach(startsByPod::remove));
+  }
+
   List<Action> drain() {
     List<Action> drained = new ArrayList<>();
     actions.forEach(action -> action.get().forEach(drained::add));
@@ -74,6 +101,7 @@ final class Outbox {
     recalls.clear();
     // Clearing would cost as much as the largest dispatch so far.
     startsByPod = new HashMap<>();
+    recallable = recallable.isEmpty() ? recallable : LinkedHashMultimap.create();
     openStarts = new HashMap<>();
     return drained;
   }

@@ -2,13 +2,9 @@ package dev.berth.gang.internal;
 
 import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Multiset;
-import com.google.common.collect.Sets;
 import dev.berth.core.internal.ledger.Holding;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.Transaction;
-import dev.berth.topology.Domain;
-import dev.berth.topology.internal.Claimant;
-import dev.berth.topology.internal.Level;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
@@ -84,31 +80,31 @@ final class Planner {
    * A job that waits for its own limit should hold the room that frees it, not idle room as well.
    */
   private Plan onTheBlockersRoom(Plan plan) {
-    if (ask.within.isPresent() || ask.job.live > 0 || office.withinLimit(ask.job, plan.placed())) {
+    if (office.withinLimit(ask.job, plan.placed())) {
       return plan;
     }
-    List<String> nodes =
+    Set<String> nodes =
         plan.taken().stream()
             .filter(t -> t.victim().kind() == Victim.Kind.BLOCKER)
             .flatMap(t -> t.holdings().stream())
             .map(Holding::node)
-            .toList();
-    Claimant claimant = office.space.claimant(ask.job);
-    for (Holding member : plan.placed()) {
-      if (!member.gpus().isEmpty() && ask.members > 1 && !ask.job.terms.anyChain()) {
-        claimant = claimant.inChain(office.space.cells.chainOf(member));
-      }
-    }
+            .collect(Collectors.toCollection(LinkedHashSet::new));
     try (Transaction transaction = ledger.begin()) {
-      Trial trial = new Trial(office, ask);
-      Where there = new Where(Level.Area.of(Domain.NODE, nodes), claimant, true);
-      List<Holding> placed =
-          trial.take(plan.victims())
-              ? new GangSearch(office.space, ask, office.rules::overLimit).place(there)
-              : null;
+      List<Holding> placed = new Trial(office, ask).take(plan.victims()) ? placeAmong(nodes) : null;
       transaction.rollback();
       return placed == null ? plan : Plan.of(placed, plan.taken());
     }
+  }
+
+  private @Nullable List<Holding> placeAmong(Set<String> nodes) {
+    GangSearch search = new GangSearch(office.space, ask, office.rules::overLimit);
+    for (Where where : new Locality(office.space, ask).places()) {
+      List<Holding> placed = where.widest() ? search.place(where.among(nodes)) : null;
+      if (placed != null) {
+        return placed;
+      }
+    }
+    return null;
   }
 
   private List<String> awaited(Plan plan, List<Holding> leaving) {
@@ -133,7 +129,9 @@ final class Planner {
     }
     List<Victim> few = victims.all(MAX_EXHAUSTIVE);
     if (few.size() <= MAX_EXHAUSTIVE) {
-      return few.isEmpty() ? null : exhaustive(few);
+      return few.isEmpty()
+          ? null
+          : new VictimSets(office, ask, few).cheapest(set -> attempt(set, false));
     }
     Plan plan = amongMany();
     return plan == null && victims.spareNeighbours() ? amongMany() : plan;
@@ -174,41 +172,6 @@ final class Planner {
       best = withoutSpareVictims(other);
     }
     return best;
-  }
-
-  private @Nullable Plan exhaustive(List<Victim> all) {
-    if (!ask.gainsByNeighbours(office.space.engine) && !fitsWithout(all)) {
-      return null;
-    }
-    List<Set<Victim>> sets = new ArrayList<>(Sets.powerSet(new LinkedHashSet<>(all)));
-    sets.removeIf(set -> set.isEmpty() || takesTwice(set));
-    sets.sort(Comparator.comparing(Cost::of));
-    for (Set<Victim> set : sets) {
-      Plan plan = attempt(set, false);
-      if (plan != null) {
-        return plan;
-      }
-    }
-    return null;
-  }
-
-  private static boolean takesTwice(Set<Victim> set) {
-    return set.stream()
-        .filter(victim -> victim.kind() == Victim.Kind.GANG)
-        .anyMatch(gang -> set.stream().filter(other -> other.job().equals(gang.job())).count() > 1);
-  }
-
-  /** A quick no: whether the ask fits with all of these gone, allowed or not. */
-  private boolean fitsWithout(List<Victim> all) {
-    try (Transaction trial = ledger.begin()) {
-      all.forEach(
-          victim ->
-              victim.job().holdings(ledger, state -> true).forEach(h -> ledger.remove(h.name())));
-      GangSearch search = new GangSearch(office.space, ask, GangSearch.Limit.NONE);
-      boolean fits = search.place() != null || search.gaveUp();
-      trial.rollback();
-      return fits;
-    }
   }
 
   private @Nullable Plan wholesale(List<Victim> all) {

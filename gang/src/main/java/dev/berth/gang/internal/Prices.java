@@ -3,12 +3,15 @@ package dev.berth.gang.internal;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Lists;
+import com.google.common.math.LongMath;
 import dev.berth.core.internal.ledger.Holding;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.NodeState;
 import dev.berth.core.model.Node;
 import dev.berth.core.model.Placement;
+import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resource;
+import java.math.RoundingMode;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -39,7 +42,11 @@ final class Prices {
   /** The price of each slot before anything is taken, by claimant and group. */
   private final Map<List<Object>, @Nullable Option[]> prices = new HashMap<>();
 
-  Prices(Workspace space, Ask ask, Victims victims) {
+  /** Whether {@link #options} gives lower bounds, so that only the promising nodes get priced. */
+  final boolean bounded;
+
+  Prices(Workspace space, Ask ask, Victims victims, boolean local) {
+    bounded = local && ask.members == 1 && ask.within.isEmpty() && !ask.job.guaranteed();
     this.space = space;
     this.ledger = space.ledger;
     this.ask = ask;
@@ -48,7 +55,7 @@ final class Prices {
       NodeState node = ledger.at(slot);
       boolean useless = victims.isOutOfReach(node);
       takeable.add(useless ? List.of() : victims.on(node));
-      cleared[slot] = useless ? USELESS : without(node, takeable.get(slot));
+      cleared[slot] = useless || bounded ? USELESS : without(node, takeable.get(slot));
     }
   }
 
@@ -64,7 +71,10 @@ final class Prices {
     for (int slot : where.scope().slotsIn(ledger)) {
       if (bySlot[slot] == null) {
         capacity = capacity == null ? new Capacity(space, ask, group, where.claimant()) : capacity;
-        bySlot[slot] = price(slot, takeable.get(slot), cleared[slot], capacity);
+        bySlot[slot] =
+            bounded
+                ? lowerBound(slot, group.pod())
+                : price(slot, takeable.get(slot), cleared[slot], capacity);
       }
       Option option = requireNonNull(bySlot[slot]);
       if (option.slot() >= 0) {
@@ -72,6 +82,41 @@ final class Prices {
       }
     }
     return options;
+  }
+
+  /** No set of a node's victims that makes room for a pod costs less than this. */
+  private Option lowerBound(int slot, Pod pod) {
+    List<Victim> here = takeable.get(slot);
+    if (here.isEmpty()) {
+      return NONE;
+    }
+    long lacking = pod.requests().get(Resource.GPU) - ledger.at(slot).free(Resource.GPU);
+    Cost mildest = here.get(0).cost();
+    int broken = 1;
+    long fewestCards = Long.MAX_VALUE;
+    long mostCards = 1;
+    long youngest = 0;
+    for (Victim victim : here) {
+      Cost cost = victim.cost();
+      mildest = cost.compareGravity(mildest) < 0 ? cost : mildest;
+      broken = Math.min(broken, cost.broken());
+      fewestCards = Math.min(fewestCards, cost.cards());
+      mostCards = Math.max(mostCards, cost.cards());
+      youngest = Math.max(youngest, cost.youth());
+      // A reservation frees cards that its cost does not count.
+      lacking = victim.kind() == Victim.Kind.RESERVATION ? 0 : lacking;
+    }
+    int count = (int) Math.max(1, LongMath.divide(lacking, mostCards, RoundingMode.CEILING));
+    return new Option(
+        slot,
+        List.of(),
+        new Cost(
+            mildest.tier(),
+            mildest.level(),
+            broken * count,
+            Math.max(lacking, fewestCards),
+            count,
+            LongMath.saturatedMultiply(youngest, count)));
   }
 
   boolean someVictimIsLarger(Where where) {

@@ -82,7 +82,7 @@ final class Recovery {
     List.copyOf(office.reserving).stream()
         .filter(job -> next != null || job.guaranteed())
         .forEach(office::cancelReservation);
-    List<Job> guaranteed = new ArrayList<>(office.jobs.values());
+    List<Job> guaranteed = new ArrayList<>(office.roster.holders());
     guaranteed.removeIf(job -> !job.guaranteed() || job.live == 0);
     guaranteed.forEach(this::uncharge);
     if (next != null) {

@@ -102,8 +102,7 @@ final class Rehearsal {
    * that it takes back from borrowers. The ledger is left as it was.
    */
   private List<Plan> plansForExtras(Plan minimum) {
-    if (minimum.placed().size() == job.seats.size()
-        || (!job.guaranteed() && !minimum.awaited().isEmpty())) {
+    if (minimum.placed().size() == job.seats.size()) {
       return List.of();
     }
     List<Plan> plans = new ArrayList<>();

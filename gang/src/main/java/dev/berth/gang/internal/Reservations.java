@@ -13,13 +13,15 @@ final class Reservations {
   private final Admission admission;
   private final Enactor enactor;
   private final Filing filing;
+  private final Challenges challenges;
 
-  Reservations(Office office, Enactor enactor, Filing filing) {
+  Reservations(Office office, Enactor enactor, Filing filing, Challenges challenges) {
     this.office = office;
     this.ledger = office.ledger();
     this.admission = new Admission(office);
     this.enactor = enactor;
     this.filing = filing;
+    this.challenges = challenges;
   }
 
   /** Returns whether any reserving job started or lost its room. */
@@ -58,8 +60,16 @@ final class Reservations {
       Ask ask = Ask.of(job, ledger);
       // While its victims leave a job evicts nobody more, but it takes room that comes free
       // elsewhere.
-      plan = wait.patient() ? admission.anyPlan(ask) : admission.freePlan(ask);
+      plan = admission.freePlan(ask);
+      if (plan == null && wait.patient()) {
+        plan = admission.laterPlan(ask, job.miss);
+        job.miss = plan == null ? office.misses.of(admission.search(ask)) : null;
+      }
       trial.rollback();
+    }
+    if (plan != null && challenges.settleOneBefore(job, plan)) {
+      job.reviewedAt = -1;
+      return true;
     }
     boolean waitsInVain =
         wait.awaited().stream().allMatch(pod -> ledger.holding(pod) == null)
@@ -76,6 +86,7 @@ final class Reservations {
   }
 
   private void evictOverruns(Job holder, Job.Wait wait) {
+    wait.backfilled().removeIf(guest -> guest.live + guest.leaving == 0);
     for (Job guest : List.copyOf(wait.backfilled())) {
       Instant end = guest.expectedEnd().orElse(Instant.MAX);
       boolean lastInTheWay =

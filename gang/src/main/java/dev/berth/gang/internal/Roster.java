@@ -7,6 +7,8 @@ import dev.berth.core.internal.ledger.Account;
 import dev.berth.core.internal.ledger.Holding;
 import dev.berth.core.internal.ledger.NodeState;
 import dev.berth.core.model.Placement;
+import java.util.Collection;
+import java.util.Comparator;
 import java.util.SortedSet;
 import java.util.TreeSet;
 
@@ -14,7 +16,14 @@ import java.util.TreeSet;
 final class Roster implements Account {
   private final SortedSet<String> leaving = new TreeSet<>();
   private final TreeMultiset<Integer> priorities = TreeMultiset.create();
+  private final SortedSet<Job> holders =
+      new TreeSet<>(Comparator.<Job>comparingLong(job -> job.arrival).thenComparing(Job::name));
   private int borrowers;
+
+  /** The jobs that have live or reserved members, the first submitted first. */
+  Collection<Job> holders() {
+    return holders;
+  }
 
   /** Terminating pods, by name. */
   SortedSet<String> leaving() {
@@ -56,8 +65,15 @@ final class Roster implements Account {
         borrowers += holding.charge() == null ? change : 0;
         priorities.setCount(job.priority(), priorities.count(job.priority()) + change);
       }
-      if (holding.state() != Placement.State.RESERVED) {
+      if (holding.state() == Placement.State.RESERVED) {
+        job.reserved += change;
+      } else {
         job.countLive(holding.name(), change);
+      }
+      if (job.live + job.reserved == 0) {
+        holders.remove(job);
+      } else if (change > 0 && job.live + job.reserved == 1) {
+        holders.add(job);
       }
     }
   }

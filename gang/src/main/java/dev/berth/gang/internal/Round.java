@@ -35,6 +35,7 @@ public final class Round {
   private final Enactor enactor;
   private final Filing filing;
   private final Reservations reservations;
+  private final Challenges challenges;
   private final Holds holds;
   private long event;
 
@@ -45,12 +46,14 @@ public final class Round {
     this.enactor = new Enactor(office);
     this.holds = office.holds;
     this.filing = new Filing(office, enactor);
-    this.reservations = new Reservations(office, enactor, filing);
+    this.challenges = new Challenges(office, enactor, filing);
+    this.reservations = new Reservations(office, enactor, filing, challenges);
   }
 
   public List<Action> dispatch(Instant time) {
     decide(time);
     filing.report();
+    office.timers.sweep();
     return enactor.drain();
   }
 
@@ -74,6 +77,7 @@ public final class Round {
     while (office.changed) {
       office.changed = false;
       filing.file();
+      holds.review();
       wake();
       if (reservations.serve(event) || serve(filing.minimums)) {
         office.changed = true;
@@ -178,8 +182,12 @@ public final class Round {
       return Outcome.WAITS;
     }
     Ask ask = Ask.of(job, ledger);
+    GangSearch search = admission.search(ask);
+    if (!job.knownByLabels && !line.kind.isOneJob() && !search.isLocal()) {
+      filing.singleOut(line);
+      return Outcome.DISTURBED;
+    }
     if (room.isAwake(line.kind)) {
-      GangSearch search = admission.search(ask);
       List<Holding> placed = ask.elastic ? grow(search, room) : search.place();
       if (placed != null) {
         job.failure = null;
@@ -191,7 +199,10 @@ public final class Round {
         room.sleep(line.kind, !job.guaranteed() && search.isLocal());
       }
     }
-    Plan plan = plannable ? admission.laterPlan(ask) : null;
+    Plan plan = plannable ? admission.laterPlan(ask, line.miss) : null;
+    if (plannable) {
+      line.miss = plan == null ? office.misses.of(search) : null;
+    }
     boolean patient = plan == null && holdable && !ask.elastic;
     plan = patient ? holds.plan(ask) : plan;
     if (plan == null) {
@@ -200,6 +211,9 @@ public final class Round {
       line.rightsAt = office.rules.rightsVersion(line.lane, line.priority);
       line.heldAt = holdable ? office.layout : line.heldAt;
       return Outcome.WAITS;
+    }
+    if (challenges.settleOneBefore(job, plan)) {
+      return Outcome.DISTURBED;
     }
     enactor.carryOut(job, plan, patient);
     job.reviewedAt = -1;

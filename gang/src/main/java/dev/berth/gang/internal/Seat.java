@@ -120,6 +120,13 @@ public final class Seat {
     shape = null;
   }
 
+  /** Like {@link #shape}, equal for members that differ in their labels alone. */
+  Shape shapeWithoutLabels() {
+    return pod().labels().isEmpty()
+        ? shape()
+        : new Shape(member.withPod(pod().withLabels(Map.of())), avoided());
+  }
+
   Shape shape() {
     if (shape == null) {
       shape = new Shape(member, avoided());

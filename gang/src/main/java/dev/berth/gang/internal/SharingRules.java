@@ -96,6 +96,11 @@ public interface SharingRules {
   /** The last word on a plan, with its victims off the ledger and the preemptor's pods on it. */
   boolean approves(Job preemptor, List<Holding> placed, List<Holding> taken);
 
+  /** Whether the pods of a lane count towards a guarantee that a victim must leave intact. */
+  default boolean countsTowardsGuarantee(String lane, Job preemptor, Job victim) {
+    return false;
+  }
+
   /** Whether the only right to evict is that of a higher priority. Must be cheap. */
   default boolean evictsOnlyLowerPriority() {
     return false;

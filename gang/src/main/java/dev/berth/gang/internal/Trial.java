@@ -16,7 +16,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /** Victims taken off the ledger for one attempt, in the caller's transaction. */
 final class Trial {
@@ -76,14 +75,7 @@ final class Trial {
 
   private boolean take(Victim victim, List<Taken> all) {
     Job job = victim.job();
-    List<Holding> holdings =
-        switch (victim.kind()) {
-          case RESERVATION -> ledger.reservationsOf(job);
-          case GANG, DEMOTION ->
-              job.holdings(ledger, state -> state != Placement.State.TERMINATING);
-          case EXTRA, BLOCKER ->
-              Stream.ofNullable(ledger.holding(requireNonNull(victim.pod()).name())).toList();
-        };
+    List<Holding> holdings = victim.holdings(ledger);
     if (holdings.isEmpty() || holdings.get(0).state() == Placement.State.TERMINATING) {
       return true;
     }

@@ -1,6 +1,12 @@
 package dev.berth.gang.internal;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.berth.core.internal.ledger.Holding;
+import dev.berth.core.internal.ledger.Ledger;
+import dev.berth.core.model.Placement;
+import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -10,6 +16,15 @@ import org.jspecify.annotations.Nullable;
  *     all
  */
 record Victim(Job job, Kind kind, Claim claim, @Nullable Holding pod, Cost cost) {
+  /** Returns what taking it would take of all that is on the ledger now. */
+  List<Holding> holdings(Ledger ledger) {
+    return switch (kind) {
+      case RESERVATION -> ledger.reservationsOf(job);
+      case GANG, DEMOTION -> job.holdings(ledger, state -> state != Placement.State.TERMINATING);
+      case EXTRA, BLOCKER -> Stream.ofNullable(ledger.holding(requireNonNull(pod).name())).toList();
+    };
+  }
+
   enum Kind {
     RESERVATION,
     EXTRA,

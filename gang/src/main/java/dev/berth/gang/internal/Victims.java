@@ -97,8 +97,8 @@ final class Victims {
 
   /** Whether some other job of the tenant could give up quota to this one. */
   boolean couldFreeQuota() {
-    return office.jobs.values().stream()
-        .filter(other -> (other.live > 0 || other.wait != null) && !other.equals(job))
+    return office.roster.holders().stream()
+        .filter(other -> !other.equals(job))
         .anyMatch(
             other ->
                 other.guaranteed()
@@ -119,18 +119,40 @@ final class Victims {
   private List<Victim> matching(Predicate<Victim> wanted, int most) {
     List<Victim> found = new ArrayList<>();
     List<Victim> ofJob = new ArrayList<>();
-    for (Job other : office.jobs.values()) {
+    for (Job other : office.roster.holders()) {
       if (found.size() > most) {
         break;
       }
-      if (other.live > 0 || other.wait != null) {
-        addAll(other, other.holdings(space.ledger, state -> true), ofJob, true);
-        ofJob.removeIf(wanted.negate());
-        found.addAll(ofJob);
-        ofJob.clear();
+      if (isBeyondItsRights(other)) {
+        continue;
       }
+      addAll(other, other.holdings(space.ledger, state -> true), ofJob, true);
+      ofJob.removeIf(wanted.negate());
+      found.addAll(ofJob);
+      ofJob.clear();
     }
     return found;
+  }
+
+  /** A quick no, before a job's pods are looked up. */
+  private boolean isBeyondItsRights(Job other) {
+    return !patient
+        && !job.guaranteed()
+        && !other.equals(job)
+        && (other.guaranteed() || rightOver(other) == SharingRules.Right.NONE);
+  }
+
+  /**
+   * Returns a node without its leaving pods and all that the ask has a claim on, protected or not.
+   */
+  NodeState atBest(NodeState node) {
+    return node.keeping(
+        holding ->
+            holding.state() != Placement.State.TERMINATING
+                && !(couldBeOne(holding)
+                    && holding.owner() instanceof Job other
+                    && !other.equals(job)
+                    && claimOn(other, holding) != null));
   }
 
   /** Returns what may be taken to make room on one node. */
@@ -300,12 +322,18 @@ final class Victims {
     if (ask.elastic) {
       return null;
     }
-    SharingRules.Right right =
-        rights.computeIfAbsent(other, unused -> office.rules.right(job, ask.least(), other));
+    SharingRules.Right right = rightOver(other);
     boolean allowed =
         right == SharingRules.Right.RECLAIM
             || (right == SharingRules.Right.PRIORITY && !amongTenants);
     return allowed ? Victim.Claim.OUTRANKED : null;
+  }
+
+  private SharingRules.Right rightOver(Job other) {
+    // Most jobs are asked about once, and remembering those would cost more than the answer.
+    return other.seats.size() == 1
+        ? office.rules.right(job, ask.least(), other)
+        : rights.computeIfAbsent(other, unused -> office.rules.right(job, ask.least(), other));
   }
 
   private Victim.@Nullable Claim claimOnGuaranteed(Job other, Holding holding) {

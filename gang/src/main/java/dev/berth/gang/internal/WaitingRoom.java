@@ -45,6 +45,10 @@ final class WaitingRoom {
       this.key = key;
       this.members = ask.groups.stream().map(Ask.Group::needs).toList();
     }
+
+    boolean isOneJob() {
+      return key instanceof Job;
+    }
   }
 
   /** The jobs of one kind in one lane, of which only the first is ever tried. */
@@ -65,6 +69,7 @@ final class WaitingRoom {
     boolean limited;
 
     long heldAt = -1;
+    Misses.@Nullable Miss miss;
 
     private Line(WaitingRoom room, Kind kind, String lane, Job job) {
       this.room = room;

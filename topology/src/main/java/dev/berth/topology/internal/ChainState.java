@@ -182,7 +182,7 @@ final class ChainState {
 
   void charge(String tenant, @Nullable String pin, long thousandths) {
     (pin == null ? chargedByTenant : chargedByPin)
-        .merge(pin == null ? tenant : pin, thousandths, Long::sum);
+        .merge(pin == null ? tenant : pin, thousandths, (a, b) -> a + b == 0 ? null : a + b);
   }
 
   long charged(String tenant, @Nullable String pin) {

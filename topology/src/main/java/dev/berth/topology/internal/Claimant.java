@@ -15,8 +15,9 @@ public record Claimant(
   /** Stands for the cards that are in no cell. */
   public static final String OUTSIDE = "";
 
+  /** Keeps it to one chain, and so to none if it may not use that one. */
   public Claimant inChain(String chain) {
-    return new Claimant(tenant, pin, Set.of(chain), cards);
+    return new Claimant(tenant, pin, mayUse(chain) ? Set.of(chain) : Set.of(), cards);
   }
 
   public Claimant onCards(long allowed) {
