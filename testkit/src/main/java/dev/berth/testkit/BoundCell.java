@@ -2,7 +2,6 @@ package dev.berth.testkit;
 
 import dev.berth.core.model.GpuSet;
 import dev.berth.gang.model.Gang;
-import dev.berth.gang.model.Member;
 import dev.berth.gang.model.PlacementRecord;
 import dev.berth.topology.CellConfig;
 import dev.berth.topology.Chain;
@@ -10,7 +9,6 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 
 /**
@@ -29,20 +27,18 @@ record BoundCell(Chain chain, int level, int index, String tenant, String pin) {
             new HashSet<>());
       }
     }
-    for (Gang gang : host.gangs()) {
-      for (Member member : gang.members()) {
-        HostedPod pod = Objects.requireNonNull(host.pods.get(member.pod().name()));
-        if (pod.isLive()) {
-          add(host.cells(), gang, pod, bound);
-        }
+    for (HostedPod pod : host.pods.values()) {
+      if (pod.isLive()) {
+        add(host.cells(), pod.gang.terms, pod, bound);
       }
     }
+
     return bound;
   }
 
   private static void add(
       CellConfig cells, Gang gang, HostedPod pod, Map<BoundCell, Set<Integer>> bound) {
-    PlacementRecord record = PlacementRecord.parse(pod.record);
+    PlacementRecord record = pod.record;
     for (GpuSet cards : record.guaranteed() ? record.gpusByClaim() : List.<GpuSet>of()) {
       for (int card : cards.toList()) {
         Leaf leaf = Leaf.of(cells, pod.node, card).orElse(null);

@@ -125,11 +125,11 @@ public final class DispatchGenerators {
     return pod.request(Resource.CPU, cpusPerCard * thousandths).build();
   }
 
-  private static Arbitrary<Boolean> onceIn(int times) {
+  static Arbitrary<Boolean> onceIn(int times) {
     return Arbitraries.frequency(Tuple.of(times - 1, false), Tuple.of(1, true));
   }
 
-  private static <T> Arbitrary<Optional<T>> sometimes(int times, List<T> values) {
+  static <T> Arbitrary<Optional<T>> sometimes(int times, List<T> values) {
     return Arbitraries.of(values).optional(1.0 / times);
   }
 

@@ -1,24 +1,24 @@
 package dev.berth.testkit;
 
+import dev.berth.core.decision.ReasonCode;
 import dev.berth.core.model.Gpu;
 import dev.berth.core.model.GpuClaim;
 import dev.berth.core.model.Node;
 import dev.berth.core.model.Placement;
+import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resource;
 import dev.berth.core.model.Resources;
 import dev.berth.core.plugin.ClusterView;
 import dev.berth.core.plugin.NodeView;
+import dev.berth.core.plugin.PluginException;
 import dev.berth.gang.model.Action;
 import dev.berth.gang.model.DryRun;
 import dev.berth.gang.model.Gang;
 import dev.berth.gang.model.GangStatus;
-import dev.berth.gang.model.Member;
 import dev.berth.gang.model.PlacementRecord;
-import dev.berth.topology.CellConfig;
 import dev.berth.topology.Chain;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
@@ -41,6 +41,7 @@ public final class GangInvariants {
     assertAllOrNothing(host, turn);
     assertStartsAllowed(turn);
     assertBordersRespected(host, turn);
+    assertVictimsWereInTheWay(host, turn);
     assertWaitingLeavesNoTrace(turn);
     assertNobodyOverslept(host);
   }
@@ -55,7 +56,7 @@ public final class GangInvariants {
               && held.filter(GangInvariants::isLive).isPresent() == pod.isLive(),
           () -> pod.name() + " is " + pod.phase + " on " + pod.node + ", but booked as " + held);
       if (pod.isLive()) {
-        String record = host.dispatcher().record(pod.name()).orElseThrow().encode();
+        PlacementRecord record = host.dispatcher().record(pod.name()).orElseThrow();
         require(
             record.equals(pod.record),
             () -> pod.name() + " has stored " + pod.record + ", but its record is " + record);
@@ -121,7 +122,8 @@ public final class GangInvariants {
 
   private static void requireMinimum(Host host, Turn turn, Gang gang, Predicate<Placement> counts) {
     int minimum = gang.minMember().orElseGet(() -> status(host, gang).minimum());
-    long present = turn.heldBy(gang).stream().filter(counts).count() + host.succeeded(gang.name());
+    long present =
+        turn.heldBy(gang).stream().filter(counts).count() + host.hosted(gang.name()).succeeded;
     require(present >= minimum, () -> turn.heldBy(gang) + " is short of the minimum " + minimum);
   }
 
@@ -155,7 +157,10 @@ public final class GangInvariants {
     return types;
   }
 
-  /** Asserts that pods start only on ready, allowed nodes and healthy cards, with room enough. */
+  /**
+   * Asserts that pods start only on ready, allowed nodes and healthy cards, with room enough and
+   * beside no pod that they must avoid.
+   */
   public static void assertStartsAllowed(Turn turn) {
     for (Action.Start start : turn.actions(Action.Start.class)) {
       Set<String> allowed = turn.gang(start.gang()).allowedNodes();
@@ -177,73 +182,37 @@ public final class GangInvariants {
                 && asked.without(Resource.GPU).names().stream()
                     .allMatch(resource -> asked.get(resource) <= others.free(resource)),
             () -> started + " may not start on " + node + " beside " + others.held());
+        require(
+            others.held().stream()
+                .noneMatch(p -> avoids(p.pod(), started.pod()) || avoids(started.pod(), p.pod())),
+            () -> started + " must keep away from one of " + others.held());
       }
     }
+  }
+
+  private static boolean avoids(Pod pod, Pod other) {
+    return pod.podAffinities().stream()
+        .filter(term -> term.required() && term.anti() && term.topologyKey().equals(Node.HOSTNAME))
+        .anyMatch(term -> term.selects(pod.namespace(), other));
   }
 
   /**
    * Asserts that opportunistic gangs evict nobody, and that guaranteed work gives way only to its
-   * own tenant or, where it uses more than its SKU, to another owner. A gang that overruns its run
-   * time on held room is exempt, and so is a lazy one that its own tenant outranked in the same
-   * turn.
+   * own tenant's higher priority or, where it uses more than its SKU, to another owner. A gang that
+   * overruns its run time on held room is exempt, and so is a lazy one that its own tenant
+   * outranked in the same turn.
    */
   public static void assertBordersRespected(Host host, Turn turn) {
-    for (Action.Evict evict : turn.actions(Action.Evict.class)) {
-      Gang victim = turn.gang(evict.gang());
-      Gang preemptor = turn.gang(evict.forGang());
-      if (hasOverrun(host, victim, evict)) {
-        continue;
-      }
-      boolean owner = preemptor.tenant().isPresent();
-      require(
-          preemptor.preempts() && (!owner || preemptor.priority() >= 0),
-          () -> evict + " is for a gang that evicts nobody");
-      boolean beyondSku = evict.placements().stream().anyMatch(p -> exceedsSku(host.cells(), p));
-      require(
-          !turn.guaranteed.contains(victim.name())
-              || victim.tenant().equals(preemptor.tenant())
-              || (owner && (beyondSku || mayHaveBeenDemoted(victim, turn))),
-          () -> evict + " crosses a tenant's border");
-      require(
-          owner
-              || victim.members().stream()
-                  .filter(m -> evict.placements().stream().anyMatch(p -> p.pod().equals(m.pod())))
-                  .allMatch(Member::evictable),
-          () -> evict + " takes a protected pod");
-    }
+    Eviction.ofPlans(host, turn).forEach(Eviction::requireARight);
   }
 
-  private static boolean mayHaveBeenDemoted(Gang victim, Turn turn) {
-    return victim.lazyPreemption()
-        && turn.gangOf.values().stream()
-            .filter(
-                other ->
-                    other.tenant().equals(victim.tenant()) && other.priority() > victim.priority())
-            .flatMap(other -> other.members().stream())
-            .map(member -> member.pod().name())
-            .anyMatch(pod -> !turn.before().placement(pod).equals(turn.after().placement(pod)));
-  }
-
-  private static boolean hasOverrun(Host host, Gang gang, Action.Evict evict) {
-    HostedPod pod = Objects.requireNonNull(host.pods.get(evict.placements().get(0).pod().name()));
-    return PlacementRecord.parse(pod.record)
-        .startedAt()
-        .flatMap(start -> gang.runtime().map(start::plus))
-        .filter(end -> !end.isAfter(host.now()))
-        .isPresent();
-  }
-
-  static boolean exceedsSku(CellConfig cells, Placement held) {
-    return cells.chains().stream()
-        .filter(chain -> chain.nodes().contains(held.node()))
-        .map(Chain::sku)
-        .anyMatch(
-            sku ->
-                sku.names().stream()
-                    .anyMatch(
-                        r ->
-                            held.pod().requests().get(r)
-                                > sku.get(r) * held.gpuCost() / Gpu.WHOLE));
+  /**
+   * Asserts that each victim shares a node with its preemptor's placement, or frees something else
+   * that the preemptor needs: its tenant's quota, a queue's maximum or a rule between pods. A
+   * preemptor is exempt if another gang moved in the same turn, and so may have changed its plan.
+   */
+  public static void assertVictimsWereInTheWay(Host host, Turn turn) {
+    Eviction.ofPlans(host, turn).forEach(Eviction::requireAnOverlap);
   }
 
   /** Asserts that, reservations aside, only the pods that an action names have changed. */
@@ -267,21 +236,32 @@ public final class GangInvariants {
   /** Asserts that no gang waits with nothing while a dry run of its twin would start. */
   public static void assertNobodyOverslept(Host host) {
     for (Gang gang : host.gangs()) {
-      if (host.avoiding.contains(gang.name())
-          || host.succeeded(gang.name()) > 0
+      if (host.hosted(gang.name()).avoiding
+          || host.hosted(gang.name()).succeeded > 0
           || gang.members().stream()
-              .anyMatch(m -> host.dispatcher().placement(m.pod().name()).isPresent())) {
+              .anyMatch(m -> host.dispatcher().placement(m.pod().name()).isPresent())
+          || pluginFailed(status(host, gang))) {
         continue;
       }
       Gang twin =
           DispatchGenerators.renamed(gang, "twin").toBuilder()
               .minMember(gang.minMember().orElseGet(() -> status(host, gang).minimum()))
               .build();
-      DryRun run = host.dispatcher().dryRun(twin);
+      DryRun run;
+      try {
+        run = host.dispatcher().dryRun(twin);
+      } catch (PluginException e) {
+        // The plugin fails only once there are victims to try, so the gang cannot start.
+        continue;
+      }
       require(
           run.status().state() != GangStatus.State.RUNNING && run.evictions().isEmpty(),
           () -> status(host, gang) + " sleeps, but a dry run gives " + run);
     }
+  }
+
+  static boolean pluginFailed(GangStatus status) {
+    return status.reasons().stream().anyMatch(reason -> reason.code() == ReasonCode.PLUGIN_FAILED);
   }
 
   private static GangStatus status(Host host, Gang gang) {

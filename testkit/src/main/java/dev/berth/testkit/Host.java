@@ -12,51 +12,54 @@ import dev.berth.gang.Dispatcher;
 import dev.berth.gang.model.Action;
 import dev.berth.gang.model.Gang;
 import dev.berth.gang.model.Member;
-import dev.berth.gang.model.PlacementRecord;
+import dev.berth.queue.Queue;
+import dev.berth.queue.Queues;
 import dev.berth.topology.CellConfig;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Random;
 import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A simulated embedder of a {@link Dispatcher}. It keeps its own books of nodes, pods and encoded
  * records from the actions it is given, and answers those only when a {@link HostEvent} says so:
- * victims are slow, and starts may fail. Not thread-safe.
+ * victims are slow, and starts may fail. Each call takes time linear in pods. Not thread-safe.
  */
 public final class Host {
   private static final long CPU_PER_CARD = 8000;
   private static final long CPU_FOR_DAEMONS = 2000;
 
-  private final Supplier<Dispatcher.Builder> builder;
-  private final Map<String, Gang> terms = new LinkedHashMap<>();
-  private final Map<String, Integer> succeeded = new HashMap<>();
+  final Map<String, HostedGang> gangs = new LinkedHashMap<>();
   final Map<String, HostedPod> pods = new LinkedHashMap<>();
   final Map<String, Node> nodes = new LinkedHashMap<>();
   final Map<String, Pod> daemonsByNode = new LinkedHashMap<>();
 
-  /** Gangs with a pod that was told to avoid a node. */
-  final Set<String> avoiding = new HashSet<>();
-
+  private final Supplier<Dispatcher.Builder> builder;
+  private final Map<String, Consumer<Dispatcher>> settings = new TreeMap<>();
   private Dispatcher dispatcher;
   private CellConfig cells;
+  private @Nullable List<Queue> tree;
+  private @Nullable Queues queues;
   private Instant now = Instant.EPOCH;
-  private int lastName;
+  private long lastName;
 
-  private Host(Supplier<Dispatcher.Builder> builder, CellConfig cells) {
+  private Host(Supplier<Dispatcher.Builder> builder, CellConfig cells, @Nullable List<Queue> tree) {
     this.builder = builder;
     this.cells = cells;
-    dispatcher = builder.get().cells(cells).build();
-    addNodesOf(cells);
+    this.tree = tree;
+    dispatcher = newDispatcher();
   }
 
   /**
@@ -65,7 +68,36 @@ public final class Host {
    * @param builder asked now and at each restart; the host sets the cells
    */
   public static Host of(Supplier<Dispatcher.Builder> builder, CellConfig cells) {
-    return new Host(builder, cells);
+    Host host = new Host(builder, cells, null);
+    host.addNodesOf(cells);
+    return host;
+  }
+
+  /** Like {@link #of(Supplier, CellConfig)}, and gives each dispatcher these top-level queues. */
+  public static Host of(Supplier<Dispatcher.Builder> builder, CellConfig cells, List<Queue> tree) {
+    Host host = new Host(builder, cells, List.copyOf(tree));
+    host.addNodesOf(cells);
+    return host;
+  }
+
+  private Dispatcher newDispatcher() {
+    queues = tree == null ? null : Queues.of(tree);
+    Dispatcher.Builder next = builder.get().cells(cells);
+    Dispatcher built = (queues == null ? next : next.sharing(queues)).build();
+    settings.values().forEach(setting -> setting.accept(built));
+    return built;
+  }
+
+  /** Returns a host with the same settings, nodes and time, and a dispatcher without a past. */
+  Host withoutHistory() {
+    Host fresh = new Host(builder, cells, tree);
+    settings.forEach(fresh::configure);
+    // The dispatcher's order of nodes breaks ties, and the host's gives events their meaning.
+    fresh.nodes.putAll(nodes);
+    dispatcher.snapshot().nodes().forEach(n -> fresh.putNode(requireNonNull(nodes.get(n.name()))));
+    fresh.now = now;
+    fresh.lastName = lastName;
+    return fresh;
   }
 
   /** The present dispatcher, to ask questions of. The host does not learn of changes made to it. */
@@ -73,61 +105,99 @@ public final class Host {
     return dispatcher;
   }
 
+  /** The present dispatcher's queues, to ask questions of, if the host was given any. */
+  public Optional<Queues> queues() {
+    return Optional.ofNullable(queues);
+  }
+
+  List<Queue> tree() {
+    return tree == null ? List.of() : tree;
+  }
+
+  /** The present cells. */
   public CellConfig cells() {
     return cells;
   }
 
+  /** The time of the next dispatch. It starts at the epoch, and only events move it. */
   public Instant now() {
     return now;
   }
 
   /** Returns the gangs that have pods, oldest first, each with the members that it has now. */
   public List<Gang> gangs() {
-    Map<String, List<Member>> members = new HashMap<>();
-    for (HostedPod pod : pods.values()) {
-      members.computeIfAbsent(pod.gang, unused -> new ArrayList<>()).add(pod.member);
-    }
-    return terms.values().stream()
-        .filter(gang -> members.containsKey(gang.name()))
-        .map(gang -> gang.withMembers(members.getOrDefault(gang.name(), List.of())))
-        .toList();
+    return gangs.values().stream().map(HostedGang::current).toList();
   }
 
   /** Submits a gang under a new name, which it returns. Its pods get new names too. */
   public String submit(Gang gang) {
-    Gang named = DispatchGenerators.renamed(gang, "g" + ++lastName).withSubmittedAt(now);
-    terms.put(named.name(), named);
-    named.members().forEach(m -> pods.put(m.pod().name(), new HostedPod(named.name(), m)));
+    Gang named = DispatchGenerators.renamed(gang, newName("g")).withSubmittedAt(now);
+    HostedGang hosted = new HostedGang(named);
+    gangs.put(named.name(), hosted);
+    named.members().forEach(member -> add(hosted, member));
     dispatcher.submit(named);
     return named.name();
   }
 
-  /** Dispatches, and takes note of the actions. */
+  String newName(String prefix) {
+    return prefix + ++lastName;
+  }
+
+  private void add(HostedGang gang, Member member) {
+    HostedPod pod = new HostedPod(gang, member);
+    gang.add(pod);
+    pods.put(pod.name(), pod);
+  }
+
+  /** Call once the dispatcher knows that the pod has gone. */
+  private void forget(HostedPod pod) {
+    pods.remove(pod.name());
+    pod.gang.remove(pod);
+    if (pod.gang.pods().isEmpty()) {
+      String name = pod.gang.terms.name();
+      gangs.remove(name);
+      if (pod.gang.succeeded > 0) {
+        dispatcher.withdraw(name);
+      }
+      GangInvariants.require(
+          dispatcher.status(name).isEmpty(), () -> name + " has no pods, but is still known");
+    }
+  }
+
+  /**
+   * Dispatches, and takes note of the actions.
+   *
+   * @throws AssertionError if an action names a pod that is in no state for it
+   */
   public Turn dispatch() {
-    Map<String, Gang> gangOf = new HashMap<>();
+    Map<String, Gang> known = new LinkedHashMap<>();
     Set<String> guaranteed = new HashSet<>();
-    for (Gang gang : gangs()) {
-      gang.members().forEach(member -> gangOf.put(member.pod().name(), gang));
-      if (gang.tenant().isPresent() && gang.priority() >= 0) {
-        guaranteed.add(gang.name());
-      }
-    }
-    for (HostedPod pod : pods.values()) {
-      // A gang that is demoted and evicted at once gets no new record.
-      if (pod.isLive() && !dispatcher.record(pod.name()).orElseThrow().guaranteed()) {
-        guaranteed.remove(pod.gang);
-      }
-    }
+    gangs.forEach(
+        (name, gang) -> {
+          known.put(name, gang.current());
+          if (isGuaranteed(gang)) {
+            guaranteed.add(name);
+          }
+        });
     ClusterView before = dispatcher.snapshot();
     List<Action> actions = dispatcher.dispatch(now);
+    ClusterView after = dispatcher.snapshot();
     actions.forEach(this::obey);
-    Turn turn = new Turn(before, actions, dispatcher.snapshot(), gangOf, guaranteed);
     for (HostedPod pod : pods.values()) {
-      if (pod.phase != HostedPod.Phase.WAITING && !PlacementRecord.parse(pod.record).guaranteed()) {
-        guaranteed.remove(pod.gang);
+      if (pod.phase != HostedPod.Phase.WAITING && !pod.record.guaranteed()) {
+        guaranteed.remove(pod.gang.terms.name());
       }
     }
-    return turn;
+    return new Turn(before, actions, after, known, guaranteed);
+  }
+
+  /** A gang that is demoted and evicted at once gets no new record, so the dispatcher is asked. */
+  private boolean isGuaranteed(HostedGang gang) {
+    return gang.terms.tenant().isPresent()
+        && gang.terms.priority() >= 0
+        && gang.pods().stream()
+            .filter(HostedPod::isLive)
+            .allMatch(pod -> dispatcher.record(pod.name()).orElseThrow().guaranteed());
   }
 
   private void obey(Action action) {
@@ -136,18 +206,16 @@ public final class Host {
         HostedPod pod = expected(placement.pod().name(), p -> p.node.isEmpty(), action);
         pod.phase = HostedPod.Phase.STARTING;
         pod.node = placement.node();
-        pod.record = requireNonNull(start.records().get(pod.name())).encode();
+        pod.record = requireNonNull(start.records().get(pod.name()));
       }
     } else if (action instanceof Action.Evict evict) {
       for (Placement victim : evict.placements()) {
         expected(victim.pod().name(), HostedPod::isLive, action).phase = HostedPod.Phase.EVICTED;
       }
     } else if (action instanceof Action.UpdateRecord update) {
-      expected(update.pod(), pod -> !pod.node.isEmpty(), action).record = update.record().encode();
+      expected(update.pod(), pod -> !pod.node.isEmpty(), action).record = update.record();
     } else if (action instanceof Action.Reject reject) {
-      reject
-          .pods()
-          .forEach(pod -> pods.remove(expected(pod, p -> p.node.isEmpty(), action).name()));
+      reject.pods().forEach(pod -> forget(expected(pod, p -> p.node.isEmpty(), action)));
     }
   }
 
@@ -167,20 +235,41 @@ public final class Host {
   }
 
   /**
+   * Replaces the top-level queues.
+   *
+   * @throws IllegalStateException if the host was given none
+   */
+  public void updateQueues(List<Queue> next) {
+    queues()
+        .orElseThrow(() -> new IllegalStateException("this host has no queues; give Host.of some"))
+        .update(next);
+    tree = List.copyOf(next);
+  }
+
+  /** Applies a setting now and after each restart, in place of the one of its name. */
+  void configure(String name, Consumer<Dispatcher> setting) {
+    settings.put(name, setting);
+    setting.accept(dispatcher);
+  }
+
+  void reapply(String setting) {
+    settings.getOrDefault(setting, unused -> {}).accept(dispatcher);
+  }
+
+  /**
    * Replaces the dispatcher, and tells the new one of nodes, gangs and the encoded records, in an
    * order that the seed shuffles. Only a gang's submission is sure to come before its pods.
    */
   public void restart(long seed) {
-    Dispatcher next = builder.get().cells(cells).build();
+    Dispatcher next = newDispatcher();
     List<Runnable> reports = new ArrayList<>();
     nodes.values().forEach(node -> reports.add(() -> next.putNode(node)));
     daemonsByNode.forEach((node, daemon) -> reports.add(() -> next.bind(daemon, node)));
-    for (Gang gang : gangs()) {
-      for (Member member : gang.members()) {
-        HostedPod pod = requireNonNull(pods.get(member.pod().name()));
+    for (HostedGang gang : gangs.values()) {
+      for (HostedPod pod : gang.pods()) {
         reports.add(
             () -> {
-              next.submit(gang);
+              next.submit(gang.current());
               if (!pod.node.isEmpty()) {
                 pod.replayTo(next);
               }
@@ -194,7 +283,7 @@ public final class Host {
 
   /** Ends every pod, daemons too, and heals every node and card. */
   public void drain() {
-    List.copyOf(terms.keySet()).forEach(this::withdraw);
+    List.copyOf(gangs.keySet()).forEach(this::withdraw);
     daemonsByNode.values().forEach(daemon -> dispatcher.gone(daemon.name()));
     daemonsByNode.clear();
     heal();
@@ -226,39 +315,39 @@ public final class Host {
     }
   }
 
-  /** Removes a node with its pods, and adds it again empty. */
-  void replaceNode(Node node) {
-    dispatcher.removeNode(node.name());
-    pods.values().removeIf(pod -> pod.node.equals(node.name()));
-    daemonsByNode.remove(node.name());
-    dispatcher.putNode(node);
+  /** Removes a node with its pods. */
+  void removeNode(String node) {
+    dispatcher.removeNode(node);
+    nodes.remove(node);
+    daemonsByNode.remove(node);
+    pods.values().stream().filter(pod -> pod.node.equals(node)).toList().forEach(this::forget);
   }
 
   void withdraw(String gang) {
-    terms.remove(gang);
-    pods.values().removeIf(pod -> pod.gang.equals(gang));
     dispatcher.withdraw(gang);
+    List.copyOf(hosted(gang).pods()).forEach(this::forget);
   }
 
   /** Submits one more member like this one. */
   void addTwinOf(HostedPod pod) {
-    Member twin = pod.member.withPod(pod.member.pod().withName(pod.gang + "-t" + ++lastName));
-    pods.put(twin.pod().name(), new HostedPod(pod.gang, twin));
-    dispatcher.submit(requireNonNull(terms.get(pod.gang)).withMembers(List.of(twin)));
+    String name = newName(pod.gang.terms.name() + "-t");
+    Member twin = pod.member.withPod(pod.member.pod().withName(name));
+    add(pod.gang, twin);
+    dispatcher.submit(pod.gang.terms.withMembers(List.of(twin)));
   }
 
   void end(HostedPod pod, boolean well) {
-    pods.remove(pod.name());
     if (well) {
-      succeeded.merge(pod.gang, 1, Integer::sum);
+      pod.gang.succeeded++;
       dispatcher.succeeded(pod.name());
     } else {
       dispatcher.gone(pod.name());
     }
+    forget(pod);
   }
 
-  int succeeded(String gang) {
-    return succeeded.getOrDefault(gang, 0);
+  HostedGang hosted(String gang) {
+    return requireNonNull(gangs.get(gang), gang);
   }
 
   void pass(Duration time) {

@@ -21,57 +21,96 @@ final class HostEvents {
 
   static Arbitrary<HostEvent> any(Arbitrary<Gang> gangs, Arbitrary<CellConfig> cells) {
     return Arbitraries.frequencyOf(
-        Tuple.of(30, gangs.map(gang -> new HostEvent("submit " + gang, h -> h.submit(gang)))),
+        Tuple.of(30, gangs.map(gang -> HostEvent.always("submit", gang, h -> h.submit(gang)))),
         Tuple.of(12, outcomes()),
         Tuple.of(12, podChanges()),
         Tuple.of(7, nodeChanges()),
-        Tuple.of(
-            3,
-            Arbitraries.of(30, 61, 1000)
-                .map(s -> new HostEvent(s + " s pass", h -> h.pass(Duration.ofSeconds(s))))),
-        Tuple.of(2, positions().map(n -> new HostEvent("restart " + n, h -> h.restart(n)))),
-        Tuple.of(1, cells.map(c -> new HostEvent("cells " + c.chains(), h -> h.reconfigure(c)))));
+        Tuple.of(3, pauses(30, 61, 1000)),
+        Tuple.of(2, positions().map(HostEvents::restart)),
+        Tuple.of(1, reconfigurations(cells)));
+  }
+
+  static Arbitrary<HostEvent> pauses(Integer... seconds) {
+    return Arbitraries.of(seconds)
+        .map(Duration::ofSeconds)
+        .map(time -> HostEvent.always("time passes", time, h -> h.pass(time)));
+  }
+
+  static HostEvent restart(int seed) {
+    return HostEvent.always("restart", seed, h -> h.restart(seed));
+  }
+
+  static Arbitrary<HostEvent> reconfigurations(Arbitrary<CellConfig> cells) {
+    return cells.map(next -> HostEvent.always("new cells", next, h -> h.reconfigure(next)));
   }
 
   private static Arbitrary<HostEvent> outcomes() {
-    Predicate<HostedPod> starting = pod -> pod.phase == HostedPod.Phase.STARTING;
+    return Arbitraries.frequencyOf(
+        Tuple.of(2, departures()),
+        Tuple.of(1, refusals()),
+        Tuple.of(1, confirmations()),
+        Tuple.of(2, failedStarts()));
+  }
+
+  static Arbitrary<HostEvent> departures() {
     return Arbitraries.oneOf(
         onPod("is gone at last", HostedPod::isLeaving, (host, pod) -> host.end(pod, false)),
-        Arbitraries.just(
-            new HostEvent(
-                "all leaving pods are gone",
-                host -> select(host, HostedPod::isLeaving).forEach(pod -> host.end(pod, false)))),
+        Arbitraries.just(new HostEvent("all leaving pods are gone", "", HostEvents::letLeaversGo)));
+  }
+
+  static Arbitrary<HostEvent> refusals() {
+    return onPod(
+        "refuses its eviction",
+        pod -> pod.phase == HostedPod.Phase.EVICTED,
+        (host, pod) -> {
+          pod.phase = HostedPod.Phase.RUNNING;
+          host.dispatcher().evictionRefused(pod.name());
+        });
+  }
+
+  static Arbitrary<HostEvent> confirmations() {
+    return onPod(
+        "has started",
+        HostedPod::isStarting,
+        (host, pod) -> {
+          pod.phase = HostedPod.Phase.RUNNING;
+          host.dispatcher().started(pod.name());
+        });
+  }
+
+  static Arbitrary<HostEvent> failedStarts() {
+    return Arbitraries.oneOf(
+        onPod("fails to start", HostedPod::isStarting, (host, pod) -> failStart(host, pod, 0)),
         onPod(
-            "refuses its eviction",
-            pod -> pod.phase == HostedPod.Phase.EVICTED,
-            (host, pod) -> {
-              pod.phase = HostedPod.Phase.RUNNING;
-              host.dispatcher().evictionRefused(pod.name());
-            }),
-        onPod(
-            "has started",
-            starting,
-            (host, pod) -> {
-              pod.phase = HostedPod.Phase.RUNNING;
-              host.dispatcher().started(pod.name());
-            }),
-        onPod("fails to start", starting, (host, pod) -> failStart(host, pod, 0)),
-        onPod("fails to start there", starting, (host, pod) -> failStart(host, pod, 60)));
+            "fails to start there",
+            HostedPod::isStarting,
+            (host, pod) -> failStart(host, pod, 60)));
+  }
+
+  private static boolean letLeaversGo(Host host) {
+    List<HostedPod> leaving = select(host, HostedPod::isLeaving);
+    leaving.forEach(pod -> host.end(pod, false));
+    return !leaving.isEmpty();
   }
 
   private static void failStart(Host host, HostedPod pod, int avoidSeconds) {
     pod.phase = HostedPod.Phase.WAITING;
     pod.node = "";
-    if (avoidSeconds > 0) {
-      host.avoiding.add(pod.gang);
-    }
+    pod.gang.avoiding |= avoidSeconds > 0;
     host.dispatcher().startFailed(pod.name(), Duration.ofSeconds(avoidSeconds));
   }
 
-  private static Arbitrary<HostEvent> podChanges() {
+  static Arbitrary<HostEvent> successes() {
+    return onPod("succeeds", HostedPod::isLive, (host, pod) -> host.end(pod, true));
+  }
+
+  static Arbitrary<HostEvent> podChanges() {
     return Arbitraries.oneOf(
-        onPod("has its gang withdrawn", pod -> true, (host, pod) -> host.withdraw(pod.gang)),
-        onPod("succeeds", HostedPod::isLive, (host, pod) -> host.end(pod, true)),
+        onPod(
+            "has its gang withdrawn",
+            pod -> true,
+            (host, pod) -> host.withdraw(pod.gang.terms.name())),
+        successes(),
         onPod("is lost", pod -> true, (host, pod) -> host.end(pod, false)),
         onPod("gets a twin", pod -> true, Host::addTwinOf),
         onPod(
@@ -81,18 +120,27 @@ final class HostEvents {
               pod.phase = HostedPod.Phase.DELETED;
               host.dispatcher().terminating(pod.name());
             }),
-        onPod("is reported again", HostedPod::isLive, (h, pod) -> pod.replayTo(h.dispatcher())));
+        repeatedReports());
   }
 
-  private static Arbitrary<HostEvent> nodeChanges() {
+  static Arbitrary<HostEvent> repeatedReports() {
+    return onPod("is reported again", HostedPod::isLive, (h, pod) -> pod.replayTo(h.dispatcher()));
+  }
+
+  static Arbitrary<HostEvent> nodeChanges() {
     return Arbitraries.oneOf(
-        Arbitraries.just(new HostEvent("everything heals", Host::heal)),
+        Arbitraries.just(HostEvent.always("everything heals", "", Host::heal)),
         onNode("fails or heals", (host, node) -> host.putNode(node.withReady(!node.ready()))),
         onNode("has its first card fail or heal", (host, node) -> flipCard(host, node, 0)),
         onNode("has its fourth card fail or heal", (host, node) -> flipCard(host, node, 3)),
-        onNode("is replaced", Host::replaceNode),
+        onNode("is replaced", HostEvents::replace),
         onNode("gains or loses a small daemon", (host, node) -> flipDaemon(host, node, "1")),
         onNode("gains or loses a large daemon", (host, node) -> flipDaemon(host, node, "5")));
+  }
+
+  private static void replace(Host host, Node node) {
+    host.removeNode(node.name());
+    host.putNode(node);
   }
 
   private static void flipCard(Host host, Node node, int position) {
@@ -131,12 +179,14 @@ final class HostEvents {
         .map(
             position ->
                 new HostEvent(
-                    noun + " #" + position + " " + what,
+                    noun + " " + what,
+                    "#" + position,
                     host -> {
                       List<T> all = choices.apply(host);
                       if (!all.isEmpty()) {
                         action.accept(host, all.get(position % all.size()));
                       }
+                      return !all.isEmpty();
                     }));
   }
 

@@ -3,6 +3,7 @@ package dev.berth.testkit;
 import dev.berth.gang.Dispatcher;
 import dev.berth.gang.model.Member;
 import dev.berth.gang.model.PlacementRecord;
+import java.util.List;
 
 /** What a {@link Host} stores about one pod, and so all that survives a restart. */
 final class HostedPod {
@@ -15,19 +16,24 @@ final class HostedPod {
     DELETED
   }
 
-  final String gang;
+  final HostedGang gang;
   final Member member;
   Phase phase = Phase.WAITING;
   String node = "";
-  String record = "";
 
-  HostedPod(String gang, Member member) {
+  PlacementRecord record = PlacementRecord.of(List.of());
+
+  HostedPod(HostedGang gang, Member member) {
     this.gang = gang;
     this.member = member;
   }
 
   String name() {
     return member.pod().name();
+  }
+
+  boolean isStarting() {
+    return phase == Phase.STARTING;
   }
 
   boolean isLeaving() {
@@ -40,7 +46,7 @@ final class HostedPod {
 
   /** Reports a placed pod to a dispatcher that has not seen it placed. */
   void replayTo(Dispatcher dispatcher) {
-    dispatcher.bind(member.pod(), node, PlacementRecord.parse(record));
+    dispatcher.bind(member.pod(), node, PlacementRecord.parse(record.encode()));
     if (isLeaving()) {
       phase = Phase.DELETED;
       dispatcher.terminating(name());

@@ -1,49 +1,60 @@
 package dev.berth.testkit;
 
+import static dev.berth.testkit.DispatchGenerators.onceIn;
+import static dev.berth.testkit.DispatchGenerators.sometimes;
+
 import dev.berth.core.model.Node;
 import dev.berth.core.model.Pod;
 import dev.berth.gang.model.Gang;
 import dev.berth.queue.Queue;
 import java.time.Duration;
 import java.util.List;
-import java.util.Random;
+import java.util.Optional;
+import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import net.jqwik.api.Arbitraries;
 import net.jqwik.api.Arbitrary;
+import net.jqwik.api.Builders;
+import net.jqwik.api.Combinators;
 import net.jqwik.api.RandomDistribution;
+import net.jqwik.api.Tuple;
 
-/** Small trees of queues and gangs for them, in amounts that collide often. */
+/**
+ * jqwik generators of small trees of queues and gangs for them, in amounts that collide often. They
+ * shrink towards queues without guarantees or maximums, and few, lone pods. Later releases may
+ * generate more kinds of values.
+ */
 public final class QueueGenerators {
   /** The full names of the leaves that every generated tree has, and the empty name. */
-  public static final List<String> LEAVES = List.of("p.a", "p.b", "p.r.x", "p.r.y", "q", "");
+  static final List<String> LEAVES = List.of("p.a", "p.b", "p.r.x", "p.r.y", "q", "");
 
   private QueueGenerators() {}
 
-  /** Trees with guarantees of cards alone, and maximums of cards and cpu. */
+  /** Returns top-level queues with guarantees of cards alone, and maximums of cards and cpu. */
   public static Arbitrary<List<Queue>> trees() {
-    return Arbitraries.randomValue(random -> tree(random, false));
+    return trees(false);
   }
 
-  /** Like {@link #trees}, with guarantees of cpu as well. */
+  /** Like {@link #trees()}, with guarantees of cpu as well. */
   public static Arbitrary<List<Queue>> treesWithMixedGuarantees() {
-    return Arbitraries.randomValue(random -> tree(random, true));
+    return trees(true);
   }
 
-  /** Up to 40 gangs with distinct names, each for one of {@link #LEAVES}. */
+  /** Returns up to 40 gangs with distinct names, each for a leaf of those trees or for no queue. */
   public static Arbitrary<List<Gang>> gangs() {
-    return Arbitraries.longs()
+    return gang()
         .list()
         .ofMaxSize(40)
         .withSizeDistribution(RandomDistribution.uniform())
         .map(
-            seeds ->
-                IntStream.range(0, seeds.size())
-                    .mapToObj(i -> gang("g" + i, new Random(31 * seeds.get(i) + 1_000_003L * i)))
-                    .toList());
+            gangs ->
+                IntStream.range(0, gangs.size())
+                    .mapToObj(i -> DispatchGenerators.renamed(gangs.get(i), "g" + i))
+                    .toList())
+        .withoutEdgeCases();
   }
 
-  /** One to six nodes in two racks. */
+  /** Returns one to six nodes in two racks. */
   public static Arbitrary<List<Node>> nodes() {
     return Arbitraries.of(2, 4, 8)
         .list()
@@ -62,55 +73,91 @@ public final class QueueGenerators {
         .build();
   }
 
-  private static List<Queue> tree(Random random, boolean mixed) {
-    Queue inner = queue("r", random, mixed, queue("x", random, mixed), queue("y", random, mixed));
-    return List.of(
-        queue("p", random, mixed, queue("a", random, mixed), queue("b", random, mixed), inner),
-        queue("q", random, mixed));
+  private static Arbitrary<List<Queue>> trees(boolean mixed) {
+    Arbitrary<Queue> inner = queue("r", mixed, List.of(leaf("x", mixed), leaf("y", mixed)));
+    Arbitrary<Queue> outer = queue("p", mixed, List.of(leaf("a", mixed), leaf("b", mixed), inner));
+    return Combinators.combine(outer, leaf("q", mixed))
+        .as((p, q) -> List.of(p, q))
+        .withoutEdgeCases();
   }
 
-  private static Queue queue(String name, Random random, boolean mixed, Queue... children) {
-    Queue.Builder queue = Queue.builder(name).weight(1 + random.nextInt(3));
-    int cards = random.nextInt(9);
-    int cpus = random.nextInt(24);
-    if (random.nextInt(children.length == 0 ? 3 : 8) < 2) {
-      queue.guaranteed("gpu", "" + cards);
-    }
-    if (mixed && random.nextBoolean()) {
-      queue.guaranteed("cpu", "" + cpus);
-    }
-    if (random.nextInt(3) == 0) {
-      queue.max("gpu", "" + (cards + random.nextInt(12)));
-    }
-    if (random.nextInt(6) == 0) {
-      queue.max("cpu", "" + (cpus + random.nextInt(24)));
-    }
-    Stream.of(children).forEach(queue::child);
-    return queue.build();
+  private static Arbitrary<Queue> leaf(String name, boolean mixed) {
+    return queue(name, mixed, List.of());
   }
 
-  private static Gang gang(String name, Random random) {
-    Pod pod =
-        Pod.builder(name)
-            .cpu("" + (1 + random.nextInt(8)))
-            .request("gpu", List.of("0", "0.5", "1", "1", "2", "4").get(random.nextInt(6)))
-            .kind(random.nextInt(8) == 0 ? Pod.Kind.SERVICE : Pod.Kind.BATCH)
-            .build();
-    int members = random.nextBoolean() ? 1 : 1 + random.nextInt(4);
-    Gang.Builder gang =
-        Gang.builder(name)
-            .members(members, pod)
-            .queue(LEAVES.get(random.nextInt(LEAVES.size())))
-            .priority(random.nextInt(3));
-    if (random.nextInt(4) == 0) {
-      gang.minMember(1 + random.nextInt(members));
+  private static Arbitrary<Queue> queue(
+      String name, boolean mixed, List<Arbitrary<Queue>> children) {
+    Arbitrary<Boolean> cardsGuaranteed =
+        children.isEmpty()
+            ? Arbitraries.frequency(Tuple.of(1, false), Tuple.of(2, true))
+            : onceIn(4);
+    Builders.BuilderCombinator<Queue.Builder> queue =
+        Builders.withBuilder(() -> Queue.builder(name))
+            .use(Arbitraries.of(1, 2, 3))
+            .in((builder, weight) -> builder.weight(weight))
+            .use(limits("gpu", below(9), cardsGuaranteed, sometimes(3, below(12))))
+            .in((builder, limits) -> limits.apply(builder))
+            .use(
+                limits(
+                    "cpu",
+                    below(24),
+                    mixed ? onceIn(2) : Arbitraries.just(false),
+                    sometimes(6, below(24))))
+            .in((builder, limits) -> limits.apply(builder));
+    for (Arbitrary<Queue> child : children) {
+      queue = queue.use(child).in(Queue.Builder::child);
     }
-    if (random.nextInt(5) == 0) {
-      gang.within("rack");
-    }
-    if (random.nextBoolean()) {
-      gang.runtime(Duration.ofMinutes(1 + random.nextInt(10)));
-    }
-    return gang.build();
+    return queue.build(Queue.Builder::build).withoutEdgeCases();
+  }
+
+  /** A maximum lies some headroom above the amount that may be guaranteed. */
+  private static Arbitrary<UnaryOperator<Queue.Builder>> limits(
+      String resource,
+      List<Integer> amounts,
+      Arbitrary<Boolean> guaranteed,
+      Arbitrary<Optional<Integer>> headroom) {
+    return Combinators.combine(Arbitraries.of(amounts), guaranteed, headroom)
+        .as(
+            (amount, promised, more) ->
+                queue -> {
+                  more.ifPresent(above -> queue.max(resource, String.valueOf(amount + above)));
+                  return promised ? queue.guaranteed(resource, String.valueOf(amount)) : queue;
+                });
+  }
+
+  private static List<Integer> below(int bound) {
+    return IntStream.range(0, bound).boxed().toList();
+  }
+
+  private static Arbitrary<Gang> gang() {
+    Arbitrary<Pod> pods =
+        Combinators.combine(
+                Arbitraries.of(below(8)), Arbitraries.of("1", "0", "0.5", "1", "2", "4"), onceIn(8))
+            .as(
+                (cpus, cards, service) ->
+                    Pod.builder("pod")
+                        .cpu(String.valueOf(1 + cpus))
+                        .request("gpu", cards)
+                        .kind(service ? Pod.Kind.SERVICE : Pod.Kind.BATCH)
+                        .build());
+    Arbitrary<Integer> sizes =
+        Arbitraries.frequency(Tuple.of(5, 1), Tuple.of(1, 2), Tuple.of(1, 3), Tuple.of(1, 4));
+    return Builders.withBuilder(() -> Gang.builder("gang"))
+        .use(Combinators.combine(pods, sizes, sometimes(4, below(12))).as(Tuple::of))
+        .in(
+            (gang, members) -> {
+              members.get3().ifPresent(number -> gang.minMember(1 + number % members.get2()));
+              return gang.members(members.get2(), members.get1());
+            })
+        .use(Arbitraries.of(LEAVES))
+        .in(Gang.Builder::queue)
+        .use(Arbitraries.of(0, 1, 2))
+        .in(Gang.Builder::priority)
+        .use(onceIn(5))
+        .in((gang, local) -> local ? gang.within("rack") : gang)
+        .use(sometimes(2, below(10)))
+        .in((gang, time) -> time.map(m -> gang.runtime(Duration.ofMinutes(m + 1L))).orElse(gang))
+        .build(Gang.Builder::build)
+        .withoutEdgeCases();
   }
 }

@@ -14,9 +14,10 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * Follows a dispatcher's actions in books of its own, and throws {@link AssertionError} at one that
- * passes a maximum, evicts without a right, or reclaims guaranteed cards. Guarantees are checked
- * where the tree guarantees cards alone. It knows nothing of tenants. Not thread-safe.
+ * What must be true of queues after any {@link Host#dispatch}: no action passes a maximum, evicts
+ * without a right, or reclaims guaranteed cards. Guarantees are checked where the tree guarantees
+ * cards alone, and an owner of cells needs no right from the queues. It follows the actions in
+ * books of its own, and throws {@link AssertionError}.
  */
 public final class QueueInvariants {
   private final Map<String, Queue> queues = new HashMap<>();
@@ -26,12 +27,39 @@ public final class QueueInvariants {
 
   private record Held(String queue, Resources cost, boolean leaving) {}
 
-  public QueueInvariants(List<Queue> tree) {
-    updated(tree);
+  /** Starts with no pods, under these top-level queues. */
+  static QueueInvariants of(List<Queue> tree) {
+    QueueInvariants invariants = new QueueInvariants();
+    invariants.updated(tree);
+    return invariants;
   }
 
-  /** Follows a change of the tree that keeps its names. */
-  public void updated(List<Queue> tree) {
+  private QueueInvariants() {}
+
+  /** Checks every action of a host's turn against its queues. */
+  public static void assertAll(Host host, Turn turn) {
+    QueueInvariants books = of(host.tree());
+    for (Gang gang : turn.gangs.values()) {
+      books.submitted(gang);
+      for (Placement placed : turn.formerlyHeldBy(gang)) {
+        if (!GangInvariants.isReserved(placed)) {
+          books.book(gang, placed, !GangInvariants.isLive(placed));
+        }
+      }
+    }
+    for (Action action : turn.actions()) {
+      if (action instanceof Action.Evict evict
+          && !new Eviction(host, turn, evict).needsARightFromQueues()) {
+        evict.placements().forEach(placed -> books.book(turn.gang(evict.gang()), placed, true));
+      } else {
+        books.check(action, host.now());
+      }
+    }
+  }
+
+  /** Follows a change of the tree. */
+  void updated(List<Queue> tree) {
+    queues.clear();
     tree.forEach(queue -> index(queue.name(), queue));
   }
 
@@ -40,16 +68,18 @@ public final class QueueInvariants {
     queue.children().forEach(child -> index(name + "." + child.name(), child));
   }
 
-  public void submitted(Gang gang) {
+  /** Follows a submission, which must come before any action that names the gang. */
+  void submitted(Gang gang) {
     gangs.put(gang.name(), gang);
   }
 
-  public void gone(String pod) {
+  /** Follows the end of a pod. */
+  void gone(String pod) {
     held.remove(pod);
   }
 
   /** Checks the next action of a dispatch at this time. */
-  public void check(Action action, Instant now) {
+  void check(Action action, Instant now) {
     if (action instanceof Action.Start start) {
       Gang gang = gang(start.gang());
       gang.runtime().ifPresent(runtime -> dueToEnd.putIfAbsent(gang.name(), now.plus(runtime)));
@@ -88,7 +118,7 @@ public final class QueueInvariants {
   }
 
   private void checkRight(Gang taker, Gang victim, Action.Evict evict) {
-    if (taker.queue().equals(victim.queue())) {
+    if (nearestQueue(taker.queue()).equals(nearestQueue(victim.queue()))) {
       if (taker.priority() <= victim.priority()) {
         throw new AssertionError(evict + " has no higher priority");
       }
@@ -113,6 +143,13 @@ public final class QueueInvariants {
     if (!hasClaim) {
       throw new AssertionError(evict + " reclaims without a guarantee");
     }
+  }
+
+  /** The pods of a queue that is gone count against the nearest ancestor that remains. */
+  private String nearestQueue(String name) {
+    return name.isEmpty() || queues.containsKey(name)
+        ? name
+        : nearestQueue(name.substring(0, Math.max(0, name.lastIndexOf('.'))));
   }
 
   private static long guaranteedCards(Queue queue) {

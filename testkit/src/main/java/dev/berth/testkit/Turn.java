@@ -1,5 +1,7 @@
 package dev.berth.testkit;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.berth.core.model.Placement;
 import dev.berth.core.plugin.ClusterView;
 import dev.berth.gang.model.Action;
@@ -14,8 +16,8 @@ public final class Turn {
   private final List<Action> actions;
   private final ClusterView after;
 
-  /** The gang of every pod that the host had before it. */
-  final Map<String, Gang> gangOf;
+  /** The gangs that the host had before it, by name. */
+  final Map<String, Gang> gangs;
 
   /** The gangs that were guaranteed when it began, unless it took their guarantee. */
   final Set<String> guaranteed;
@@ -24,19 +26,21 @@ public final class Turn {
       ClusterView before,
       List<Action> actions,
       ClusterView after,
-      Map<String, Gang> gangOf,
+      Map<String, Gang> gangs,
       Set<String> guaranteed) {
     this.before = before;
     this.actions = actions;
     this.after = after;
-    this.gangOf = gangOf;
+    this.gangs = gangs;
     this.guaranteed = guaranteed;
   }
 
+  /** The cluster just before the dispatch. */
   public ClusterView before() {
     return before;
   }
 
+  /** All that the dispatch returned, in order. */
   public List<Action> actions() {
     return actions;
   }
@@ -46,15 +50,19 @@ public final class Turn {
     return actions.stream().filter(kind::isInstance).map(kind::cast).toList();
   }
 
+  /** The cluster just after the dispatch. */
   public ClusterView after() {
     return after;
   }
 
   Gang gang(String name) {
-    return gangOf.values().stream()
-        .filter(gang -> gang.name().equals(name))
-        .findAny()
-        .orElseThrow(() -> new AssertionError("gang " + name + " has no pods"));
+    GangInvariants.require(gangs.containsKey(name), () -> "gang " + name + " has no pods");
+    return requireNonNull(gangs.get(name));
+  }
+
+  /** What a gang's pods held before, in any state. */
+  List<Placement> formerlyHeldBy(Gang gang) {
+    return gang.members().stream().flatMap(m -> before.placement(m.pod().name()).stream()).toList();
   }
 
   /** What a gang's pods hold afterwards, in any state. */

@@ -9,7 +9,6 @@ import dev.berth.core.plugin.ClusterView;
 import dev.berth.core.plugin.Profile;
 import dev.berth.core.plugin.SearchMode;
 import dev.berth.gang.Dispatcher;
-import dev.berth.gang.model.Action;
 import dev.berth.gang.model.Gang;
 import dev.berth.gang.model.GangStatus;
 import dev.berth.topology.BuddyAllocator;
@@ -147,7 +146,7 @@ class CellPropertiesTest {
   }
 
   @Property(seed = "8")
-  void p8VictimsAreBorrowersOrOutranked(
+  void p8VictimsAreInTheWay_andBorrowersOrOutranked(
       @ForAll("cells") CellConfig cells, @ForAll("events") List<HostEvent> events) {
     Host played =
         play(
@@ -155,14 +154,7 @@ class CellPropertiesTest {
             events,
             (host, turn) -> {
               GangInvariants.assertBordersRespected(host, turn);
-              for (Action.Evict evict : turn.actions(Action.Evict.class)) {
-                Gang victim = turn.gang(evict.gang());
-                Gang preemptor = turn.gang(evict.forGang());
-                if (turn.guaranteed.contains(victim.name())
-                    && victim.tenant().equals(preemptor.tenant())) {
-                  assertThat(preemptor.priority()).isGreaterThan(victim.priority());
-                }
-              }
+              GangInvariants.assertVictimsWereInTheWay(host, turn);
             });
     PrivateCluster.settle(played).assertIdleQuotaComesFirst();
   }
@@ -176,14 +168,12 @@ class CellPropertiesTest {
     host.submit(newcomer);
     Turn turn = host.dispatch();
 
-    for (Placement held : turn.before().placements()) {
-      Gang holder = turn.gangOf.get(held.pod().name());
-      if (GangInvariants.isReserved(held)
+    for (Gang holder : turn.gangs.values()) {
+      List<Placement> held = turn.formerlyHeldBy(holder);
+      if (held.stream().anyMatch(GangInvariants::isReserved)
           && turn.guaranteed.contains(holder.name())
-          && holder.members().stream()
-              .flatMap(member -> turn.before().placement(member.pod().name()).stream())
-              .noneMatch(p -> GangInvariants.exceedsSku(host.cells(), p))
-          && turn.gangOf.values().stream()
+          && held.stream().noneMatch(p -> Eviction.exceedsSku(host.cells(), p))
+          && turn.gangs.values().stream()
               .noneMatch(
                   g -> g.tenant().equals(holder.tenant()) && g.priority() > holder.priority())) {
         assertThat(turn.heldBy(holder)).as("%s after %s", held, turn).isNotEmpty();

@@ -87,7 +87,7 @@ final class PrivateCluster {
 
   private void forEachProbe(String tenant, int priority, BiConsumer<Gang, Boolean> check) {
     // What a tenant's own pods take beyond their SKU is missing from its own guarantee.
-    if (guaranteedOf(tenant).stream().anyMatch(p -> GangInvariants.exceedsSku(host.cells(), p))) {
+    if (guaranteedOf(tenant).stream().anyMatch(p -> Eviction.exceedsSku(host.cells(), p))) {
       return;
     }
     for (Chain chain : host.cells().chains()) {

@@ -16,9 +16,7 @@ import dev.berth.queue.Queues;
 import dev.berth.topology.CellConfig;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -158,19 +156,13 @@ class QueuePropertiesTest {
 
   private static List<String> turnsOf(
       CellConfig cells, List<HostEvent> events, Consumer<Queues> beforeEach) {
-    // Each restart builds a dispatcher, which needs queues of its own.
-    Deque<Queues> made = new ArrayDeque<>();
     Host host =
-        Host.of(
-            () -> {
-              made.push(Queues.of());
-              return Dispatcher.builder().sharing(made.element()).reserveAfter(MINUTE.dividedBy(2));
-            },
-            cells);
+        Host.of(() -> Dispatcher.builder().reserveAfter(MINUTE.dividedBy(2)), cells, List.of());
+
     List<String> turns = new ArrayList<>();
     for (HostEvent event : events) {
       event.applyTo(host);
-      beforeEach.accept(made.element());
+      beforeEach.accept(host.queues().orElseThrow());
       turns.add(host.dispatch() + " until " + host.dispatcher().nextDeadline());
     }
     return turns;

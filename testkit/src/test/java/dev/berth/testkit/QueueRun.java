@@ -33,7 +33,7 @@ final class QueueRun {
 
   QueueRun(List<Queue> tree, List<Node> nodes) {
     queues = Queues.of(tree);
-    invariants = new QueueInvariants(tree);
+    invariants = QueueInvariants.of(tree);
     dispatcher = Dispatcher.builder().profile(Scores.defaultProfile()).sharing(queues).build();
     nodes.forEach(dispatcher::putNode);
   }

@@ -1,0 +1,212 @@
+package dev.berth.testkit;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.berth.core.model.Node;
+import dev.berth.gang.Dispatcher;
+import dev.berth.gang.model.Action;
+import dev.berth.queue.NodeTemplate;
+import dev.berth.queue.QueueUsage;
+import dev.berth.queue.Queues;
+import java.lang.management.ManagementFactory;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Deque;
+import java.util.List;
+import java.util.Random;
+import java.util.StringJoiner;
+
+/** Plays random events on one host, in stretches that each end in a comparison with a fresh one. */
+final class Soak {
+  private static final int MAX_STRETCH = 50_000;
+  private static final int MAX_EVENTS_A_DISPATCH = 40;
+  private static final int RESTART_EVERY = 1000;
+  private static final int PROBES = 200;
+  private static final int STATE_EVERY = Integer.getInteger("soak.checkEvery", 16);
+  private static final int REST_EVERY = STATE_EVERY * STATE_EVERY;
+  private static final int READ_EVERY = 64;
+  private static final int LAST_RESTART = 500_000;
+  private static final int HEAP_EVERY = 250_000;
+  private static final int HEAP_SAMPLES_TO_SETTLE = 4;
+  private static final long HEAP_SLACK = 4 << 20;
+
+  private static final List<NodeTemplate> TEMPLATES =
+      List.of(
+          NodeTemplate.of(Node.builder("new").cpu("66").gpus(8, "A100").build(), 2)
+              .inNewDomains("rack", 2));
+
+  final SoakCounts counts = new SoakCounts();
+  private final long seed;
+  private final int events;
+  private final Random random;
+  private final Host host;
+  private final Deque<Object> recent = new ArrayDeque<>();
+  private final List<Long> heap = new ArrayList<>();
+  private int played;
+  private int dispatches;
+
+  Soak(long seed, int events) {
+    this.seed = seed;
+    this.events = events;
+    random = new Random(seed);
+    host = SoakEvents.host(random);
+  }
+
+  /**
+   * Restarts come early, so that one dispatcher lives through all the rest. New settings rebuild
+   * much too, so four stretches in ten have none.
+   */
+  void run() {
+    int stretch = Math.min(MAX_STRETCH, Math.max(1, events / 5));
+    try (Readers readers = new Readers(counts)) {
+      while (played < events) {
+
+        boolean reconfigures = (played / stretch + 6) % 10 >= 4;
+        SoakEvents deck = new SoakEvents(random, reconfigures, Math.max(100, stretch / 100));
+        play(deck, Math.min(events, played + stretch), readers);
+        readers.await();
+        compareWithFresh(deck);
+        if (played % HEAP_EVERY == 0) {
+          sampleHeap();
+        }
+      }
+    } catch (AssertionError | RuntimeException e) {
+      throw new AssertionError(failureReport(), e);
+    }
+  }
+
+  private void play(SoakEvents deck, int until, Readers readers) {
+    while (played < until) {
+      int burst = 1 + random.nextInt(random.nextBoolean() ? 2 : MAX_EVENTS_A_DISPATCH);
+      int last = Math.min(until, played + burst);
+      while (played < last) {
+        boolean restarts =
+            played < Math.min(LAST_RESTART, events / 5) && random.nextInt(RESTART_EVERY) == 0;
+        HostEvent event = restarts ? HostEvents.restart(random.nextInt()) : deck.next(host, random);
+        if (event.happensTo(host)) {
+          played++;
+          counts.add("event: " + event.kind);
+          remember(event);
+        }
+      }
+      if (dispatches % READ_EVERY == 0) {
+        readers.readDuring(host);
+      }
+      dispatch();
+    }
+  }
+
+  private void dispatch() {
+    Turn turn = host.dispatch();
+    remember(turn);
+    counts.add(turn);
+    dispatches++;
+    if (!turn.actions(Action.Start.class).isEmpty()
+        || !turn.actions(Action.Evict.class).isEmpty()) {
+      GangInvariants.assertAllOrNothing(host, turn);
+      GangInvariants.assertStartsAllowed(turn);
+      GangInvariants.assertBordersRespected(host, turn);
+      GangInvariants.assertVictimsWereInTheWay(host, turn);
+      QueueInvariants.assertAll(host, turn);
+    }
+    if (dispatches % STATE_EVERY == 0) {
+      counts.add("check: whole state");
+      Invariants.assertBooksBalance(turn.after());
+      GangInvariants.assertHostAgrees(host);
+      GangInvariants.assertCardsExclusive(turn);
+      GangInvariants.assertWaitingLeavesNoTrace(turn);
+      CellInvariants.assertAll(host);
+    }
+    if (dispatches % REST_EVERY == 0) {
+      counts.add("check: at rest");
+      assertAtRest(turn);
+    }
+  }
+
+  private void assertAtRest(Turn turn) {
+    GangInvariants.assertNobodyOverslept(host);
+    Queues queues = host.queues().orElseThrow();
+    List<QueueUsage> usage = queues.usage();
+    queues.demand();
+    if (dispatches % (64 * STATE_EVERY) == 0) {
+      counts.add("check: proposal leaves no trace");
+      queues.propose(TEMPLATES);
+    }
+    assertThat(queues.usage()).isEqualTo(usage);
+    Turn second = host.dispatch();
+    assertThat(second.actions()).as("a second dispatch").isEmpty();
+    Invariants.assertSameHoldings(turn.after(), second.after());
+  }
+
+  private void compareWithFresh(SoakEvents probes) {
+    counts.add("check: drained equals fresh");
+    host.drain();
+    SoakEvents.forgetWhatWasLearned(host);
+    Host fresh = host.withoutHistory();
+    host.dispatch();
+    fresh.dispatch();
+    assertThat(host.dispatcher().snapshot().placements()).isEmpty();
+    assertThat(answers(host)).isEqualTo(answers(fresh));
+    long probeSeed = random.nextLong();
+    Random ours = new Random(probeSeed);
+    Random theirs = new Random(probeSeed);
+    for (int i = 0; i < PROBES; i++) {
+      HostEvent probe = probes.next(host, ours);
+      remember(probe);
+      probe.applyTo(host);
+      probes.next(fresh, theirs).applyTo(fresh);
+      assertThat(decisions(host.dispatch()))
+          .as("probe %s", i)
+          .isEqualTo(decisions(fresh.dispatch()));
+    }
+    assertThat(answers(host)).isEqualTo(answers(fresh));
+    host.drain();
+    fresh.drain();
+    host.dispatch();
+    fresh.dispatch();
+    Footprint.of(host.dispatcher()).assertNoLargerThan(Footprint.of(fresh.dispatcher()));
+  }
+
+  private static List<Object> answers(Host host) {
+    Dispatcher dispatcher = host.dispatcher();
+    return List.of(
+        dispatcher.audit(), dispatcher.nextDeadline(), host.queues().orElseThrow().usage());
+  }
+
+  /** Only a gang's place in the order of submission may differ. */
+  private static String decisions(Turn turn) {
+    return turn.toString().replaceAll("sequence=\\d+", "");
+  }
+
+  /** Once the bounded caches have had time to fill, the heap may not grow. */
+  private void sampleHeap() {
+    System.gc();
+    long used = ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed();
+    heap.add(used);
+    System.out.printf(
+        "%,d events: heap %,d KiB; drained dispatcher %s%n",
+        played, used >> 10, Footprint.of(host.dispatcher()));
+    if (heap.size() > HEAP_SAMPLES_TO_SETTLE) {
+      assertThat(used)
+          .as("heap in bytes")
+          .isLessThan(Collections.max(heap.subList(0, HEAP_SAMPLES_TO_SETTLE)) + HEAP_SLACK);
+    }
+  }
+
+  private void remember(Object happening) {
+    recent.add(happening);
+    if (recent.size() > 20) {
+      recent.remove();
+    }
+  }
+
+  private String failureReport() {
+    StringJoiner report = new StringJoiner("\n");
+    report.add("seed %d failed after %d events, at %s".formatted(seed, played, host.now()));
+    recent.forEach(happening -> report.add("recently: " + happening));
+    report.add("cells: " + host.cells()).add("queues: " + host.tree());
+    host.gangs().forEach(gang -> report.add("gang: " + gang));
+    return report.add("placements: " + host.dispatcher().snapshot().placements()).toString();
+  }
+}

@@ -1,0 +1,110 @@
+package dev.berth.testkit;
+
+import dev.berth.core.model.Gpu;
+import dev.berth.core.model.Placement;
+import dev.berth.gang.model.Action;
+import dev.berth.gang.model.Gang;
+import dev.berth.gang.model.PlacementRecord;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+
+/** How often each thing happened in a soak, which shows that it was exercised. */
+final class SoakCounts {
+  /** What even a short run must have seen. */
+  static final List<String> EXPECTED =
+      List.of(
+          "event: restart",
+          "event: new cells",
+          "event: new queues",
+          "event: new profile",
+          "event: pod refuses its eviction",
+          "event: pod is gone at last",
+          "event: node is replaced",
+          "start: guaranteed",
+          "start: extras",
+          "start: card shares",
+          "start: backfilled",
+          "start: from a reservation",
+          "evict: extras",
+          "evict: by an owner",
+          "evict: reclaim",
+          "evict: by priority",
+          "record: guarantee lost",
+          "wait: PLUGIN_FAILED",
+          "wait: QUEUE_LIMIT",
+          "wait: TENANT_QUOTA",
+          "wait: HOLDING_ROOM",
+          "check: read on another thread",
+          "check: proposal leaves no trace");
+
+  private final Map<String, Long> counts = new HashMap<>();
+
+  void add(String kind) {
+    counts.merge(kind, 1L, Long::sum);
+  }
+
+  private void addIf(boolean happened, String kind) {
+    if (happened) {
+      add(kind);
+    }
+  }
+
+  void add(Turn turn) {
+    add("dispatch");
+    for (Action action : turn.actions()) {
+      if (action instanceof Action.Start start) {
+        add(turn, start);
+      } else if (action instanceof Action.Evict evict) {
+        Gang preemptor = turn.gang(evict.forGang());
+        boolean sameQueue = preemptor.queue().equals(turn.gang(evict.gang()).queue());
+        add(evict.wholeGang() ? "evict: whole gang" : "evict: extras");
+        add(
+            preemptor.tenant().isPresent()
+                ? "evict: by an owner"
+                : sameQueue ? "evict: by priority" : "evict: reclaim");
+      } else if (action instanceof Action.Wait wait) {
+        add("wait: " + wait.status().reasons().get(0).code());
+      } else if (action instanceof Action.UpdateRecord update) {
+        Gang gang = turn.gang(update.gang());
+        boolean lost =
+            gang.tenant().isPresent() && gang.priority() >= 0 && !update.record().guaranteed();
+        add(lost ? "record: guarantee lost" : "record: other change");
+      } else {
+        add("other action: " + action.getClass().getSimpleName());
+      }
+    }
+  }
+
+  private void add(Turn turn, Action.Start start) {
+    Gang gang = turn.gang(start.gang());
+    PlacementRecord record = start.records().values().iterator().next();
+    List<Placement> before = turn.formerlyHeldBy(gang);
+    long running = before.stream().filter(GangInvariants::isLive).count();
+    add("start");
+    addIf(record.guaranteed(), "start: guaranteed");
+    addIf(record.backfilled(), "start: backfilled");
+    addIf(start.placements().size() > 1, "start: several pods");
+    addIf(
+        running + start.placements().size() > gang.minMember().orElse(Integer.MAX_VALUE),
+        "start: extras");
+    addIf(before.stream().anyMatch(GangInvariants::isReserved), "start: from a reservation");
+    addIf(
+        start.placements().stream().anyMatch(placed -> placed.gpuCost() % Gpu.WHOLE != 0),
+        "start: card shares");
+  }
+
+  Set<String> kinds() {
+    return counts.keySet();
+  }
+
+  @Override
+  public String toString() {
+    StringBuilder text = new StringBuilder();
+    new TreeMap<>(counts)
+        .forEach((kind, count) -> text.append("%,12d %s%n".formatted(count, kind)));
+    return text.toString();
+  }
+}

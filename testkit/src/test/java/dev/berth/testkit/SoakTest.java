@@ -1,0 +1,16 @@
+package dev.berth.testkit;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import net.jqwik.api.Example;
+
+/** See docs/soak.md. Set {@code soak.events} and {@code soak.seed} for a longer or another run. */
+class SoakTest {
+  @Example
+  void everythingAtOnce() {
+    Soak soak = new Soak(Long.getLong("soak.seed", 1), Integer.getInteger("soak.events", 30_000));
+    soak.run();
+    System.out.print(soak.counts);
+    assertThat(soak.counts.kinds()).containsAll(SoakCounts.EXPECTED);
+  }
+}
