@@ -37,5 +37,9 @@
       <groupId>dev.berth</groupId>
       <artifactId>berth-testkit</artifactId>
     </dependency>
+    <dependency>
+      <groupId>dev.berth</groupId>
+      <artifactId>berth-simulator</artifactId>
+    </dependency>
   </dependencies>
 </project>

@@ -84,26 +84,30 @@ final class SimulateCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException {
-    Simulation.Builder builder = Simulation.builder();
-    List<TraceJob> jobs;
     try {
-      checkArgument(
-          jobsOut == null || !workload.isOpenb(),
-          "--write-jobs does not convert openb files; replay them with --pods");
-      policies().forEach(builder::policy);
-      List<Node> nodes = workload.nodes(policyFiles.values());
-      jobs = workload.jobs(nodes);
-      builder.nodes(nodes).jobs(jobs);
-      if (mapAt != null) {
-        builder.mapAt(
-            Times.parse(mapAt)
-                .orElseThrow(
-                    () ->
-                        new IllegalArgumentException(
-                            "--map-at is \"" + mapAt + "\"; use a time such as 90m, 36h or 2d")));
-      }
+      simulate();
+      return ExitCode.OK;
     } catch (IllegalArgumentException e) {
       throw new ParameterException(spec.commandLine(), e.getMessage(), e);
+    }
+  }
+
+  private void simulate() throws IOException {
+    Simulation.Builder builder = Simulation.builder();
+    checkArgument(
+        jobsOut == null || !workload.isOpenb(),
+        "--write-jobs does not convert openb files; replay them with --pods");
+    policies().forEach(builder::policy);
+    List<Node> nodes = workload.nodes(policyFiles.values());
+    List<TraceJob> jobs = workload.jobs(nodes);
+    builder.nodes(nodes).jobs(jobs);
+    if (mapAt != null) {
+      builder.mapAt(
+          Times.parse(mapAt)
+              .orElseThrow(
+                  () ->
+                      new IllegalArgumentException(
+                          "--map-at is \"" + mapAt + "\"; use a time such as 90m, 36h or 2d")));
     }
     OutputFiles files =
         new OutputFiles(Stream.concat(workload.files(), policyFiles.keySet().stream()));
@@ -116,7 +120,6 @@ final class SimulateCommand implements Callable<Integer> {
     } else {
       result.writeText(spec.commandLine().getOut());
     }
-    return ExitCode.OK;
   }
 
   private List<SimulatedPolicy> policies() {

@@ -55,11 +55,11 @@ public final class PackComparison {
     Page page =
         new Page(
             "Berth packing",
-            "Pods arrive on %s with %s until they ask for 130%% of them. None leaves. Means of %s."
+            "Pods arrive on %s with %s until they ask for 130%% of them. None leaves. %s."
                 .formatted(
                     Unit.count(nodes.size(), "node"),
                     Unit.count(cards, "card"),
-                    Unit.count(seeds, "seed")),
+                    seeds == 1 ? "One seed" : "Means of " + seeds + " seeds"),
             List.copyOf(results.keySet()));
     page.chart("Allocation against arrived demand", "Both in percent of all cards.", curves(0));
     page.chart(

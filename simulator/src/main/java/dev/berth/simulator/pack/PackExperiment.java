@@ -19,6 +19,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.function.DoubleConsumer;
 import java.util.function.ObjDoubleConsumer;
 
 /**
@@ -69,13 +70,13 @@ public final class PackExperiment {
 
   /** Runs once. The seed alone fixes the arrivals and the order of ties, whatever the strategy. */
   public PackResult run(PackStrategy strategy, long seed) {
-    return run(scheduler(strategy), seed);
+    return run(scheduler(strategy), seed, done -> {});
   }
 
   /**
    * Runs each strategy, in the map's order, with the published seeds: 42, 43 and so on.
    *
-   * @param progress is told a strategy's name and how far it is, from 0 to 1, and last 1
+   * @param progress is often told a strategy's name and how far it is, from 0 to 1, and last 1
    * @throws IllegalArgumentException without a strategy or a seed
    */
   public PackComparison compare(
@@ -88,9 +89,13 @@ public final class PackExperiment {
         (name, strategy) -> {
           List<PackResult> runs = new ArrayList<>();
           for (int i = 0; i < seeds; i++) {
-            progress.accept(name, (double) i / seeds);
+            int before = i;
             Scheduler scheduler = scheduler(strategy);
-            runs.add(run(scheduler, FIRST_SEED + i));
+            runs.add(
+                run(
+                    scheduler,
+                    FIRST_SEED + i,
+                    done -> progress.accept(name, (before + done) / seeds)));
             if (i == 0) {
               endStates.add(
                   scheduler.snapshot().nodes().stream()
@@ -108,11 +113,11 @@ public final class PackExperiment {
     return Scheduler.builder().profile(strategy.profile(workload)).build();
   }
 
-  private PackResult run(Scheduler scheduler, long seed) {
+  private PackResult run(Scheduler scheduler, long seed, DoubleConsumer progress) {
     Random random = new Random(seed);
     List<Pod> arrivals = arrivals(random);
     shuffled(nodes, random).forEach(scheduler::putNode);
-    return offer(arrivals, scheduler);
+    return offer(arrivals, scheduler, progress);
   }
 
   private List<Pod> arrivals(Random random) {
@@ -136,13 +141,14 @@ public final class PackExperiment {
     }
   }
 
-  private PackResult offer(List<Pod> arrivals, Scheduler scheduler) {
+  private PackResult offer(List<Pod> arrivals, Scheduler scheduler, DoubleConsumer progress) {
     Curve curve = new Curve(FINAL_DEMAND_PERCENT);
     Multiset<PodClass> arrived = EnumMultiset.create(PodClass.class);
     Multiset<PodClass> placed = EnumMultiset.create(PodClass.class);
     long demanded = 0;
     long allocated = 0;
     for (int i = 0; i < arrivals.size(); i++) {
+      progress.accept((double) i / arrivals.size());
       Pod pod = arrivals.get(i).withName("arrival-" + i);
       demanded += demand(pod);
       count(pod, arrived);

@@ -59,6 +59,7 @@ public final class Simulation {
    * Runs the policies in turn on this thread, each until no job can run any more.
    *
    * @throws InputException if the cells of a policy file do not suit the nodes
+   * @throws IllegalArgumentException if the jobs name more queues than a stock policy can make
    */
   public SimulationResult run() {
     return run((policy, done) -> {});

@@ -55,9 +55,11 @@ final class StockPolicies {
     List<List<String>> paths =
         setting.jobs().stream()
             .map(job -> job.gang().queue())
-            .filter(queue -> !queue.isEmpty())
             .distinct()
-            .map(Splitter.on('.').limit(Queue.MAX_DEPTH)::splitToList)
+            .map(Splitter.on('.')::splitToList)
+            // The dispatcher rejects the jobs of the other names, and says why.
+            .filter(
+                path -> path.size() <= Queue.MAX_DEPTH && path.stream().noneMatch(String::isBlank))
             .toList();
     return equalQueues(paths, setting.capacity());
   }

@@ -117,7 +117,9 @@ public final class Page {
   /** Adds a map of the same nodes for each policy. */
   public void maps(String title, ClusterMap map, List<List<NodeView>> clusters) {
     open(
-        true, title, "A row of squares is a node and its cards. Point at one to see what it runs.");
+        true,
+        title,
+        "A row of squares is a node and its cards. Point at one to see what it runs. Click a name to open or close its map.");
     map.draw(html, policies, clusters);
     html.add("</section>\n");
   }
