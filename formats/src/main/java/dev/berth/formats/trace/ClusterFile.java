@@ -7,7 +7,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.regex.Pattern;
 
-/** Reads the nodes to replay a trace on. */
+/** Reads the nodes to replay a trace on. Thread-safe. */
 public final class ClusterFile {
   private static final Pattern DOCUMENT = Pattern.compile("(?i)\\.(ya?ml|json)$");
 
@@ -17,8 +17,10 @@ public final class ClusterFile {
    * Reads a scenario, a policy or a HiveD configuration if the name ends in {@code .yaml}, {@code
    * .yml} or {@code .json}, and otherwise {@linkplain OpenbTrace#readNodes openb's CSV}.
    *
-   * <p>A node that only cells name has their cards and no other limit. It gets a label for each
-   * cell type above it, and the label {@code rack} for the lowest of them.
+   * <p>The nodes come in the file's order, which breaks ties, and then those of the cells. This
+   * takes time linear in nodes and cards. A node that only cells name has their cards and no other
+   * limit. It gets a label for each cell type above it, and the label {@code rack} for the lowest
+   * of them.
    *
    * @throws InputException if the file cannot be used, or has no nodes
    */

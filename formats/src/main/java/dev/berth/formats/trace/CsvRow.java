@@ -43,7 +43,7 @@ record CsvRow(String file, int line, Map<String, Integer> columns, List<String> 
 
   /** Returns the parts of a cell such as {@code A100|H100}. */
   List<String> list(String column) {
-    return LIST.splitToList(CsvText.unguard(text(column)));
+    return LIST.splitToStream(CsvText.unguard(text(column))).map(String::intern).toList();
   }
 
   /** Returns the cell with a point for a decimal comma, unless that could separate thousands. */

@@ -1,9 +1,17 @@
 package dev.berth.formats.trace;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.google.common.base.CharMatcher;
+import com.google.common.base.Utf8;
 import dev.berth.formats.InputException;
+import java.io.BufferedReader;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
-import java.nio.charset.CharacterCodingException;
+import java.io.InputStream;
+import java.io.InputStreamReader;
+import java.io.Reader;
+import java.io.StringReader;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -17,36 +25,51 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 import tools.jackson.core.JsonParser;
 import tools.jackson.core.JsonToken;
+import tools.jackson.core.StreamReadConstraints;
+import tools.jackson.core.exc.StreamConstraintsException;
+import tools.jackson.dataformat.csv.CsvFactory;
 import tools.jackson.dataformat.csv.CsvMapper;
 import tools.jackson.dataformat.csv.CsvSchema;
 
 /** Reads the rows below the header that names the wanted columns, in any order and letter case. */
 final class CsvTable {
-  private static final long MAX_BYTES = 128L << 20;
+  // These keep the largest file's models within a heap of 256 MiB.
+  private static final int MAX_ROWS = 200_000;
+  private static final int MAX_BYTES = 32 << 20;
+  private static final int MAX_CELLS = 16_384;
+  private static final int MAX_CELL_LENGTH = 1 << 16;
+
+  private static final int MAX_HEAD_BYTES = 1 << 20;
   private static final int MAX_TITLE_LINES = 20;
   private static final String SEPARATORS = ",;\t|";
-  private static final CsvMapper MAPPER = new CsvMapper();
+  private static final CsvMapper MAPPER =
+      new CsvMapper(
+          CsvFactory.builder()
+              .streamReadConstraints(
+                  StreamReadConstraints.builder().maxStringLength(MAX_CELL_LENGTH).build())
+              .build());
   private static final CharMatcher PADDING = CharMatcher.whitespace().or(CharMatcher.is('\uFEFF'));
 
   private record Header(int line, char separator, List<String> names) {}
 
   private final String file;
-  private final String text;
+  private final byte[] bytes;
 
   private CsvTable(Path path) {
     file = path.toString();
-    try {
-      if (!Files.exists(path) || Files.isDirectory(path)) {
-        throw fault(0, "there is no such file; give the path of a CSV file");
-      }
-      if (Files.size(path) > MAX_BYTES) {
-        throw fault(0, "the file is too large; use at most " + (MAX_BYTES >> 20) + " MiB");
-      }
-      text = CharMatcher.is('\uFEFF').trimLeadingFrom(Files.readString(path));
-    } catch (CharacterCodingException e) {
-      throw fault(0, "the file is not UTF-8 text; save it as CSV in UTF-8");
+    if (!Files.exists(path) || Files.isDirectory(path)) {
+      throw fault(0, "there is no such file; give the path of a CSV file");
+    }
+    try (InputStream in = Files.newInputStream(path)) {
+      bytes = in.readNBytes(MAX_BYTES + 1);
     } catch (IOException e) {
       throw fault(0, "the file cannot be read: " + e);
+    }
+    if (bytes.length > MAX_BYTES) {
+      throw fault(0, "the file is too large; use at most " + (MAX_BYTES >> 20) + " MiB");
+    }
+    if (!Utf8.isWellFormed(bytes)) {
+      throw fault(0, "the file is not UTF-8 text; save it as CSV in UTF-8");
     }
   }
 
@@ -73,7 +96,9 @@ final class CsvTable {
 
   /** Finds the line and separator that give the most of the required columns. */
   private Header header(List<String> required) {
-    List<String> lines = text.lines().limit(MAX_TITLE_LINES + 1).toList();
+    String head = new String(bytes, 0, Math.min(bytes.length, MAX_HEAD_BYTES), UTF_8);
+    List<String> lines =
+        CharMatcher.is('\uFEFF').trimLeadingFrom(head).lines().limit(MAX_TITLE_LINES + 1).toList();
     Header best = new Header(1, ',', List.of());
     long most = 0;
     for (int i = 0; i < lines.size(); i++) {
@@ -99,7 +124,7 @@ final class CsvTable {
   }
 
   private static List<String> names(String line, char separator) {
-    try (JsonParser parser = parser(line, separator)) {
+    try (JsonParser parser = parser(new StringReader(line), separator)) {
       List<String> cells = parser.nextToken() == null ? List.of() : cells(parser);
       return cells.stream().map(CsvTable::columnName).toList();
     } catch (JacksonException e) {
@@ -114,25 +139,45 @@ final class CsvTable {
 
   private <T> List<T> rows(Header header, Function<CsvRow, T> convert) {
     Map<String, Integer> columns = positions(header);
-    List<String> body = text.lines().skip(header.line()).toList();
     List<T> values = new ArrayList<>();
     int line = header.line() + 1;
-    try (JsonParser parser = parser(String.join("\n", body), header.separator())) {
+    try (JsonParser parser = parser(below(header), header.separator())) {
       while (parser.nextToken() != null) {
         List<String> cells = cells(parser);
+        if (cells.size() > MAX_CELLS) {
+          throw fault(line, "the row has too many cells; use at most " + MAX_CELLS);
+        }
         if (cells.stream().anyMatch(cell -> !cell.isEmpty())) {
+          if (values.size() == MAX_ROWS) {
+            throw fault(line, "the file passes " + MAX_ROWS + " rows here, so split it");
+          }
           checkWidth(header, cells, line);
           values.add(convert.apply(new CsvRow(file, line, columns, cells)));
         }
         line = header.line() + parser.currentLocation().getLineNr();
       }
-    } catch (JacksonException e) {
+    } catch (StreamConstraintsException e) {
+      throw fault(
+          line,
+          "a cell has over "
+              + MAX_CELL_LENGTH
+              + " characters; shorten it, or check the row's quotation marks");
+    } catch (JacksonException | IOException e) {
       throw fault(line, "the row is not valid CSV; check its quotation marks");
     }
     if (values.isEmpty()) {
       throw fault(header.line(), "there are no rows below the header; add at least one");
     }
     return List.copyOf(values);
+  }
+
+  private Reader below(Header header) throws IOException {
+    BufferedReader text =
+        new BufferedReader(new InputStreamReader(new ByteArrayInputStream(bytes), UTF_8));
+    for (int i = 0; i < header.line(); i++) {
+      text.readLine();
+    }
+    return text;
   }
 
   private Map<String, Integer> positions(Header header) {
@@ -156,13 +201,13 @@ final class CsvTable {
     }
   }
 
-  private static JsonParser parser(String csv, char separator) {
+  private static JsonParser parser(Reader csv, char separator) {
     return MAPPER.reader(CsvSchema.emptySchema().withColumnSeparator(separator)).createParser(csv);
   }
 
   private static List<String> cells(JsonParser parser) {
     List<String> cells = new ArrayList<>();
-    while (isCell(parser.nextToken())) {
+    while (cells.size() <= MAX_CELLS && isCell(parser.nextToken())) {
       cells.add(PADDING.trimFrom(parser.getString()));
     }
     return cells;

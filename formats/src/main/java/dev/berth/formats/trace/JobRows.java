@@ -85,7 +85,7 @@ final class JobRows {
         throw row.fault("pods", "a job has at most " + Gang.MAX_MEMBERS + " pods, so split it");
       }
       Member member = Member.of(pod(row, name)).withEvictable(!isProtected(row));
-      member = row.has("role") ? member.withRole(row.name("role")) : member;
+      member = row.has("role") ? member.withRole(row.name("role").intern()) : member;
       for (int i = 0; i < count; i++) {
         gang.member(member.withPod(member.pod().withName(name + "-" + members++)));
       }
@@ -170,7 +170,7 @@ final class JobRows {
 
   private static void ifNamed(CsvRow row, String column, Consumer<String> setter) {
     if (row.has(column)) {
-      setter.accept(row.name(column));
+      setter.accept(row.name(column).intern());
     }
   }
 }

@@ -15,7 +15,9 @@ import java.io.Writer;
 import java.math.BigDecimal;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Deque;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -24,10 +26,12 @@ import java.util.Optional;
 
 /**
  * Reads and writes Berth's CSV of jobs, whose columns {@code docs/simulator.md} lists. A file is
- * UTF-8, and has at most 128 MiB and a million pods.
+ * UTF-8, and has at most 32 MiB, 200,000 rows and 400,000 pods. Thread-safe; each call takes time
+ * and memory linear in the pods.
  */
 public final class JobTrace {
-  private static final int MAX_PODS = 1_000_000;
+  private static final int MAX_PODS = 400_000;
+  private static final int MAX_NAME_CHARACTERS = 16_000_000;
   private static final List<String> REQUIRED = List.of("name", "arrival", "duration", "gpus");
   private static final List<String> COLUMNS =
       List.of(
@@ -58,22 +62,50 @@ public final class JobTrace {
   private JobTrace() {}
 
   /**
-   * Reads the jobs in the file's order. Their pods are named {@code <job>-<n>}, from 0.
+   * Reads the jobs in the order of their first rows. Their pods are named {@code <job>-<n>}, from
+   * 0.
    *
-   * @throws InputException if the file is unreadable or malformed
+   * @throws InputException if the file is unreadable, malformed or past a limit
    */
   public static List<TraceJob> read(Path file) {
-    List<CsvRow> rows = CsvTable.read(file, REQUIRED, JobTrace::checkColumn, row -> row);
+    Deque<List<CsvRow>> unread =
+        byJob(CsvTable.read(file, REQUIRED, JobTrace::checkColumn, JobTrace::packed));
+    List<TraceJob> jobs = new ArrayList<>();
+    // Each job takes the place of its rows in memory.
+    while (!unread.isEmpty()) {
+      jobs.add(JobRows.job(unread.remove()));
+    }
+    return List.copyOf(jobs);
+  }
+
+  private static CsvRow packed(CsvRow row) {
+    return new CsvRow(
+        row.file(),
+        row.line(),
+        POSITIONS,
+        new PackedCells(COLUMNS.stream().map(row::text).toList()));
+  }
+
+  private static Deque<List<CsvRow>> byJob(List<CsvRow> rows) {
     Map<String, List<CsvRow>> byJob = new LinkedHashMap<>();
     long pods = 0;
+    long characters = 0;
     for (CsvRow row : rows) {
       pods += JobRows.pods(row);
       if (pods > MAX_PODS) {
         throw row.fault("pods", "the file passes " + MAX_PODS + " pods here, so split it");
       }
-      byJob.computeIfAbsent(row.name("name"), name -> new ArrayList<>()).add(row);
+      characters += (long) JobRows.pods(row) * row.name("name").length();
+      if (characters > MAX_NAME_CHARACTERS) {
+        throw row.fault(
+            "name",
+            "the pods' names pass "
+                + MAX_NAME_CHARACTERS
+                + " characters in all here, so shorten them");
+      }
+      byJob.computeIfAbsent(row.name("name"), name -> new ArrayList<>(1)).add(row);
     }
-    return byJob.values().stream().map(JobRows::job).toList();
+    return new ArrayDeque<>(byJob.values());
   }
 
   /** Other columns are ignored, but a misspelt one would silently change the jobs. */
@@ -87,7 +119,8 @@ public final class JobTrace {
   }
 
   /**
-   * Writes jobs that {@link #read} gives back equal. The writer stays open.
+   * Writes jobs that {@link #read} gives back equal, if they are within its limits. The writer
+   * stays open.
    *
    * @throws IllegalArgumentException before anything is written, if a job has something that the
    *     columns cannot hold, such as an affinity or pods not named {@code <job>-<n>}

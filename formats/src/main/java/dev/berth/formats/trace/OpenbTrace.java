@@ -14,10 +14,12 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicInteger;
 
 /**
  * Reads the CSV files of Alibaba's 2023 GPU cluster trace, known as openb. A file is UTF-8 and at
- * most 128 MiB. Columns may come in any order and letter case, and others are ignored.
+ * most 32 MiB and 200,000 rows. Columns may come in any order and letter case, and others are
+ * ignored. Thread-safe; each call takes time and memory linear in the rows.
  */
 public final class OpenbTrace {
   private static final List<String> NODE_COLUMNS =
@@ -25,6 +27,8 @@ public final class OpenbTrace {
   private static final List<String> POD_COLUMNS =
       List.of("name", "cpu_milli", "memory_mib", "num_gpu", "gpu_milli");
   private static final List<String> LABEL_COLUMNS = List.of("zone", "rack");
+  private static final int MAX_NODES = 100_000;
+  private static final int MAX_CARDS = 1_000_000;
   private static final int MEBIBYTE_SHIFT = 20;
 
   private OpenbTrace() {}
@@ -33,11 +37,25 @@ public final class OpenbTrace {
    * Reads the columns {@code sn,cpu_milli,memory_mib,gpu,model}, in the file's order. The columns
    * {@code zone} and {@code rack}, if they are there, become labels.
    *
-   * @throws InputException if the file is unreadable or malformed, or repeats a name
+   * @throws InputException if the file is unreadable or malformed, repeats a name, or has over
+   *     100,000 nodes or a million cards
    */
   public static List<Node> readNodes(Path file) {
     Map<String, Integer> lines = new HashMap<>();
-    return CsvTable.read(file, NODE_COLUMNS, row -> node(row, uniqueName(row, "sn", lines)));
+    AtomicInteger cards = new AtomicInteger();
+    return CsvTable.read(
+        file,
+        NODE_COLUMNS,
+        row -> {
+          Node node = node(row, uniqueName(row, "sn", lines));
+          if (lines.size() > MAX_NODES || cards.addAndGet(node.gpus().size()) > MAX_CARDS) {
+            throw row.fault(
+                "sn",
+                "the file passes %s nodes or %s cards here, so use fewer"
+                    .formatted(MAX_NODES, MAX_CARDS));
+          }
+          return node;
+        });
   }
 
   /**

@@ -38,6 +38,7 @@ public final class TraceJob {
     return new TraceJob(gang, arrival, duration, Optional.empty());
   }
 
+  /** What is submitted. */
   public Gang gang() {
     return gang;
   }
@@ -60,10 +61,20 @@ public final class TraceJob {
     return checkpoint;
   }
 
+  /**
+   * Returns a copy that arrives at another time.
+   *
+   * @throws IllegalArgumentException unless it is zero to 100 years
+   */
   public TraceJob withArrival(Duration time) {
     return new TraceJob(gang, time, duration, checkpoint);
   }
 
+  /**
+   * Returns a copy that saves its work so often.
+   *
+   * @throws IllegalArgumentException unless that is 1 ms to 100 years
+   */
   public TraceJob withCheckpoint(Duration interval) {
     return new TraceJob(gang, arrival, duration, Optional.of(interval));
   }
