@@ -1,12 +1,14 @@
 package dev.berth.formats;
 
+import static com.google.common.base.Preconditions.checkArgument;
+
 import java.util.List;
 import java.util.stream.Collectors;
 
 /**
  * A file that cannot be used. The message is one line for the file's author, in the form {@code
  * file:line: key: problem}, less the parts that are unknown. Several {@link #problems} found
- * together have a line each, under a heading.
+ * together have a line each, under a heading. The wording may change between releases.
  */
 public final class InputException extends RuntimeException {
   private static final long serialVersionUID = 1;
@@ -45,8 +47,13 @@ public final class InputException extends RuntimeException {
     this.several = all.toArray(InputException[]::new);
   }
 
-  /** Returns one error for one or more faults of a file. Its own place is that of the first. */
+  /**
+   * Returns one error for one or more faults of a file. Its own place is that of the first.
+   *
+   * @throws IllegalArgumentException if the list is empty
+   */
   public static InputException of(List<InputException> problems) {
+    checkArgument(!problems.isEmpty(), "there is no problem to report; give at least one");
     return problems.size() == 1 ? problems.get(0) : new InputException(problems.get(0), problems);
   }
 

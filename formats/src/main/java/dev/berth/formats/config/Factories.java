@@ -27,6 +27,10 @@ record Factories<P extends Plugin>(
     return new Factories<>(kind, rename, ImmutableMap.of(), ImmutableMap.of());
   }
 
+  Factories<P> reserving(String name, String origin) {
+    return new Factories<>(kind, rename, byName, with(origins, name, origin));
+  }
+
   Factories<P> plus(
       String name, String origin, Function<Map<String, String>, ? extends P> factory) {
     requireNonNull(factory);

@@ -5,7 +5,7 @@ import dev.berth.formats.scenario.CellReader;
 import dev.berth.topology.CellConfig;
 import java.nio.file.Path;
 
-/** Reads the configuration file of the HiveD scheduler. */
+/** Reads the configuration file of the HiveD scheduler. Thread-safe. */
 public final class HivedConfig {
   private HivedConfig() {}
 

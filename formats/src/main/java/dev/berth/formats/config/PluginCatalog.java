@@ -40,6 +40,7 @@ public final class PluginCatalog {
   /** Returns the stock scores. The standard filters are always on, and have no names here. */
   public static PluginCatalog stock() {
     Factories<Score> scores = Factories.none("score", Score::named);
+    scores = scores.reserving(PluginFactories.DEFAULT_SCORES, "the default profile");
     for (var stock : PluginFactories.stock().scores().entrySet()) {
       scores = scores.plus(stock.getKey(), STOCK, stock.getValue());
     }
@@ -85,7 +86,8 @@ public final class PluginCatalog {
   /**
    * Returns a copy with one more score, which appears under this name in explanations too.
    *
-   * @throws IllegalArgumentException if the name is blank, or another score has it
+   * @throws IllegalArgumentException if the name is blank or {@code default}, or another score has
+   *     it
    */
   public PluginCatalog withScore(
       String name, Function<Map<String, String>, ? extends Score> factory) {

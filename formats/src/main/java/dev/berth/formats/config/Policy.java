@@ -38,7 +38,8 @@ public final class Policy {
   }
 
   /**
-   * Reads a YAML or JSON file, and the cell configuration that it names.
+   * Reads a YAML or JSON file, and the cell configuration that it names, in time proportional to
+   * their size and cells. Later changes to them have no effect.
    *
    * @throws InputException if either cannot be used
    */
@@ -66,7 +67,7 @@ public final class Policy {
     return spec.levels();
   }
 
-  /** The top-level queues. */
+  /** The top-level queues, in the file's order. */
   public List<Queue> queues() {
     return spec.queues();
   }
@@ -81,7 +82,8 @@ public final class Policy {
   }
 
   /**
-   * Returns the cells. The nodes matter only to a policy that makes its cells {@code fromNodes}.
+   * Returns the cells. The nodes matter only to a policy that makes its cells {@code fromNodes},
+   * which sorts them and reads its link matrices on each call.
    *
    * @throws InputException if such a policy does not suit these nodes
    */

@@ -26,6 +26,7 @@ public final class CellReader {
   private static final int MAX_TENANTS = 10_000;
   private static final List<String> TOP_KEYS =
       List.of(
+          "version",
           "physicalCluster",
           "virtualClusters",
           "kubeApiServerAddress",
@@ -48,6 +49,7 @@ public final class CellReader {
   private final Faults faults;
 
   private CellReader(Value root) {
+    Versions.check(root);
     faults = new Faults(root);
   }
 
@@ -66,7 +68,7 @@ public final class CellReader {
     CellReader reader = new CellReader(root);
     Fields top =
         reader
-            .fields(root, List.of("fromNodes", "physicalCluster", "virtualClusters"))
+            .fields(root, List.of("version", "fromNodes", "physicalCluster", "virtualClusters"))
             .orElseThrow();
     reader.readParts(top);
     Map<String, CardLayout> layouts = reader.layouts(top.get("fromNodes"), nodes);

@@ -12,6 +12,8 @@ import java.util.function.Function;
 public record PluginFactories(
     Map<String, Function<Map<String, String>, Filter>> filters,
     Map<String, Function<Map<String, String>, Score>> scores) {
+  /** The entry of {@code scores} that stands for all those of the default profile. */
+  public static final String DEFAULT_SCORES = "default";
 
   /** Returns the stock scores, which take no {@code args}. */
   public static PluginFactories stock() {

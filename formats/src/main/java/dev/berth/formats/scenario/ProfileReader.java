@@ -1,7 +1,9 @@
 package dev.berth.formats.scenario;
 
+import com.google.common.collect.Sets;
 import dev.berth.core.plugin.Profile;
 import dev.berth.core.plugin.Score;
+import dev.berth.core.plugin.WeightedScore;
 import dev.berth.formats.internal.tree.Spelling;
 import dev.berth.formats.internal.tree.Value;
 import dev.berth.scoring.Scores;
@@ -25,10 +27,23 @@ final class ProfileReader {
     }
     for (Value entry : entries(policy, "scores")) {
       entry.only("name", "weight", "resources", "shape", "scale", "rounded", "args");
+      if (entry.get("name").text().equals(PluginFactories.DEFAULT_SCORES)) {
+        profile = plusDefaults(profile, entry.only("name"));
+        continue;
+      }
       Score score = score(entry, known);
       int weight = entry.get("weight").integerOr(1, 1, Profile.MAX_TOTAL_WEIGHT);
       Profile before = profile;
       profile = entry.checked(() -> before.plus(score, weight));
+    }
+    return profile;
+  }
+
+  private static Profile plusDefaults(Profile start, Value entry) {
+    Profile profile = start;
+    for (WeightedScore each : Scores.defaultProfile().scores()) {
+      Profile before = profile;
+      profile = entry.checked(() -> before.plus(each.score(), each.weight()));
     }
     return profile;
   }
@@ -56,7 +71,8 @@ final class ProfileReader {
     String name = entry.get("name").name();
     Function<Map<String, String>, P> factory = factories.get(name);
     if (factory == null) {
-      throw entry.get("name").error(unknown(kind, name, factories.keySet()));
+      Set<String> others = kind.equals("score") ? Set.of(PluginFactories.DEFAULT_SCORES) : Set.of();
+      throw entry.get("name").error(unknown(kind, name, Sets.union(factories.keySet(), others)));
     }
     Map<String, String> args = entry.get("args").textByKey();
     return entry.checked(() -> factory.apply(args));

@@ -2,7 +2,7 @@ package dev.berth.formats.scenario;
 
 import dev.berth.formats.internal.tree.Value;
 
-/** The version of the scenario and policy formats. */
+/** The version of the formats of scenarios, policies and cell configurations. */
 final class Versions {
   private static final int CURRENT = 1;
 

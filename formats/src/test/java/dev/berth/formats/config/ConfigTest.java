@@ -10,6 +10,7 @@ import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resource;
 import dev.berth.core.plugin.Filter;
 import dev.berth.core.plugin.NodeFilter;
+import dev.berth.core.plugin.Profile;
 import dev.berth.core.plugin.Score;
 import dev.berth.formats.InputException;
 import dev.berth.gang.Dispatcher;
@@ -157,6 +158,25 @@ class ConfigTest {
     catalog
         .scores()
         .forEach((name, factory) -> assertThat(factory.apply(Map.of()).name()).isEqualTo(name));
+  }
+
+  @Test
+  void scoresEntryDefault_standsForTheDefaultProfile() throws IOException {
+    Profile read = Policy.read(write("scores: [default, {name: bestFit, weight: 3}]")).profile();
+
+    assertThat(weights(read)).isEqualTo(weights(Scores.defaultProfile().plus(Scores.bestFit(), 3)));
+    assertThatThrownBy(() -> Policy.read(write("scores: [{name: default, weight: 2}]")))
+        .hasMessageContaining("scores[0].weight");
+    assertThatThrownBy(() -> Policy.read(write("scores: [default, default]")))
+        .hasMessageContainingAll("scores[1]", "100000");
+    assertThatThrownBy(() -> Policy.read(write("scores: [defualt]")))
+        .hasMessageContaining("did you mean \"default\"");
+    assertThatThrownBy(() -> PluginCatalog.stock().withScore("default", args -> Scores.packing()))
+        .hasMessageContaining("so is the default profile");
+  }
+
+  private static List<String> weights(Profile profile) {
+    return profile.scores().stream().map(each -> each.score().name() + each.weight()).toList();
   }
 
   private Path write(String text) throws IOException {
