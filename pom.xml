@@ -459,7 +459,6 @@
               <sourceFileExcludes>
                 <exclude>module-info.java</exclude>
                 <exclude>**/internal/**</exclude>
-                <exclude>**/scenario/**</exclude>
               </sourceFileExcludes>
               <!-- The excluded classes still have to be found. -->
               <additionalDependencies>
@@ -536,7 +535,6 @@
               <parameter>
                 <excludes>
                   <exclude>*.internal</exclude>
-                  <exclude>*.scenario</exclude>
                 </excludes>
                 <onlyModified>true</onlyModified>
                 <breakBuildOnBinaryIncompatibleModifications>true</breakBuildOnBinaryIncompatibleModifications>

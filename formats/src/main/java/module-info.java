@@ -14,7 +14,7 @@ module dev.berth.formats {
   exports dev.berth.formats.internal.text to
       dev.berth.simulator,
       dev.berth.cli;
-  exports dev.berth.formats.scenario to
+  exports dev.berth.formats.internal.scenario to
       dev.berth.simulator,
       dev.berth.cli;
 

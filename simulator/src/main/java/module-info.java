@@ -8,6 +8,6 @@ module dev.berth.simulator {
 
   exports dev.berth.simulator.pack;
   exports dev.berth.simulator.replay;
-  exports dev.berth.simulator.scenario to
+  exports dev.berth.simulator.internal.scenario to
       dev.berth.cli;
 }

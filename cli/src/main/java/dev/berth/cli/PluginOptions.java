@@ -1,7 +1,7 @@
 package dev.berth.cli;
 
 import dev.berth.formats.config.PluginCatalog;
-import dev.berth.formats.scenario.PluginFactories;
+import dev.berth.formats.internal.scenario.PluginFactories;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,9 +1,9 @@
 package dev.berth.cli;
 
-import dev.berth.formats.scenario.PolicySpec;
-import dev.berth.formats.scenario.Scenario;
-import dev.berth.simulator.scenario.Outcome;
-import dev.berth.simulator.scenario.ScenarioRunner;
+import dev.berth.formats.internal.scenario.PolicySpec;
+import dev.berth.formats.internal.scenario.Scenario;
+import dev.berth.simulator.internal.scenario.Outcome;
+import dev.berth.simulator.internal.scenario.ScenarioRunner;
 import java.io.PrintWriter;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;

@@ -4,7 +4,7 @@ import static com.google.common.base.Preconditions.checkArgument;
 
 import dev.berth.core.model.Node;
 import dev.berth.formats.config.Policy;
-import dev.berth.formats.scenario.ClusterReader;
+import dev.berth.formats.internal.scenario.ClusterReader;
 import dev.berth.formats.trace.ClusterFile;
 import dev.berth.formats.trace.JobTrace;
 import dev.berth.formats.trace.OpenbTrace;

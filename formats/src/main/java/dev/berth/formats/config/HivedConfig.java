@@ -1,7 +1,7 @@
 package dev.berth.formats.config;
 
 import dev.berth.formats.InputException;
-import dev.berth.formats.scenario.CellReader;
+import dev.berth.formats.internal.scenario.CellReader;
 import dev.berth.topology.CellConfig;
 import java.nio.file.Path;
 

@@ -4,7 +4,7 @@ import dev.berth.core.plugin.Filter;
 import dev.berth.core.plugin.Plugin;
 import dev.berth.core.plugin.Score;
 import dev.berth.formats.InputException;
-import dev.berth.formats.scenario.PluginFactories;
+import dev.berth.formats.internal.scenario.PluginFactories;
 import java.nio.file.Path;
 import java.util.HashSet;
 import java.util.List;

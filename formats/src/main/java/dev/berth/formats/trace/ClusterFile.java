@@ -2,7 +2,7 @@ package dev.berth.formats.trace;
 
 import dev.berth.core.model.Node;
 import dev.berth.formats.InputException;
-import dev.berth.formats.scenario.ClusterReader;
+import dev.berth.formats.internal.scenario.ClusterReader;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.regex.Pattern;

@@ -1,0 +1,73 @@
+package dev.berth.formats.internal.scenario;
+
+import com.google.common.base.Ascii;
+import dev.berth.core.model.Resource;
+import dev.berth.core.model.Resources;
+import dev.berth.formats.internal.tree.Spelling;
+import dev.berth.formats.internal.tree.Value;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/** Reads resources by name. */
+final class Amounts {
+  private static final int MAX_RESOURCES = 64;
+
+  // Any other name is an extended resource, and tpu is no slip for gpu, so these are listed.
+  private static final Map<String, String> SLIPS =
+      Map.of(
+          "cpus", "cpu", "cup", "cpu", "pcu", "cpu", "gpus", "gpu", "gup", "gpu", "pgu", "gpu",
+          "mem", "memory", "ram", "memory", "pod", "pods");
+
+  private Amounts() {}
+
+  static Resources read(Value mapping) {
+    Resources amounts = Resources.none();
+    for (Resource resource : names(mapping)) {
+      amounts = amounts.with(resource, amount(mapping.get(resource.name()), resource));
+    }
+    return amounts;
+  }
+
+  /** Reads one entry of a mapping. */
+  static Resources one(Value mapping, String name) {
+    Resource resource = resource(name, mapping.get(name));
+    return Resources.none().with(resource, amount(mapping.get(name), resource));
+  }
+
+  static long amount(Value quantity, Resource resource) {
+    return quantity.checked(() -> resource.parse(quantity.text()));
+  }
+
+  /** The resources that a mapping's keys name. */
+  static List<Resource> names(Value mapping) {
+    return keys(mapping).stream().map(name -> resource(name, mapping.get(name))).toList();
+  }
+
+  static Set<String> keys(Value mapping) {
+    if (mapping.keys().size() > MAX_RESOURCES) {
+      throw mapping.error("lists too many resources; the limit is " + MAX_RESOURCES);
+    }
+    return mapping.keys();
+  }
+
+  static Resource resource(String name, Value place) {
+    if (Ascii.equalsIgnoreCase(name, "nvidia.com/gpu")) {
+      throw place.error(
+          "would not count as cards; write gpu instead, or for a node gpus: 8 beside allocatable");
+    }
+    String meant =
+        Optional.ofNullable(SLIPS.get(Ascii.toLowerCase(name)))
+            .or(() -> Spelling.closest(name, List.of("memory", "gpuMemory")))
+            .orElse(name);
+    if (meant.equals("gpuMemory")) {
+      throw place.error(
+          "is not a resource; a pod states gpuMemory beside its requests, and a node memory under gpus");
+    }
+    if (!meant.equals(name)) {
+      throw place.error("unknown resource \"" + name + "\"; did you mean \"" + meant + "\"?");
+    }
+    return place.checked(() -> Resource.of(name));
+  }
+}

@@ -1,0 +1,29 @@
+package dev.berth.formats.internal.scenario;
+
+import dev.berth.formats.InputException;
+import dev.berth.formats.internal.tree.Spelling;
+import dev.berth.formats.internal.tree.Value;
+import java.util.Collection;
+
+/** Where something stands in its file, for faults that show only when it runs. */
+public record Place(String file, int line, String key) {
+  static Place of(Value value) {
+    return new Place(value.file(), value.line(), value.path());
+  }
+
+  public InputException error(String problem) {
+    return new InputException(file, line, key, problem);
+  }
+
+  /** Refuses the name under a key of this place if it looks like a slip for a known one. */
+  public void refuseSlip(String under, String what, String name, Collection<String> known) {
+    if (!known.contains(name) && Spelling.closest(name, known).isPresent()) {
+      throw new Place(file, line, key + "." + under).unknown(what, name, known);
+    }
+  }
+
+  /** An error for a name that is not among the known ones, which suggests the likely one. */
+  public InputException unknown(String what, String name, Collection<String> known) {
+    return error("unknown " + what + " \"" + name + "\"; " + Spelling.remedy(name, known));
+  }
+}

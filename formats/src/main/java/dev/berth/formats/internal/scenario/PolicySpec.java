@@ -1,0 +1,176 @@
+package dev.berth.formats.internal.scenario;
+
+import dev.berth.core.model.Node;
+import dev.berth.core.plugin.Profile;
+import dev.berth.formats.InputException;
+import dev.berth.formats.internal.tree.Documents;
+import dev.berth.formats.internal.tree.Value;
+import dev.berth.gang.Dispatcher;
+import dev.berth.queue.Queue;
+import dev.berth.queue.Queues;
+import dev.berth.topology.CellConfig;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+
+/** How a dispatcher should decide, as a policy file or a scenario's {@code policy} states it. */
+public final class PolicySpec {
+  private static final int MAX_LEVELS = 16;
+
+  private final Supplier<Profile> profile;
+  private final List<String> levels;
+  private final Function<Collection<Node>, CellConfig> cells;
+  private final Value cellsKey;
+  private final CellConfig statedCells;
+  private final Value tenantNames;
+  private final Map<String, Set<String>> tenantNamespaces;
+  private final List<Queue> queues;
+  private final Optional<Duration> reserveAfter;
+  private final boolean slowEviction;
+
+  private PolicySpec(Value mapping, PluginFactories plugins) {
+    profile = () -> ProfileReader.read(mapping, plugins);
+    // Faults must show now, and not when a dispatcher first asks.
+    ProfileReader.read(mapping, plugins);
+    levels = levels(mapping.get("levels"));
+    cellsKey = mapping.get("cells");
+    Value root = cellsKey.isScalar() ? Documents.read(cellsKey.siblingFile()) : cellsKey;
+    boolean fromNodes = root.keys().contains("fromNodes");
+    statedCells = fromNodes || !root.present() ? CellConfig.none() : CellReader.read(root);
+    cells = fromNodes ? nodes -> CellReader.fromNodes(root, nodes, levels) : nodes -> statedCells;
+    tenantNamespaces = tenantNamespaces(mapping.get("tenantNamespaces"));
+    tenantNames = mapping.get("tenantNamespaces");
+    queues = QueueReader.topLevel(mapping.get("queues"));
+    reserveAfter =
+        Optional.of(mapping.get("reserveAfter")).filter(Value::present).map(Durations::read);
+    slowEviction = mapping.get("slowEviction").flagOr(false);
+  }
+
+  /**
+   * Reads a YAML or JSON file, whose keys may stand under {@code policy}.
+   *
+   * @throws InputException if it cannot be used
+   */
+  public static PolicySpec read(Path file, PluginFactories plugins) {
+    Value document = Documents.read(file);
+    Versions.check(document);
+    return of(
+        document.keys().contains("policy")
+            ? document.only("version", "policy").get("policy")
+            : document,
+        plugins);
+  }
+
+  /** Returns the policy that states nothing. */
+  public static PolicySpec defaults() {
+    return of(Value.absent(), PluginFactories.stock());
+  }
+
+  static PolicySpec of(Value mapping, PluginFactories plugins) {
+    Versions.check(mapping);
+    return new PolicySpec(
+        mapping.only(
+            "version",
+            "filters",
+            "scores",
+            "levels",
+            "cells",
+            "queues",
+            "tenantNamespaces",
+            "reserveAfter",
+            "slowEviction"),
+        plugins);
+  }
+
+  private static List<String> levels(Value list) {
+    List<String> labels = new ArrayList<>();
+    for (Value label : list.items()) {
+      if (labels.contains(label.name()) || labels.size() == MAX_LEVELS) {
+        throw label.error("name each node label once, and at most " + MAX_LEVELS);
+      }
+      labels.add(label.name());
+    }
+    return List.copyOf(labels);
+  }
+
+  /** Returns this policy for a scenario, which makes a node of each one that the cells name. */
+  PolicySpec withinScenarioLimits() {
+    List<List<Integer>> cardsByNode =
+        statedCells.chains().stream().flatMap(chain -> chain.cards().stream()).toList();
+    NodeReader.checkSize(
+        cellsKey, cardsByNode.size(), cardsByNode.stream().mapToLong(List::size).sum());
+    return this;
+  }
+
+  /** Returns new plugins each time, since those that learn cannot be shared between dispatchers. */
+  public Profile profile() {
+    return profile.get();
+  }
+
+  /**
+   * Returns the cells. The nodes matter only to a policy that makes its cells from them.
+   *
+   * @throws InputException if its quotas do not suit these nodes
+   */
+  public CellConfig cells(Collection<Node> nodes) {
+    CellConfig config = cells.apply(nodes);
+    // A misspelt name would leave the real tenant open to all.
+    for (String tenant : tenantNames.keys()) {
+      if (!config.tenants().contains(tenant)) {
+        throw tenantNames
+            .get(tenant)
+            .error("the cells have no such tenant; use one of " + config.tenants());
+      }
+    }
+    return config;
+  }
+
+  public Map<String, Set<String>> tenantNamespaces() {
+    return tenantNamespaces;
+  }
+
+  private static Map<String, Set<String>> tenantNamespaces(Value mapping) {
+    Map<String, Set<String>> allowed = new HashMap<>();
+    for (String tenant : mapping.keys()) {
+      allowed.put(
+          tenant,
+          mapping.get(tenant).items().stream()
+              .map(Value::name)
+              .collect(Collectors.toUnmodifiableSet()));
+    }
+    return Map.copyOf(allowed);
+  }
+
+  public List<String> levels() {
+    return levels;
+  }
+
+  public List<Queue> queues() {
+    return queues;
+  }
+
+  /** Whether a simulated host leaves evicted pods where they are until they are finished. */
+  public boolean slowEviction() {
+    return slowEviction;
+  }
+
+  /** Replaces every setting that a policy has, with the result of {@link #cells} as the cells. */
+  public void applyTo(Dispatcher dispatcher, Queues itsQueues, CellConfig resolvedCells) {
+    // A plugin that cannot be made must fail before anything has changed.
+    Profile plugins = profile();
+    itsQueues.update(queues);
+    dispatcher.setProfile(plugins);
+    dispatcher.setLevels(levels);
+    dispatcher.setCells(resolvedCells);
+    reserveAfter.ifPresentOrElse(dispatcher::setReserveAfter, dispatcher::clearReserveAfter);
+  }
+}

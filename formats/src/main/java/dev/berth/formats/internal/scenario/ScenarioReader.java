@@ -1,0 +1,167 @@
+package dev.berth.formats.internal.scenario;
+
+import dev.berth.core.model.Gpu;
+import dev.berth.core.model.Node;
+import dev.berth.formats.internal.tree.Value;
+import dev.berth.gang.model.DisruptionBudget;
+import dev.berth.queue.NodeTemplate;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** Reads one scenario. */
+final class ScenarioReader {
+  private static final int MAX_STEPS = 100_000;
+  private static final int MAX_TEMPLATES = 1000;
+  private static final List<String> STEPS =
+      List.of(
+          "submit",
+          "ask",
+          "bind",
+          "finish",
+          "addNode",
+          "removeNode",
+          "failNode",
+          "healNode",
+          "cordon",
+          "uncordon",
+          "failGpu",
+          "healGpu",
+          "failPod",
+          "budget",
+          "removeBudget",
+          "advance",
+          "policy",
+          "restart",
+          "demand",
+          "audit");
+  private static final List<String> BARE_STEPS = List.of("restart", "demand", "audit");
+
+  private final NodeReader nodeReader = new NodeReader();
+  private final JobReader jobReader = new JobReader();
+
+  private final PluginFactories plugins;
+
+  ScenarioReader(PluginFactories plugins) {
+    this.plugins = plugins;
+  }
+
+  Scenario read(Value document) {
+    Versions.check(document);
+    document.only("version", "policy", "nodes", "steps");
+    PolicySpec policy = PolicySpec.of(document.get("policy"), plugins).withinScenarioLimits();
+    Map<String, Node> nodes = new LinkedHashMap<>();
+    for (Value entry : document.get("nodes").items()) {
+      for (Node node : nodeReader.read(entry)) {
+        if (nodes.putIfAbsent(node.name(), node) != null) {
+          throw entry.get("name").error("duplicate node \"" + node.name() + "\"; use another name");
+        }
+      }
+    }
+    List<Value> steps = document.get("steps").items();
+    if (steps.size() > MAX_STEPS) {
+      throw document
+          .get("steps")
+          .error("has " + steps.size() + " steps; the limit is " + MAX_STEPS);
+    }
+    return new Scenario(
+        policy, List.copyOf(nodes.values()), steps.stream().map(this::step).toList());
+  }
+
+  private Step step(Value entry) {
+    if (entry.isScalar()) {
+      String word = entry.text();
+      if (BARE_STEPS.contains(word)) {
+        throw entry.error("a step is a key with a value; write " + word + ": {}");
+      }
+    }
+    List<String> keys = List.copyOf(entry.required().keys());
+    if (keys.size() > 1 && STEPS.contains(keys.get(0))) {
+      throw entry
+          .get(keys.get(1))
+          .error(
+              "a step has one key; indent this under "
+                  + keys.get(0)
+                  + ", or start a new step with \"- \"");
+    }
+    entry.only(STEPS);
+    if (keys.isEmpty()) {
+      throw entry.error("is empty; use one of " + String.join(", ", STEPS));
+    }
+    String key = keys.get(0);
+    Value body = entry.get(key);
+    Step.Action action = action(key, body);
+    return new Step(Place.of(body), (key + " " + subject(body)).strip(), action);
+  }
+
+  private Step.Action action(String key, Value body) {
+    return switch (key) {
+      case "submit" -> new Step.Submit(jobReader.submitted(body));
+      case "ask" -> new Step.Ask(jobReader.asked(body));
+      case "bind" -> JobReader.bind(body);
+      case "finish" -> new Step.Finish(body.name());
+      case "addNode" -> new Step.AddNodes(nodeReader.read(body));
+      case "removeNode" -> new Step.RemoveNode(body.name());
+      case "failNode" -> new Step.ChangeNode(body.name(), node -> node.withReady(false));
+      case "healNode" -> new Step.ChangeNode(body.name(), node -> node.withReady(true));
+      case "cordon" -> new Step.ChangeNode(body.name(), node -> node.withCordoned(true));
+      case "uncordon" -> new Step.ChangeNode(body.name(), node -> node.withCordoned(false));
+      case "failGpu" -> gpuHealth(body, false);
+      case "healGpu" -> gpuHealth(body, true);
+      case "policy" -> new Step.SetPolicy(PolicySpec.of(body, plugins).withinScenarioLimits());
+      case "restart" -> {
+        body.only();
+        yield new Step.Restart();
+      }
+      case "audit" -> {
+        body.only();
+        yield new Step.Audit();
+      }
+      case "demand" -> demand(body);
+      case "failPod" -> new Step.FailPod(body.name());
+      case "budget" -> new Step.PutBudget(budget(body));
+      case "removeBudget" -> new Step.RemoveBudget(body.name());
+      case "advance" -> new Step.Advance(Durations.read(body));
+      default -> throw new AssertionError(key);
+    };
+  }
+
+  private static Step.Action demand(Value body) {
+    Map<String, NodeTemplate> templates = new LinkedHashMap<>();
+    List<Value> entries = body.only("templates").get("templates").items();
+    if (entries.size() > MAX_TEMPLATES) {
+      throw body.get("templates").error("lists too many; the limit is " + MAX_TEMPLATES);
+    }
+    for (Value entry : entries) {
+      NodeTemplate template = NodeReader.template(entry);
+      if (templates.putIfAbsent(template.node().name(), template) != null) {
+        throw entry.get("name").error("duplicate template; use another name");
+      }
+    }
+    return new Step.Demand(List.copyOf(templates.values()));
+  }
+
+  private static DisruptionBudget budget(Value body) {
+    body.only("name", "namespace", "selector", "allowed");
+    return new DisruptionBudget(
+        body.get("name").name(),
+        body.get("namespace").textOr("default"),
+        RuleReader.labelSelector(body.get("selector").required()),
+        body.get("allowed").integer(0, Integer.MAX_VALUE));
+  }
+
+  private static Step.Action gpuHealth(Value body, boolean healthy) {
+    body.only("node", "index");
+    int index = body.get("index").integer(0, Gpu.MAX_PER_NODE - 1);
+    return new Step.ChangeNode(body.get("node").name(), node -> node.withGpuHealth(index, healthy));
+  }
+
+  private static String subject(Value body) {
+    if (body.isScalar()) {
+      return body.text();
+    }
+    return body.get("index").present()
+        ? body.get("index").text() + " of " + body.get("node").text()
+        : body.get("name").textOr("");
+  }
+}

@@ -1,5 +1,0 @@
-/** Scenario and policy files. The files are promised to users; these types are not. */
-@NullMarked
-package dev.berth.formats.scenario;
-
-import org.jspecify.annotations.NullMarked;

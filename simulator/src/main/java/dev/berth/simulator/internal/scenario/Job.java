@@ -1,0 +1,50 @@
+package dev.berth.simulator.internal.scenario;
+
+import dev.berth.core.decision.Reason;
+import dev.berth.gang.model.Gang;
+import dev.berth.gang.model.Member;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** What a host knows of a job, and keeps across a restart of its dispatcher. */
+final class Job {
+  /** As submitted, with its time. */
+  final Gang terms;
+
+  /** The pods that still exist, by name. */
+  final Map<String, Member> members = new LinkedHashMap<>();
+
+  /** The encoded record of each placed pod whose cards are known. */
+  final Map<String, String> records = new HashMap<>();
+
+  /** The pods that have been evicted and still hold their room. */
+  final Set<String> leaving = new HashSet<>();
+
+  /** Its state once it has no pods left but leaving ones. */
+  JobStatus.State ending = JobStatus.State.FINISHED;
+
+  List<Reason> rejection = List.of();
+
+  Job(Gang terms) {
+    this.terms = terms;
+    terms.members().forEach(member -> members.put(member.pod().name(), member));
+  }
+
+  String name() {
+    return terms.name();
+  }
+
+  boolean isOver() {
+    return members.size() == leaving.size();
+  }
+
+  void forget(String pod) {
+    members.remove(pod);
+    records.remove(pod);
+    leaving.remove(pod);
+  }
+}

@@ -1,5 +1,0 @@
-/** Runs a scenario's steps and records what each one did. */
-@NullMarked
-package dev.berth.simulator.scenario;
-
-import org.jspecify.annotations.NullMarked;
