@@ -61,20 +61,24 @@ public final class PackExperiment {
   /**
    * Sets up the experiment. The order of the lists does not matter.
    *
-   * @throws IllegalArgumentException if no node has a card, no pod requests one, or a run would
-   *     take more than two million arrivals
+   * @throws IllegalArgumentException if two nodes have one name, no node has a card, no pod
+   *     requests one, or a run would take more than two million arrivals
    */
   public static PackExperiment of(List<Node> nodes, List<Pod> workload) {
     return new PackExperiment(nodes, workload);
   }
 
-  /** Runs once. The seed alone fixes the arrivals and the order of ties, whatever the strategy. */
+  /**
+   * Runs once on this thread, at the cost of one decision for each arrival. The seed alone fixes
+   * the arrivals and the order of ties, whatever the strategy.
+   */
   public PackResult run(PackStrategy strategy, long seed) {
     return run(scheduler(strategy), seed, done -> {});
   }
 
   /**
-   * Runs each strategy, in the map's order, with the published seeds: 42, 43 and so on.
+   * Runs each strategy on this thread, in the map's order, with the published seeds: 42, 43 and so
+   * on.
    *
    * @param progress is often told a strategy's name and how far it is, from 0 to 1, and last 1
    * @throws IllegalArgumentException without a strategy or a seed

@@ -18,7 +18,11 @@ public final class PackResult {
     this.placed = Map.copyOf(placed);
   }
 
-  /** Averages at least one run. A class counts in the runs in which such pods arrived. */
+  /**
+   * Averages runs. A class counts in the runs in which such pods arrived.
+   *
+   * @throws IllegalArgumentException if there is none
+   */
   public static PackResult mean(List<PackResult> runs) {
     if (runs.isEmpty()) {
       throw new IllegalArgumentException("there are no runs to average; give at least one");

@@ -4,11 +4,13 @@ import dev.berth.core.model.Gpu;
 import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resource;
 
-/** Pods by the cards they request. */
+/** Pods by the cards they request. Classes may overlap, and later releases may add more. */
 public enum PodClass {
+  /** No card. */
   CPU_ONLY(0, 0),
   /** Less than one card. */
   SHARED_GPU(1, Gpu.WHOLE - 1),
+  /** Exactly one card. */
   ONE_GPU(Gpu.WHOLE, Gpu.WHOLE),
   /** More than one card. */
   MULTI_GPU(Gpu.WHOLE + 1, Long.MAX_VALUE),

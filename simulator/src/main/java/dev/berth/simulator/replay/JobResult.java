@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
 public final class JobResult {
   /** How a job ended. Later releases may add more. */
   public enum State {
+    /** It did all its work. */
     FINISHED,
     /** It names something that the policy lacks, or would not fit the empty cluster. */
     REJECTED,
@@ -46,10 +47,12 @@ public final class JobResult {
     this.reason = reason;
   }
 
+  /** The job that was replayed. */
   public TraceJob job() {
     return job;
   }
 
+  /** How it ended. */
   public State state() {
     return state;
   }

@@ -17,7 +17,7 @@ import java.util.OptionalDouble;
 import java.util.TreeMap;
 import java.util.function.Function;
 
-/** What one policy achieved. Immutable. */
+/** What one policy achieved. Immutable; every figure is worked out beforehand. */
 public final class PolicyResult {
   private final String name;
   private final List<JobResult> jobs;
@@ -56,6 +56,7 @@ public final class PolicyResult {
     }
   }
 
+  /** That of its {@link SimulatedPolicy}. */
   public String name() {
     return name;
   }
@@ -66,14 +67,14 @@ public final class PolicyResult {
     return value == null ? OptionalDouble.empty() : OptionalDouble.of(value);
   }
 
-  /** Every job, in order of arrival. */
+  /** Every job, in order of arrival, and those that arrive together in the order given. */
   public List<JobResult> jobs() {
     return jobs;
   }
 
   /**
    * By a job's cards in all, under those of the keys {@code 0}, {@code <1}, {@code 1}, {@code 2-4},
-   * {@code 5-8}, {@code 9-32} and {@code >32} that have finished jobs.
+   * {@code 5-8}, {@code 9-32} and {@code >32} that have finished jobs, in that order.
    */
   public Map<String, Waits> waitsBySize() {
     return bySize;

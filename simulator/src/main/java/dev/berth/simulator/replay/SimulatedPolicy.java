@@ -89,6 +89,7 @@ public final class SimulatedPolicy {
         name, levels, setting -> new Ready(setUp(setting).dispatcher(), false));
   }
 
+  /** What its result and column are called. Never blank. */
   public String name() {
     return name;
   }

@@ -56,7 +56,9 @@ public final class Simulation {
   }
 
   /**
-   * Runs the policies in turn on this thread, each until no job can run any more.
+   * Runs the policies in turn on this thread, each until no job can run any more. That takes at
+   * least one dispatch for each arrival and departure, and memory for every job under every policy.
+   * Runs may go in parallel, if no {@link SimulatedPolicy} hands them the same plugin.
    *
    * @throws InputException if the cells of a policy file do not suit the nodes
    * @throws IllegalArgumentException if the jobs name more queues than a stock policy can make
@@ -77,7 +79,10 @@ public final class Simulation {
     return new SimulationResult(setting, recordings);
   }
 
-  /** Builds a simulation. Each method checks its argument at once. */
+  /**
+   * Builds a simulation. Each setter checks its argument at once, and throws {@link
+   * IllegalArgumentException} for a repeated name or a passed limit. Not thread-safe.
+   */
   public static final class Builder {
     private final List<SimulatedPolicy> policies = new ArrayList<>();
     private List<Node> nodes = List.of();
@@ -87,7 +92,10 @@ public final class Simulation {
 
     private Builder() {}
 
-    /** Sets the cluster, of at most 50,000 nodes. Of equally good nodes the first wins. */
+    /**
+     * Sets the cluster, of at most 50,000 nodes. At least one has a card. Of equally good nodes the
+     * first wins.
+     */
     public Builder nodes(List<Node> cluster) {
       checkUnique("node", cluster.stream().map(Node::name), MAX_NODES);
       checkArgument(

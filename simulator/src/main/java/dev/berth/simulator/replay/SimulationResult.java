@@ -9,7 +9,8 @@ import java.util.List;
 
 /**
  * The policies' results side by side, and the ways to write them. Every writer is left open. In
- * CSV, text that a spreadsheet would take for a formula follows an apostrophe. Immutable.
+ * CSV, text that a spreadsheet would take for a formula follows an apostrophe. Later releases may
+ * add keys to the JSON and columns to the CSV. Immutable.
  */
 public final class SimulationResult {
   private static final int MAX_STEPS = 200;

@@ -13,6 +13,9 @@ import java.util.stream.IntStream;
  * sweeps that arrive in bursts at a low priority, fine-tuning, and gangs of whole nodes, some of
  * them elastic or urgent. It is a plausible load and no model of any real cluster. Equal settings
  * give equal jobs on any JVM; a later release may give others, so write them out to keep them.
+ *
+ * <p>Not thread-safe: each setter changes this object, or throws {@link IllegalArgumentException}
+ * for a value out of range.
  */
 public final class SyntheticWorkload {
   private static final int NODES_IN_RACK = 8;
@@ -27,7 +30,7 @@ public final class SyntheticWorkload {
 
   private SyntheticWorkload() {}
 
-  /** Starts with seed 1, 1,000 jobs, a load of 0.85 and four teams. Not thread-safe. */
+  /** Starts with seed 1, 1,000 jobs, a load of 0.85 and four teams. */
   public static SyntheticWorkload create() {
     return new SyntheticWorkload();
   }
@@ -53,6 +56,7 @@ public final class SyntheticWorkload {
         .toList();
   }
 
+  /** Sets what the jobs are drawn from. */
   public SyntheticWorkload seed(long value) {
     seed = value;
     return this;
@@ -90,7 +94,8 @@ public final class SyntheticWorkload {
   }
 
   /**
-   * Returns jobs that are sized for these nodes, in order of arrival.
+   * Returns jobs that are sized for these nodes, in order of arrival. Calling it again gives equal
+   * jobs.
    *
    * @throws IllegalArgumentException if no node has a card
    */

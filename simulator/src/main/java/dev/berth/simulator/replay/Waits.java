@@ -12,10 +12,12 @@ public final class Waits {
     sortedMillis = jobs.stream().mapToLong(job -> job.waited().toMillis()).sorted().toArray();
   }
 
+  /** How many they are. */
   public int jobs() {
     return sortedMillis.length;
   }
 
+  /** To the nearest millisecond. Takes time linear in the jobs. */
   public Duration mean() {
     return Duration.ofMillis(
         Math.round(Arrays.stream(sortedMillis).asDoubleStream().average().orElseThrow()));
