@@ -32,6 +32,7 @@
     <module>kubernetes</module>
     <module>cli</module>
     <module>examples</module>
+    <module>compatibility</module>
     <module>benchmarks</module>
     <module>cluster-tests</module>
   </modules>

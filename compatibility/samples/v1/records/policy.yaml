@@ -1,0 +1,1 @@
+cells: ../cells/cells.yaml

@@ -1,0 +1,150 @@
+package dev.berth.compatibility;
+
+import static java.util.stream.Collectors.toSet;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.google.common.graph.GraphBuilder;
+import com.google.common.graph.Graphs;
+import com.google.common.graph.MutableGraph;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.lang.module.ModuleDescriptor;
+import java.lang.reflect.Executable;
+import java.lang.reflect.Field;
+import java.lang.reflect.Member;
+import java.lang.reflect.Modifier;
+import java.lang.reflect.Type;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
+import java.util.spi.ToolProvider;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+class ApiTest {
+  private static final List<Library> LIBRARIES = Library.all();
+  private static final Pattern INTERNAL = Pattern.compile("\\.internal\\b");
+  private static final Pattern GENERATED = Pattern.compile("[.$]Immutable\\p{Upper}");
+  private static final Pattern NAMED_TYPE =
+      Pattern.compile("(dev\\.berth|com\\.google)(\\.[a-z]\\w*)+\\.[A-Z][\\w$]*");
+  private static final Pattern USE =
+      Pattern.compile("(?m)^\\s+(dev\\.berth\\S+)\\s+->\\s+(dev\\.berth\\S+)");
+
+  @Test
+  void signatures_nameOnlyExportedTypes() {
+    List<Class<?>> exported =
+        LIBRARIES.stream()
+            .flatMap(library -> library.types().stream())
+            .filter(ApiTest::isExported)
+            .toList();
+    Set<String> names = exported.stream().map(Class::getName).collect(toSet());
+
+    assertThat(names).contains("dev.berth.core.Scheduler", "dev.berth.kubernetes.Extender$Builder");
+    assertThat(names).filteredOn(GENERATED.asPredicate()).isEmpty();
+    assertThat(exported.stream().flatMap(ApiTest::signatures))
+        .filteredOn(
+            signature ->
+                !NAMED_TYPE
+                    .matcher(signature)
+                    .results()
+                    .map(MatchResult::group)
+                    .allMatch(names::contains))
+        .isEmpty();
+  }
+
+  @Test
+  void modules_exportExactlyThePackagesThatAreNotInternal() throws IOException {
+    for (Library library : LIBRARIES) {
+      // Its client's jars have no module names, so it can have no descriptor.
+      if (library.name().equals("kubernetes")) {
+        continue;
+      }
+      byte[] descriptor = Files.readAllBytes(library.classes().resolve("module-info.class"));
+      Set<String> open =
+          library.types().stream()
+              .filter(ApiTest::isExported)
+              .map(Class::getPackageName)
+              .collect(toSet());
+
+      assertThat(ModuleDescriptor.read(ByteBuffer.wrap(descriptor)).exports())
+          .filteredOn(export -> !export.isQualified())
+          .map(ModuleDescriptor.Exports::source)
+          .containsExactlyInAnyOrderElementsOf(open);
+    }
+  }
+
+  @Test
+  void packages_haveNoCycles() {
+    List<String> args = new ArrayList<>(List.of("-verbose:package", "-e", "dev\\.berth\\..*"));
+    // Given a whole module, jdeps would want all that it requires.
+    LIBRARIES.forEach(library -> args.add(library.classes().resolve("dev").toString()));
+    StringWriter report = new StringWriter();
+    PrintWriter out = new PrintWriter(report, true);
+    int status =
+        ToolProvider.findFirst("jdeps").orElseThrow().run(out, out, args.toArray(String[]::new));
+    MutableGraph<String> uses = GraphBuilder.directed().build();
+    USE.matcher(report.toString())
+        .results()
+        .forEach(use -> uses.putEdge(use.group(1), use.group(2)));
+
+    assertThat(status).as("%s", report).isZero();
+    assertThat(uses.successors("dev.berth.gang")).contains("dev.berth.core.model");
+    assertThat(uses.edges())
+        .as("uses that lie on a cycle")
+        .filteredOn(use -> Graphs.reachableNodes(uses, use.target()).contains(use.source()))
+        .isEmpty();
+  }
+
+  @Test
+  void bom_listsExactlyTheLibraries_atTheProjectsVersion() {
+    String entry = "project/dependencyManagement/dependencies/dependency/";
+
+    assertThat(Library.pom("bom", "project/version"))
+        .hasSize(1)
+        .isEqualTo(Library.pom(".", "project/version"));
+    assertThat(Library.pom("bom", entry + "groupId")).containsOnly("dev.berth");
+    assertThat(Library.pom("bom", entry + "version"))
+        .hasSameSizeAs(LIBRARIES)
+        .containsOnly("${project.version}");
+    assertThat(Library.pom("bom", entry + "artifactId"))
+        .containsExactlyInAnyOrderElementsOf(
+            LIBRARIES.stream()
+                .map(library -> Library.pom(library.name(), "project/artifactId").get(0))
+                .toList());
+  }
+
+  private static boolean isExported(Class<?> type) {
+    return isVisible(type.getModifiers())
+        && !INTERNAL.matcher(type.getPackageName()).find()
+        && (type.getEnclosingClass() == null || isExported(type.getEnclosingClass()));
+  }
+
+  private static boolean isVisible(int modifiers) {
+    return Modifier.isPublic(modifiers) || Modifier.isProtected(modifiers);
+  }
+
+  private static Stream<String> signatures(Class<?> type) {
+    Stream<String> supertypes =
+        Stream.concat(
+                Stream.ofNullable(type.getGenericSuperclass()),
+                Stream.of(type.getGenericInterfaces()))
+            .map(Type::getTypeName)
+            .map(parent -> type.toGenericString() + " extends " + parent);
+    Stream<String> members =
+        Stream.<Member[]>of(
+                type.getDeclaredConstructors(), type.getDeclaredMethods(), type.getDeclaredFields())
+            .flatMap(Stream::of)
+            .filter(member -> isVisible(member.getModifiers()) && !member.isSynthetic())
+            .map(
+                member ->
+                    member instanceof Field field
+                        ? field.toGenericString()
+                        : ((Executable) member).toGenericString());
+    return Stream.concat(supertypes, members);
+  }
+}
