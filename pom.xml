@@ -57,6 +57,7 @@
     <shade.skip>false</shade.skip>
     <!-- A module without a Java API sets this to true: it gets no source jar, Javadoc or comparison. -->
     <api.none>false</api.none>
+    <maven.javadoc.skip>${api.none}</maven.javadoc.skip>
   </properties>
 
   <dependencyManagement>
@@ -455,7 +456,6 @@
             <artifactId>maven-javadoc-plugin</artifactId>
             <version>3.12.0</version>
             <configuration>
-              <skip>${api.none}</skip>
               <legacyMode>true</legacyMode>
               <sourceFileExcludes>
                 <exclude>module-info.java</exclude>
