@@ -13,6 +13,7 @@ module dev.berth.formats {
   exports dev.berth.formats.trace;
   exports dev.berth.formats.internal.text to
       dev.berth.simulator,
+      dev.berth.kubernetes,
       dev.berth.cli;
   exports dev.berth.formats.internal.scenario to
       dev.berth.simulator,

@@ -1,10 +1,12 @@
 package dev.berth.cli;
 
-import com.google.common.collect.ImmutableMap;
 import dev.berth.formats.config.Policy;
 import dev.berth.kubernetes.internal.dump.Dump;
+import dev.berth.kubernetes.internal.report.Shapes;
 import dev.berth.topology.Audit;
 import java.io.PrintWriter;
+import java.util.LinkedHashMap;
+import java.util.Map;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -27,12 +29,10 @@ final class AuditCommand implements Callable<Integer> {
     Audit audit = dump.dispatcher(policy).audit();
     PrintWriter out = spec.commandLine().getOut();
     if (options.json) {
-      Json.print(
-          out,
-          ImmutableMap.of(
-              "cluster", DumpOptions.summaryJson(dump),
-              "audit", audit.findings().stream().map(RunJson::finding).toList(),
-              "safeSkus", audit.safeSkus().stream().map(RunJson::safeSku).toList()));
+      Map<String, Object> json = new LinkedHashMap<>();
+      json.put("cluster", DumpOptions.summaryJson(dump));
+      json.putAll(Shapes.audit(audit));
+      Json.print(out, json);
     } else {
       out.println(DumpOptions.summary(dump));
       print(audit, dump.hasCells(policy), out);

@@ -1,13 +1,14 @@
 package dev.berth.cli;
 
-import com.google.common.base.Ascii;
 import com.google.common.collect.ImmutableMap;
+import dev.berth.core.decision.Reason;
 import dev.berth.core.model.GpuClaim;
 import dev.berth.core.model.Placement;
 import dev.berth.formats.config.Policy;
 import dev.berth.kubernetes.internal.dump.Dump;
 import dev.berth.kubernetes.internal.dump.Fit;
 import dev.berth.kubernetes.internal.dump.Manifest;
+import dev.berth.kubernetes.internal.report.Shapes;
 import dev.berth.kubernetes.internal.translate.Names;
 import java.io.PrintWriter;
 import java.nio.file.Path;
@@ -61,7 +62,7 @@ final class FitCommand implements Callable<Integer> {
     for (Fit.Job job : fit.jobs()) {
       out.println(job.name() + " " + verdict(job));
       rows(job.placements(), FitCommand::describe, out);
-      job.reasons().forEach(reason -> out.println("  " + reason.message()));
+      job.reasons().forEach(reason -> out.println("  " + describe(reason)));
     }
     if (!fit.evictions().isEmpty()) {
       out.println("It would evict " + DumpOptions.count(fit.evictions().size(), "pod") + ":");
@@ -93,6 +94,12 @@ final class FitCommand implements Callable<Integer> {
           placed == 0 ? "would not start" : "would not start in full: " + share + " would run";
       case REJECTED -> "would be rejected";
     };
+  }
+
+  /** A reason about nodes is a phrase that follows their number. */
+  private static String describe(Reason reason) {
+    return (reason.nodes() == 0 ? "" : DumpOptions.count(reason.nodes(), "node") + " ")
+        + reason.message();
   }
 
   private static String describe(Placement placement) {
@@ -129,18 +136,12 @@ final class FitCommand implements Callable<Integer> {
   }
 
   private static Map<String, Object> json(Fit.Job job) {
-    return ImmutableMap.of(
-        "state", Ascii.toLowerCase(job.state().name()),
-        "guaranteed", job.guaranteed(),
-        "pods", job.placements().stream().map(FitCommand::json).toList(),
-        "waiting", job.waiting(),
-        "reasons", job.reasons().stream().map(RunJson::reason).toList());
-  }
-
-  private static Map<String, Object> json(Placement placement) {
-    return ImmutableMap.of(
-        "name", Names.withoutUid(placement.pod().name()),
-        "node", placement.node(),
-        "gpus", placement.gpus().toList());
+    return Shapes.job(
+        job.state(),
+        job.guaranteed(),
+        job.placements(),
+        job.waiting(),
+        job.reasons(),
+        Names::withoutUid);
   }
 }

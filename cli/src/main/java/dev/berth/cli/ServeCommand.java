@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Splitter;
 import com.google.common.net.HostAndPort;
+import dev.berth.formats.internal.text.Times;
 import dev.berth.kubernetes.Extender;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import java.io.IOException;
@@ -14,7 +15,6 @@ import java.net.InetSocketAddress;
 import java.net.UnknownHostException;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.time.format.DateTimeParseException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -214,11 +214,11 @@ final class ServeCommand implements Callable<Integer> {
   static final class Time implements ITypeConverter<Duration> {
     @Override
     public Duration convert(String text) {
-      try {
-        return Duration.parse("PT" + text);
-      } catch (DateTimeParseException e) {
-        throw new TypeConversionException("'" + text + "'; use a time such as 90s, 5m or 1h30m");
-      }
+      return Times.parse(text)
+          .orElseThrow(
+              () ->
+                  new TypeConversionException(
+                      "'" + text + "'; use a time such as 90s, 5m or 1h30m"));
     }
   }
 }

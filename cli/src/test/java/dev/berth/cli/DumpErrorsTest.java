@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.berth.cli.DumpFiles.Result;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -68,7 +69,15 @@ class DumpErrorsTest {
             "spec.priorityClassName: \"high\" is not known"),
         Arguments.of(
             POD + "\n---\n" + POD, "job.yaml:3: metadata.name: makes pod default/p a second time"),
-        Arguments.of("a: " + "[".repeat(10_000), "job.yaml"),
+        Arguments.of(workload("Job", "parallelism: 1000000000", "", "", ""), "the limit is 50000"),
+        Arguments.of(
+            workload(
+                "Job", "parallelism: 50000", "", "tolerations: [" + "{}, ".repeat(100) + "],", ""),
+            "the pods have over 5000000 values"),
+        Arguments.of(
+            ("{kind: Service, spec: [" + "1,".repeat(90_000) + "]}\n---\n").repeat(3),
+            "the limit is 250000 values"),
+        Arguments.of("a: " + "[".repeat(10_000), "nesting depth (101)"),
         Arguments.of("kind: Pod\nspec: *nowhere", "job.yaml"),
         Arguments.of(laughs.toString(), "job.yaml"));
   }
@@ -83,13 +92,36 @@ class DumpErrorsTest {
     return Stream.of(
         Arguments.of("NAME STATUS\na Ready", "dump.yaml:1: is not a Kubernetes object"),
         Arguments.of(list(POD), "dump.yaml: has no Node"),
+        Arguments.of(
+            list(
+                IntStream.range(0, 41)
+                    .mapToObj(i -> "{kind: Service, spec: &a" + i + " [" + "1,".repeat(5000) + "]}")
+                    .toArray(String[]::new)),
+            "objects with anchors have over 200000 values"),
+        Arguments.of(
+            list(node("a", 8), node("b", 8).replace("Node", "NODE")),
+            "items[1].kind: is \"NODE\"; write Node"),
+        Arguments.of(list(node("a", 8), POD.replace("Pod", "' Ｐod. '")), "; write Pod"),
+        Arguments.of("kind:\u00a0List", "has a no-break space"),
+        Arguments.of(list(node("\"a\\e[32m\"", 8)), "metadata.name: has a space, a control"),
         Arguments.of(list(node("a", 8), "7"), "dump.yaml:4: items[1]: is not a Kubernetes object"),
         Arguments.of(list(node("a", -1)), "dump.yaml:3: allocatable.nvidia.com/gpu: is \"-1\""),
         Arguments.of(
             list(node("a", 8), pod("p", "", "priority: high,", "")),
             "dump.yaml:4: items[1].spec.priority: is \"high\""),
         Arguments.of(
-            list(node("a", 8), "{kind: Pod, metadata: {name: p}}"), "items[1].spec: is missing"));
+            list(node("a", 8), "{kind: Pod, metadata: {name: p}}"), "items[1].spec: is missing"),
+        Arguments.of(
+            list(
+                "{kind: Secret, data: [&a [" + "1,".repeat(1000) + "]" + ", *a".repeat(200) + "]}"),
+            "the limit is 200000 values"),
+        Arguments.of(
+            "items: [&a {kind: Service, spec: ["
+                + "1,".repeat(1000)
+                + "]}"
+                + ", *a".repeat(1100)
+                + "]",
+            "aliases repeat over 1000000 values"));
   }
 
   @ParameterizedTest(name = "{index}: {1}")
@@ -110,5 +142,11 @@ class DumpErrorsTest {
         "cut.json:2: not valid JSON");
     assertBadInput(
         DumpFiles.run(List.of("audit", "--cluster", files.folder().toString())), "cannot be read");
+  }
+
+  @Test
+  void objectOverEightMebibytes() {
+    String dump = files.write("long.json", "{\"kind\": \"" + "x".repeat(9 << 20) + "\"}");
+    assertBadInput(DumpFiles.run(List.of("audit", "--cluster", dump)), "the limit is 8 MiB");
   }
 }

@@ -61,7 +61,8 @@ class FitCommandTest {
     assertThat(result.json().at(JOB + "/reasons").findValuesAsString("resource"))
         .contains("gpu")
         .doesNotContain("nvidia.com/gpu");
-    assertThat(result.out()).doesNotContain("#");
+    assertThat(result.json().at(JOB + "/neverFits").toString()).isEqualTo("false");
+    assertThat(result.out()).doesNotContain("#", "nvidia");
   }
 
   @Test

@@ -80,7 +80,7 @@ final class PolicyTest extends ClusterTestBase {
 
     awaitEvent("Node", "audited", "cpu");
     assertThat(berth.metric("berth_audit_stranded_gpus", "audited", "cpu")).isEqualTo(1);
-    assertThat(berth.get("/audit").body()).contains("7.812", "red");
+    assertThat(berth.get("/audit").body()).contains("\"perGpu\":7812", "red");
 
     remove("weave");
     awaitEvent("Node", "audited", "again");

@@ -4,6 +4,7 @@ import static com.google.common.base.Preconditions.checkArgument;
 import static com.google.common.base.Preconditions.checkState;
 import static java.util.Objects.requireNonNull;
 
+import dev.berth.formats.InputException;
 import dev.berth.formats.config.PluginCatalog;
 import dev.berth.kubernetes.internal.api.LeaseWatch;
 import dev.berth.kubernetes.internal.serve.Metrics;
@@ -34,7 +35,9 @@ import org.jspecify.annotations.Nullable;
  * Reply reply = extender.handle("POST", URI.create("/extender/filter"), requestBody);
  * }</pre>
  *
- * <p>Thread-safe. It logs to the {@link System.Logger} named {@code dev.berth.kubernetes}.
+ * <p>Thread-safe. It keeps every node and pod of the cluster in memory, and decides under one lock,
+ * which filter and the reports take too. It logs to the {@link System.Logger} named {@code
+ * dev.berth.kubernetes}.
  */
 public final class Extender implements AutoCloseable {
   private final Supervisor supervisor;
@@ -64,11 +67,18 @@ public final class Extender implements AutoCloseable {
    * Answers POST at {@code /extender/filter}, {@code prioritize}, {@code preempt} and {@code bind},
    * and GET at {@code /healthz}, {@code /readyz}, {@code /metrics}, {@code
    * /explain?pod=NAMESPACE/NAME}, {@code /demand} and {@code /audit}. A bad request gets a 4xx, and
-   * so does a body over 128 MiB. Only bind waits for the API server, so give filter a free thread.
+   * so does a body over 128 MiB or an eighth of the heap. Until it has caught up, the verbs answer
+   * with an error that kube-scheduler retries, and the reports with 503.
+   *
+   * <p>It blocks, and holds the whole body in memory. Filter takes time linear in the body, plus
+   * any planning that is due. Only bind waits for the API server, so give filter a free thread.
+   * {@code /explain} passes over every node and pod, and holds up filter meanwhile.
    *
    * <p>Callers are not authenticated here. Let only kube-scheduler reach {@code /extender}.
    *
+   * @param method in upper case. HEAD is answered as GET, and you leave out the body.
    * @param target the path and query, without any prefix that you mount it under
+   * @param body read for the verbs alone, and left open
    * @throws IOException if the body cannot be read
    */
   public Reply handle(String method, URI target, InputStream body) throws IOException {
@@ -76,13 +86,20 @@ public final class Extender implements AutoCloseable {
     return new Reply(response.status(), response.contentType(), response.body());
   }
 
-  /** Stops watching and writing. Bound pods stay, and the next extender takes over from them. */
+  /**
+   * Stops watching and writing, and waits up to ten seconds for that. Bound pods stay, and the next
+   * extender takes over from them. It leaves the client open, and may be called again.
+   */
   @Override
   public void close() {
     supervisor.close();
   }
 
-  /** Builds an extender. Each method checks its argument at once. */
+  /**
+   * Builds an extender. Each method checks its argument at once, and throws {@link
+   * IllegalArgumentException} for a bad one. A later call replaces an earlier one, except that
+   * scheduler names add up. Not thread-safe.
+   */
   public static final class Builder {
     private static final Duration SHORTEST_TIMEOUT = Duration.ofSeconds(1);
     private static final Duration LONGEST_TIMEOUT = Duration.ofDays(365);
@@ -100,7 +117,10 @@ public final class Extender implements AutoCloseable {
       this.client = client;
     }
 
-    /** Follows a policy file. A change that cannot be used is logged, and changes nothing. */
+    /**
+     * Follows a policy file, which is looked at about once a second. A change that cannot be used
+     * is logged, and changes nothing.
+     */
     public Builder policy(Path file) {
       policy = requireNonNull(file);
       return this;
@@ -151,13 +171,19 @@ public final class Extender implements AutoCloseable {
     /**
      * Sets how long room is held for a planned pod that kube-scheduler does not bind; 30 seconds by
      * default. The pod is planned again when kube-scheduler asks about it, or after a backoff.
+     *
+     * @param timeout one second to one year
      */
     public Builder planTimeout(Duration timeout) {
       planTimeout = checkTimeout("the plan timeout", timeout);
       return this;
     }
 
-    /** Sets how long a gang may stay partly bound before it is evicted; 5 minutes by default. */
+    /**
+     * Sets how long a gang may stay partly bound before it is evicted; 5 minutes by default.
+     *
+     * @param timeout one second to one year
+     */
     public Builder gangTimeout(Duration timeout) {
       gangTimeout = checkTimeout("the gang timeout", timeout);
       return this;
@@ -176,6 +202,7 @@ public final class Extender implements AutoCloseable {
      * Reads the policy, and makes no call to the cluster.
      *
      * @throws InputException if the policy cannot be used
+     * @throws IllegalStateException if it is both stateless and has a Lease
      */
     public Extender build() {
       checkState(!stateless || lease == null, "a stateless extender needs no Lease; leave one out");

@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.io.IOException;
 import java.io.OutputStream;
 
-/** What to send back for one HTTP request. Immutable. */
+/** What to send back for one HTTP request. Immutable, and so thread-safe. */
 public final class Reply {
   private final int status;
   private final String contentType;
@@ -17,15 +17,17 @@ public final class Reply {
     this.body = body;
   }
 
+  /** The HTTP status code. A verb that fails says so in the body of a 200. */
   public int status() {
     return status;
   }
 
+  /** The value of the {@code Content-Type} header. */
   public String contentType() {
     return contentType;
   }
 
-  /** The body's length in bytes. */
+  /** The body's length in bytes, for the {@code Content-Length} header. */
   public int length() {
     return body.length;
   }
@@ -35,7 +37,7 @@ public final class Reply {
     out.write(body);
   }
 
-  /** Returns the body as text. */
+  /** Returns the body as text. Each call decodes it again; {@link #writeTo} copies nothing. */
   public String text() {
     return new String(body, UTF_8);
   }

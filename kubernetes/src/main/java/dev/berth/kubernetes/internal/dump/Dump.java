@@ -32,6 +32,11 @@ public final class Dump {
   private static final int MAX_NODES = 100_000;
   private static final int MAX_PODS = 1_000_000;
 
+  /** The least that a pod takes once it is booked. A nearly full heap would crawl for minutes. */
+  private static final int BYTES_PER_POD = 2 << 10;
+
+  private final long heap = Runtime.getRuntime().maxMemory();
+
   private final Catalog catalog;
   private final Map<String, Node> nodes = new LinkedHashMap<>();
   private final Map<String, TranslatedPod> bound = new LinkedHashMap<>();
@@ -55,6 +60,15 @@ public final class Dump {
    * @throws InputException if a file cannot be used, or there is no node
    */
   public static Dump read(List<Path> files, Set<String> schedulerNames) {
+    try {
+      return readAll(files, schedulerNames);
+    } catch (OutOfMemoryError e) {
+      // Only commands read dumps, and what was read can be collected by now.
+      throw outgrewHeap(files.get(0));
+    }
+  }
+
+  private static Dump readAll(List<Path> files, Set<String> schedulerNames) {
     Dump dump = new Dump(schedulerNames);
     files.forEach(file -> ItemReader.read(file, dump::add));
     if (dump.nodes.isEmpty()) {
@@ -98,6 +112,18 @@ public final class Dump {
           "the cluster is too large; the limits are %d nodes and %d pods"
               .formatted(MAX_NODES, MAX_PODS));
     }
+    if (bound.size() + deferred.size() > heap / BYTES_PER_POD) {
+      throw outgrewHeap(item.file());
+    }
+  }
+
+  private static InputException outgrewHeap(Path file) {
+    return new InputException(
+        file.toString(),
+        0,
+        "",
+        "the cluster does not fit a heap of %d MiB; give Java more, as with BERTH_JAVA_OPTS=-Xmx4g"
+            .formatted(Runtime.getRuntime().maxMemory() >> 20));
   }
 
   private void addPod(Item item) {

@@ -23,6 +23,7 @@ import tools.jackson.databind.node.ObjectNode;
  * One Kubernetes object of a file.
  *
  * @param path such as {@code items[3]}, or empty for a whole document
+ * @param values how many the tree holds
  * @param badQuantity the first malformed amount, which matters only if the object is used
  */
 record Item(
@@ -31,7 +32,10 @@ record Item(
     String path,
     String kind,
     ObjectNode tree,
+    int values,
     Optional<InputException> badQuantity) {
+  private static final CharMatcher NOT_IN_NAMES =
+      CharMatcher.whitespace().or(CharMatcher.javaIsoControl()).or(CharMatcher.anyOf("/#"));
   private static final JsonMapper LENIENT = JsonMapper.shared();
 
   /** fabric8's models take any key. A misspelt one in a manifest would change the answer. */
@@ -68,6 +72,10 @@ record Item(
   String name() {
     if (nameIfAny().isBlank()) {
       throw error("metadata.name", "is missing; give the " + kind + " a name");
+    }
+    if (NOT_IN_NAMES.matchesAnyOf(nameIfAny())) {
+      throw error(
+          "metadata.name", "has a space, a control character, / or #; Kubernetes allows none");
     }
     return nameIfAny();
   }

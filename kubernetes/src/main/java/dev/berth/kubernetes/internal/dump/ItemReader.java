@@ -3,15 +3,17 @@ package dev.berth.kubernetes.internal.dump;
 import static com.google.common.base.Strings.nullToEmpty;
 
 import com.google.common.base.Ascii;
+import com.google.common.base.CharMatcher;
 import com.google.common.base.Throwables;
 import dev.berth.formats.InputException;
 import java.io.IOException;
-import java.io.InputStream;
 import java.nio.charset.CharacterCodingException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.text.Normalizer;
+import java.util.HashSet;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -28,6 +30,7 @@ import tools.jackson.core.JsonToken;
 import tools.jackson.core.ObjectReadContext;
 import tools.jackson.core.StreamReadConstraints;
 import tools.jackson.core.StreamReadFeature;
+import tools.jackson.core.exc.StreamConstraintsException;
 import tools.jackson.core.json.JsonFactory;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.node.ArrayNode;
@@ -44,6 +47,12 @@ import tools.jackson.dataformat.yaml.YAMLFactory;
 final class ItemReader {
   private static final int MAX_DEPTH = 100;
   private static final int MAX_VALUES = 200_000;
+
+  /** Without aliases, a file has fewer values than bytes. */
+  private static final int MAX_ALIASED = 1_000_000;
+
+  /** The parser keeps what is anchored until the document ends. */
+  private static final int MAX_ANCHORED = 200_000;
 
   private static final Set<String> BULKY =
       Set.of(
@@ -65,6 +74,17 @@ final class ItemReader {
           "state",
           "lastState",
           "data");
+  private static final Set<String> KINDS =
+      Set.of(
+          "Node",
+          "Pod",
+          "Job",
+          "Deployment",
+          "StatefulSet",
+          "Namespace",
+          "PodDisruptionBudget",
+          "PriorityClass",
+          "PodGroup");
   private static final Set<String> AMOUNTS =
       Set.of("requests", "limits", "allocatable", "capacity", "overhead");
   private static final Pattern QUANTITY =
@@ -93,13 +113,20 @@ final class ItemReader {
           .build();
 
   private final Path file;
+  private final MeteredInput in;
   private final JsonParser parser;
   private final Consumer<Item> consumer;
   private int values;
+  private int skipped;
+  private long valuesInFile;
+  private final Set<Object> anchors = new HashSet<>();
+  private boolean hasAnchor;
+  private int anchored;
   private @Nullable InputException badQuantity;
 
-  private ItemReader(Path file, JsonParser parser, Consumer<Item> consumer) {
+  private ItemReader(Path file, MeteredInput in, JsonParser parser, Consumer<Item> consumer) {
     this.file = file;
+    this.in = in;
     this.parser = parser;
     this.consumer = consumer;
   }
@@ -107,12 +134,12 @@ final class ItemReader {
   /** Reads JSON if the name ends in {@code .json}, and otherwise YAML. */
   static void read(Path file, Consumer<Item> consumer) {
     boolean json = Ascii.toLowerCase(file.toString()).endsWith(".json");
-    try (InputStream in = Files.newInputStream(file);
+    try (MeteredInput in = new MeteredInput(Files.newInputStream(file));
         JsonParser parser =
             json
                 ? JSON.createParser(ObjectReadContext.empty(), in)
                 : YAML.createParser(ObjectReadContext.empty(), new YamlUnicodeReader(in))) {
-      new ItemReader(file, parser, consumer).documents();
+      new ItemReader(file, in, parser, consumer).documents();
     } catch (NoSuchFileException e) {
       throw new InputException(file.toString(), 0, "", "no such file");
     } catch (AccessDeniedException e) {
@@ -136,8 +163,10 @@ final class ItemReader {
               + ": "
               + nullToEmpty(known.getOriginalMessage())
                   .replaceFirst(
-                      "(?s)( \\((start marker|for \\w+ starting|not recognized)|: enable `|, from `).*",
-                      "");
+                      "(?s)( \\((start marker|for \\w+ starting|not recognized)|: enable `).*", "");
+    }
+    if (e instanceof StreamConstraintsException limit) {
+      problem = "is past a limit: " + limit.getOriginalMessage().replaceFirst(", from `.*`", "");
     }
     for (Throwable cause : Throwables.getCausalChain(e)) {
       if (cause instanceof MarkedYamlEngineException marked) {
@@ -145,6 +174,8 @@ final class ItemReader {
         problem = "not valid YAML: " + marked.getProblem();
       } else if (cause instanceof CharacterCodingException) {
         problem = "the file is not UTF-8 text; save it as UTF-8";
+      } else if (cause instanceof MeteredInput.TooLarge) {
+        problem = nullToEmpty(cause.getMessage());
       } else if (cause instanceof IOException) {
         problem = "cannot be read: " + cause.getMessage();
       }
@@ -159,6 +190,9 @@ final class ItemReader {
       } else if (token == JsonToken.START_OBJECT) {
         object("", "");
       } else if (token != JsonToken.VALUE_NULL && !parser.getString().isEmpty()) {
+        if (parser.getString().contains(":\u00a0")) {
+          throw error("", "has a no-break space after a key; use a plain space");
+        }
         throw error(
             "", "is not a Kubernetes object; use a manifest, or kubectl's -o json or -o yaml");
       }
@@ -178,7 +212,10 @@ final class ItemReader {
   /** Reads an object, or a list of them. The API's own lists name the kind of their items. */
   private void object(String path, String impliedKind) {
     int line = line();
+    in.startObject();
     values = 0;
+    skipped = 0;
+    hasAnchor = isNewAnchor();
     badQuantity = null;
     ObjectNode tree = JsonNodeFactory.instance.objectNode();
     boolean list = false;
@@ -192,21 +229,44 @@ final class ItemReader {
         put(tree, "", key);
       }
     }
+    anchored += hasAnchor && !list ? values : 0;
+    if (anchored > MAX_ANCHORED) {
+      throw error(
+          path, "objects with anchors have over " + MAX_ANCHORED + " values; write them out");
+    }
     String kind = tree.path("kind").asString(impliedKind);
     if (list || kind.endsWith("List")) {
       return;
     }
-    Item item = new Item(file, line, path, kind, tree, Optional.ofNullable(badQuantity));
+    Item item =
+        new Item(file, line, path, kind, tree, values - skipped, Optional.ofNullable(badQuantity));
     if (kind.isEmpty()) {
       throw item.error("kind", "is missing; say what this is, such as Node, Pod or Job");
     }
+    if (!KINDS.contains(kind)) {
+      checkSpelling(item);
+    }
     consumer.accept(item);
+  }
+
+  /** Other kinds are passed over, so a misspelt node or pod would vanish without a word. */
+  private static void checkSpelling(Item item) {
+    String letters =
+        CharMatcher.forPredicate(Character::isLetterOrDigit)
+            .retainFrom(Normalizer.normalize(item.kind(), Normalizer.Form.NFKC));
+    for (String known : KINDS) {
+      if (Ascii.equalsIgnoreCase(known, letters)) {
+        throw item.error(
+            "kind", "is \"" + Ascii.truncate(item.kind(), 40, "...") + "\"; write " + known);
+      }
+    }
   }
 
   private void put(ObjectNode parent, String parentKey, String key) {
     JsonToken token = parser.currentToken();
     if (token.isStructStart() && BULKY.contains(key)) {
-      parser.skipChildren();
+      count(key);
+      skip(key);
       return;
     }
     if (AMOUNTS.contains(parentKey)
@@ -226,10 +286,37 @@ final class ItemReader {
     }
   }
 
-  private JsonNode value(String key) {
+  /** What is passed over counts too, since aliases can make it endless. */
+  private void skip(String key) {
+    for (int depth = 1; depth > 0; ) {
+      JsonToken token = parser.nextToken();
+      if (token.isStructEnd()) {
+        depth--;
+      } else if (token != JsonToken.PROPERTY_NAME) {
+        depth += token.isStructStart() ? 1 : 0;
+        skipped++;
+        count(key);
+      }
+    }
+  }
+
+  private boolean isNewAnchor() {
+    Object anchor = parser.getObjectId();
+    return anchor != null && anchors.add(anchor);
+  }
+
+  private void count(String key) {
+    hasAnchor |= isNewAnchor();
     if (++values > MAX_VALUES) {
       throw error(key, "the object is too large; the limit is " + MAX_VALUES + " values");
     }
+    if (++valuesInFile > in.total() + MAX_ALIASED) {
+      throw error(key, "aliases repeat over " + MAX_ALIASED + " values; write the objects out");
+    }
+  }
+
+  private JsonNode value(String key) {
+    count(key);
     JsonToken token = parser.currentToken();
     if (token == JsonToken.START_OBJECT) {
       ObjectNode object = JsonNodeFactory.instance.objectNode();

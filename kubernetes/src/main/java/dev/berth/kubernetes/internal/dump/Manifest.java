@@ -41,6 +41,10 @@ public final class Manifest {
 
   private static final int MAX_PODS = 50_000;
 
+  // Unlike a dump's, a manifest's objects all stay in memory, and each pod copies its template.
+  private static final int MAX_VALUES = 250_000;
+  private static final int MAX_POD_VALUES = 5_000_000;
+
   /**
    * One workload's pods.
    *
@@ -53,6 +57,8 @@ public final class Manifest {
   private final List<Template> templates = new ArrayList<>();
   private final List<Item> others = new ArrayList<>();
   private int podCount;
+  private int values;
+  private long podValues;
 
   private Manifest() {}
 
@@ -79,6 +85,10 @@ public final class Manifest {
   }
 
   private void add(Item item) {
+    values += item.values();
+    if (values > MAX_VALUES) {
+      throw item.error("", "the manifest is too large; the limit is " + MAX_VALUES + " values");
+    }
     boolean builtIn = Set.of("", "apps", "batch").contains(item.group());
     switch (builtIn ? item.kind() : "") {
       case "Pod" -> {
@@ -126,6 +136,10 @@ public final class Manifest {
       throw item.error(
           "", "the manifest makes too many pods and other objects; the limit is " + MAX_PODS);
     }
+    if (podValues > MAX_POD_VALUES) {
+      throw item.error(
+          "", "the pods have over " + MAX_POD_VALUES + " values in all; ask about fewer replicas");
+    }
   }
 
   private static int count(Item item, String key, @Nullable Integer stated, int usual) {
@@ -166,6 +180,7 @@ public final class Manifest {
     pin(template.getSpec());
     templates.add(new Template(item, metadata, template.getSpec(), count));
     podCount += count;
+    podValues += (long) count * item.values();
   }
 
   private static String specKey(Item item) {

@@ -6,16 +6,15 @@ import dev.berth.core.decision.Reason;
 import dev.berth.core.decision.ReasonCode;
 import dev.berth.core.model.Placement;
 import dev.berth.core.model.Pod;
-import dev.berth.core.model.Resource;
 import dev.berth.formats.config.Policy;
 import dev.berth.gang.Dispatcher;
 import dev.berth.gang.model.Action;
 import dev.berth.gang.model.Gang;
 import dev.berth.gang.model.GangStatus;
 import dev.berth.gang.model.PlacementRecord;
+import dev.berth.kubernetes.internal.report.Wording;
 import dev.berth.kubernetes.internal.translate.Gangs;
 import dev.berth.kubernetes.internal.translate.Names;
-import dev.berth.kubernetes.internal.translate.Nodes;
 import dev.berth.kubernetes.internal.translate.Refusal;
 import dev.berth.kubernetes.internal.translate.TranslatedPod;
 import java.time.Instant;
@@ -25,8 +24,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Plays the host for a manifest: every start succeeds, and every evicted pod leaves at once. */
@@ -106,10 +103,9 @@ final class Rehearsal {
               "the gang would have over " + Gang.MAX_MEMBERS + " pods; split it"));
     } else if (refusal.isEmpty()) {
       dispatcher.submit(Gangs.of(members).withSubmittedAt(cluster.time()));
-    } else if (refusal.get().cause() == Refusal.Cause.MISSING_POD_GROUP) {
-      unready.put(gang, Reason.of(ReasonCode.TOO_FEW_MEMBERS, gang, refusal.get().message()));
     } else {
-      rejected.put(gang, Reason.of(ReasonCode.INVALID_REQUEST, gang, refusal.get().message()));
+      Reason reason = Reason.of(refusal.get().code(), gang, refusal.get().message());
+      (reason.code() == ReasonCode.INVALID_REQUEST ? rejected : unready).put(gang, reason);
     }
   }
 
@@ -167,36 +163,6 @@ final class Rehearsal {
         status.filter(GangStatus::guaranteed).isPresent(),
         placements,
         waiting,
-        readable(reasons));
-  }
-
-  /**
-   * Leaves out a vendor's shortage that only repeats that of {@code gpu}, and the manifest's UID.
-   */
-  private static List<Reason> readable(List<Reason> reasons) {
-    Set<Integer> shortOfCards =
-        reasons.stream()
-            .filter(reason -> reason.subject().equals(Resource.GPU.name()))
-            .map(Reason::nodes)
-            .collect(Collectors.toSet());
-    return reasons.stream()
-        .filter(
-            reason ->
-                !Nodes.countsCards(reason.subject())
-                    || reason.code() != ReasonCode.INSUFFICIENT_RESOURCE
-                    || !shortOfCards.contains(reason.nodes()))
-        .map(Rehearsal::withoutUid)
-        .toList();
-  }
-
-  private static Reason withoutUid(Reason reason) {
-    String uid = "#" + Manifest.UID;
-    Reason plain =
-        Reason.of(
-                reason.code(), reason.subject().replace(uid, ""), reason.message().replace(uid, ""))
-            .withNodes(reason.nodes())
-            .withEvictionCouldHelp(reason.evictionCouldHelp())
-            .withNewNodesCouldHelp(reason.newNodesCouldHelp());
-    return reason.shortage().map(plain::withShortage).orElse(plain);
+        Wording.readable(reasons));
   }
 }

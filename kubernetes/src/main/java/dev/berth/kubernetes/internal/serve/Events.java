@@ -3,6 +3,7 @@ package dev.berth.kubernetes.internal.serve;
 import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.base.Ascii;
+import dev.berth.kubernetes.internal.report.Wording;
 import dev.berth.kubernetes.internal.wire.Json;
 import io.fabric8.kubernetes.api.model.ObjectReference;
 import java.time.Instant;

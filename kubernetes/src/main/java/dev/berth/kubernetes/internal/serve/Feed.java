@@ -5,6 +5,7 @@ import com.google.common.cache.CacheBuilder;
 import dev.berth.core.model.Placement;
 import dev.berth.formats.config.Policy;
 import dev.berth.kubernetes.internal.translate.Names;
+import dev.berth.kubernetes.internal.translate.Nodes;
 import dev.berth.kubernetes.internal.translate.TranslatedPod;
 import dev.berth.kubernetes.internal.wire.Embedded;
 import io.fabric8.kubernetes.api.model.Pod;
@@ -23,14 +24,16 @@ final class Feed {
 
   private final Books books;
   private final Reconciler reconciler;
+  private final Events events;
   private final Set<Crew> changed = new LinkedHashSet<>();
 
   /** Keeps a late filter call from bringing a pod back. */
   private final Cache<String, Boolean> deleted =
       CacheBuilder.newBuilder().maximumSize(20_000).build();
 
-  Feed(Books books) {
+  Feed(Books books, Events events) {
     this.books = books;
+    this.events = events;
     this.reader = new PodReader(books.settings.schedulerNames());
     this.reconciler = new Reconciler(books, reader);
   }
@@ -143,6 +146,7 @@ final class Feed {
       books.after(Duration.ofSeconds(1), () -> rereadIfTracked(pod));
       return;
     }
+    warnIfBypassed(pod, translated);
     pod.translated = translated;
     if (moves) {
       leave(pod);
@@ -150,6 +154,26 @@ final class Feed {
       join(pod);
     }
     touch(pod);
+  }
+
+  /** A pod that asks for cards only by annotation has nothing else to keep it off a full node. */
+  private void warnIfBypassed(Tracked pod, TranslatedPod now) {
+    if (!books.settings.stateless()
+        && pod.translated.phase() == TranslatedPod.Phase.PENDING
+        && now.phase() == TranslatedPod.Phase.BOUND
+        && now.record().isEmpty()
+        && !pod.binding
+        && pod.boundTo.isEmpty()
+        && !now.pod().kind().permanent()
+        && !now.pod().gpuClaims().isEmpty()
+        && now.pod().requests().names().stream()
+            .noneMatch(asked -> Nodes.countsCards(asked.name()))) {
+      events.warning(
+          pod.reference(),
+          "Bypassed",
+          "was bound without Berth, so its cards were not checked; use a scheduler whose extender"
+              + " has no managedResources");
+    }
   }
 
   private void rereadIfTracked(Tracked pod) {

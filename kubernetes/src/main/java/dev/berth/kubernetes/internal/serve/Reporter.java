@@ -2,6 +2,7 @@ package dev.berth.kubernetes.internal.serve;
 
 import dev.berth.gang.model.Action;
 import dev.berth.gang.model.GangStatus;
+import dev.berth.kubernetes.internal.report.Wording;
 import dev.berth.topology.Audit;
 import io.fabric8.kubernetes.api.model.ObjectReference;
 import java.time.Duration;

@@ -21,8 +21,10 @@ import org.jspecify.annotations.Nullable;
 
 /** Turns an HTTP request into a call on the current term. Thread-safe. */
 public final class Routes {
-  /** Room for 5,000 whole Nodes of a busy cluster. */
-  static final int MAX_BODY = 128 << 20;
+  /**
+   * Room for 5,000 whole Nodes of a busy cluster, unless reading and echoing would fill the heap.
+   */
+  static final int MAX_BODY = (int) Math.min(128 << 20, Runtime.getRuntime().maxMemory() / 8);
 
   private static final int MAX_BIND_BODY = 64 << 10;
   private static final String VERBS = "/extender/";

@@ -2,6 +2,7 @@ package dev.berth.kubernetes.internal.serve;
 
 import dev.berth.core.decision.NodeVerdict;
 import dev.berth.gang.model.Gang;
+import dev.berth.kubernetes.internal.report.Wording;
 import dev.berth.kubernetes.internal.translate.TranslatedPod;
 import dev.berth.kubernetes.internal.wire.Offer;
 import dev.berth.kubernetes.internal.wire.Replies;
@@ -38,7 +39,7 @@ final class StatelessVerbs {
           if (verdict == null) {
             return UNKNOWN_NODE;
           }
-          return verdict.fits() ? null : Phrases.ofNode(Wording.distinct(verdict.reasons()).get(0));
+          return verdict.fits() ? null : Phrases.ofNode(Wording.readable(verdict.reasons()).get(0));
         });
   }
 

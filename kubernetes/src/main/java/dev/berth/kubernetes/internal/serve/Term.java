@@ -52,10 +52,10 @@ final class Term {
     Dispatcher dispatcher = Dispatcher.builder().sharing(queues).build();
     books = new Books(dispatcher, queues, settings, metrics, inCharge);
     Outbox outbox = new Outbox(books, api, lanes);
-    feed = new Feed(books);
+    events = new Events(books, outbox);
+    feed = new Feed(books, events);
     fixtures = new Fixtures(books, feed);
     plans = new Plans(books, feed);
-    events = new Events(books, outbox);
     reporter = new Reporter(books, events, feed.reader);
     waker = new Waker(books, outbox);
     gates = new Gates(books, outbox);

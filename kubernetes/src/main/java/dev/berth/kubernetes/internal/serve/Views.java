@@ -2,16 +2,18 @@ package dev.berth.kubernetes.internal.serve;
 
 import dev.berth.core.decision.NodeVerdict;
 import dev.berth.core.decision.Reason;
-import dev.berth.core.decision.Shortage;
+import dev.berth.core.decision.ReasonCode;
 import dev.berth.core.model.Gpu;
-import dev.berth.core.model.Placement;
 import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resource;
 import dev.berth.core.model.Resources;
 import dev.berth.gang.model.Gang;
 import dev.berth.gang.model.GangStatus;
 import dev.berth.gang.model.Member;
+import dev.berth.kubernetes.internal.report.Shapes;
+import dev.berth.kubernetes.internal.report.Wording;
 import dev.berth.kubernetes.internal.translate.Names;
+import dev.berth.kubernetes.internal.translate.Refusal;
 import dev.berth.kubernetes.internal.wire.BadRequest;
 import dev.berth.queue.Demand;
 import dev.berth.queue.QueueUsage;
@@ -20,7 +22,6 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
@@ -41,13 +42,17 @@ final class Views {
             .orElseThrow(
                 () -> new BadRequest(404, "no such pod is known; ask for pod=NAMESPACE/NAME"));
     String name = pod.key;
-    Map<String, Object> view = object("pod", namespaceAndName, "state", state(pod));
-    books.dispatcher.placement(name).ifPresent(held -> view.putAll(placement(held)));
+    Map<String, Object> view = object("name", namespaceAndName, "state", state(pod));
+    books
+        .dispatcher
+        .placement(name)
+        .ifPresent(held -> view.putAll(Shapes.pod(held, Names::withoutUid)));
     Optional<GangStatus> status = books.dispatcher.status(pod.crew().name);
     if (pod.stage == Tracked.Stage.SUBMITTED || pod.stage == Tracked.Stage.BOUND) {
-      view.put("reasons", reasons(status.map(gang -> gang.reasonsFor(name)).orElse(List.of())));
+      List<Reason> reasons = status.map(gang -> gang.reasonsFor(name)).orElse(List.of());
+      view.put("reasons", Shapes.reasons(Wording.readable(reasons)));
     } else {
-      view.put("reasons", List.of(object("code", pod.stage.name(), "message", pod.whySetAside)));
+      view.put("reasons", whySetAside(pod));
     }
     status.ifPresent(gang -> view.put("gang", gang(gang)));
     Gang terms = pod.crew().terms;
@@ -57,7 +62,7 @@ final class Views {
       // No pod's name has a space, so this one is not in use.
       Member alike = Member.of(pod.translated.pod().withName(name + " explained"));
       List<NodeVerdict> verdicts = books.dispatcher.verdicts(terms.withMembers(List.of(alike)));
-      view.put("nodes", verdicts.stream().map(Views::verdict).toList());
+      view.put("nodes", Shapes.verdicts(verdicts, Wording::readable));
     }
     return view;
   }
@@ -78,60 +83,36 @@ final class Views {
     };
   }
 
+  /** A refusal has the code that {@code berth fit} gives it. The other two are the extender's. */
+  private static List<Map<String, Object>> whySetAside(Tracked pod) {
+    if (pod.stage == Tracked.Stage.NEW || pod.stage == Tracked.Stage.ENDED) {
+      return List.of();
+    }
+    ReasonCode code =
+        pod.translated.refusal().map(Refusal::code).orElse(ReasonCode.INVALID_REQUEST);
+    Map<String, Object> reason =
+        Shapes.reason(Reason.of(code, Names.withoutUid(pod.crew().name), pod.whySetAside));
+    if (pod.stage != Tracked.Stage.REJECTED) {
+      reason.put("code", pod.stage.name());
+    }
+    return List.of(reason);
+  }
+
   private static Map<String, Object> gang(GangStatus status) {
-    Map<String, Object> view =
-        object(
-            "name",
-            Names.withoutUid(status.gang()),
-            "state",
-            status.state().name().toLowerCase(Locale.ROOT));
-    view.put("guaranteed", status.guaranteed());
+    Map<String, Object> view = new LinkedHashMap<>();
+    view.put("name", Names.withoutUid(status.gang()));
+    view.putAll(
+        Shapes.job(
+            status.state(),
+            status.guaranteed(),
+            status.placements(),
+            status.waiting(),
+            Wording.readable(status.reasons()),
+            Names::withoutUid));
     view.put("minimum", status.minimum());
     view.put("fitted", status.fitted());
-    view.put("pods", status.placements().stream().map(Views::placement).toList());
-    view.put("waiting", status.waiting().stream().map(Names::withoutUid).toList());
-    view.put("reasons", reasons(status.reasons()));
     status.blockedBy().ifPresent(pod -> view.put("blockedBy", Names.withoutUid(pod)));
-    status.expectedStart().ifPresent(time -> view.put("expectedStart", time.toString()));
-    return view;
-  }
-
-  private static Map<String, Object> placement(Placement held) {
-    Map<String, Object> view =
-        object("pod", Names.withoutUid(held.pod().name()), "node", held.node());
-    view.put("gpus", held.gpus().toList());
-    return view;
-  }
-
-  private static Map<String, Object> verdict(NodeVerdict verdict) {
-    Map<String, Object> view = object("node", verdict.node(), "fits", verdict.fits());
-    view.put("reasons", reasons(verdict.reasons()));
-    Map<String, Double> scores = new LinkedHashMap<>();
-    verdict.scores().forEach(part -> scores.put(part.name(), part.score()));
-    view.put("scores", scores);
-    return view;
-  }
-
-  private static List<Map<String, Object>> reasons(List<Reason> reasons) {
-    return Wording.distinct(reasons).stream().map(Views::reason).toList();
-  }
-
-  private static Map<String, Object> reason(Reason reason) {
-    Map<String, Object> view =
-        object("code", reason.code().name(), "message", Wording.plain(reason.message()));
-    view.put("subject", Wording.plain(reason.subject()));
-    view.put("nodes", reason.nodes());
-    reason.shortage().ifPresent(shortage -> view.put("shortage", shortage(shortage)));
-    view.put("evictionCouldHelp", reason.evictionCouldHelp());
-    view.put("newNodesCouldHelp", reason.newNodesCouldHelp());
-    return view;
-  }
-
-  private static Map<String, Object> shortage(Shortage shortage) {
-    Resource resource = shortage.resource();
-    Map<String, Object> view =
-        object("resource", resource.name(), "asked", resource.format(shortage.asked()));
-    view.put("free", resource.format(shortage.free()));
+    status.expectedStart().ifPresent(time -> view.put("expectedStartAt", time.toString()));
     return view;
   }
 
@@ -139,10 +120,10 @@ final class Views {
     Demand demand = books.queues.demand();
     Map<String, Object> view =
         object("pods", names(demand.pods()), "heldByQuota", names(demand.heldByQuota()));
-    Map<String, String> total = new TreeMap<>();
+    Map<String, Long> total = new TreeMap<>();
     Resources sum = demand.total();
-    sum.names().forEach(resource -> total.put(resource.name(), resource.format(sum.get(resource))));
-    view.put("total", total);
+    sum.names().forEach(resource -> total.put(resource.name(), sum.get(resource)));
+    view.put("requests", total);
     return view;
   }
 
@@ -151,29 +132,7 @@ final class Views {
   }
 
   Map<String, Object> audit() {
-    Audit audit = books.dispatcher.audit();
-    return object(
-        "audit",
-        audit.findings().stream().map(Views::finding).toList(),
-        "safeSkus",
-        audit.safeSkus().stream().map(Views::safeSku).toList());
-  }
-
-  private static Map<String, Object> finding(Audit.Finding finding) {
-    Map<String, Object> view =
-        object("node", finding.node(), "resource", finding.resource().name());
-    view.put("strandedGpus", finding.strandedGpus());
-    view.put("tenants", finding.tenants());
-    view.put("message", finding.message());
-    return view;
-  }
-
-  private static Map<String, Object> safeSku(Audit.SafeSku sku) {
-    Map<String, Object> view =
-        object("cardType", sku.cardType(), "resource", sku.resource().name());
-    view.put("perGpu", sku.resource().format(sku.perGpu()));
-    view.put("limitingNode", sku.limitingNode());
-    return view;
+    return Shapes.audit(books.dispatcher.audit());
   }
 
   /** Sets the gauges. */

@@ -6,19 +6,26 @@ import static java.util.Objects.requireNonNullElseGet;
 
 import com.google.common.base.Ascii;
 import com.google.common.base.CharMatcher;
+import com.google.common.collect.Range;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.PodSpec;
 import io.fabric8.kubernetes.api.model.Quantity;
+import java.time.DateTimeException;
+import java.time.Instant;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Reads fields that Kubernetes leaves out when they are empty. */
 final class Fields {
   private static final int MAX_QUOTED = 80;
+  private static final Range<Instant> TIMES =
+      Range.closedOpen(
+          Instant.parse("0000-01-01T00:00:00Z"), Instant.parse("+10000-01-01T00:00:00Z"));
 
   private Fields() {}
 
@@ -56,5 +63,18 @@ final class Fields {
   static String quoted(@Nullable String text) {
     String cut = Ascii.truncate(nullToEmpty(text), MAX_QUOTED, "...");
     return '"' + CharMatcher.javaIsoControl().replaceFrom(cut, ' ') + '"';
+  }
+
+  /** Whether Kubernetes could write a time. Adding to one far past its years would overflow. */
+  static boolean isPlausible(Instant time) {
+    return TIMES.contains(time);
+  }
+
+  static Optional<Instant> time(String text) {
+    try {
+      return Optional.of(Instant.parse(text)).filter(Fields::isPlausible);
+    } catch (DateTimeException e) {
+      return Optional.empty();
+    }
   }
 }

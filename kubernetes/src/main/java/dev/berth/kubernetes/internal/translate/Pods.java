@@ -13,8 +13,6 @@ import dev.berth.gang.model.Gang;
 import dev.berth.gang.model.Member;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.PodSpec;
-import java.time.DateTimeException;
-import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -164,14 +162,16 @@ public final class Pods {
 
   private Gang dated(Gang.Builder gang) {
     String created = metadata.getCreationTimestamp();
-    try {
-      return (created == null ? gang : gang.submittedAt(Instant.parse(created))).build();
-    } catch (DateTimeException e) {
-      faults.add(
-          Refusal.Cause.BAD_SPEC,
-          "metadata.creationTimestamp",
-          "is " + quoted(created) + "; leave it out");
-      return gang.build();
+    if (created != null) {
+      Fields.time(created)
+          .ifPresentOrElse(
+              gang::submittedAt,
+              () ->
+                  faults.add(
+                      Refusal.Cause.BAD_SPEC,
+                      "metadata.creationTimestamp",
+                      "is " + quoted(created) + "; leave it out"));
     }
+    return gang.build();
   }
 }

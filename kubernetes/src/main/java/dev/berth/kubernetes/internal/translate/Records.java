@@ -31,7 +31,8 @@ final class Records {
       Optional<HivedSpec> hived) {
     try {
       return find(metadata, annotations, node, claims, hived)
-          .filter(record -> fits(record, claims));
+          .filter(record -> fits(record, claims))
+          .filter(record -> record.startedAt().map(Fields::isPlausible).orElse(true));
     } catch (IllegalArgumentException e) {
       return Optional.empty();
     }

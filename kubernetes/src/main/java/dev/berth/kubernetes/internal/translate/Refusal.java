@@ -1,5 +1,7 @@
 package dev.berth.kubernetes.internal.translate;
 
+import dev.berth.core.decision.ReasonCode;
+
 /**
  * Why a pod is not given to the dispatcher.
  *
@@ -26,5 +28,12 @@ public record Refusal(Cause cause, String message) {
   /** A fixed text for filter replies, with no number, name or percent sign. */
   public String phrase() {
     return cause.phrase;
+  }
+
+  /** The code under which JSON reports it. */
+  public ReasonCode code() {
+    return cause == Cause.MISSING_POD_GROUP
+        ? ReasonCode.TOO_FEW_MEMBERS
+        : ReasonCode.INVALID_REQUEST;
   }
 }

@@ -6,23 +6,16 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.base.CharMatcher;
 import com.google.common.primitives.Ints;
+import dev.berth.formats.internal.text.Times;
 import dev.berth.gang.model.Gang;
-import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 
 /** Reads the terms in Berth's own annotations. They win over those of any other style. */
 final class Terms {
   private static final int MAX_NAME = 317;
-  private static final Pattern TIME_PART =
-      Pattern.compile("\\G(\\d{1,9}(?:\\.\\d{1,9})?) ?(ms|s|m|h|d) ?");
-  private static final Map<String, Long> MILLIS =
-      Map.of("ms", 1L, "s", 1000L, "m", 60_000L, "h", 3_600_000L, "d", 86_400_000L);
-  private static final BigDecimal LONGEST = BigDecimal.valueOf(Duration.ofDays(36_500).toMillis());
 
   private final Map<String, String> annotations;
   private final Faults faults;
@@ -88,18 +81,11 @@ final class Terms {
   }
 
   private static Duration time(String text) {
-    BigDecimal millis = BigDecimal.ZERO;
-    int end = 0;
-    for (Matcher part = TIME_PART.matcher(text); part.find(); end = part.end()) {
-      BigDecimal unit = BigDecimal.valueOf(MILLIS.getOrDefault(part.group(2), 0L));
-      millis = millis.add(new BigDecimal(part.group(1)).multiply(unit));
-    }
+    Duration time = Times.parse(text).orElse(Duration.ZERO);
     checkArgument(
-        end == text.length()
-            && millis.compareTo(BigDecimal.ONE) >= 0
-            && millis.compareTo(LONGEST) <= 0,
+        !time.isZero(),
         "is %s; use a time with its unit, such as 90s, 10m, 1h30m or 2d, up to 100 years",
         quoted(text));
-    return Duration.ofMillis(millis.longValue());
+    return time;
   }
 }

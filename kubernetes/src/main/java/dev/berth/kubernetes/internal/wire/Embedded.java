@@ -9,6 +9,8 @@ import tools.jackson.core.JsonParser;
 
 /** A Pod or Node inside a request. Only its identity is read until more is needed. */
 public final class Embedded {
+  private static final int MAX_BYTES = 8 << 20;
+  private static final int MAX_VALUES = 200_000;
   private static final KubernetesSerialization KUBERNETES = new KubernetesSerialization();
 
   private final byte[] body;
@@ -39,6 +41,12 @@ public final class Embedded {
     object.end = (int) in.currentTokenLocation().getByteOffset() + 1;
     if (object.start < 0) {
       throw new BadRequest("the body is not UTF-8; send it in that encoding");
+    }
+    int length = object.end - object.start;
+    if (length > MAX_BYTES
+        || (length > MAX_VALUES && Json.values(body, object.start, object.end) > MAX_VALUES)) {
+      throw new BadRequest(
+          413, what + " is too large; the limits are 8 MiB and " + MAX_VALUES + " values");
     }
     if (object.name.isBlank()) {
       throw new BadRequest(what + " has no metadata.name; give it one");

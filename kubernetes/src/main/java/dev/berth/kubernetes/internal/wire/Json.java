@@ -9,14 +9,28 @@ import tools.jackson.core.JacksonException;
 import tools.jackson.core.JsonGenerator;
 import tools.jackson.core.JsonParser;
 import tools.jackson.core.JsonToken;
+import tools.jackson.core.StreamReadConstraints;
+import tools.jackson.core.exc.StreamConstraintsException;
+import tools.jackson.core.json.JsonFactory;
 import tools.jackson.databind.DeserializationFeature;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.databind.json.JsonMapper;
 
 /** Reads envelopes and writes replies. Like Go, it matches an envelope's keys in any case. */
 public final class Json {
+  private static final int MAX_DEPTH = 100;
+  private static final int MAX_STRING = 8 << 20;
   private static final JsonMapper MAPPER =
-      JsonMapper.builder().disable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS).build();
+      JsonMapper.builder(
+              JsonFactory.builder()
+                  .streamReadConstraints(
+                      StreamReadConstraints.builder()
+                          .maxNestingDepth(MAX_DEPTH)
+                          .maxStringLength(MAX_STRING)
+                          .build())
+                  .build())
+          .disable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
+          .build();
 
   /** Where the parser would say that it is not quoting the body. */
   private static final Pattern SOURCE = Pattern.compile("Source: [^;]*; ");
@@ -50,10 +64,24 @@ public final class Json {
       if (in.nextToken() != null) {
         throw new BadRequest("the body goes on after its object; send one JSON object");
       }
+    } catch (StreamConstraintsException e) {
+      throw new BadRequest(
+          "the body is past a limit: " + e.getOriginalMessage().replaceFirst(", from `.*`", ""));
     } catch (JacksonException e) {
       throw new BadRequest(
           "the body is not JSON: " + SOURCE.matcher(e.getOriginalMessage()).replaceAll(""));
     }
+  }
+
+  /** Counts the values, at any depth, in a part of a body that has been read once. */
+  static int values(byte[] body, int start, int end) {
+    int values = 0;
+    try (JsonParser in = MAPPER.createParser(body, start, end - start)) {
+      for (JsonToken token = in.nextToken(); token != null; token = in.nextToken()) {
+        values += token.isScalarValue() || token.isStructStart() ? 1 : 0;
+      }
+    }
+    return values;
   }
 
   /** Reads the object that the parser is at. A value that {@code field} leaves is passed over. */

@@ -17,6 +17,9 @@ import tools.jackson.core.io.SerializedString;
 
 /** The request of filter and prioritize: a pod, and nodes by name or in full. */
 public final class Offer {
+  private static final int MAX_NODES = 100_000;
+  private static final int MAX_NAME = 253;
+
   private final List<String> names = new ArrayList<>();
   private @Nullable Embedded pod;
 
@@ -50,7 +53,8 @@ public final class Offer {
     String problem = "NodeNames must be a list of strings";
     Json.expect(in, JsonToken.START_ARRAY, problem);
     while (in.nextToken() != JsonToken.END_ARRAY) {
-      names.add(Json.string(in, problem));
+      names.add(checkName(Json.string(in, problem)));
+      checkCount(names);
     }
   }
 
@@ -64,11 +68,26 @@ public final class Offer {
             Json.expect(in, JsonToken.START_ARRAY, "Nodes.items must be a list");
             while (in.nextToken() != JsonToken.END_ARRAY) {
               items.add(Embedded.read(body, in, "an item of Nodes"));
+              checkCount(items);
             }
           }
         });
-    items.forEach(node -> names.add(node.name()));
+    items.forEach(node -> names.add(checkName(node.name())));
+    checkCount(names);
     nodes = items;
+  }
+
+  private static String checkName(String node) {
+    if (node.length() > MAX_NAME) {
+      throw new BadRequest("a node's name is too long; the limit is " + MAX_NAME + " characters");
+    }
+    return node;
+  }
+
+  private static void checkCount(List<?> nodes) {
+    if (nodes.size() > MAX_NODES) {
+      throw new BadRequest(413, "the request offers too many nodes; the limit is " + MAX_NODES);
+    }
   }
 
   public Embedded pod() {

@@ -3,10 +3,8 @@ package dev.berth.kubernetes.internal.wire;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.TreeMap;
 
 /** The replies that do not depend on how nodes were offered. */
@@ -27,15 +25,15 @@ public final class Replies {
 
   /** Answers a request of preempt, of either mode, with no victims on any node. */
   public static byte[] veto(byte[] request) {
-    Set<String> keys = new HashSet<>();
+    List<Embedded> pod = new ArrayList<>();
     Json.readEnvelope(
         request,
         (key, in) -> {
-          if (keys.add(key) && key.equals("pod")) {
-            Embedded.read(request, in, "Pod");
+          if (pod.isEmpty() && key.equals("pod")) {
+            pod.add(Embedded.read(request, in, "Pod"));
           }
         });
-    if (!keys.contains("pod")) {
+    if (pod.isEmpty()) {
       throw new BadRequest("the request has no Pod; send kube-scheduler's ExtenderPreemptionArgs");
     }
     return "{\"NodeNameToMetaVictims\":{}}".getBytes(UTF_8);

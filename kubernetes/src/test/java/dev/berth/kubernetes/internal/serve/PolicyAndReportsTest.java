@@ -9,6 +9,7 @@ import dev.berth.formats.config.Policy;
 import dev.berth.kubernetes.internal.wire.Json;
 import io.fabric8.kubernetes.api.model.OwnerReferenceBuilder;
 import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.PodBuilder;
 import io.fabric8.kubernetes.api.model.PodSchedulingGate;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -81,11 +82,11 @@ class PolicyAndReportsTest {
         .asString()
         .contains("Waiting", "6", "4")
         .containsOnlyOnce("short of gpu")
-        .doesNotContain("#");
+        .doesNotContain("#", "nvidia");
     assertThat(rig.events("job")).hasSize(1);
     JsonNode explained = Json.tree(rig.get("/explain?pod=ml/a"));
     assertThat(explained.at("/reasons/0/code").asString()).isEqualTo("NEVER_FITS");
-    assertThat(explained.at("/nodes/0/reasons/0/shortage/free").asString()).isEqualTo("4");
+    assertThat(explained.at("/nodes/n/reasons/0/free").toString()).isEqualTo("4000");
     assertThat(rig.get("/metrics")).contains("berth_pods{state=\"waiting\"} 1.0");
   }
 
@@ -160,5 +161,56 @@ class PolicyAndReportsTest {
 
     Path misspelt = write(policy.replace("{red: [other]", "{rde: [other]"));
     assertThatThrownBy(() -> rig.term.apply(Policy.read(misspelt))).hasMessageContaining("rde");
+  }
+
+  @Test
+  void reports_giveAmountsAsNumbersUnderTheCommandsKeys() {
+    rig.addNodes(8, "n");
+    rig.show(rig.pod("a", 6), rig.pod("b", 4), rig.pod("c", 1, "min-member", "1000000000"));
+    rig.schedule("a");
+    assertThat(rig.get("/audit")).contains("\"resource\":\"cpu\",\"perGpu\":4000,");
+    assertThat(Json.tree(rig.get("/demand")).at("/requests/gpu").toString()).isEqualTo("4000");
+    assertThat(Json.tree(rig.get("/explain?pod=ml/a")).at("/gang/pods").toString())
+        .isEqualTo("[{\"name\":\"ml/a\",\"node\":\"n\",\"gpus\":[0,1,2,3,4,5]}]");
+    JsonNode waiting = Json.tree(rig.get("/explain?pod=ml/b"));
+    assertThat(waiting.at("/reasons/1").toString())
+        .contains("\"resource\":\"gpu\",\"asked\":4000,\"free\":2000,\"shortfall\":2000");
+    assertThat(waiting.at("/gang/neverFits").toString()).isEqualTo("false");
+    JsonNode refusal = Json.tree(rig.get("/explain?pod=ml/c")).at("/reasons/0");
+    assertThat(refusal.propertyNames()).isEqualTo(waiting.at("/reasons/0").propertyNames());
+    assertThat(refusal.path("code").asString()).isEqualTo("INVALID_REQUEST");
+  }
+
+  @Test
+  void shortageOfCards_isToldOnce() {
+    rig.addNodes(8, "n0", "n1");
+    rig.show(rig.member("a", 6, 3), rig.member("b", 6, 3), rig.member("c", 6, 3));
+    rig.advance(2);
+    assertThat(rig.events("c"))
+        .last()
+        .asString()
+        .contains("is short of gpu on 2 nodes (needs 6, best has 2)")
+        .doesNotContain("nvidia");
+    assertThat(rig.get("/explain?pod=ml/c")).doesNotContain("nvidia", "#");
+  }
+
+  @Test
+  void withinALabelThatNoNodeHas_namesTheLabel() {
+    rig.addNodes(8, "n");
+    rig.show(rig.pod("a", 1, "within", "example.com/rack"));
+    rig.advance(2);
+    assertThat(List.of(rig.events("a").get(0), rig.get("/explain?pod=ml/a")))
+        .allMatch(text -> text.contains("example.com/rack") && !text.contains("are no nodes"));
+  }
+
+  @Test
+  void shareThatIsBoundWithoutBerth_getsAWarning() {
+    rig.addNodes(8, "n");
+    rig.show(rig.pod("ours", 0, "gpu-share", "0.5"), rig.pod("past", 0, "gpu-share", "0.5"));
+    rig.schedule("ours");
+    rig.show(new PodBuilder(rig.pods.get("past")).editSpec().withNodeName("n").endSpec().build());
+    rig.advance(2);
+    assertThat(rig.events("ours")).isEmpty();
+    assertThat(rig.events("past")).singleElement().asString().contains("managedResources");
   }
 }

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.berth.kubernetes.internal.wire.Json;
 import io.fabric8.kubernetes.api.model.Pod;
+import java.io.InputStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -169,5 +170,33 @@ class WireTest {
     stateless.advance(60);
     assertThat(stateless.calls).isEmpty();
     stateless.assertNoFaults();
+  }
+
+  @Test
+  void bodiesPastALimit_areRefused() {
+    String pod = "{\"Pod\":{\"metadata\":{\"name\":\"a\"},\"spec\":%s}%s}";
+    assertThat(rig.post("filter", pod.formatted("[".repeat(99) + "]".repeat(99), "")))
+        .contains("nesting depth (101) exceeds the maximum allowed (100)");
+    assertThat(rig.post("filter", pod.formatted("[" + "{},".repeat(200_000) + "{}]", "")))
+        .contains("Pod is too large");
+    assertThat(rig.post("preempt", pod.formatted("\"" + "x".repeat(8 << 20) + "\"", "")))
+        .contains("Pod is too large");
+    String names = ",\"NodeNames\":[" + "\"n\",".repeat(100_000) + "\"n\"]";
+    assertThat(rig.post("filter", pod.formatted("{}", names))).contains("the limit is 100000");
+    String longName = ",\"NodeNames\":[\"" + "n".repeat(254) + "\"]";
+    assertThat(rig.post("filter", pod.formatted("{}", longName))).contains("the limit is 253");
+    InputStream endless =
+        new InputStream() {
+          @Override
+          public int read() {
+            return 0;
+          }
+
+          @Override
+          public int read(byte[] bytes, int offset, int length) {
+            return length;
+          }
+        };
+    assertThat(rig.send("POST", "/extender/filter", endless).status()).isEqualTo(413);
   }
 }

@@ -8,12 +8,22 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.berth.core.model.GpuClaim;
 import dev.berth.core.model.Node;
 import dev.berth.core.model.Placement;
+import dev.berth.core.model.Pod;
+import dev.berth.formats.config.Policy;
 import dev.berth.gang.Dispatcher;
+import dev.berth.gang.model.Action;
+import dev.berth.gang.model.Gang;
 import dev.berth.gang.model.PlacementRecord;
+import dev.berth.queue.Queues;
+import java.io.IOException;
+import java.lang.reflect.Field;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import net.jqwik.api.Arbitraries;
 import net.jqwik.api.Arbitrary;
 import net.jqwik.api.Combinators;
@@ -21,6 +31,7 @@ import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.Provide;
 import net.jqwik.api.RandomDistribution;
+import net.jqwik.api.lifecycle.BeforeContainer;
 import org.junit.jupiter.api.Test;
 
 class AnnotationFuzzTest {
@@ -42,10 +53,14 @@ class AnnotationFuzzTest {
           Keys.RECORD_UID,
           Keys.HIVED_SPEC,
           Keys.HIVED_CARDS,
+          Keys.HIVED_OLD_CARDS,
           Keys.HIVED_BIND_INFO,
           Keys.GAS_CARDS,
           Keys.GAS_TIME,
           "scheduling.k8s.io/group-name",
+          "scheduling.volcano.sh/group-name",
+          "kubernetes.io/config.mirror",
+          "gpu-fraction",
           "scheduling.volcano.sh/queue-name",
           "volcano.sh/task-spec");
   private static final List<String> VALID =
@@ -61,6 +76,24 @@ class AnnotationFuzzTest {
           "{virtualCluster: v, priority: 1, leafCellNumber: 2, affinityGroup: {name: g, members: [{podNumber: 2, leafCellNumber: 2}]}}",
           "{node: a, leafCellIsolation: [0, 1], affinityGroupBindInfo: [{podPlacements: [{physicalNode: a,"
               + " physicalLeafCellIndices: [0, 1], preassignedCellTypes: [N, N]}]}]}");
+
+  /** Each is well-formed, and many are at the edge of their type. */
+  private static final List<String> RECORD_FIELDS =
+      List.of(
+          "cells=",
+          "cells=NODE:0,1",
+          "cells=G:0|NODE:1",
+          "cells=NODE:63",
+          "cells=:0",
+          "done=:2147483647|w:2147483647",
+          "done=w:0",
+          "backfilled=true",
+          "at=+1000000000-12-31T23:59:59Z",
+          "at=-1000000000-01-01T00:00:00Z",
+          "at=1970-01-01T00:00:00Z",
+          "seq=9223372036854775807",
+          "seq=-9223372036854775808");
+
   private static final List<String> SPLICES =
       List.of(
           "",
@@ -100,6 +133,36 @@ class AnnotationFuzzTest {
           "containers: [{resources: {limits: {nvidia.com/gpu: 2}}}]",
           "containers: [{resources: {limits: {gpu.intel.com/i915: 2, gpu.intel.com/millicores: 500}}}]");
 
+  private static Policy policy = Policy.defaults();
+
+  @BeforeContainer
+  static void readPolicy() throws IOException {
+    Path file = Files.createTempFile("policy", ".yaml");
+    Files.writeString(
+        file,
+        """
+        reserveAfter: 1s
+        queues: [{name: q, guaranteed: {gpu: 2}}]
+        cells:
+          physicalCluster:
+            skuTypes: {G: {gpu: 1}}
+            cellTypes: {NODE: {childCellType: G, childCellNumber: 2, isNodeLevel: true}}
+            physicalCells: [{cellType: NODE, cellAddress: a}]
+          virtualClusters: {v: {virtualCells: [{cellType: NODE, cellNumber: 1}]}}
+        """);
+    policy = Policy.read(file);
+    Files.delete(file);
+  }
+
+  @Test
+  void everyKeyOfAnAnnotation_isFuzzed() throws IllegalAccessException {
+    for (Field key : Keys.class.getFields()) {
+      if (!Set.of(Keys.GPU_MODEL, Keys.HIVED_ENABLE).contains(key.get(null))) {
+        assertThat(KEYS).contains((String) key.get(null));
+      }
+    }
+  }
+
   @Property(seed = "6", tries = 2000)
   void noAnnotationThrows_andABoundPodIsAlwaysBooked(
       @ForAll("annotations") Map<String, String> annotations, @ForAll("specs") String spec) {
@@ -118,8 +181,7 @@ class AnnotationFuzzTest {
     source.getSpec().setNodeName("a");
     TranslatedPod bound = translate(source);
     assertThat(bound.refusal()).isEmpty();
-    Dispatcher dispatcher = Dispatcher.builder().build();
-    dispatcher.putNode(Node.builder("a").gpus(2, "T4").build());
+    Dispatcher dispatcher = dispatcher();
     dispatcher.submit(bound.gang());
     bound
         .record()
@@ -128,6 +190,31 @@ class AnnotationFuzzTest {
             () -> dispatcher.bind(bound.pod(), "a"));
     dispatcher.dispatch(Instant.EPOCH);
     assertThat(dispatcher.placement(bound.name())).map(Placement::node).contains("a");
+
+    // Whatever the record says, the pod's room can be fought over and given back.
+    dispatcher.submit(Gang.of(Pod.builder("rival").gpus(2).priority(5).build()));
+    dispatcher.dispatch(Instant.EPOCH.plusSeconds(10));
+    dispatcher.dispatch(Instant.EPOCH.plusSeconds(20));
+    assertThat(dispatcher.status("rival")).isPresent();
+    dispatcher.gone(bound.name());
+    dispatcher.dispatch(Instant.EPOCH.plusSeconds(30));
+    assertThat(dispatcher.placement("rival")).isPresent();
+
+    if (pending.refusal().isEmpty() && !pending.pod().kind().permanent()) {
+      Dispatcher empty = dispatcher();
+      empty.submit(pending.gang());
+      boolean rejected =
+          empty.dispatch(Instant.EPOCH).stream().anyMatch(Action.Reject.class::isInstance);
+      assertThat(rejected || empty.status(pending.gang().name()).isPresent()).isTrue();
+    }
+  }
+
+  private static Dispatcher dispatcher() {
+    Queues queues = Queues.of();
+    Dispatcher dispatcher = Dispatcher.builder().sharing(queues).build();
+    dispatcher.putNode(Node.builder("a").gpus(2, "G").build());
+    policy.applyTo(dispatcher, queues);
+    return dispatcher;
   }
 
   @Provide
@@ -138,33 +225,51 @@ class AnnotationFuzzTest {
   /** A well-formed set for one style, under a few texts that are damaged, misplaced or random. */
   @Provide
   Arbitrary<Map<String, String>> annotations() {
-    Arbitrary<String> damaged =
-        Combinators.combine(
-                Arbitraries.of(VALID),
-                Arbitraries.integers()
-                    .between(0, 200)
-                    .withDistribution(RandomDistribution.uniform()),
-                Arbitraries.of(SPLICES))
-            .as(
-                (text, at, splice) ->
-                    new StringBuilder(text).insert(at % (text.length() + 1), splice).toString());
     Arbitrary<String> texts =
         Arbitraries.oneOf(
-            damaged, damaged, Arbitraries.of(VALID), Arbitraries.strings().ofMaxLength(40));
-    Arbitrary<Map<String, String>> bases =
+            damaged(Arbitraries.of(VALID)),
+            Arbitraries.of(VALID),
+            Arbitraries.strings().ofMaxLength(40));
+    Arbitrary<String> records =
+        Combinators.combine(
+                Arbitraries.of("v1", "v1;gpus=0,1", "v1;gpus=0,1", "v1;gpus=1,63", "v1;gpus=0|0"),
+                Arbitraries.of(RECORD_FIELDS).list().ofMaxSize(3))
+            .as(
+                (cards, fields) ->
+                    cards + (fields.isEmpty() ? "" : ";") + String.join(";", fields));
+    Arbitrary<Map<String, String>> own =
+        Combinators.combine(
+                Arbitraries.oneOf(records, damaged(records)),
+                Arbitraries.of(Keys.TENANT, Keys.GANG, Keys.ROLE))
+            .as(
+                (text, key) ->
+                    Map.of(Keys.RECORD, text, Keys.RECORD_UID, "u1", key, "v", Keys.RUNTIME, "1s"));
+    Arbitrary<Map<String, String>> foreign =
         Arbitraries.of(
             List.of(
                 Map.of(),
-                Map.of(Keys.RECORD, VALID.get(7), Keys.RECORD_UID, "u1"),
                 Map.of(Keys.HIVED_SPEC, VALID.get(8), Keys.HIVED_BIND_INFO, VALID.get(9)),
+                Map.of(Keys.HIVED_SPEC, VALID.get(8), Keys.HIVED_OLD_CARDS, VALID.get(5)),
                 Map.of(Keys.GAS_CARDS, VALID.get(6), Keys.GAS_TIME, "1")));
-    return Combinators.combine(bases, Arbitraries.maps(Arbitraries.of(KEYS), texts).ofMaxSize(8))
+    return Combinators.combine(
+            Arbitraries.oneOf(own, foreign),
+            Arbitraries.maps(Arbitraries.of(KEYS), texts).ofMaxSize(4))
         .as(
             (base, changes) -> {
               Map<String, String> all = new HashMap<>(base);
               all.putAll(changes);
               return all;
             });
+  }
+
+  private static Arbitrary<String> damaged(Arbitrary<String> texts) {
+    return Combinators.combine(
+            texts,
+            Arbitraries.integers().between(0, 200).withDistribution(RandomDistribution.uniform()),
+            Arbitraries.of(SPLICES))
+        .as(
+            (text, at, splice) ->
+                new StringBuilder(text).insert(at % (text.length() + 1), splice).toString());
   }
 
   @Test

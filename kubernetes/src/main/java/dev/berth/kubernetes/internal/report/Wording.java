@@ -1,0 +1,78 @@
+package dev.berth.kubernetes.internal.report;
+
+import dev.berth.core.decision.Reason;
+import dev.berth.core.decision.ReasonCode;
+import dev.berth.core.model.Resource;
+import dev.berth.kubernetes.internal.translate.Nodes;
+import java.util.List;
+import java.util.regex.Pattern;
+
+/** Puts the dispatcher's reasons as a user of Kubernetes would expect them. */
+public final class Wording {
+  /** The part of a pod's name in the dispatcher that tells it from an earlier one. */
+  private static final Pattern UID = Pattern.compile("(?<=[a-z0-9])#[a-z0-9-]+");
+
+  private Wording() {}
+
+  public static String plain(String text) {
+    return UID.matcher(text).replaceAll("");
+  }
+
+  /** Leaves out UIDs, and the reasons that would repeat another or mislead. */
+  public static List<Reason> readable(List<Reason> reasons) {
+    List<Reason> repeats = repeatsOfGpu(reasons);
+    return reasons.stream()
+        .filter(reason -> !repeats.contains(reason) && !isEmptyDomain(reason, reasons.get(0)))
+        .map(reason -> reworded(reason, repeats))
+        .toList();
+  }
+
+  /**
+   * A vendor's resource counts the cards a second time. Its shortage is news only if it covers more
+   * nodes, as when some have another vendor's cards free.
+   */
+  private static List<Reason> repeatsOfGpu(List<Reason> reasons) {
+    List<Reason> ofGpu =
+        reasons.stream().filter(reason -> reason.subject().equals(Resource.GPU.name())).toList();
+    int nodes = ofGpu.stream().mapToInt(Reason::nodes).sum();
+    return reasons.stream()
+        .filter(reason -> reason.code() == ReasonCode.INSUFFICIENT_RESOURCE)
+        .filter(reason -> Nodes.countsCards(reason.subject()))
+        .filter(reason -> !ofGpu.isEmpty() && reason.nodes() <= nodes)
+        .toList();
+  }
+
+  /** The cluster has nodes, and the gang's cause says that none is in a domain of its level. */
+  private static boolean isEmptyDomain(Reason reason, Reason cause) {
+    return reason.code() == ReasonCode.NO_NODES && !cause.message().contains(reason.message());
+  }
+
+  private static Reason reworded(Reason reason, List<Reason> repeats) {
+    String message = reason.message();
+    for (Reason repeat : repeats) {
+      // A gang's cause lists the shortages too, in one way for a lone pod and another for a member.
+      String ofPod = Pattern.quote(repeat.nodes() + " " + repeat.message());
+      String ofMember = "of " + Pattern.quote(repeat.subject()) + " on \\d+ nodes? \\([^)]*\\)";
+      message =
+          message.replaceFirst("; %1$s|%1$s; | and %2$s|%2$s and ".formatted(ofPod, ofMember), "");
+    }
+    Reason plain =
+        Reason.of(reason.code(), plain(reason.subject()), plain(message))
+            .withNodes(reason.nodes())
+            .withEvictionCouldHelp(reason.evictionCouldHelp())
+            .withNewNodesCouldHelp(reason.newNodesCouldHelp());
+    return reason.shortage().map(plain::withShortage).orElse(plain);
+  }
+
+  /** The gang's cause, then what it does not already say of the nodes. */
+  public static String of(List<Reason> reasons) {
+    StringBuilder text = new StringBuilder();
+    for (Reason reason : readable(reasons)) {
+      String part = (reason.nodes() == 0 ? "" : reason.nodes() + " ") + reason.message();
+      if (text.indexOf(part) < 0) {
+        text.append(text.isEmpty() ? "" : "; ").append(part);
+      }
+    }
+    return text.toString();
+  }
+}
