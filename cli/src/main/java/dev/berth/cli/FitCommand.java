@@ -139,7 +139,8 @@ final class FitCommand implements Callable<Integer> {
     return Shapes.job(
         job.state(),
         job.guaranteed(),
-        job.placements(),
+        Shapes.holding(job.placements()),
+        Shapes.reserved(job.placements()),
         job.waiting(),
         job.reasons(),
         Names::withoutUid);

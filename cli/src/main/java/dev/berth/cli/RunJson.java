@@ -16,7 +16,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
-import java.util.stream.Stream;
 
 /**
  * The JSON of {@code berth run}. Its keys are promised, so each is spelt out here or in {@link
@@ -91,7 +90,8 @@ final class RunJson {
         Shapes.job(
             job.state(),
             job.guaranteed(),
-            Stream.concat(job.pods().stream(), job.reserved().stream()).toList(),
+            job.pods(),
+            job.reserved(),
             job.waiting(),
             job.reasons(),
             UnaryOperator.identity());

@@ -12,7 +12,6 @@ import dev.berth.gang.model.GangStatus;
 import dev.berth.topology.Audit;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
-import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -54,27 +53,24 @@ public final class Shapes {
   /**
    * Returns a job, to which the caller may add keys.
    *
-   * @param placements those that hold a node, and those that are promised one
+   * @param pods those that hold a node, or in a dry run would
+   * @param reserved those that are promised one
    * @param names turns the dispatcher's name for a pod into the user's
    */
   public static Map<String, Object> job(
       Enum<?> state,
       boolean guaranteed,
-      List<Placement> placements,
+      List<Placement> pods,
+      List<Placement> reserved,
       List<String> waiting,
       List<Reason> reasons,
       UnaryOperator<String> names) {
-    List<Map<String, Object>> pods = new ArrayList<>();
-    List<Map<String, Object>> reserved = new ArrayList<>();
-    for (Placement held : placements) {
-      (held.state() == Placement.State.RESERVED ? reserved : pods).add(pod(held, names));
-    }
     Map<String, Object> json = new LinkedHashMap<>();
     json.put("state", Ascii.toLowerCase(state.name()));
     json.put("guaranteed", guaranteed);
-    json.put("pods", pods);
+    json.put("pods", pods.stream().map(held -> pod(held, names)).toList());
     if (!reserved.isEmpty()) {
-      json.put("reserved", reserved);
+      json.put("reserved", reserved.stream().map(held -> pod(held, names)).toList());
     }
     if (!waiting.isEmpty()) {
       json.put("waiting", waiting.stream().map(names).toList());
@@ -85,6 +81,14 @@ public final class Shapes {
           "neverFits", reasons.stream().anyMatch(reason -> reason.code() == ReasonCode.NEVER_FITS));
     }
     return json;
+  }
+
+  public static List<Placement> holding(List<Placement> placements) {
+    return placements.stream().filter(held -> held.state() != Placement.State.RESERVED).toList();
+  }
+
+  public static List<Placement> reserved(List<Placement> placements) {
+    return placements.stream().filter(held -> held.state() == Placement.State.RESERVED).toList();
   }
 
   public static Map<String, Object> pod(Placement held, UnaryOperator<String> names) {

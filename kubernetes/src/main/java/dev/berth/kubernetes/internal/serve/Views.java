@@ -105,7 +105,8 @@ final class Views {
         Shapes.job(
             status.state(),
             status.guaranteed(),
-            status.placements(),
+            Shapes.holding(status.placements()),
+            Shapes.reserved(status.placements()),
             status.waiting(),
             Wording.readable(status.reasons()),
             Names::withoutUid));
