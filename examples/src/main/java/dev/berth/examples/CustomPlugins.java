@@ -16,7 +16,7 @@ import dev.berth.core.plugin.Reads;
 import dev.berth.core.plugin.Score;
 import dev.berth.core.plugin.SearchMode;
 
-/** A filter as a lambda, a score that declares what it reads, and a score that chooses cards. */
+/** Plugins as lambdas, as declared lambdas and as classes, one of which chooses cards. */
 public final class CustomPlugins {
   private CustomPlugins() {}
 
@@ -27,7 +27,25 @@ public final class CustomPlugins {
         (pod, node) -> pod.kind() != Pod.Kind.SERVICE || !"spot".equals(node.label("capacity")));
   }
 
+  /** Keeps a pod that names a region in it. */
+  static Filter inRegion() {
+    return Filter.declared(
+        "inRegion",
+        Reads.NODE_SPEC,
+        pod -> pod.labels().get("region"),
+        (region, node) -> region.equals(node.label("region")));
+  }
+
   /** Prefers the nodes that have the pod's data set on their disks. */
+  static Score dataNearby() {
+    return Score.declared(
+        "dataNearby",
+        Reads.NODE_SPEC,
+        pod -> pod.labels().get("dataset"),
+        (dataset, node) -> dataset.equals(node.label("cached")) ? 100 : 0);
+  }
+
+  /** The same score as a class. */
   static final class DataNearby implements Score {
     @Override
     public NodeScore prepare(Pod pod, ClusterView cluster) {
@@ -66,7 +84,8 @@ public final class CustomPlugins {
     Scheduler scheduler =
         Scheduler.builder()
             .filter(noServicesOnSpot())
-            .score(new DataNearby(), 2)
+            .filter(inRegion())
+            .score(dataNearby(), 2)
             .score(new QuietCards(), 1)
             .searchMode(SearchMode.SELF_CHECK)
             .build();
@@ -83,12 +102,13 @@ public final class CustomPlugins {
   }
 
   private static Node.Builder node(String name) {
-    return Node.builder(name).cpu("32").memory("128Gi").gpus(2, "L4");
+    return Node.builder(name).cpu("32").memory("128Gi").gpus(2, "L4").label("region", "eu");
   }
 
   private static Pod server(String name) {
     return Pod.builder(name)
         .kind(Pod.Kind.SERVICE)
+        .label("region", "eu")
         .label("dataset", "wiki")
         .gpuClaim(GpuClaim.share(250))
         .build();

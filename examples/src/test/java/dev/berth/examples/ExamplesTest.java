@@ -9,6 +9,7 @@ import java.io.IOException;
 import java.io.PrintStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
@@ -19,7 +20,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 /** Each page shows the very lines of its example, and exactly what that prints. */
 class ExamplesTest {
-  record Example(String page, Class<?> source, Consumer<String[]> main) {
+  record Example(String page, Consumer<String[]> main, List<String> sources) {
     @Override
     public String toString() {
       return page;
@@ -28,11 +29,14 @@ class ExamplesTest {
 
   static Stream<Example> examples() {
     return Stream.of(
-        new Example("README.md", Quickstart.class, Quickstart::main),
-        new Example("docs/cells.md", TenantCells.class, TenantCells::main),
-        new Example("docs/plugins.md", CustomPlugins.class, CustomPlugins::main),
-        new Example("docs/testing.md", TestingAScore.class, TestingAScore::main),
-        new Example("docs/reasons.md", ReadingReasons.class, ReadingReasons::main));
+        new Example("README.md", Quickstart::main, List.of("Quickstart")),
+        new Example("docs/cells.md", TenantCells::main, List.of("TenantCells")),
+        new Example("docs/plugins.md", CustomPlugins::main, List.of("CustomPlugins")),
+        new Example(
+            "docs/testing.md",
+            TestingAScore::main,
+            List.of("TestingAScore", "CustomPluginsTest", "PropertiesTest")),
+        new Example("docs/reasons.md", ReadingReasons::main, List.of("ReadingReasons")));
   }
 
   @ParameterizedTest
@@ -44,8 +48,13 @@ class ExamplesTest {
   @ParameterizedTest
   @MethodSource("examples")
   void javaBlocks_areCompiledLines(Example example) throws IOException {
-    String path = "examples/src/main/java/" + example.source().getName().replace('.', '/');
-    List<String> source = read(path + ".java").lines().map(String::strip).toList();
+    List<String> source = new ArrayList<>();
+    for (String name : example.sources()) {
+      String root = name.endsWith("Test") ? "test" : "main";
+      read("examples/src/" + root + "/java/dev/berth/examples/" + name + ".java")
+          .lines()
+          .forEach(line -> source.add(line.strip()));
+    }
 
     assertThat(blocks(example.page(), "java"))
         .isNotEmpty()

@@ -19,19 +19,20 @@ class GangExamplesTest {
   @Test
   void output_isWhatThePageShows() throws IOException {
     assertThat(blocks("text"))
-        .containsExactly(output(ElasticJob::main), output(PreemptingGang::main));
+        .containsExactly(
+            output(ElasticJob::main), output(PreemptingGang::main), output(CompleteHost::main));
   }
 
   @Test
   void javaBlocks_areCompiledLines() throws IOException {
     List<String> source = new ArrayList<>();
-    for (String example : List.of("PrintingHost", "ElasticJob", "PreemptingGang")) {
+    for (String example : List.of("PrintingHost", "ElasticJob", "PreemptingGang", "CompleteHost")) {
       Files.readAllLines(Path.of("src/main/java/dev/berth/examples", example + ".java"))
           .forEach(line -> source.add(line.strip()));
     }
 
     assertThat(blocks("java"))
-        .hasSize(3)
+        .hasSize(4)
         .allSatisfy(block -> assertThat(source).containsSequence(block));
   }
 
