@@ -110,7 +110,8 @@ record Eviction(Host host, Turn turn, Action.Evict action) {
     }
     require(
         taken.stream().anyMatch(t -> placement.stream().anyMatch(p -> p.node().equals(t.node())))
-            || freesQuota()
+            || mayHaveHadAStartTakenBack()
+|| freesQuota()
             || sharesAMaximum(host.tree(), "")
             || hasRulesBetweenPods(preemptor())
             || hasRulesBetweenPods(victim())
@@ -118,7 +119,12 @@ record Eviction(Host host, Turn turn, Action.Evict action) {
         () -> action + " is not in the way of " + placement);
   }
 
-  private boolean freesQuota() {
+  /** The member in the way may have started in this very turn, which no action then shows. */
+private boolean mayHaveHadAStartTakenBack() {
+return action.wholeGang() && turn.formerlyHeldBy(victim()).size() < victim().members().size();
+}
+
+private boolean freesQuota() {
     return turn.guaranteed.contains(action.gang())
         && victim().tenant().equals(preemptor().tenant());
   }

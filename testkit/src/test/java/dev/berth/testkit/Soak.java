@@ -28,8 +28,8 @@ final class Soak {
   private static final int READ_EVERY = 64;
   private static final int LAST_RESTART = 500_000;
   private static final int HEAP_EVERY = 250_000;
-  private static final int HEAP_SAMPLES_TO_SETTLE = 4;
-  private static final long HEAP_SLACK = 4 << 20;
+  private static final int HEAP_SAMPLES_TO_SETTLE = 10;
+  private static final long HEAP_SLACK = 1 << 20;
 
   private static final List<NodeTemplate> TEMPLATES =
       List.of(
@@ -181,8 +181,12 @@ final class Soak {
 
   /** Once the bounded caches have had time to fill, the heap may not grow. */
   private void sampleHeap() {
-    System.gc();
-    long used = ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed();
+    long used = Long.MAX_VALUE;
+// The serial collector leaves some garbage in place, except at every fourth full collection.
+for (int i = 0; i < 4; i++) {
+System.gc();
+used = Math.min(used, ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed());
+}
     heap.add(used);
     System.out.printf(
         "%,d events: heap %,d KiB; drained dispatcher %s%n",
