@@ -67,7 +67,8 @@ public final class Dispatcher {
   /**
    * Makes every decision that is due, and returns what the host is to do, in order. Waiting gangs
    * are tried only if something has changed that could help them. A plugin that throws makes its
-   * gang wait with that reason, and stops no other.
+   * gang wait with that reason, and stops no other. A start on free room costs about one search a
+   * member, and a plan with victims a pass over the placed pods.
    *
    * @param now the host's time; one that goes backwards is read as standing still
    */
@@ -183,6 +184,7 @@ public final class Dispatcher {
     run(() -> desk.putBudget(budget));
   }
 
+  /** Removes a budget, if there is one of this name. */
   public void removeBudget(String name) {
     run(() -> desk.removeBudget(name));
   }
@@ -294,7 +296,7 @@ public final class Dispatcher {
     return time;
   }
 
-  /** Builds a dispatcher. Each method checks its argument at once. */
+  /** Builds a dispatcher. Each method checks its argument at once. Not thread-safe. */
   public static final class Builder {
     private Profile profile = Profile.empty();
     private CellConfig cells = CellConfig.none();
@@ -314,6 +316,7 @@ public final class Dispatcher {
       return this;
     }
 
+    /** See {@link Dispatcher#setCells}. */
     public Builder cells(CellConfig value) {
       cells = requireNonNull(value);
       return this;
@@ -378,6 +381,11 @@ public final class Dispatcher {
       return checkTime(what, time);
     }
 
+    /**
+     * Returns a dispatcher without nodes or gangs.
+     *
+     * @throws IllegalStateException if its queues serve another dispatcher
+     */
     public Dispatcher build() {
       SharingRules rules = sharing == null ? new OneLane(evictionRule) : sharing;
       Office office =

@@ -4,6 +4,7 @@ import static dev.berth.gang.TenantCluster.daemon;
 import static dev.berth.gang.TenantCluster.job;
 import static dev.berth.gang.TenantCluster.nodes;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
 
 import dev.berth.core.model.Resource;
 import dev.berth.core.model.Resources;
@@ -22,13 +23,20 @@ class AuditTest {
 
     Audit.Finding finding = onlyFinding("n1", Resource.CPU, 1500, 1);
     assertThat(dispatcher.audit().safeSkus())
-        .containsExactly(new Audit.SafeSku("A100", Resource.CPU, 7812, "n1"));
-    assertThat(cluster.dispatch()).containsExactly(new Action.FindingRaised(finding));
+        .extracting("cardType", "resource", "perGpu", "limitingNode")
+        .containsExactly(tuple("A100", Resource.CPU, 7812L, "n1"));
+    assertThat(cluster.dispatch())
+        .singleElement()
+        .isInstanceOfSatisfying(
+            Action.FindingRaised.class, told -> assertThat(told.finding()).isEqualTo(finding));
     assertThat(cluster.dispatch()).isEmpty();
 
     dispatcher.gone("agent");
 
-    assertThat(cluster.dispatch()).containsExactly(new Action.FindingCleared(finding));
+    assertThat(cluster.dispatch())
+        .singleElement()
+        .isInstanceOfSatisfying(
+            Action.FindingCleared.class, told -> assertThat(told.finding()).isEqualTo(finding));
     assertThat(dispatcher.audit().findings()).isEmpty();
   }
 
@@ -40,7 +48,7 @@ class AuditTest {
     Resources safe = Resources.none().with("cpu", "7812m");
     dispatcher.setCells(nodes(2).quota("a", "NODE", 1).sku("A100", safe).build());
 
-    assertThat(cluster.dispatch()).hasExactlyElementsOfTypes(Action.FindingCleared.class);
+    assertThat(cluster.dispatch()).singleElement().isInstanceOf(Action.FindingCleared.class);
   }
 
   @Test
@@ -67,8 +75,8 @@ class AuditTest {
     assertThat(findings).hasSize(1);
     String message = findings.get(0).message();
     assertThat(findings)
-        .containsExactly(
-            new Audit.Finding(node, resource, deficit, stranded, List.of("a"), message));
+        .extracting("node", "resource", "deficit", "strandedGpus", "tenants")
+        .containsExactly(tuple(node, resource, deficit, stranded, List.of("a")));
     assertThat(message).contains(node);
     return findings.get(0);
   }

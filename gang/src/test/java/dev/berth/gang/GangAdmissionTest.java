@@ -7,6 +7,7 @@ import static dev.berth.gang.Rig.lone;
 import static dev.berth.gang.Rig.node;
 import static dev.berth.gang.Rig.racks;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.tuple;
 
 import dev.berth.core.decision.ReasonCode;
 import dev.berth.core.model.GpuClaim;
@@ -161,7 +162,8 @@ class GangAdmissionTest {
 
     assertThat(rig.end("g-0").actions(Action.BelowMinimum.class)).isEmpty();
     assertThat(rig.end("g-1").actions(Action.BelowMinimum.class))
-        .containsExactly(new Action.BelowMinimum("g", 2, 3));
+        .extracting("gang", "members", "minimum")
+        .containsExactly(tuple("g", 2, 3));
     assertThat(rig.run().actions(Action.BelowMinimum.class)).isEmpty();
   }
 

@@ -187,7 +187,7 @@ class GangPreemptionTest {
     Rig rig = rig(bystanders, node("n", 3));
     Pod web = Pod.builder("web").gpus(1).label("app", "web").build();
     DisruptionBudget budget =
-        new DisruptionBudget("web", web.namespace(), Selector.of("app", "web"), 1);
+        DisruptionBudget.of("web", web.namespace(), Selector.of("app", "web"), 1);
     rig.dispatcher.putBudget(budget);
     rig.run(lone(web.withName("x")), lone(web.withName("y")), lone(web.withName("z")));
 
@@ -357,7 +357,7 @@ class GangPreemptionTest {
   void dryRun_showsThePlanAndChangesNothing() {
     Rig rig = Rig.of(node("n", 8)).run(gang("low", 2, 4));
     rig.dispatcher.putBudget(
-        new DisruptionBudget("all", cards("any", 1).namespace(), Selector.any(), 2));
+        DisruptionBudget.of("all", cards("any", 1).namespace(), Selector.any(), 2));
     List<Placement> before = rig.status("low").placements();
 
     DryRun foreseen = rig.dispatcher.dryRun(urgent(1, 8).build());

@@ -70,7 +70,8 @@ class TenantCellsTest {
 
     List<Action> actions = cluster.run(job("owner", "a", 8));
 
-    assertThat(actions).hasExactlyElementsOfTypes(Action.Start.class, Action.Wait.class);
+    assertThat(actions).hasSize(2).first().isInstanceOf(Action.Start.class);
+    assertThat(actions).last().isInstanceOf(Action.Wait.class);
     assertThat(cluster.seat("owner")).startsWith("n0");
     assertThat(cluster.dispatcher.status("borrower").orElseThrow().waiting()).hasSize(1);
   }
@@ -96,7 +97,7 @@ class TenantCellsTest {
     cluster.run(job("urgent", "a", 8).priority(5));
 
     cluster.dispatcher.setCells(nodes(3).quota("a", "NODE", 2).build());
-    assertThat(cluster.dispatch()).hasExactlyElementsOfTypes(Action.UpdateRecord.class);
+    assertThat(cluster.dispatch()).singleElement().isInstanceOf(Action.UpdateRecord.class);
     assertThat(cluster.guaranteed("old", "young", "urgent")).containsExactly("old", "urgent");
 
     cluster.dispatcher.setCells(nodes(3).quota("a", "NODE", 1).build());

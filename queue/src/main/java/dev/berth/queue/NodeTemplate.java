@@ -25,6 +25,7 @@ public abstract class NodeTemplate {
     return ImmutableNodeTemplate.builder().node(node).maxCount(maxCount).build();
   }
 
+  /** What each new node is like. Its name is the template's. */
   public abstract Node node();
 
   /** How many more nodes of this kind can be had. */

@@ -118,7 +118,7 @@ public abstract class Queue {
     }
   }
 
-  /** Builds a queue. Each method checks its argument at once. */
+  /** Builds a queue. Each method checks its argument at once. Not thread-safe. */
   public static final class Builder {
     private static final double MIN_WEIGHT = 1e-6;
     private static final double MAX_WEIGHT = 1e6;
@@ -155,6 +155,10 @@ public abstract class Queue {
       return this;
     }
 
+    /**
+     * Sets its part, beside its siblings, of what guarantees leave: 0.000001 to 1000000, by default
+     * 1.
+     */
     public Builder weight(double weight) {
       checkArgument(
           weight >= MIN_WEIGHT && weight <= MAX_WEIGHT,
@@ -172,6 +176,7 @@ public abstract class Queue {
       return this;
     }
 
+    /** Adds a queue below it. Of siblings that tie, the earlier is served first. */
     public Builder child(Queue child) {
       fields.addChildren(child);
       return this;

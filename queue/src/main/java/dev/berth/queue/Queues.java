@@ -14,9 +14,10 @@ import java.util.List;
  *
  * <p>A gang that names no queue waits in an unlimited one without a guarantee, and so does every
  * gang while there are no queues. Thread-safe: calls take turns on the dispatcher's lock. Every
- * instance method throws {@link IllegalStateException} until the dispatcher is built.
+ * instance method throws {@link IllegalStateException} until the dispatcher is built. Berth
+ * implements this interface; users only call it.
  */
-public sealed interface Queues extends Sharing permits LiveQueues {
+public interface Queues extends Sharing {
   /** See {@link #of(List)}. */
   static Queues of(Queue... topLevel) {
     return of(List.of(topLevel));

@@ -24,11 +24,16 @@ public final class CellInvariants {
   public static void assertWithinQuota(Host host) {
     Set<BoundCell> bound = BoundCell.of(host).keySet();
     for (BoundCell cell : bound) {
-      Chain.Pin pin = new Chain.Pin(cell.pin(), cell.tenant(), cell.level(), cell.index());
+
       require(
           cell.pin().isEmpty()
               ? unbound(bound, cell.chain(), cell.level(), cell.tenant()) >= 0
-              : cell.chain().pins().contains(pin),
+              : cell.chain().pins().stream()
+                  .anyMatch(
+                      pin ->
+                          cell.equals(
+                              new BoundCell(
+                                  cell.chain(), pin.level(), pin.index(), pin.tenant(), pin.id()))),
           () -> cell + " is beyond its tenant's quota; bound are " + bound);
     }
   }

@@ -111,7 +111,7 @@ record Eviction(Host host, Turn turn, Action.Evict action) {
     require(
         taken.stream().anyMatch(t -> placement.stream().anyMatch(p -> p.node().equals(t.node())))
             || mayHaveHadAStartTakenBack()
-|| freesQuota()
+            || freesQuota()
             || sharesAMaximum(host.tree(), "")
             || hasRulesBetweenPods(preemptor())
             || hasRulesBetweenPods(victim())
@@ -120,11 +120,11 @@ record Eviction(Host host, Turn turn, Action.Evict action) {
   }
 
   /** The member in the way may have started in this very turn, which no action then shows. */
-private boolean mayHaveHadAStartTakenBack() {
-return action.wholeGang() && turn.formerlyHeldBy(victim()).size() < victim().members().size();
-}
+  private boolean mayHaveHadAStartTakenBack() {
+    return action.wholeGang() && turn.formerlyHeldBy(victim()).size() < victim().members().size();
+  }
 
-private boolean freesQuota() {
+  private boolean freesQuota() {
     return turn.guaranteed.contains(action.gang())
         && victim().tenant().equals(preemptor().tenant());
   }

@@ -209,7 +209,8 @@ public final class GangInvariants {
   /**
    * Asserts that each victim shares a node with its preemptor's placement, or frees something else
    * that the preemptor needs: its tenant's quota, a queue's maximum or a rule between pods. A
-   * preemptor is exempt if another gang moved in the same turn, and so may have changed its plan, and a broken gang if it had members that could start in that turn.
+   * preemptor is exempt if another gang moved in the same turn, and so may have changed its plan,
+   * and a broken gang if it had members that could start in that turn.
    */
   public static void assertVictimsWereInTheWay(Host host, Turn turn) {
     Eviction.ofPlans(host, turn).forEach(Eviction::requireAnOverlap);

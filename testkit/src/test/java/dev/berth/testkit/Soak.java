@@ -182,11 +182,11 @@ final class Soak {
   /** Once the bounded caches have had time to fill, the heap may not grow. */
   private void sampleHeap() {
     long used = Long.MAX_VALUE;
-// The serial collector leaves some garbage in place, except at every fourth full collection.
-for (int i = 0; i < 4; i++) {
-System.gc();
-used = Math.min(used, ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed());
-}
+    // The serial collector leaves some garbage in place, except at every fourth full collection.
+    for (int i = 0; i < 4; i++) {
+      System.gc();
+      used = Math.min(used, ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed());
+    }
     heap.add(used);
     System.out.printf(
         "%,d events: heap %,d KiB; drained dispatcher %s%n",

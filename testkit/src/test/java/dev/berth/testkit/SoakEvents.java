@@ -259,7 +259,7 @@ final class SoakEvents {
             ? d -> d.removeBudget("web")
             : d ->
                 d.putBudget(
-                    new DisruptionBudget("web", "default", Selector.of("app", "web"), allowed)));
+                    DisruptionBudget.of("web", "default", Selector.of("app", "web"), allowed)));
   }
 
   /** Every profile has a plugin that throws. A filter turns off the grouping of waiting gangs. */

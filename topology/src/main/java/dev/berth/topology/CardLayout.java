@@ -7,17 +7,32 @@ import dev.berth.core.model.Gpu;
 import dev.berth.core.model.GpuSet;
 import dev.berth.core.model.Node;
 import java.util.List;
+import org.immutables.value.Value;
 
-/**
- * How the cards of one node are linked, as a uniform tree.
- *
- * @param cards the cards' indices, with close ones next to each other
- * @param fanouts the children of a cell at each level above the card; the last level is the node
- */
-public record CardLayout(List<Integer> cards, List<Integer> fanouts) {
-  public CardLayout {
-    cards = List.copyOf(cards);
-    fanouts = List.copyOf(fanouts);
+/** How the cards of one node are linked, as a uniform tree. Immutable. */
+@Value.Immutable
+public abstract class CardLayout {
+  CardLayout() {}
+
+  /**
+   * Returns a layout.
+   *
+   * @throws IllegalArgumentException if the fanouts' product is not the number of distinct cards
+   */
+  public static CardLayout of(List<Integer> cards, List<Integer> fanouts) {
+    return ImmutableCardLayout.builder().cards(cards).fanouts(fanouts).build();
+  }
+
+  /** The cards' indices, with close ones next to each other. */
+  public abstract List<Integer> cards();
+
+  /** The children of a cell at each level above the card; the last level is the node. */
+  public abstract List<Integer> fanouts();
+
+  @Value.Check
+  void check() {
+    List<Integer> cards = cards();
+    List<Integer> fanouts = fanouts();
     long leaves = 1;
     for (int fanout : fanouts) {
       leaves = LongMath.saturatedMultiply(leaves, Math.max(0, fanout));
@@ -31,8 +46,7 @@ public record CardLayout(List<Integer> cards, List<Integer> fanouts) {
 
   /** Returns the layout in which all of a node's cards are equally close. */
   public static CardLayout flat(Node node) {
-    return new CardLayout(
-        node.gpus().stream().map(Gpu::index).toList(), List.of(node.gpus().size()));
+    return of(node.gpus().stream().map(Gpu::index).toList(), List.of(node.gpus().size()));
   }
 
   /**
@@ -43,6 +57,6 @@ public record CardLayout(List<Integer> cards, List<Integer> fanouts) {
    */
   public static CardLayout fromNvidiaSmi(String text) {
     LinkMatrix matrix = LinkMatrix.parse(text);
-    return new CardLayout(matrix.cardsInTreeOrder(), matrix.fanouts());
+    return of(matrix.cardsInTreeOrder(), matrix.fanouts());
   }
 }

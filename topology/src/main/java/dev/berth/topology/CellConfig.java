@@ -18,7 +18,10 @@ import java.util.Set;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/** Checked cell trees and tenants, in which every tenant can have its whole quota at once. */
+/**
+ * Checked cell trees and tenants, in which every tenant can have its whole quota at once. Immutable
+ * and thread-safe.
+ */
 public final class CellConfig {
   private static final CellConfig NONE = new CellConfig(List.of(), Set.of());
 
@@ -35,6 +38,7 @@ public final class CellConfig {
     return NONE;
   }
 
+  /** Starts with no types, cells or tenants. */
   public static Builder builder() {
     return new Builder();
   }
@@ -44,6 +48,7 @@ public final class CellConfig {
     return chains;
   }
 
+  /** In the order declared, those that own nothing included. */
   public Set<String> tenants() {
     return tenants;
   }
@@ -80,7 +85,7 @@ public final class CellConfig {
     return "CellConfig" + chains;
   }
 
-  /** Collects the parts in any order. {@link #build} checks them all together. */
+  /** Collects the parts in any order. {@link #build} checks them all together. Not thread-safe. */
   public static final class Builder {
     private final Problems problems = new Problems();
     private final CellTypes types = new CellTypes(problems);

@@ -2,19 +2,22 @@ package dev.berth.topology;
 
 import java.util.List;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** Everything that is wrong with a cell configuration. */
 public final class CellConfigException extends IllegalArgumentException {
   private static final long serialVersionUID = 1;
 
-  /**
-   * One fault.
-   *
-   * @param place a key path in HiveD's format, such as {@code physicalCluster.physicalCells[2]}
-   */
-  public record Problem(String place, String message) {}
+  /** One fault. Immutable; users only read it. */
+  public interface Problem {
+    /** A key path in HiveD's format, such as {@code physicalCluster.physicalCells[2]}. */
+    String place();
 
-  private final transient List<Problem> problems;
+    /** The value, the rule and the remedy. The wording may change. */
+    String message();
+  }
+
+  private final transient @Nullable List<Problem> problems;
 
   CellConfigException(List<Problem> problems) {
     super(
@@ -24,7 +27,8 @@ public final class CellConfigException extends IllegalArgumentException {
     this.problems = List.copyOf(problems);
   }
 
+  /** In the order found. Empty once deserialized; the message has them all. */
   public List<Problem> problems() {
-    return problems;
+    return problems == null ? List.of() : problems;
   }
 }

@@ -10,11 +10,28 @@ import org.immutables.value.Value;
  */
 @Value.Immutable
 public abstract class Chain {
-  /** A tenant's right to {@code count} cells of a level, whichever are free. */
-  public record Quota(String tenant, int level, int count) {}
+  /** A tenant's right to some cells of a level, whichever are free. Users only read it. */
+  public interface Quota {
+    String tenant();
 
-  /** One particular cell that a tenant owns for good. */
-  public record Pin(String id, String tenant, int level, int index) {}
+    int level();
+
+    /** How many cells. */
+    int count();
+  }
+
+  /** One particular cell that a tenant owns for good. Users only read it. */
+  public interface Pin {
+    /** Its {@link PhysicalCell#pinnedId}. */
+    String id();
+
+    String tenant();
+
+    int level();
+
+    /** Its position among the cells of its level, from 0 at the left. */
+    int index();
+  }
 
   Chain() {}
 
@@ -24,6 +41,7 @@ public abstract class Chain {
   /** The cards in a cell of each level. */
   public abstract List<Integer> sizes();
 
+  /** The level whose cells are nodes. */
   public abstract int nodeLevel();
 
   /** The nodes' names, left to right. */
@@ -35,6 +53,7 @@ public abstract class Chain {
   /** The cpu, memory and other resources that go with each card. Empty if none is declared. */
   public abstract Resources sku();
 
+  /** What tenants own of this chain, pins aside. */
   public abstract List<Quota> quotas();
 
   public abstract List<Pin> pins();

@@ -3,19 +3,21 @@ package dev.berth.topology;
 import java.util.List;
 
 /**
- * Nodes that are close to each other.
- *
- * @param level a node label, a cell type, {@link #NODE} or {@link #CLUSTER}
- * @param name unique within the level
+ * Nodes that are close to each other. An immutable value that Berth implements and users only read.
  */
-public record Domain(String level, String name, List<String> nodes) {
+public interface Domain {
   /** The level whose domains are single nodes. */
-  public static final String NODE = "node";
+  String NODE = "node";
 
   /** The level whose one domain is every node. */
-  public static final String CLUSTER = "cluster";
+  String CLUSTER = "cluster";
 
-  public Domain {
-    nodes = List.copyOf(nodes);
-  }
+  /** A node label, a cell type, {@link #NODE} or {@link #CLUSTER}. */
+  String level();
+
+  /** Unique within the level. */
+  String name();
+
+  /** The nodes' names, in the order that they were added. */
+  List<String> nodes();
 }

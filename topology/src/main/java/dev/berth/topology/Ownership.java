@@ -13,6 +13,10 @@ import java.util.stream.IntStream;
 
 /** Checks tenants' quotas and pins against the hardware. */
 final class Ownership {
+  private record Quota(String tenant, int level, int count) implements Chain.Quota {}
+
+  private record Pin(String id, String tenant, int level, int index) implements Chain.Pin {}
+
   private record Owned<T>(String chain, String place, T what) {}
 
   private final Hardware hardware;
@@ -65,7 +69,7 @@ final class Ownership {
     if (level < 0) {
       problems.unknown(place + ".cellType", "a type in that chain", type, chain.ladder.types());
     } else if (count > 0) {
-      quotas.add(new Owned<>(parts.get(0), place, new Chain.Quota(tenant, level, count)));
+      quotas.add(new Owned<>(parts.get(0), place, new Quota(tenant, level, count)));
     }
   }
 
@@ -81,8 +85,7 @@ final class Ownership {
               .formatted(id, earlier.what().tenant()));
     } else {
       pins.put(
-          id,
-          new Owned<>(cell.chain(), place, new Chain.Pin(id, tenant, cell.level(), cell.index())));
+          id, new Owned<>(cell.chain(), place, new Pin(id, tenant, cell.level(), cell.index())));
     }
   }
 

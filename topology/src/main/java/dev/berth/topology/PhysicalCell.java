@@ -7,7 +7,7 @@ import org.immutables.value.Value;
 /**
  * A piece of hardware in a {@link CellConfig}, like an entry of HiveD's {@code physicalCells}. A
  * node's address is its name and a card's is its index. Below a node, children that are left out
- * are generated, with cards numbered from 0.
+ * are generated, with cards numbered from 0. Immutable.
  */
 @Value.Immutable
 public abstract class PhysicalCell {

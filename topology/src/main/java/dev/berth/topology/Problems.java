@@ -9,6 +9,8 @@ import java.util.Set;
 
 /** Gathers faults, so that one error can list them all. */
 final class Problems {
+  private record Problem(String place, String message) implements CellConfigException.Problem {}
+
   private static final int MAX_LISTED = 200;
   private static final int MAX_CHOICES = 12;
 
@@ -17,7 +19,7 @@ final class Problems {
 
   void add(String place, String message) {
     if (found.size() < MAX_LISTED) {
-      found.add(new CellConfigException.Problem(place, message));
+      found.add(new Problem(place, message));
     } else {
       unlisted++;
     }
@@ -43,7 +45,7 @@ final class Problems {
   void throwIfAny() {
     List<CellConfigException.Problem> all = new ArrayList<>(found);
     if (unlisted > 0) {
-      all.add(new CellConfigException.Problem("physicalCluster", "and " + unlisted + " more"));
+      all.add(new Problem("physicalCluster", "and " + unlisted + " more"));
     }
     if (!all.isEmpty()) {
       throw new CellConfigException(all);

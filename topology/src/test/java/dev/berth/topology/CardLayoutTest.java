@@ -39,7 +39,7 @@ class CardLayoutTest {
             GPU6 SYS  SYS  NV1  SYS  NV1  NV2   X   NV2  20-39,60-79
             GPU7 SYS  SYS  SYS  NV1  NV2  NV1  NV2   X   20-39,60-79
             """);
-    assertThat(layout).isEqualTo(new CardLayout(List.of(0, 3, 1, 2, 4, 7, 5, 6), List.of(2, 2, 2)));
+    assertThat(layout).isEqualTo(CardLayout.of(List.of(0, 3, 1, 2, 4, 7, 5, 6), List.of(2, 2, 2)));
   }
 
   @Test
@@ -67,12 +67,12 @@ class CardLayoutTest {
 
               NIC0: mlx5_0
             """);
-    assertThat(layout).isEqualTo(new CardLayout(IN_ORDER, List.of(8)));
+    assertThat(layout).isEqualTo(CardLayout.of(IN_ORDER, List.of(8)));
   }
 
   @Test
   void pcie_hasSwitchesAndSockets_howeverItWasCopied() {
-    CardLayout expected = new CardLayout(IN_ORDER, List.of(2, 2, 2));
+    CardLayout expected = CardLayout.of(IN_ORDER, List.of(2, 2, 2));
     assertThat(CardLayout.fromNvidiaSmi(PCIE)).isEqualTo(expected);
     String pasted =
         "$ nvidia-smi topo -m\n\t\033[4m"

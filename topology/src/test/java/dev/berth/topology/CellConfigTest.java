@@ -124,7 +124,7 @@ class CellConfigTest {
             labelled("b", "r1"),
             labelled("a", "r1"),
             Node.builder("cpu").build());
-    CardLayout crossed = new CardLayout(List.of(0, 2, 1, 3), List.of(2, 2));
+    CardLayout crossed = CardLayout.of(List.of(0, 2, 1, 3), List.of(2, 2));
     List<Chain> chains =
         CellConfig.builder()
             .nodes(nodes, List.of("example.com/rack"), node -> crossed)

@@ -3,6 +3,7 @@ package dev.berth.formats.config;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
+import static org.assertj.core.api.Assertions.tuple;
 
 import dev.berth.core.Scheduler;
 import dev.berth.core.model.Node;
@@ -63,8 +64,12 @@ class ConfigTest {
     assertThat(chain.nodes()).containsExactly("1.10", "007");
     assertThat(chain.cards()).containsExactly(List.of(0, 1), List.of(9, 8));
     assertThat(chain.sku().get(Resource.CPU)).isEqualTo(5000);
-    assertThat(chain.quotas()).containsExactly(new Chain.Quota("red", 1, 1));
-    assertThat(chain.pins()).containsExactly(new Chain.Pin("p", "red", 0, 3));
+    assertThat(chain.quotas())
+        .extracting(Chain.Quota::tenant, Chain.Quota::level, Chain.Quota::count)
+        .containsExactly(tuple("red", 1, 1));
+    assertThat(chain.pins())
+        .extracting(Chain.Pin::id, Chain.Pin::tenant, Chain.Pin::level, Chain.Pin::index)
+        .containsExactly(tuple("p", "red", 0, 3));
   }
 
   @Test

@@ -37,11 +37,7 @@ final class Budgets {
   void spend(List<Holding> evicted) {
     byName.replaceAll(
         (name, budget) ->
-            new DisruptionBudget(
-                name,
-                budget.namespace(),
-                budget.pods(),
-                Math.max(0, budget.allowed() - covered(budget, evicted))));
+            budget.withAllowed(Math.max(0, budget.allowed() - covered(budget, evicted))));
   }
 
   private static int covered(DisruptionBudget budget, List<Holding> holdings) {

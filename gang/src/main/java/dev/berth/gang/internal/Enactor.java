@@ -40,7 +40,7 @@ final class Enactor {
         PlacementRecord record = recordOf(job, holding);
         if (seat.stored != null && !record.equals(seat.stored)) {
           seat.stored = record;
-          actions.add(new Action.UpdateRecord(job.name(), holding.name(), record));
+          actions.add(new Actions.UpdateRecord(job.name(), holding.name(), record));
         }
       }
     }
@@ -205,6 +205,6 @@ final class Enactor {
       victim.seat(holding.name()).evictedFor = preemptor;
       office.terminate(holding);
     }
-    tell(new Action.Evict(victim.name(), List.copyOf(stopped), whole, preemptor.name()));
+    tell(new Actions.Evict(victim.name(), List.copyOf(stopped), whole, preemptor.name()));
   }
 }

@@ -5,7 +5,6 @@ import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.Transaction;
 import dev.berth.core.model.Placement;
 import dev.berth.core.plugin.PluginException;
-import dev.berth.gang.model.Action;
 import java.time.Instant;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -38,13 +37,13 @@ final class Filing {
     for (Job job : toReport) {
       if (job.equals(office.jobs.get(job.name()))
           && (job.wait != null || !job.pending(ledger).isEmpty())) {
-        enactor.tell(new Action.Wait(explainer.status(job)));
+        enactor.tell(new Actions.Wait(explainer.status(job)));
       }
     }
     toReport.clear();
     office.space.cells.reportFindings(
-        finding -> enactor.tell(new Action.FindingRaised(finding)),
-        finding -> enactor.tell(new Action.FindingCleared(finding)));
+        finding -> enactor.tell(new Actions.FindingRaised(finding)),
+        finding -> enactor.tell(new Actions.FindingCleared(finding)));
   }
 
   void file() {
@@ -61,7 +60,7 @@ final class Filing {
       job.waitingSince = office.now;
       job.reported = false;
       if (job.live > 0) {
-        enactor.tell(new Action.BelowMinimum(job.name(), job.present(), job.minimum()));
+        enactor.tell(new Actions.BelowMinimum(job.name(), job.present(), job.minimum()));
       }
     }
     job.running = job.live > 0 && job.minimumMet();
@@ -76,7 +75,7 @@ final class Filing {
     Reason rejection = admission.rejection(job);
     if (rejection != null) {
       enactor.tell(
-          new Action.Reject(job.name(), pending.stream().map(Seat::name).toList(), rejection));
+          new Actions.Reject(job.name(), pending.stream().map(Seat::name).toList(), rejection));
       pending.forEach(office::unseat);
       return;
     }

@@ -8,6 +8,7 @@ import dev.berth.core.internal.ledger.Holding;
 import dev.berth.gang.model.Action;
 import dev.berth.gang.model.PlacementRecord;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -114,6 +115,7 @@ final class Outbox {
           job.seat(pod).stored = record;
           records.put(pod, record);
         });
-    return new Action.Start(job.name(), List.copyOf(holdings.values()), records);
+    return new Actions.Start(
+        job.name(), List.copyOf(holdings.values()), Collections.unmodifiableMap(records));
   }
 }

@@ -22,6 +22,9 @@ import java.util.function.Function;
 
 /** Tries out a gang that has not been submitted, and leaves no trace. */
 final class Rehearsal {
+  private record Outcome(GangStatus status, List<Action.Evict> evictions, List<String> demoted)
+      implements DryRun {}
+
   private final Workspace space;
   private final Ledger ledger;
   private final Admission admission;
@@ -53,7 +56,7 @@ final class Rehearsal {
             ? admission.anyPlan(ask)
             : null;
     if (plan == null) {
-      return new DryRun(status.apply(job), List.of(), List.of());
+      return new Outcome(status.apply(job), List.of(), List.of());
     }
     try (Transaction trial = ledger.begin()) {
       List<Plan> plans = new ArrayList<>(List.of(plan));
@@ -71,7 +74,7 @@ final class Rehearsal {
       if (!awaited.isEmpty()) {
         job.wait = new Job.Wait(false, List.copyOf(awaited), List.of());
       }
-      DryRun result = new DryRun(status.apply(job), evictions, demoted);
+      DryRun result = new Outcome(status.apply(job), List.copyOf(evictions), List.copyOf(demoted));
       trial.rollback();
       return result;
     }
@@ -83,7 +86,7 @@ final class Rehearsal {
     String victim = taken.victim().job().name();
     if (taken.stopsPods()) {
       boolean whole = taken.victim().kind() == Victim.Kind.GANG;
-      evictions.add(new Action.Evict(victim, List.copyOf(live), whole, gang.name()));
+      evictions.add(new Actions.Evict(victim, List.copyOf(live), whole, gang.name()));
     } else if (taken.victim().kind() == Victim.Kind.DEMOTION) {
       demoted.add(victim);
     }

@@ -3,67 +3,87 @@ package dev.berth.gang.model;
 import dev.berth.core.decision.Reason;
 import dev.berth.core.model.Placement;
 import dev.berth.topology.Audit;
-import java.util.Collections;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
 /**
- * Something for the host to do or to know, in order. Later releases may add kinds: pass over
- * unknown ones.
+ * Something for the host to do or to know, in order. Actions are immutable values that Berth
+ * implements and users only read. Later releases may add kinds: pass over unknown ones.
  */
 public interface Action {
   /**
    * Start these pods, and store each one's record with it. Answer for each with {@code started} or
    * {@code startFailed}.
-   *
-   * @param records by pod name
    */
-  record Start(String gang, List<Placement> placements, Map<String, PlacementRecord> records)
-      implements Action {
-    public Start {
-      placements = List.copyOf(placements);
-      records = Collections.unmodifiableMap(new LinkedHashMap<>(records));
-    }
+  interface Start extends Action {
+    String gang();
+
+    /** The members that start now, which for extras are not all that the gang has. */
+    List<Placement> placements();
+
+    /** By pod name. */
+    Map<String, PlacementRecord> records();
   }
 
   /**
    * Stop these pods. They hold their room until each is reported {@code gone}; the other answer is
    * {@code evictionRefused}.
-   *
-   * @param wholeGang false if they are elastic extras and the gang runs on
-   * @param forGang the gang that needs the room
    */
-  record Evict(String gang, List<Placement> placements, boolean wholeGang, String forGang)
-      implements Action {
-    public Evict {
-      placements = List.copyOf(placements);
-    }
+  interface Evict extends Action {
+    /** The victim. */
+    String gang();
+
+    List<Placement> placements();
+
+    /** False if they are elastic extras and the gang runs on. */
+    boolean wholeGang();
+
+    /** The gang that needs the room. */
+    String forGang();
   }
 
   /** Store this in place of the pod's earlier record. */
-  record UpdateRecord(String gang, String pod, PlacementRecord record) implements Action {}
+  interface UpdateRecord extends Action {
+    String gang();
 
-  /** Members have begun to wait, or wait on new terms. It is not repeated as the numbers change. */
-  record Wait(GangStatus status) implements Action {}
+    String pod();
 
-  /** These waiting pods can never be placed as asked, and have been dropped. */
-  record Reject(String gang, List<String> pods, Reason reason) implements Action {
-    public Reject {
-      pods = List.copyOf(pods);
-    }
+    PlacementRecord record();
   }
 
-  /**
-   * A running gang has lost members and is below its minimum. Its other pods keep running.
-   *
-   * @param members how many run or have succeeded
-   */
-  record BelowMinimum(String gang, int members, int minimum) implements Action {}
+  /** Members have begun to wait, or wait on new terms. It is not repeated as the numbers change. */
+  interface Wait extends Action {
+    /** As it stood at the end of the dispatch. It has at least one reason. */
+    GangStatus status();
+  }
+
+  /** These waiting pods can never be placed as asked, and have been dropped. */
+  interface Reject extends Action {
+    String gang();
+
+    List<String> pods();
+
+    Reason reason();
+  }
+
+  /** A running gang has lost members and is below its minimum. Its other pods keep running. */
+  interface BelowMinimum extends Action {
+    String gang();
+
+    /** How many run or have succeeded. */
+    int members();
+
+    int minimum();
+  }
 
   /** The audit has a new finding, or new figures for a node and resource. */
-  record FindingRaised(Audit.Finding finding) implements Action {}
+  interface FindingRaised extends Action {
+    Audit.Finding finding();
+  }
 
   /** A finding no longer holds. */
-  record FindingCleared(Audit.Finding finding) implements Action {}
+  interface FindingCleared extends Action {
+    /** As it was last raised. */
+    Audit.Finding finding();
+  }
 }

@@ -2,15 +2,14 @@ package dev.berth.gang.model;
 
 import java.util.List;
 
-/**
- * What would become of a gang.
- *
- * @param evictions the pods that would be evicted for it
- * @param demoted the gangs that would lose their guarantee to it, and run on
- */
-public record DryRun(GangStatus status, List<Action.Evict> evictions, List<String> demoted) {
-  public DryRun {
-    evictions = List.copyOf(evictions);
-    demoted = List.copyOf(demoted);
-  }
+/** What would become of a gang. Immutable. Berth implements this; users only read it. */
+public interface DryRun {
+  /** Where it would stand, with the extras that would follow its minimum. */
+  GangStatus status();
+
+  /** The pods that would be evicted for it. */
+  List<Action.Evict> evictions();
+
+  /** The gangs that would lose their guarantee to it, and run on. */
+  List<String> demoted();
 }

@@ -6,5 +6,9 @@ package dev.berth.gang.model;
  */
 @FunctionalInterface
 public interface EvictionRule {
+  /**
+   * Asked under the dispatcher's lock, for every possible victim of each plan, so it must be quick.
+   * If it throws, the preemptor waits with that reason.
+   */
   boolean mayEvict(Gang preemptor, Gang victim);
 }

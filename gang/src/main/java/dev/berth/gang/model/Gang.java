@@ -14,7 +14,7 @@ import java.util.OptionalInt;
 import java.util.Set;
 import org.immutables.value.Value;
 
-/** Pods that start together or not at all, and the terms on which they run. */
+/** Pods that start together or not at all, and the terms on which they run. Immutable. */
 @Value.Immutable
 @SuppressWarnings("immutables:incompat") // Builder wraps the generated one on purpose.
 public abstract class Gang {
@@ -126,7 +126,10 @@ public abstract class Gang {
     }
   }
 
-  /** Builds a gang. Each method checks its argument at once. */
+  /**
+   * Builds a gang. Each method checks its argument at once, and sets what the {@link Gang} method
+   * of its name describes. Not thread-safe.
+   */
   public static final class Builder {
     private static final Duration MAX_RUNTIME = Duration.ofDays(36_500);
 

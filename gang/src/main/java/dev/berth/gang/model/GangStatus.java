@@ -9,7 +9,7 @@ import java.util.Optional;
 
 /** Where a gang stood at one moment. Immutable. Berth implements this; users only read it. */
 public interface GangStatus {
-  /** How far a gang has come. */
+  /** How far a gang has come. Later releases may add states, so give a switch a default. */
   enum State {
     /** Below its minimum, with no room promised. */
     WAITING,

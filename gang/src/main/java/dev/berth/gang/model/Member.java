@@ -3,7 +3,7 @@ package dev.berth.gang.model;
 import dev.berth.core.model.Pod;
 import org.immutables.value.Value;
 
-/** A pod as part of a gang. */
+/** A pod as part of a gang. Immutable. */
 @Value.Immutable
 public abstract class Member {
   Member() {}

@@ -25,7 +25,8 @@ import org.immutables.value.Value;
 
 /**
  * What the host stores with a placed pod, and gives back after a restart. Its size does not grow
- * with the gang. Store {@link #encode}: every later release reads it.
+ * with the gang. Store {@link #encode}: every later release reads it. Immutable. The {@code with}
+ * methods serve a host that takes over pods which another scheduler placed.
  */
 @Value.Immutable
 public abstract class PlacementRecord {
@@ -39,6 +40,7 @@ public abstract class PlacementRecord {
     return ImmutablePlacementRecord.builder().gpusByClaim(gpusByClaim).guaranteed(false).build();
   }
 
+  /** The cards of each of the pod's claims, in their order. */
   public abstract List<GpuSet> gpusByClaim();
 
   /** Whether the pod is charged to its tenant's quota. */

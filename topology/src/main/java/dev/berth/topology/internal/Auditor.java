@@ -23,6 +23,20 @@ import org.jspecify.annotations.Nullable;
 
 /** Compares what cells promise with what nodes have left after daemon and foreign pods. */
 final class Auditor {
+  record Report(List<Audit.Finding> findings, List<Audit.SafeSku> safeSkus) implements Audit {}
+
+  private record Finding(
+      String node,
+      Resource resource,
+      long deficit,
+      int strandedGpus,
+      List<String> tenants,
+      String message)
+      implements Audit.Finding {}
+
+  private record SafeSku(String cardType, Resource resource, long perGpu, String limitingNode)
+      implements Audit.SafeSku {}
+
   private final Map<String, List<Audit.Finding>> findings = new TreeMap<>();
 
   /** For each node whose findings may have changed, those that were last reported. */
@@ -85,8 +99,7 @@ final class Auditor {
                   resource.format(needed),
                   resource.format(deficit),
                   stranded);
-      found.add(
-          new Audit.Finding(node.name(), resource, deficit, stranded, tenants(sites), message));
+      found.add(new Finding(node.name(), resource, deficit, stranded, tenants(sites), message));
     }
   }
 
@@ -100,7 +113,7 @@ final class Auditor {
                 + node
                 + " are missing, unhealthy or held by daemon or foreign pods"
             : "node " + node + " is in the cells but not in the cluster";
-    return new Audit.Finding(
+    return new Finding(
         node, Resource.GPU, (long) lost.size() * Gpu.WHOLE, lost.size(), tenants(sites), message);
   }
 
@@ -177,7 +190,7 @@ final class Auditor {
         if (count > 0 && node.node().allocatable().has(resource)) {
           for (String type : types) {
             Audit.SafeSku sku =
-                new Audit.SafeSku(type, resource, node.free(resource) / count, node.name());
+                new SafeSku(type, resource, node.free(resource) / count, node.name());
             least
                 .computeIfAbsent(type, unused -> new TreeMap<>())
                 .merge(resource, sku, (a, b) -> Comparators.min(a, b, poorest));

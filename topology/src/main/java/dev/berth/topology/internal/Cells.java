@@ -203,7 +203,8 @@ public final class Cells implements Account {
   }
 
   public Audit audit() {
-    return new Audit(auditor.findings(), Auditor.safeSkus(ledger.nodes(), name -> sitesOf(name)));
+    return new Auditor.Report(
+        auditor.findings(), Auditor.safeSkus(ledger.nodes(), name -> sitesOf(name)));
   }
 
   /** Tells of the findings that appeared, changed or cleared since the last call. */

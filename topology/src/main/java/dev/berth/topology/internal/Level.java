@@ -21,6 +21,12 @@ public final class Level {
   private final double span;
   private final List<Area> areas = new ArrayList<>();
 
+  private record Nodes(String level, String name, List<String> nodes) implements Domain {
+    Nodes {
+      nodes = List.copyOf(nodes);
+    }
+  }
+
   /** A domain with the scope that searches it. */
   public static final class Area {
     private final Domain domain;
@@ -33,12 +39,12 @@ public final class Level {
 
     /** The whole cluster, without the list of its nodes. */
     public static Area everywhere() {
-      return new Area(new Domain(Domain.CLUSTER, Domain.CLUSTER, List.of()), Scope.all());
+      return new Area(new Nodes(Domain.CLUSTER, Domain.CLUSTER, List.of()), Scope.all());
     }
 
     /** Some nodes, which need not be a whole domain of the level. */
     public static Area of(String level, List<String> nodes) {
-      return new Area(new Domain(level, "", nodes), Scope.of(nodes));
+      return new Area(new Nodes(level, "", nodes), Scope.of(nodes));
     }
 
     public Domain domain() {
@@ -70,7 +76,7 @@ public final class Level {
     }
     ids.forEach(
         (domain, id) -> {
-          Domain described = new Domain(name, domain, members.get(id));
+          Domain described = new Nodes(name, domain, members.get(id));
           areas.add(
               new Area(
                   described,

@@ -143,7 +143,7 @@ final class ScenarioReader {
 
   private static DisruptionBudget budget(Value body) {
     body.only("name", "namespace", "selector", "allowed");
-    return new DisruptionBudget(
+    return DisruptionBudget.of(
         body.get("name").name(),
         body.get("namespace").textOr("default"),
         RuleReader.labelSelector(body.get("selector").required()),

@@ -27,7 +27,7 @@ public final class Budgets {
             < requireNonNullElse(metadata.getGeneration(), 0L);
     int allowed = stale ? 0 : Math.max(0, requireNonNullElse(status.getDisruptionsAllowed(), 0));
     String namespace = Fields.namespace(metadata);
-    return new DisruptionBudget(
+    return DisruptionBudget.of(
         Names.inNamespace(namespace, nullToEmpty(metadata.getName())),
         namespace,
         pods(source),

@@ -177,7 +177,7 @@ class NodesTest {
         "metadata: {name: b, namespace: ml, generation: 3}\nspec: {selector: {matchLabels: {app: web}}}\n"
             + status;
     assertThat(Budgets.translate(parse(yaml, PodDisruptionBudget.class)))
-        .isEqualTo(new DisruptionBudget("ml/b", "ml", Selector.of("app", "web"), allowed));
+        .isEqualTo(DisruptionBudget.of("ml/b", "ml", Selector.of("app", "web"), allowed));
   }
 
   @Test

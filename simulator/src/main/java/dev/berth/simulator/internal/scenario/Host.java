@@ -387,7 +387,7 @@ final class Host {
     boolean covered =
         pod.namespace().equals(budget.namespace()) && budget.pods().matches(pod.labels());
     return covered && budget.allowed() > 0
-        ? new DisruptionBudget(
+        ? DisruptionBudget.of(
             budget.name(), budget.namespace(), budget.pods(), budget.allowed() - 1)
         : budget;
   }
