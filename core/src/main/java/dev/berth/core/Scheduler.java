@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.berth.core.decision.Decision;
 import dev.berth.core.decision.Explanation;
+import dev.berth.core.decision.NodeVerdict;
 import dev.berth.core.decision.Placed;
 import dev.berth.core.internal.ledger.Holding;
 import dev.berth.core.internal.ledger.Ledger;
@@ -45,6 +46,8 @@ import java.util.function.ToDoubleBiFunction;
  * more than a few nodes; explaining a refusal costs a pass over all of them.
  */
 public final class Scheduler {
+  private record Working(Decision decision, List<NodeVerdict> nodes) implements Explanation {}
+
   private final Object lock = new Object();
   private final Engine engine;
   private final Ledger ledger;
@@ -77,14 +80,17 @@ public final class Scheduler {
     return call(() -> List.copyOf(facts.removeNode(node)));
   }
 
-  /** Says whether a known node takes new pods. Those it has stay on its books. */
-  public void setNodeReady(String node, boolean ready) {
-    call(() -> facts.putNode(facts.knownNode(node).withReady(ready)));
+  /**
+   * Says whether a node takes new pods. Those it has stay on its books. Returns false, and does
+   * nothing, if the node is not known.
+   */
+  public boolean setNodeReady(String node, boolean ready) {
+    return call(() -> facts.withReady(node, ready).map(facts::putNode).isPresent());
   }
 
-  /** Says whether a card of a known node takes new pods. Those it has stay on its books. */
-  public void setGpuHealthy(String node, int gpu, boolean healthy) {
-    call(() -> facts.putNode(facts.knownNode(node).withGpuHealth(gpu, healthy)));
+  /** Like {@link #setNodeReady} for one card. Returns false if the node or card is not known. */
+  public boolean setGpuHealthy(String node, int gpu, boolean healthy) {
+    return call(() -> facts.withGpuHealthy(node, gpu, healthy).map(facts::putNode).isPresent());
   }
 
   /**
@@ -255,7 +261,7 @@ public final class Scheduler {
     try (Transaction trial = ledger.begin()) {
       // A pod that is placed must not stand in its own way.
       ledger.remove(pod.name());
-      Explanation explanation = new Explanation(decision, engine.verdicts(pod, scope, null));
+      Explanation explanation = new Working(decision, engine.verdicts(pod, scope, null));
       trial.rollback();
       return explanation;
     }
@@ -283,7 +289,7 @@ public final class Scheduler {
     }
 
     /** Adds a filter after the standard ones and those added before. */
- public Builder filter(Filter filter) {
+    public Builder filter(Filter filter) {
       return with(profile.plus(filter));
     }
 
@@ -308,7 +314,7 @@ public final class Scheduler {
     }
 
     /** See {@link SearchMode}. */
- public Builder searchMode(SearchMode mode) {
+    public Builder searchMode(SearchMode mode) {
       return with(profile.withSearchMode(mode));
     }
 

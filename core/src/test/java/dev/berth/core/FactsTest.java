@@ -161,12 +161,9 @@ class FactsTest {
     assertThatIllegalArgumentException()
         .isThrownBy(() -> s.bind(p.pod(), "a", List.of(GpuSet.of(0, 1))))
         .withMessageContaining("claims [1]");
-    assertThatIllegalArgumentException()
-        .isThrownBy(() -> s.setNodeReady("x", true))
-        .withMessageContaining("\"x\" is not known");
-    assertThatIllegalArgumentException()
-        .isThrownBy(() -> s.setGpuHealthy("a", 2, true))
-        .withMessageContaining("no gpu 2");
+    assertThat(s.setNodeReady("x", true)).isFalse();
+    assertThat(s.setGpuHealthy("a", 2, true)).isFalse();
+    assertThat(s.snapshot().nodes()).hasSize(1);
     assertThat(s.snapshot().placements()).containsExactly(p.placement());
   }
 

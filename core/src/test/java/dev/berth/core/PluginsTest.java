@@ -175,7 +175,7 @@ class PluginsTest {
 
   @Test
   void declaredLambdas_tellPodsApartByTheirKey() {
-    Function<Pod, String> team = p -> p.labels().getOrDefault("team", "");
+    Function<Pod, String> team = p -> p.labels().get("team");
     Scheduler s =
         cluster(
             Scheduler.builder()
@@ -197,6 +197,7 @@ class PluginsTest {
     for (int i = 0; i < 3; i++) {
       assertThat(placed(s, pod("red" + i).label("team", "red")).node()).isEqualTo("b");
       assertThat(placed(s, pod("blue" + i).label("team", "blue")).node()).isEqualTo("c");
+      assertThat(placed(s, pod("nobody" + i)).node()).isEqualTo("a");
     }
   }
 }

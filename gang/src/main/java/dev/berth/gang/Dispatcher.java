@@ -40,9 +40,11 @@ import org.jspecify.annotations.Nullable;
  * the outcomes of its actions, then calls {@link #dispatch} and carries out what that returns. It
  * has no threads, clock or I/O, and equal calls give equal answers.
  *
- * <p>Facts are always accepted, may come in any order and may be repeated; one about a pod that is
- * not known does nothing. To restart, {@link #submit} each gang with its submission time and {@link
- * #bind(Pod, String, PlacementRecord)} its placed pods before the first dispatch.
+ * <p>Facts are accepted whatever the capacity. A report about a pod returns false and does nothing
+ * if the pod is not known, so it may be repeated until the name is used again. To restart, {@link
+ * #submit} each gang with its submission time, its {@code minMember} and the members that have not
+ * ended, then {@link #bind(Pod, String, PlacementRecord)} its placed pods, all before the first
+ * dispatch.
  *
  * <p>Thread-safe: calls take turns on one lock. A call that is refused changes nothing.
  */
@@ -86,6 +88,9 @@ public final class Dispatcher {
    * so they may arrive one by one. A gang is forgotten once it has no members left, unless some
    * have succeeded and it still lacks others; {@link #withdraw} ends that too.
    *
+   * <p>A member whose name is known is not added again, even if it is terminating: submit a victim
+   * anew only once it is {@link #gone}. What a placed pod asks for changes only by {@code bind}.
+   *
    * @throws IllegalArgumentException if a pod's name is in use in another gang
    */
   public void submit(Gang gang) {
@@ -97,49 +102,54 @@ public final class Dispatcher {
     submit(Gang.of(pod));
   }
 
-  /** Forgets a gang, running or not, and frees all that it holds at once. */
+  /**
+   * Forgets a gang, running or not, and frees all that it holds at once, so stop its pods first.
+   */
   public void withdraw(String gang) {
     run(() -> desk.withdraw(gang));
   }
 
   /** Confirms a start. */
-  public void started(String pod) {
-    run(() -> desk.started(pod));
+  public boolean started(String pod) {
+    return report(pod, () -> desk.started(pod));
   }
 
-  /** Frees the room of a pod that could not be started. It waits again. */
-  public void startFailed(String pod) {
-    startFailed(pod, Duration.ZERO);
+  /**
+   * Frees the room of a pod that could not be started. It waits again, and may well get the same
+   * node.
+   */
+  public boolean startFailed(String pod) {
+    return startFailed(pod, Duration.ZERO);
   }
 
   /** Like {@link #startFailed(String)}, and keeps that pod off that node for a while. */
-  public void startFailed(String pod, Duration avoidNodeFor) {
+  public boolean startFailed(String pod, Duration avoidNodeFor) {
     checkTime("avoidNodeFor", avoidNodeFor);
-    run(() -> desk.startFailed(pod, avoidNodeFor));
+    return report(pod, () -> desk.startFailed(pod, avoidNodeFor));
   }
 
   /** Reports that a pod is on its way out. It holds its room, and others may reserve it. */
-  public void terminating(String pod) {
-    run(() -> desk.terminating(pod));
+  public boolean terminating(String pod) {
+    return report(pod, () -> desk.terminating(pod));
   }
 
   /** Reports that a placed pod has ended well. It goes on counting towards its gang's minimum. */
-  public void succeeded(String pod) {
-    run(() -> desk.gone(pod, true));
+  public boolean succeeded(String pod) {
+    return report(pod, () -> desk.gone(pod, true));
   }
 
   /**
    * Reports that a pod failed, was evicted or was deleted. To replace it, submit another member.
    */
-  public void gone(String pod) {
-    run(() -> desk.gone(pod, false));
+  public boolean gone(String pod) {
+    return report(pod, () -> desk.gone(pod, false));
   }
 
   /**
    * Reports that a pod will not be evicted after all. Plans are made without its gang for a while.
    */
-  public void evictionRefused(String pod) {
-    run(() -> desk.evictionRefused(pod));
+  public boolean evictionRefused(String pod) {
+    return report(pod, () -> desk.evictionRefused(pod));
   }
 
   /**
@@ -148,13 +158,13 @@ public final class Dispatcher {
    * gang of one; give it {@link Pod.Kind#FOREIGN} or {@link Pod.Kind#DAEMON} if it must not be
    * evicted.
    */
-  public void bind(Pod pod, String node) {
-    run(() -> desk.bind(pod, node, null));
+  public Placement bind(Pod pod, String node) {
+    return office.call(() -> desk.bind(pod, node, null));
   }
 
   /** Like {@link #bind(Pod, String)}, with the cards and guarantee that a record gives. */
-  public void bind(Pod pod, String node, PlacementRecord record) {
-    run(() -> desk.bind(pod, node, requireNonNull(record)));
+  public Placement bind(Pod pod, String node, PlacementRecord record) {
+    return office.call(() -> desk.bind(pod, node, requireNonNull(record)));
   }
 
   /**
@@ -169,14 +179,17 @@ public final class Dispatcher {
     return office.call(() -> desk.removeNode(node));
   }
 
-  /** Says whether a known node takes new pods. Those it has stay on its books. */
-  public void setNodeReady(String node, boolean ready) {
-    run(() -> desk.putNode(desk.knownNode(node).withReady(ready)));
+  /**
+   * Says whether a node takes new pods. Those it has stay on its books. Returns false, and does
+   * nothing, if the node is not known.
+   */
+  public boolean setNodeReady(String node, boolean ready) {
+    return office.call(() -> desk.setNodeReady(node, ready));
   }
 
-  /** Says whether a card of a known node takes new pods. Those it has stay on its books. */
-  public void setGpuHealthy(String node, int gpu, boolean healthy) {
-    run(() -> desk.putNode(desk.knownNode(node).withGpuHealth(gpu, healthy)));
+  /** Like {@link #setNodeReady} for one card. Returns false if the node or card is not known. */
+  public boolean setGpuHealthy(String node, int gpu, boolean healthy) {
+    return office.call(() -> desk.setGpuHealthy(node, gpu, healthy));
   }
 
   /** Adds a budget, or replaces the one of its name. */
@@ -279,6 +292,15 @@ public final class Dispatcher {
     return office.call(() -> office.space().engine().snapshot());
   }
 
+  private boolean report(String pod, Runnable change) {
+    return office.call(
+        () -> {
+          boolean known = desk.knows(pod);
+          change.run();
+          return known;
+        });
+  }
+
   private void run(Runnable change) {
     office.call(
         () -> {
@@ -329,8 +351,8 @@ public final class Dispatcher {
     }
 
     /**
-     * Sets which waiting gang of a queue goes first. Ties go by age. It must be pure, and never
-     * throw.
+     * Sets which waiting gang of a queue goes first. Ties go by age. It sees gangs as they were
+     * submitted, so {@link Gang#submittedAt} may be absent. It must be pure, and never throw.
      */
     public Builder order(Comparator<Gang> value) {
       order = requireNonNull(value);

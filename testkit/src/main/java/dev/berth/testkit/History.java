@@ -94,16 +94,13 @@ record History(List<Node> nodeKinds, int nodeCount, List<Pod> podShapes) {
       case SET_READY ->
           Event.reporting(
               () -> node + " ready: " + flag,
-              s -> s.snapshot().node(node).ifPresent(known -> s.setNodeReady(node, flag)));
+              s -> s.setNodeReady(node, flag));
       case SET_HEALTH -> {
         int card = what / 2 % 2;
         yield Event.reporting(
             () -> node + " gpu " + card + " healthy: " + flag,
             s ->
-                s.snapshot()
-                    .node(node)
-                    .map(known -> known.gpu(card))
-                    .ifPresent(gpu -> s.setGpuHealthy(node, card, flag)));
+                s.setGpuHealthy(node, card, flag));
       }
     };
   }

@@ -40,10 +40,10 @@ public abstract class Reason {
   public abstract Optional<Shortage> shortage();
 
   /** Whether removing pods can remove this cause. */
- public abstract boolean evictionCouldHelp();
+  public abstract boolean evictionCouldHelp();
 
   /** Whether adding nodes can remove this cause. */
- public abstract boolean newNodesCouldHelp();
+  public abstract boolean newNodesCouldHelp();
 
   public abstract Reason withNodes(int nodes);
 

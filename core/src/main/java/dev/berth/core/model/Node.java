@@ -22,7 +22,7 @@ public abstract class Node {
   Node() {}
 
   /** Starts a ready node that has nothing yet. */
- public static Builder builder(String name) {
+  public static Builder builder(String name) {
     checkArgument(!name.isBlank(), "a node's name is empty; give it one");
     return new Builder(name);
   }
@@ -96,12 +96,12 @@ public abstract class Node {
     }
 
     /** Sets the cores as a Kubernetes quantity, such as {@code 64} or {@code 63500m}. */
- public Builder cpu(String quantity) {
+    public Builder cpu(String quantity) {
       return allocatable("cpu", quantity);
     }
 
     /** Sets the bytes as a Kubernetes quantity, such as {@code 512Gi}. */
- public Builder memory(String quantity) {
+    public Builder memory(String quantity) {
       return allocatable("memory", quantity);
     }
 

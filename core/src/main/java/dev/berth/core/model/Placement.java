@@ -2,7 +2,10 @@ package dev.berth.core.model;
 
 import java.util.List;
 
-/** A pod's hold on a node and its cards. Immutable. Berth implements this; users only read it. */
+/**
+ * A pod's hold on a node and its cards. Immutable, and equal to another if all its values are.
+ * Berth implements this; users only read it.
+ */
 public interface Placement {
   /** Where a pod is in its life. Every state holds its room. */
   enum State {

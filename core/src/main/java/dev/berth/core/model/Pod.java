@@ -46,7 +46,7 @@ public abstract class Pod {
   Pod() {}
 
   /** Starts a batch pod that asks for nothing but its slot. */
- public static Builder builder(String name) {
+  public static Builder builder(String name) {
     checkArgument(!name.isBlank(), "a pod's name is empty; give it one");
     return new Builder(name);
   }
@@ -186,12 +186,12 @@ public abstract class Pod {
     }
 
     /** Asks for cores as a Kubernetes quantity, such as {@code 2} or {@code 500m}. */
- public Builder cpu(String quantity) {
+    public Builder cpu(String quantity) {
       return request("cpu", quantity);
     }
 
     /** Asks for bytes as a Kubernetes quantity, such as {@code 4Gi}. */
- public Builder memory(String quantity) {
+    public Builder memory(String quantity) {
       return request("memory", quantity);
     }
 

@@ -3,6 +3,7 @@ package dev.berth.core.plugin;
 import dev.berth.core.model.Pod;
 import java.util.function.BiPredicate;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** Removes nodes from a pod's choice. The standard filters are always on; these come after them. */
 @FunctionalInterface
@@ -23,15 +24,18 @@ public interface Filter extends Plugin {
    * from the pod, so the key cannot miss anything.
    *
    * @param reads what the test reads from a node
-   * @param key gives an immutable value with {@code equals}, never null
+   * @param key gives an immutable value with {@code equals}, or null if the filter does not apply
+   *     to the pod
    */
   static <K> Filter declared(
-      String name, Reads reads, Function<Pod, K> key, BiPredicate<K, NodeView> test) {
+      String name, Reads reads, Function<Pod, @Nullable K> key, BiPredicate<K, NodeView> test) {
     return named(
         name,
         (pod, cluster) -> {
           K taken = key.apply(pod);
-          return NodeFilter.declared(reads, taken, node -> test.test(taken, node));
+          return taken == null
+              ? NodeFilter.skip()
+              : NodeFilter.declared(reads, taken, node -> test.test(taken, node));
         });
   }
 

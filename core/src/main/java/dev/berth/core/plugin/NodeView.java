@@ -12,7 +12,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A node with what it holds at one moment. Immutable, so it may be kept and shared. The amount and
- * card accessors take a few nanoseconds and allocate nothing. Amounts are in the units of {@link Resource}. Berth implements this interface.
+ * card accessors take a few nanoseconds and allocate nothing. Amounts are in the units of {@link
+ * Resource}. Berth implements this interface.
  */
 public interface NodeView {
   /** The node as it was put, without what it holds. */

@@ -3,6 +3,7 @@ package dev.berth.core.plugin;
 import dev.berth.core.model.Pod;
 import java.util.function.Function;
 import java.util.function.ToDoubleBiFunction;
+import org.jspecify.annotations.Nullable;
 
 /** Rates the nodes that fit a pod from 0 to 100. The highest weighted sum wins. */
 @FunctionalInterface
@@ -24,15 +25,21 @@ public interface Score extends Plugin {
    * from the pod, so the key cannot miss anything.
    *
    * @param reads what the rating reads from a node
-   * @param key gives an immutable value with {@code equals}, never null
+   * @param key gives an immutable value with {@code equals}, or null if the score does not apply to
+   *     the pod
    */
   static <K> Score declared(
-      String name, Reads reads, Function<Pod, K> key, ToDoubleBiFunction<K, NodeView> rating) {
+      String name,
+      Reads reads,
+      Function<Pod, @Nullable K> key,
+      ToDoubleBiFunction<K, NodeView> rating) {
     return named(
         name,
         (pod, cluster) -> {
           K taken = key.apply(pod);
-          return NodeScore.declared(reads, taken, node -> rating.applyAsDouble(taken, node));
+          return taken == null
+              ? NodeScore.skip()
+              : NodeScore.declared(reads, taken, node -> rating.applyAsDouble(taken, node));
         });
   }
 

@@ -85,7 +85,7 @@ final class Admission {
       if (chains.isEmpty()) {
         return "no cell has cards of type "
             + names
-            + "; name a leaf type of the cell configuration";
+            + "; name a leaf type of the cell configuration, or ask for a model in the pod's claim";
       }
       String tenant = job.terms.tenant().orElse("");
       if (job.guaranteed()

@@ -279,6 +279,7 @@ final class Causes {
   private boolean isFragmented(Ask ask, Closest closest) {
     Pod pod = closest.blocked();
     Needs needs = new Needs(pod);
+    Set<String> avoided = ask.job.seat(pod.name()).avoided();
     long wanted = ask.least().get(Resource.GPU);
     long free = 0;
     Set<String> models = pod.gpuClaims().isEmpty() ? Set.of() : pod.gpuClaims().get(0).models();
@@ -293,6 +294,7 @@ final class Causes {
       if (ledger.columns().freeGpu[slot] > 0
           && needs.allowedOn(node)
           && needs.hasRoomBesidesGpus(node)
+          && !avoided.contains(node.name())
           && (ask.allowedNodes.isEmpty() || ask.allowedNodes.contains(node.name()))
           && (models.isEmpty()
               || node.node().gpus().stream().anyMatch(gpu -> models.contains(gpu.model())))) {

@@ -22,6 +22,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
@@ -43,7 +44,12 @@ public final class Desk {
     submissions.submit(gang);
   }
 
-  public void bind(Pod pod, String node, @Nullable PlacementRecord record) {
+  public Placement bind(Pod pod, String node, @Nullable PlacementRecord record) {
+    book(pod, node, record);
+    return requireNonNull(ledger.holding(pod.name()));
+  }
+
+  private void book(Pod pod, String node, @Nullable PlacementRecord record) {
     Holding reported = facts.reported(pod, node, record == null ? null : record.gpusByClaim());
     if (!office.seats.containsKey(pod.name())) {
       checkArgument(
@@ -231,8 +237,21 @@ public final class Desk {
     }
   }
 
-  public Node knownNode(String name) {
-    return facts.knownNode(name);
+  public boolean setNodeReady(String node, boolean ready) {
+    return putIfKnown(facts.withReady(node, ready));
+  }
+
+  public boolean setGpuHealthy(String node, int gpu, boolean healthy) {
+    return putIfKnown(facts.withGpuHealthy(node, gpu, healthy));
+  }
+
+  private boolean putIfKnown(Optional<Node> node) {
+    node.ifPresent(this::putNode);
+    return node.isPresent();
+  }
+
+  public boolean knows(String pod) {
+    return office.seats.containsKey(pod);
   }
 
   public List<Placement> removeNode(String name) {

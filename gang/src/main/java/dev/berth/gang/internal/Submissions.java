@@ -65,12 +65,16 @@ final class Submissions {
     for (Member member : gang.members()) {
       String pod = member.pod().name();
       Seat seat = office.seats.get(pod);
+      String owner = seat == null ? gang.name() : seat.job().name();
       checkArgument(
-          seat == null || seat.job().name().equals(gang.name()),
-          "gang \"%s\": pod \"%s\" belongs to gang \"%s\"; report it gone or use another name",
+          owner.equals(gang.name()),
+          "gang \"%s\": pod \"%s\" belongs to gang \"%s\"; %s",
           gang.name(),
           pod,
-          seat == null ? "" : seat.job().name());
+          owner,
+          owner.equals(pod)
+              ? "submit a gang before binding its pods, or use another name"
+              : "report it gone or use another name");
     }
   }
 

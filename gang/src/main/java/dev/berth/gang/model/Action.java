@@ -55,6 +55,10 @@ public interface Action {
   interface Wait extends Action {
     /** As it stood at the end of the dispatch. It has at least one reason. */
     GangStatus status();
+
+    default String gang() {
+      return status().gang();
+    }
   }
 
   /** These waiting pods can never be placed as asked, and have been dropped. */

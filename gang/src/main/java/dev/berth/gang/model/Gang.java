@@ -44,7 +44,10 @@ public abstract class Gang {
 
   public abstract List<Member> members();
 
-  /** How many must fit at once. If absent, the most members that the gang has had at once. */
+  /**
+   * How many must fit at once. If absent, the most members that the gang has had at once, so state
+   * it on a gang that gains replacements or is restored after a restart.
+   */
   public abstract OptionalInt minMember();
 
   /** How many of each role must be among those. */

@@ -7,7 +7,6 @@ import dev.berth.core.model.Placement;
 import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resource;
 import java.util.List;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** An entry of the ledger. Immutable. */
@@ -163,6 +162,7 @@ public final class Holding implements Placement {
     return new Holding(pod, node, likelySlot, cards, cost, guessed, state, owner, charge);
   }
 
+  /** Compares what users can see, and so neither owner nor charge. */
   @Override
   public boolean equals(@Nullable Object other) {
     return other instanceof Holding that
@@ -171,9 +171,7 @@ public final class Holding implements Placement {
         && gpuCost == that.gpuCost
         && provisional == that.provisional
         && gpusByClaim.equals(that.gpusByClaim)
-        && pod.equals(that.pod)
-        && Objects.equals(owner, that.owner)
-        && Objects.equals(charge, that.charge);
+        && pod.equals(that.pod);
   }
 
   @Override

@@ -22,9 +22,34 @@ import dev.berth.core.model.Spread;
 import dev.berth.core.plugin.Reads;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.StringJoiner;
 
 /** The second pass, made only on failure or request, that says why nodes do not fit. */
 final class Diagnosis {
+  private record Refusal(Pod pod, int nodes, List<Reason> reasons, boolean neverFits)
+      implements Refused {
+    Refusal {
+      reasons = List.copyOf(reasons);
+    }
+
+    @Override
+    public String explain() {
+      StringJoiner text = new StringJoiner("; ", "0/" + nodes + " nodes fit: ", "");
+      for (Reason reason : reasons) {
+        text.add(reason.nodes() == 0 ? reason.message() : reason.nodes() + " " + reason.message());
+      }
+      return text.toString();
+    }
+  }
+
+  private record Verdict(String node, List<Reason> reasons, GpuSet gpus, List<ScorePart> scores)
+      implements NodeVerdict {
+    Verdict {
+      reasons = List.copyOf(reasons);
+      scores = List.copyOf(scores);
+    }
+  }
+
   private final Evaluator evaluator;
   private final Needs needs;
   private final Pod pod;
@@ -58,8 +83,9 @@ final class Diagnosis {
     }
     closed.forEachEntry((type, members) -> explainClosed(type, members, tally));
     if (nodes == 0) {
-      return new Refused(
-          pod, 0, List.of(Reason.of(ReasonCode.NO_NODES, "", "there are no nodes")), true);
+      String message =
+          scope.isAll() ? "there are no nodes" : "no known node is among those allowed";
+      return new Refusal(pod, 0, List.of(Reason.of(ReasonCode.NO_NODES, "", message)), true);
     }
     quick.addTo(tally);
     boolean neverFits = true;
@@ -67,7 +93,7 @@ final class Diagnosis {
       int slot = slots == null ? i : slots[i];
       neverFits = !needs.mayFitEmptied(columns, slot) || !couldEverFit(ledger.at(slot));
     }
-    return new Refused(pod, nodes, tally.reasons(), neverFits);
+    return new Refusal(pod, nodes, tally.reasons(), neverFits);
   }
 
   boolean couldEverFit(NodeState node) {
@@ -88,7 +114,7 @@ final class Diagnosis {
     explain(node, tally);
     List<Reason> reasons = tally.reasons();
     if (!reasons.isEmpty()) {
-      return new NodeVerdict(node.name(), reasons, GpuSet.of(), List.of());
+      return new Verdict(node.name(), reasons, GpuSet.of(), List.of());
     }
     List<GpuSet> gpus = evaluator.gpus(node);
     List<ScorePart> parts = new ArrayList<>();
@@ -96,7 +122,7 @@ final class Diagnosis {
       double points = (double) rating.rate(node, gpus) / Rating.STEPS;
       parts.add(new ScorePart(rating.plugin.name(), points, rating.weight));
     }
-    return new NodeVerdict(node.name(), reasons, Holding.of(pod, node, gpus).gpus(), parts);
+    return new Verdict(node.name(), reasons, Holding.of(pod, node, gpus).gpus(), parts);
   }
 
   private void explain(NodeState node, Tally tally) {

@@ -17,6 +17,7 @@ import dev.berth.core.plugin.GpuChooser;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -41,11 +42,20 @@ public final class Facts {
     return settle(node.name(), true);
   }
 
-  /** Returns the node of this name for a fact that changes a part of it. */
-  public Node knownNode(String name) {
-    NodeState node = ledger.node(name);
-    checkArgument(node != null && node.known(), "node \"%s\" is not known; put it first", name);
-    return requireNonNull(node).node();
+  /** Returns the node as this fact would leave it, if it is known. */
+  public Optional<Node> withReady(String node, boolean ready) {
+    return known(node).map(state -> state.node().withReady(ready));
+  }
+
+  /** Returns the node as this fact would leave it, if it and its card are known. */
+  public Optional<Node> withGpuHealthy(String node, int gpu, boolean healthy) {
+    return known(node)
+        .filter(state -> state.gpu(gpu) != null)
+        .map(state -> state.node().withGpuHealth(gpu, healthy));
+  }
+
+  private Optional<NodeState> known(String node) {
+    return Optional.ofNullable(ledger.node(node)).filter(NodeState::known);
   }
 
   /** Removes a node, and returns its holdings and the reservations that fell with them. */
