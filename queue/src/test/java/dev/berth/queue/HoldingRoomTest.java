@@ -62,6 +62,17 @@ class HoldingRoomTest {
   }
 
   @Test
+  void guestThatOverran_isNotLetOntoThatHoldAgain() {
+    block();
+    cluster.submit(job("liar", "b", 1).runtime(minutes(1)));
+    cluster.at(7);
+    cluster.submit(job("liar", "b", 1).runtime(minutes(1)));
+    cluster.submit(job("twin", "b", 1).runtime(minutes(1)));
+    assertThat(cluster.evicted).containsExactly("liar");
+    assertThat(cluster.started).containsExactly("early", "late", "liar", "twin");
+  }
+
+  @Test
   void guests_doNotShareCards() {
     block();
     for (int i = 0; i < 6; i++) {

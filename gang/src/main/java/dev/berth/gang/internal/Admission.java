@@ -142,7 +142,8 @@ final class Admission {
     Instant end = office.now.plus(runtime.get());
     return office.reserving.stream()
         .filter(holder -> !holder.equals(ask.job) && holder.outwaitsRunningPods())
-        .filter(holder -> expectedStart(holder).filter(start -> !end.isAfter(start)).isPresent())
+        .filter(holder -> !holder.wasOverrunBy(ask.job))
+.filter(holder -> expectedStart(holder).filter(start -> !end.isAfter(start)).isPresent())
         .toList();
   }
 

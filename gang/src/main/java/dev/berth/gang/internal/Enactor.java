@@ -9,7 +9,6 @@ import dev.berth.gang.model.Action;
 import dev.berth.gang.model.PlacementRecord;
 import dev.berth.topology.internal.Charge;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -126,7 +125,7 @@ final class Enactor {
       started(job, plan.placed());
       plan.borrowedFrom().forEach(lender -> admitGuest(job, requireNonNull(lender.wait)));
     } else {
-      reserve(job, plan, new Job.Wait(patient, awaited, new ArrayList<>(0)));
+      reserve(job, plan, new Job.Wait(patient, awaited));
     }
   }
 

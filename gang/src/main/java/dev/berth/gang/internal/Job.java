@@ -12,10 +12,12 @@ import dev.berth.gang.model.Gang;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -92,8 +94,13 @@ public final class Job implements Reserver {
    * @param patient whether it outwaits running pods, and so never expires
    * @param awaited the holdings' pods that are in its way
    * @param backfilled jobs that were let in because they would end in time
+   * @param overran the names of those that did not, which would overrun again if submitted anew
    */
-  record Wait(boolean patient, List<String> awaited, List<Job> backfilled) {}
+  record Wait(boolean patient, List<String> awaited, List<Job> backfilled, Set<String> overran) {
+    Wait(boolean patient, List<String> awaited) {
+      this(patient, awaited, new ArrayList<>(0), new HashSet<>(0));
+    }
+  }
 
   Job(Gang terms, long sequence, Instant now) {
     this.terms = terms;
@@ -123,6 +130,7 @@ public final class Job implements Reserver {
     saved.value(filings, value -> filings = value);
     if (wait != null) {
       saved.elements(wait.backfilled());
+ saved.elements(wait.overran());
     }
     saved.entries(seats);
     seats.values().forEach(seat -> seat.saveTo(saved));
@@ -235,7 +243,11 @@ public final class Job implements Reserver {
     return pending;
   }
 
-  Optional<Instant> expectedEnd() {
+  boolean wasOverrunBy(Job guest) {
+ return wait != null && wait.overran().contains(guest.name());
+}
+
+ Optional<Instant> expectedEnd() {
     return Optional.ofNullable(startedAt).flatMap(start -> terms.runtime().map(start::plus));
   }
 

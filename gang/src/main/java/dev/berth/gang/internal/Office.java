@@ -233,6 +233,10 @@ public final class Office {
     if (job.present() > 0 || !space.engine.profile().filters().isEmpty()) {
       return job;
     }
+    // Its like may borrow held room that it may not.
+    if (job.terms.runtime().isPresent() && reserving.stream().anyMatch(holder -> holder.wasOverrunBy(job))) {
+      return job;
+    }
     Gang terms = job.terms;
     List<Object> parts = new ArrayList<>();
     for (Ask.Group group : ask.groups) {

@@ -72,7 +72,7 @@ final class Rehearsal {
         }
       }
       if (!awaited.isEmpty()) {
-        job.wait = new Job.Wait(false, List.copyOf(awaited), List.of());
+        job.wait = new Job.Wait(false, List.copyOf(awaited));
       }
       DryRun result = new Outcome(status.apply(job), List.copyOf(evictions), List.copyOf(demoted));
       trial.rollback();

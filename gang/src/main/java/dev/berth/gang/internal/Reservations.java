@@ -95,7 +95,8 @@ final class Reservations {
       if (guest.live > 0
           && (end.isBefore(office.now) || lastInTheWay)
           && !guest.sparedUntil.isAfter(office.now)) {
-        enactor.evict(guest, guest.holdings(ledger, Job::isLive), true, holder);
+        wait.overran().add(guest.name());
+ enactor.evict(guest, guest.holdings(ledger, Job::isLive), true, holder);
       }
     }
   }

@@ -3,9 +3,11 @@ package dev.berth.simulator.replay;
 import com.google.common.math.LongMath;
 import dev.berth.core.decision.Reason;
 import dev.berth.core.model.Placement;
+import dev.berth.core.model.Resource;
 import dev.berth.formats.trace.TraceJob;
 import dev.berth.gang.model.Gang;
 import java.math.RoundingMode;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.Collection;
 import java.util.HashMap;
@@ -13,17 +15,20 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** One job's progress under one policy. Work is counted in pod-milliseconds. */
+/** One job's progress under one policy. Work is thousandths of a card times milliseconds, so that a launcher adds no speed. In a job without cards each pod counts as one. */
 final class JobRun {
   private final int index;
   private final TraceJob job;
   private final Gang gang;
   private final long cards;
+  private final long fullSpeed;
   private final ReasonTally reasons;
   private final Map<String, Placement> placements = new HashMap<>();
   private JobResult.State state = JobResult.State.UNFINISHED;
   private @Nullable Reason reason;
   private long updated;
+  private long speed;
+  private long waitingSince;
   private long work;
   private long lostWork;
   private long waited;
@@ -38,7 +43,9 @@ final class JobRun {
         (withTenant ? job.gang() : withoutTenant(job.gang()))
             .withSubmittedAt(Instant.ofEpochMilli(updated));
     this.cards = Setting.cards(gang);
-    this.reasons = reasons;
+    this.fullSpeed = cards > 0 ? cards : gang.members().size();
+ this.waitingSince = updated;
+ this.reasons = reasons;
   }
 
   private static Gang withoutTenant(Gang gang) {
@@ -97,10 +104,26 @@ final class JobRun {
 
   /** When it ends if nothing changes; never while it waits. */
   long due() {
-    long left = job.duration().toMillis() * gang.members().size() - work;
+    long left = workIn(job.duration()) - work;
     return isRunning()
-        ? updated + LongMath.divide(left, placements.size(), RoundingMode.CEILING)
+        ? updated + LongMath.divide(left, Math.max(1, speed), RoundingMode.CEILING)
         : Long.MAX_VALUE;
+  }
+
+  long waitingSince() {
+    return waitingSince;
+  }
+
+  boolean isWaiting() {
+    return state == JobResult.State.UNFINISHED && !isRunning();
+  }
+
+  private long workIn(Duration time) {
+    return LongMath.saturatedMultiply(time.toMillis(), fullSpeed);
+  }
+
+  private long speedOf(Placement placement) {
+    return cards > 0 ? placement.pod().requests().get(Resource.GPU) : 1;
   }
 
   void start(List<Placement> started, long now) {
@@ -108,16 +131,16 @@ final class JobRun {
     firstStart = firstStart < 0 ? now : firstStart;
     reason = null;
     started.forEach(placement -> placements.put(placement.pod().name(), placement));
+ speed += started.stream().mapToLong(this::speedOf).sum();
   }
 
   void evict(List<Placement> victims, long now) {
     advance(now);
     victims.forEach(placement -> placements.remove(placement.pod().name()));
+    speed -= victims.stream().mapToLong(this::speedOf).sum();
     if (!isRunning()) {
-      long unsaved =
-          job.checkpoint()
-              .map(each -> work % (each.toMillis() * gang.members().size()))
-              .orElse(work);
+      waitingSince = now;
+      long unsaved = job.checkpoint().map(each -> work % workIn(each)).orElse(work);
       evictions++;
       lostWork += unsaved;
       work -= unsaved;
@@ -144,7 +167,7 @@ final class JobRun {
     if (state == JobResult.State.UNFINISHED) {
       advance(end);
     }
-    double lostCardMillis = (double) lostWork / gang.members().size() * (double) cards;
+    double lostCardMillis = cards > 0 ? (double) lostWork : 0;
     return new JobResult(
         job, state, firstStart, updated, waited, evictions, lostCardMillis, reason);
   }
@@ -152,7 +175,7 @@ final class JobRun {
   private void advance(long now) {
     long passed = now - updated;
     updated = now;
-    work += passed * placements.size();
+    work = LongMath.saturatedAdd(work, LongMath.saturatedMultiply(passed, speed));
     if (!isRunning() && passed > 0) {
       waited += passed;
       if (reason != null) {

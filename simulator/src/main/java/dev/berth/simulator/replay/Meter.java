@@ -77,6 +77,12 @@ final class Meter {
     shares.change(job.team(), 0, cards);
   }
 
+  /** Forgets the time after this, in which jobs only came to be rejected. */
+  void endAt(long time) {
+    spans.removeIf(span -> span.from() >= time);
+    now = time;
+  }
+
   long end() {
     return now;
   }

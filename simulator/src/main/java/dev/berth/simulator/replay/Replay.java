@@ -1,5 +1,6 @@
 package dev.berth.simulator.replay;
 
+import static com.google.common.base.Preconditions.checkArgument;
 import static com.google.common.base.Preconditions.checkState;
 import static java.util.Objects.requireNonNull;
 
@@ -18,6 +19,7 @@ import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.PriorityQueue;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.ObjDoubleConsumer;
@@ -25,6 +27,11 @@ import java.util.function.ObjDoubleConsumer;
 /** The host of one dispatcher: it keeps the clock, and carries out every action at once. */
 final class Replay {
   private static final int MAX_EVICTIONS_AT_ONCE = 1000;
+
+  private static final long LEAST_MILLIS_BETWEEN_REASONS = 60_000;
+
+  /** When the reason for one wait of a job is too old to go by. */
+  private record Review(long at, JobRun job, long waitingSince) {}
 
   private final Setting setting;
   private final String policy;
@@ -37,6 +44,8 @@ final class Replay {
   private final Map<String, JobRun> live = new HashMap<>();
   private final TreeSet<JobRun> running =
       new TreeSet<>(Comparator.comparingLong(JobRun::due).thenComparingInt(JobRun::index));
+  private final PriorityQueue<Review> reviews =
+      new PriorityQueue<>(Comparator.comparingLong(Review::at).thenComparingInt(review -> review.job().index()));
   private long now;
 
   Replay(Setting setting, SimulatedPolicy policy) {
@@ -53,13 +62,16 @@ final class Replay {
   Recording run(ObjDoubleConsumer<String> progress) {
     int jobs = setting.jobs().size();
     List<NodeView> map = null;
+ long busyUntil = now;
     while (arrived.size() < jobs || !running.isEmpty()) {
       progress.accept(policy, (2.0 * arrived.size() - live.size()) / (2.0 * jobs));
       long next = nextEvent();
       if (map == null && next > setting.mapAt()) {
         map = dispatcher.snapshot().nodes();
       }
-      meter.advance(next);
+      reviewReasons(next);
+ busyUntil = live.isEmpty() ? busyUntil : next;
+ meter.advance(next);
       now = next;
       while (!running.isEmpty() && running.first().due() <= now) {
         finish(running.first());
@@ -70,6 +82,7 @@ final class Replay {
       settle();
     }
     progress.accept(policy, 1);
+ meter.endAt(busyUntil);
     return new Recording(
         policy,
         arrived.stream().map(job -> job.result(now)).toList(),
@@ -101,7 +114,8 @@ final class Replay {
     live.put(job.name(), job);
     meter.demand(job, 1);
     meter.waiting(job, 1);
-    dispatcher.submit(job.gang());
+ reviewLater(job, now);
+ dispatcher.submit(job.gang());
   }
 
   private void finish(JobRun job) {
@@ -131,7 +145,7 @@ final class Replay {
           evict(job(evict.gang()), evict.placements());
           evicted.add(job(evict.gang()));
         } else if (action instanceof Action.Wait wait) {
-          waits(job(wait.status().gang()), wait.status());
+          waits(job(wait.gang()), wait.status());
         } else if (action instanceof Action.Reject reject) {
           reject(job(reject.gang()), reject.reason());
         }
@@ -171,7 +185,8 @@ final class Replay {
     if (job.isRunning()) {
       running.add(job);
     } else {
-      meter.waiting(job, 1);
+ meter.waiting(job, 1);
+ reviewLater(job, now);
     }
     for (Placement placement : placements) {
       meter.hold(job, placement, -1);
@@ -184,11 +199,33 @@ final class Replay {
       return;
     }
     Reason cause = status.reasons().get(0);
+    checkArgument(
+        cause.code() != ReasonCode.PLUGIN_FAILED, "policy \"%s\": %s", policy, cause.message());
     // The nodes never change, so only a pod that is yet to come could make such a job fit.
     if (cause.code() == ReasonCode.NEVER_FITS && !job.dependsOnOtherPods()) {
       reject(job, cause);
     } else {
       job.waitsFor(cause, now);
+    }
+  }
+
+  /** Asking at every event would take longer than the run, so it asks as each wait doubles. */
+  private void reviewLater(JobRun job, long after) {
+    long delay = Math.max(LEAST_MILLIS_BETWEEN_REASONS, after - job.waitingSince());
+    reviews.add(new Review(after + delay, job, job.waitingSince()));
+  }
+
+  /** Renews the reasons that would grow too old before the next event. */
+  private void reviewReasons(long next) {
+    while (!reviews.isEmpty() && reviews.element().at() < next) {
+      Review review = reviews.remove();
+      JobRun job = review.job();
+      if (job.isWaiting() && job.waitingSince() == review.waitingSince()) {
+        dispatcher.status(job.name()).stream()
+            .flatMap(status -> status.reasons().stream().limit(1))
+            .forEach(cause -> job.waitsFor(cause, now));
+        reviewLater(job, next);
+      }
     }
   }
 

@@ -1,5 +1,6 @@
 package dev.berth.simulator.replay;
 
+import dev.berth.core.decision.Reason;
 import dev.berth.core.model.Gpu;
 import dev.berth.formats.internal.text.CsvText;
 import dev.berth.formats.internal.text.Times;
@@ -134,7 +135,7 @@ final class ResultData {
   static void writeOutcomes(SimulationResult result, Writer out) throws IOException {
     out.write(
         "policy,job,queue,tenant,pods,gpus,state,arrival,start,finish,wait,evictions,"
-            + "lost_gpu_hours,reason\n");
+            + "lost_gpu_hours,reason,message\n");
     for (PolicyResult policy : result.policies()) {
       for (JobResult job : policy.jobs()) {
         Gang gang = job.job().gang();
@@ -154,7 +155,8 @@ final class ResultData {
                 Times.seconds(job.waited()),
                 job.evictions(),
                 number(job.lostGpuHours()),
-                job.reason().map(reason -> reason.code().name()).orElse("")));
+                job.reason().map(reason -> reason.code().name()).orElse(""),
+ job.reason().map(Reason::message).orElse("")));
       }
     }
   }

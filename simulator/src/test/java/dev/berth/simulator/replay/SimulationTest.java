@@ -10,9 +10,12 @@ import dev.berth.core.decision.ReasonCode;
 import dev.berth.core.model.Node;
 import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resource;
+import dev.berth.core.plugin.Profile;
+import dev.berth.core.plugin.Score;
 import dev.berth.formats.trace.TraceJob;
 import dev.berth.gang.Dispatcher;
 import dev.berth.gang.model.Gang;
+import dev.berth.gang.model.Member;
 import dev.berth.queue.Queue;
 import dev.berth.queue.Queues;
 import java.io.IOException;
@@ -229,5 +232,49 @@ class SimulationTest {
     assertThatThrownBy(() -> run(1, reused, job)).hasMessageContaining("build a new one");
     assertThatThrownBy(() -> run(1, DEFAULT, job, job)).hasMessageContaining("appears twice");
     assertThatThrownBy(() -> run(1, DEFAULT)).hasMessageContaining("no jobs");
+  }
+
+  @Test
+  void launcherWithoutCards_addsNoSpeed() {
+    Gang.Builder elastic = gang("worker", 4, 8).member(Member.of(Pod.builder("launcher").build()).withRole("launcher"))
+        .minMember(2).roleMinimum("launcher", 1);
+
+    assertThat(run(1, DEFAULT, job(elastic, 0, 1)).get(Metric.MAKESPAN)).hasValue(4 * 3600);
+  }
+
+  @Test
+  void lateRejection_doesNotStretchTheRun() {
+    PolicyResult result = run(1, DEFAULT, job(gang("a", 1, 8), 0, 1), job(gang("huge", 9, 8), 99, 1));
+
+    assertThat(result.get(Metric.MAKESPAN)).hasValue(3600);
+    assertThat(result.get(Metric.ALLOCATED)).hasValue(100);
+  }
+
+  @Test
+  void reasons_followTheClusterDuringAWait() {
+    PolicyResult result =
+        run(2, DEFAULT,
+            job(gang("short", 2, 7), 0, 1),
+            job(gang("long", 2, 1), 0, 10),
+            job(gang("whole", 1, 8), 0, 1));
+
+    assertThat(result.reasons()).isEqualTo(Map.of(ReasonCode.CAPACITY, 10.0, ReasonCode.FRAGMENTATION, 90.0));
+  }
+
+  @Test
+  void failingPlugin_stopsTheRun() {
+    Profile broken = Profile.empty().plus(Score.of("broken", (pod, node) -> 101), 1);
+    SimulatedPolicy policy = SimulatedPolicy.of("mine", () -> Dispatcher.builder().profile(broken).build());
+
+    assertThatThrownBy(() -> run(1, policy, job(gang("a", 1, 1), 0, 1)))
+        .hasMessageContainingAll("mine", "broken", "101");
+  }
+
+  @Test
+  void levelThatNoNodeHas_isRefused() {
+    Simulation.Builder builder = Simulation.builder().nodes(SyntheticWorkload.cluster(1))
+        .jobs(List.of(job(gang("a", 1, 1), 0, 1))).policy(DEFAULT).levels(List.of("rak"));
+
+    assertThatThrownBy(builder::build).hasMessageContaining("\"rak\" is a label that no node has");
   }
 }
