@@ -2,6 +2,7 @@ package dev.berth.compatibility;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+import static org.assertj.core.api.Assertions.tuple;
 
 import dev.berth.core.decision.ScorePart;
 import dev.berth.core.model.Node;
@@ -137,7 +138,9 @@ class PolicySamplesTest {
 
     assertThat(chain.types()).containsExactly("A100", "2xA100-group", "4xA100", "rack-1x4xA100");
     assertThat(chain.cards()).containsExactly(List.of(0, 2, 1, 3));
-    assertThat(chain.quotas()).containsExactly(new Chain.Quota("red", 1, 1));
+    assertThat(chain.quotas())
+        .extracting("tenant", "level", "count")
+        .containsExactly(tuple("red", 1, 1));
   }
 
   @Test
@@ -160,8 +163,12 @@ class PolicySamplesTest {
     assertThat(rack.cards()).containsExactly(List.of(0, 2, 1, 3), List.of(0, 1, 2, 3));
     assertThat(rack.sku().without(Resource.GPU))
         .isEqualTo(Resources.parse(Map.of("cpu", "8", "memory", "64Gi")));
-    assertThat(rack.quotas()).containsExactly(new Chain.Quota("red", 1, 2));
-    assertThat(rack.pins()).containsExactly(new Chain.Pin("lab", "blue", 2, 1));
+    assertThat(rack.quotas())
+        .extracting("tenant", "level", "count")
+        .containsExactly(tuple("red", 1, 2));
+    assertThat(rack.pins())
+        .extracting("id", "tenant", "level", "index")
+        .containsExactly(tuple("lab", "blue", 2, 1));
   }
 
   @Test

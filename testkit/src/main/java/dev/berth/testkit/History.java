@@ -92,15 +92,12 @@ record History(List<Node> nodeKinds, int nodeCount, List<Pod> podShapes) {
         yield Event.reporting(() -> "remove " + gone, s -> gone.forEach(s::removeNode));
       }
       case SET_READY ->
-          Event.reporting(
-              () -> node + " ready: " + flag,
-              s -> s.setNodeReady(node, flag));
+          Event.reporting(() -> node + " ready: " + flag, s -> s.setNodeReady(node, flag));
       case SET_HEALTH -> {
         int card = what / 2 % 2;
         yield Event.reporting(
             () -> node + " gpu " + card + " healthy: " + flag,
-            s ->
-                s.setGpuHealthy(node, card, flag));
+            s -> s.setGpuHealthy(node, card, flag));
       }
     };
   }

@@ -60,7 +60,22 @@ public final class JobTrace {
   }
 
   /** What other tools call some columns. */
-  private static final Map<String, String> OTHER_NAMES = Map.of("runtime", "estimate", "replicas", "pods", "num_pods", "pods", "workers", "pods", "min_member", "min_pods", "mem", "memory", "team", "queue");
+  private static final Map<String, String> OTHER_NAMES =
+      Map.of(
+          "runtime",
+          "estimate",
+          "replicas",
+          "pods",
+          "num_pods",
+          "pods",
+          "workers",
+          "pods",
+          "min_member",
+          "min_pods",
+          "mem",
+          "memory",
+          "team",
+          "queue");
 
   private JobTrace() {}
 
@@ -115,7 +130,8 @@ public final class JobTrace {
   private static Optional<String> checkColumn(String column) {
     return COLUMNS.contains(column) || column.startsWith("x_")
         ? Optional.empty()
-        : Optional.ofNullable(OTHER_NAMES.get(column)).or(() -> Spelling.closest(column, COLUMNS))
+        : Optional.ofNullable(OTHER_NAMES.get(column))
+            .or(() -> Spelling.closest(column, COLUMNS))
             .map(
                 "unknown column; did you mean \"%s\"? Begin its name with x_ to have it ignored"
                     ::formatted);

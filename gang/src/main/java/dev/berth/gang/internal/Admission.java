@@ -143,7 +143,7 @@ final class Admission {
     return office.reserving.stream()
         .filter(holder -> !holder.equals(ask.job) && holder.outwaitsRunningPods())
         .filter(holder -> !holder.wasOverrunBy(ask.job))
-.filter(holder -> expectedStart(holder).filter(start -> !end.isAfter(start)).isPresent())
+        .filter(holder -> expectedStart(holder).filter(start -> !end.isAfter(start)).isPresent())
         .toList();
   }
 

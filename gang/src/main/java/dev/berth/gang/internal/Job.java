@@ -130,7 +130,7 @@ public final class Job implements Reserver {
     saved.value(filings, value -> filings = value);
     if (wait != null) {
       saved.elements(wait.backfilled());
- saved.elements(wait.overran());
+      saved.elements(wait.overran());
     }
     saved.entries(seats);
     seats.values().forEach(seat -> seat.saveTo(saved));
@@ -244,10 +244,10 @@ public final class Job implements Reserver {
   }
 
   boolean wasOverrunBy(Job guest) {
- return wait != null && wait.overran().contains(guest.name());
-}
+    return wait != null && wait.overran().contains(guest.name());
+  }
 
- Optional<Instant> expectedEnd() {
+  Optional<Instant> expectedEnd() {
     return Optional.ofNullable(startedAt).flatMap(start -> terms.runtime().map(start::plus));
   }
 

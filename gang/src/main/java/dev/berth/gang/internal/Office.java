@@ -234,7 +234,8 @@ public final class Office {
       return job;
     }
     // Its like may borrow held room that it may not.
-    if (job.terms.runtime().isPresent() && reserving.stream().anyMatch(holder -> holder.wasOverrunBy(job))) {
+    if (job.terms.runtime().isPresent()
+        && reserving.stream().anyMatch(holder -> holder.wasOverrunBy(job))) {
       return job;
     }
     Gang terms = job.terms;

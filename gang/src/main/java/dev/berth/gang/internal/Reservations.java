@@ -96,7 +96,7 @@ final class Reservations {
           && (end.isBefore(office.now) || lastInTheWay)
           && !guest.sparedUntil.isAfter(office.now)) {
         wait.overran().add(guest.name());
- enactor.evict(guest, guest.holdings(ledger, Job::isLive), true, holder);
+        enactor.evict(guest, guest.holdings(ledger, Job::isLive), true, holder);
       }
     }
   }

@@ -15,7 +15,10 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** One job's progress under one policy. Work is thousandths of a card times milliseconds, so that a launcher adds no speed. In a job without cards each pod counts as one. */
+/**
+ * One job's progress under one policy. Work is thousandths of a card times milliseconds, so that a
+ * launcher adds no speed. In a job without cards each pod counts as one.
+ */
 final class JobRun {
   private final int index;
   private final TraceJob job;
@@ -44,8 +47,8 @@ final class JobRun {
             .withSubmittedAt(Instant.ofEpochMilli(updated));
     this.cards = Setting.cards(gang);
     this.fullSpeed = cards > 0 ? cards : gang.members().size();
- this.waitingSince = updated;
- this.reasons = reasons;
+    this.waitingSince = updated;
+    this.reasons = reasons;
   }
 
   private static Gang withoutTenant(Gang gang) {
@@ -131,7 +134,7 @@ final class JobRun {
     firstStart = firstStart < 0 ? now : firstStart;
     reason = null;
     started.forEach(placement -> placements.put(placement.pod().name(), placement));
- speed += started.stream().mapToLong(this::speedOf).sum();
+    speed += started.stream().mapToLong(this::speedOf).sum();
   }
 
   void evict(List<Placement> victims, long now) {

@@ -45,7 +45,8 @@ final class Replay {
   private final TreeSet<JobRun> running =
       new TreeSet<>(Comparator.comparingLong(JobRun::due).thenComparingInt(JobRun::index));
   private final PriorityQueue<Review> reviews =
-      new PriorityQueue<>(Comparator.comparingLong(Review::at).thenComparingInt(review -> review.job().index()));
+      new PriorityQueue<>(
+          Comparator.comparingLong(Review::at).thenComparingInt(review -> review.job().index()));
   private long now;
 
   Replay(Setting setting, SimulatedPolicy policy) {
@@ -62,7 +63,7 @@ final class Replay {
   Recording run(ObjDoubleConsumer<String> progress) {
     int jobs = setting.jobs().size();
     List<NodeView> map = null;
- long busyUntil = now;
+    long busyUntil = now;
     while (arrived.size() < jobs || !running.isEmpty()) {
       progress.accept(policy, (2.0 * arrived.size() - live.size()) / (2.0 * jobs));
       long next = nextEvent();
@@ -70,8 +71,8 @@ final class Replay {
         map = dispatcher.snapshot().nodes();
       }
       reviewReasons(next);
- busyUntil = live.isEmpty() ? busyUntil : next;
- meter.advance(next);
+      busyUntil = live.isEmpty() ? busyUntil : next;
+      meter.advance(next);
       now = next;
       while (!running.isEmpty() && running.first().due() <= now) {
         finish(running.first());
@@ -82,7 +83,7 @@ final class Replay {
       settle();
     }
     progress.accept(policy, 1);
- meter.endAt(busyUntil);
+    meter.endAt(busyUntil);
     return new Recording(
         policy,
         arrived.stream().map(job -> job.result(now)).toList(),
@@ -114,8 +115,8 @@ final class Replay {
     live.put(job.name(), job);
     meter.demand(job, 1);
     meter.waiting(job, 1);
- reviewLater(job, now);
- dispatcher.submit(job.gang());
+    reviewLater(job, now);
+    dispatcher.submit(job.gang());
   }
 
   private void finish(JobRun job) {
@@ -185,8 +186,8 @@ final class Replay {
     if (job.isRunning()) {
       running.add(job);
     } else {
- meter.waiting(job, 1);
- reviewLater(job, now);
+      meter.waiting(job, 1);
+      reviewLater(job, now);
     }
     for (Placement placement : placements) {
       meter.hold(job, placement, -1);

@@ -156,7 +156,7 @@ final class ResultData {
                 job.evictions(),
                 number(job.lostGpuHours()),
                 job.reason().map(reason -> reason.code().name()).orElse(""),
- job.reason().map(Reason::message).orElse("")));
+                job.reason().map(Reason::message).orElse("")));
       }
     }
   }

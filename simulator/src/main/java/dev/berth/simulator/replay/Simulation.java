@@ -36,7 +36,8 @@ import org.jspecify.annotations.Nullable;
  * }</pre>
  *
  * <p>Pods start and stop at once. An evicted job is submitted again with its first age, and loses
- * the work since its last checkpoint. An elastic job advances in proportion to the cards of its running pods.
+ * the work since its last checkpoint. An elastic job advances in proportion to the cards of its
+ * running pods.
  */
 public final class Simulation {
   private static final int MAX_NODES = 50_000;
@@ -61,7 +62,8 @@ public final class Simulation {
    * Runs may go in parallel, if no {@link SimulatedPolicy} hands them the same plugin.
    *
    * @throws InputException if the cells of a policy file do not suit the nodes
-   * @throws IllegalArgumentException if a plugin fails, or the jobs name more queues than a stock policy can make
+   * @throws IllegalArgumentException if a plugin fails, or the jobs name more queues than a stock
+   *     policy can make
    */
   public SimulationResult run() {
     return run((policy, done) -> {});
@@ -157,7 +159,7 @@ public final class Simulation {
      * Returns the simulation.
      *
      * @throws IllegalStateException without nodes, jobs or a policy
- * @throws IllegalArgumentException if a level is a label that no node has
+     * @throws IllegalArgumentException if a level is a label that no node has
      */
     public Simulation build() {
       checkState(!nodes.isEmpty(), "there are no nodes; set some");
@@ -167,14 +169,11 @@ public final class Simulation {
       for (String label : labels) {
         checkArgument(
             nodes.stream().anyMatch(node -> node.labels().containsKey(label)),
-            "level \"%s\" is a label that no node has; correct it or leave it out", label);
+            "level \"%s\" is a label that no node has; correct it or leave it out",
+            label);
       }
       return new Simulation(
-          new Setting(
-              nodes,
-              jobs,
-              labels,
-              mapAt == null ? busiestMoment() : mapAt.toMillis()),
+          new Setting(nodes, jobs, labels, mapAt == null ? busiestMoment() : mapAt.toMillis()),
           policies);
     }
 

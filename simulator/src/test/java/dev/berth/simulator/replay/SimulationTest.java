@@ -236,15 +236,19 @@ class SimulationTest {
 
   @Test
   void launcherWithoutCards_addsNoSpeed() {
-    Gang.Builder elastic = gang("worker", 4, 8).member(Member.of(Pod.builder("launcher").build()).withRole("launcher"))
-        .minMember(2).roleMinimum("launcher", 1);
+    Gang.Builder elastic =
+        gang("worker", 4, 8)
+            .member(Member.of(Pod.builder("launcher").build()).withRole("launcher"))
+            .minMember(2)
+            .roleMinimum("launcher", 1);
 
     assertThat(run(1, DEFAULT, job(elastic, 0, 1)).get(Metric.MAKESPAN)).hasValue(4 * 3600);
   }
 
   @Test
   void lateRejection_doesNotStretchTheRun() {
-    PolicyResult result = run(1, DEFAULT, job(gang("a", 1, 8), 0, 1), job(gang("huge", 9, 8), 99, 1));
+    PolicyResult result =
+        run(1, DEFAULT, job(gang("a", 1, 8), 0, 1), job(gang("huge", 9, 8), 99, 1));
 
     assertThat(result.get(Metric.MAKESPAN)).hasValue(3600);
     assertThat(result.get(Metric.ALLOCATED)).hasValue(100);
@@ -253,18 +257,22 @@ class SimulationTest {
   @Test
   void reasons_followTheClusterDuringAWait() {
     PolicyResult result =
-        run(2, DEFAULT,
+        run(
+            2,
+            DEFAULT,
             job(gang("short", 2, 7), 0, 1),
             job(gang("long", 2, 1), 0, 10),
             job(gang("whole", 1, 8), 0, 1));
 
-    assertThat(result.reasons()).isEqualTo(Map.of(ReasonCode.CAPACITY, 10.0, ReasonCode.FRAGMENTATION, 90.0));
+    assertThat(result.reasons())
+        .isEqualTo(Map.of(ReasonCode.CAPACITY, 10.0, ReasonCode.FRAGMENTATION, 90.0));
   }
 
   @Test
   void failingPlugin_stopsTheRun() {
     Profile broken = Profile.empty().plus(Score.of("broken", (pod, node) -> 101), 1);
-    SimulatedPolicy policy = SimulatedPolicy.of("mine", () -> Dispatcher.builder().profile(broken).build());
+    SimulatedPolicy policy =
+        SimulatedPolicy.of("mine", () -> Dispatcher.builder().profile(broken).build());
 
     assertThatThrownBy(() -> run(1, policy, job(gang("a", 1, 1), 0, 1)))
         .hasMessageContainingAll("mine", "broken", "101");
@@ -272,8 +280,12 @@ class SimulationTest {
 
   @Test
   void levelThatNoNodeHas_isRefused() {
-    Simulation.Builder builder = Simulation.builder().nodes(SyntheticWorkload.cluster(1))
-        .jobs(List.of(job(gang("a", 1, 1), 0, 1))).policy(DEFAULT).levels(List.of("rak"));
+    Simulation.Builder builder =
+        Simulation.builder()
+            .nodes(SyntheticWorkload.cluster(1))
+            .jobs(List.of(job(gang("a", 1, 1), 0, 1)))
+            .policy(DEFAULT)
+            .levels(List.of("rak"));
 
     assertThatThrownBy(builder::build).hasMessageContaining("\"rak\" is a label that no node has");
   }
