@@ -121,7 +121,11 @@ record Eviction(Host host, Turn turn, Action.Evict action) {
 
   /** The member in the way may have started in this very turn, which no action then shows. */
   private boolean mayHaveHadAStartTakenBack() {
-    return action.wholeGang() && turn.formerlyHeldBy(victim()).size() < victim().members().size();
+    return action.wholeGang() && couldStart(victim());
+  }
+
+  private boolean couldStart(Gang gang) {
+    return turn.formerlyHeldBy(gang).size() < gang.members().size();
   }
 
   private boolean freesQuota() {
@@ -141,9 +145,12 @@ record Eviction(Host host, Turn turn, Action.Evict action) {
     return false;
   }
 
+  /** What it reclaims may be a start of this very turn, which no action shows. */
   private boolean reclaims() {
+    boolean ownWork = victim().queue().equals(preemptor().queue());
     return turn.gangs.values().stream()
-        .anyMatch(other -> !other.queue().equals(preemptor().queue()) && moved(other));
+        .filter(other -> !other.queue().equals(preemptor().queue()))
+        .anyMatch(other -> moved(other) || (ownWork && couldStart(other)));
   }
 
   private static boolean hasRulesBetweenPods(Gang gang) {

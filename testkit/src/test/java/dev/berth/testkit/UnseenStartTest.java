@@ -1,0 +1,49 @@
+package dev.berth.testkit;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.berth.core.model.Node;
+import dev.berth.core.model.Pod;
+import dev.berth.gang.Dispatcher;
+import dev.berth.gang.model.Action;
+import dev.berth.gang.model.Gang;
+import dev.berth.queue.Queue;
+import dev.berth.topology.CellConfig;
+import java.util.List;
+import net.jqwik.api.Example;
+
+/** A start that a dispatch takes back shows in no action, but it can be why there are victims. */
+class UnseenStartTest {
+  private static Gang.Builder job(String queue, int cards, String node) {
+    return Gang.builder("job")
+        .queue(queue)
+        .member(Pod.builder("pod").gpus(cards).build())
+        .allowedNodes(List.of(node));
+  }
+
+  /** Queue "a" borrows the small node, and "b" must shed its own work to take it back. */
+  private static List<String> victims(boolean borrowerStartsEarlier) {
+    List<Queue> tree =
+        List.of(Queue.builder("a").build(), Queue.builder("b").guaranteed("gpu", "4").build());
+    Host host = Host.of(Dispatcher::builder, CellConfig.none(), tree);
+    host.putNode(Node.builder("large").gpus(8, "A100").build());
+    host.putNode(Node.builder("small").gpus(2, "A100").build());
+    host.submit(job("b", 8, "large").build());
+    host.dispatch();
+    host.submit(job("a", 2, "small").build());
+    if (borrowerStartsEarlier) {
+      host.dispatch();
+    }
+    host.submit(job("b", 2, "small").priority(1).build());
+    Turn turn = host.dispatch();
+    GangInvariants.assertAll(host, turn);
+    QueueInvariants.assertAll(host, turn);
+    return turn.actions(Action.Evict.class).stream().map(Action.Evict::gang).toList();
+  }
+
+  @Example
+  void reclaimingIt_costsTheSameOwnWorkAsReclaimingARunningGang() {
+    assertThat(victims(true)).containsExactlyInAnyOrder("g1", "g2");
+    assertThat(victims(false)).containsExactly("g1");
+  }
+}
