@@ -48,7 +48,7 @@ public class BacklogBenchmark extends Timed {
   @Initializer
   public void fill() {
     dispatcher =
-        Dispatcher.builder().profile(Scores.defaultProfile()).sharing(Queues.of(queues())).build();
+        Dispatcher.builder().profile(Scores.defaultProfile()).queues(Queues.of(queues())).build();
     Workload.of(Workload.PLAIN_NODES, 1)
         .machines()
         .forEach(machine -> dispatcher.putNode(machine.node().build()));

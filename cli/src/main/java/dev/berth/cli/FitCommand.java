@@ -98,7 +98,7 @@ final class FitCommand implements Callable<Integer> {
 
   /** A reason about nodes is a phrase that follows their number. */
   private static String describe(Reason reason) {
-    return (reason.nodes() == 0 ? "" : DumpOptions.count(reason.nodes(), "node") + " ")
+    return (reason.nodeCount() == 0 ? "" : DumpOptions.count(reason.nodeCount(), "node") + " ")
         + reason.message();
   }
 

@@ -136,7 +136,7 @@ final class RunText {
     // The reasons for the job as a whole already sum up those of the nodes.
     String why =
         job.reasons().stream()
-            .filter(reason -> reason.nodes() == 0 && reason.code() != ReasonCode.NO_NODES)
+            .filter(reason -> reason.nodeCount() == 0 && reason.code() != ReasonCode.NO_NODES)
             .map(Reason::message)
             .collect(joining("; "));
     if (!headline.isEmpty()) {

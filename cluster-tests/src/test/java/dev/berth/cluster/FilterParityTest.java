@@ -172,7 +172,7 @@ final class FilterParityTest extends ClusterTestBase {
         berth.bind(translated.pod(), Pods.node(pod));
       }
       if (translated.phase() == TranslatedPod.Phase.TERMINATING) {
-        berth.markTerminating(translated.name());
+        berth.terminating(translated.name());
       }
     }
     return berth;

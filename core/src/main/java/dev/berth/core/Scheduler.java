@@ -158,7 +158,7 @@ public final class Scheduler {
   }
 
   /** Reports that a starting pod runs. Returns false if the pod holds nothing. Safe to repeat. */
-  public boolean markRunning(String pod) {
+  public boolean started(String pod) {
     return call(() -> advance(pod, Placement.State.RUNNING));
   }
 
@@ -166,7 +166,7 @@ public final class Scheduler {
    * Reports that a pod is on its way out. It holds its room until {@link #release}, but no longer
    * counts for spread. Returns false if the pod holds nothing. Safe to repeat.
    */
-  public boolean markTerminating(String pod) {
+  public boolean terminating(String pod) {
     return call(() -> advance(pod, Placement.State.TERMINATING));
   }
 

@@ -91,8 +91,8 @@ class FactsTest {
   void terminatingPodHoldsItsRoomUntilReleased() {
     Scheduler s = cluster(node("a").gpus(1, "T4"));
     Pod old = placed(s, pod("old").cpu("6")).pod();
-    s.markTerminating("old");
-    s.markRunning("old");
+    s.terminating("old");
+    s.started("old");
     assertThat(s.bind(old, "a").state()).isEqualTo(Placement.State.TERMINATING);
     Pod.Builder next = pod("next").cpu("4").request("gpu", "0.5");
     assertThat(codes(s, next)).containsExactly(ReasonCode.INSUFFICIENT_RESOURCE);

@@ -153,7 +153,7 @@ class FiltersTest {
   @Test
   void onlyAPodThatSelectsItselfMayStartAGroup() {
     Scheduler s = zones();
-    PodAffinity near = PodAffinity.near(WEB, "zone");
+    PodAffinity near = PodAffinity.beside(WEB, "zone");
     assertThat(codes(s, pod("p").podAffinity(near))).containsExactly(ReasonCode.POD_AFFINITY);
     assertThat(fitting(s, web("p").podAffinity(near))).containsExactly("x1", "x2", "y1");
     s.bind(web("first").build(), "x2");
@@ -170,8 +170,8 @@ class FiltersTest {
             fitting(
                 s,
                 pod("p")
-                    .podAffinity(PodAffinity.near(WEB, "zone"))
-                    .podAffinity(PodAffinity.near(Selector.of("tier", "gold"), "zone"))))
+                    .podAffinity(PodAffinity.beside(WEB, "zone"))
+                    .podAffinity(PodAffinity.beside(Selector.of("tier", "gold"), "zone"))))
         .containsExactly("y1");
   }
 
@@ -183,7 +183,7 @@ class FiltersTest {
     assertThat(fitting(s, pod("p").podAffinity(away.preferred(100)))).hasSize(4);
     assertThat(fitting(s, pod("p").podAffinity(away))).containsExactly("y1", "bare");
     placed(s, pod("p").podAffinity(away));
-    s.markTerminating("p");
+    s.terminating("p");
     assertThat(fitting(s, web("q"))).containsExactly("x1", "x2", "bare");
     assertThat(fitting(s, web("q").namespace("other"))).hasSize(4);
   }
@@ -193,7 +193,7 @@ class FiltersTest {
     Scheduler s = zones();
     s.bind(web("own").build(), "x1");
     s.bind(web("far").namespace("prod").namespaceLabels(Map.of("env", "live")).build(), "y1");
-    PodAffinity near = PodAffinity.near(WEB, Node.HOSTNAME);
+    PodAffinity near = PodAffinity.beside(WEB, Node.HOSTNAME);
     assertThat(fitting(s, pod("p").podAffinity(near))).containsExactly("x1");
     assertThat(fitting(s, pod("p").podAffinity(near.withNamespaces(List.of("prod")))))
         .containsExactly("y1");
@@ -213,7 +213,7 @@ class FiltersTest {
     assertThat(fitting(s, web("p").spread(BY_ZONE))).containsExactly("y1");
     assertThat(fitting(s, pod("unselected").spread(BY_ZONE))).containsExactly("x1", "x2", "y1");
     assertThat(fitting(s, web("p").spread(BY_ZONE.withRequired(false)))).hasSize(4);
-    s.markTerminating("web");
+    s.terminating("web");
     assertThat(fitting(s, web("p").spread(BY_ZONE))).containsExactly("x1", "x2", "y1");
   }
 

@@ -27,7 +27,7 @@ public final class BatchScheduler {
   private final Dispatcher dispatcher =
       Dispatcher.builder()
           .profile(Scores.defaultProfile())
-          .sharing(queues)
+          .queues(queues)
           .reserveAfter(Duration.ofMinutes(10))
           .build();
   private final Map<String, Gang> jobs = new HashMap<>();

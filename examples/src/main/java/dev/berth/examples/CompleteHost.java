@@ -115,7 +115,7 @@ public final class CompleteHost {
       System.out.println("fail " + reject.pods() + ": " + reject.reason().code());
     } else if (action instanceof Action.BelowMinimum below) {
       requeue(below.gang());
-      System.out.println(below.gang() + " has " + below.members() + " of " + below.minimum());
+      System.out.println(below.gang() + " has " + below.memberCount() + " of " + below.minimum());
     } else if (action instanceof Action.Wait wait) {
       System.out.println(wait.status().gang() + " waits: " + wait.status().reasons().get(0).code());
     }
@@ -124,7 +124,7 @@ public final class CompleteHost {
   /** The record is stored first, so that no pod ever runs without one. */
   private void start(Action.Start start, Placement placement) {
     Pod pod = placement.pod();
-    String record = requireNonNull(start.records().get(pod.name())).encode();
+    String record = start.record(placement).encode();
     store.placed.put(pod.name(), new StoredPod(start.gang(), pod, placement.node(), record));
     System.out.println("start " + pod.name() + " on cards " + placement.gpus());
     dispatcher.started(pod.name());

@@ -118,7 +118,7 @@ public final class SharingAnomaly {
         TENANTS.stream()
             .map(t -> Queue.builder(t.name()).guaranteed("gpu", quota).max("gpu", quota).build())
             .toList();
-    return Dispatcher.builder().profile(Scores.defaultProfile()).sharing(Queues.of(queues)).build();
+    return Dispatcher.builder().profile(Scores.defaultProfile()).queues(Queues.of(queues)).build();
   }
 
   private static Dispatcher withCells(List<Node> nodes, List<Tenant> tenants) {

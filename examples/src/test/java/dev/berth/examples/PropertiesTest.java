@@ -11,12 +11,12 @@ import dev.berth.gang.Dispatcher;
 import dev.berth.gang.model.Gang;
 import dev.berth.scoring.Scores;
 import dev.berth.testkit.DispatchGenerators;
-import dev.berth.testkit.Event;
 import dev.berth.testkit.GangInvariants;
 import dev.berth.testkit.Generators;
 import dev.berth.testkit.Host;
 import dev.berth.testkit.HostEvent;
 import dev.berth.testkit.Invariants;
+import dev.berth.testkit.SchedulerEvent;
 import dev.berth.topology.CellConfig;
 import java.util.List;
 import net.jqwik.api.Arbitraries;
@@ -32,15 +32,15 @@ class PropertiesTest {
   }
 
   @Provide
-  Arbitrary<List<Event>> events() {
+  Arbitrary<List<SchedulerEvent>> events() {
     return Generators.events(1, 6); // on one to six nodes
   }
 
   @Property(tries = 50, seed = "1")
-  void schedulerKeepsTheRules(@ForAll("events") List<Event> events) {
+  void schedulerKeepsTheRules(@ForAll("events") List<SchedulerEvent> events) {
     Scheduler scheduler =
         Scheduler.builder().profile(myProfile()).searchMode(SearchMode.SELF_CHECK).build();
-    for (Event event : events) {
+    for (SchedulerEvent event : events) {
       ClusterView before = scheduler.snapshot();
       if (event.applyTo(scheduler).orElse(null) instanceof Placed placed
           && before.placement(placed.pod().name()).isEmpty()) {

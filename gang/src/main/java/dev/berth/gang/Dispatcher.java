@@ -50,6 +50,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Dispatcher {
   private static final Duration LONGEST_WAIT = Duration.ofDays(36_500);
+  private static final Instant END_OF_TIME = Instant.parse("+10000-01-01T00:00:00Z");
 
   private final Office office;
   private final Desk desk;
@@ -73,9 +74,11 @@ public final class Dispatcher {
    * member, and a plan with victims a pass over the placed pods.
    *
    * @param now the host's time; one that goes backwards is read as standing still
+   * @throws IllegalArgumentException if it is past the year 9999
    */
   public List<Action> dispatch(Instant now) {
-    return office.call(() -> round.dispatch(requireNonNull(now)));
+    checkArgument(now.isBefore(END_OF_TIME), "now is %s; use a time before the year 10000", now);
+    return office.call(() -> round.dispatch(now));
   }
 
   /** Returns the next time at which a dispatch may be due although nothing else has happened. */
@@ -91,7 +94,8 @@ public final class Dispatcher {
    * <p>A member whose name is known is not added again, even if it is terminating: submit a victim
    * anew only once it is {@link #gone}. What a placed pod asks for changes only by {@code bind}.
    *
-   * @throws IllegalArgumentException if a pod's name is in use in another gang
+   * @throws IllegalArgumentException if a pod's name is in use in another gang, or the {@linkplain
+   *     Builder#order order} throws on this gang
    */
   public void submit(Gang gang) {
     run(() -> desk.submit(gang));
@@ -352,7 +356,8 @@ public final class Dispatcher {
 
     /**
      * Sets which waiting gang of a queue goes first. Ties go by age. It sees gangs as they were
-     * submitted, so {@link Gang#submittedAt} may be absent. It must be pure, and never throw.
+     * submitted, so {@link Gang#submittedAt} may be absent. It must be pure. Each gang is compared
+     * with itself when it is submitted, and refused if that throws; it must not throw later.
      */
     public Builder order(Comparator<Gang> value) {
       order = requireNonNull(value);
@@ -361,7 +366,7 @@ public final class Dispatcher {
 
     /**
      * Replaces the rule that a higher priority evicts a lower. It cannot be combined with {@link
-     * #sharing}.
+     * #queues}.
      */
     public Builder evictionRule(EvictionRule rule) {
       checkState(sharing == null, "queues bring their own eviction rule; set only one of them");
@@ -369,11 +374,11 @@ public final class Dispatcher {
       return this;
     }
 
-    /** Sets the queue module's rules. One instance serves one dispatcher. */
-    public Builder sharing(Sharing rules) {
+    /** Takes the queue module's {@code Queues}. One instance serves one dispatcher. */
+    public Builder queues(Sharing queues) {
       checkState(
           evictionRule == null, "queues bring their own eviction rule; set only one of them");
-      sharing = SharingRules.Source.rulesOf(rules);
+      sharing = SharingRules.Source.rulesOf(queues);
       return this;
     }
 

@@ -162,7 +162,7 @@ class GangAdmissionTest {
 
     assertThat(rig.end("g-0").actions(Action.BelowMinimum.class)).isEmpty();
     assertThat(rig.end("g-1").actions(Action.BelowMinimum.class))
-        .extracting("gang", "members", "minimum")
+        .extracting("gang", "memberCount", "minimum")
         .containsExactly(tuple("g", 2, 3));
     assertThat(rig.run().actions(Action.BelowMinimum.class)).isEmpty();
   }
@@ -251,7 +251,7 @@ class GangAdmissionTest {
     Pod worker =
         Pod.builder(WORKER)
             .gpus(8)
-            .podAffinity(PodAffinity.near(Selector.of("app", "ps"), "rack"))
+            .podAffinity(PodAffinity.beside(Selector.of("app", "ps"), "rack"))
             .build();
 
     rig.run(

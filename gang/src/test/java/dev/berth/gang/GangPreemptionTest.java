@@ -162,7 +162,7 @@ class GangPreemptionTest {
     Pod reader =
         Pod.builder("reader")
             .gpus(4)
-            .podAffinity(PodAffinity.near(Selector.of("app", "cache"), "rack"))
+            .podAffinity(PodAffinity.beside(Selector.of("app", "cache"), "rack"))
             .build();
 
     assertThat(rig.run(lone(reader).priority(9)).evicted()).containsExactly("other");

@@ -4,7 +4,7 @@ import dev.berth.gang.model.Sharing;
 import java.util.List;
 
 /**
- * The queues of one dispatcher: give them to {@code Dispatcher.Builder.sharing}, and keep them to
+ * The queues of one dispatcher: give them to {@code Dispatcher.Builder.queues}, and keep them to
  * change the tree or to ask for usage and demand.
  *
  * <p>Queues under their guarantee are served first, the emptiest first. Then siblings go by their

@@ -32,7 +32,7 @@ final class Cluster {
 
   Cluster(Queue.Builder... tree) {
     queues = Queues.of(Stream.of(tree).map(Queue.Builder::build).toList());
-    dispatcher = Dispatcher.builder().sharing(queues).build();
+    dispatcher = Dispatcher.builder().queues(queues).build();
   }
 
   static Queue.Builder queue(String name) {

@@ -105,7 +105,7 @@ class DemandTest {
     cluster.dispatcher.submit(pod("daemon", 1).kind(Pod.Kind.DAEMON).build());
     cluster.dispatcher.submit(
         pod("lonely", 0)
-            .podAffinity(PodAffinity.near(Selector.of("app", "absent"), "zone"))
+            .podAffinity(PodAffinity.beside(Selector.of("app", "absent"), "zone"))
             .build());
     cluster.dispatcher.submit(pod("fits", 0).build());
     cluster.dispatcher.submit(pod("helped", 1).build());

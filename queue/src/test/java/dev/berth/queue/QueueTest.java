@@ -61,7 +61,7 @@ class QueueTest {
   @Test
   void queues_serveExactlyOneDispatcher() {
     assertThatThrownBy(Queues.of()::demand).hasMessageContaining("no dispatcher");
-    Dispatcher.Builder second = Dispatcher.builder().sharing(new Cluster().queues);
+    Dispatcher.Builder second = Dispatcher.builder().queues(new Cluster().queues);
     assertThatThrownBy(second::build).hasMessageContaining("another dispatcher");
   }
 

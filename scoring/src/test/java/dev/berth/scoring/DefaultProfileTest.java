@@ -84,7 +84,7 @@ class DefaultProfileTest {
   @Test
   void podAffinity_worksInBothDirections() {
     Scheduler scheduler = cluster(node("a"), node("b"), gpuNode("c", 8));
-    PodAffinity near = PodAffinity.near(WEB, Node.HOSTNAME).preferred(1);
+    PodAffinity near = PodAffinity.beside(WEB, Node.HOSTNAME).preferred(1);
     scheduler.bind(pod("cache").podAffinity(near).build(), "c");
 
     assertThat(place(scheduler, web(0))).isEqualTo("c");

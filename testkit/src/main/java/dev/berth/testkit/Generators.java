@@ -143,7 +143,7 @@ public final class Generators {
    * maxNodes} nodes; the rest are submissions, retries, dry runs, releases and facts. A history
    * uses few pod shapes, so that cached answers come into play.
    */
-  public static Arbitrary<List<Event>> events(int minNodes, int maxNodes) {
+  public static Arbitrary<List<SchedulerEvent>> events(int minNodes, int maxNodes) {
     if (minNodes < 1 || maxNodes < minNodes) {
       throw new IllegalArgumentException(
           "nodes are %d to %d; use a range that starts at 1 or more".formatted(minNodes, maxNodes));
@@ -209,7 +209,7 @@ public final class Generators {
         .as(
             (pods, key, anti, soft, named, selected) -> {
               PodAffinity term =
-                  anti ? PodAffinity.awayFrom(pods, key) : PodAffinity.near(pods, key);
+                  anti ? PodAffinity.awayFrom(pods, key) : PodAffinity.beside(pods, key);
               term = named ? term.withNamespaces(List.of("prod")) : term;
               term = selected ? term.withNamespaceSelector(Selector.of("env", "live")) : term;
               return soft ? term.preferred(50) : term;

@@ -34,8 +34,8 @@ record History(List<Node> nodeKinds, int nodeCount, List<Pod> podShapes) {
 
   record Step(Action action, int what, int where) {}
 
-  List<Event> events(List<Step> steps) {
-    List<Event> events = new ArrayList<>();
+  List<SchedulerEvent> events(List<Step> steps) {
+    List<SchedulerEvent> events = new ArrayList<>();
     events.add(putNodes(0, nodeCount, 0));
     for (Step step : steps) {
       events.add(event(step, shape(step.what()).withName("p" + events.size())));
@@ -50,7 +50,7 @@ record History(List<Node> nodeKinds, int nodeCount, List<Pod> podShapes) {
     return common ? shape.toBuilder().cpu("1").memory("1Gi").gpus(0).build() : shape;
   }
 
-  private Event event(Step step, Pod pod) {
+  private SchedulerEvent event(Step step, Pod pod) {
     int what = step.what();
     // One past the last, so that some facts are about a node that is not known yet.
     int number = step.where() % (nodeCount + 1);
@@ -58,56 +58,58 @@ record History(List<Node> nodeKinds, int nodeCount, List<Pod> podShapes) {
     boolean flag = what % 2 == 1;
     return switch (step.action()) {
       case SCHEDULE ->
-          Event.deciding(() -> "schedule " + Traits.describe(pod), s -> s.schedule(pod));
-      case RETRY -> Event.deciding(() -> "retry " + Traits.describe(pod), s -> s.retry(pod));
-      case DRY_RUN -> Event.deciding(() -> "dry run " + Traits.describe(pod), s -> s.dryRun(pod));
+          SchedulerEvent.deciding(() -> "schedule " + Traits.describe(pod), s -> s.schedule(pod));
+      case RETRY ->
+          SchedulerEvent.deciding(() -> "retry " + Traits.describe(pod), s -> s.retry(pod));
+      case DRY_RUN ->
+          SchedulerEvent.deciding(() -> "dry run " + Traits.describe(pod), s -> s.dryRun(pod));
       case SCHEDULE_AMONG -> {
         List<String> among = names(number / 2, number + 2);
-        yield Event.deciding(
+        yield SchedulerEvent.deciding(
             () -> "schedule among " + among + " " + Traits.describe(pod),
             s -> s.schedule(pod, among));
       }
       case RELEASE -> onPlaced("release", what, (s, held) -> s.release(held.name()));
-      case MARK_RUNNING -> onPlaced("mark running", what, (s, held) -> s.markRunning(held.name()));
+      case MARK_RUNNING -> onPlaced("mark running", what, (s, held) -> s.started(held.name()));
       case MARK_TERMINATING ->
-          onPlaced("mark terminating", what, (s, held) -> s.markTerminating(held.name()));
+          onPlaced("mark terminating", what, (s, held) -> s.terminating(held.name()));
       case MOVE -> onPlaced("bind to " + node, what, (s, held) -> s.bind(held, node));
       case BIND ->
-          Event.reporting(
+          SchedulerEvent.reporting(
               () -> "bind to " + node + " " + Traits.describe(pod), s -> s.bind(pod, node));
       case BIND_CARDS -> {
         List<GpuSet> cards =
             pod.gpuClaims().stream()
                 .map(claim -> GpuSet.ofBits(((1L << claim.count()) - 1) << (what / 7 % 3)))
                 .toList();
-        yield Event.reporting(
+        yield SchedulerEvent.reporting(
             () -> "bind to " + node + cards + " " + Traits.describe(pod),
             s -> s.bind(pod, node, cards));
       }
       case PUT_NODE -> putNodes(number, number + 1, what);
       case ADD_NODES -> putNodes(number, nodeCount + 1, 0);
-      case REMOVE_NODE -> Event.reporting(() -> "remove " + node, s -> s.removeNode(node));
+      case REMOVE_NODE -> SchedulerEvent.reporting(() -> "remove " + node, s -> s.removeNode(node));
       case REMOVE_NODES -> {
         List<String> gone = names(number + 1, nodeCount + 1);
-        yield Event.reporting(() -> "remove " + gone, s -> gone.forEach(s::removeNode));
+        yield SchedulerEvent.reporting(() -> "remove " + gone, s -> gone.forEach(s::removeNode));
       }
       case SET_READY ->
-          Event.reporting(() -> node + " ready: " + flag, s -> s.setNodeReady(node, flag));
+          SchedulerEvent.reporting(() -> node + " ready: " + flag, s -> s.setNodeReady(node, flag));
       case SET_HEALTH -> {
         int card = what / 2 % 2;
-        yield Event.reporting(
+        yield SchedulerEvent.reporting(
             () -> node + " gpu " + card + " healthy: " + flag,
             s -> s.setGpuHealthy(node, card, flag));
       }
     };
   }
 
-  private Event putNodes(int from, int to, int shift) {
+  private SchedulerEvent putNodes(int from, int to, int shift) {
     List<Node> nodes =
         IntStream.range(from, to)
             .mapToObj(i -> nodeKinds.get((i + shift) % nodeKinds.size()).toBuilder("n" + i).build())
             .toList();
-    return Event.reporting(
+    return SchedulerEvent.reporting(
         () ->
             "put %d nodes, repeating %s"
                 .formatted(
@@ -120,8 +122,9 @@ record History(List<Node> nodeKinds, int nodeCount, List<Pod> podShapes) {
     return IntStream.range(from, to).mapToObj(i -> "n" + i).toList();
   }
 
-  private static Event onPlaced(String verb, int number, BiConsumer<Scheduler, Pod> action) {
-    return Event.reporting(
+  private static SchedulerEvent onPlaced(
+      String verb, int number, BiConsumer<Scheduler, Pod> action) {
+    return SchedulerEvent.reporting(
         () -> verb + " the placed pod number " + number + ", counting round by name",
         scheduler -> {
           List<Pod> placed =

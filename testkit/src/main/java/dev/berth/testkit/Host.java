@@ -83,7 +83,7 @@ public final class Host {
   private Dispatcher newDispatcher() {
     queues = tree == null ? null : Queues.of(tree);
     Dispatcher.Builder next = builder.get().cells(cells);
-    Dispatcher built = (queues == null ? next : next.sharing(queues)).build();
+    Dispatcher built = (queues == null ? next : next.queues(queues)).build();
     settings.values().forEach(setting -> setting.accept(built));
     return built;
   }
@@ -294,7 +294,7 @@ public final class Host {
     for (Node node : List.copyOf(nodes.values())) {
       Node healed = node.withReady(true);
       for (Gpu gpu : node.gpus()) {
-        healed = gpu.healthy() ? healed : healed.withGpuHealth(gpu.index(), true);
+        healed = gpu.healthy() ? healed : healed.withGpuHealthy(gpu.index(), true);
       }
       putNode(healed);
     }

@@ -146,7 +146,7 @@ final class HostEvents {
   private static void flipCard(Host host, Node node, int position) {
     if (position < node.gpus().size()) {
       Gpu gpu = node.gpus().get(position);
-      host.putNode(node.withGpuHealth(gpu.index(), !gpu.healthy()));
+      host.putNode(node.withGpuHealthy(gpu.index(), !gpu.healthy()));
     }
   }
 

@@ -231,7 +231,7 @@ class PluginContractTest {
                 () ->
                     (pod, cluster) -> {
                       DomainCounts counts =
-                          cluster.count(pod, PodAffinity.near(Selector.any(), "zone"));
+                          cluster.count(pod, PodAffinity.beside(Selector.any(), "zone"));
                       return NodeFilter.declared(
                           Reads.NODE_STATE, pod.namespace(), node -> counts.at(node) == 0);
                     })),

@@ -34,7 +34,7 @@ final class QueueRun {
   QueueRun(List<Queue> tree, List<Node> nodes) {
     queues = Queues.of(tree);
     invariants = QueueInvariants.of(tree);
-    dispatcher = Dispatcher.builder().profile(Scores.defaultProfile()).sharing(queues).build();
+    dispatcher = Dispatcher.builder().profile(Scores.defaultProfile()).queues(queues).build();
     nodes.forEach(dispatcher::putNode);
   }
 

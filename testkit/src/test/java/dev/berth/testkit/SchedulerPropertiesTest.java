@@ -34,35 +34,35 @@ import net.jqwik.api.Provide;
 
 class SchedulerPropertiesTest {
   @Provide
-  Arbitrary<List<Event>> small() {
+  Arbitrary<List<SchedulerEvent>> small() {
     return Generators.events(1, 6);
   }
 
   @Provide
-  Arbitrary<List<Event>> twoLevels() {
+  Arbitrary<List<SchedulerEvent>> twoLevels() {
     return Generators.events(17, 40);
   }
 
   @Provide
-  Arbitrary<List<Event>> threeLevels() {
+  Arbitrary<List<SchedulerEvent>> threeLevels() {
     return Generators.events(257, 300);
   }
 
   @Property(seed = "11", tries = 150)
   void tunedSearchEqualsPlainScanOnFewNodes(
-      @ForAll("small") List<Event> events, @ForAll long plugins) {
+      @ForAll("small") List<SchedulerEvent> events, @ForAll long plugins) {
     compare(events, plugins);
   }
 
   @Property(seed = "12", tries = 100)
   void tunedSearchEqualsPlainScanOnDozensOfNodes(
-      @ForAll("twoLevels") List<Event> events, @ForAll long plugins) {
+      @ForAll("twoLevels") List<SchedulerEvent> events, @ForAll long plugins) {
     compare(events, plugins);
   }
 
   @Property(seed = "13", tries = 20)
   void tunedSearchEqualsPlainScanOnHundredsOfNodes(
-      @ForAll("threeLevels") List<Event> events, @ForAll long plugins) {
+      @ForAll("threeLevels") List<SchedulerEvent> events, @ForAll long plugins) {
     compare(events, plugins);
   }
 
@@ -88,7 +88,7 @@ class SchedulerPropertiesTest {
   /** With one score its bounds alone decide what is passed over, so a wrong one shows. */
   @Property(seed = "18", tries = 40)
   void boundsOverRangesOfNodesNeverHideTheBest(
-      @ForAll("twoLevels") List<Event> events, @ForAll long seed) {
+      @ForAll("twoLevels") List<SchedulerEvent> events, @ForAll long seed) {
     Map<String, Integer> weights = Map.of("cpu", 1, "memory", 2, "gpu", 3, "rdma/hca", 1);
     for (Score score :
         List.of(
@@ -123,10 +123,10 @@ class SchedulerPropertiesTest {
     }
   }
 
-  private static void compare(List<Event> events, long plugins) {
+  private static void compare(List<SchedulerEvent> events, long plugins) {
     Scheduler tuned = scheduler(Plugins.some(plugins));
     Scheduler plain = scheduler(Plugins.some(plugins).withSearchMode(SearchMode.PLAIN_SCAN));
-    for (Event event : events) {
+    for (SchedulerEvent event : events) {
       ClusterView before = tuned.snapshot();
       Optional<Decision> decision = event.applyTo(tuned);
       assertThat(decision).isEqualTo(event.applyTo(plain));
@@ -139,9 +139,9 @@ class SchedulerPropertiesTest {
   }
 
   @Property(seed = "14", tries = 100)
-  void booksBalanceAndExactlyTheAllowedNodesFit(@ForAll("small") List<Event> events) {
+  void booksBalanceAndExactlyTheAllowedNodesFit(@ForAll("small") List<SchedulerEvent> events) {
     Scheduler scheduler = scheduler(Scores.defaultProfile());
-    for (Event event : events) {
+    for (SchedulerEvent event : events) {
       Optional<Decision> decision = event.applyTo(scheduler);
       ClusterView cluster = scheduler.snapshot();
       Invariants.assertBooksBalance(cluster);
@@ -164,7 +164,7 @@ class SchedulerPropertiesTest {
 
   @Property(seed = "15", tries = 60)
   void trialsAndThrowingPluginsLeaveNoTrace(
-      @ForAll("twoLevels") List<Event> events, @ForAll long plugins) {
+      @ForAll("twoLevels") List<SchedulerEvent> events, @ForAll long plugins) {
     AtomicInteger fuse = new AtomicInteger();
     Score throwsHalfWay =
         (pod, cluster) ->
@@ -181,7 +181,7 @@ class SchedulerPropertiesTest {
     Scheduler troubled = scheduler(Plugins.some(plugins).plus(throwsHalfWay, 1));
     Random random = new Random(plugins);
     List<Pod> seen = new ArrayList<>();
-    for (Event event : events) {
+    for (SchedulerEvent event : events) {
       Optional<Decision> decision = event.applyTo(calm);
       assertThat(event.applyTo(troubled)).isEqualTo(decision);
       decision.ifPresent(made -> seen.add(made.pod()));
@@ -207,7 +207,7 @@ class SchedulerPropertiesTest {
 
   @Property(seed = "16", tries = 100)
   void replayInAnyOrderRestoresTheHoldings(
-      @ForAll("small") List<Event> events, @ForAll long order) {
+      @ForAll("small") List<SchedulerEvent> events, @ForAll long order) {
     Scheduler original = scheduler(Scores.defaultProfile());
     events.forEach(event -> event.applyTo(original));
     // A guess is not a record, and may come out differently.

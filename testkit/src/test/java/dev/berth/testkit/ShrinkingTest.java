@@ -57,7 +57,7 @@ class ShrinkingTest {
 
   @Example
   void history_shrinksToOneNodeAndAnEventForEachPod() {
-    List<Event> events =
+    List<SchedulerEvent> events =
         smallest(
             Generators.events(1, 6),
             history -> {

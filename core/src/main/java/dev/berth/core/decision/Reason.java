@@ -5,11 +5,6 @@ import org.immutables.value.Value;
 
 /** One cause of a refusal: a stable code, the numbers behind it, and a line of text. */
 @Value.Immutable
-@Value.Style(
-    visibility = Value.Style.ImplementationVisibility.PACKAGE,
-    overshadowImplementation = true,
-    jdkOnly = true,
-    allowedClasspathAnnotations = Override.class)
 public abstract class Reason {
   Reason() {}
 
@@ -19,7 +14,7 @@ public abstract class Reason {
         .code(code)
         .subject(subject)
         .message(message)
-        .nodes(0)
+        .nodeCount(0)
         .evictionCouldHelp(code.evictionCouldHelp)
         .newNodesCouldHelp(code.newNodesCouldHelp)
         .build();
@@ -34,7 +29,7 @@ public abstract class Reason {
   public abstract String message();
 
   /** How many nodes it applies to; zero if it is not about nodes. */
-  public abstract int nodes();
+  public abstract int nodeCount();
 
   /** The amounts, where something is short. Over several nodes, those of the closest one. */
   public abstract Optional<Shortage> shortage();
@@ -45,7 +40,7 @@ public abstract class Reason {
   /** Whether adding nodes can remove this cause. */
   public abstract boolean newNodesCouldHelp();
 
-  public abstract Reason withNodes(int nodes);
+  public abstract Reason withNodeCount(int count);
 
   public abstract Reason withMessage(String message);
 

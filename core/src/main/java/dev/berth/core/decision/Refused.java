@@ -5,7 +5,7 @@ import java.util.List;
 /** No node takes the pod. Berth implements this; users only read it. */
 public non-sealed interface Refused extends Decision {
   /** How many nodes were considered. */
-  int nodes();
+  int nodeCount();
 
   /**
    * Why, those that cover the most nodes first. A node counts under the first rule that it breaks,

@@ -56,7 +56,7 @@ public abstract class Node {
   public abstract Node withCordoned(boolean cordoned);
 
   /** Returns a copy in which one card is healthy or not. */
-  public final Node withGpuHealth(int index, boolean healthy) {
+  public final Node withGpuHealthy(int index, boolean healthy) {
     Optional<Gpu> card = gpus().stream().filter(gpu -> gpu.index() == index).findAny();
     checkArgument(
         card.isPresent(),

@@ -12,13 +12,7 @@ import org.immutables.value.Value;
 
 /** Something to run on one node: what it needs and where it may go. */
 @Value.Immutable(builder = false)
-@Value.Style(
-    allParameters = true,
-    visibility = Value.Style.ImplementationVisibility.PACKAGE,
-    overshadowImplementation = true,
-    jdkOnly = true,
-    jdk9Collections = false,
-    allowedClasspathAnnotations = Override.class)
+@PodStyle
 public abstract class Pod {
   /** The most card claims that one pod may have. */
   public static final int MAX_GPU_CLAIMS = 16;

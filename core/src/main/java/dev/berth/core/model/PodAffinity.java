@@ -18,7 +18,7 @@ public abstract class PodAffinity {
   PodAffinity() {}
 
   /** Requires a domain that runs a selected pod. */
-  public static PodAffinity near(Selector pods, String topologyKey) {
+  public static PodAffinity beside(Selector pods, String topologyKey) {
     return of(pods, topologyKey, false);
   }
 

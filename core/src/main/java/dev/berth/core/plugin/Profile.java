@@ -10,11 +10,6 @@ import org.immutables.value.Value;
  * each scheduler its own.
  */
 @Value.Immutable
-@Value.Style(
-    visibility = Value.Style.ImplementationVisibility.PACKAGE,
-    overshadowImplementation = true,
-    jdkOnly = true,
-    allowedClasspathAnnotations = Override.class)
 public abstract class Profile {
   /** The most that the weights of a profile may add up to. */
   public static final int MAX_TOTAL_WEIGHT = 100_000;

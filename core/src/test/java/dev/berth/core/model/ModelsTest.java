@@ -96,7 +96,7 @@ class ModelsTest {
             pod, pod.toBuilder().build(), pod.toBuilder().cpu("1000m").label("a", "b").build())
         .addEqualityGroup(pod.withName("q"))
         .addEqualityGroup(
-            node, node.toBuilder().build(), node.withGpuHealth(0, false).withGpuHealth(0, true))
+            node, node.toBuilder().build(), node.withGpuHealthy(0, false).withGpuHealthy(0, true))
         .addEqualityGroup(
             node.toBuilder("b").build(), Node.builder("b").cpu("1").gpus(2, "T4").build())
         .addEqualityGroup(

@@ -21,7 +21,7 @@ import java.util.Set;
  *
  * <pre>{@code
  * Queues queues = Queues.of();
- * Dispatcher dispatcher = Dispatcher.builder().sharing(queues).build();
+ * Dispatcher dispatcher = Dispatcher.builder().queues(queues).build();
  * Policy.read(file).applyTo(dispatcher, queues);
  * }</pre>
  */

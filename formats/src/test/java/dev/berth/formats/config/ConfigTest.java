@@ -118,7 +118,7 @@ class ConfigTest {
   @Test
   void policy_configuresADispatcher_andReplacesItsSettingsLive() throws IOException {
     Queues queues = Queues.of();
-    Dispatcher dispatcher = Dispatcher.builder().sharing(queues).build();
+    Dispatcher dispatcher = Dispatcher.builder().queues(queues).build();
     Policy.read(write("queues: [{name: q, max: {gpu: 1}}]")).applyTo(dispatcher, queues);
     dispatcher.putNode(Node.builder("n").gpus(2, "T4").build());
     dispatcher.submit(

@@ -26,7 +26,7 @@ final class Actions {
 
   record Reject(String gang, List<String> pods, Reason reason) implements Action.Reject {}
 
-  record BelowMinimum(String gang, int members, int minimum) implements Action.BelowMinimum {}
+  record BelowMinimum(String gang, int memberCount, int minimum) implements Action.BelowMinimum {}
 
   record FindingRaised(Audit.Finding finding) implements Action.FindingRaised {}
 

@@ -211,7 +211,8 @@ final class Causes {
     Shortage quota = search.quotaShortage();
     String quotaText = quota == null ? "" : Story.ofQuota(space, job, quota);
     if (never) {
-      String verdict = ask.elastic ? "runs, but its extras " + TOO_LARGE : "can never fit";
+      String alone = quota == null ? "can never fit, even on empty nodes" : "can never fit";
+      String verdict = ask.elastic ? "runs, but its extras " + TOO_LARGE : alone;
       return Reason.of(
               ReasonCode.NEVER_FITS,
               member,

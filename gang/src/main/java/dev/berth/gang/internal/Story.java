@@ -23,7 +23,7 @@ final class Story {
     String place =
         closest.domain().map(domain -> " in " + domain.level() + " " + domain.name()).orElse("");
     String ending = unhealthyCards(space, closest);
-    boolean nowhere = closest.refused().nodes() == 0 && ask.within.isPresent();
+    boolean nowhere = closest.refused().nodeCount() == 0 && ask.within.isPresent();
     String noDomain =
         nowhere
             ? "no node is in " + (job.live > 0 ? "the gang's " : "any ") + ask.within.get()
@@ -65,9 +65,9 @@ final class Story {
             "of %s on %s (needs %s, %s %s)"
                 .formatted(
                     lacking,
-                    reason.nodes() == 1 ? "1 node" : reason.nodes() + " nodes",
+                    reason.nodeCount() == 1 ? "1 node" : reason.nodeCount() + " nodes",
                     amounts.resource().format(amounts.asked()),
-                    reason.nodes() == 1 ? "it has" : "best has",
+                    reason.nodeCount() == 1 ? "it has" : "best has",
                     amounts.resource().format(amounts.free())));
       } else {
         clauses.add(aboutNodes(reason));
@@ -93,13 +93,14 @@ final class Story {
    */
   private static String aboutNodes(Reason reason) {
     String phrase = reason.message();
-    boolean one = reason.nodes() == 1;
-    if (reason.nodes() == 0) {
+    boolean one = reason.nodeCount() == 1;
+    if (reason.nodeCount() == 0) {
       return phrase;
     }
     return phrase.startsWith("with ")
-        ? (one ? "1 node has" : reason.nodes() + " nodes have") + phrase.substring("with".length())
-        : (one ? "1 node is " : reason.nodes() + " nodes are ") + phrase;
+        ? (one ? "1 node has" : reason.nodeCount() + " nodes have")
+            + phrase.substring("with".length())
+        : (one ? "1 node is " : reason.nodeCount() + " nodes are ") + phrase;
   }
 
   /** Names the first few bad cards, where cards are what is short. */

@@ -29,6 +29,7 @@ final class Submissions {
 
   void submit(Gang gang) {
     checkNames(gang);
+    checkOrder(gang);
     Job job = office.jobs.get(gang.name());
     if (job == null) {
       job = new Job(gang, nextSequence++, office.now);
@@ -59,6 +60,18 @@ final class Submissions {
       }
     }
     job.countMembers();
+  }
+
+  /** An order that threw in a dispatch would leave the waiting rooms half sorted. */
+  private void checkOrder(Gang gang) {
+    try {
+      var unused = office.settings.order().compare(gang, gang);
+    } catch (RuntimeException e) {
+      throw new IllegalArgumentException(
+          "gang \"%s\": the dispatcher's order failed on it with %s; give the gang what the order reads"
+              .formatted(gang.name(), e),
+          e);
+    }
   }
 
   private void checkNames(Gang gang) {

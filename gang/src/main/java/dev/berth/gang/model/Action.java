@@ -1,5 +1,7 @@
 package dev.berth.gang.model;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.berth.core.decision.Reason;
 import dev.berth.core.model.Placement;
 import dev.berth.topology.Audit;
@@ -23,6 +25,12 @@ public interface Action {
 
     /** By pod name. */
     Map<String, PlacementRecord> records();
+
+    /** Returns the record to store with one of {@link #placements}. */
+    default PlacementRecord record(Placement placement) {
+      String pod = placement.pod().name();
+      return requireNonNull(records().get(pod), () -> "pod \"" + pod + "\" is not in this start");
+    }
   }
 
   /**
@@ -75,7 +83,7 @@ public interface Action {
     String gang();
 
     /** How many run or have succeeded. */
-    int members();
+    int memberCount();
 
     int minimum();
   }

@@ -62,7 +62,7 @@ public abstract class Gang {
         .orElseGet(() -> members().stream().mapToInt(m -> m.pod().priority()).max().orElse(0));
   }
 
-  /** The queue's full name. Empty for none. */
+  /** The queue's full name. The empty name is that of the queue for gangs that name none. */
   public abstract String queue();
 
   /** Whose cells the gang is guaranteed, unless its priority is {@link #OPPORTUNISTIC}. */
@@ -121,6 +121,7 @@ public abstract class Gang {
         name(),
         members().size(),
         MAX_MEMBERS);
+    submittedAt().ifPresent(time -> Times.check("gang \"" + name() + "\": submittedAt", time));
     Set<String> names = new HashSet<>();
     for (Member member : members()) {
       String pod = member.pod().name();

@@ -78,6 +78,11 @@ public abstract class PlacementRecord {
 
   public abstract PlacementRecord withSequence(long sequence);
 
+  @Value.Check
+  void check() {
+    startedAt().ifPresent(time -> Times.check("a placement record's startedAt", time));
+  }
+
   /** Returns one line of ASCII, such as {@code v1;gpus=0,1;cells=NODE:0,1;seq=7}. */
   public final String encode() {
     StringJoiner text = new StringJoiner(";").add(VERSION);
@@ -170,7 +175,7 @@ public abstract class PlacementRecord {
           record.putSucceeded(unescape(pair.get(0)), count);
         }
       }
-      case "at" -> record.startedAt(Instant.parse(value));
+      case "at" -> record.startedAt(Times.check("at", Instant.parse(value)));
       case "backfilled" -> {
         checkArgument(value.equals("true"));
         record.backfilled(true);

@@ -2,6 +2,6 @@ package dev.berth.gang.model;
 
 /**
  * Rules for a shared cluster, which decide whose turn it is and who may evict whom. The queue
- * module provides them; this is not for users to implement.
+ * module's {@code Queues} are such rules; this is not for users to implement.
  */
 public interface Sharing {}

@@ -56,7 +56,7 @@ public final class SimulatedPolicy {
         policy.levels(),
         setting -> {
           Queues queues = Queues.of();
-          Dispatcher dispatcher = withNodes(Dispatcher.builder().sharing(queues).build(), setting);
+          Dispatcher dispatcher = withNodes(Dispatcher.builder().queues(queues).build(), setting);
           policy.applyTo(dispatcher, queues);
           return new Ready(dispatcher, !policy.cells(setting.nodes()).tenants().isEmpty());
         });

@@ -37,7 +37,7 @@ final class StockPolicies {
       case FAIR_SHARE ->
           builder
               .profile(Scores.defaultProfile())
-              .sharing(Queues.of(equalQueues(setting)))
+              .queues(Queues.of(equalQueues(setting)))
               .reserveAfter(RESERVE_AFTER)
               .build();
       default -> builder.profile(PackStrategy.named(name).profile(pods(setting))).build();

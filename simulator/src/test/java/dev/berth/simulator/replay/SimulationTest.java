@@ -138,7 +138,7 @@ class SimulationTest {
             "capped",
             () ->
                 Dispatcher.builder()
-                    .sharing(Queues.of(Queue.builder("q").max("gpu", "2").build()))
+                    .queues(Queues.of(Queue.builder("q").max("gpu", "2").build()))
                     .build());
 
     PolicyResult result =

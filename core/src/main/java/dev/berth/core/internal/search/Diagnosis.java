@@ -26,7 +26,7 @@ import java.util.StringJoiner;
 
 /** The second pass, made only on failure or request, that says why nodes do not fit. */
 final class Diagnosis {
-  private record Refusal(Pod pod, int nodes, List<Reason> reasons, boolean neverFits)
+  private record Refusal(Pod pod, int nodeCount, List<Reason> reasons, boolean neverFits)
       implements Refused {
     Refusal {
       reasons = List.copyOf(reasons);
@@ -34,9 +34,12 @@ final class Diagnosis {
 
     @Override
     public String explain() {
-      StringJoiner text = new StringJoiner("; ", "0/" + nodes + " nodes fit: ", "");
+      StringJoiner text = new StringJoiner("; ", "0/" + nodeCount + " nodes fit: ", "");
       for (Reason reason : reasons) {
-        text.add(reason.nodes() == 0 ? reason.message() : reason.nodes() + " " + reason.message());
+        text.add(
+            reason.nodeCount() == 0
+                ? reason.message()
+                : reason.nodeCount() + " " + reason.message());
       }
       return text.toString();
     }

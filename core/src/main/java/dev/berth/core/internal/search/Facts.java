@@ -51,7 +51,7 @@ public final class Facts {
   public Optional<Node> withGpuHealthy(String node, int gpu, boolean healthy) {
     return known(node)
         .filter(state -> state.gpu(gpu) != null)
-        .map(state -> state.node().withGpuHealth(gpu, healthy));
+        .map(state -> state.node().withGpuHealthy(gpu, healthy));
   }
 
   private Optional<NodeState> known(String node) {

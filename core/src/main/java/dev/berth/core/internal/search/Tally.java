@@ -76,14 +76,14 @@ final class Tally {
     List<Reason> reasons = new ArrayList<>();
     groups.values().forEach(bySubject -> bySubject.values().forEach(g -> reasons.add(finish(g))));
     reasons.sort(
-        Comparator.comparingInt((Reason reason) -> -reason.nodes())
+        Comparator.comparingInt((Reason reason) -> -reason.nodeCount())
             .thenComparing(Reason::code)
             .thenComparing(Reason::subject));
     return reasons;
   }
 
   private static Reason finish(Group group) {
-    Reason reason = group.first.withNodes(group.nodes);
+    Reason reason = group.first.withNodeCount(group.nodes);
     if (reason.shortage().isEmpty()) {
       return reason;
     }
@@ -98,7 +98,7 @@ final class Tally {
         };
     if (group.free >= group.asked) {
       // Claims that fit one by one but not together lack no amount that could be named.
-      return Reason.of(reason.code(), reason.subject(), what).withNodes(group.nodes);
+      return Reason.of(reason.code(), reason.subject(), what).withNodeCount(group.nodes);
     }
     return reason
         .withShortage(new Shortage(resource, group.asked, group.free))

@@ -122,7 +122,7 @@ final class RuleReader {
     Selector pods = selectedPods(term, labels);
     String key = topologyKey(term);
     PodAffinity rule =
-        (anti ? PodAffinity.awayFrom(pods, key) : PodAffinity.near(pods, key))
+        (anti ? PodAffinity.awayFrom(pods, key) : PodAffinity.beside(pods, key))
             .withNamespaces(term.get("namespaces").texts());
     Value namespaces = term.get("namespaceSelector");
     return namespaces.present() ? rule.withNamespaceSelector(labelSelector(namespaces)) : rule;

@@ -153,7 +153,8 @@ final class ScenarioReader {
   private static Step.Action gpuHealth(Value body, boolean healthy) {
     body.only("node", "index");
     int index = body.get("index").integer(0, Gpu.MAX_PER_NODE - 1);
-    return new Step.ChangeNode(body.get("node").name(), node -> node.withGpuHealth(index, healthy));
+    return new Step.ChangeNode(
+        body.get("node").name(), node -> node.withGpuHealthy(index, healthy));
   }
 
   private static String subject(Value body) {

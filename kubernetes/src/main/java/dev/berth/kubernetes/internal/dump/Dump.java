@@ -177,7 +177,7 @@ public final class Dump {
    */
   public Dispatcher dispatcher(Policy policy) {
     Queues queues = Queues.of();
-    Dispatcher dispatcher = Dispatcher.builder().sharing(queues).build();
+    Dispatcher dispatcher = Dispatcher.builder().queues(queues).build();
     nodes.values().forEach(dispatcher::putNode);
     policy.applyTo(dispatcher, queues);
     // Room held for a gang that has waited long is not a start.

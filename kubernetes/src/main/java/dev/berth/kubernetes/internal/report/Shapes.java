@@ -115,7 +115,7 @@ public final class Shapes {
     json.put("code", reason.code().name());
     json.put("message", reason.message());
     json.put("subject", reason.subject());
-    json.put("nodes", reason.nodes());
+    json.put("nodes", reason.nodeCount());
     reason
         .shortage()
         .ifPresent(

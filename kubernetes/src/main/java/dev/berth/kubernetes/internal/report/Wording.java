@@ -34,11 +34,11 @@ public final class Wording {
   private static List<Reason> repeatsOfGpu(List<Reason> reasons) {
     List<Reason> ofGpu =
         reasons.stream().filter(reason -> reason.subject().equals(Resource.GPU.name())).toList();
-    int nodes = ofGpu.stream().mapToInt(Reason::nodes).sum();
+    int nodes = ofGpu.stream().mapToInt(Reason::nodeCount).sum();
     return reasons.stream()
         .filter(reason -> reason.code() == ReasonCode.INSUFFICIENT_RESOURCE)
         .filter(reason -> Nodes.countsCards(reason.subject()))
-        .filter(reason -> !ofGpu.isEmpty() && reason.nodes() <= nodes)
+        .filter(reason -> !ofGpu.isEmpty() && reason.nodeCount() <= nodes)
         .toList();
   }
 
@@ -51,14 +51,14 @@ public final class Wording {
     String message = reason.message();
     for (Reason repeat : repeats) {
       // A gang's cause lists the shortages too, in one way for a lone pod and another for a member.
-      String ofPod = Pattern.quote(repeat.nodes() + " " + repeat.message());
+      String ofPod = Pattern.quote(repeat.nodeCount() + " " + repeat.message());
       String ofMember = "of " + Pattern.quote(repeat.subject()) + " on \\d+ nodes? \\([^)]*\\)";
       message =
           message.replaceFirst("; %1$s|%1$s; | and %2$s|%2$s and ".formatted(ofPod, ofMember), "");
     }
     Reason plain =
         Reason.of(reason.code(), plain(reason.subject()), plain(message))
-            .withNodes(reason.nodes())
+            .withNodeCount(reason.nodeCount())
             .withEvictionCouldHelp(reason.evictionCouldHelp())
             .withNewNodesCouldHelp(reason.newNodesCouldHelp());
     return reason.shortage().map(plain::withShortage).orElse(plain);
@@ -68,7 +68,7 @@ public final class Wording {
   public static String of(List<Reason> reasons) {
     StringBuilder text = new StringBuilder();
     for (Reason reason : readable(reasons)) {
-      String part = (reason.nodes() == 0 ? "" : reason.nodes() + " ") + reason.message();
+      String part = (reason.nodeCount() == 0 ? "" : reason.nodeCount() + " ") + reason.message();
       if (text.indexOf(part) < 0) {
         text.append(text.isEmpty() ? "" : "; ").append(part);
       }

@@ -99,7 +99,7 @@ final class Reporter {
   void belowMinimum(Crew crew, Action.BelowMinimum below) {
     String message =
         "gang %s is down to %d of the %d members that it needs"
-            .formatted(crew.name, below.members(), below.minimum());
+            .formatted(crew.name, below.memberCount(), below.minimum());
     crew.members.stream()
         .filter(Tracked::staysBound)
         .findFirst()

@@ -49,7 +49,7 @@ final class Term {
       List<? extends Executor> lanes,
       BooleanSupplier inCharge) {
     Queues queues = Queues.of();
-    Dispatcher dispatcher = Dispatcher.builder().sharing(queues).build();
+    Dispatcher dispatcher = Dispatcher.builder().queues(queues).build();
     books = new Books(dispatcher, queues, settings, metrics, inCharge);
     Outbox outbox = new Outbox(books, api, lanes);
     events = new Events(books, outbox);

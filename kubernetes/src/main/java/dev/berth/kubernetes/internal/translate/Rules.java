@@ -175,7 +175,7 @@ final class Rules {
             pods, source.getMismatchLabelKeys(), Selector.Operator.NOT_IN, labels);
     String key = nullToEmpty(source.getTopologyKey());
     PodAffinity term =
-        (anti ? PodAffinity.awayFrom(pods, key) : PodAffinity.near(pods, key))
+        (anti ? PodAffinity.awayFrom(pods, key) : PodAffinity.beside(pods, key))
             .withNamespaces(orEmpty(source.getNamespaces()));
     return source.getNamespaceSelector() == null
         ? term

@@ -211,7 +211,7 @@ class AnnotationFuzzTest {
 
   private static Dispatcher dispatcher() {
     Queues queues = Queues.of();
-    Dispatcher dispatcher = Dispatcher.builder().sharing(queues).build();
+    Dispatcher dispatcher = Dispatcher.builder().queues(queues).build();
     dispatcher.putNode(Node.builder("a").gpus(2, "G").build());
     policy.applyTo(dispatcher, queues);
     return dispatcher;

@@ -100,8 +100,8 @@ class RulesTest {
     Selector others = Selector.any().and("app", Selector.Operator.NOT_IN, List.of("web"));
     assertThat(pod.podAffinities())
         .containsExactly(
-            PodAffinity.near(Selector.of("hash", "h1"), "zone").withNamespaces(List.of("x")),
-            PodAffinity.near(Selector.none(), "rack"),
+            PodAffinity.beside(Selector.of("hash", "h1"), "zone").withNamespaces(List.of("x")),
+            PodAffinity.beside(Selector.none(), "rack"),
             PodAffinity.awayFrom(others, "host")
                 .withNamespaceSelector(Selector.any())
                 .preferred(9));

@@ -57,7 +57,7 @@ final class Host {
     cells = policy.cells(stated);
     stated.forEach(nodes::state);
     nodes.imply(cells);
-    dispatcher = Dispatcher.builder().sharing(queues).build();
+    dispatcher = Dispatcher.builder().queues(queues).build();
     configure();
     settle();
   }
@@ -297,7 +297,7 @@ final class Host {
   void restart() {
     Dispatcher old = dispatcher;
     queues = Queues.of();
-    dispatcher = Dispatcher.builder().sharing(queues).build();
+    dispatcher = Dispatcher.builder().queues(queues).build();
     configure();
     for (Job job : jobs.values()) {
       if (!job.members.isEmpty()) {

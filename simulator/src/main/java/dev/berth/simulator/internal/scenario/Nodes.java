@@ -65,7 +65,7 @@ final class Nodes {
     Node node = fresh.withReady(before.ready()).withCordoned(before.cordoned());
     for (Gpu card : before.gpus()) {
       if (!card.healthy() && fresh.gpus().stream().anyMatch(gpu -> gpu.index() == card.index())) {
-        node = node.withGpuHealth(card.index(), false);
+        node = node.withGpuHealthy(card.index(), false);
       }
     }
     return node;

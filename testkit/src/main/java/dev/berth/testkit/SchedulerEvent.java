@@ -11,21 +11,23 @@ import java.util.function.Supplier;
  * One thing that happens to a scheduler. Immutable, so one history can drive several schedulers. An
  * event about a pod or node that is not there does nothing.
  */
-public final class Event {
+public final class SchedulerEvent {
   private final Supplier<String> description;
   private final Function<Scheduler, Optional<Decision>> action;
 
-  private Event(Supplier<String> description, Function<Scheduler, Optional<Decision>> action) {
+  private SchedulerEvent(
+      Supplier<String> description, Function<Scheduler, Optional<Decision>> action) {
     this.description = description;
     this.action = action;
   }
 
-  static Event deciding(Supplier<String> description, Function<Scheduler, Decision> action) {
-    return new Event(description, action.andThen(Optional::of));
+  static SchedulerEvent deciding(
+      Supplier<String> description, Function<Scheduler, Decision> action) {
+    return new SchedulerEvent(description, action.andThen(Optional::of));
   }
 
-  static Event reporting(Supplier<String> description, Consumer<Scheduler> action) {
-    return new Event(
+  static SchedulerEvent reporting(Supplier<String> description, Consumer<Scheduler> action) {
+    return new SchedulerEvent(
         description,
         scheduler -> {
           action.accept(scheduler);

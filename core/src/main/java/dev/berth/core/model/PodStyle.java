@@ -1,0 +1,22 @@
+package dev.berth.core.model;
+
+import java.lang.annotation.ElementType;
+import java.lang.annotation.Retention;
+import java.lang.annotation.RetentionPolicy;
+import java.lang.annotation.Target;
+import org.immutables.value.Value;
+
+/**
+ * {@link ModelStyle} with a constructor. A style written on the class itself would stay in its
+ * class file, and warn whoever compiles against it without Immutables.
+ */
+@Target(ElementType.TYPE)
+@Retention(RetentionPolicy.SOURCE)
+@Value.Style(
+    allParameters = true,
+    visibility = Value.Style.ImplementationVisibility.PACKAGE,
+    overshadowImplementation = true,
+    jdkOnly = true,
+    jdk9Collections = false,
+    allowedClasspathAnnotations = Override.class)
+@interface PodStyle {}
