@@ -76,10 +76,14 @@ final class Admission {
     Set<Set<String>> asked = new LinkedHashSet<>();
     job.terms.cardType().ifPresent(type -> asked.add(Set.of(type)));
     if (job.terms.tenant().isPresent()) {
-      job.pending(ledger)
-          .forEach(seat -> seat.pod().gpuClaims().forEach(claim -> asked.add(claim.models())));
+      for (Seat seat : job.pending(ledger)) {
+        for (GpuClaim claim : seat.pod().gpuClaims()) {
+          if (!claim.models().isEmpty()) {
+            asked.add(claim.models());
+          }
+        }
+      }
     }
-    asked.remove(Set.of());
     for (Set<String> names : asked) {
       Set<String> chains = office.space.quotas.chainsWithCards(names);
       if (chains.isEmpty()) {

@@ -1,6 +1,7 @@
 package dev.berth.gang.internal;
 
 import com.google.common.collect.ImmutableSet;
+import com.google.common.collect.Iterables;
 import com.google.common.primitives.Ints;
 import dev.berth.core.internal.ledger.Holding;
 import dev.berth.core.internal.ledger.Ledger;
@@ -50,7 +51,7 @@ public final class Ask {
   final Job job;
 
   /** In the order of their first members. */
-  final List<Group> groups = new ArrayList<>();
+  final List<Group> groups = new ArrayList<>(1);
 
   final int members;
   final int needed;
@@ -144,8 +145,8 @@ public final class Ask {
   /** Whether a member requires anything of other pods, its own gang's included. */
   boolean hasRulesBetweenPods() {
     for (Group group : groups) {
-      if (group.pod().podAffinities().stream().anyMatch(PodAffinity::required)
-          || group.pod().spreads().stream().anyMatch(Spread::required)) {
+      if (Iterables.any(group.pod().podAffinities(), PodAffinity::required)
+          || Iterables.any(group.pod().spreads(), Spread::required)) {
         return true;
       }
     }
@@ -158,16 +159,19 @@ public final class Ask {
 
   /** Whether members' fit depends on their own node alone. */
   boolean isLocal(Engine engine) {
-    return groups.stream().allMatch(group -> engine.fitIsLocal(group.pod()));
+    return Iterables.all(groups, group -> engine.fitIsLocal(group.pod()));
   }
 
   /** For each resource, the least that any choice of members takes. */
   public Resources least() {
+    if (members == 1) {
+      return groups.get(0).pod().requests();
+    }
     if (least == null) {
       Set<Resource> names = new TreeSet<>();
       groups.forEach(group -> names.addAll(group.pod().requests().names()));
-      least = members == 1 ? groups.get(0).pod().requests() : Resources.none();
-      for (Resource name : members == 1 ? Set.<Resource>of() : names) {
+      least = Resources.none();
+      for (Resource name : names) {
         least = least.with(name, leastOf(name));
       }
     }

@@ -67,18 +67,21 @@ final class Enactor {
     }
     job.running = true;
     office.changed = true;
-    Set<String> names = holdings.stream().map(Holding::name).collect(Collectors.toSet());
+
     outbox.start(
         job,
         office.rules.evictsOnlyLowerPriority() ? null : office.rules.lane(job.terms),
-        holdings.size() == 1
-            ? holdings
-            : job.holdings(ledger, Job::isLive).stream()
-                .filter(holding -> names.contains(holding.name()))
-                .toList());
+        holdings.size() == 1 ? holdings : inOrderSubmitted(job, holdings));
     if (job.live < job.seats.size()) {
       office.unfiled.add(job);
     }
+  }
+
+  private List<Holding> inOrderSubmitted(Job job, List<Holding> holdings) {
+    Set<String> names = holdings.stream().map(Holding::name).collect(Collectors.toSet());
+    return job.holdings(ledger, Job::isLive).stream()
+        .filter(holding -> names.contains(holding.name()))
+        .toList();
   }
 
   /**

@@ -86,6 +86,9 @@ public final class Job implements Reserver {
   /** Terminating members, kept by {@link Roster}. */
   int leaving;
 
+  /** Whether {@link Holders} has it in its list. */
+  boolean listed;
+
   private final Map<String, Integer> liveByRole = new HashMap<>(0);
 
   /**
@@ -181,9 +184,14 @@ public final class Job implements Reserver {
 
   /** Members that run or have succeeded. */
   int present() {
-    long done =
-        succeeded.isEmpty() ? 0 : succeeded.values().stream().mapToLong(Integer::longValue).sum();
-    return Ints.saturatedCast(live + done);
+    if (succeeded.isEmpty()) {
+      return live;
+    }
+    long present = live;
+    for (int done : succeeded.values()) {
+      present += done;
+    }
+    return Ints.saturatedCast(present);
   }
 
   int missing(String role) {
@@ -231,10 +239,10 @@ public final class Job implements Reserver {
 
   /** The members that hold nothing. */
   public List<Seat> pending(Ledger ledger) {
-    List<Seat> pending = new ArrayList<>();
     if (live + leaving == seats.size()) {
-      return pending;
+      return List.of();
     }
+    List<Seat> pending = new ArrayList<>(seats.size() - live - leaving);
     for (Seat seat : seats.values()) {
       if (ledger.holding(seat.name()) == null && !seat.leaving) {
         pending.add(seat);

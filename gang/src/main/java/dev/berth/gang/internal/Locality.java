@@ -22,15 +22,12 @@ final class Locality {
   private final Ask ask;
   private final List<Holding> anchors;
   private final Level widest;
-  private final boolean statesPreference;
 
   Locality(Workspace space, Ask ask) {
     this.space = space;
     this.ask = ask;
     anchors = ask.job.live == 0 ? List.of() : ask.job.holdings(space.ledger, Job::isLive);
     widest = space.levels.named(ask.within.orElse(Domain.CLUSTER));
-    statesPreference =
-        ask.groups.stream().anyMatch(group -> CellSteering.statesPreference(group.pod()));
   }
 
   /** Whether the places are fixed by what the gang already holds, or by its being one free pod. */
@@ -89,6 +86,8 @@ final class Locality {
    * ones.
    */
   private List<Level> levels() {
+    boolean statesPreference =
+        ask.groups.stream().anyMatch(group -> CellSteering.statesPreference(group.pod()));
     List<Level> levels =
         new ArrayList<>(statesPreference ? List.of() : space.levels.tightestFirst());
     // Only cards gain much by sharing a node, so other members are spread as the scores say.

@@ -173,8 +173,7 @@ public final class Office {
     misses.freed(holding);
     freed.add(holding.node());
     changed = true;
-    layout +=
-        holding.state() == Placement.State.RESERVED || holding.pod().kind().permanent() ? 1 : 0;
+    layout += holding.state() == Placement.State.RESERVED || holding.permanent() ? 1 : 0;
   }
 
   /** Gives up a job's reserved room, or takes note that the ledger has. */
@@ -239,7 +238,7 @@ public final class Office {
       return job;
     }
     Gang terms = job.terms;
-    List<Object> parts = new ArrayList<>();
+    List<Object> parts = new ArrayList<>(16);
     for (Ask.Group group : ask.groups) {
       Seat seat = group.seats().get(0);
       Collections.addAll(parts, byLabels ? seat.shape() : seat.shapeWithoutLabels(), group.size());

@@ -16,7 +16,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The actions of one dispatch. Until it ends, a start may gain extras or be taken back. */
@@ -24,7 +23,9 @@ final class Outbox {
   /** After this many, a job is evicted for real, so that jobs cannot take turns for ever. */
   private static final int MAX_RECALLS = 16;
 
-  private final List<Supplier<Stream<Action>>> actions = new ArrayList<>();
+  /** A start that was taken back whole gives null. */
+  private final List<Supplier<@Nullable Action>> actions = new ArrayList<>();
+
   private final Multiset<Job> recalls = HashMultiset.create();
 
   /** By lane, the jobs whose starts may still be taken back. */
@@ -37,7 +38,7 @@ final class Outbox {
   private Map<Job, Map<String, Holding>> openStarts = new HashMap<>();
 
   void add(Action action) {
-    actions.add(() -> Stream.of(action));
+    actions.add(() -> action);
     if (action instanceof Action.Evict) {
       openStarts = new HashMap<>();
     }
@@ -57,7 +58,7 @@ final class Outbox {
 
   private Map<String, Holding> open(Job job) {
     Map<String, Holding> start = new LinkedHashMap<>();
-    actions.add(() -> start.isEmpty() ? Stream.empty() : Stream.of(startOf(job, start)));
+    actions.add(() -> start.isEmpty() ? null : startOf(job, start));
     return start;
   }
 
@@ -97,7 +98,12 @@ final class Outbox {
 
   List<Action> drain() {
     List<Action> drained = new ArrayList<>();
-    actions.forEach(action -> action.get().forEach(drained::add));
+    for (Supplier<@Nullable Action> pending : actions) {
+      Action action = pending.get();
+      if (action != null) {
+        drained.add(action);
+      }
+    }
     actions.clear();
     recalls.clear();
     // Clearing would cost as much as the largest dispatch so far.

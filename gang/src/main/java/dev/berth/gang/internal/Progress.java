@@ -16,7 +16,9 @@ final class Progress {
   Progress(Ask ask) {
     this.ask = ask;
     missingByRole = new HashMap<>(ask.neededByRole);
-    owedToRoles = missingByRole.values().stream().mapToInt(Integer::intValue).sum();
+    for (int missing : missingByRole.values()) {
+      owedToRoles += missing;
+    }
   }
 
   int placed() {

@@ -8,7 +8,6 @@ import dev.berth.core.internal.ledger.Holding;
 import dev.berth.core.internal.ledger.NodeState;
 import dev.berth.core.model.Placement;
 import java.util.Collection;
-import java.util.Comparator;
 import java.util.SortedSet;
 import java.util.TreeSet;
 
@@ -16,13 +15,12 @@ import java.util.TreeSet;
 final class Roster implements Account {
   private final SortedSet<String> leaving = new TreeSet<>();
   private final TreeMultiset<Integer> priorities = TreeMultiset.create();
-  private final SortedSet<Job> holders =
-      new TreeSet<>(Comparator.<Job>comparingLong(job -> job.arrival).thenComparing(Job::name));
+  private final Holders holders = new Holders();
   private int borrowers;
 
   /** The jobs that have live or reserved members, the first submitted first. */
   Collection<Job> holders() {
-    return holders;
+    return holders.inOrder();
   }
 
   /** Terminating pods, by name. */
@@ -61,7 +59,7 @@ final class Roster implements Account {
         leaving.remove(holding.name());
       }
     } else if (holding.owner() instanceof Job job) {
-      if (!holding.pod().kind().permanent()) {
+      if (!holding.permanent()) {
         borrowers += holding.charge() == null ? change : 0;
         priorities.setCount(job.priority(), priorities.count(job.priority()) + change);
       }
@@ -71,7 +69,7 @@ final class Roster implements Account {
         job.countLive(holding.name(), change);
       }
       if (job.live + job.reserved == 0) {
-        holders.remove(job);
+        holders.dropOne();
       } else if (change > 0 && job.live + job.reserved == 1) {
         holders.add(job);
       }

@@ -3,7 +3,6 @@ package dev.berth.gang.internal;
 import com.google.common.collect.Comparators;
 import dev.berth.core.internal.ledger.Holding;
 import dev.berth.core.internal.ledger.Ledger;
-import dev.berth.core.internal.ledger.NodeState;
 import dev.berth.core.plugin.PluginException;
 import dev.berth.gang.model.Action;
 import java.time.Instant;
@@ -11,7 +10,6 @@ import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.PriorityQueue;
 import java.util.Set;
@@ -96,12 +94,9 @@ public final class Round {
   private void wake() {
     if (office.everythingChanged || office.placed || !office.freed.isEmpty()) {
       event++;
-      List<NodeState> freed =
-          office.everythingChanged
-              ? null
-              : office.freed.stream().map(ledger::node).filter(Objects::nonNull).toList();
-      filing.minimums.wake(freed, event);
-      filing.extras.wake(freed, event);
+      Set<String> freed = office.everythingChanged ? null : office.freed;
+      filing.minimums.wake(freed, ledger, event);
+      filing.extras.wake(freed, ledger, event);
     }
     office.everythingChanged = false;
     office.placed = false;

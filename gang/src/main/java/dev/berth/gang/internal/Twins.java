@@ -24,6 +24,9 @@ final class Twins {
 
   /** Returns the groups, in the order of their first members. */
   static Collection<List<Seat>> among(List<Seat> seats) {
+    if (seats.size() == 1) {
+      return List.of(List.of(seats.get(0)));
+    }
     Collection<List<Seat>> groups = groupBy(seats, Seat::shape);
     Set<String> serials = groups.size() < FEW ? Set.of() : serialLabels(seats);
     if (serials.isEmpty()) {

@@ -2,7 +2,10 @@ package dev.berth.gang.internal;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.ImmutableList;
+import com.google.common.collect.Lists;
 import com.google.common.collect.TreeMultiset;
+import dev.berth.core.internal.ledger.Holding;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.NodeState;
 import dev.berth.core.internal.search.Needs;
@@ -43,7 +46,7 @@ final class WaitingRoom {
 
     private Kind(Object key, Ask ask) {
       this.key = key;
-      this.members = ask.groups.stream().map(Ask.Group::needs).toList();
+      this.members = ImmutableList.copyOf(Lists.transform(ask.groups, Ask.Group::needs));
     }
 
     boolean isOneJob() {
@@ -88,6 +91,7 @@ final class WaitingRoom {
   }
 
   private final Comparator<Job> order;
+  private final Comparator<Line> byFirstJob;
   private final Map<Object, Kind> kinds = new LinkedHashMap<>();
   private final Set<Kind> awake = new LinkedHashSet<>();
 
@@ -101,6 +105,7 @@ final class WaitingRoom {
 
   WaitingRoom(Comparator<Job> order) {
     this.order = order;
+    this.byFirstJob = Comparator.comparing(line -> line.jobs.first(), order);
   }
 
   void add(Ask ask, Object key, String laneName) {
@@ -175,38 +180,45 @@ final class WaitingRoom {
   }
 
   /** Wakes the kinds that room on these nodes could help; null stands for a change to anything. */
-  void wake(@Nullable List<NodeState> freed, long event) {
+  void wake(@Nullable Set<String> freed, Ledger ledger, long event) {
     if (dozing.isEmpty()) {
       wokenBy.clear();
     }
-    if (freed != null) {
-      freed.forEach(node -> wokenBy.add(node.name()));
-    }
+    List<NodeState> nodes = null;
     List<NodeState> emptied = null;
     for (Kind kind : kinds.values()) {
       if (freed == null || !kind.local) {
         kind.stirredAt = event;
         awake.add(kind);
         dozing.remove(kind);
-      } else if (fitsAny(kind, freed)) {
+        continue;
+      }
+      nodes = nodes == null ? statesOf(freed, ledger) : nodes;
+      if (fitsAny(kind, nodes)) {
         kind.stirredAt = event;
         if (awake.add(kind)) {
           dozing.add(kind);
         }
-      } else if (!freed.isEmpty()) {
+      } else if (!nodes.isEmpty()) {
         if (emptied == null) {
-          emptied =
-              freed.stream().map(node -> node.keeping(h -> h.pod().kind().permanent())).toList();
+          emptied = nodes.stream().map(node -> node.keeping(Holding::permanent)).toList();
         }
         kind.stirredAt = fitsAny(kind, emptied) ? event : kind.stirredAt;
       }
     }
+    if (nodes != null) {
+      nodes.forEach(node -> wokenBy.add(node.name()));
+    }
+  }
+
+  private static List<NodeState> statesOf(Set<String> nodes, Ledger ledger) {
+    return nodes.stream().map(ledger::node).filter(Objects::nonNull).toList();
   }
 
   /** After a start, puts back to sleep untried the kinds whose new room it has taken. */
   void settle(Ledger ledger) {
     if (!dozing.isEmpty() && wokenBy.size() <= MAX_WATCHED_NODES) {
-      List<NodeState> nodes = wokenBy.stream().map(ledger::node).filter(Objects::nonNull).toList();
+      List<NodeState> nodes = statesOf(wokenBy, ledger);
       dozing.removeIf(kind -> !fitsAny(kind, nodes) && awake.remove(kind));
     }
   }
@@ -244,11 +256,14 @@ final class WaitingRoom {
 
   /** Returns a lane's lines by their first jobs: all of them, or those whose kind is awake. */
   PriorityQueue<Line> lines(String laneName, boolean all) {
-    PriorityQueue<Line> found =
-        new PriorityQueue<>(Comparator.comparing(line -> line.jobs.first(), order));
+    PriorityQueue<Line> found = new PriorityQueue<>(byFirstJob);
     Lane lane = lanes.get(laneName);
     if (lane != null && (all || lane.lines.size() < awake.size())) {
-      lane.lines.stream().filter(line -> all || awake.contains(line.kind)).forEach(found::add);
+      for (Line line : lane.lines) {
+        if (all || awake.contains(line.kind)) {
+          found.add(line);
+        }
+      }
     } else {
       for (Kind kind : awake) {
         Line line = kind.lines.get(laneName);

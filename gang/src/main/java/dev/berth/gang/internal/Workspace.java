@@ -1,7 +1,5 @@
 package dev.berth.gang.internal;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.berth.core.internal.ledger.Holding;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.search.Engine;
@@ -97,7 +95,7 @@ public final class Workspace {
     for (Confinement steering : steerings(group, claimant, ask.allowedNodes)) {
       Holding found = engine.find(seat.pod(), scope, steering.orNull());
       if (found != null) {
-        return steering.charged(found, requireNonNull(ledger.node(found.node()))).ownedBy(ask.job);
+        return steering.charged(found, ledger.nodeOf(found)).ownedBy(ask.job);
       }
     }
     return null;

@@ -58,8 +58,11 @@ public abstract class Gang {
   /** Higher goes first, and may evict lower. By default the highest of the members' pods. */
   @Value.Derived
   public int priority() {
-    return statedPriority()
-        .orElseGet(() -> members().stream().mapToInt(m -> m.pod().priority()).max().orElse(0));
+    int highest = members().isEmpty() ? 0 : Integer.MIN_VALUE;
+    for (Member member : members()) {
+      highest = Math.max(highest, member.pod().priority());
+    }
+    return statedPriority().orElse(highest);
   }
 
   /** The queue's full name. The empty name is that of the queue for gangs that name none. */

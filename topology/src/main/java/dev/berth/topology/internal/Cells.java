@@ -218,7 +218,7 @@ public final class Cells implements Account {
       charge.cells.forEach(cell -> cell.chain().hold(cell, charge.tenant));
       charge.count(holding, 1);
     }
-    follow(node, holding.pod().kind().permanent());
+    follow(node, holding.permanent());
   }
 
   @Override
@@ -227,7 +227,7 @@ public final class Cells implements Account {
       charge.cells.forEach(cell -> cell.chain().letGo(cell));
       charge.count(holding, -1);
     }
-    follow(node, holding.pod().kind().permanent());
+    follow(node, holding.permanent());
   }
 
   @Override

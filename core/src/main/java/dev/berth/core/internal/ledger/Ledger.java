@@ -176,6 +176,12 @@ public final class Ledger {
     return slot < 0 ? null : nodes[slot];
   }
 
+  /** Returns the node of a holding that is booked, or that a search has just found. */
+  public NodeState nodeOf(Holding holding) {
+    int slot = slotFor(holding);
+    return nodes[slot];
+  }
+
   /** Returns a copy of every node's state in slot order, those not yet known included. */
   @SuppressWarnings("ReferenceEquality")
   public List<NodeState> nodes() {

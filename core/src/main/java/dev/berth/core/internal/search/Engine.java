@@ -7,6 +7,7 @@ import dev.berth.core.decision.Refused;
 import dev.berth.core.internal.ledger.Holding;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.NodeState;
+import dev.berth.core.internal.rules.CountingView;
 import dev.berth.core.internal.rules.LiveView;
 import dev.berth.core.internal.rules.Snapshot;
 import dev.berth.core.model.Pod;
@@ -14,7 +15,6 @@ import dev.berth.core.plugin.ClusterView;
 import dev.berth.core.plugin.Plugin;
 import dev.berth.core.plugin.PluginException;
 import dev.berth.core.plugin.Profile;
-import dev.berth.core.plugin.Reads;
 import dev.berth.core.plugin.SearchMode;
 import java.util.List;
 import java.util.Objects;
@@ -140,18 +140,21 @@ public final class Engine {
     NodeState node = ledger.node(holding.node());
     return node != null
         && Needs.fitsAsSeated(holding, node)
-        && prepare(holding.pod(), null).checks.stream().allMatch(check -> check.allows(node));
+        && Evaluator.ofFiltersAlone(holding.pod(), profile, viewToPrepare()).checks.stream()
+            .allMatch(check -> check.allows(node));
   }
 
   /** Whether a pod's fit on a node now depends on that node alone. */
   public boolean fitIsLocal(Pod pod) {
-    return prepare(pod, null).checks.stream()
-        .allMatch(check -> check.filter().reads() != Reads.ANYTHING);
+    return !Evaluator.ofFiltersAlone(pod, profile, viewToPrepare()).hasLiveChecks();
   }
 
   private Evaluator prepare(Pod pod, @Nullable Steering steering) {
-    boolean recount = profile.searchMode() == SearchMode.PLAIN_SCAN;
-    return new Evaluator(pod, steering, profile, recount ? new Snapshot(ledger) : view);
+    return new Evaluator(pod, steering, profile, viewToPrepare());
+  }
+
+  private CountingView viewToPrepare() {
+    return profile.searchMode() == SearchMode.PLAIN_SCAN ? new Snapshot(ledger) : view;
   }
 
   private @Nullable Holding tuned(Evaluator evaluator, Scope scope) {

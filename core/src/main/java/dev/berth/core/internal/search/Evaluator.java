@@ -75,6 +75,15 @@ final class Evaluator {
   }
 
   Evaluator(Pod pod, @Nullable Steering steering, Profile profile, CountingView cluster) {
+    this(pod, steering, profile, profile.scores(), cluster);
+  }
+
+  private Evaluator(
+      Pod pod,
+      @Nullable Steering steering,
+      Profile profile,
+      List<WeightedScore> scores,
+      CountingView cluster) {
     this.pod = pod;
     this.needs = new Needs(pod);
     this.steering = steering;
@@ -84,7 +93,16 @@ final class Evaluator {
       add(new Check(rules.get(i), null, pod), -1);
     }
     prepareFilters(profile.filters(), cluster);
-    prepareScores(profile.scores(), cluster);
+    prepareScores(scores, cluster);
+  }
+
+  static Evaluator ofFiltersAlone(Pod pod, Profile profile, CountingView cluster) {
+    return new Evaluator(pod, null, profile, List.of(), cluster);
+  }
+
+  /** Whether some check reads more than the node that it judges. */
+  boolean hasLiveChecks() {
+    return live.checks.length > 0;
   }
 
   private void prepareFilters(List<Filter> filters, CountingView cluster) {
@@ -155,7 +173,8 @@ final class Evaluator {
   }
 
   ShapeKey key() {
-    List<Object> parts = new ArrayList<>(declared);
+    List<Object> parts = new ArrayList<>(declared.size() + 6);
+    parts.addAll(declared);
     Collections.addAll(
         parts,
         pod.requests(),
