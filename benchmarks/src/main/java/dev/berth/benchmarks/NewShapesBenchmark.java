@@ -5,34 +5,21 @@ import dev.berth.core.model.Node;
 import dev.berth.core.model.Taint;
 import java.util.SplittableRandom;
 import org.openjdk.jmh.annotations.Benchmark;
-import org.openjdk.jmh.annotations.Level;
-import org.openjdk.jmh.annotations.Scope;
-import org.openjdk.jmh.annotations.Setup;
-import org.openjdk.jmh.annotations.State;
-import org.openjdk.jmh.annotations.TearDown;
 
 /**
  * Plain, but no two pods ask for the same, and every tenth node has a taint that none tolerates.
  * Those nodes stay empty, so they have the best scores.
  */
-@State(Scope.Thread)
-public class NewShapesBenchmark extends Timed {
-  private BerthCluster cluster;
+public class NewShapesBenchmark extends Steady {
 
-  @Setup
-  @Initializer
-  public void fill() {
-    cluster = BerthCluster.varied(Workload.PLAIN_NODES, new NewShapes());
+  @Override
+  BerthCluster newCluster() {
+    return BerthCluster.varied(Workload.PLAIN_NODES, new NewShapes());
   }
 
   @Benchmark
   public Placed placeAndRelease() {
     return cluster.placeAndRelease();
-  }
-
-  @TearDown(Level.Iteration)
-  public void checkSteady() {
-    cluster.checkSteady();
   }
 
   private static final class NewShapes implements Variation {

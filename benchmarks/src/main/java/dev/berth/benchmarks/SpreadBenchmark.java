@@ -10,40 +10,26 @@ import java.util.List;
 import java.util.SplittableRandom;
 import java.util.stream.IntStream;
 import org.openjdk.jmh.annotations.Benchmark;
-import org.openjdk.jmh.annotations.Level;
-import org.openjdk.jmh.annotations.Scope;
-import org.openjdk.jmh.annotations.Setup;
-import org.openjdk.jmh.annotations.State;
-import org.openjdk.jmh.annotations.TearDown;
 
 /**
  * Plain, but each pod belongs to one of 100 applications. It must keep its application within a
  * skew of one over ten zones, and may not share a node with another of its pods.
  */
-@State(Scope.Thread)
-public class SpreadBenchmark extends Timed {
+public class SpreadBenchmark extends Steady {
   private static final String APP = "app";
   private static final String ZONE = "topology.kubernetes.io/zone";
 
   private static final int APPLICATIONS = 100;
   private static final int ZONES = 10;
 
-  private BerthCluster cluster;
-
-  @Setup
-  @Initializer
-  public void fill() {
-    cluster = BerthCluster.varied(Workload.PLAIN_NODES, new Applications());
+  @Override
+  BerthCluster newCluster() {
+    return BerthCluster.varied(Workload.PLAIN_NODES, new Applications());
   }
 
   @Benchmark
   public Placed placeAndRelease() {
     return cluster.placeAndRelease();
-  }
-
-  @TearDown(Level.Iteration)
-  public void checkSteady() {
-    cluster.checkSteady();
   }
 
   private record Application(String name, Spread spread, PodAffinity apart) {

@@ -10,13 +10,15 @@ import static org.assertj.core.api.Assertions.tuple;
 
 import dev.berth.core.decision.Explanation;
 import dev.berth.core.decision.NodeVerdict;
+import dev.berth.core.decision.Reason;
 import dev.berth.core.decision.Refused;
 import dev.berth.core.decision.ScorePart;
 import dev.berth.core.decision.Shortage;
 import dev.berth.core.model.GpuClaim;
 import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resource;
-import dev.berth.core.model.Selector;
+import java.util.Comparator;
+import java.util.List;
 import java.util.Random;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
@@ -62,12 +64,15 @@ class ReasonsTest {
         .isEqualTo("0/1 nodes fit: 1 with enough gpu in all but not on the same cards");
   }
 
-  /** A selector that matches every node changes no reason, but rules out counting from columns. */
+  /** A refusal is counted from columns, and a verdict from the node itself. */
   @Property(seed = "2", tries = 150)
   void reasonsDoNotDependOnHowTheyAreCounted(@ForAll long seed) {
     Random random = new Random(seed);
     Scheduler s =
-        cluster(node("a").gpus(2, "T4", "8"), node("b").gpus(4, "T4", "8"), node("c").pods(3));
+        cluster(
+            node("a").gpus(2, "T4", "8").label("pool", "x"),
+            node("b").gpus(4, "T4", "8"),
+            node("c").pods(3).label("pool", "x"));
     for (int i = 0; i < 25; i++) {
       Pod.Builder p = pod("p" + i).cpu("" + random.nextInt(3)).memory(random.nextInt(5) + "Gi");
       switch (random.nextInt(4)) {
@@ -75,11 +80,29 @@ class ReasonsTest {
         case 1 -> p.gpuClaim(GpuClaim.memory(1 + random.nextInt(8)));
         default -> p.gpuClaim(GpuClaim.share(100 * (1 + random.nextInt(9))));
       }
-      if (s.schedule(p.build()) instanceof Refused quick) {
-        assertThat(quick.reasons())
-            .isNotEmpty()
-            .isEqualTo(refused(s, p.nodeAffinity(Selector.any())).reasons());
+      Pod pod = (random.nextBoolean() ? p.nodeSelector("pool", "x") : p).build();
+      if (s.schedule(pod) instanceof Refused refusal) {
+        assertSums(refusal, s.explain(pod).nodes());
       }
+    }
+  }
+
+  private static void assertSums(Refused refusal, List<NodeVerdict> verdicts) {
+    List<Reason> single = verdicts.stream().flatMap(node -> node.reasons().stream()).toList();
+    assertThat(refusal.reasons().stream().mapToInt(Reason::nodeCount).sum())
+        .isPositive()
+        .isEqualTo(single.size());
+    for (Reason sum : refusal.reasons()) {
+      List<Reason> parts =
+          single.stream()
+              .filter(part -> part.code() == sum.code() && part.subject().equals(sum.subject()))
+              .toList();
+      assertThat(parts).hasSize(sum.nodeCount());
+      assertThat(sum.shortage())
+          .isEqualTo(
+              parts.stream()
+                  .flatMap(part -> part.shortage().stream())
+                  .max(Comparator.comparingLong(Shortage::free)));
     }
   }
 

@@ -35,7 +35,7 @@ final class ColumnTally {
    */
   int countOrdinary(int @Nullable [] slots, int from, int to) {
     int at = from;
-    while (at < to) {
+    while (at < to && needs.inColumns) {
       int slot = slots == null ? at : slots[at];
       if (!columns.ordinary[slot] || !explains(slot)) {
         break;
@@ -45,9 +45,9 @@ final class ColumnTally {
     return at;
   }
 
-  /** Counts a sound node that is open to the pod, and returns false if it shows no shortage. */
+  /** Counts a sound node that the pod is allowed on, and returns false if it shows no shortage. */
   boolean explains(int slot) {
-    if (!needs.inColumns) {
+    if (!needs.roomInColumns) {
       return false;
     }
     // Each mask is all ones for a shortage, since branches on these would be guessed wrong.

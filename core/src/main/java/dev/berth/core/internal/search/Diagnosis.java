@@ -72,6 +72,7 @@ final class Diagnosis {
     Columns columns = ledger.columns();
     Multiset<NodeType> closed = HashMultiset.create();
     int nodes = count;
+    int unselected = 0;
     for (int i = quick.countOrdinary(slots, 0, count);
         i < count;
         i = quick.countOrdinary(slots, i + 1, count)) {
@@ -80,11 +81,16 @@ final class Diagnosis {
         nodes--;
       } else if (!NodeRules.isOpenTo(pod.tolerations(), columns.type[slot])) {
         closed.add(columns.type[slot]);
+      } else if (needs.selectsNodes && !needs.allowedOn(ledger.at(slot))) {
+        unselected++;
       } else if (!columns.sound[slot] || !quick.explains(slot)) {
         explain(ledger.at(slot), tally);
       }
     }
     closed.forEachEntry((type, members) -> explainClosed(type, members, tally));
+    if (unselected > 0) {
+      addNodeRule(ReasonCode.NODE_AFFINITY, "", unselected, tally);
+    }
     if (nodes == 0) {
       String message =
           scope.isAll() ? "there are no nodes" : "no known node is among those allowed";

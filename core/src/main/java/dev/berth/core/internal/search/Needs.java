@@ -24,7 +24,10 @@ public final class Needs {
   /** Whether the columns of an ordinary node tell the whole story. */
   final boolean inColumns;
 
-  private final boolean selectsNodes;
+  /** Whether they tell if such a node has room. */
+  final boolean roomInColumns;
+
+  final boolean selectsNodes;
   private final List<Resource> extended;
 
   public Needs(Pod pod) {
@@ -48,7 +51,8 @@ public final class Needs {
     }
     idleGpus = whole;
     largestShare = share;
-    inColumns = simpleClaims && !selectsNodes && extended.isEmpty();
+    roomInColumns = simpleClaims && extended.isEmpty();
+    inColumns = roomInColumns && !selectsNodes;
   }
 
   public int wholeCards() {
