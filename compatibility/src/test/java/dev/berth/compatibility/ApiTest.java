@@ -1,11 +1,14 @@
 package dev.berth.compatibility;
 
+import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toSet;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.common.base.Splitter;
 import com.google.common.graph.GraphBuilder;
 import com.google.common.graph.Graphs;
 import com.google.common.graph.MutableGraph;
+import java.io.File;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
@@ -17,6 +20,7 @@ import java.lang.reflect.Modifier;
 import java.lang.reflect.Type;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -25,6 +29,7 @@ import java.util.regex.Pattern;
 import java.util.spi.ToolProvider;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 class ApiTest {
   private static final List<Library> LIBRARIES = Library.all();
@@ -76,6 +81,34 @@ class ApiTest {
           .map(ModuleDescriptor.Exports::source)
           .containsExactlyInAnyOrderElementsOf(open);
     }
+  }
+
+  /** An annotation's options stay in the class file, and javac warns if it cannot find them. */
+  @Test
+  void usersCompileWithoutWarnings_thoughTheyLackOurAnnotationProcessor(@TempDir Path folder)
+      throws IOException {
+    String uses =
+        LIBRARIES.stream()
+            .flatMap(library -> library.types().stream())
+            .filter(ApiTest::isExported)
+            .map(type -> type.getCanonicalName() + ".class")
+            .collect(joining(", ", "class User { Class<?>[] types = {", "}; }"));
+    String path =
+        Splitter.on(File.pathSeparator)
+            .splitToStream(System.getProperty("java.class.path"))
+            .filter(entry -> !entry.contains("immutables"))
+            .collect(joining(File.pathSeparator));
+    Path source = Files.writeString(folder.resolve("User.java"), uses);
+    StringWriter report = new StringWriter();
+    PrintWriter out = new PrintWriter(report, true);
+
+    int status =
+        ToolProvider.findFirst("javac")
+            .orElseThrow()
+            .run(out, out, "-Xlint:all,-path", "-proc:none", "-cp", path, source.toString());
+
+    assertThat(report.toString()).isEmpty();
+    assertThat(status).isZero();
   }
 
   @Test

@@ -10,7 +10,8 @@ import org.immutables.value.Value;
  * share, an amount of memory, or both. Share and memory are counted apart. Claims of different
  * containers may share a card.
  */
-@Value.Immutable(prehash = true)
+@Value.Immutable
+@PrehashedStyle
 public abstract class GpuClaim {
   GpuClaim() {}
 

@@ -11,7 +11,7 @@ import java.util.Map;
 import org.immutables.value.Value;
 
 /** Something to run on one node: what it needs and where it may go. */
-@Value.Immutable(builder = false)
+@Value.Immutable
 @PodStyle
 public abstract class Pod {
   /** The most card claims that one pod may have. */

@@ -13,7 +13,8 @@ import org.immutables.value.Value;
  * {@link #topologyKey}. With no namespaces and no namespace selector, the term looks at its own
  * pod's namespace.
  */
-@Value.Immutable(prehash = true)
+@Value.Immutable
+@PrehashedStyle
 public abstract class PodAffinity {
   PodAffinity() {}
 

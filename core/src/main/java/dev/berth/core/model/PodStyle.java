@@ -7,12 +7,13 @@ import java.lang.annotation.Target;
 import org.immutables.value.Value;
 
 /**
- * {@link ModelStyle} with a constructor. A style written on the class itself would stay in its
- * class file, and warn whoever compiles against it without Immutables.
+ * {@link ModelStyle} with a constructor for a builder. Options written on the class itself would
+ * stay in its class file, and warn whoever compiles against it without Immutables.
  */
 @Target(ElementType.TYPE)
 @Retention(RetentionPolicy.SOURCE)
 @Value.Style(
+    defaults = @Value.Immutable(builder = false),
     allParameters = true,
     visibility = Value.Style.ImplementationVisibility.PACKAGE,
     overshadowImplementation = true,

@@ -12,7 +12,8 @@ import org.immutables.value.Value;
 import org.jspecify.annotations.Nullable;
 
 /** Conditions on labels that must all hold, with the meaning they have in Kubernetes. */
-@Value.Immutable(prehash = true)
+@Value.Immutable
+@PrehashedStyle
 public abstract class Selector {
   /** In a selector of nodes this key stands for the node's name, as in {@code matchFields}. */
   public static final String NODE_NAME = "metadata.name";

@@ -8,7 +8,8 @@ import org.immutables.value.Value;
  * A topology spread constraint: keeps the numbers of selected pods of one namespace even over the
  * values of a node label. Defaults are those of Kubernetes.
  */
-@Value.Immutable(prehash = true)
+@Value.Immutable
+@PrehashedStyle
 public abstract class Spread {
   Spread() {}
 
