@@ -29,14 +29,16 @@ import java.util.Set;
 
 /** A cluster as {@code kubectl get} saved it. Not thread-safe. */
 public final class Dump {
-  private static final int MAX_NODES = 100_000;
-  private static final int MAX_PODS = 1_000_000;
+  /** How large a cluster may be. The heap is in bytes. */
+  record Limits(int nodes, int pods, int podsInGang, long heap) {
+    static final Limits USUAL =
+        new Limits(100_000, 1_000_000, Gang.MAX_MEMBERS, Runtime.getRuntime().maxMemory());
+  }
 
   /** The least that a pod takes once it is booked. A nearly full heap would crawl for minutes. */
   private static final int BYTES_PER_POD = 2 << 10;
 
-  private final long heap = Runtime.getRuntime().maxMemory();
-
+  private final Limits limits;
   private final Catalog catalog;
   private final Map<String, Node> nodes = new LinkedHashMap<>();
   private final Map<String, TranslatedPod> bound = new LinkedHashMap<>();
@@ -49,7 +51,8 @@ public final class Dump {
 
   private final Map<String, List<TranslatedPod>> gangs = new LinkedHashMap<>();
 
-  private Dump(Set<String> schedulerNames) {
+  private Dump(Set<String> schedulerNames, Limits limits) {
+    this.limits = limits;
     catalog = new Catalog(schedulerNames);
   }
 
@@ -61,15 +64,15 @@ public final class Dump {
    */
   public static Dump read(List<Path> files, Set<String> schedulerNames) {
     try {
-      return readAll(files, schedulerNames);
+      return read(files, schedulerNames, Limits.USUAL);
     } catch (OutOfMemoryError e) {
       // Only commands read dumps, and what was read can be collected by now.
-      throw outgrewHeap(files.get(0));
+      throw outgrewHeap(files.get(0), Limits.USUAL);
     }
   }
 
-  private static Dump readAll(List<Path> files, Set<String> schedulerNames) {
-    Dump dump = new Dump(schedulerNames);
+  static Dump read(List<Path> files, Set<String> schedulerNames, Limits limits) {
+    Dump dump = new Dump(schedulerNames, limits);
     files.forEach(file -> ItemReader.read(file, dump::add));
     if (dump.nodes.isEmpty()) {
       throw new InputException(
@@ -87,12 +90,15 @@ public final class Dump {
       List<TranslatedPod> gang =
           dump.gangs.computeIfAbsent(pod.gang().name(), unused -> new ArrayList<>(1));
       gang.add(pod);
-      if (gang.size() > Gang.MAX_MEMBERS) {
+      if (gang.size() > limits.podsInGang()) {
         throw new InputException(
             files.get(0).toString(),
             0,
             "",
-            "gang " + pod.gang().name() + " has too many pods; the limit is " + Gang.MAX_MEMBERS);
+            "gang "
+                + pod.gang().name()
+                + " has too many pods; the limit is "
+                + limits.podsInGang());
       }
     }
     return dump;
@@ -106,24 +112,25 @@ public final class Dump {
     } else {
       catalog.add(item);
     }
-    if (nodes.size() > MAX_NODES || bound.size() + pending.size() + deferred.size() > MAX_PODS) {
+    if (nodes.size() > limits.nodes()
+        || bound.size() + pending.size() + deferred.size() > limits.pods()) {
       throw item.error(
           "",
           "the cluster is too large; the limits are %d nodes and %d pods"
-              .formatted(MAX_NODES, MAX_PODS));
+              .formatted(limits.nodes(), limits.pods()));
     }
-    if (bound.size() + deferred.size() > heap / BYTES_PER_POD) {
-      throw outgrewHeap(item.file());
+    if (bound.size() + deferred.size() > limits.heap() / BYTES_PER_POD) {
+      throw outgrewHeap(item.file(), limits);
     }
   }
 
-  private static InputException outgrewHeap(Path file) {
+  private static InputException outgrewHeap(Path file, Limits limits) {
     return new InputException(
         file.toString(),
         0,
         "",
         "the cluster does not fit a heap of %d MiB; give Java more, as with BERTH_JAVA_OPTS=-Xmx4g"
-            .formatted(Runtime.getRuntime().maxMemory() >> 20));
+            .formatted(limits.heap() >> 20));
   }
 
   private void addPod(Item item) {
