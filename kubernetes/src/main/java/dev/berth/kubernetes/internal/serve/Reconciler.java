@@ -145,6 +145,7 @@ final class Reconciler {
       books.dispatcher.bind(fact.pod(), node, fact.record().get());
     } else {
       books.dispatcher.bind(fact.pod(), node);
+      logRecordFault(pod, before);
     }
     if (fact.phase() == TranslatedPod.Phase.TERMINATING) {
       books.dispatcher.terminating(pod.key);
@@ -164,6 +165,22 @@ final class Reconciler {
     }
     pod.stage = Tracked.Stage.BOUND;
     pod.inDoubt = false;
+  }
+
+  private static void logRecordFault(Tracked pod, Optional<Placement> before) {
+    Optional<String> fault = pod.translated.recordFault();
+    if (fault.isEmpty() || pod.recordFaultLogged) {
+      return;
+    }
+    pod.recordFaultLogged = true;
+    boolean known =
+        before
+            .filter(
+                held -> held.node().equals(pod.node()) && held.state() != Placement.State.RESERVED)
+            .isPresent();
+    Log.warn(
+        "pod %s: %s; it keeps running, but %sits cards are guessed and it has no guarantee"
+            .formatted(pod.key, fault.get(), known ? "once Berth restarts " : ""));
   }
 
   /** Frees what a pod holds for good. */

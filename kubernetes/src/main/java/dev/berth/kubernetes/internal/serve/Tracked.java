@@ -77,6 +77,8 @@ final class Tracked {
 
   boolean gateLifted;
 
+  boolean recordFaultLogged;
+
   // How often each has happened: for backing off, and to tell a timer that it is out of date.
   int plans;
   int misses;

@@ -66,11 +66,15 @@ public final class Pods {
     Pod pod = pod(requests, claims, hived);
     Gang gang =
         pod.kind().permanent() ? dated(Gang.builder(pod.name()).member(pod)) : gang(pod, hived);
+    Records.Reading stored =
+        node.map(name -> Records.read(metadata, annotations, name, claims, hived))
+            .orElse(Records.Reading.NONE);
     return new TranslatedPod(
         phase(node.isPresent()),
         gang,
         node,
-        node.flatMap(name -> Records.read(metadata, annotations, name, claims, hived)),
+        stored.record(),
+        stored.fault(),
         node.isPresent() ? Optional.empty() : faults.first(),
         !pod.kind().permanent() && hived.filter(it -> !it.group().isEmpty()).isPresent());
   }

@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 
 /** Reads which cards a bound pod holds, from Berth's annotations or HiveD's or GAS's. */
@@ -20,22 +21,45 @@ final class Records {
   private Records() {}
 
   /**
-   * Returns nothing for a record that is damaged or does not fit the claims: the cards are then
-   * guessed.
+   * What a pod's annotations gave. Without a record its cards are guessed.
+   *
+   * @param fault the annotation, its value and what is wrong with it, if it cannot be used
    */
-  static Optional<PlacementRecord> read(
+  record Reading(Optional<PlacementRecord> record, Optional<String> fault) {
+    static final Reading NONE = new Reading(Optional.empty(), Optional.empty());
+  }
+
+  static Reading read(
       ObjectMeta metadata,
       Map<String, String> annotations,
       String node,
       Claims claims,
       Optional<HivedSpec> hived) {
+    Optional<PlacementRecord> record;
     try {
-      return find(metadata, annotations, node, claims, hived)
-          .filter(record -> fits(record, claims))
-          .filter(record -> record.startedAt().map(Fields::isPlausible).orElse(true));
+      record = find(metadata, annotations, node, claims, hived);
+      checkArgument(
+          record.flatMap(PlacementRecord::startedAt).map(Fields::isPlausible).orElse(true));
     } catch (IllegalArgumentException e) {
-      return Optional.empty();
+      return unusable(annotations, hived, "is damaged or from a later release");
     }
+    return record.isEmpty() || fits(record.get(), claims)
+        ? new Reading(record, Optional.empty())
+        : unusable(annotations, hived, "does not match the cards that the pod asks for");
+  }
+
+  private static Reading unusable(
+      Map<String, String> annotations, Optional<HivedSpec> hived, String problem) {
+    Stream<String> asTried =
+        hived.isPresent()
+            ? Stream.of(Keys.RECORD, Keys.HIVED_BIND_INFO, Keys.HIVED_CARDS, Keys.HIVED_OLD_CARDS)
+            : Stream.of(Keys.RECORD, Keys.GAS_CARDS);
+    return new Reading(
+        Optional.empty(),
+        asTried
+            .filter(annotations::containsKey)
+            .findFirst()
+            .map(key -> key + " is " + Fields.quoted(annotations.get(key)) + ", which " + problem));
   }
 
   private static Optional<PlacementRecord> find(

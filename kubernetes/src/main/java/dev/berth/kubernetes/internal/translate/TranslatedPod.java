@@ -14,6 +14,7 @@ import java.util.Optional;
  *     Gangs#of} joins those of several pods
  * @param node where it is bound
  * @param record its cards and guarantee, if it is bound and carries a record that fits its claims
+ * @param recordFault why the record that it carries cannot be used, as part of one line
  * @param refusal why it must not be submitted; never present for a bound pod
  * @param fixedSize whether its gang takes no more pods than its role minimums, as in HiveD
  */
@@ -22,6 +23,7 @@ public record TranslatedPod(
     Gang gang,
     Optional<String> node,
     Optional<PlacementRecord> record,
+    Optional<String> recordFault,
     Optional<Refusal> refusal,
     boolean fixedSize) {
   /** Where a pod is in its life. */
