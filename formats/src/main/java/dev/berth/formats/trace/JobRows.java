@@ -16,17 +16,6 @@ import java.util.regex.Pattern;
 
 /** Makes a job of its rows, one for each role. The first row has the job's own columns. */
 final class JobRows {
-  private static final List<String> JOB_COLUMNS =
-      List.of(
-          "arrival",
-          "duration",
-          "queue",
-          "tenant",
-          "priority",
-          "within",
-          "near",
-          "estimate",
-          "checkpoint");
   private static final Pattern PRIORITY = Pattern.compile("[+-]?\\d{1,9}(\\.00?)?");
   private static final long MEBIBYTE = 1 << 20;
 
@@ -65,7 +54,7 @@ final class JobRows {
             "line %d has that name too, so rename one or give each row its own role"
                 .formatted(first.line()));
       }
-      for (String column : JOB_COLUMNS) {
+      for (String column : JobColumns.OF_JOB) {
         if (row.has(column) && !row.text(column).equals(first.text(column))) {
           throw row.fault(
               column,

@@ -7,7 +7,6 @@ import dev.berth.core.model.Resource;
 import dev.berth.formats.InputException;
 import dev.berth.formats.internal.text.CsvText;
 import dev.berth.formats.internal.text.Times;
-import dev.berth.formats.internal.tree.Spelling;
 import dev.berth.gang.model.Gang;
 import dev.berth.gang.model.Member;
 import java.io.IOException;
@@ -18,11 +17,9 @@ import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 
 /**
  * Reads and writes Berth's CSV of jobs, whose columns {@code docs/simulator.md} lists. A file is
@@ -32,50 +29,6 @@ import java.util.Optional;
 public final class JobTrace {
   private static final int MAX_PODS = 400_000;
   private static final int MAX_NAME_CHARACTERS = 16_000_000;
-  private static final List<String> REQUIRED = List.of("name", "arrival", "duration", "gpus");
-  private static final List<String> COLUMNS =
-      List.of(
-          "name",
-          "arrival",
-          "duration",
-          "role",
-          "pods",
-          "min_pods",
-          "gpus",
-          "gpu_models",
-          "cpu",
-          "memory",
-          "protected",
-          "queue",
-          "tenant",
-          "priority",
-          "within",
-          "near",
-          "estimate",
-          "checkpoint");
-  private static final Map<String, Integer> POSITIONS = new HashMap<>();
-
-  static {
-    COLUMNS.forEach(column -> POSITIONS.put(column, POSITIONS.size()));
-  }
-
-  /** What other tools call some columns. */
-  private static final Map<String, String> OTHER_NAMES =
-      Map.of(
-          "runtime",
-          "estimate",
-          "replicas",
-          "pods",
-          "num_pods",
-          "pods",
-          "workers",
-          "pods",
-          "min_member",
-          "min_pods",
-          "mem",
-          "memory",
-          "team",
-          "queue");
 
   private JobTrace() {}
 
@@ -87,7 +40,7 @@ public final class JobTrace {
    */
   public static List<TraceJob> read(Path file) {
     Deque<List<CsvRow>> unread =
-        byJob(CsvTable.read(file, REQUIRED, JobTrace::checkColumn, JobTrace::packed));
+        byJob(CsvTable.read(file, JobColumns.REQUIRED, JobColumns::objection, JobTrace::packed));
     List<TraceJob> jobs = new ArrayList<>();
     // Each job takes the place of its rows in memory.
     while (!unread.isEmpty()) {
@@ -100,8 +53,8 @@ public final class JobTrace {
     return new CsvRow(
         row.file(),
         row.line(),
-        POSITIONS,
-        new PackedCells(COLUMNS.stream().map(row::text).toList()));
+        JobColumns.POSITIONS,
+        new PackedCells(JobColumns.ALL.stream().map(row::text).toList()));
   }
 
   private static Deque<List<CsvRow>> byJob(List<CsvRow> rows) {
@@ -126,17 +79,6 @@ public final class JobTrace {
     return new ArrayDeque<>(byJob.values());
   }
 
-  /** Other columns are ignored, but a misspelt one would silently change the jobs. */
-  private static Optional<String> checkColumn(String column) {
-    return COLUMNS.contains(column) || column.startsWith("x_")
-        ? Optional.empty()
-        : Optional.ofNullable(OTHER_NAMES.get(column))
-            .or(() -> Spelling.closest(column, COLUMNS))
-            .map(
-                "unknown column; did you mean \"%s\"? Begin its name with x_ to have it ignored"
-                    ::formatted);
-  }
-
   /**
    * Writes jobs that {@link #read} gives back equal, if they are within its limits. The writer
    * stays open.
@@ -154,7 +96,7 @@ public final class JobTrace {
           job.gang().name());
       rows.addAll(own);
     }
-    CsvText.writeRow(out, COLUMNS);
+    CsvText.writeRow(out, JobColumns.ALL);
     for (List<Object> row : rows) {
       CsvText.writeRow(out, row);
     }
@@ -165,7 +107,7 @@ public final class JobTrace {
       return JobRows.job(
               rows.stream()
                   .map(row -> row.stream().map(JobTrace::asRead).toList())
-                  .map(cells -> new CsvRow("", 0, POSITIONS, cells))
+                  .map(cells -> new CsvRow("", 0, JobColumns.POSITIONS, cells))
                   .toList())
           .equals(job);
     } catch (InputException e) {

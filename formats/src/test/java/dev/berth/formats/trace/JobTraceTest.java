@@ -133,6 +133,31 @@ class JobTraceTest {
         .hasMessageContaining(message);
   }
 
+  @ParameterizedTest
+  @CsvSource({
+    "replicas,pods",
+    "Replicas,pods",
+    "num_pods,pods",
+    "Num Pods,pods",
+    "workers,pods",
+    "min-member,min_pods",
+    "runtime,estimate",
+    "mem,memory",
+    "team,queue"
+  })
+  void otherToolsNameForAColumn_isRefusedUnlessMarkedAsIgnored(String theirs, String ours)
+      throws IOException {
+    String csv = "name,arrival,duration,gpus,%s\na,0,1h,1,4\n";
+    Path file = file(csv.formatted(theirs));
+
+    assertThatThrownBy(() -> JobTrace.read(file))
+        .isInstanceOf(InputException.class)
+        .hasMessageContaining("jobs.csv:1: ")
+        .hasMessageContaining("did you mean \"" + ours + "\"?");
+    assertThat(JobTrace.read(file(csv.formatted("x_" + theirs))))
+        .isEqualTo(JobTrace.read(file("name,arrival,duration,gpus\na,0,1h,1\n")));
+  }
+
   @Test
   void openbPods_lastFromTheirSchedulingOrElseTheirCreation() throws IOException {
     Path pods =
