@@ -10,6 +10,7 @@ import dev.berth.simulator.pack.PackExperiment;
 import dev.berth.simulator.pack.PackResult;
 import dev.berth.simulator.pack.PackStrategy;
 import dev.berth.simulator.pack.PodClass;
+import dev.berth.simulator.replay.SimulatedPolicy;
 import java.io.PrintWriter;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
@@ -111,14 +112,7 @@ final class PackCommand implements Runnable {
       description = "The number of runs to average. Default: ${DEFAULT-VALUE}.")
   private int seeds;
 
-  @Option(names = "--json", description = "Print JSON in place of the table.")
-  private boolean json;
-
-  @Option(
-      names = "--report",
-      paramLabel = "FILE",
-      description = "Write a self-contained HTML page with charts and a map.")
-  private @Nullable Path report;
+  @Mixin private ResultOptions output;
 
   @Override
   public void run() {
@@ -130,6 +124,7 @@ final class PackCommand implements Runnable {
     PackExperiment experiment = experiment();
     OutputFiles outputs =
         new OutputFiles(Stream.concat(Stream.of(nodeFile, podFile), policyFiles.stream()));
+    Path report = output.report;
     if (report != null) {
       outputs.check(report);
     }
@@ -139,7 +134,7 @@ final class PackCommand implements Runnable {
       outputs.write(report, comparison::writeHtml);
     }
     Map<String, PackResult> results = comparison.results();
-    if (json) {
+    if (output.json) {
       printJson(results);
     } else {
       printTable(results);
@@ -154,6 +149,12 @@ final class PackCommand implements Runnable {
     // A lone comma splits into no names, and is then reported like any unknown one.
     for (String typed : strategyNames != null && names.isEmpty() ? List.of("") : names) {
       String name = typed.strip().toLowerCase(Locale.ROOT);
+      if (!PackStrategy.names().contains(name) && SimulatedPolicy.stockNames().contains(name)) {
+        throw new ParameterException(
+            spec.commandLine(),
+            "\"%s\" decides which job goes next, and in pack no pod waits; try it with simulate, or use one of %s"
+                .formatted(name, String.join(", ", PackStrategy.names())));
+      }
       try {
         strategies.put(name, PackStrategy.named(name));
       } catch (IllegalArgumentException e) {

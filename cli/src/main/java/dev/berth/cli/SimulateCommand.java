@@ -53,14 +53,7 @@ final class SimulateCommand implements Callable<Integer> {
 
   @Mixin private WorkloadOptions workload;
 
-  @Option(names = "--json", description = "Print JSON in place of the table.")
-  private boolean json;
-
-  @Option(
-      names = "--report",
-      paramLabel = "FILE",
-      description = "Write a self-contained HTML page with charts and a map.")
-  private @Nullable Path report;
+  @Mixin private ResultOptions output;
 
   @Option(
       names = "--map-at",
@@ -115,7 +108,7 @@ final class SimulateCommand implements Callable<Integer> {
 
     SimulationResult result = builder.build().run(new Progress(spec.commandLine().getErr()));
     outputs.forEach((file, content) -> files.write(file, content.apply(result)));
-    if (json) {
+    if (output.json) {
       result.writeJson(spec.commandLine().getOut());
     } else {
       result.writeText(spec.commandLine().getOut());
@@ -154,8 +147,8 @@ final class SimulateCommand implements Callable<Integer> {
   private Map<Path, Function<SimulationResult, OutputFiles.Content>> outputs(
       List<TraceJob> jobs, OutputFiles files) {
     Map<Path, Function<SimulationResult, OutputFiles.Content>> outputs = new LinkedHashMap<>();
-    if (report != null) {
-      outputs.put(files.check(report), result -> result::writeHtml);
+    if (output.report != null) {
+      outputs.put(files.check(output.report), result -> result::writeHtml);
     }
     if (csvFolder != null) {
       outputs.put(files.check(csvFolder.resolve("summary.csv")), result -> result::writeSummaryCsv);

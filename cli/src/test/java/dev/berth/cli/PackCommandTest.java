@@ -35,10 +35,10 @@ class PackCommandTest {
 
   @Test
   void json_holdsEachStrategy() throws IOException {
-    assertThat(pack("p,1000,1,1,600", "--strategy=best-fit,default", "--json")).isZero();
+    assertThat(pack("p,1000,1,1,600", "--strategy=best-fit,default,spread", "--json")).isZero();
 
     JsonNode strategies = new JsonMapper().readTree(out.toString()).get("strategies");
-    assertThat(strategies.propertyNames()).containsExactly("best-fit", "default");
+    assertThat(strategies.propertyNames()).containsExactly("best-fit", "default", "spread");
     assertThat(strategies.at("/best-fit/allocatedAt130").doubleValue()).isEqualTo(60);
     assertThat(strategies.at("/best-fit/placedSharedGpu").doubleValue()).isEqualTo(47.06);
     assertThat(strategies.at("/best-fit/placed8Gpu").isNull()).isTrue();
@@ -57,6 +57,7 @@ class PackCommandTest {
         "p,1,1,1,600|--seeds=0|--seeds is 0",
         "p,1,1,1,600|--strategy=bestfit|use one of best-fit",
         "p,1,1,1,600|--strategy=,|use one of best-fit",
+        "p,1,1,1,600|--strategy=fair-share|in pack no pod waits; try it with simulate",
         "p,1,lots,1,600|--json|pods.csv:2: memory_mib: is \"lots\"",
         "p,1,1,0,0|--json|no pod asks for a card"
       })

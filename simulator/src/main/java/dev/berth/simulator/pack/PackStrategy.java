@@ -17,7 +17,7 @@ public interface PackStrategy {
    */
   Profile profile(List<Pod> workload);
 
-  /** The names of the stock strategies. */
+  /** The names of the stock strategies. Later releases may add more. */
   static List<String> names() {
     return List.copyOf(stock().keySet());
   }
@@ -43,6 +43,7 @@ public interface PackStrategy {
     stock.put("default", workload -> Scores.defaultProfile());
     stock.put("fgd", workload -> Profile.empty().plus(Scores.fgd(workload), 1));
     stock.put("berth", workload -> Profile.empty().plus(Scores.berth(), 1));
+    stock.put("spread", workload -> Profile.empty().plus(Scores.leastAllocated(), 1));
     return stock;
   }
 }

@@ -4,7 +4,6 @@ import com.google.common.base.Splitter;
 import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resource;
 import dev.berth.core.model.Resources;
-import dev.berth.core.plugin.Profile;
 import dev.berth.gang.Dispatcher;
 import dev.berth.gang.model.Member;
 import dev.berth.queue.Queue;
@@ -18,30 +17,27 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 
-/** The packing strategies as policies, and two more to set them against. */
+/** The packing strategies as policies, and one that shares by queue. */
 final class StockPolicies {
-  private static final String SPREAD = "spread";
   private static final String FAIR_SHARE = "fair-share";
   private static final Duration RESERVE_AFTER = Duration.ofHours(1);
 
   private StockPolicies() {}
 
   static List<String> names() {
-    return Stream.concat(PackStrategy.names().stream(), Stream.of(SPREAD, FAIR_SHARE)).toList();
+    return Stream.concat(PackStrategy.names().stream(), Stream.of(FAIR_SHARE)).toList();
   }
 
   static Dispatcher dispatcher(String name, Setting setting) {
     Dispatcher.Builder builder = Dispatcher.builder().levels(setting.levels());
-    return switch (name) {
-      case SPREAD -> builder.profile(Profile.empty().plus(Scores.leastAllocated(), 1)).build();
-      case FAIR_SHARE ->
-          builder
-              .profile(Scores.defaultProfile())
-              .queues(Queues.of(equalQueues(setting)))
-              .reserveAfter(RESERVE_AFTER)
-              .build();
-      default -> builder.profile(PackStrategy.named(name).profile(pods(setting))).build();
-    };
+    if (!name.equals(FAIR_SHARE)) {
+      return builder.profile(PackStrategy.named(name).profile(pods(setting))).build();
+    }
+    return builder
+        .profile(Scores.defaultProfile())
+        .queues(Queues.of(equalQueues(setting)))
+        .reserveAfter(RESERVE_AFTER)
+        .build();
   }
 
   private static List<Pod> pods(Setting setting) {
