@@ -41,5 +41,9 @@
       <groupId>dev.berth</groupId>
       <artifactId>berth-simulator</artifactId>
     </dependency>
+    <dependency>
+      <groupId>dev.berth</groupId>
+      <artifactId>berth-kubernetes</artifactId>
+    </dependency>
   </dependencies>
 </project>

@@ -48,15 +48,25 @@ class ExamplesTest {
   @ParameterizedTest
   @MethodSource("examples")
   void javaBlocks_areCompiledLines(Example example) throws IOException {
+    assertCompiled(example.page(), example.sources());
+  }
+
+  /** It needs a cluster, so it is not run. */
+  @Test
+  void kubernetesBlock_isCompiledLines() throws IOException {
+    assertCompiled("docs/kubernetes.md", List.of("MountedExtender"));
+  }
+
+  private static void assertCompiled(String page, List<String> sources) throws IOException {
     List<String> source = new ArrayList<>();
-    for (String name : example.sources()) {
+    for (String name : sources) {
       String root = name.endsWith("Test") ? "test" : "main";
       read("examples/src/" + root + "/java/dev/berth/examples/" + name + ".java")
           .lines()
           .forEach(line -> source.add(line.strip()));
     }
 
-    assertThat(blocks(example.page(), "java"))
+    assertThat(blocks(page, "java"))
         .isNotEmpty()
         .allSatisfy(block -> assertThat(source).containsSequence(block));
   }
