@@ -536,7 +536,18 @@
               <parameter>
                 <excludes>
                   <exclude>*.internal</exclude>
+                  <!-- A generated builder is public, but inside a class that is not. -->
+                  <exclude>*.Immutable*</exclude>
                 </excludes>
+                <overrideCompatibilityChangeParameters>
+                  <!-- A model may gain an attribute: ApiTest checks that users cannot extend one. -->
+                  <overrideCompatibilityChangeParameter>
+                    <compatibilityChange>METHOD_ABSTRACT_ADDED_TO_CLASS</compatibilityChange>
+                    <binaryCompatible>true</binaryCompatible>
+                    <sourceCompatible>true</sourceCompatible>
+                    <semanticVersionLevel>MINOR</semanticVersionLevel>
+                  </overrideCompatibilityChangeParameter>
+                </overrideCompatibilityChangeParameters>
                 <onlyModified>true</onlyModified>
                 <breakBuildOnBinaryIncompatibleModifications>true</breakBuildOnBinaryIncompatibleModifications>
                 <breakBuildOnSourceIncompatibleModifications>true</breakBuildOnSourceIncompatibleModifications>

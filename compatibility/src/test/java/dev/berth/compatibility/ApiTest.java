@@ -8,6 +8,9 @@ import com.google.common.base.Splitter;
 import com.google.common.graph.GraphBuilder;
 import com.google.common.graph.Graphs;
 import com.google.common.graph.MutableGraph;
+import dev.berth.core.decision.Decision;
+import dev.berth.core.decision.Placed;
+import dev.berth.core.decision.Refused;
 import java.io.File;
 import java.io.IOException;
 import java.io.PrintWriter;
@@ -39,19 +42,19 @@ class ApiTest {
       Pattern.compile("(dev\\.berth|com\\.google)(\\.[a-z]\\w*)+\\.[A-Z][\\w$]*");
   private static final Pattern USE =
       Pattern.compile("(?m)^\\s+(dev\\.berth\\S+)\\s+->\\s+(dev\\.berth\\S+)");
+  private static final List<Class<?>> EXPORTED =
+      LIBRARIES.stream()
+          .flatMap(library -> library.types().stream())
+          .filter(ApiTest::isExported)
+          .toList();
 
   @Test
   void signatures_nameOnlyExportedTypes() {
-    List<Class<?>> exported =
-        LIBRARIES.stream()
-            .flatMap(library -> library.types().stream())
-            .filter(ApiTest::isExported)
-            .toList();
-    Set<String> names = exported.stream().map(Class::getName).collect(toSet());
+    Set<String> names = EXPORTED.stream().map(Class::getName).collect(toSet());
 
     assertThat(names).contains("dev.berth.core.Scheduler", "dev.berth.kubernetes.Extender$Builder");
     assertThat(names).filteredOn(GENERATED.asPredicate()).isEmpty();
-    assertThat(exported.stream().flatMap(ApiTest::signatures))
+    assertThat(EXPORTED.stream().flatMap(ApiTest::signatures))
         .filteredOn(
             signature ->
                 !NAMED_TYPE
@@ -60,6 +63,29 @@ class ApiTest {
                     .map(MatchResult::group)
                     .allMatch(names::contains))
         .isEmpty();
+  }
+
+  /** The comparison with an earlier commit relies on this when it lets one gain a method. */
+  @Test
+  void abstractClasses_cannotBeExtendedByUsers() {
+    assertThat(EXPORTED)
+        .filteredOn(type -> Modifier.isAbstract(type.getModifiers()))
+        .<Executable>flatMap(type -> List.of(type.getDeclaredConstructors()))
+        .isNotEmpty()
+        .filteredOn(constructor -> isVisible(constructor.getModifiers()))
+        .isEmpty();
+  }
+
+  /** Patterns over these would stop compiling, which the comparison does not see. */
+  @Test
+  void recordsAndSealedTypes_keepTheirParts() {
+    assertThat(
+            EXPORTED.stream()
+                .filter(Class::isRecord)
+                .map(type -> type.getSimpleName() + " " + type.getRecordComponents().length))
+        .contains("Placed 1", "ScorePart 3", "Shortage 3", "HeldAffinity 2", "WeightedScore 2");
+    assertThat(Decision.class.getPermittedSubclasses())
+        .containsExactlyInAnyOrder(Placed.class, Refused.class);
   }
 
   @Test

@@ -106,7 +106,8 @@ class DumpLimitsTest {
     String under = service('"' + "x".repeat((8 << 20) - 20_000) + '"');
 
     assertThat(read(under + under).nodeCount()).isOne();
-    assertRefused(() -> read(service('"' + "x".repeat((8 << 20) + 20_000) + '"')), "the limit is 8 MiB");
+    assertRefused(
+        () -> read(service('"' + "x".repeat((8 << 20) + 20_000) + '"')), "the limit is 8 MiB");
   }
 
   @Test
