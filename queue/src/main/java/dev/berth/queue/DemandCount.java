@@ -174,7 +174,7 @@ final class DemandCount {
   private boolean grant(Job job, List<Pod> pods, boolean withinGuarantee) {
     Branch leaf = tree.leaf(job);
     Resources cost = costOf(pods);
-    if ((withinGuarantee && !isGuaranteed(leaf, cost)) || rules.overLimit(job, cost) != null) {
+    if ((withinGuarantee && !isGuaranteed(leaf, cost)) || Refusals.isOverLimit(leaf, cost)) {
       return false;
     }
     if (!job.terms().queue().isEmpty() || !pods.get(0).kind().permanent()) {
@@ -201,9 +201,9 @@ final class DemandCount {
         (job, wish) -> {
           if (wish.minimum().isEmpty()) {
             wish.extras().stream()
-                .filter(pod -> rules.overLimit(job, costOf(List.of(pod))) != null)
+                .filter(pod -> Refusals.isOverLimit(tree.leaf(job), costOf(List.of(pod))))
                 .forEach(held::add);
-          } else if (rules.overLimit(job, costOf(wish.minimum())) != null) {
+          } else if (Refusals.isOverLimit(tree.leaf(job), costOf(wish.minimum()))) {
             podsOf(job).forEach(held::add);
           }
         });

@@ -95,7 +95,7 @@ final class QueueRules implements SharingRules {
 
   @Override
   public @Nullable Reason overLimit(Job job, Resources wanted, Resources booked) {
-    return Refusals.overLimit(tree.leaf(job), wanted, booked);
+    return Refusals.overLimit(tree.leaf(job), job, office().ledger(), wanted, booked);
   }
 
   @Override

@@ -4,13 +4,17 @@ import com.google.common.base.Strings;
 import dev.berth.core.decision.Reason;
 import dev.berth.core.decision.ReasonCode;
 import dev.berth.core.decision.Shortage;
+import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resource;
 import dev.berth.core.model.Resources;
+import dev.berth.gang.internal.Ask;
+import dev.berth.gang.internal.Job;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
+import java.util.function.ToLongFunction;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -21,32 +25,86 @@ final class Refusals {
 
   private Refusals() {}
 
-  /** Returns the first maximum, from the leaf up, that {@code wanted} would pass, or null. */
-  static @Nullable Reason overLimit(Branch leaf, Resources wanted, Resources booked) {
+  /** One resource of one queue. */
+  private record Maximum(Branch queue, Resource resource) {
+    long limit() {
+      return queue.spec.max().get(resource);
+    }
+
+    long used(Resources booked) {
+      return queue.used.get(resource) - booked.get(resource);
+    }
+
+    Reason reason(String message, long asked, long used) {
+      return Reason.of(ReasonCode.QUEUE_LIMIT, queue.name, message)
+          .withShortage(new Shortage(resource, asked, limit() - used));
+    }
+  }
+
+  /** Whether a leaf would pass any maximum by taking {@code wanted}. */
+  static boolean isOverLimit(Branch leaf, Resources wanted) {
+    return firstPassed(leaf, wanted, maximum -> maximum.used(Resources.none())) != null;
+  }
+
+  /**
+   * Returns the maximum that a job would pass by taking {@code wanted}, or null. One that it would
+   * pass even in an empty queue comes first, since waiting cannot mend that.
+   */
+  static @Nullable Reason overLimit(
+      Branch leaf, Job job, Ledger ledger, Resources wanted, Resources booked) {
+    Maximum passed = firstPassed(leaf, wanted, maximum -> maximum.used(booked));
+    if (passed == null) {
+      return null;
+    }
+    if (firstPassed(leaf, wanted, maximum -> 0) != null) {
+      // What is wanted may be one large member that the gang can do without.
+      Resources least = Ask.of(job, ledger).least();
+      Maximum tooLow = firstPassed(leaf, least, maximum -> 0);
+      if (tooLow != null) {
+        return never(tooLow, job, least.get(tooLow.resource()), tooLow.used(booked));
+      }
+    }
+    return notNow(passed, wanted.get(passed.resource()), passed.used(booked));
+  }
+
+  /** Searches from the leaf up. */
+  private static @Nullable Maximum firstPassed(
+      Branch leaf, Resources wanted, ToLongFunction<Maximum> used) {
     for (int depth = leaf.path.size() - 1; depth >= 0; depth--) {
       Branch queue = leaf.path.get(depth).queue();
       for (Resource resource : queue.limited) {
+        Maximum maximum = new Maximum(queue, resource);
         long asked = wanted.get(resource);
-        long used = queue.used.get(resource) - booked.get(resource);
-        if (asked > 0 && used + asked > queue.spec.max().get(resource)) {
-          return overLimit(queue, resource, asked, used);
+        if (asked > 0 && used.applyAsLong(maximum) + asked > maximum.limit()) {
+          return maximum;
         }
       }
     }
     return null;
   }
 
-  private static Reason overLimit(Branch queue, Resource resource, long asked, long used) {
-    long limit = queue.spec.max().get(resource);
-    Shortage shortage = new Shortage(resource, asked, limit - used);
+  private static Reason notNow(Maximum maximum, long asked, long used) {
+    Resource resource = maximum.resource();
     String message =
-        ("queue \"" + queue.name + "\" would pass its maximum of " + resource)
-            + (": limit " + resource.format(limit) + ", used " + resource.format(used))
+        ("queue \"" + maximum.queue().name + "\" would pass its maximum of " + resource)
+            + (": limit " + resource.format(maximum.limit()) + ", used " + resource.format(used))
             + (", asked " + resource.format(asked))
-            + (", short " + resource.format(shortage.shortfall()));
-    return Reason.of(ReasonCode.QUEUE_LIMIT, queue.name, message)
-        .withShortage(shortage)
-        .withEvictionCouldHelp(asked <= limit);
+            + (", short " + resource.format(used + asked - maximum.limit()));
+    return maximum.reason(message, asked, used).withEvictionCouldHelp(asked <= maximum.limit());
+  }
+
+  private static Reason never(Maximum maximum, Job job, long asked, long used) {
+    Resource resource = maximum.resource();
+    String message =
+        (job.minimumMet() ? "its extras can" : "can")
+            + (" never start under the maximum of queue \"" + maximum.queue().name + "\"")
+            + (": needs " + resource.format(asked) + " " + resource + " at once")
+            + (", limit " + resource.format(maximum.limit()))
+            + "; raise the maximum, ask for less or use another queue";
+    return maximum
+        .reason(message, asked, used)
+        .withEvictionCouldHelp(false)
+        .withNewNodesCouldHelp(false);
   }
 
   /** Returns why these pods may not use a queue, or null. */
