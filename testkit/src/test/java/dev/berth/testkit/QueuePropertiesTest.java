@@ -168,39 +168,35 @@ class QueuePropertiesTest {
     return turns;
   }
 
-  @Property(seed = "54", tries = 50)
-  void addingTheProposedNodesStartsTheDemandedPods(
+  @Property(seed = "54", tries = 100)
+  void proposedNodesStartTheDemandedPods_andNoFurtherOnesAnUnmetPod(
       @ForAll("trees") List<Queue> tree,
       @ForAll("nodes") List<Node> nodes,
       @ForAll("gangs") List<Gang> gangs,
       @ForAll long seed) {
     QueueRun run = new QueueRun(tree, nodes);
     play(run, gangs, new Random(seed), () -> {});
-    run.slowEviction = false;
     List<Pod> demand = run.queues.demand().pods();
-    NodeProposal proposal = run.queues.propose(TEMPLATES);
 
-    proposal.nodes().forEach(run.dispatcher::putNode);
-    run.settle();
+    NodeProposal proposal = scaleUp(run);
 
     assertThat(demand.stream().filter(run::runs)).containsExactlyElementsOf(proposal.starts());
     assertThat(demand.stream().filter(pod -> !run.runs(pod)))
         .containsExactlyElementsOf(proposal.unmet());
+
+    addEveryFurtherNode(run, proposal);
+    assertThat(proposal.unmet()).noneMatch(run::runs);
   }
 
-  @Property(seed = "57", tries = 50)
-  void noFurtherNodesStartAnUnmetPod(
-      @ForAll("trees") List<Queue> tree,
-      @ForAll("nodes") List<Node> nodes,
-      @ForAll("gangs") List<Gang> gangs,
-      @ForAll long seed) {
-    QueueRun run = new QueueRun(tree, nodes);
-    play(run, gangs, new Random(seed), () -> {});
+  private static NodeProposal scaleUp(QueueRun run) {
     run.slowEviction = false;
     NodeProposal proposal = run.queues.propose(TEMPLATES);
     proposal.nodes().forEach(run.dispatcher::putNode);
     run.settle();
+    return proposal;
+  }
 
+  private static void addEveryFurtherNode(QueueRun run, NodeProposal proposal) {
     for (int i = 0; i < 3 * proposal.unmet().size(); i++) {
       run.dispatcher.putNode(BIG.toBuilder("spare-big" + i).label("rack", "spare" + i / 3).build());
     }
@@ -208,8 +204,6 @@ class QueuePropertiesTest {
       run.dispatcher.putNode(SMALL.toBuilder("spare-small" + i).build());
     }
     run.settle();
-
-    assertThat(proposal.unmet()).noneMatch(run::runs);
   }
 
   @Property(seed = "55", tries = 20)
@@ -221,8 +215,7 @@ class QueuePropertiesTest {
         .filter(gang -> gang.within().isEmpty() || gang.minMember().isEmpty())
         .forEach(run::submit);
     run.settle();
-    run.queues.propose(TEMPLATES).nodes().forEach(run.dispatcher::putNode);
-    run.settle();
+    scaleUp(run);
     assertThat(run.queues.usage()).allMatch(queue -> queue.waitingPods() == 0);
   }
 
