@@ -7,7 +7,6 @@ import dev.berth.core.model.Placement;
 import dev.berth.gang.model.Action;
 import dev.berth.gang.model.Gang;
 import dev.berth.gang.model.Member;
-import dev.berth.gang.model.PlacementRecord;
 import dev.berth.queue.Queue;
 import dev.berth.topology.CellConfig;
 import dev.berth.topology.Chain;
@@ -32,22 +31,17 @@ record Eviction(Host host, Turn turn, Action.Evict action) {
     return turn.gang(action.forGang());
   }
 
-  private boolean isForAnOverrun() {
-    PlacementRecord record =
-        host.hosted(action.gang()).pods().stream()
-            .filter(pod -> pod.name().equals(action.placements().get(0).pod().name()))
-            .findAny()
-            .orElseThrow()
-            .record;
-    return record
-        .startedAt()
-        .flatMap(start -> victim().runtime().map(start::plus))
-        .filter(end -> !end.isAfter(host.now()))
-        .isPresent();
+  boolean isForAnOverrun() {
+    return action.wholeGang() && turn.overrunning.contains(action.gang());
   }
 
-  /** False for an overrun, and where an owner takes back a node that has tenants. */
+  /** False for an overrun, and where an owner takes back what is its own. */
   boolean needsARightFromQueues() {
+    return !isForAnOverrun() && !takesBackWhatWasBorrowed();
+  }
+
+  /** Whether an owner takes back a node that has tenants, or what a pod uses beyond its SKU. */
+  boolean takesBackWhatWasBorrowed() {
     boolean amongTenants =
         host.cells().chains().stream()
             .filter(chain -> !chain.quotas().isEmpty() || !chain.pins().isEmpty())
@@ -55,7 +49,7 @@ record Eviction(Host host, Turn turn, Action.Evict action) {
                 chain ->
                     action.placements().stream().anyMatch(p -> chain.nodes().contains(p.node())));
     boolean byAnOwner = preemptor().tenant().isPresent() && !takesGuaranteedWorkOfItsOwn();
-    return !isForAnOverrun() && !(byAnOwner && (amongTenants || takesBeyondSku()));
+    return byAnOwner && (amongTenants || takesBeyondSku());
   }
 
   private boolean takesGuaranteedWorkOfItsOwn() {
@@ -150,7 +144,15 @@ record Eviction(Host host, Turn turn, Action.Evict action) {
     boolean ownWork = victim().queue().equals(preemptor().queue());
     return turn.gangs.values().stream()
         .filter(other -> !other.queue().equals(preemptor().queue()))
-        .anyMatch(other -> moved(other) || (ownWork && couldStart(other)));
+        .anyMatch(other -> moved(other) || (ownWork && (couldStart(other) || heldItsRoom(other))));
+  }
+
+  /** A hold that was reclaimed may be made again at once on the same cards, and so seem unmoved. */
+  private boolean heldItsRoom(Gang other) {
+    return turn.formerlyHeldBy(other).stream()
+        .filter(GangInvariants::isReserved)
+        .anyMatch(
+            held -> turn.heldBy(preemptor()).stream().anyMatch(p -> p.node().equals(held.node())));
   }
 
   private static boolean hasRulesBetweenPods(Gang gang) {

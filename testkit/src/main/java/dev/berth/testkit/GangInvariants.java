@@ -238,6 +238,7 @@ public final class GangInvariants {
   public static void assertNobodyOverslept(Host host) {
     for (Gang gang : host.gangs()) {
       if (host.hosted(gang.name()).avoiding
+          || isBarredFromAHold(host, gang)
           || host.hosted(gang.name()).succeeded > 0
           || gang.members().stream()
               .anyMatch(m -> host.dispatcher().placement(m.pod().name()).isPresent())
@@ -259,6 +260,13 @@ public final class GangInvariants {
           run.status().state() != GangStatus.State.RUNNING && run.evictions().isEmpty(),
           () -> status(host, gang) + " sleeps, but a dry run gives " + run);
     }
+  }
+
+  /** The bar on a gang that overran goes by its name, so its twin would be let in. */
+  private static boolean isBarredFromAHold(Host host, Gang gang) {
+    return host.hosted(gang.name()).barredBy.stream()
+        .flatMap(holder -> host.dispatcher().status(holder).stream())
+        .anyMatch(holder -> holder.placements().stream().anyMatch(GangInvariants::isReserved));
   }
 
   static boolean pluginFailed(GangStatus status) {

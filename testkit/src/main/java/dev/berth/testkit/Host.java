@@ -10,8 +10,10 @@ import dev.berth.core.model.Resource;
 import dev.berth.core.plugin.ClusterView;
 import dev.berth.gang.Dispatcher;
 import dev.berth.gang.model.Action;
+import dev.berth.gang.model.DisruptionBudget;
 import dev.berth.gang.model.Gang;
 import dev.berth.gang.model.Member;
+import dev.berth.gang.model.PlacementRecord;
 import dev.berth.queue.Queue;
 import dev.berth.queue.Queues;
 import dev.berth.topology.CellConfig;
@@ -46,6 +48,9 @@ public final class Host {
   final Map<String, Node> nodes = new LinkedHashMap<>();
   final Map<String, Pod> daemonsByNode = new LinkedHashMap<>();
 
+  /** The disruption budgets by name, each with what the evictions so far have left of it. */
+  final Map<String, DisruptionBudget> budgets = new TreeMap<>();
+
   private final Supplier<Dispatcher.Builder> builder;
   private final Map<String, Consumer<Dispatcher>> settings = new TreeMap<>();
   private Dispatcher dispatcher;
@@ -60,6 +65,15 @@ public final class Host {
     this.cells = cells;
     this.tree = tree;
     dispatcher = newDispatcher();
+  }
+
+  /**
+   * Starts without cells or queues, and with no nodes until you add them with {@link #putNode}.
+   *
+   * @param builder asked now and at each restart; the host sets the cells
+   */
+  public static Host of(Supplier<Dispatcher.Builder> builder) {
+    return of(builder, CellConfig.none());
   }
 
   /**
@@ -85,6 +99,7 @@ public final class Host {
     Dispatcher.Builder next = builder.get().cells(cells);
     Dispatcher built = (queues == null ? next : next.queues(queues)).build();
     settings.values().forEach(setting -> setting.accept(built));
+    budgets.values().forEach(built::putBudget);
     return built;
   }
 
@@ -92,6 +107,7 @@ public final class Host {
   Host withoutHistory() {
     Host fresh = new Host(builder, cells, tree);
     settings.forEach(fresh::configure);
+    budgets.values().forEach(fresh::putBudget);
     // The dispatcher's order of nodes breaks ties, and the host's gives events their meaning.
     fresh.nodes.putAll(nodes);
     dispatcher.snapshot().nodes().forEach(n -> fresh.putNode(requireNonNull(nodes.get(n.name()))));
@@ -172,23 +188,33 @@ public final class Host {
   public Turn dispatch() {
     Map<String, Gang> known = new LinkedHashMap<>();
     Set<String> guaranteed = new HashSet<>();
+    Set<String> overrunning = new HashSet<>();
     gangs.forEach(
         (name, gang) -> {
           known.put(name, gang.current());
           if (isGuaranteed(gang)) {
             guaranteed.add(name);
           }
+          if (overruns(gang)) {
+            overrunning.add(name);
+          }
         });
+    List<DisruptionBudget> allowances = List.copyOf(budgets.values());
     ClusterView before = dispatcher.snapshot();
     List<Action> actions = dispatcher.dispatch(now);
     ClusterView after = dispatcher.snapshot();
-    actions.forEach(this::obey);
+    for (Action action : actions) {
+      obey(action);
+      if (action instanceof Action.Evict evict && overrunning.contains(evict.gang())) {
+        hosted(evict.gang()).barredBy.add(evict.forGang());
+      }
+    }
     for (HostedPod pod : pods.values()) {
       if (pod.phase != HostedPod.Phase.WAITING && !pod.record.guaranteed()) {
         guaranteed.remove(pod.gang.terms.name());
       }
     }
-    return new Turn(before, actions, after, known, guaranteed);
+    return new Turn(before, actions, after, known, guaranteed, overrunning, allowances);
   }
 
   /** A gang that is demoted and evicted at once gets no new record, so the dispatcher is asked. */
@@ -198,6 +224,19 @@ public final class Host {
         && gang.pods().stream()
             .filter(HostedPod::isLive)
             .allMatch(pod -> dispatcher.record(pod.name()).orElseThrow().guaranteed());
+  }
+
+  private boolean overruns(HostedGang gang) {
+    Duration runtime = gang.terms.runtime().orElse(null);
+    return runtime != null
+        && gang.pods().stream()
+            .filter(HostedPod::isLive)
+            .findFirst()
+            .flatMap(pod -> dispatcher.record(pod.name()))
+            .filter(PlacementRecord::backfilled)
+            .flatMap(PlacementRecord::startedAt)
+            .filter(start -> !start.plus(runtime).isAfter(now))
+            .isPresent();
   }
 
   private void obey(Action action) {
@@ -212,6 +251,7 @@ public final class Host {
       for (Placement victim : evict.placements()) {
         expected(victim.pod().name(), HostedPod::isLive, action).phase = HostedPod.Phase.EVICTED;
       }
+      budgets.replaceAll((name, budget) -> BudgetInvariants.after(evict, budget));
     } else if (action instanceof Action.UpdateRecord update) {
       expected(update.pod(), pod -> !pod.node.isEmpty(), action).record = update.record();
     } else if (action instanceof Action.Reject reject) {
@@ -250,6 +290,16 @@ public final class Host {
   void configure(String name, Consumer<Dispatcher> setting) {
     settings.put(name, setting);
     setting.accept(dispatcher);
+  }
+
+  void putBudget(DisruptionBudget budget) {
+    budgets.put(budget.name(), budget);
+    dispatcher.putBudget(budget);
+  }
+
+  void removeBudgets() {
+    budgets.keySet().forEach(dispatcher::removeBudget);
+    budgets.clear();
   }
 
   void reapply(String setting) {

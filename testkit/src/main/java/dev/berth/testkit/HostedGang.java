@@ -3,7 +3,9 @@ package dev.berth.testkit;
 import dev.berth.gang.model.Gang;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** What a {@link Host} knows of a gang that has pods. */
@@ -13,6 +15,9 @@ final class HostedGang {
 
   /** Whether one of its pods was told to avoid a node. */
   boolean avoiding;
+
+  /** The gangs on whose held room it overran. */
+  final Set<String> barredBy = new HashSet<>();
 
   private final List<HostedPod> pods = new ArrayList<>();
   private @Nullable Gang current;

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.berth.core.model.Placement;
 import dev.berth.core.plugin.ClusterView;
 import dev.berth.gang.model.Action;
+import dev.berth.gang.model.DisruptionBudget;
 import dev.berth.gang.model.Gang;
 import java.util.List;
 import java.util.Map;
@@ -22,17 +23,27 @@ public final class Turn {
   /** The gangs that were guaranteed when it began, unless it took their guarantee. */
   final Set<String> guaranteed;
 
+  /** The gangs that had been let onto held room and had used up their run time when it began. */
+  final Set<String> overrunning;
+
+  /** What was left of each disruption budget when it began. */
+  final List<DisruptionBudget> budgets;
+
   Turn(
       ClusterView before,
       List<Action> actions,
       ClusterView after,
       Map<String, Gang> gangs,
-      Set<String> guaranteed) {
+      Set<String> guaranteed,
+      Set<String> overrunning,
+      List<DisruptionBudget> budgets) {
     this.before = before;
     this.actions = actions;
     this.after = after;
     this.gangs = gangs;
     this.guaranteed = guaranteed;
+    this.overrunning = overrunning;
+    this.budgets = budgets;
   }
 
   /** The cluster just before the dispatch. */

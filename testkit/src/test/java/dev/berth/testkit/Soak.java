@@ -43,6 +43,7 @@ final class Soak {
   private final Host host;
   private final Deque<Object> recent = new ArrayDeque<>();
   private final List<Long> heap = new ArrayList<>();
+  private long lastHeap;
   private int played;
   private int dispatches;
 
@@ -100,7 +101,7 @@ final class Soak {
   private void dispatch() {
     Turn turn = host.dispatch();
     remember(turn);
-    counts.add(turn);
+    counts.add(host, turn);
     dispatches++;
     if (!turn.actions(Action.Start.class).isEmpty()
         || !turn.actions(Action.Evict.class).isEmpty()) {
@@ -179,7 +180,7 @@ final class Soak {
     return turn.toString().replaceAll("sequence=\\d+", "");
   }
 
-  /** Once the bounded caches have had time to fill, the heap may not grow. */
+  /** Once the bounded caches have had time to fill, the heap may not grow for good. */
   private void sampleHeap() {
     long used = Long.MAX_VALUE;
     // The serial collector leaves some garbage in place, except at every fourth full collection.
@@ -187,12 +188,15 @@ final class Soak {
       System.gc();
       used = Math.min(used, ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed());
     }
-    heap.add(used);
+    // Caches that new settings empty swing by a MiB, whereas a leak is in every sample.
+    long lasting = Math.min(used, lastHeap);
+    lastHeap = used;
+    heap.add(lasting);
     System.out.printf(
         "%,d events: heap %,d KiB; drained dispatcher %s%n",
         played, used >> 10, Footprint.of(host.dispatcher()));
     if (heap.size() > HEAP_SAMPLES_TO_SETTLE) {
-      assertThat(used)
+      assertThat(lasting)
           .as("heap in bytes")
           .isLessThan(Collections.max(heap.subList(0, HEAP_SAMPLES_TO_SETTLE)) + HEAP_SLACK);
     }

@@ -3,6 +3,7 @@ package dev.berth.testkit;
 import dev.berth.core.model.Gpu;
 import dev.berth.core.model.Placement;
 import dev.berth.gang.model.Action;
+import dev.berth.gang.model.DisruptionBudget;
 import dev.berth.gang.model.Gang;
 import dev.berth.gang.model.PlacementRecord;
 import java.util.HashMap;
@@ -13,6 +14,8 @@ import java.util.TreeMap;
 
 /** How often each thing happened in a soak, which shows that it was exercised. */
 final class SoakCounts {
+  static final String BACKFILLED = "start: backfilled";
+
   /** What even a short run must have seen. */
   static final List<String> EXPECTED =
       List.of(
@@ -26,12 +29,15 @@ final class SoakCounts {
           "start: guaranteed",
           "start: extras",
           "start: card shares",
-          "start: backfilled",
+          BACKFILLED,
           "start: from a reservation",
           "evict: extras",
           "evict: by an owner",
           "evict: reclaim",
           "evict: by priority",
+          "evict: overran on held room",
+          "evict: bound by a budget",
+          "evict: past a budget",
           "record: guarantee lost",
           "wait: PLUGIN_FAILED",
           "wait: QUEUE_LIMIT",
@@ -52,19 +58,13 @@ final class SoakCounts {
     }
   }
 
-  void add(Turn turn) {
+  void add(Host host, Turn turn) {
     add("dispatch");
     for (Action action : turn.actions()) {
       if (action instanceof Action.Start start) {
         add(turn, start);
       } else if (action instanceof Action.Evict evict) {
-        Gang preemptor = turn.gang(evict.forGang());
-        boolean sameQueue = preemptor.queue().equals(turn.gang(evict.gang()).queue());
-        add(evict.wholeGang() ? "evict: whole gang" : "evict: extras");
-        add(
-            preemptor.tenant().isPresent()
-                ? "evict: by an owner"
-                : sameQueue ? "evict: by priority" : "evict: reclaim");
+        add(new Eviction(host, turn, evict));
       } else if (action instanceof Action.Wait wait) {
         add("wait: " + wait.status().reasons().get(0).code());
       } else if (action instanceof Action.UpdateRecord update) {
@@ -78,6 +78,25 @@ final class SoakCounts {
     }
   }
 
+  private void add(Eviction eviction) {
+    Action.Evict evict = eviction.action();
+    Gang preemptor = eviction.turn().gang(evict.forGang());
+    boolean sameQueue = preemptor.queue().equals(eviction.turn().gang(evict.gang()).queue());
+    add(evict.wholeGang() ? "evict: whole gang" : "evict: extras");
+    if (eviction.isForAnOverrun()) {
+      add("evict: overran on held room");
+    } else if (preemptor.tenant().isPresent()) {
+      add("evict: by an owner");
+    } else {
+      add(sameQueue ? "evict: by priority" : "evict: reclaim");
+    }
+    for (DisruptionBudget budget : eviction.turn().budgets) {
+      int selected = BudgetInvariants.selected(evict, budget);
+      addIf(selected > budget.allowed(), "evict: past a budget");
+      addIf(selected > 0 && !eviction.takesBackWhatWasBorrowed(), "evict: bound by a budget");
+    }
+  }
+
   private void add(Turn turn, Action.Start start) {
     Gang gang = turn.gang(start.gang());
     PlacementRecord record = start.records().values().iterator().next();
@@ -85,7 +104,7 @@ final class SoakCounts {
     long running = before.stream().filter(GangInvariants::isLive).count();
     add("start");
     addIf(record.guaranteed(), "start: guaranteed");
-    addIf(record.backfilled(), "start: backfilled");
+    addIf(record.backfilled() && running == 0, BACKFILLED);
     addIf(start.placements().size() > 1, "start: several pods");
     addIf(
         running + start.placements().size() > gang.minMember().orElse(Integer.MAX_VALUE),
@@ -94,6 +113,10 @@ final class SoakCounts {
     addIf(
         start.placements().stream().anyMatch(placed -> placed.gpuCost() % Gpu.WHOLE != 0),
         "start: card shares");
+  }
+
+  long of(String kind) {
+    return counts.getOrDefault(kind, 0L);
   }
 
   Set<String> kinds() {

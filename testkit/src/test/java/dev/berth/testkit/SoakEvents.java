@@ -1,13 +1,9 @@
 package dev.berth.testkit;
 
 import dev.berth.core.model.Gpu;
-import dev.berth.core.model.GpuClaim;
 import dev.berth.core.model.Node;
-import dev.berth.core.model.Pod;
-import dev.berth.core.model.PodAffinity;
 import dev.berth.core.model.Resource;
 import dev.berth.core.model.Selector;
-import dev.berth.core.model.Spread;
 import dev.berth.core.plugin.Profile;
 import dev.berth.core.plugin.SearchMode;
 import dev.berth.gang.Dispatcher;
@@ -21,7 +17,6 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Random;
 import java.util.function.Consumer;
-import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import net.jqwik.api.Arbitraries;
@@ -31,13 +26,14 @@ import net.jqwik.api.Tuple;
 
 /**
  * The events of one stretch of a soak. They are drawn once from the generators, which is slow, and
- * then dealt at random; each deal of a gang or a node gets names, labels and sizes never seen
- * before.
+ * then dealt at random; each deal of a node gets a name, labels and a model never seen before.
  */
 final class SoakEvents {
-  private static final int MAX_WAITING = 3;
+
   private static final int MAX_SPARE_NODES = 2;
   private static final String SPARE = "spare";
+
+  static final HostEvent NOTHING = new HostEvent("nothing", "", host -> false);
 
   private static final String LEARNER = "profile that learns";
 
@@ -52,7 +48,10 @@ final class SoakEvents {
   /** Draws about {@code size} events of each common kind. */
   SoakEvents(Random random, boolean reconfigures, int size) {
     List<Gang> gangs = draw(DispatchGenerators.gangs(), random, size);
-    add(750, (host, dice) -> submission(gangs, host, dice));
+    add(750, (host, dice) -> SoakGangs.submission(gangs, host, dice));
+    add(100, SoakGangs::rival);
+    add(400, SoakGangs::guest);
+    add(20, (host, dice) -> budget(dice));
     add(3500, deck(HostEvents.confirmations(), random, size));
     add(1200, deck(HostEvents.departures(), random, size));
     add(200, deck(HostEvents.refusals(), random, size));
@@ -66,7 +65,7 @@ final class SoakEvents {
     add(6, (host, dice) -> HostEvent.always("everything heals", "", Host::heal));
     add(5, SoakEvents::spareNode);
     if (reconfigures) {
-      add(15, (host, dice) -> setting(dice));
+      add(12, (host, dice) -> setting(dice));
       add(5, deck(trees().map(SoakEvents::newQueues), random, 2 + size / 10));
       add(4, deck(HostEvents.reconfigurations(DispatchGenerators.cells()), random, 2 + size / 20));
     }
@@ -83,7 +82,7 @@ final class SoakEvents {
 
   /** Pods end slowly until half the cards are in use, so that gangs must compete. */
   private static Source rareWhileIdle(Source source) {
-    HostEvent nothing = new HostEvent("nothing", "", host -> false);
+
     return (host, dice) -> {
       long idle = 0;
       for (Node node : host.nodes.values()) {
@@ -92,7 +91,7 @@ final class SoakEvents {
       for (HostedPod pod : host.pods.values()) {
         idle -= pod.isLive() ? 2 * pod.member.pod().requests().get(Resource.GPU) : 0;
       }
-      return idle > 0 && dice.nextInt(6) > 0 ? nothing : source.next(host, dice);
+      return idle > 0 && dice.nextInt(6) > 0 ? NOTHING : source.next(host, dice);
     };
   }
 
@@ -147,66 +146,8 @@ final class SoakEvents {
     return pick(sources, random).next(host, random);
   }
 
-  private static <T> T pick(List<T> choices, Random random) {
+  static <T> T pick(List<T> choices, Random random) {
     return choices.get(random.nextInt(choices.size()));
-  }
-
-  /** Where too many wait, one of them makes way instead. */
-  private static HostEvent submission(List<Gang> gangs, Host host, Random random) {
-    List<String> waiting = waitingGangs(host);
-    if (waiting.size() > MAX_WAITING) {
-      String name = pick(waiting, random);
-      return HostEvent.always("waiting gang gives up", name, h -> h.withdraw(name));
-    }
-    Gang gang = novel(pick(gangs, random), host.newName(""), random);
-    return HostEvent.always("submit", gang, h -> h.submit(gang));
-  }
-
-  private static List<String> waitingGangs(Host host) {
-    return host.gangs.values().stream()
-        .filter(gang -> gang.pods().stream().anyMatch(pod -> pod.node.isEmpty()))
-        .map(gang -> gang.terms.name())
-        .toList();
-  }
-
-  private static Gang novel(Gang gang, String serial, Random random) {
-    // Small gangs without a tenant keep the queues busy.
-    Gang.Builder copy = random.nextBoolean() ? gang.toBuilder() : plain(gang, random);
-    Gang queued = copy.queue(pick(QueueGenerators.LEAVES, random)).build();
-    UnaryOperator<Pod.Builder> twist = twist(serial, random);
-    return queued.withMembers(
-        queued.members().stream()
-            .map(m -> m.withPod(twist.apply(m.pod().toBuilder().label("job", serial)).build()))
-            .toList());
-  }
-
-  private static Gang.Builder plain(Gang like, Random random) {
-    Pod pod = Pod.builder("pod").cpu("2").gpus(1 + random.nextInt(2)).build();
-    Gang.Builder gang =
-        Gang.builder("gang").members(like.members().size(), pod).priority(random.nextInt(1000) - 2);
-    like.minMember().ifPresent(gang::minMember);
-    if (random.nextBoolean()) {
-      gang.runtime(Duration.ofSeconds(1 + random.nextInt(random.nextBoolean() ? 60 : 10_000_000)));
-    }
-    return random.nextInt(6) == 0 ? gang.within("rack") : gang;
-  }
-
-  private static UnaryOperator<Pod.Builder> twist(String serial, Random random) {
-    int number = 1 + random.nextInt(1_000_000);
-    Selector own = Selector.of("job", serial);
-    return switch (random.nextInt(48)) {
-      case 0 -> pod -> pod.podAffinity(PodAffinity.awayFrom(own, Node.HOSTNAME));
-      case 1 ->
-          pod -> pod.podAffinity(PodAffinity.awayFrom(Selector.of("app", "web"), Node.HOSTNAME));
-      case 2 -> pod -> pod.spread(Spread.of(own, Node.HOSTNAME, 1).withRequired(number % 2 == 0));
-      case 3 -> pod -> pod.request("example.com/r" + serial, "1");
-      case 4 -> pod -> pod.namespace("n" + serial).label("key" + serial, "x");
-      case 5, 6 -> pod -> pod.label(FaultyPlugins.LABEL, FaultyPlugins.STEPS.get(number % 3));
-      case 7, 8, 9, 10 -> pod -> pod.label("app", "web");
-      case 11, 12 -> pod -> pod.gpus(0).gpuClaim(GpuClaim.share(1 + number % 999));
-      case 13, 14, 15, 16, 17, 18 -> pod -> pod.request(Resource.MEMORY, number);
-      default -> pod -> pod;
-    };
   }
 
   /** Nodes outside the cells come and go. */
@@ -231,7 +172,7 @@ final class SoakEvents {
 
   private static HostEvent setting(Random random) {
     int choice = random.nextInt(12);
-    return switch (random.nextInt(5)) {
+    return switch (random.nextInt(4)) {
       case 0 -> HostEvent.always("new profile", choice, host -> setProfile(host, choice));
       case 1 ->
           setting(
@@ -242,8 +183,7 @@ final class SoakEvents {
                   : d -> d.setReserveAfter(Duration.ofSeconds(10L * (choice - 4))));
       case 2 ->
           setting("levels", choice, d -> d.setLevels(choice < 6 ? List.of() : List.of("rack")));
-      case 3 -> HostEvent.always("invalidate", "", host -> host.dispatcher().invalidate());
-      default -> HostEvent.always("new budget", choice, host -> setBudget(host, choice - 8));
+      default -> HostEvent.always("invalidate", "", host -> host.dispatcher().invalidate());
     };
   }
 
@@ -251,15 +191,17 @@ final class SoakEvents {
     return HostEvent.always("new " + name, choice, host -> host.configure(name, setting));
   }
 
-  /** A negative allowance removes the budget. */
-  private static void setBudget(Host host, int allowed) {
-    host.configure(
-        "budget",
-        allowed < 0
-            ? d -> d.removeBudget("web")
-            : d ->
-                d.putBudget(
-                    DisruptionBudget.of("web", "default", Selector.of("app", "web"), allowed)));
+  /** The two budgets overlap. There are often none, since some shortcuts are taken only then. */
+  private static HostEvent budget(Random random) {
+    if (random.nextInt(5) < 2) {
+      return HostEvent.always("budgets are removed", "", Host::removeBudgets);
+    }
+    int allowed = random.nextInt(4);
+    DisruptionBudget budget =
+        random.nextInt(3) == 0
+            ? DisruptionBudget.of("web", "default", Selector.of("app", "web"), allowed)
+            : DisruptionBudget.of("gold", "default", Selector.of("tier", "gold"), allowed);
+    return HostEvent.always("new budget", budget, host -> host.putBudget(budget));
   }
 
   /** Every profile has a plugin that throws. A filter turns off the grouping of waiting gangs. */
@@ -280,9 +222,9 @@ final class SoakEvents {
         });
   }
 
-  /** Has the default profile start afresh, and refills the budget that evictions have used up. */
+  /** Has the default profile start afresh. */
   static void forgetWhatWasLearned(Host host) {
-    host.reapply("budget");
+
     host.reapply(LEARNER);
   }
 }

@@ -8,9 +8,11 @@ import net.jqwik.api.Example;
 class SoakTest {
   @Example
   void everythingAtOnce() {
-    Soak soak = new Soak(Long.getLong("soak.seed", 1), Integer.getInteger("soak.events", 30_000));
+    int events = Integer.getInteger("soak.events", 30_000);
+    Soak soak = new Soak(Long.getLong("soak.seed", 1), events);
     soak.run();
     System.out.print(soak.counts);
     assertThat(soak.counts.kinds()).containsAll(SoakCounts.EXPECTED);
+    assertThat(soak.counts.of(SoakCounts.BACKFILLED)).as("backfills").isGreaterThan(events / 2000);
   }
 }

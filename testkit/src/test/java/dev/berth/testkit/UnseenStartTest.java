@@ -9,11 +9,17 @@ import dev.berth.gang.model.Action;
 import dev.berth.gang.model.Gang;
 import dev.berth.queue.Queue;
 import dev.berth.topology.CellConfig;
+import java.time.Duration;
 import java.util.List;
 import net.jqwik.api.Example;
 
-/** A start that a dispatch takes back shows in no action, but it can be why there are victims. */
+/**
+ * A start or hold that a dispatch takes back shows in no action, but can be why there are victims.
+ */
 class UnseenStartTest {
+  private static final List<Queue> TREE =
+      List.of(Queue.builder("a").build(), Queue.builder("b").guaranteed("gpu", "4").build());
+
   private static Gang.Builder job(String queue, int cards, String node) {
     return Gang.builder("job")
         .queue(queue)
@@ -23,9 +29,8 @@ class UnseenStartTest {
 
   /** Queue "a" borrows the small node, and "b" must shed its own work to take it back. */
   private static List<String> victims(boolean borrowerStartsEarlier) {
-    List<Queue> tree =
-        List.of(Queue.builder("a").build(), Queue.builder("b").guaranteed("gpu", "4").build());
-    Host host = Host.of(Dispatcher::builder, CellConfig.none(), tree);
+
+    Host host = Host.of(Dispatcher::builder, CellConfig.none(), TREE);
     host.putNode(Node.builder("large").gpus(8, "A100").build());
     host.putNode(Node.builder("small").gpus(2, "A100").build());
     host.submit(job("b", 8, "large").build());
@@ -45,5 +50,32 @@ class UnseenStartTest {
   void reclaimingIt_costsTheSameOwnWorkAsReclaimingARunningGang() {
     assertThat(victims(true)).containsExactlyInAnyOrder("g1", "g2");
     assertThat(victims(false)).containsExactly("g1");
+  }
+
+  @Example
+  void reclaimedHold_thatIsMadeAgainAtOnce_costsOwnWorkToo() {
+    Host host =
+        Host.of(() -> Dispatcher.builder().reserveAfter(Duration.ZERO), CellConfig.none(), TREE);
+    host.putNode(Node.builder("held").gpus(8, "A100").build());
+    host.putNode(Node.builder("other").gpus(4, "A100").build());
+    String own = host.submit(job("b", 4, "other").build());
+    host.submit(job("a", 4, "held").build());
+    host.submit(job("a", 8, "held").build());
+    host.dispatch();
+    String taker = host.submit(job("b", 2, "held").priority(1).build());
+
+    Turn turn = host.dispatch();
+
+    assertThat(turn.actions(Action.Evict.class))
+        .extracting(Action.Evict::gang)
+        .containsExactly(own);
+    assertThat(turn.actions(Action.Start.class))
+        .extracting(Action.Start::gang)
+        .containsExactly(taker);
+    assertThat(turn.after().placement("g3-0"))
+        .isPresent()
+        .isEqualTo(turn.before().placement("g3-0"));
+    GangInvariants.assertAll(host, turn);
+    QueueInvariants.assertAll(host, turn);
   }
 }
