@@ -67,7 +67,7 @@ class PolicySamplesTest {
             .plus(
                 Scores.requestedToCapacityRatio(Map.of("gpu", 1), Map.of(0, 9, 70, 2)).unrounded(),
                 1)
-            .plus(Scores.bestFit(96_000, 4000).unrounded(), 1)
+            .plus(Scores.bestFit(Resources.parse(Map.of("cpu", "96", "gpu", "4"))).unrounded(), 1)
             .plus(Scores.packing(), 1)
             .plus(Scores.berth(), 1)
             .plus(Scores.fgd(), 1)

@@ -46,7 +46,9 @@ import org.jspecify.annotations.Nullable;
  * ended, then {@link #bind(Pod, String, PlacementRecord)} its placed pods, all before the first
  * dispatch.
  *
- * <p>Thread-safe: calls take turns on one lock. A call that is refused changes nothing.
+ * <p>Thread-safe: calls take turns on one lock. A call that is refused changes nothing. If a
+ * dispatch fails half way, as when memory runs out, every later call throws {@link
+ * IllegalStateException} rather than answer from damaged books: restart.
  */
 public final class Dispatcher {
   private static final Duration LONGEST_WAIT = Duration.ofDays(36_500);
@@ -55,8 +57,10 @@ public final class Dispatcher {
   private final Office office;
   private final Desk desk;
   private final Round round;
+  private final @Nullable Sharing queues;
 
-  private Dispatcher(Office office) {
+  private Dispatcher(Office office, @Nullable Sharing queues) {
+    this.queues = queues;
     this.office = office;
     this.desk = new Desk(office);
     this.round = new Round(office);
@@ -70,15 +74,16 @@ public final class Dispatcher {
   /**
    * Makes every decision that is due, and returns what the host is to do, in order. Waiting gangs
    * are tried only if something has changed that could help them. A plugin that throws makes its
-   * gang wait with that reason, and stops no other. A start on free room costs about one search a
-   * member, and a plan with victims a pass over the placed pods.
+   * gang wait with that reason until anything changes or {@link #invalidate} is called, and stops
+   * no other. A start on free room costs about one search a member, and a plan with victims a pass
+   * over the placed pods.
    *
    * @param now the host's time; one that goes backwards is read as standing still
    * @throws IllegalArgumentException if it is past the year 9999
    */
   public List<Action> dispatch(Instant now) {
     checkArgument(now.isBefore(END_OF_TIME), "now is %s; use a time before the year 10000", now);
-    return office.call(() -> round.dispatch(now));
+    return office.callToEnd(() -> round.dispatch(now));
   }
 
   /** Returns the next time at which a dispatch may be due although nothing else has happened. */
@@ -95,15 +100,21 @@ public final class Dispatcher {
    * anew only once it is {@link #gone}. What a placed pod asks for changes only by {@code bind}.
    *
    * @throws IllegalArgumentException if a pod's name is in use in another gang, or the {@linkplain
-   *     Builder#order order} throws on this gang
+   *     Builder#order order} throws on this gang, or the gang has placed pods and its new terms
+   *     would be {@linkplain Action.Reject rejected}
    */
   public void submit(Gang gang) {
     run(() -> desk.submit(gang));
   }
 
-  /** Submits a gang of one, named after its pod. */
+  /**
+   * Submits a gang of one, named after its pod.
+   *
+   * @throws IllegalArgumentException as {@link #submit(Gang)} does, or if a gang of other pods has
+   *     this name
+   */
   public void submit(Pod pod) {
-    submit(Gang.of(pod));
+    run(() -> desk.submitAlone(pod));
   }
 
   /**
@@ -120,7 +131,8 @@ public final class Dispatcher {
 
   /**
    * Frees the room of a pod that could not be started. It waits again, and may well get the same
-   * node.
+   * node. If it is already being evicted, it is {@link #gone}. After {@link #started} this does
+   * nothing.
    */
   public boolean startFailed(String pod) {
     return startFailed(pod, Duration.ZERO);
@@ -132,7 +144,10 @@ public final class Dispatcher {
     return report(pod, () -> desk.startFailed(pod, avoidNodeFor));
   }
 
-  /** Reports that a pod is on its way out. It holds its room, and others may reserve it. */
+  /**
+   * Reports that a pod is on its way out. It holds its room, and others may reserve it. One that
+   * only waits is {@link #gone}.
+   */
   public boolean terminating(String pod) {
     return report(pod, () -> desk.terminating(pod));
   }
@@ -286,6 +301,11 @@ public final class Dispatcher {
     return office.call(() -> new Explainer(office).domains(gang));
   }
 
+  /** Returns the queues that it was built with. */
+  public Optional<Sharing> queues() {
+    return Optional.ofNullable(queues);
+  }
+
   /** Checks cells and SKUs against what the nodes have left. Takes linear time. */
   public Audit audit() {
     return office.call(() -> office.space().cells().audit());
@@ -329,6 +349,7 @@ public final class Dispatcher {
     private List<String> levels = List.of();
     private Comparator<Gang> order = Comparator.comparingInt(Gang::priority).reversed();
     private @Nullable EvictionRule evictionRule;
+    private @Nullable Sharing queues;
     private @Nullable SharingRules sharing;
     private @Nullable Duration reserveAfter;
     private Duration reservationTimeout = Duration.ofMinutes(15);
@@ -375,10 +396,11 @@ public final class Dispatcher {
     }
 
     /** Takes the queue module's {@code Queues}. One instance serves one dispatcher. */
-    public Builder queues(Sharing queues) {
+    public Builder queues(Sharing value) {
       checkState(
           evictionRule == null, "queues bring their own eviction rule; set only one of them");
-      sharing = SharingRules.Source.rulesOf(queues);
+      sharing = SharingRules.Source.rulesOf(value);
+      queues = value;
       return this;
     }
 
@@ -417,7 +439,7 @@ public final class Dispatcher {
       SharingRules rules = sharing == null ? new OneLane(evictionRule) : sharing;
       Office office =
           new Office(profile, rules, new Office.Settings(order, reservationTimeout, evictionRetry));
-      Dispatcher dispatcher = new Dispatcher(office);
+      Dispatcher dispatcher = new Dispatcher(office, queues);
       dispatcher.setLevels(levels);
       rules.attach(office);
       dispatcher.setCells(cells);

@@ -5,6 +5,8 @@ import static dev.berth.gang.Rig.node;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
+import dev.berth.core.decision.Reason;
+import dev.berth.core.decision.ReasonCode;
 import dev.berth.gang.model.Action;
 import dev.berth.gang.model.PlacementRecord;
 import java.time.Duration;
@@ -32,6 +34,45 @@ class RefusedCallsTest {
 
     assertThat(dispatcher.status("open")).isEmpty();
     assertThat(dispatcher.dispatch(Instant.EPOCH)).singleElement().isInstanceOf(Action.Start.class);
+  }
+
+  @Test
+  void mistypedTenantOnARunningGang_isRefused_andItKeepsItsGuarantee() {
+    Rig rig = Rig.of(Rig.racks(1, 2).quota("blue", "RACK", 1).build());
+    rig.run(gang("g", 1, 4).tenant("blue"));
+
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> rig.dispatcher.submit(gang("g", 2, 4).tenant("bleu").build()))
+        .withMessageContainingAll("gang \"g\" has placed pods", "tenant \"bleu\" is not known");
+
+    assertThat(rig.run().actions(Action.class)).isEmpty();
+    assertThat(rig.status("g").guaranteed()).isTrue();
+    assertThat(rig.status("g").waiting()).isEmpty();
+  }
+
+  @Test
+  void unknownTenant_isTheStatusBeforeTheDispatch_andTheSubjectOfTheRejection() {
+    Rig rig = Rig.of(node("n", 4));
+    rig.dispatcher.submit(gang("g", 1, 1).tenant("bleu").build());
+
+    Reason reason = rig.cause("g");
+
+    assertThat(reason.code()).isEqualTo(ReasonCode.INVALID_REQUEST);
+    assertThat(reason.subject()).isEqualTo("bleu");
+    assertThat(rig.run().actions(Action.Reject.class))
+        .extracting(Action.Reject::reason)
+        .containsExactly(reason);
+  }
+
+  @Test
+  void lonePodWithAGangsName_isRefused() {
+    Rig rig = Rig.of(node("n", 4)).run(gang("g", 2, 1).priority(5));
+
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> rig.dispatcher.submit(Rig.cards("g", 1)))
+        .withMessageStartingWith("pod \"g\" has the name of a gang that it is not in");
+
+    assertThat(rig.run().actions(Action.class)).isEmpty();
   }
 
   @Test

@@ -6,9 +6,11 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.berth.core.decision.Reason;
 import dev.berth.core.decision.ReasonCode;
 import dev.berth.core.model.Pod;
+import dev.berth.gang.model.Action;
 import dev.berth.gang.model.Gang;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 
 /** What a host learns from its own calls. */
@@ -62,5 +64,25 @@ class ReportsTest {
         .extracting(Reason::code)
         .isNotEmpty()
         .doesNotContain(ReasonCode.FRAGMENTATION);
+  }
+
+  @Test
+  void victimWhoseStartFails_isGone_unlessItHadStarted() {
+    for (boolean confirmed : List.of(false, true)) {
+      Dispatcher dispatcher = Dispatcher.builder().build();
+      dispatcher.putNode(Rig.node("n", 4));
+      dispatcher.submit(Rig.gang("low", 1, 4).build());
+      dispatcher.dispatch(Instant.EPOCH);
+      dispatcher.submit(Rig.gang("high", 1, 4).priority(1).build());
+      assertThat(dispatcher.dispatch(Instant.EPOCH)).first().isInstanceOf(Action.Evict.class);
+      if (confirmed) {
+        dispatcher.started("low-0");
+      }
+
+      dispatcher.startFailed("low-0");
+
+      assertThat(dispatcher.placement("low-0").isPresent()).isEqualTo(confirmed);
+      assertThat(dispatcher.dispatch(Instant.EPOCH)).hasSize(confirmed ? 0 : 1);
+    }
   }
 }

@@ -188,6 +188,8 @@ public abstract class Queue {
 
     private Resources with(Resources before, String field, String resource, String quantity) {
       try {
+        checkArgument(
+            !resource.equals("nvidia.com/gpu"), "%s would not count cards; write gpu", resource);
         return before.with(resource, quantity);
       } catch (IllegalArgumentException e) {
         throw new IllegalArgumentException(

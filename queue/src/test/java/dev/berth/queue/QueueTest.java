@@ -35,6 +35,8 @@ class QueueTest {
     assertThatThrownBy(() -> queue("a").weight(Double.NaN)).hasMessageContaining("NaN");
     assertThatThrownBy(() -> queue("a").max("cpu", "lots"))
         .hasMessageContainingAll("\"a\"", "max", "lots");
+    assertThatThrownBy(() -> queue("a").max("nvidia.com/gpu", "2"))
+        .hasMessage("queue \"a\": max nvidia.com/gpu would not count cards; write gpu");
     assertThatThrownBy(() -> queue("a", 9).max("gpu", "8").build())
         .hasMessageContainingAll("gpu is 9", "max of 8");
     assertThatThrownBy(() -> Queues.of(queue("a").build(), queue("a").build()))

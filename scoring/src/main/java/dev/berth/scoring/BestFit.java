@@ -15,8 +15,8 @@ final class BestFit implements RoundedScore {
   BestFit(long cpuScale, long gpuScale, boolean whole) {
     if (cpuScale < 1 || gpuScale < 1) {
       throw new IllegalArgumentException(
-          "bestFit: the scales are %d for cpu and %d for gpu; use 1 or more, in thousandths"
-              .formatted(cpuScale, gpuScale));
+          "bestFit: the scale has cpu %s and gpu %s; use more than zero of both"
+              .formatted(Resource.CPU.format(cpuScale), Resource.GPU.format(gpuScale)));
     }
     this.cpuScale = cpuScale;
     this.gpuScale = gpuScale;

@@ -1,6 +1,8 @@
 package dev.berth.scoring;
 
 import dev.berth.core.model.Pod;
+import dev.berth.core.model.Resource;
+import dev.berth.core.model.Resources;
 import dev.berth.core.plugin.Profile;
 import dev.berth.core.plugin.Score;
 import java.util.Collection;
@@ -148,20 +150,19 @@ public final class Scores {
     return AllocationScore.of(AllocationScore.Strategy.RATIO, weights, new Curve(shape));
   }
 
-  /** Returns {@link #bestFit(long, long)} as published, for nodes of up to 128 cpus and 8 cards. */
+  /** Returns {@link #bestFit(Resources)} as published, for nodes of up to 128 cpus and 8 cards. */
   public static RoundedScore bestFit() {
-    return bestFit(128_000, 8_000);
+    return bestFit(Resources.parse(Map.of("cpu", "128", "gpu", "8")));
   }
 
   /**
-   * Prefers the node with the least left after placement: 100 × (1 − ½ cpu left / {@code cpuScale}
-   * − ½ gpu left / {@code gpuScale}), where each quotient is at most 1.
+   * Prefers the node with the least left after placement: 100 × (1 − ½ cpu left / the scale's − ½
+   * gpu left / the scale's), where each quotient is at most 1.
    *
-   * @param cpuScale the largest node's millicores
-   * @param gpuScale the largest node's cards, in thousandths
+   * @param scale the largest node's cpu and gpu, both above zero
    */
-  public static RoundedScore bestFit(long cpuScale, long gpuScale) {
-    return new BestFit(cpuScale, gpuScale, true);
+  public static RoundedScore bestFit(Resources scale) {
+    return new BestFit(scale.get(Resource.CPU), scale.get(Resource.GPU), true);
   }
 
   /**

@@ -72,7 +72,13 @@ class ResourceScoresTest {
     Pod pod = pod("p").cpu("32").gpus(2).build();
 
     assertThat(rate(Scores.bestFit(), scheduler, pod, "g")).isEqualTo(50);
-    assertThat(rate(Scores.bestFit(64_000, 16_000), scheduler, pod, "g")).isEqualTo(56);
+    assertThat(
+            rate(
+                Scores.bestFit(Resources.parse(Map.of("cpu", "64", "gpu", "16"))),
+                scheduler,
+                pod,
+                "g"))
+        .isEqualTo(56);
   }
 
   @Test
@@ -95,7 +101,8 @@ class ResourceScoresTest {
         .hasMessageContaining("is 11; use 0 to 10");
     assertThatThrownBy(() -> Scores.requestedToCapacityRatio(Map.of("cpu", 1), Map.of()))
         .hasMessageContaining("shape is empty");
-    assertThatThrownBy(() -> Scores.bestFit(0, 1)).hasMessageContaining("1 or more");
+    assertThatThrownBy(() -> Scores.bestFit(Resources.parse(Map.of("cpu", "64"))))
+        .hasMessageContaining("cpu 64 and gpu 0; use more than zero");
   }
 
   @Property(seed = "1", tries = 500)

@@ -2,7 +2,9 @@ package dev.berth.core.model;
 
 import static com.google.common.base.Preconditions.checkArgument;
 
+import com.google.common.base.Ascii;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,6 +23,12 @@ public final class Resource implements Comparable<Resource> {
   static final int BUILT_IN_COUNT = 4;
   private static final int MAX_NAME_LENGTH = 317;
 
+  // Any other name is an extended resource, and tpu is no slip for gpu, so these are listed.
+  private static final Map<String, String> SLIPS =
+      Map.of(
+          "cpus", "cpu", "cup", "cpu", "pcu", "cpu", "gpus", "gpu", "gup", "gpu", "pgu", "gpu",
+          "mem", "memory", "ram", "memory", "pod", "pods");
+
   private final String name;
 
   /** The rank of a built-in resource; {@link #BUILT_IN_COUNT} for the rest. */
@@ -31,7 +39,12 @@ public final class Resource implements Comparable<Resource> {
     this.position = position;
   }
 
-  /** Returns the resource of this name, such as {@code cpu} or {@code rdma/hca}. */
+  /**
+   * Returns the resource of this name, such as {@code cpu} or {@code rdma/hca}.
+   *
+   * @throws IllegalArgumentException for a slip for a built-in name, such as {@code GPU} or {@code
+   *     gpus}
+   */
   public static Resource of(String name) {
     return switch (name) {
       case "cpu" -> CPU;
@@ -55,6 +68,8 @@ public final class Resource implements Comparable<Resource> {
           name,
           known.name);
     }
+    String meant = SLIPS.get(Ascii.toLowerCase(name));
+    checkArgument(meant == null, "unknown resource \"%s\"; did you mean \"%s\"?", name, meant);
     return new Resource(name, BUILT_IN_COUNT);
   }
 

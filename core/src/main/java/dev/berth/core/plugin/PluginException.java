@@ -7,7 +7,7 @@ public final class PluginException extends RuntimeException {
   private final String plugin;
 
   /** Takes the names of the plugin and of the pod that it was asked about. */
-  public PluginException(String plugin, String pod, RuntimeException cause) {
+  public PluginException(String plugin, String pod, Throwable cause) {
     super("plugin \"" + plugin + "\" failed on pod \"" + pod + "\": " + cause, cause);
     this.plugin = plugin;
   }

@@ -69,6 +69,7 @@ class ModelsTest {
   void buildersNameThePlaceAndTheValue() {
     assertRefused(() -> Pod.builder("p").cpu("-5"), "pod \"p\": cpu is -5; use zero or more");
     assertRefused(() -> Pod.builder("p").request("gpu", "1.5"), "pod \"p\": gpu is 1.5");
+    assertRefused(() -> Pod.builder("p").request("gpus", "1"), "did you mean \"gpu\"");
     assertRefused(() -> Pod.builder("p").request("CPU", "1"), "write \"cpu\"");
     assertRefused(() -> Pod.builder("p").build().withName(" "), "name is empty");
     assertRefused(() -> Node.builder("a").gpus(65, "T4"), "node \"a\": gpu count is 65");

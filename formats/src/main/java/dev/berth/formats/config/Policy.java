@@ -1,5 +1,7 @@
 package dev.berth.formats.config;
 
+import static com.google.common.base.Preconditions.checkArgument;
+
 import dev.berth.core.model.Node;
 import dev.berth.core.plugin.NodeView;
 import dev.berth.core.plugin.Profile;
@@ -22,6 +24,7 @@ import java.util.Set;
  * <pre>{@code
  * Queues queues = Queues.of();
  * Dispatcher dispatcher = Dispatcher.builder().queues(queues).build();
+ * nodes.forEach(dispatcher::putNode); // first, in case the cells are made fromNodes
  * Policy.read(file).applyTo(dispatcher, queues);
  * }</pre>
  */
@@ -97,10 +100,14 @@ public final class Policy {
    * linear in nodes and pods.
    *
    * @param queues those that the dispatcher was built with
+   * @throws IllegalArgumentException if they are others
    * @throws InputException if cells {@code fromNodes} do not suit the nodes that the dispatcher now
    *     has; then nothing has changed
    */
   public void applyTo(Dispatcher dispatcher, Queues queues) {
+    checkArgument(
+        dispatcher.queues().filter(queues::equals).isPresent(),
+        "these queues are not the dispatcher's; pass those given to its builder");
     List<Node> nodes = dispatcher.snapshot().nodes().stream().map(NodeView::node).toList();
     spec.applyTo(dispatcher, queues, spec.cells(nodes));
   }

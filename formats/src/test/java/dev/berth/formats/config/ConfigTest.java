@@ -116,6 +116,20 @@ class ConfigTest {
   }
 
   @Test
+  void policy_refusesAnotherDispatchersQueues_andChangesNothing() throws IOException {
+    Queues old = Queues.of();
+    Dispatcher earlier = Dispatcher.builder().queues(old).build();
+    Dispatcher restarted = Dispatcher.builder().queues(Queues.of()).build();
+    Policy policy = Policy.read(write("queues: [name: q]"));
+
+    assertThatThrownBy(() -> policy.applyTo(restarted, old))
+        .hasMessageContaining("not the dispatcher's");
+
+    assertThat(earlier.queues()).contains(old);
+    assertThat(old.usage()).hasSize(1);
+  }
+
+  @Test
   void policy_configuresADispatcher_andReplacesItsSettingsLive() throws IOException {
     Queues queues = Queues.of();
     Dispatcher dispatcher = Dispatcher.builder().queues(queues).build();

@@ -4,18 +4,14 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Comparators;
 import dev.berth.core.decision.Reason;
-import dev.berth.core.decision.ReasonCode;
 import dev.berth.core.internal.ledger.Holding;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.Transaction;
 import dev.berth.core.model.GpuClaim;
 import dev.berth.core.model.Placement;
-import dev.berth.gang.model.Gang;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
-import java.util.Collections;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -34,71 +30,8 @@ final class Admission {
 
   /** Returns why a job's waiting members can never be placed as asked, or null. */
   @Nullable Reason rejection(Job job) {
-    Gang terms = job.terms;
-    String fault = terms.tenant().map(tenant -> tenantFault(job, tenant)).orElse(null);
-    if (terms.tenant().isEmpty() && terms.pinnedCell().isPresent()) {
-      fault =
-          "pinned cell \""
-              + terms.pinnedCell().get()
-              + "\" is asked for without a tenant; name its owner";
-    }
-    if (fault == null && terms.pinnedCell().isEmpty()) {
-      fault = cardFault(job);
-    }
-    return fault == null
-        ? office.rules.rejection(job)
-        : Reason.of(ReasonCode.INVALID_REQUEST, job.name(), fault);
-  }
-
-  private @Nullable String tenantFault(Job job, String tenant) {
-    Set<String> tenants = office.space.cells.config().tenants();
-    if (!tenants.contains(tenant)) {
-      return "tenant \"%s\" is not known; %s"
-          .formatted(tenant, tenants.isEmpty() ? "configure cells first" : "use one of " + tenants);
-    }
-    if (job.priority() < Gang.OPPORTUNISTIC || job.priority() > Gang.MAX_TENANT_PRIORITY) {
-      return "priority is %d; a tenant's gang has 0 to 1000, or -1 to be opportunistic"
-          .formatted(job.priority());
-    }
-    String pin = job.terms.pinnedCell().orElse(null);
-    if (pin != null && job.priority() < 0) {
-      return "an opportunistic gang cannot name pinned cell \""
-          + pin
-          + "\"; drop it or use priority 0 or more";
-    }
-    return pin != null && office.space.quotas.chainsOf(tenant, pin).isEmpty()
-        ? "tenant \"%s\" does not own pinned cell \"%s\"; name one of its own"
-            .formatted(tenant, pin)
-        : null;
-  }
-
-  private @Nullable String cardFault(Job job) {
-    Set<Set<String>> asked = new LinkedHashSet<>();
-    job.terms.cardType().ifPresent(type -> asked.add(Set.of(type)));
-    if (job.terms.tenant().isPresent()) {
-      for (Seat seat : job.pending(ledger)) {
-        for (GpuClaim claim : seat.pod().gpuClaims()) {
-          if (!claim.models().isEmpty()) {
-            asked.add(claim.models());
-          }
-        }
-      }
-    }
-    for (Set<String> names : asked) {
-      Set<String> chains = office.space.quotas.chainsWithCards(names);
-      if (chains.isEmpty()) {
-        return "no cell has cards of type "
-            + names
-            + "; name a leaf type of the cell configuration, or ask for a model in the pod's claim";
-      }
-      String tenant = job.terms.tenant().orElse("");
-      if (job.guaranteed()
-          && Collections.disjoint(chains, office.space.quotas.chainsOf(tenant, null))) {
-        return "tenant \"%s\" has no unpinned quota of type %s; use a type it owns, or priority -1"
-            .formatted(tenant, names);
-      }
-    }
-    return null;
+    Reason fault = CellRequests.fault(job, office.space);
+    return fault == null ? office.rules.rejection(job) : fault;
   }
 
   GangSearch search(Ask ask) {

@@ -44,6 +44,14 @@ public final class Desk {
     submissions.submit(gang);
   }
 
+  public void submitAlone(Pod pod) {
+    checkArgument(
+        office.seats.containsKey(pod.name()) || !office.jobs.containsKey(pod.name()),
+        "pod \"%s\" has the name of a gang that it is not in; submit it to that gang, or rename it",
+        pod.name());
+    submit(Gang.of(pod));
+  }
+
   public Placement bind(Pod pod, String node, @Nullable PlacementRecord record) {
     book(pod, node, record);
     return requireNonNull(ledger.holding(pod.name()));
@@ -52,11 +60,7 @@ public final class Desk {
   private void book(Pod pod, String node, @Nullable PlacementRecord record) {
     Holding reported = facts.reported(pod, node, record == null ? null : record.gpusByClaim());
     if (!office.seats.containsKey(pod.name())) {
-      checkArgument(
-          !office.jobs.containsKey(pod.name()),
-          "pod \"%s\" has the name of a gang that it is not in; submit it to that gang first",
-          pod.name());
-      submit(Gang.of(pod));
+      submitAlone(pod);
     }
     Seat seat = requireNonNull(office.seats.get(pod.name()));
     Job job = seat.job();
@@ -81,6 +85,7 @@ public final class Desk {
       office.freed(earlier);
     }
     seat.unannounced = false;
+    seat.leavingUnstarted = false;
     seat.setMember(seat.member().withPod(pod));
     Holding holding =
         reported.ownedBy(job).chargedTo(stays && earlier != null ? earlier.charge() : null);
@@ -124,15 +129,24 @@ public final class Desk {
     Holding holding = ledger.holding(pod);
     if (holding != null && holding.state() == Placement.State.STARTING) {
       ledger.put(holding.in(Placement.State.RUNNING));
+    } else if (holding != null) {
+      requireNonNull(office.seats.get(pod)).leavingUnstarted = false;
     }
   }
 
   public void startFailed(String pod, Duration avoidNodeFor) {
     Holding holding = ledger.holding(pod);
-    if (holding == null || holding.state() != Placement.State.STARTING) {
+    if (holding == null) {
       return;
     }
     Seat seat = requireNonNull(office.seats.get(pod));
+    if (seat.leaving && seat.leavingUnstarted) {
+      gone(pod, false);
+      return;
+    }
+    if (holding.state() != Placement.State.STARTING) {
+      return;
+    }
     Job job = seat.job();
     office.touch(job);
     release(holding);

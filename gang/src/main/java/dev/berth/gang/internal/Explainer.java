@@ -51,7 +51,9 @@ public final class Explainer {
     if (job.wait != null) {
       why = Why.of(causes.whyReserving(job, job.wait));
     } else if (!pending.isEmpty() || (!job.minimumMet() && job.live > 0)) {
-      why = causes.why(Ask.of(job, pending));
+      Reason rejection =
+          pending.isEmpty() || !office.unfiled.contains(job) ? null : admission.rejection(job);
+      why = rejection == null ? causes.why(Ask.of(job, pending)) : Why.of(rejection);
     }
     GangStatus.State state =
         job.minimumMet() && job.present() > 0

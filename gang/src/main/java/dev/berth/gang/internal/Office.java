@@ -81,6 +81,9 @@ public final class Office {
   private final Object lock = new Object();
   private boolean busy;
 
+  /** What stopped a change half way. Only the ledger rolls back, so the rest may now be wrong. */
+  private @Nullable Throwable brokenBy;
+
   /** What a dispatcher is built with. */
   public record Settings(
       Comparator<Gang> order, Duration reservationTimeout, Duration evictionRetry) {}
@@ -123,13 +126,36 @@ public final class Office {
   public <T> T call(Supplier<T> action) {
     synchronized (lock) {
       checkState(!busy, "a plugin called the dispatcher; read the ClusterView it is given instead");
+      if (brokenBy != null) {
+        throw new IllegalStateException(
+            "this dispatcher failed half way through a change, with "
+                + brokenBy
+                + "; build a new one, and restart it from the records",
+            brokenBy);
+      }
       busy = true;
       try {
         return ledger().atomically(action);
+      } catch (Error e) {
+        brokenBy = e;
+        throw e;
       } finally {
         busy = false;
       }
     }
+  }
+
+  /** Like {@link #call}, for a change that refuses nothing, so that any exception is a fault. */
+  public <T> T callToEnd(Supplier<T> action) {
+    return call(
+        () -> {
+          try {
+            return action.get();
+          } catch (Exception e) {
+            brokenBy = e;
+            throw e;
+          }
+        });
   }
 
   /** Saves all that a dispatch or a departure changes outside the ledger and the waiting rooms. */
@@ -194,6 +220,7 @@ public final class Office {
   void terminate(Holding holding) {
     Seat seat = requireNonNull(seats.get(holding.name()));
     seat.leaving = true;
+    seat.leavingUnstarted = holding.state() == Placement.State.STARTING;
     seat.onlyBorrows |= seat.job().demoted;
     if (holding.charge() instanceof Charge charge) {
       seat.cellTypes = charge.cellTypes(holding);

@@ -2,8 +2,8 @@ package dev.berth.gang.internal;
 
 import dev.berth.core.decision.Reason;
 import dev.berth.core.internal.ledger.Holding;
+import dev.berth.core.internal.search.PluginFailures;
 import dev.berth.core.model.Resources;
-import dev.berth.core.plugin.PluginException;
 import dev.berth.gang.model.EvictionRule;
 import dev.berth.gang.model.Gang;
 import java.util.Collection;
@@ -67,8 +67,8 @@ public final class OneLane implements SharingRules {
       return rule == null
           ? preemptor.priority() > victim.priority()
           : rule.mayEvict(preemptor.terms(), victim.terms());
-    } catch (RuntimeException e) {
-      throw new PluginException("evictionRule", preemptor.name(), e);
+    } catch (Throwable e) {
+      throw PluginFailures.of("evictionRule", preemptor.name(), e);
     }
   }
 

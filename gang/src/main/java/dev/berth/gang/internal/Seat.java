@@ -35,6 +35,9 @@ public final class Seat {
   /** Whether it is terminating, and so never waits again. */
   boolean leaving;
 
+  /** Whether it began to terminate with its start unconfirmed, and that still is. */
+  boolean leavingUnstarted;
+
   /** Terminating for so long that plans no longer count on its room. */
   boolean stuck;
 
@@ -76,6 +79,7 @@ public final class Seat {
     saved.value(onlyBorrows, value -> onlyBorrows = value);
     saved.value(unannounced, value -> unannounced = value);
     saved.value(leaving, value -> leaving = value);
+    saved.value(leavingUnstarted, value -> leavingUnstarted = value);
     saved.value(stuck, value -> stuck = value);
     saved.value(evictedFor, value -> evictedFor = value);
   }

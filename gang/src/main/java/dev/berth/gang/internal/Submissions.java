@@ -3,12 +3,14 @@ package dev.berth.gang.internal;
 import static com.google.common.base.Preconditions.checkArgument;
 
 import com.google.common.math.LongMath;
+import dev.berth.core.decision.Reason;
 import dev.berth.core.internal.ledger.Holding;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.model.Placement;
 import dev.berth.gang.model.Gang;
 import dev.berth.gang.model.Member;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Takes new gangs, new members, and changes to the terms of known ones. */
 final class Submissions {
@@ -44,6 +46,7 @@ final class Submissions {
           "gang \"%s\" would have over %s members; split it",
           gang.name(),
           Gang.MAX_MEMBERS);
+      checkNewTerms(job, gang);
       office.touch(job);
       changeTerms(job, gang);
     }
@@ -66,7 +69,7 @@ final class Submissions {
   private void checkOrder(Gang gang) {
     try {
       var unused = office.settings.order().compare(gang, gang);
-    } catch (RuntimeException e) {
+    } catch (Exception | LinkageError e) {
       throw new IllegalArgumentException(
           "gang \"%s\": the dispatcher's order failed on it with %s; give the gang what the order reads"
               .formatted(gang.name(), e),
@@ -91,9 +94,27 @@ final class Submissions {
     }
   }
 
+  /** Only waiting pods can be rejected. Placed ones would slip out of their queue or quota. */
+  private void checkNewTerms(Job job, Gang terms) {
+    Reason fault = job.live == 0 || hasTerms(job, terms) ? null : faultOf(terms);
+    if (fault != null && faultOf(job.terms) == null) {
+      throw new IllegalArgumentException(
+          "gang \"%s\" has placed pods, and keeps its terms: %s".formatted(job, fault.message()));
+    }
+  }
+
+  private @Nullable Reason faultOf(Gang terms) {
+    Reason fault = new Admission(office).rejection(new Job(terms, -1, office.now));
+    return fault == null ? office.rules.rejection(terms) : fault;
+  }
+
+  private static boolean hasTerms(Job job, Gang terms) {
+    return terms.priority() == job.priority()
+        && terms.withMembers(List.of()).equals(job.terms.withMembers(List.of()));
+  }
+
   private void changeTerms(Job job, Gang terms) {
-    if (terms.priority() == job.priority()
-        && terms.withMembers(List.of()).equals(job.terms.withMembers(List.of()))) {
+    if (hasTerms(job, terms)) {
       return;
     }
     job.reported = false;

@@ -7,17 +7,19 @@ import dev.berth.core.internal.rules.PodRule;
 import dev.berth.core.model.Pod;
 import dev.berth.core.plugin.Filter;
 import dev.berth.core.plugin.NodeFilter;
-import dev.berth.core.plugin.PluginException;
 import dev.berth.core.plugin.Reads;
 import org.jspecify.annotations.Nullable;
 
 /** A prepared filter, with the plugin to blame for it; null for a standard one. */
 record Check(NodeFilter filter, @Nullable Filter plugin, Pod pod) {
   boolean allows(NodeState node) {
+    if (plugin == null) {
+      return filter.allows(node);
+    }
     try {
       return filter.allows(node);
-    } catch (RuntimeException e) {
-      throw plugin == null ? e : new PluginException(plugin.name(), pod.name(), e);
+    } catch (Throwable e) {
+      throw PluginFailures.of(plugin.name(), pod.name(), e);
     }
   }
 

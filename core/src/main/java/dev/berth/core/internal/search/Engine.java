@@ -13,7 +13,6 @@ import dev.berth.core.internal.rules.Snapshot;
 import dev.berth.core.model.Pod;
 import dev.berth.core.plugin.ClusterView;
 import dev.berth.core.plugin.Plugin;
-import dev.berth.core.plugin.PluginException;
 import dev.berth.core.plugin.Profile;
 import dev.berth.core.plugin.SearchMode;
 import java.util.List;
@@ -82,10 +81,10 @@ public final class Engine {
       if (plugin.onSubmit(pod, view)) {
         invalidate();
       }
-    } catch (RuntimeException e) {
+    } catch (Throwable e) {
       // It may have changed before it threw.
       invalidate();
-      throw new PluginException(plugin.name(), pod.name(), e);
+      throw PluginFailures.of(plugin.name(), pod.name(), e);
     }
   }
 

@@ -17,7 +17,6 @@ import dev.berth.core.plugin.GpuChooser;
 import dev.berth.core.plugin.NodeFilter;
 import dev.berth.core.plugin.NodeScore;
 import dev.berth.core.plugin.NodeView;
-import dev.berth.core.plugin.PluginException;
 import dev.berth.core.plugin.Prepared;
 import dev.berth.core.plugin.Profile;
 import dev.berth.core.plugin.Reads;
@@ -36,6 +35,7 @@ import org.jspecify.annotations.Nullable;
 final class Evaluator {
   static final long NO_FIT = -1;
   private static final int RANK_SHIFT = 47;
+  private static final String NULL_PREPARED = "prepare returned null; return skip() to stand aside";
 
   final Pod pod;
   final Needs needs;
@@ -109,12 +109,12 @@ final class Evaluator {
     for (int i = 0; i < filters.size(); i++) {
       Filter plugin = filters.get(i);
       try {
-        NodeFilter prepared = plugin.prepare(pod, cluster);
+        NodeFilter prepared = requireNonNull(plugin.prepare(pod, cluster), NULL_PREPARED);
         if (prepared != NodeFilter.skip()) {
           add(new Check(prepared, plugin, pod), -2 - i);
         }
-      } catch (RuntimeException e) {
-        throw new PluginException(plugin.name(), pod.name(), e);
+      } catch (Throwable e) {
+        throw PluginFailures.of(plugin.name(), pod.name(), e);
       }
     }
   }
@@ -129,7 +129,7 @@ final class Evaluator {
     for (int i = 0; i < scores.size(); i++) {
       Score plugin = scores.get(i).score();
       try {
-        NodeScore prepared = plugin.prepare(pod, cluster);
+        NodeScore prepared = requireNonNull(plugin.prepare(pod, cluster), NULL_PREPARED);
         if (prepared == NodeScore.skip()) {
           continue;
         }
@@ -145,8 +145,8 @@ final class Evaluator {
         } else {
           cachedGpuRatings.add(rating);
         }
-      } catch (RuntimeException e) {
-        throw new PluginException(plugin.name(), pod.name(), e);
+      } catch (Throwable e) {
+        throw PluginFailures.of(plugin.name(), pod.name(), e);
       }
     }
     if (!cachedGpuRatings.isEmpty()) {
@@ -183,7 +183,11 @@ final class Evaluator {
         pod.nodeSelector(),
         pod.nodeAffinity(),
         steering == null ? "" : steering.key());
-    return new ShapeKey(parts);
+    try {
+      return new ShapeKey(parts);
+    } catch (Throwable e) {
+      throw PluginFailures.of("a key's hashCode", pod.name(), e);
+    }
   }
 
   /** The most that {@link #live} can add. */
@@ -266,8 +270,8 @@ final class Evaluator {
                 .formatted(chosen, node.name(), claim.count(), candidates));
       }
       return chosen;
-    } catch (RuntimeException e) {
-      throw new PluginException(
+    } catch (Throwable e) {
+      throw PluginFailures.of(
           choosing == null ? "gpuChooser" : choosing.plugin.name(), pod.name(), e);
     }
   }

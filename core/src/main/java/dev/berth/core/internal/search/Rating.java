@@ -6,7 +6,6 @@ import dev.berth.core.model.Pod;
 import dev.berth.core.plugin.GpuScore;
 import dev.berth.core.plugin.NodeRange;
 import dev.berth.core.plugin.NodeScore;
-import dev.berth.core.plugin.PluginException;
 import dev.berth.core.plugin.Score;
 import dev.berth.core.plugin.WeightedScore;
 import java.util.List;
@@ -50,8 +49,8 @@ final class Rating {
         throw new IllegalArgumentException("max of a range is " + points + "; return 0 or more");
       }
       return steps(points < max ? points : max) * weight;
-    } catch (RuntimeException e) {
-      throw new PluginException(plugin.name(), pod.name(), e);
+    } catch (Throwable e) {
+      throw PluginFailures.of(plugin.name(), pod.name(), e);
     }
   }
 
@@ -66,8 +65,8 @@ final class Rating {
         sum += checked(gpuScore.score(node, pod.gpuClaims().get(i), gpus.get(i)), node);
       }
       return sum / gpus.size();
-    } catch (RuntimeException e) {
-      throw new PluginException(plugin.name(), pod.name(), e);
+    } catch (Throwable e) {
+      throw PluginFailures.of(plugin.name(), pod.name(), e);
     }
   }
 

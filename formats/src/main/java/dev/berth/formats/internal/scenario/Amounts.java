@@ -6,19 +6,11 @@ import dev.berth.core.model.Resources;
 import dev.berth.formats.internal.tree.Spelling;
 import dev.berth.formats.internal.tree.Value;
 import java.util.List;
-import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 
 /** Reads resources by name. */
 final class Amounts {
   private static final int MAX_RESOURCES = 64;
-
-  // Any other name is an extended resource, and tpu is no slip for gpu, so these are listed.
-  private static final Map<String, String> SLIPS =
-      Map.of(
-          "cpus", "cpu", "cup", "cpu", "pcu", "cpu", "gpus", "gpu", "gup", "gpu", "pgu", "gpu",
-          "mem", "memory", "ram", "memory", "pod", "pods");
 
   private Amounts() {}
 
@@ -57,10 +49,7 @@ final class Amounts {
       throw place.error(
           "would not count as cards; write gpu instead, or for a node gpus: 8 beside allocatable");
     }
-    String meant =
-        Optional.ofNullable(SLIPS.get(Ascii.toLowerCase(name)))
-            .or(() -> Spelling.closest(name, List.of("memory", "gpuMemory")))
-            .orElse(name);
+    String meant = Spelling.closest(name, List.of("memory", "gpuMemory")).orElse(name);
     if (meant.equals("gpuMemory")) {
       throw place.error(
           "is not a resource; a pod states gpuMemory beside its requests, and a node memory under gpus");

@@ -61,9 +61,7 @@ final class StockScores {
     return rounding(
         entry,
         scale.present()
-            ? Scores.bestFit(
-                Amounts.amount(scale.get("cpu"), Resource.CPU),
-                Amounts.amount(scale.get("gpu"), Resource.GPU))
+            ? Scores.bestFit(Amounts.one(scale, "cpu").plus(Amounts.one(scale, "gpu")))
             : Scores.bestFit());
   }
 

@@ -14,6 +14,9 @@ final class Crew {
   /** Its terms as last submitted, without members. */
   @Nullable Gang terms;
 
+  /** Why its pods' present terms were not taken, as last logged. Empty if they were. */
+  String refusedTerms = "";
+
   /** Whether its minimum has been bound. From then on, losing members is its owner's business. */
   boolean complete;
 

@@ -122,10 +122,30 @@ final class Reconciler {
     List<Member> given =
         whole.members().stream().filter(member -> !parked.contains(member.pod().name())).toList();
     if (!given.isEmpty()) {
-      books.dispatcher.submit(parked.isEmpty() ? whole : whole.withMembers(given));
+      whole = submitOrKeepTerms(crew, whole, given);
     }
     crew.terms = whole.withMembers(List.of());
     return whole;
+  }
+
+  /** Placed pods must stay on the books, even if an edit has made their gang's terms invalid. */
+  private Gang submitOrKeepTerms(Crew crew, Gang whole, List<Member> given) {
+    try {
+      books.dispatcher.submit(whole.withMembers(given));
+      crew.refusedTerms = "";
+      return whole;
+    } catch (IllegalArgumentException e) {
+      if (crew.terms == null) {
+        throw e;
+      }
+      books.dispatcher.submit(crew.terms.withMembers(given));
+      String problem = String.valueOf(e.getMessage());
+      if (!problem.equals(crew.refusedTerms)) {
+        Log.warn(problem);
+      }
+      crew.refusedTerms = problem;
+      return crew.terms.withMembers(whole.members());
+    }
   }
 
   /**

@@ -126,6 +126,7 @@ final class Term {
     if (!books.changed && !books.isWithin(TICK, dispatchedAt)) {
       books.contain("deciding", this::dispatch);
     }
+    // Not contained: a dispatcher that has failed throws here, which ends the term for a fresh one.
     books.changed |=
         books.dispatcher.nextDeadline().filter(due -> !due.isAfter(books.now())).isPresent();
     books.contain("deciding", this::decide);

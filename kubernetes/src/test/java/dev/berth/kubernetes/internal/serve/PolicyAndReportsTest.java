@@ -63,6 +63,20 @@ class PolicyAndReportsTest {
   }
 
   @Test
+  void runningPodEditedToAnUnknownQueue_stillCountsInItsOwn() throws IOException {
+    rig.term.apply(Policy.read(write("queues: [{name: q, max: {gpu: 4}}]")));
+    rig.addNodes(8, "n");
+    rig.show(rig.pod("a", 4, "queue", "q"));
+    rig.schedule("a");
+    Pod edited = new PodBuilder(rig.pods.get("a")).build();
+    edited.getMetadata().getAnnotations().replaceAll((key, old) -> old.equals("q") ? "typo" : old);
+
+    rig.show(edited, rig.pod("b", 4, "queue", "q"));
+
+    assertThat(rig.get("/explain?pod=ml/b")).contains("QUEUE_LIMIT");
+  }
+
+  @Test
   void waitingPod_getsOneEventWithNumbersThoughFilterIsNeverCalled() {
     rig.addNodes(4, "n");
     Pod pod = rig.pod("a", 6);
