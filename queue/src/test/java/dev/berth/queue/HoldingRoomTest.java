@@ -7,6 +7,8 @@ import static dev.berth.queue.Cluster.queue;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.berth.core.model.Placement;
+import dev.berth.core.model.Selector;
+import dev.berth.gang.model.DisruptionBudget;
 import dev.berth.gang.model.GangStatus;
 import java.time.Instant;
 import java.util.List;
@@ -57,6 +59,23 @@ class HoldingRoomTest {
     cluster.submit(job("liar", "b", 1).runtime(minutes(2)));
     cluster.at(10);
     cluster.finish("late");
+    assertThat(cluster.evicted).containsExactly("liar");
+    assertThat(cluster.state("big")).isEqualTo(GangStatus.State.RUNNING);
+  }
+
+  @Test
+  void guestThatOverruns_staysUntilItsBudgetLetsItGo() {
+    DisruptionBudget none = DisruptionBudget.of("all", "default", Selector.any(), 0);
+    block();
+    cluster.dispatcher.putBudget(none);
+    cluster.submit(job("liar", "b", 1).runtime(minutes(2)));
+    cluster.at(10);
+    cluster.finish("late");
+    assertThat(cluster.evicted).isEmpty();
+    assertThat(cluster.state("big")).isEqualTo(GangStatus.State.RESERVING);
+
+    cluster.dispatcher.putBudget(none.withAllowed(1));
+    cluster.at(11);
     assertThat(cluster.evicted).containsExactly("liar");
     assertThat(cluster.state("big")).isEqualTo(GangStatus.State.RUNNING);
   }

@@ -109,6 +109,7 @@ final class Soak {
       GangInvariants.assertStartsAllowed(turn);
       GangInvariants.assertBordersRespected(host, turn);
       GangInvariants.assertVictimsWereInTheWay(host, turn);
+      BudgetInvariants.assertKept(host, turn);
       QueueInvariants.assertAll(host, turn);
     }
     if (dispatches % STATE_EVERY == 0) {

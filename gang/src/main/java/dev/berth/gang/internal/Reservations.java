@@ -1,5 +1,6 @@
 package dev.berth.gang.internal;
 
+import dev.berth.core.internal.ledger.Holding;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.Transaction;
 import dev.berth.core.plugin.PluginException;
@@ -95,8 +96,11 @@ final class Reservations {
       if (guest.live > 0
           && (end.isBefore(office.now) || lastInTheWay)
           && !guest.sparedUntil.isAfter(office.now)) {
-        wait.overran().add(guest.name());
-        enactor.evict(guest, guest.holdings(ledger, Job::isLive), true, holder);
+        List<Holding> pods = guest.holdings(ledger, Job::isLive);
+        if (office.budgets.allow(pods)) {
+          wait.overran().add(guest.name());
+          enactor.evict(guest, pods, true, holder);
+        }
       }
     }
   }
