@@ -6,6 +6,7 @@ import static dev.berth.gang.TenantCluster.nodes;
 import static dev.berth.gang.TenantCluster.pod;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.berth.core.model.Pod;
 import dev.berth.gang.model.Action;
 import dev.berth.gang.model.Gang;
 import java.util.List;
@@ -61,6 +62,25 @@ class TenantCellsTest {
     cluster.run(job("late", "b", 1));
 
     assertThat(Stream.of("early", "late").map(cluster::seat)).containsExactly("n1 [0]", "n0 [0]");
+  }
+
+  @Test
+  void aBorrowerIsSparedIfAnotherVictimsCellsComeFreeAnyway() {
+    TenantCluster cluster =
+        new TenantCluster(
+            nodes(2).quota("a", "NODE.SOCKET", 1).quota("b", "NODE.SOCKET", 1).quota("c", "NODE", 1));
+    cluster.run(
+        Gang.builder("hog").member(Pod.builder("hog").gpus(4).cpu("56").build()).tenant("b"));
+    cluster.dispatcher.bind(pod("borrower", 3), "n0");
+    Pod fair = Pod.builder("fair").gpus(4).cpu("16").build();
+
+    List<Action> actions = cluster.run(Gang.builder("fair").member(fair).tenant("a"));
+
+    assertThat(actions)
+        .filteredOn(Action.Evict.class::isInstance)
+        .extracting(action -> ((Action.Evict) action).gang())
+        .containsExactly("hog");
+    assertThat(cluster.seat("fair")).isEqualTo("n1 [0, 1, 2, 3]");
   }
 
   @Test

@@ -106,6 +106,7 @@ record Eviction(Host host, Turn turn, Action.Evict action) {
         taken.stream().anyMatch(t -> placement.stream().anyMatch(p -> p.node().equals(t.node())))
             || mayHaveHadAStartTakenBack()
             || freesQuota()
+            || unbindsCellsOfAHog()
             || sharesAMaximum(host.tree(), "")
             || hasRulesBetweenPods(preemptor())
             || hasRulesBetweenPods(victim())
@@ -125,6 +126,13 @@ record Eviction(Host host, Turn turn, Action.Evict action) {
   private boolean freesQuota() {
     return turn.guaranteed.contains(action.gang())
         && victim().tenant().equals(preemptor().tenant());
+  }
+
+  /** With its cells unbound, the owner that it crowded out may bind others, on another node. */
+  private boolean unbindsCellsOfAHog() {
+    return turn.guaranteed.contains(action.gang())
+        && preemptor().tenant().isPresent()
+        && takesBeyondSku();
   }
 
   /** A queue's own lesser work may also go to bring it within the guarantee that it reclaims. */

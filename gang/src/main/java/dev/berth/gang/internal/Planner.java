@@ -65,7 +65,9 @@ final class Planner {
       Plan plan = leaving.isEmpty() ? null : attempt(List.of(), false);
       if (plan == null && (victims.patient || Victims.mayExist(office, ask))) {
         plan = withVictims();
-        plan = plan != null && victims.patient ? onTheBlockersRoom(plan) : plan;
+        if (plan != null) {
+          plan = victims.patient ? onTheBlockersRoom(plan) : onTheHogsCards(plan);
+        }
       }
       later.rollback();
       return plan == null
@@ -93,6 +95,30 @@ final class Planner {
       List<Holding> placed = new Trial(office, ask).take(plan.victims()) ? placeAmong(nodes) : null;
       transaction.rollback();
       return placed == null ? plan : Plan.of(placed, plan.taken());
+    }
+  }
+
+  /**
+   * The cards of a pod beyond its SKU are no ground to evict it. Once it must go they come free all
+   * the same, with its cells, and that may spare the other victims.
+   */
+  private Plan onTheHogsCards(Plan plan) {
+    List<Trial.Taken> hogs =
+        plan.taken().stream().filter(t -> t.victim().claim() == Victim.Claim.BEYOND_SKU).toList();
+    if (hogs.isEmpty() || hogs.size() == plan.taken().size()) {
+      return plan;
+    }
+    List<Victim> others = new ArrayList<>(plan.victims());
+    hogs.forEach(hog -> others.remove(hog.victim()));
+    try (Transaction transaction = ledger.begin()) {
+      hogs.forEach(hog -> hog.holdings().forEach(holding -> ledger.remove(holding.name())));
+      Plan rest = attempt(List.of(), false);
+      rest = rest == null ? attempt(others, true) : rest;
+      rest = rest == null ? null : withoutSpareVictims(rest);
+      transaction.rollback();
+      return rest == null || rest.taken().size() == others.size()
+          ? plan
+          : Plan.of(rest.placed(), Stream.concat(hogs.stream(), rest.taken().stream()).toList());
     }
   }
 
