@@ -7,8 +7,10 @@ import static dev.berth.queue.Cluster.queue;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.berth.core.model.Placement;
+import dev.berth.core.model.Pod;
 import dev.berth.core.model.Selector;
 import dev.berth.gang.model.DisruptionBudget;
+import dev.berth.gang.model.Gang;
 import dev.berth.gang.model.GangStatus;
 import java.time.Instant;
 import java.util.List;
@@ -78,6 +80,22 @@ class HoldingRoomTest {
     cluster.at(11);
     assertThat(cluster.evicted).containsExactly("liar");
     assertThat(cluster.state("big")).isEqualTo(GangStatus.State.RUNNING);
+  }
+
+  @Test
+  void guestThatStartsAfreshOnFreeRoom_isNoGuestAnyMore() {
+    block();
+    cluster.submit(job("guest", "b", 1).minMember(1).runtime(minutes(2)));
+    cluster.dispatcher.terminating("guest");
+    cluster.dispatcher.putNode(Cluster.node("spare", 1).build());
+    Pod again = Cluster.pod("again", 1).build();
+    cluster.submit(Gang.builder("guest").queue("b").minMember(1).member(again).runtime(minutes(2)));
+    assertThat(cluster.dispatcher.placement("again").orElseThrow().node()).isEqualTo("spare");
+
+    cluster.at(9);
+
+    assertThat(cluster.evicted).isEmpty();
+    assertThat(cluster.state("big")).isEqualTo(GangStatus.State.RESERVING);
   }
 
   @Test

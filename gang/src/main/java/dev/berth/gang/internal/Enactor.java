@@ -63,7 +63,7 @@ final class Enactor {
     WaitingRoom.remove(job);
     if (job.live == holdings.size()) {
       job.startedAt = office.now;
-      job.backfilled = false;
+      endVisits(job);
     }
     job.running = true;
     office.changed = true;
@@ -74,6 +74,14 @@ final class Enactor {
         holdings.size() == 1 ? holdings : inOrderSubmitted(job, holdings));
     if (job.live < job.seats.size()) {
       office.unfiled.add(job);
+    }
+  }
+
+  /** A promise to end in time binds only the run that made it. */
+  private void endVisits(Job guest) {
+    if (guest.backfilled) {
+      guest.backfilled = false;
+      office.reserving.forEach(lender -> requireNonNull(lender.wait).backfilled().remove(guest));
     }
   }
 
