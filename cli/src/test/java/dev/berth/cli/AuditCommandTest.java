@@ -39,6 +39,23 @@ class AuditCommandTest {
   }
 
   @Test
+  void cellConfigurationGivenAsThePolicy_isToldApart() {
+    String cells = files.write("cells.yaml", "physicalCluster: {}");
+    assertThat(files.audit(list(node("a", 8)), "--policy", cells).err())
+        .contains("name that file under cells");
+  }
+
+  @Test
+  void quotasOnCellsFromNodes_sayWhenNoNodeHasCards() {
+    String fromNodes =
+        files.write(
+            "p.yaml",
+            "cells: {fromNodes: {}, virtualClusters: {red: {virtualCells: [{cellType: 8xA100, cellNumber: 1}]}}}");
+    assertThat(files.audit(list(node("a", 0)), "--policy", fromNodes).err())
+        .contains("no node with cards is known");
+  }
+
+  @Test
   void daemonPod_strandsACard() {
     String dump =
         list(

@@ -41,6 +41,16 @@ class DumpErrorsTest {
     }
     return Stream.of(
         Arguments.of("", "job.yaml: is empty"),
+        Arguments.of(
+            pod("p", "", "", "nvidia.com/gpu: 0.5"),
+            "nvidia.com/gpu: is 0.5; use a whole number, or for part of a card"),
+        Arguments.of(
+            pod("p", "", "", "nvidia.com/gpu: 8}, requests: {nvidia.com/gpu: 1"),
+            "nvidia.com/gpu: has request 1 and limit 8"),
+        Arguments.of(
+            workload("Job", "parallelism: 2", "", "", "")
+                .replace("{name: train}", "{name: train, annotations: {berth.dev/gang: g}}"),
+            "berth.dev/gang does not reach the pods"),
         Arguments.of("kind: Pod\nspec: [", "job.yaml:2: not valid YAML"),
         Arguments.of("metadata: {name: p}", "job.yaml:1: kind: is missing"),
         Arguments.of("kind: Pod\nkind: Job", "job.yaml:2: not valid YAML: Duplicate"),

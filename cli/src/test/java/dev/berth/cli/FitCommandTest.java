@@ -52,6 +52,18 @@ class FitCommandTest {
   }
 
   @Test
+  void termThatIsOnlyALabel_isRefused() {
+    String label = "labels: {berth.dev/gang: g},";
+    assertThat(files.fit(EMPTY, pod("p", label, "", EIGHT)).out())
+        .contains("berth.dev/gang: is only a label");
+    assertThat(
+            files
+                .fit(EMPTY, pod("p", label + "annotations: {berth.dev/gang: g},", "", EIGHT))
+                .status())
+        .isZero();
+  }
+
+  @Test
   void gangThatDoesNotFit_holdsNothing_andSaysWhy() {
     Result result = files.fit(BUSY, workload("Job", "parallelism: 2", GANG, "", EIGHT), "--json");
     assertThat(result.status()).isOne();

@@ -269,7 +269,7 @@ class RunGangsTest {
     assertThat(job.get("state").asString()).isEqualTo("running");
     assertThat(job.at("/reasons/0/message").asString())
         .startsWith(
-            "runs, but its extras would not fit today's nodes even if they were empty; 1/2 ");
+            "runs, but its extras would not fit today's nodes even if they were empty; as things stand, 1/2 ");
   }
 
   @Test

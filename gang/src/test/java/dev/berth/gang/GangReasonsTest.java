@@ -169,7 +169,7 @@ class GangReasonsTest {
         "h",
         ReasonCode.NEVER_FITS,
         "h-0",
-        "can never fit, even on empty nodes; 0/2 members fit, needs 2: no node is in any row");
+        "can never fit, even on empty nodes; as things stand, 0/2 members fit, needs 2: no node is in any row");
   }
 
   @Test
@@ -203,7 +203,7 @@ class GangReasonsTest {
         "g",
         ReasonCode.NEVER_FITS,
         "g-1",
-        "can never fit, even on empty nodes; 1/2 members fit, needs 2: g-1 is short of gpu on 2 nodes (needs 8, best has 7)");
+        "can never fit, even on empty nodes; as things stand, 1/2 members fit, needs 2: g-1 is short of gpu on 2 nodes (needs 8, best has 7)");
     assertThat(rig.cause("g").evictionCouldHelp()).isFalse();
     rig.dispatcher.putNode(node("c", 8));
     assertThat(rig.run().started()).hasSize(2);
@@ -255,7 +255,7 @@ class GangReasonsTest {
         "g",
         ReasonCode.NEVER_FITS,
         "g-2",
-        "can never fit, even on empty nodes; 2/3 members fit, needs 3: g-2 finds no node; 2 nodes have a pod to avoid in the same rack");
+        "can never fit, even on empty nodes; as things stand, 2/3 members fit, needs 3: g-2 finds no node; 2 nodes have a pod to avoid in the same rack");
   }
 
   @Test

@@ -68,7 +68,10 @@ class TenantCellsTest {
   void aBorrowerIsSparedIfAnotherVictimsCellsComeFreeAnyway() {
     TenantCluster cluster =
         new TenantCluster(
-            nodes(2).quota("a", "NODE.SOCKET", 1).quota("b", "NODE.SOCKET", 1).quota("c", "NODE", 1));
+            nodes(2)
+                .quota("a", "NODE.SOCKET", 1)
+                .quota("b", "NODE.SOCKET", 1)
+                .quota("c", "NODE", 1));
     cluster.run(
         Gang.builder("hog").member(Pod.builder("hog").gpus(4).cpu("56").build()).tenant("b"));
     cluster.dispatcher.bind(pod("borrower", 3), "n0");

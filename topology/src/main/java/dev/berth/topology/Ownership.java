@@ -59,8 +59,7 @@ final class Ownership {
     }
     if (chain == null) {
       if (!hardware.broken.contains(parts.get(0))) {
-        problems.unknown(
-            place + ".cellType", "the type of a top cell", parts.get(0), hardware.chains.keySet());
+        refuseTop(parts.get(0), path, place + ".cellType");
       }
       return;
     }
@@ -70,6 +69,22 @@ final class Ownership {
       problems.unknown(place + ".cellType", "a type in that chain", type, chain.ladder.types());
     } else if (count > 0) {
       quotas.add(new Owned<>(parts.get(0), place, new Quota(tenant, level, count)));
+    }
+  }
+
+  /**
+   * Naming the top cell in place of a smaller one would give the tenant far more than was meant.
+   */
+  private void refuseTop(String first, String path, String place) {
+    List<String> paths =
+        hardware.chains.entrySet().stream()
+            .filter(chain -> chain.getValue().ladder.types().contains(first))
+            .map(chain -> chain.getKey() + "." + path)
+            .toList();
+    if (paths.isEmpty()) {
+      problems.unknown(place, "the type of a top cell", first, hardware.chains.keySet());
+    } else {
+      problems.unknown(place, "a path from a top cell", path, paths);
     }
   }
 

@@ -56,7 +56,9 @@ class CellConfigTest {
         arguments(
             rack().quota("red", "RACK.PAIR", 1), RED + "virtualCells[0].cellType", "in that chain"),
         arguments(
-            rack().quota("red", "NODE", 1), RED + "virtualCells[0].cellType", "use one of RACK"),
+            rack().quota("red", "NODE", 1),
+            RED + "virtualCells[0].cellType",
+            "use one of RACK.NODE"),
         arguments(rack().pin("red", "q"), RED + "pinnedCells[0].pinnedCellId", "use one of p"),
         arguments(
             rack().pin("blue", "p").pin("red", "p"),

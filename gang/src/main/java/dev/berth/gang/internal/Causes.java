@@ -111,7 +111,7 @@ final class Causes {
       return Reason.of(
               ReasonCode.TOO_FEW_MEMBERS,
               "",
-              "has %d members, needs %d".formatted(job.present() + ask.members, needs))
+              "has %s, needs %d".formatted(members(job.present() + ask.members), needs))
           .withShortage(new Shortage(Resource.PODS, needs, job.present() + ask.members));
     }
     int needs = job.terms.roleMinimums().getOrDefault(role, 0);
@@ -119,8 +119,12 @@ final class Causes {
     return Reason.of(
             ReasonCode.TOO_FEW_MEMBERS,
             role,
-            "has %d members of role %s, needs %d".formatted(has, role, needs))
+            "has %s of role %s, needs %d".formatted(members(has), role, needs))
         .withShortage(new Shortage(Resource.PODS, needs, has));
+  }
+
+  private static String members(int count) {
+    return count + (count == 1 ? " member" : " members");
   }
 
   private Why diagnose(Ask ask) {
@@ -142,6 +146,8 @@ final class Causes {
       story += "; it is kept to one chain of cells, and would fit with anyChain";
       story += never && !fits(admission.search(ask.acrossChains())) ? " once there is room" : "";
     }
+    // The story's figures are those of the cluster as it is, not of the emptied one.
+    story = never ? "as things stand, " + story : story;
     List<Reason> reasons = new ArrayList<>();
     reasons.add(
         cause.withMessage(

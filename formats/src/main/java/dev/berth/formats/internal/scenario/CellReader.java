@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import dev.berth.core.model.Node;
 import dev.berth.core.model.Resources;
+import dev.berth.formats.internal.text.Spelling;
 import dev.berth.formats.internal.tree.Documents;
-import dev.berth.formats.internal.tree.Spelling;
 import dev.berth.formats.internal.tree.Value;
 import dev.berth.topology.CardLayout;
 import dev.berth.topology.CellConfig;
@@ -76,7 +76,21 @@ public final class CellReader {
         nodes,
         levels,
         node -> layouts.getOrDefault(node.gpus().get(0).model(), CardLayout.flat(node)));
+    if (nodes.stream().allMatch(node -> node.gpus().isEmpty()) && !reader.builds()) {
+      reader.faults.add(
+          top.get("fromNodes")
+              .error("no node with cards is known; add the nodes before the policy is applied"));
+    }
     return reader.finish();
+  }
+
+  private boolean builds() {
+    try {
+      config.build();
+      return true;
+    } catch (CellConfigException refusal) {
+      return false;
+    }
   }
 
   private CellConfig finish() {

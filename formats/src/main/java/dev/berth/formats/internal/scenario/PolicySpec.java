@@ -77,6 +77,11 @@ public final class PolicySpec {
 
   static PolicySpec of(Value mapping, PluginFactories plugins) {
     Versions.check(mapping);
+    if (mapping.keys().contains("physicalCluster")) {
+      throw mapping
+          .get("physicalCluster")
+          .error("belongs to a cell configuration; in a policy, name that file under cells");
+    }
     return new PolicySpec(
         mapping.only(
             "version",

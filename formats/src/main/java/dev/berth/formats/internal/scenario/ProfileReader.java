@@ -4,7 +4,7 @@ import com.google.common.collect.Sets;
 import dev.berth.core.plugin.Profile;
 import dev.berth.core.plugin.Score;
 import dev.berth.core.plugin.WeightedScore;
-import dev.berth.formats.internal.tree.Spelling;
+import dev.berth.formats.internal.text.Spelling;
 import dev.berth.formats.internal.tree.Value;
 import dev.berth.scoring.Scores;
 import java.util.List;

@@ -4,6 +4,7 @@ import com.google.common.base.Ascii;
 import com.google.common.base.CharMatcher;
 import com.google.common.primitives.Ints;
 import dev.berth.formats.InputException;
+import dev.berth.formats.internal.text.Spelling;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.AbstractList;

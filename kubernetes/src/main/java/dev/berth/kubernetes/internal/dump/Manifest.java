@@ -166,6 +166,7 @@ public final class Manifest {
       return;
     }
     ObjectMeta stated = requireNonNullElseGet(template.getMetadata(), ObjectMeta::new);
+    Slips.checkTerms(item, owner.getMetadata(), stated);
     ObjectMeta metadata =
         new ObjectMetaBuilder()
             .withNamespace(
@@ -237,6 +238,8 @@ public final class Manifest {
         }
         pods.add(pod);
       }
+      // Translation has refused the amounts that are no quantities, or too large to compare.
+      Slips.checkDevices(item, spec);
       workloads.add(new Workload(name, pods));
     }
     return workloads;

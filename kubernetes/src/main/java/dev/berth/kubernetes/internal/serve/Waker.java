@@ -1,5 +1,6 @@
 package dev.berth.kubernetes.internal.serve;
 
+import dev.berth.kubernetes.internal.translate.Keys;
 import java.util.List;
 import java.util.Map;
 
@@ -8,8 +9,6 @@ import java.util.Map;
  * for five minutes, but it does at once when the pod is patched.
  */
 final class Waker {
-  private static final String ANNOTATION = "berth.dev/wake";
-
   private final Books books;
   private final Outbox outbox;
   private long wakes;
@@ -35,7 +34,7 @@ final class Waker {
 
   private void wake(Tracked pod) {
     books.metrics.wakes.inc();
-    Map<String, String> change = Map.of(ANNOTATION, books.now() + "/" + wakes++);
+    Map<String, String> change = Map.of(Keys.WAKE, books.now() + "/" + wakes++);
     outbox.write(
         pod,
         "wake",

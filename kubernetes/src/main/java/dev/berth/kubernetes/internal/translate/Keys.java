@@ -1,7 +1,11 @@
 package dev.berth.kubernetes.internal.translate;
 
+import java.util.List;
+
 /** The names of the annotations and labels that Berth reads and writes. */
 public final class Keys {
+  static final String PREFIX = "berth.dev/";
+
   public static final String GANG = "berth.dev/gang";
   public static final String MIN_MEMBER = "berth.dev/min-member";
   public static final String QUEUE = "berth.dev/queue";
@@ -16,6 +20,21 @@ public final class Keys {
   /** On a pod, an annotation that asks for memory; on a node, a label that gives each card's. */
   public static final String GPU_MEMORY = "berth.dev/gpu-memory";
 
+  /** The annotations that a pod's author may write. */
+  public static final List<String> TERMS =
+      List.of(
+          GANG,
+          MIN_MEMBER,
+          QUEUE,
+          TENANT,
+          WITHIN,
+          NEAR,
+          ROLE,
+          ROLE_MIN,
+          RUNTIME,
+          GPU_SHARE,
+          GPU_MEMORY);
+
   /** A node label that gives its cards' model. */
   public static final String GPU_MODEL = "berth.dev/gpu-model";
 
@@ -27,6 +46,9 @@ public final class Keys {
 
   /** Written at binding: the UID of the pod that the record is for. No manifest can know it. */
   public static final String RECORD_UID = "berth.dev/placement-uid";
+
+  /** Written to a pending pod, to make kube-scheduler try it again. */
+  public static final String WAKE = "berth.dev/wake";
 
   /** The resource by which a pod opts in to HiveD. No node has any. */
   public static final String HIVED_ENABLE = "hivedscheduler.microsoft.com/pod-scheduling-enable";

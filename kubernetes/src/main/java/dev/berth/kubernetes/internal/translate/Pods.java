@@ -62,6 +62,7 @@ public final class Pods {
     Optional<HivedSpec> hived = HivedSpec.read(annotations, faults);
     Requests requests = new Requests(source, faults);
     Unsupported.check(spec, annotations, requests.effective(), faults);
+    OwnKeys.check(annotations, labels, faults);
     Claims claims = Claims.of(requests, annotations, hived, faults);
     Pod pod = pod(requests, claims, hived);
     Gang gang =

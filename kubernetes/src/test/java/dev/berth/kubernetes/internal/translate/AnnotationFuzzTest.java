@@ -23,7 +23,6 @@ import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import net.jqwik.api.Arbitraries;
 import net.jqwik.api.Arbitrary;
 import net.jqwik.api.Combinators;
@@ -51,6 +50,8 @@ class AnnotationFuzzTest {
           Keys.GPUS,
           Keys.RECORD,
           Keys.RECORD_UID,
+          Keys.GPU_MODEL,
+          Keys.WAKE,
           Keys.HIVED_SPEC,
           Keys.HIVED_CARDS,
           Keys.HIVED_OLD_CARDS,
@@ -157,8 +158,8 @@ class AnnotationFuzzTest {
   @Test
   void everyKeyOfAnAnnotation_isFuzzed() throws IllegalAccessException {
     for (Field key : Keys.class.getFields()) {
-      if (!Set.of(Keys.GPU_MODEL, Keys.HIVED_ENABLE).contains(key.get(null))) {
-        assertThat(KEYS).contains((String) key.get(null));
+      if (key.get(null) instanceof String name && !name.equals(Keys.HIVED_ENABLE)) {
+        assertThat(KEYS).contains(name);
       }
     }
   }

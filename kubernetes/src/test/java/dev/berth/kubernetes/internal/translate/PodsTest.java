@@ -185,6 +185,9 @@ class PodsTest {
     "berth.dev/gpu-share,50,BAD_ANNOTATION,such as 0.5",
     "berth.dev/gpu-share,0,BAD_ANNOTATION,above 0",
     "berth.dev/gpu-memory,8000,BAD_ANNOTATION,with its unit",
+    "berth.dev/withn,zone,BAD_ANNOTATION,did you mean \"within\"?",
+    "berth.dev/minMember,1,BAD_ANNOTATION,did you mean \"min-member\"?",
+    "berth.dev/colour,red,BAD_ANNOTATION,use one of gang",
     "gas-same-gpu,c,UNSUPPORTED,is not supported",
     "gas-allocate-xelink,true,UNSUPPORTED,is not supported",
     "gpu-fraction,0.5,UNSUPPORTED,use berth.dev/gpu-share"

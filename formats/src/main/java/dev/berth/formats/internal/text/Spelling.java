@@ -1,4 +1,4 @@
-package dev.berth.formats.internal.tree;
+package dev.berth.formats.internal.text;
 
 import com.google.common.base.Ascii;
 import java.util.Collection;
