@@ -99,6 +99,21 @@ class HoldingRoomTest {
   }
 
   @Test
+  void holdOnAGuestThatIsAlreadyLate_setsNoDeadlineInThePast() {
+    block();
+    cluster.submit(job("liar", "b", 1).runtime(minutes(1)));
+    cluster.finish("big");
+    cluster.at(8);
+    cluster.dispatcher.putBudget(DisruptionBudget.of("all", "default", Selector.any(), 0));
+    cluster.dispatcher.submit(gang("next", "a", 8, 1).submittedAt(Instant.EPOCH).build());
+
+    cluster.dispatcher.dispatch(cluster.now);
+
+    assertThat(cluster.state("next")).isEqualTo(GangStatus.State.RESERVING);
+    assertThat(cluster.dispatcher.nextDeadline()).isEmpty();
+  }
+
+  @Test
   void guestThatOverran_isNotLetOntoThatHoldAgain() {
     block();
     cluster.submit(job("liar", "b", 1).runtime(minutes(1)));

@@ -9,6 +9,7 @@ import dev.berth.queue.NodeTemplate;
 import dev.berth.queue.QueueUsage;
 import dev.berth.queue.Queues;
 import java.lang.management.ManagementFactory;
+import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -62,7 +63,6 @@ final class Soak {
     int stretch = Math.min(MAX_STRETCH, Math.max(1, events / 5));
     try (Readers readers = new Readers(counts)) {
       while (played < events) {
-
         boolean reconfigures = (played / stretch + 6) % 10 >= 4;
         SoakEvents deck = new SoakEvents(random, reconfigures, Math.max(100, stretch / 100));
         play(deck, Math.min(events, played + stretch), readers);
@@ -103,6 +103,7 @@ final class Soak {
     remember(turn);
     counts.add(host, turn);
     dispatches++;
+    assertThat(host.dispatcher().nextDeadline().orElse(Instant.MAX)).isAfter(host.now());
     if (!turn.actions(Action.Start.class).isEmpty()
         || !turn.actions(Action.Evict.class).isEmpty()) {
       GangInvariants.assertAllOrNothing(host, turn);

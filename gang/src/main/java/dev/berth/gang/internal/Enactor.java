@@ -144,8 +144,12 @@ final class Enactor {
     guest.backfilled = true;
     wait.backfilled().add(guest);
     Instant end = guest.expectedEnd().orElseThrow();
-    office.at(end, () -> guest.live + guest.leaving > 0, () -> office.changed = true);
-    office.at(end.plusMillis(1), () -> guest.live + guest.leaving > 0, () -> office.changed = true);
+    for (Instant due : List.of(end, end.plusMillis(1))) {
+      // This very dispatch sees to a guest that is already late.
+      if (due.isAfter(office.now)) {
+        office.at(due, () -> guest.live + guest.leaving > 0, () -> office.changed = true);
+      }
+    }
   }
 
   @SuppressWarnings("ReferenceEquality") // A later reservation may wait for the same pods.
