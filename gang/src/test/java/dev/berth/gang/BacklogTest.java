@@ -44,6 +44,18 @@ class BacklogTest {
   }
 
   @Test
+  void firstOfTwoLikeJobs_evictsAGangThatAlsoWaits() {
+    Rig rig = Rig.of(node("n", 8));
+    rig.run(gang("low", 2, 4).minMember(2)).end("low-1");
+    rig.run(Gang.builder("low").minMember(2).member(cards("too-large", 5)));
+
+    rig.run(lone(cards("first", 8)).priority(9), lone(cards("second", 8)).priority(9));
+
+    assertThat(rig.evicted()).containsExactly("low-0");
+    assertThat(rig.victimsLeave().started()).containsExactly("first");
+  }
+
+  @Test
   void jobsThatDifferInLabelsAlone_areTriedAsOne() {
     assertThat(searchesForOneFreedCard(200)).isEqualTo(searchesForOneFreedCard(5));
   }

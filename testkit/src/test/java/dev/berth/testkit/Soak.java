@@ -217,6 +217,10 @@ final class Soak {
     recent.forEach(happening -> report.add("recently: " + happening));
     report.add("cells: " + host.cells()).add("queues: " + host.tree());
     host.gangs().forEach(gang -> report.add("gang: " + gang));
-    return report.add("placements: " + host.dispatcher().snapshot().placements()).toString();
+    // A dispatcher that threw half way answers nothing more, so the host's books speak.
+    host.pods
+        .values()
+        .forEach(pod -> report.add("pod: " + pod.name() + " " + pod.phase + " " + pod.node));
+    return report.toString();
   }
 }

@@ -20,6 +20,7 @@ final class SoakCounts {
   static final List<String> EXPECTED =
       List.of(
           "event: restart",
+          "event: submit a twin",
           "event: new cells",
           "event: new queues",
           "event: new profile",

@@ -51,6 +51,7 @@ final class SoakEvents {
     add(750, (host, dice) -> SoakGangs.submission(gangs, host, dice));
     add(100, SoakGangs::rival);
     add(400, SoakGangs::guest);
+    add(150, SoakGangs::twin);
     add(20, (host, dice) -> budget(dice));
     add(3500, deck(HostEvents.confirmations(), random, size));
     add(1200, deck(HostEvents.departures(), random, size));

@@ -16,7 +16,7 @@ import java.util.List;
 import java.util.Random;
 import java.util.function.UnaryOperator;
 
-/** The submissions of a soak. Each gang gets names, labels and sizes never seen before. */
+/** The submissions of a soak. Each gang but a twin gets labels and sizes never seen before. */
 final class SoakGangs {
   private static final int MAX_WAITING = 3;
   private static final List<String> TIERS = List.of("gold", "gold", "plain");
@@ -66,6 +66,17 @@ final class SoakGangs {
     }
     Gang gang = novel(terms, host.newName(""), random);
     return HostEvent.always("submit a rival for a node", gang, h -> h.submit(gang));
+  }
+
+  /** A copy of a waiting gang, often of one not yet tried, so that they wait in one line. */
+  static HostEvent twin(Host host, Random random) {
+    List<String> waiting = waitingGangs(host);
+    if (waiting.isEmpty() || waiting.size() > 2 * MAX_WAITING) {
+      return SoakEvents.NOTHING;
+    }
+    String name = random.nextBoolean() ? waiting.get(waiting.size() - 1) : pick(waiting, random);
+    Gang gang = host.hosted(name).current();
+    return HostEvent.always("submit a twin", name, h -> h.submit(gang));
   }
 
   /** A small gang for a held node, whose run time ends before the holder expects to start. */

@@ -157,10 +157,11 @@ public final class Round {
         filing.setAside(job, e);
         outcome = Outcome.STARTED;
       }
+      // A disturbance may have emptied other lines, which then have no place in the order.
+      if (outcome == Outcome.STARTED && !line.jobs.isEmpty()) {
+        lines.add(line);
+      }
       if (outcome != Outcome.WAITS) {
-        if (!line.jobs.isEmpty()) {
-          lines.add(line);
-        }
         return outcome;
       }
     }
