@@ -1,7 +1,9 @@
 package dev.berth.gang.internal;
 
+import com.google.common.collect.Iterables;
 import dev.berth.core.internal.ledger.Holding;
 import dev.berth.core.internal.ledger.NodeState;
+import dev.berth.core.internal.search.Scope;
 import dev.berth.topology.Domain;
 import dev.berth.topology.internal.CellSteering;
 import dev.berth.topology.internal.Claimant;
@@ -16,7 +18,19 @@ import org.jspecify.annotations.Nullable;
 
 /** Lists the places in which a gang could go, in the order to try them. */
 final class Locality {
-  private record Candidate(Where where, int level, int members, int preferredMembers, long spare) {}
+  private record Candidate(Where where, int level, int members, int preferredMembers, long spare) {
+    List<String> nodes() {
+      return where.area().domain().nodes();
+    }
+
+    boolean ties(Candidate other) {
+      return level == other.level
+          && members == other.members
+          && preferredMembers == other.preferredMembers
+          && spare == other.spare
+          && where.claimant().equals(other.where.claimant());
+    }
+  }
 
   private final Workspace space;
   private final Ask ask;
@@ -46,7 +60,7 @@ final class Locality {
    */
   List<Where> places() {
     if (!isSettled()) {
-      return ranked(censuses(null));
+      return rankedNow();
     }
     return anchors.isEmpty()
         ? List.of(new Where(Level.Area.everywhere(), space.claimant(ask.job), true))
@@ -109,8 +123,19 @@ final class Locality {
     return ask.within.filter(space.levels::isPartOfNode);
   }
 
+  /** Ranks the places that may have room now. The scores choose among the first if they tie. */
+  List<Where> rankedNow() {
+    List<Candidate> candidates = candidates(censuses(null));
+    putBestScoredFirst(candidates);
+    return placesOf(candidates);
+  }
+
   /** Ranks the places that these counts leave possible. */
   List<Where> ranked(List<Census> censuses) {
+    return placesOf(candidates(censuses));
+  }
+
+  private List<Candidate> candidates(List<Census> censuses) {
     List<Candidate> candidates = new ArrayList<>();
     List<Level> levels = levels();
     for (Census census : censuses) {
@@ -129,8 +154,31 @@ final class Locality {
             .thenComparingInt(Candidate::level)
             .thenComparingInt(c -> -c.members())
             .thenComparingLong(Candidate::spare));
+    return candidates;
+  }
+
+  /** One search over all the tied domains finds the best node for the largest member. */
+  private void putBestScoredFirst(List<Candidate> candidates) {
+    List<Candidate> tied = candidates.stream().takeWhile(c -> c.ties(candidates.get(0))).toList();
+    if (tied.size() < 2) {
+      return;
+    }
+    Scope scope = Scope.of(tied.stream().flatMap(c -> c.nodes().stream()).toList());
+    Ask.Group largest = ask.largestFirst().get(0);
+    Holding best =
+        space.find(ask, largest, largest.seats().get(0), scope, tied.get(0).where().claimant());
+    if (best != null) {
+      moveToFront(candidates, Iterables.indexOf(tied, c -> c.nodes().contains(best.node())));
+    }
+  }
+
+  private static void moveToFront(List<Candidate> candidates, int index) {
+    Collections.rotate(candidates.subList(0, index + 1), 1);
+  }
+
+  private List<Where> placesOf(List<Candidate> candidates) {
     if (ask.needed < ask.members && !candidates.isEmpty()) {
-      startTight(candidates, levels);
+      startTight(candidates, levels());
     }
     return candidates.stream().flatMap(candidate -> byPart(candidate.where())).toList();
   }
@@ -147,13 +195,12 @@ final class Locality {
           .filter(c -> c.where().claimant().equals(outer.where().claimant()))
           .filter(c -> areaOf(around, firstNode(c)) == areaOf(around, firstNode(outer)))
           .max(Comparator.comparingInt(Candidate::members))
-          .ifPresent(
-              inner -> Collections.rotate(candidates.subList(0, candidates.indexOf(inner) + 1), 1));
+          .ifPresent(inner -> moveToFront(candidates, candidates.indexOf(inner)));
     }
   }
 
   private static String firstNode(Candidate candidate) {
-    return candidate.where().area().domain().nodes().get(0);
+    return candidate.nodes().get(0);
   }
 
   /** Returns the few widest places with room for the most members, whether or not for enough. */

@@ -164,7 +164,7 @@ final class Rehearsal {
     }
     Locality locality = new Locality(space, ask);
     Set<Domain> domains = new LinkedHashSet<>();
-    for (Where where : locality.ranked(locality.censuses(null))) {
+    for (Where where : locality.rankedNow()) {
       try (Transaction trial = ledger.begin()) {
         if (new GangSearch(space, ask, GangSearch.Limit.NONE).place(where) != null) {
           domains.add(where.area().domain());
