@@ -193,7 +193,7 @@ public abstract class Queue {
         return before.with(resource, quantity);
       } catch (IllegalArgumentException e) {
         throw new IllegalArgumentException(
-            "queue \"" + name + "\": " + field + " " + e.getMessage(), e);
+            "queue \"" + name + "\": " + field + ": " + e.getMessage(), e);
       }
     }
   }

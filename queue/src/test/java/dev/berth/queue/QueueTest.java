@@ -36,7 +36,7 @@ class QueueTest {
     assertThatThrownBy(() -> queue("a").max("cpu", "lots"))
         .hasMessageContainingAll("\"a\"", "max", "lots");
     assertThatThrownBy(() -> queue("a").max("nvidia.com/gpu", "2"))
-        .hasMessage("queue \"a\": max nvidia.com/gpu would not count cards; write gpu");
+        .hasMessage("queue \"a\": max: nvidia.com/gpu would not count cards; write gpu");
     assertThatThrownBy(() -> queue("a", 9).max("gpu", "8").build())
         .hasMessageContainingAll("gpu is 9", "max of 8");
     assertThatThrownBy(() -> Queues.of(queue("a").build(), queue("a").build()))

@@ -36,8 +36,16 @@ public final class QueueInvariants {
 
   private QueueInvariants() {}
 
-  /** Checks every action of a host's turn against its queues. */
+  /**
+   * Checks every action of a host's turn against its queues.
+   *
+   * @throws IllegalArgumentException if {@link Host#of} was given no queues
+   */
   public static void assertAll(Host host, Turn turn) {
+    if (host.queues().isEmpty()) {
+      throw new IllegalArgumentException(
+          "the host knows of no queues to check; give them to Host.of(builder, cells, queues)");
+    }
     QueueInvariants books = of(host.tree());
     for (Gang gang : turn.gangs.values()) {
       books.submitted(gang);

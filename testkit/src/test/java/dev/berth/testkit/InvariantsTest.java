@@ -10,9 +10,19 @@ import dev.berth.core.model.Pod;
 import dev.berth.core.model.PodAffinity;
 import dev.berth.core.model.Selector;
 import dev.berth.core.plugin.ClusterView;
+import dev.berth.gang.Dispatcher;
 import org.junit.jupiter.api.Test;
 
 class InvariantsTest {
+  @Test
+  void queueChecksOnAHostWithoutQueuesAreRefused() {
+    Host host = Host.of(Dispatcher::builder);
+    Turn turn = host.dispatch();
+    assertThatThrownBy(() -> QueueInvariants.assertAll(host, turn))
+        .isInstanceOf(IllegalArgumentException.class)
+        .hasMessageContaining("Host.of(builder, cells, queues)");
+  }
+
   @Test
   void overcommittingPlacementIsCaughtWithEveryRuleItBreaks() {
     Scheduler scheduler = Scheduler.builder().build();
