@@ -113,7 +113,8 @@ final class Enactor {
   }
 
   /** Takes the victims, then starts the job, or reserves its room if it must wait for anybody. */
-  void carryOut(Job job, Plan plan, boolean patient) {
+  void carryOut(Job job, Plan proposed, boolean patient) {
+    Plan plan = patient ? proposed : new Recalls(office, outbox).insteadOfEvictions(job, proposed);
     Set<String> countedOn = startsBehind(job, plan).keySet();
     for (Trial.Taken taken : plan.taken()) {
       Job victim = taken.victim().job();
@@ -125,6 +126,10 @@ final class Enactor {
         case DEMOTION -> new Recovery(office).demote(victim);
         case EXTRA, GANG ->
             evict(victim, taken.holdings(), taken.victim().kind() == Victim.Kind.GANG, job);
+        case RECALL -> {
+          evict(victim, taken.holdings(), false, job);
+          victim.running = victim.minimumMet();
+        }
         case BLOCKER -> {}
       }
     }

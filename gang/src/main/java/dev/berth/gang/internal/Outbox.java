@@ -62,10 +62,15 @@ final class Outbox {
     return start;
   }
 
+  boolean mayRecall(Job job) {
+    return recalls.count(job) < MAX_RECALLS;
+  }
+
   /** Takes back the starts among these holdings that the host has not seen, and names the pods. */
   Set<String> recall(Job job, List<Holding> holdings) {
     Set<String> recalled = new LinkedHashSet<>();
-    if (recalls.add(job, 1) < MAX_RECALLS) {
+    if (mayRecall(job)) {
+      recalls.add(job);
       for (Holding holding : holdings) {
         Map<String, Holding> start = startsByPod.remove(holding.name());
         if (start != null) {

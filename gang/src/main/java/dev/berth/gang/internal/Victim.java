@@ -20,7 +20,8 @@ record Victim(Job job, Kind kind, Claim claim, @Nullable Holding pod, Cost cost)
   List<Holding> holdings(Ledger ledger) {
     return switch (kind) {
       case RESERVATION -> ledger.reservationsOf(job);
-      case GANG, DEMOTION -> job.holdings(ledger, state -> state != Placement.State.TERMINATING);
+      case GANG, RECALL, DEMOTION ->
+          job.holdings(ledger, state -> state != Placement.State.TERMINATING);
       case EXTRA, BLOCKER -> Stream.ofNullable(ledger.holding(requireNonNull(pod).name())).toList();
     };
   }
@@ -29,6 +30,8 @@ record Victim(Job job, Kind kind, Claim claim, @Nullable Holding pod, Cost cost)
     RESERVATION,
     EXTRA,
     GANG,
+    /** Its starts of this dispatch are taken back. Only {@link Recalls} makes one. */
+    RECALL,
     /** The job loses its guarantee and runs on. */
     DEMOTION,
     /** A pod that a patient reservation waits for. */
