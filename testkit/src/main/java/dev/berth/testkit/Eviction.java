@@ -73,7 +73,8 @@ record Eviction(Host host, Turn turn, Action.Evict action) {
     require(
         !turn.guaranteed.contains(action.gang())
             || victim().tenant().equals(preemptor().tenant())
-            || (owner && (takesBeyondSku() || mayHaveBeenDemoted())),
+            || (owner && takesBeyondSku())
+            || mayHaveBeenDemoted(),
         () -> action + " crosses a tenant's border");
     require(
         owner
