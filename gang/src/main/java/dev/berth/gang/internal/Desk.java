@@ -81,6 +81,10 @@ public final class Desk {
       return;
     }
     office.touch(job);
+    if (!stays && !seat.leaving) {
+      // The room that its gang holds may lie in another domain or chain.
+      office.cancelReservation(job);
+    }
     if (earlier != null) {
       office.freed(earlier);
     }
@@ -188,6 +192,8 @@ public final class Desk {
     seat.evictedFor = null;
     seat.leaving = false;
     seat.stuck = false;
+    // Its gang may have chosen another domain or chain while it was leaving.
+    office.cancelReservation(job);
     job.sparedUntil = office.now.plus(office.settings.evictionRetry());
     office.at(
         job.sparedUntil, () -> job.equals(office.jobs.get(job.name())), office::everythingChanged);
@@ -246,8 +252,22 @@ public final class Desk {
   public void putNode(Node node) {
     NodeState before = ledger.node(node.name());
     if (before == null || !before.known() || !before.node().equals(node)) {
+      if (before != null) {
+        cancelWhereDomainChanges(before, node);
+      }
       cancelled(facts.putNode(node));
       office.everythingChanged();
+    }
+  }
+
+  private void cancelWhereDomainChanges(NodeState before, Node node) {
+    for (Holding holding : before.holdings()) {
+      if (holding.owner() instanceof Job job && job.terms.within().isPresent()) {
+        String level = job.terms.within().get();
+        if (!Objects.equals(before.node().labels().get(level), node.labels().get(level))) {
+          office.cancelReservation(job);
+        }
+      }
     }
   }
 
