@@ -18,4 +18,10 @@ module dev.berth.core {
       dev.berth.topology,
       dev.berth.gang,
       dev.berth.queue;
+  exports dev.berth.core.internal.text to
+      dev.berth.topology,
+      dev.berth.gang,
+      dev.berth.queue,
+      dev.berth.formats,
+      dev.berth.kubernetes;
 }

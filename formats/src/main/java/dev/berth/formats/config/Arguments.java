@@ -1,7 +1,7 @@
 package dev.berth.formats.config;
 
 import com.google.common.collect.ImmutableMap;
-import dev.berth.formats.internal.text.Spelling;
+import dev.berth.core.internal.text.Spelling;
 import java.util.AbstractMap;
 import java.util.Map;
 import java.util.Set;

@@ -1,7 +1,7 @@
 package dev.berth.formats.trace;
 
 import com.google.common.collect.Maps;
-import dev.berth.formats.internal.text.Spelling;
+import dev.berth.core.internal.text.Spelling;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;

@@ -1,9 +1,9 @@
 package dev.berth.formats.internal.scenario;
 
 import com.google.common.base.Ascii;
+import dev.berth.core.internal.text.Spelling;
 import dev.berth.core.model.Resource;
 import dev.berth.core.model.Resources;
-import dev.berth.formats.internal.text.Spelling;
 import dev.berth.formats.internal.tree.Value;
 import java.util.List;
 import java.util.Set;

@@ -2,9 +2,9 @@ package dev.berth.formats.internal.scenario;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.berth.core.internal.text.Spelling;
 import dev.berth.core.model.Node;
 import dev.berth.core.model.Resources;
-import dev.berth.formats.internal.text.Spelling;
 import dev.berth.formats.internal.tree.Documents;
 import dev.berth.formats.internal.tree.Value;
 import dev.berth.topology.CardLayout;

@@ -1,7 +1,7 @@
 package dev.berth.formats.internal.scenario;
 
+import dev.berth.core.internal.text.Spelling;
 import dev.berth.formats.InputException;
-import dev.berth.formats.internal.text.Spelling;
 import dev.berth.formats.internal.tree.Value;
 import java.util.Collection;
 

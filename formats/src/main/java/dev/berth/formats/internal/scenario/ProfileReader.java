@@ -1,10 +1,10 @@
 package dev.berth.formats.internal.scenario;
 
 import com.google.common.collect.Sets;
+import dev.berth.core.internal.text.Spelling;
 import dev.berth.core.plugin.Profile;
 import dev.berth.core.plugin.Score;
 import dev.berth.core.plugin.WeightedScore;
-import dev.berth.formats.internal.text.Spelling;
 import dev.berth.formats.internal.tree.Value;
 import dev.berth.scoring.Scores;
 import java.util.List;

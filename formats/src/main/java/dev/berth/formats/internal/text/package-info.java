@@ -1,4 +1,4 @@
-/** Spellings that several formats share. */
+/** How several formats write times and CSV cells. */
 @NullMarked
 package dev.berth.formats.internal.text;
 

@@ -3,8 +3,8 @@ package dev.berth.kubernetes.internal.dump;
 import static com.google.common.base.Strings.nullToEmpty;
 
 import com.google.common.base.Ascii;
-import com.google.common.base.CharMatcher;
 import com.google.common.base.Throwables;
+import dev.berth.core.internal.text.Spelling;
 import dev.berth.formats.InputException;
 import java.io.IOException;
 import java.nio.charset.CharacterCodingException;
@@ -12,7 +12,6 @@ import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.text.Normalizer;
 import java.util.HashSet;
 import java.util.Optional;
 import java.util.Set;
@@ -243,23 +242,12 @@ final class ItemReader {
     if (kind.isEmpty()) {
       throw item.error("kind", "is missing; say what this is, such as Node, Pod or Job");
     }
-    if (!KINDS.contains(kind)) {
-      checkSpelling(item);
+    // Other kinds are passed over, so a misspelt node or pod would vanish without a word.
+    String meant = Spelling.sameLetters(kind, KINDS).orElse(kind);
+    if (!meant.equals(kind)) {
+      throw item.error("kind", "is \"" + Ascii.truncate(kind, 40, "...") + "\"; write " + meant);
     }
     consumer.accept(item);
-  }
-
-  /** Other kinds are passed over, so a misspelt node or pod would vanish without a word. */
-  private static void checkSpelling(Item item) {
-    String letters =
-        CharMatcher.forPredicate(Character::isLetterOrDigit)
-            .retainFrom(Normalizer.normalize(item.kind(), Normalizer.Form.NFKC));
-    for (String known : KINDS) {
-      if (Ascii.equalsIgnoreCase(known, letters)) {
-        throw item.error(
-            "kind", "is \"" + Ascii.truncate(item.kind(), 40, "...") + "\"; write " + known);
-      }
-    }
   }
 
   private void put(ObjectNode parent, String parentKey, String key) {

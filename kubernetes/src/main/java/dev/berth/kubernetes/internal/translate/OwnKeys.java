@@ -1,6 +1,6 @@
 package dev.berth.kubernetes.internal.translate;
 
-import dev.berth.formats.internal.text.Spelling;
+import dev.berth.core.internal.text.Spelling;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;

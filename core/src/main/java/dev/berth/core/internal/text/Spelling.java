@@ -1,6 +1,8 @@
-package dev.berth.formats.internal.text;
+package dev.berth.core.internal.text;
 
 import com.google.common.base.Ascii;
+import com.google.common.base.CharMatcher;
+import java.text.Normalizer;
 import java.util.Collection;
 import java.util.Optional;
 
@@ -25,7 +27,7 @@ public final class Spelling {
         : "check the spelling";
   }
 
-  /** Returns the first of the nearest choices, if it is near enough to be a slip. */
+  /** Returns the first of the nearest choices, if it is near enough to be a typo. */
   public static Optional<String> closest(String word, Collection<String> choices) {
     if (word.length() > MAX_LENGTH) {
       return Optional.empty();
@@ -44,6 +46,17 @@ public final class Spelling {
       }
     }
     return Optional.ofNullable(best);
+  }
+
+  /**
+   * Returns the choice that differs from the word only in case, width or punctuation. Use this
+   * where other words are valid too, so that a near one, as "Mode" is to "Node", is no mistake.
+   */
+  public static Optional<String> sameLetters(String word, Collection<String> choices) {
+    String letters =
+        CharMatcher.forPredicate(Character::isLetterOrDigit)
+            .retainFrom(Normalizer.normalize(word, Normalizer.Form.NFKC));
+    return choices.stream().filter(choice -> Ascii.equalsIgnoreCase(choice, letters)).findFirst();
   }
 
   /** Counts insertions, deletions, changes and swaps of neighbours. */
