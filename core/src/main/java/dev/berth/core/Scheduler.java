@@ -8,11 +8,11 @@ import dev.berth.core.decision.Decision;
 import dev.berth.core.decision.Explanation;
 import dev.berth.core.decision.NodeVerdict;
 import dev.berth.core.decision.Placed;
-import dev.berth.core.internal.ledger.Holding;
+import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.Transaction;
 import dev.berth.core.internal.search.Engine;
-import dev.berth.core.internal.search.Facts;
+import dev.berth.core.internal.search.FactApplier;
 import dev.berth.core.internal.search.Scope;
 import dev.berth.core.model.GpuSet;
 import dev.berth.core.model.Node;
@@ -51,13 +51,13 @@ public final class Scheduler {
   private final Object lock = new Object();
   private final Engine engine;
   private final Ledger ledger;
-  private final Facts facts;
+  private final FactApplier facts;
   private boolean busy;
 
   private Scheduler(Profile profile) {
     engine = new Engine(profile);
     ledger = engine.ledger();
-    facts = new Facts(ledger);
+    facts = new FactApplier(ledger);
   }
 
   /**
@@ -179,7 +179,7 @@ public final class Scheduler {
 
   /** Returns what a pod holds now, in constant time. */
   public Optional<Placement> placement(String pod) {
-    return call(() -> Optional.ofNullable(ledger.holding(pod)));
+    return call(() -> Optional.ofNullable(ledger.allocation(pod)));
   }
 
   /** Returns an immutable view for any thread. After a change it copies one reference a node. */
@@ -217,24 +217,24 @@ public final class Scheduler {
     }
   }
 
-  private Placement bound(Holding reported) {
-    Holding earlier = ledger.holding(reported.name());
+  private Placement bound(Allocation reported) {
+    Allocation earlier = ledger.allocation(reported.name());
     boolean leaving =
         earlier != null
             && earlier.state() == Placement.State.TERMINATING
             && earlier.node().equals(reported.node());
     facts.bind(leaving ? reported.in(Placement.State.TERMINATING) : reported);
-    return requireNonNull(ledger.holding(reported.name()));
+    return requireNonNull(ledger.allocation(reported.name()));
   }
 
   private Decision place(Pod pod, Scope scope, boolean submitted) {
-    if (ledger.holding(pod.name()) != null) {
+    if (ledger.allocation(pod.name()) != null) {
       return decide(pod, scope);
     }
     if (submitted) {
       engine.submitted(pod);
     }
-    Holding found = engine.find(pod, scope, null);
+    Allocation found = engine.find(pod, scope, null);
     if (found == null) {
       return engine.refusal(pod, scope, null);
     }
@@ -243,7 +243,7 @@ public final class Scheduler {
   }
 
   private Decision decide(Pod pod, Scope scope) {
-    Holding held = ledger.holding(pod.name());
+    Allocation held = ledger.allocation(pod.name());
     if (held != null) {
       checkArgument(
           held.pod().equals(pod),
@@ -252,7 +252,7 @@ public final class Scheduler {
           held.node());
       return new Placed(held);
     }
-    Holding found = engine.find(pod, scope, null);
+    Allocation found = engine.find(pod, scope, null);
     return found == null ? engine.refusal(pod, scope, null) : new Placed(found);
   }
 
@@ -268,7 +268,7 @@ public final class Scheduler {
   }
 
   private boolean advance(String pod, Placement.State state) {
-    Holding held = ledger.holding(pod);
+    Allocation held = ledger.allocation(pod);
     if (held != null && held.state().compareTo(state) < 0) {
       ledger.put(held.in(state));
     }

@@ -268,7 +268,7 @@ public final class Dispatcher {
 
   /** Returns what a pod holds now, in constant time. */
   public Optional<Placement> placement(String pod) {
-    return office.call(() -> Optional.ofNullable(office.ledger().holding(pod)));
+    return office.call(() -> Optional.ofNullable(office.ledger().allocation(pod)));
   }
 
   /** Returns the present record of a pod that has been started. */

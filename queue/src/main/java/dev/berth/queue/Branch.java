@@ -35,7 +35,9 @@ final class Branch {
   /** For a leaf: what its evictable pods hold, by their gang's priority. */
   final NavigableMap<Integer, Tally> byPriority = new TreeMap<>();
 
-  /** Every holding; those that are not terminating; and of these, those that are not reserved. */
+  /**
+   * Every allocation; those that are not terminating; and of these, those that are not reserved.
+   */
   final Tally used = new Tally();
 
   final Tally staying = new Tally();

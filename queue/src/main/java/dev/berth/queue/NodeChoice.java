@@ -104,8 +104,8 @@ final class NodeChoice {
   }
 
   private long livePodsOn(Copy copy) {
-    return requireNonNull(ledger.node(copy.node().name())).holdings().stream()
-        .filter(holding -> Job.isLive(holding.state()))
+    return requireNonNull(ledger.node(copy.node().name())).allocations().stream()
+        .filter(allocation -> Job.isLive(allocation.state()))
         .count();
   }
 

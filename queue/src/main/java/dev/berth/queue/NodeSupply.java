@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.NodeState;
-import dev.berth.core.internal.search.Facts;
+import dev.berth.core.internal.search.FactApplier;
 import dev.berth.core.model.Node;
 import dev.berth.core.model.Pod;
 import java.util.ArrayList;
@@ -86,7 +86,7 @@ final class NodeSupply {
     for (int i = 0; i < template.daemons().size(); i++) {
       Pod daemon =
           template.daemons().get(i).withName(name + "/daemon/" + i).withKind(Pod.Kind.DAEMON);
-      ledger.put(new Facts(ledger).reported(daemon, name, null));
+      ledger.put(new FactApplier(ledger).reported(daemon, name, null));
     }
   }
 }

@@ -1,6 +1,6 @@
 package dev.berth.queue;
 
-import dev.berth.core.internal.ledger.Holding;
+import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.model.Placement;
 import dev.berth.core.model.Resource;
 import dev.berth.core.model.Resources;
@@ -55,7 +55,7 @@ record Promise(Branch queue, Resources amounts, List<Resource> names) {
    *
    * @param stillBooked what is to go and is on the books yet
    */
-  boolean holdsWithout(Holding pod, Resources stillBooked) {
+  boolean holdsWithout(Allocation pod, Resources stillBooked) {
     Resources cost = Ask.cost(pod);
     // Room that is only promised does not make up for a pod that runs.
     Tally usage = pod.state() == Placement.State.RESERVED ? queue.staying : queue.live;

@@ -3,7 +3,7 @@ package dev.berth.queue;
 import static com.google.common.base.Preconditions.checkArgument;
 import static java.util.Objects.requireNonNull;
 
-import dev.berth.core.internal.ledger.Holding;
+import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.Transaction;
 import dev.berth.core.model.Node;
@@ -190,8 +190,8 @@ final class Proposer {
   }
 
   private boolean started(String pod) {
-    Holding holding = ledger.holding(pod);
-    return holding != null && Job.isLive(holding.state());
+    Allocation allocation = ledger.allocation(pod);
+    return allocation != null && Job.isLive(allocation.state());
   }
 
   private boolean isLeftOut(Job job) {

@@ -1,6 +1,6 @@
 package dev.berth.queue;
 
-import dev.berth.core.internal.ledger.Holding;
+import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.model.Node;
 import dev.berth.core.model.Pod;
@@ -34,7 +34,7 @@ final class Prospects {
     String level = terms.within().orElse("");
     boolean tiedToItsNode =
         (level.equals(Domain.NODE) || level.equals(Node.HOSTNAME))
-            && !job.holdings(ledger, Job::isLive).isEmpty();
+            && !job.allocations(ledger, Job::isLive).isEmpty();
     return !job.guaranteed()
         && terms.cardType().isEmpty()
         && terms.allowedNodes().isEmpty()
@@ -64,7 +64,7 @@ final class Prospects {
 
   private Stream<Pod> everyPod() {
     return Stream.concat(
-        ledger.nodes().stream().flatMap(node -> node.holdings().stream()).map(Holding::pod),
+        ledger.nodes().stream().flatMap(node -> node.allocations().stream()).map(Allocation::pod),
         waiting.stream().flatMap(job -> job.pending(ledger).stream()).map(Seat::pod));
   }
 

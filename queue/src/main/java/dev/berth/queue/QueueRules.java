@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Lists;
 import dev.berth.core.decision.Reason;
-import dev.berth.core.internal.ledger.Holding;
+import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resources;
 import dev.berth.gang.internal.Ask;
@@ -138,7 +138,7 @@ final class QueueRules implements SharingRules {
 
   /** A trial may have booked some of the members that are wanted. */
   private Resources heldBy(Job job) {
-    return costOf(job.holdings(office().ledger(), Job::isLive));
+    return costOf(job.allocations(office().ledger(), Job::isLive));
   }
 
   @Override
@@ -148,24 +148,24 @@ final class QueueRules implements SharingRules {
   }
 
   @Override
-  public boolean mayLose(Job preemptor, Resources wanted, List<Holding> holdings) {
-    return guaranteesHold(tree.leaf(preemptor), holdings, costOf(holdings));
+  public boolean mayLose(Job preemptor, Resources wanted, List<Allocation> allocations) {
+    return guaranteesHold(tree.leaf(preemptor), allocations, costOf(allocations));
   }
 
   @Override
-  public boolean mayHaveLost(Job preemptor, Resources wanted, Supplier<List<Holding>> taken) {
+  public boolean mayHaveLost(Job preemptor, Resources wanted, Supplier<List<Allocation>> taken) {
     Branch taker = tree.leaf(preemptor);
     if (!taker.promised) {
       return true;
     }
-    List<Holding> victims = taken.get();
+    List<Allocation> victims = taken.get();
     return guaranteesHold(taker, victims, Resources.none())
         && (entitled(taker, victims, wanted, Resources.none())
             || entitled(taker, victims, wanted, heldBy(preemptor)));
   }
 
   @Override
-  public boolean approves(Job preemptor, List<Holding> placed, List<Holding> taken) {
+  public boolean approves(Job preemptor, List<Allocation> placed, List<Allocation> taken) {
     Branch taker = tree.leaf(preemptor);
     Resources cost = costOf(placed);
     return guaranteesHold(taker, taken, Resources.none()) && entitled(taker, taken, cost, cost);
@@ -180,8 +180,8 @@ final class QueueRules implements SharingRules {
         && Reclaim.isOnGiversSide(tree.leaf(lane), taker, giver);
   }
 
-  private boolean guaranteesHold(Branch taker, List<Holding> victims, Resources stillBooked) {
-    for (Holding victim : victims) {
+  private boolean guaranteesHold(Branch taker, List<Allocation> victims, Resources stillBooked) {
+    for (Allocation victim : victims) {
       Branch giver = leafOf(victim);
       if (!giver.equals(taker) && !Reclaim.canSpare(taker, giver, victim, stillBooked)) {
         return false;
@@ -191,8 +191,8 @@ final class QueueRules implements SharingRules {
   }
 
   private boolean entitled(
-      Branch taker, List<Holding> victims, Resources cost, Resources discount) {
-    for (Holding victim : victims) {
+      Branch taker, List<Allocation> victims, Resources cost, Resources discount) {
+    for (Allocation victim : victims) {
       Branch giver = leafOf(victim);
       if (!giver.equals(taker) && !Reclaim.entitled(taker, giver, cost, discount)) {
         return false;
@@ -201,12 +201,12 @@ final class QueueRules implements SharingRules {
     return true;
   }
 
-  private Branch leafOf(Holding holding) {
-    return tree.leaf((Job) requireNonNull(holding.owner()));
+  private Branch leafOf(Allocation allocation) {
+    return tree.leaf((Job) requireNonNull(allocation.owner()));
   }
 
-  private static Resources costOf(List<Holding> holdings) {
-    return holdings.stream().map(Ask::cost).reduce(Resources::plus).orElse(Resources.none());
+  private static Resources costOf(List<Allocation> allocations) {
+    return allocations.stream().map(Ask::cost).reduce(Resources::plus).orElse(Resources.none());
   }
 
   @Override

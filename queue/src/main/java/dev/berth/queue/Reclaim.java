@@ -1,6 +1,6 @@
 package dev.berth.queue;
 
-import dev.berth.core.internal.ledger.Holding;
+import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.model.Resources;
 import java.util.function.Predicate;
 
@@ -35,7 +35,7 @@ final class Reclaim {
   }
 
   /** Whether the giver keeps its guarantees without a pod, and all else that is still to go. */
-  static boolean canSpare(Branch taker, Branch giver, Holding pod, Resources stillBooked) {
+  static boolean canSpare(Branch taker, Branch giver, Allocation pod, Resources stillBooked) {
     for (int depth = fork(taker, giver); depth < giver.path.size(); depth++) {
       if (!giver.path.get(depth).holdsWithout(pod, stillBooked)) {
         return false;

@@ -2,7 +2,7 @@ package dev.berth.queue;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.berth.core.internal.ledger.Holding;
+import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.Transaction;
 import dev.berth.core.model.Gpu;
@@ -47,7 +47,7 @@ final class Rehearsal {
   List<String> unstarted(Job job) {
     return Stream.concat(
             job.pending(ledger).stream().map(Seat::name),
-            ledger.reservationsOf(job).stream().map(Holding::name))
+            ledger.reservationsOf(job).stream().map(Allocation::name))
         .toList();
   }
 
@@ -70,7 +70,7 @@ final class Rehearsal {
   }
 
   /** Books a job's minimum, in place of any room that it holds, or else one more extra. */
-  List<Holding> place(Job job, GangSearch.Limit limit) {
+  List<Allocation> place(Job job, GangSearch.Limit limit) {
     return place(job, limit, UnaryOperator.identity());
   }
 
@@ -98,7 +98,10 @@ final class Rehearsal {
     try (Transaction attempt = ledger.begin()) {
       boolean starts =
           !place(job, rules::overLimit, Ask::acrossChains).isEmpty()
-              && job.holdings(ledger, Job::isLive).stream().flatMap(this::models).distinct().count()
+              && job.allocations(ledger, Job::isLive).stream()
+                      .flatMap(this::models)
+                      .distinct()
+                      .count()
                   == 1;
       if (starts) {
         attempt.commit();
@@ -107,17 +110,17 @@ final class Rehearsal {
     }
   }
 
-  private Stream<String> models(Holding holding) {
-    return requireNonNull(ledger.node(holding.node())).node().gpus().stream()
-        .filter(gpu -> holding.gpus().contains(gpu.index()))
+  private Stream<String> models(Allocation allocation) {
+    return requireNonNull(ledger.node(allocation.node())).node().gpus().stream()
+        .filter(gpu -> allocation.gpus().contains(gpu.index()))
         .map(Gpu::model);
   }
 
-  private List<Holding> place(Job job, GangSearch.Limit limit, UnaryOperator<Ask> eased) {
+  private List<Allocation> place(Job job, GangSearch.Limit limit, UnaryOperator<Ask> eased) {
     try (Transaction attempt = ledger.begin()) {
       ledger.cancelReservations(job);
       List<Seat> seats = job.pending(ledger);
-      List<Holding> placed =
+      List<Allocation> placed =
           seats.isEmpty()
               ? null
               : new GangSearch(office.space(), eased.apply(Ask.of(job, seats)), limit).place();

@@ -3,8 +3,8 @@ package dev.berth.queue;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Lists;
-import dev.berth.core.internal.ledger.Account;
-import dev.berth.core.internal.ledger.Holding;
+import dev.berth.core.internal.ledger.Allocation;
+import dev.berth.core.internal.ledger.LedgerListener;
 import dev.berth.core.internal.ledger.NodeState;
 import dev.berth.core.model.Placement;
 import dev.berth.core.model.Resource;
@@ -20,10 +20,10 @@ import java.util.Map;
 import java.util.stream.Stream;
 
 /**
- * The configured queues as an account of the ledger. The root and each parent have one more leaf,
+ * The configured queues as a listener of the ledger. The root and each parent have one more leaf,
  * without a guarantee, for pods whose queue is not there; the root's serves gangs that name none.
  */
-final class Tree implements Account {
+final class Tree implements LedgerListener {
   private static final Queue UNLIMITED = Queue.builder("-").build();
 
   final Branch root = new Branch("", UNLIMITED, -1);
@@ -132,24 +132,24 @@ final class Tree implements Account {
   }
 
   @Override
-  public void added(Holding holding, NodeState node) {
-    book(holding, 1);
+  public void added(Allocation allocation, NodeState node) {
+    book(allocation, 1);
   }
 
   @Override
-  public void removed(Holding holding, NodeState node) {
-    book(holding, -1);
+  public void removed(Allocation allocation, NodeState node) {
+    book(allocation, -1);
   }
 
-  private void book(Holding holding, int sign) {
-    boolean permanent = holding.pod().kind().permanent();
-    if (!(holding.owner() instanceof Job job) || (permanent && job.terms().queue().isEmpty())) {
+  private void book(Allocation allocation, int sign) {
+    boolean permanent = allocation.pod().kind().permanent();
+    if (!(allocation.owner() instanceof Job job) || (permanent && job.terms().queue().isEmpty())) {
       return;
     }
     Branch leaf = leaf(job);
-    Resources cost = Ask.cost(holding);
-    charge(leaf, cost, holding.state(), sign);
-    if (!permanent && holding.state() != Placement.State.TERMINATING) {
+    Resources cost = Ask.cost(allocation);
+    charge(leaf, cost, allocation.state(), sign);
+    if (!permanent && allocation.state() != Placement.State.TERMINATING) {
       for (Promise promise : leaf.path) {
         promise.queue().uncovered += promise.concerns(cost) ? 0 : sign;
       }

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Comparators;
 import dev.berth.core.decision.Reason;
-import dev.berth.core.internal.ledger.Holding;
+import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.Transaction;
 import dev.berth.core.model.GpuClaim;
@@ -46,7 +46,7 @@ final class Admission {
 
   @Nullable Plan freePlan(Ask ask) {
     try (Transaction trial = ledger.begin()) {
-      List<Holding> placed = search(ask).place();
+      List<Allocation> placed = search(ask).place();
       trial.rollback();
       return placed == null ? null : Plan.of(placed, List.of());
     }
@@ -93,14 +93,14 @@ final class Admission {
       return null;
     }
     try (Transaction trial = ledger.begin()) {
-      List<Holding> held =
+      List<Allocation> held =
           lenders.stream().flatMap(holder -> ledger.cancelReservations(holder).stream()).toList();
-      List<Holding> placed = search(ask).place();
-      for (Holding holding : placed == null ? List.<Holding>of() : held) {
-        if (!office.space.quotas.canBook(holding)) {
+      List<Allocation> placed = search(ask).place();
+      for (Allocation allocation : placed == null ? List.<Allocation>of() : held) {
+        if (!office.space.quotas.canBook(allocation)) {
           return null;
         }
-        ledger.add(holding);
+        ledger.add(allocation);
       }
       trial.rollback();
       return placed == null
@@ -112,8 +112,8 @@ final class Admission {
   /**
    * The lenders that share a node with the placement; if none does, it was a limit that they share.
    */
-  private List<Job> inTheWayOf(List<Holding> placed, List<Job> lenders) {
-    Set<String> nodes = placed.stream().map(Holding::node).collect(Collectors.toSet());
+  private List<Job> inTheWayOf(List<Allocation> placed, List<Job> lenders) {
+    Set<String> nodes = placed.stream().map(Allocation::node).collect(Collectors.toSet());
     List<Job> sharing =
         lenders.stream()
             .filter(
@@ -131,8 +131,10 @@ final class Admission {
     }
     List<Job> inTheWay = new ArrayList<>(wait.backfilled());
     for (String pod : wait.awaited()) {
-      Holding holding = ledger.holding(pod);
-      if (holding != null && Job.isLive(holding.state()) && holding.owner() instanceof Job job) {
+      Allocation allocation = ledger.allocation(pod);
+      if (allocation != null
+          && Job.isLive(allocation.state())
+          && allocation.owner() instanceof Job job) {
         inTheWay.add(job);
       }
     }
@@ -147,11 +149,11 @@ final class Admission {
   }
 
   /** A quick no: a card that it is to have whole is still in use. */
-  private boolean waitsForWholeCards(Holding reserved) {
+  private boolean waitsForWholeCards(Allocation reserved) {
     List<GpuClaim> claims = reserved.pod().gpuClaims();
     long whole = claims.size() == 1 && claims.get(0).isWhole() ? reserved.gpus().bits() : 0;
     return whole != 0
-        && requireNonNull(ledger.node(reserved.node())).holdings().stream()
+        && requireNonNull(ledger.node(reserved.node())).allocations().stream()
             .anyMatch(
                 other ->
                     other.state() != Placement.State.RESERVED
@@ -164,17 +166,17 @@ final class Admission {
       return false;
     }
     try (Transaction trial = ledger.begin()) {
-      List<Holding> reserved = ledger.cancelReservations(job);
+      List<Allocation> reserved = ledger.cancelReservations(job);
       office.reserving.stream()
           .filter(Job::outwaitsRunningPods)
           .forEach(ledger::cancelReservations);
-      for (Holding member : reserved) {
+      for (Allocation member : reserved) {
         // The plans of other reservers left room for this one.
-        requireNonNull(ledger.node(member.node())).holdings().stream()
+        requireNonNull(ledger.node(member.node())).allocations().stream()
             .filter(
-                holding ->
-                    holding.state() == Placement.State.RESERVED && !job.outwaitsRunningPods())
-            .forEach(holding -> ledger.remove(holding.name()));
+                allocation ->
+                    allocation.state() == Placement.State.RESERVED && !job.outwaitsRunningPods())
+            .forEach(allocation -> ledger.remove(allocation.name()));
       }
       boolean fits = office.withinLimit(job, reserved) && office.rebook(reserved);
       trial.rollback();

@@ -3,10 +3,10 @@ package dev.berth.gang.internal;
 import com.google.common.collect.ImmutableSet;
 import com.google.common.collect.Iterables;
 import com.google.common.primitives.Ints;
-import dev.berth.core.internal.ledger.Holding;
+import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.search.Engine;
-import dev.berth.core.internal.search.Needs;
+import dev.berth.core.internal.search.NodeFit;
 import dev.berth.core.model.GpuClaim;
 import dev.berth.core.model.Pod;
 import dev.berth.core.model.PodAffinity;
@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 /** Members to place at once: any {@link #needed} of them, with enough of each role. */
 public final class Ask {
   /** Interchangeable members. */
-  record Group(List<Seat> seats, Needs needs) {
+  record Group(List<Seat> seats, NodeFit needs) {
     Pod pod() {
       return seats.get(0).pod();
     }
@@ -72,7 +72,7 @@ public final class Ask {
     members = seats.size();
     allowedNodes = ImmutableSet.copyOf(job.terms.allowedNodes());
     Twins.among(seats)
-        .forEach(alike -> groups.add(new Group(alike, new Needs(alike.get(0).pod()))));
+        .forEach(alike -> groups.add(new Group(alike, new NodeFit(alike.get(0).pod()))));
     long forRoles = 0;
     for (String role : job.terms.roleMinimums().keySet()) {
       if (job.missing(role) > 0) {
@@ -192,11 +192,11 @@ public final class Ask {
     return sum;
   }
 
-  /** What a holding counts for against a limit. */
-  public static Resources cost(Holding holding) {
-    Resources requests = holding.pod().requests();
-    return holding.gpuCost() == requests.get(Resource.GPU)
+  /** What an allocation counts for against a limit. */
+  public static Resources cost(Allocation allocation) {
+    Resources requests = allocation.pod().requests();
+    return allocation.gpuCost() == requests.get(Resource.GPU)
         ? requests
-        : requests.with(Resource.GPU, holding.gpuCost());
+        : requests.with(Resource.GPU, allocation.gpuCost());
   }
 }

@@ -3,14 +3,14 @@ package dev.berth.gang.internal;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.HashMultiset;
-import dev.berth.core.internal.ledger.Holding;
+import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.NodeState;
 import dev.berth.core.internal.ledger.Transaction;
 import dev.berth.core.internal.search.Scope;
 import dev.berth.core.model.PodAffinity;
 import dev.berth.core.model.Resource;
 import dev.berth.core.model.Resources;
-import dev.berth.topology.internal.Claimant;
+import dev.berth.topology.internal.CellRequest;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -36,7 +36,7 @@ final class Backtracking {
   private final Where where;
   private final List<Ask.Group> groups;
   private final Progress progress;
-  private final List<Holding> placed = new ArrayList<>();
+  private final List<Allocation> placed = new ArrayList<>();
 
   /** By group, the nodes that had room for one member at the start. */
   private final List<List<String>> nodes = new ArrayList<>();
@@ -64,13 +64,13 @@ final class Backtracking {
     orderMatters = search.ask.gainsByNeighbours(space.engine);
     List<NodeState> inScope = where.scope().nodes(space.ledger);
     for (Ask.Group group : groups) {
-      Capacity capacity = new Capacity(space, search.ask, group, where.claimant());
+      Capacity capacity = new Capacity(space, search.ask, group, where.cellRequest());
       nodes.add(inScope.stream().filter(capacity::fits).map(NodeState::name).toList());
     }
   }
 
-  /** Returns the holdings, booked in the caller's transaction, or null with none booked. */
-  @Nullable List<Holding> solve() {
+  /** Returns the allocations, booked in the caller's transaction, or null with none booked. */
+  @Nullable List<Allocation> solve() {
     if (!hasRoomInAll() || !reachable(0)) {
       return null;
     }
@@ -118,7 +118,7 @@ final class Backtracking {
   }
 
   private int roomFor(Ask.Group group) {
-    Capacity capacity = new Capacity(space, search.ask, group, where.claimant());
+    Capacity capacity = new Capacity(space, search.ask, group, where.cellRequest());
     // A pod that avoids its twins takes a whole domain.
     Optional<String> exclusive =
         group.pod().podAffinities().stream()
@@ -178,14 +178,14 @@ final class Backtracking {
     stepsLeft--;
     Ask.Group group = groups.get(g);
     try (Transaction step = space.ledger.begin()) {
-      Claimant claimant = where.claimant().onCards(where.claimant().cards() & cards);
-      Holding holding =
+      CellRequest cellRequest = where.cellRequest().onCards(where.cellRequest().cards() & cards);
+      Allocation allocation =
           search.book(
-              group, progress.next(group), Scope.of(List.of(nodes.get(g).get(n))), claimant);
-      if (holding == null) {
+              group, progress.next(group), Scope.of(List.of(nodes.get(g).get(n))), cellRequest);
+      if (allocation == null) {
         return false;
       }
-      placed.add(holding);
+      placed.add(allocation);
       progress.add(group, 1);
       if (orderMatters ? extend(0, 0) : extend(g, n)) {
         step.commit();

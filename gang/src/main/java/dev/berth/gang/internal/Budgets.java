@@ -1,6 +1,6 @@
 package dev.berth.gang.internal;
 
-import dev.berth.core.internal.ledger.Holding;
+import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.model.Pod;
 import dev.berth.gang.model.DisruptionBudget;
 import java.util.LinkedHashMap;
@@ -28,25 +28,25 @@ final class Budgets {
     return byName.remove(name) != null;
   }
 
-  boolean allow(List<Holding> evicted) {
+  boolean allow(List<Allocation> evicted) {
     return isEmpty()
         || byName.values().stream()
             .allMatch(budget -> covered(budget, evicted) <= budget.allowed());
   }
 
-  void spend(List<Holding> evicted) {
+  void spend(List<Allocation> evicted) {
     byName.replaceAll(
         (name, budget) ->
             budget.withAllowed(Math.max(0, budget.allowed() - covered(budget, evicted))));
   }
 
-  private static int covered(DisruptionBudget budget, List<Holding> holdings) {
+  private static int covered(DisruptionBudget budget, List<Allocation> allocations) {
     int count = 0;
-    for (Holding holding : holdings) {
-      Pod pod = holding.pod();
+    for (Allocation allocation : allocations) {
+      Pod pod = allocation.pod();
       boolean selected =
           pod.namespace().equals(budget.namespace()) && budget.pods().matches(pod.labels());
-      count += selected && Job.isLive(holding.state()) ? 1 : 0;
+      count += selected && Job.isLive(allocation.state()) ? 1 : 0;
     }
     return count;
   }

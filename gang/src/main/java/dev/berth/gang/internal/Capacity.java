@@ -3,26 +3,26 @@ package dev.berth.gang.internal;
 import dev.berth.core.internal.ledger.Columns;
 import dev.berth.core.internal.ledger.NodeState;
 import dev.berth.core.internal.search.CardFit;
-import dev.berth.core.internal.search.Steering;
+import dev.berth.core.internal.search.NodeRanker;
 import dev.berth.core.model.GpuClaim;
 import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resource;
-import dev.berth.topology.internal.CellSteering;
-import dev.berth.topology.internal.Claimant;
+import dev.berth.topology.internal.CellRanker;
+import dev.berth.topology.internal.CellRequest;
 import java.util.List;
 
 /** Upper bounds on how many members of one group each node could take. */
 final class Capacity {
   private final Ask.Group group;
-  private final List<Confinement> steerings;
+  private final List<Confinement> rankers;
   private final List<Resource> resources;
 
   /** Whether the node last counted is one to use before others. */
   boolean preferred;
 
-  Capacity(Workspace space, Ask ask, Ask.Group group, Claimant claimant) {
+  Capacity(Workspace space, Ask ask, Ask.Group group, CellRequest cellRequest) {
     this.group = group;
-    this.steerings = space.steerings(group, claimant, ask.allowedNodes);
+    this.rankers = space.rankers(group, cellRequest, ask.allowedNodes);
     this.resources =
         group.pod().requests().names().stream()
             .filter(name -> !name.equals(Resource.GPU) && group.pod().requests().get(name) > 0)
@@ -41,10 +41,10 @@ final class Capacity {
   /** Whether one member fits the node by its own needs and its cells. */
   boolean fits(NodeState node) {
     if (group.needs().fits(node)) {
-      for (int i = 0; i < steerings.size(); i++) {
-        int rank = steerings.get(i).rank(node);
-        if (rank != Steering.REFUSED) {
-          preferred = CellSteering.isPreferred(rank);
+      for (int i = 0; i < rankers.size(); i++) {
+        int rank = rankers.get(i).rank(node);
+        if (rank != NodeRanker.REFUSED) {
+          preferred = CellRanker.isPreferred(rank);
           return true;
         }
       }
@@ -62,7 +62,7 @@ final class Capacity {
     for (int i = 0; i < resources.size(); i++) {
       copies = Math.min(copies, node.free(resources.get(i)) / pod.requests().get(resources.get(i)));
     }
-    long cards = steerings.size() > 1 ? steerings.get(0).cards() : steerings.get(0).offeredGpus();
+    long cards = rankers.size() > 1 ? rankers.get(0).cards() : rankers.get(0).offeredGpus();
     for (int i = 0; i < pod.gpuClaims().size(); i++) {
       GpuClaim claim = pod.gpuClaims().get(i);
       copies = Math.min(copies, seatsFor(claim, node, cards) / claim.count());

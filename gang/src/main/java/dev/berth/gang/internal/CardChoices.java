@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.berth.core.internal.ledger.NodeState;
 import dev.berth.core.internal.search.CardFit;
-import dev.berth.core.internal.search.Steering;
+import dev.berth.core.internal.search.NodeRanker;
 import dev.berth.core.model.Gpu;
 import dev.berth.core.model.GpuClaim;
 import dev.berth.core.model.GpuSet;
@@ -36,7 +36,7 @@ final class CardChoices {
     if (cards == 1) {
       masks.addAll(kinds);
     } else {
-      masks.add(Steering.ALL_GPUS);
+      masks.add(NodeRanker.ALL_GPUS);
       if (kinds.size() > 1) {
         addMixtures(kinds, cards, 0);
       }

@@ -4,11 +4,11 @@ import com.google.common.collect.Iterables;
 import dev.berth.core.decision.Reason;
 import dev.berth.core.decision.ReasonCode;
 import dev.berth.core.decision.Shortage;
-import dev.berth.core.internal.ledger.Holding;
+import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.NodeState;
 import dev.berth.core.internal.ledger.Transaction;
-import dev.berth.core.internal.search.Needs;
+import dev.berth.core.internal.search.NodeFit;
 import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resource;
 import dev.berth.core.plugin.PluginException;
@@ -46,7 +46,7 @@ final class Causes {
   Reason whyReserving(Job job, Job.Wait wait) {
     List<String> left = new ArrayList<>(wait.awaited());
     wait.backfilled().forEach(guest -> left.addAll(guest.seats.keySet()));
-    left.removeIf(pod -> ledger.holding(pod) == null);
+    left.removeIf(pod -> ledger.allocation(pod) == null);
     String pods =
         String.join(", ", Iterables.limit(left, 3))
             + (left.size() > 3 ? " and " + (left.size() - 3) + " more" : "");
@@ -267,7 +267,7 @@ final class Causes {
               ledger
                   .cancelReservations(job)
                   .forEach(held -> holders.putIfAbsent(held.node(), job)));
-      List<Holding> placed = admission.search(ask).place();
+      List<Allocation> placed = admission.search(ask).place();
       trial.rollback();
       return placed == null
           ? null
@@ -285,7 +285,7 @@ final class Causes {
    */
   private boolean isFragmented(Ask ask, Closest closest) {
     Pod pod = closest.blocked();
-    Needs needs = new Needs(pod);
+    NodeFit needs = new NodeFit(pod);
     Set<String> avoided = ask.job.seat(pod.name()).avoided();
     long wanted = ask.least().get(Resource.GPU);
     long free = 0;

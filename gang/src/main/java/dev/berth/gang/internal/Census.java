@@ -4,7 +4,7 @@ import com.google.common.math.IntMath;
 import com.google.common.primitives.Ints;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.NodeState;
-import dev.berth.topology.internal.Claimant;
+import dev.berth.topology.internal.CellRequest;
 import dev.berth.topology.internal.Level;
 import java.util.Arrays;
 import java.util.BitSet;
@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 
 /** How many members of each group of an ask each node could take, for one claimant. */
 final class Census {
-  final Claimant claimant;
+  final CellRequest cellRequest;
 
   /** The slots of the nodes that could take any member, ascending. */
   final int[] slots;
@@ -38,12 +38,12 @@ final class Census {
   }
 
   /** With {@code states}, nodes are counted as it gives them; null counts them as they are. */
-  Census(Workspace space, Ask ask, Claimant claimant, NodeState @Nullable [] states) {
+  Census(Workspace space, Ask ask, CellRequest cellRequest, NodeState @Nullable [] states) {
     this.ask = ask;
-    this.claimant = claimant;
+    this.cellRequest = cellRequest;
     Ledger ledger = space.ledger;
     List<Capacity> capacities =
-        ask.groups.stream().map(group -> new Capacity(space, ask, group, claimant)).toList();
+        ask.groups.stream().map(group -> new Capacity(space, ask, group, cellRequest)).toList();
     int[] found = new int[ledger.slotCount()];
     copies = new int[capacities.size()][16];
     int count = 0;

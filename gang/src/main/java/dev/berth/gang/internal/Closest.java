@@ -21,7 +21,7 @@ record Closest(Where where, int fitted, List<Seat> stopped, Refused refused) {
   static Closest of(Workspace space, Ask ask) {
     List<Where> places = new Locality(space, ask).closest(PLACES_TRIED);
     if (places.isEmpty()) {
-      places = List.of(new Where(allowedArea(space, ask), space.claimant(ask.job), true));
+      places = List.of(new Where(allowedArea(space, ask), space.cellRequest(ask.job), true));
     }
     return places.stream()
         .map(where -> attempt(space, ask, where))
@@ -50,10 +50,10 @@ record Closest(Where where, int fitted, List<Seat> stopped, Refused refused) {
           blocked
               .seats()
               .subList(Math.min(progress.placed(blocked), blocked.size() - 1), blocked.size());
-      List<Confinement> steerings = space.steerings(blocked, where.claimant(), ask.allowedNodes);
+      List<Confinement> rankers = space.rankers(blocked, where.cellRequest(), ask.allowedNodes);
       Refused refused =
           space.engine.refusal(
-              stopped.get(0).pod(), where.scope(), steerings.get(steerings.size() - 1).orNull());
+              stopped.get(0).pod(), where.scope(), rankers.get(rankers.size() - 1).orNull());
       trial.rollback();
       return new Closest(where, progress.placed(), stopped, refused);
     }

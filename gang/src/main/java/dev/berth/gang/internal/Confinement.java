@@ -2,29 +2,29 @@ package dev.berth.gang.internal;
 
 import dev.berth.core.decision.Reason;
 import dev.berth.core.decision.ReasonCode;
-import dev.berth.core.internal.ledger.Holding;
+import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.NodeState;
 import dev.berth.core.internal.search.CardFit;
-import dev.berth.core.internal.search.Steering;
+import dev.berth.core.internal.search.NodeRanker;
 import dev.berth.core.model.Pod;
-import dev.berth.topology.internal.CellSteering;
+import dev.berth.topology.internal.CellRanker;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps a member to the nodes and cards that it may use, and within those lets the cells steer. */
 record Confinement(
-    Pod pod, @Nullable CellSteering cells, long cards, Set<String> allowed, Set<String> avoided)
-    implements Steering {
+    Pod pod, @Nullable CellRanker cells, long cards, Set<String> allowed, Set<String> avoided)
+    implements NodeRanker {
 
   /** Returns the least that does the job, so that ordinary pods share their shape's index. */
-  @Nullable Steering orNull() {
+  @Nullable NodeRanker orNull() {
     boolean confines =
         !allowed.isEmpty() || !avoided.isEmpty() || (cells == null && cards != ALL_GPUS);
     return confines ? this : cells;
   }
 
-  Holding charged(Holding found, NodeState node) {
+  Allocation charged(Allocation found, NodeState node) {
     return cells == null ? found : cells.charged(found, node);
   }
 

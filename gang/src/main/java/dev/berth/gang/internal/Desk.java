@@ -4,10 +4,10 @@ import static com.google.common.base.Preconditions.checkArgument;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.math.IntMath;
-import dev.berth.core.internal.ledger.Holding;
+import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.NodeState;
-import dev.berth.core.internal.search.Facts;
+import dev.berth.core.internal.search.FactApplier;
 import dev.berth.core.model.Node;
 import dev.berth.core.model.Placement;
 import dev.berth.core.model.Pod;
@@ -30,13 +30,13 @@ import org.jspecify.annotations.Nullable;
 public final class Desk {
   private final Office office;
   private final Ledger ledger;
-  private final Facts facts;
+  private final FactApplier facts;
   private final Submissions submissions;
 
   public Desk(Office office) {
     this.office = office;
     this.ledger = office.ledger();
-    this.facts = new Facts(ledger);
+    this.facts = new FactApplier(ledger);
     this.submissions = new Submissions(office);
   }
 
@@ -54,17 +54,17 @@ public final class Desk {
 
   public Placement bind(Pod pod, String node, @Nullable PlacementRecord record) {
     book(pod, node, record);
-    return requireNonNull(ledger.holding(pod.name()));
+    return requireNonNull(ledger.allocation(pod.name()));
   }
 
   private void book(Pod pod, String node, @Nullable PlacementRecord record) {
-    Holding reported = facts.reported(pod, node, record == null ? null : record.gpusByClaim());
+    Allocation reported = facts.reported(pod, node, record == null ? null : record.gpusByClaim());
     if (!office.seats.containsKey(pod.name())) {
       submitAlone(pod);
     }
     Seat seat = requireNonNull(office.seats.get(pod.name()));
     Job job = seat.job();
-    Holding earlier = ledger.holding(pod.name());
+    Allocation earlier = ledger.allocation(pod.name());
     if (earlier != null && earlier.state() == Placement.State.RESERVED) {
       office.cancelReservation(job);
       earlier = null;
@@ -91,16 +91,16 @@ public final class Desk {
     seat.unannounced = false;
     seat.leavingUnstarted = false;
     seat.setMember(seat.member().withPod(pod));
-    Holding holding =
+    Allocation allocation =
         reported.ownedBy(job).chargedTo(stays && earlier != null ? earlier.charge() : null);
-    cancelled(facts.bind(seat.leaving ? holding.in(Placement.State.TERMINATING) : holding));
+    cancelled(facts.bind(seat.leaving ? allocation.in(Placement.State.TERMINATING) : allocation));
     if (earlier == null || !stays || earlier.provisional()) {
       office.restated.add(job);
       if (record != null) {
         restore(seat, record);
       }
     }
-    Holding booked = requireNonNull(ledger.holding(pod.name()));
+    Allocation booked = requireNonNull(ledger.allocation(pod.name()));
     if (job.guaranteed()
         && !seat.leaving
         && booked.charge() == null
@@ -130,17 +130,17 @@ public final class Desk {
   }
 
   public void started(String pod) {
-    Holding holding = ledger.holding(pod);
-    if (holding != null && holding.state() == Placement.State.STARTING) {
-      ledger.put(holding.in(Placement.State.RUNNING));
-    } else if (holding != null) {
+    Allocation allocation = ledger.allocation(pod);
+    if (allocation != null && allocation.state() == Placement.State.STARTING) {
+      ledger.put(allocation.in(Placement.State.RUNNING));
+    } else if (allocation != null) {
       requireNonNull(office.seats.get(pod)).leavingUnstarted = false;
     }
   }
 
   public void startFailed(String pod, Duration avoidNodeFor) {
-    Holding holding = ledger.holding(pod);
-    if (holding == null) {
+    Allocation allocation = ledger.allocation(pod);
+    if (allocation == null) {
       return;
     }
     Seat seat = requireNonNull(office.seats.get(pod));
@@ -148,19 +148,19 @@ public final class Desk {
       gone(pod, false);
       return;
     }
-    if (holding.state() != Placement.State.STARTING) {
+    if (allocation.state() != Placement.State.STARTING) {
       return;
     }
     Job job = seat.job();
     office.touch(job);
-    release(holding);
+    release(allocation);
     seat.stored = null;
     seat.onlyBorrows = false;
     job.reported = false;
     job.running &= job.live > 0;
     if (avoidNodeFor.compareTo(Duration.ZERO) > 0) {
       Instant until = office.now.plus(avoidNodeFor);
-      seat.avoid(holding.node(), until);
+      seat.avoid(allocation.node(), until);
       office.at(
           until,
           () -> seat.equals(office.seats.get(pod)),
@@ -172,12 +172,12 @@ public final class Desk {
   }
 
   public void terminating(String pod) {
-    Holding holding = ledger.holding(pod);
-    if (holding == null || holding.state() == Placement.State.RESERVED) {
+    Allocation allocation = ledger.allocation(pod);
+    if (allocation == null || allocation.state() == Placement.State.RESERVED) {
       gone(pod, false);
-    } else if (Job.isLive(holding.state())) {
+    } else if (Job.isLive(allocation.state())) {
       office.touch(requireNonNull(office.seats.get(pod)).job());
-      office.terminate(holding);
+      office.terminate(allocation);
     }
   }
 
@@ -202,11 +202,11 @@ public final class Desk {
             other ->
                 !other.outwaitsRunningPods() && requireNonNull(other.wait).awaited().contains(pod))
         .forEach(office::cancelReservation);
-    Holding running = requireNonNull(ledger.holding(pod)).in(Placement.State.RUNNING);
+    Allocation running = requireNonNull(ledger.allocation(pod)).in(Placement.State.RUNNING);
     cancelled(facts.bind(running));
     // Its quota went to the preemptor, who may have started; then it only borrows.
     if (job.guaranteed()
-        && !new Recovery(office).charge(job, requireNonNull(ledger.holding(pod)))) {
+        && !new Recovery(office).charge(job, requireNonNull(ledger.allocation(pod)))) {
       new Recovery(office).demote(job);
     }
     office.restated.add(job);
@@ -221,11 +221,11 @@ public final class Desk {
     }
     Job job = seat.job();
     office.touch(job);
-    Holding holding = ledger.holding(pod);
-    if (holding != null && holding.state() == Placement.State.RESERVED) {
+    Allocation allocation = ledger.allocation(pod);
+    if (allocation != null && allocation.state() == Placement.State.RESERVED) {
       office.cancelReservation(job);
-    } else if (holding != null) {
-      release(holding);
+    } else if (allocation != null) {
+      release(allocation);
       if (succeeded && seat.evictedFor == null) {
         Map<String, Integer> counts = new TreeMap<>(job.succeeded);
         counts.merge(seat.role(), 1, IntMath::saturatedAdd);
@@ -244,9 +244,9 @@ public final class Desk {
     }
   }
 
-  private void release(Holding holding) {
-    ledger.remove(holding.name());
-    office.freed(holding);
+  private void release(Allocation allocation) {
+    ledger.remove(allocation.name());
+    office.freed(allocation);
   }
 
   public void putNode(Node node) {
@@ -261,8 +261,8 @@ public final class Desk {
   }
 
   private void cancelWhereDomainChanges(NodeState before, Node node) {
-    for (Holding holding : before.holdings()) {
-      if (holding.owner() instanceof Job job && job.terms.within().isPresent()) {
+    for (Allocation allocation : before.allocations()) {
+      if (allocation.owner() instanceof Job job && job.terms.within().isPresent()) {
         String level = job.terms.within().get();
         if (!Objects.equals(before.node().labels().get(level), node.labels().get(level))) {
           office.cancelReservation(job);
@@ -293,16 +293,16 @@ public final class Desk {
     if (node == null) {
       return List.of();
     }
-    List<Holding> lost =
-        node.holdings().stream().filter(h -> h.state() != Placement.State.RESERVED).toList();
-    lost.forEach(holding -> gone(holding.name(), false));
+    List<Allocation> lost =
+        node.allocations().stream().filter(h -> h.state() != Placement.State.RESERVED).toList();
+    lost.forEach(allocation -> gone(allocation.name(), false));
     cancelled(facts.removeNode(name));
     office.everythingChanged();
     return List.copyOf(lost);
   }
 
-  private void cancelled(List<Holding> reservations) {
-    for (Holding reservation : reservations) {
+  private void cancelled(List<Allocation> reservations) {
+    for (Allocation reservation : reservations) {
       office.freed(reservation);
       office.cancelReservation((Job) requireNonNull(reservation.owner()));
     }

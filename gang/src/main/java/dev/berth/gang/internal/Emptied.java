@@ -2,9 +2,9 @@ package dev.berth.gang.internal;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.berth.core.internal.ledger.Account;
-import dev.berth.core.internal.ledger.Holding;
+import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
+import dev.berth.core.internal.ledger.LedgerListener;
 import dev.berth.core.internal.ledger.NodeState;
 import dev.berth.core.internal.ledger.Transaction;
 import dev.berth.core.model.Placement;
@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * A second ledger with the same nodes and only their permanent pods, to tell what can never fit.
  */
-final class Emptied implements Account {
+final class Emptied implements LedgerListener {
   private final Workspace real;
   private @Nullable Workspace copy;
 
@@ -40,16 +40,16 @@ final class Emptied implements Account {
   }
 
   @Override
-  public void added(Holding holding, NodeState node) {
-    if (holding.pod().kind().permanent() && holding.state() != Placement.State.RESERVED) {
-      change(ledger -> ledger.put(holding.ownedBy(null).chargedTo(null)));
+  public void added(Allocation allocation, NodeState node) {
+    if (allocation.pod().kind().permanent() && allocation.state() != Placement.State.RESERVED) {
+      change(ledger -> ledger.put(allocation.ownedBy(null).chargedTo(null)));
     }
   }
 
   @Override
-  public void removed(Holding holding, NodeState node) {
-    if (holding.pod().kind().permanent()) {
-      change(ledger -> ledger.remove(holding.name()));
+  public void removed(Allocation allocation, NodeState node) {
+    if (allocation.pod().kind().permanent()) {
+      change(ledger -> ledger.remove(allocation.name()));
     }
   }
 

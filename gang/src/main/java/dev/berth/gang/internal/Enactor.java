@@ -2,12 +2,12 @@ package dev.berth.gang.internal;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.berth.core.internal.ledger.Holding;
+import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.model.Placement;
 import dev.berth.gang.model.Action;
 import dev.berth.gang.model.PlacementRecord;
-import dev.berth.topology.internal.Charge;
+import dev.berth.topology.internal.QuotaCharge;
 import java.time.Instant;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -34,12 +34,12 @@ final class Enactor {
   List<Action> drain() {
     List<Action> actions = outbox.drain();
     for (Job job : office.restated) {
-      for (Holding holding : job.holdings(ledger, Job::isLive)) {
-        Seat seat = job.seat(holding.name());
-        PlacementRecord record = recordOf(job, holding);
+      for (Allocation allocation : job.allocations(ledger, Job::isLive)) {
+        Seat seat = job.seat(allocation.name());
+        PlacementRecord record = recordOf(job, allocation);
         if (seat.stored != null && !record.equals(seat.stored)) {
           seat.stored = record;
-          actions.add(new Actions.UpdateRecord(job.name(), holding.name(), record));
+          actions.add(new Actions.UpdateRecord(job.name(), allocation.name(), record));
         }
       }
     }
@@ -48,20 +48,21 @@ final class Enactor {
     return List.copyOf(actions);
   }
 
-  static PlacementRecord recordOf(Job job, Holding holding) {
-    PlacementRecord record = PlacementRecord.of(holding.gpusByClaim()).withSequence(job.sequence);
+  static PlacementRecord recordOf(Job job, Allocation allocation) {
+    PlacementRecord record =
+        PlacementRecord.of(allocation.gpusByClaim()).withSequence(job.sequence);
     record = job.backfilled ? record.withBackfilled(true) : record;
     record = job.succeeded.isEmpty() ? record : record.withSucceeded(job.succeeded);
     record = job.startedAt == null ? record : record.withStartedAt(job.startedAt);
-    return holding.charge() instanceof Charge charge
-        ? record.withGuaranteed(true).withCellTypes(charge.cellTypes(holding))
+    return allocation.charge() instanceof QuotaCharge charge
+        ? record.withGuaranteed(true).withCellTypes(charge.cellTypes(allocation))
         : record;
   }
 
-  /** Announces holdings that are booked as starting. */
-  void started(Job job, List<Holding> holdings) {
+  /** Announces allocations that are booked as starting. */
+  void started(Job job, List<Allocation> allocations) {
     WaitingRoom.remove(job);
-    if (job.live == holdings.size()) {
+    if (job.live == allocations.size()) {
       job.startedAt = office.now;
       endVisits(job);
     }
@@ -71,7 +72,7 @@ final class Enactor {
     outbox.start(
         job,
         office.rules.evictsOnlyLowerPriority() ? null : office.rules.lane(job.terms),
-        holdings.size() == 1 ? holdings : inOrderSubmitted(job, holdings));
+        allocations.size() == 1 ? allocations : inOrderSubmitted(job, allocations));
     if (job.live < job.seats.size()) {
       office.unfiled.add(job);
     }
@@ -85,10 +86,10 @@ final class Enactor {
     }
   }
 
-  private List<Holding> inOrderSubmitted(Job job, List<Holding> holdings) {
-    Set<String> names = holdings.stream().map(Holding::name).collect(Collectors.toSet());
-    return job.holdings(ledger, Job::isLive).stream()
-        .filter(holding -> names.contains(holding.name()))
+  private List<Allocation> inOrderSubmitted(Job job, List<Allocation> allocations) {
+    Set<String> names = allocations.stream().map(Allocation::name).collect(Collectors.toSet());
+    return job.allocations(ledger, Job::isLive).stream()
+        .filter(allocation -> names.contains(allocation.name()))
         .toList();
   }
 
@@ -101,7 +102,7 @@ final class Enactor {
     for (Trial.Taken taken : plan.taken()) {
       if (taken.stopsPods()
           && taken.victim().claim() == Victim.Claim.OUTRANKED
-          && !taken.holdings().stream().allMatch(outbox::isRecallable)) {
+          && !taken.allocations().stream().allMatch(outbox::isRecallable)) {
         for (String lane : outbox.lanesWithRecallableStarts()) {
           if (office.rules.countsTowardsGuarantee(lane, job, taken.victim().job())) {
             starts.put(lane, outbox.recallableIn(lane));
@@ -125,9 +126,9 @@ final class Enactor {
         }
         case DEMOTION -> new Recovery(office).demote(victim);
         case EXTRA, GANG ->
-            evict(victim, taken.holdings(), taken.victim().kind() == Victim.Kind.GANG, job);
+            evict(victim, taken.allocations(), taken.victim().kind() == Victim.Kind.GANG, job);
         case RECALL -> {
-          evict(victim, taken.holdings(), false, job);
+          evict(victim, taken.allocations(), false, job);
           victim.running = victim.minimumMet();
         }
         case BLOCKER -> {}
@@ -135,7 +136,7 @@ final class Enactor {
     }
     countedOn.forEach(outbox::seal);
     List<String> awaited =
-        plan.awaited().stream().filter(pod -> ledger.holding(pod) != null).toList();
+        plan.awaited().stream().filter(pod -> ledger.allocation(pod) != null).toList();
     if (awaited.isEmpty()) {
       plan.placed().forEach(ledger::add);
       started(job, plan.placed());
@@ -160,7 +161,7 @@ final class Enactor {
   @SuppressWarnings("ReferenceEquality") // A later reservation may wait for the same pods.
   private void reserve(Job job, Plan plan, Job.Wait wait) {
     WaitingRoom.remove(job);
-    plan.placed().forEach(holding -> ledger.add(holding.in(Placement.State.RESERVED)));
+    plan.placed().forEach(allocation -> ledger.add(allocation.in(Placement.State.RESERVED)));
     job.wait = wait;
     job.miss = null;
     office.reserving.add(job);
@@ -185,11 +186,11 @@ final class Enactor {
     office.cancelReservation(job);
   }
 
-  /** Turns a job's reserved holdings into starting ones. */
+  /** Turns a job's reserved allocations into starting ones. */
   void startReserved(Job job) {
-    List<Holding> starting =
+    List<Allocation> starting =
         ledger.reservationsOf(job).stream()
-            .map(holding -> holding.in(Placement.State.STARTING))
+            .map(allocation -> allocation.in(Placement.State.STARTING))
             .toList();
     starting.forEach(ledger::put);
     job.wait = null;
@@ -198,20 +199,21 @@ final class Enactor {
     started(job, starting);
   }
 
-  /** Evicts live holdings. Those whose start the host has not seen yet just wait again. */
-  void evict(Job victim, List<Holding> holdings, boolean whole, Job preemptor) {
+  /** Evicts live allocations. Those whose start the host has not seen yet just wait again. */
+  void evict(Job victim, List<Allocation> allocations, boolean whole, Job preemptor) {
     office.touch(victim);
     if (whole) {
       office.cancelReservation(victim);
       victim.running = false;
     }
-    List<Holding> live = holdings.stream().filter(holding -> Job.isLive(holding.state())).toList();
+    List<Allocation> live =
+        allocations.stream().filter(allocation -> Job.isLive(allocation.state())).toList();
     Set<String> recalled = outbox.recall(victim, live);
     recalled.forEach(pod -> office.freed(requireNonNull(ledger.remove(pod))));
     if (whole && !recalled.isEmpty()) {
       office.reserving.forEach(lender -> requireNonNull(lender.wait).backfilled().remove(victim));
     }
-    List<Holding> stopped = live.stream().filter(h -> !recalled.contains(h.name())).toList();
+    List<Allocation> stopped = live.stream().filter(h -> !recalled.contains(h.name())).toList();
     if (stopped.isEmpty()) {
       return;
     }
@@ -220,9 +222,9 @@ final class Enactor {
       victim.waitingSince = office.now;
     }
     office.budgets.spend(stopped);
-    for (Holding holding : stopped) {
-      victim.seat(holding.name()).evictedFor = preemptor;
-      office.terminate(holding);
+    for (Allocation allocation : stopped) {
+      victim.seat(allocation.name()).evictedFor = preemptor;
+      office.terminate(allocation);
     }
     tell(new Actions.Evict(victim.name(), List.copyOf(stopped), whole, preemptor.name()));
   }

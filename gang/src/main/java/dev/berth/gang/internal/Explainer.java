@@ -2,7 +2,7 @@ package dev.berth.gang.internal;
 
 import dev.berth.core.decision.NodeVerdict;
 import dev.berth.core.decision.Reason;
-import dev.berth.core.internal.ledger.Holding;
+import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.model.Placement;
 import dev.berth.gang.model.DryRun;
@@ -37,11 +37,11 @@ public final class Explainer {
   }
 
   public Optional<PlacementRecord> record(String pod) {
-    Holding holding = ledger.holding(pod);
-    return holding != null
-            && holding.state() != Placement.State.RESERVED
-            && holding.owner() instanceof Job job
-        ? Optional.of(Enactor.recordOf(job, holding))
+    Allocation allocation = ledger.allocation(pod);
+    return allocation != null
+            && allocation.state() != Placement.State.RESERVED
+            && allocation.owner() instanceof Job job
+        ? Optional.of(Enactor.recordOf(job, allocation))
         : Optional.empty();
   }
 
@@ -67,7 +67,7 @@ public final class Explainer {
         job.name(),
         state,
         job.guaranteed(),
-        List.copyOf(job.holdings(ledger, any -> true)),
+        List.copyOf(job.allocations(ledger, any -> true)),
         job.pending(ledger).stream().map(Seat::name).toList(),
         job.minimum(),
         job.present() + why.fitted() + ledger.reservationsOf(job).size(),
@@ -78,7 +78,7 @@ public final class Explainer {
         why.stopped().stream().map(Seat::name).collect(Collectors.toUnmodifiableSet()),
         Stream.concat(
                 job.pending(ledger).stream().map(Seat::name),
-                ledger.reservationsOf(job).stream().map(Holding::name))
+                ledger.reservationsOf(job).stream().map(Allocation::name))
             .collect(Collectors.toUnmodifiableSet()));
   }
 

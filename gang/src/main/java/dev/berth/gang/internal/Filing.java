@@ -104,7 +104,7 @@ final class Filing {
     try (Transaction trial = ledger.begin()) {
       ledger
           .reservationsOf(job)
-          .forEach(holding -> ledger.put(holding.in(Placement.State.STARTING)));
+          .forEach(allocation -> ledger.put(allocation.in(Placement.State.STARTING)));
       boolean met = job.minimumMet();
       trial.rollback();
       return met;

@@ -1,6 +1,6 @@
 package dev.berth.gang.internal;
 
-import dev.berth.core.internal.ledger.Holding;
+import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Transaction;
 import dev.berth.gang.model.Action;
 import java.util.List;
@@ -46,15 +46,15 @@ public final class Foresight implements AutoCloseable {
   /** Lets the terminating pods go, and returns whether another dispatch has anything to do. */
   public boolean letLeaversGo() {
     Desk desk = new Desk(office);
-    for (Holding holding : office.leaving()) {
-      desk.gone(holding.name(), false);
+    for (Allocation allocation : office.leaving()) {
+      desk.gone(allocation.name(), false);
     }
     return office.changed;
   }
 
   @Override
   public void close() {
-    // The roster looks up the seat of each holding that comes back.
+    // The roster looks up the seat of each allocation that comes back.
     saved.restore();
     transaction.close();
   }

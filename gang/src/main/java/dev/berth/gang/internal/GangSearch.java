@@ -2,13 +2,13 @@ package dev.berth.gang.internal;
 
 import dev.berth.core.decision.Reason;
 import dev.berth.core.decision.Shortage;
-import dev.berth.core.internal.ledger.Holding;
+import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Transaction;
 import dev.berth.core.internal.search.Scope;
 import dev.berth.core.model.GpuClaim;
 import dev.berth.core.model.Resource;
 import dev.berth.core.model.Resources;
-import dev.berth.topology.internal.Claimant;
+import dev.berth.topology.internal.CellRequest;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * then by {@link Backtracking} where the greedy order could have missed something.
  */
 public final class GangSearch {
-  /** Says whether a job may take one more holding. */
+  /** Says whether a job may take one more allocation. */
   @FunctionalInterface
   public interface Limit {
     Limit NONE = (job, more) -> null;
@@ -47,13 +47,13 @@ public final class GangSearch {
    * Books the members as starting, in the caller's transaction. If they do not fit, returns null
    * and books none.
    */
-  public @Nullable List<Holding> place() {
+  public @Nullable List<Allocation> place() {
     limited = limit.exceeded(ask.job, ask.least());
     if (limited != null || !ask.complete() || quotaShortage() != null) {
       return null;
     }
     for (Where where : new Locality(space, ask).places()) {
-      List<Holding> placed = place(where);
+      List<Allocation> placed = place(where);
       if (placed != null) {
         return placed;
       }
@@ -61,10 +61,10 @@ public final class GangSearch {
     return null;
   }
 
-  @Nullable List<Holding> place(Where where) {
+  @Nullable List<Allocation> place(Where where) {
     try (Transaction attempt = space.ledger.begin()) {
       Progress progress = new Progress(ask);
-      List<Holding> placed = fill(where, progress);
+      List<Allocation> placed = fill(where, progress);
       if (!progress.done()) {
         attempt.rollback();
         placed = greedyIsExact(where) ? null : backtrack(where);
@@ -77,13 +77,13 @@ public final class GangSearch {
   }
 
   /** Places that are only preferred leave half of the steps to those whose failure is final. */
-  private @Nullable List<Holding> backtrack(Where where) {
+  private @Nullable List<Allocation> backtrack(Where where) {
     int steps = where.widest() ? stepsLeft : stepsLeft - MAX_STEPS / 2;
     if (steps <= 0 && !where.widest()) {
       return null;
     }
     Backtracking backtracking = new Backtracking(this, where, steps);
-    List<Holding> placed = backtracking.solve();
+    List<Allocation> placed = backtracking.solve();
     stepsLeft -= steps - backtracking.stepsLeft();
     gaveUp |= placed == null && where.widest() && backtracking.skippedSome();
     return placed;
@@ -93,19 +93,20 @@ public final class GangSearch {
    * Books up to so many extras, each as near to the others as it can be, in the caller's
    * transaction.
    */
-  List<Holding> grow(int most) {
-    List<Holding> placed = new ArrayList<>();
+  List<Allocation> grow(int most) {
+    List<Allocation> placed = new ArrayList<>();
     try (Transaction growth = space.ledger.begin()) {
       Progress progress = new Progress(ask);
       Locality locality = new Locality(space, ask);
       for (Where where : locality.places()) {
         for (Ask.Group group : ask.groups) {
           while (placed.size() < most && progress.placed(group) < group.size()) {
-            Holding holding = book(group, progress.next(group), where.scope(), where.claimant());
-            if (holding == null) {
+            Allocation allocation =
+                book(group, progress.next(group), where.scope(), where.cellRequest());
+            if (allocation == null) {
               break;
             }
-            placed.add(holding);
+            placed.add(allocation);
             progress.add(group, 1);
           }
         }
@@ -120,19 +121,20 @@ public final class GangSearch {
   }
 
   /** Books as many as are wanted and fit, in the caller's transaction. */
-  List<Holding> fill(Where where, Progress progress) {
-    List<Holding> placed = new ArrayList<>();
+  List<Allocation> fill(Where where, Progress progress) {
+    List<Allocation> placed = new ArrayList<>();
     List<Ask.Group> groups = ask.inTurn();
     int before;
     do {
       before = placed.size();
       for (Ask.Group group : groups) {
         while (progress.wants(group)) {
-          Holding holding = book(group, progress.next(group), where.scope(), where.claimant());
-          if (holding == null) {
+          Allocation allocation =
+              book(group, progress.next(group), where.scope(), where.cellRequest());
+          if (allocation == null) {
             break;
           }
-          placed.add(holding);
+          placed.add(allocation);
           progress.add(group, 1);
         }
       }
@@ -141,18 +143,18 @@ public final class GangSearch {
     return placed;
   }
 
-  @Nullable Holding book(Ask.Group group, Seat seat, Scope scope, Claimant claimant) {
-    Holding holding = space.find(ask, group, seat, scope, claimant);
-    if (holding == null) {
+  @Nullable Allocation book(Ask.Group group, Seat seat, Scope scope, CellRequest cellRequest) {
+    Allocation allocation = space.find(ask, group, seat, scope, cellRequest);
+    if (allocation == null) {
       return null;
     }
-    Reason exceeded = limit.exceeded(ask.job, Ask.cost(holding));
+    Reason exceeded = limit.exceeded(ask.job, Ask.cost(allocation));
     if (exceeded != null) {
       limited = exceeded;
       return null;
     }
-    space.ledger.add(holding);
-    return holding;
+    space.ledger.add(allocation);
+    return allocation;
   }
 
   /**
@@ -168,7 +170,9 @@ public final class GangSearch {
         claims.isEmpty()
             || (claims.size() == 1 && (claims.get(0).isWhole() || claims.get(0).count() == 1));
     boolean binds =
-        where.claimant().tenant() != null && where.claimant().pin() == null && !claims.isEmpty();
+        where.cellRequest().tenant() != null
+            && where.cellRequest().pin() == null
+            && !claims.isEmpty();
     return ask.groups.size() == 1 && simpleCards && !binds && isLocal();
   }
 
@@ -185,8 +189,8 @@ public final class GangSearch {
     if (asked == 0 || !ask.job.guaranteed()) {
       return null;
     }
-    Claimant claimant = space.claimant(ask.job);
-    long left = Math.max(0, space.quotas.owned(claimant) - space.quotas.used(claimant));
+    CellRequest cellRequest = space.cellRequest(ask.job);
+    long left = Math.max(0, space.quotas.owned(cellRequest) - space.quotas.used(cellRequest));
     return asked > left ? new Shortage(Resource.GPU, asked, left) : null;
   }
 

@@ -15,13 +15,13 @@ final class Holders {
       Comparator.<Job>comparingLong(job -> job.arrival).thenComparing(Job::name);
 
   private final List<Job> listed = new ArrayList<>();
-  private int holding;
+  private int allocation;
   private long lastArrival = -1;
   private boolean sorted = true;
 
   /** Call when a job's first member is booked. */
   void add(Job job) {
-    holding++;
+    allocation++;
     if (!job.listed) {
       job.listed = true;
       listed.add(job);
@@ -32,7 +32,7 @@ final class Holders {
 
   /** Call when a job's last member has left the books. */
   void dropOne() {
-    if (2 * --holding < listed.size()) {
+    if (2 * --allocation < listed.size()) {
       sweep();
     }
   }

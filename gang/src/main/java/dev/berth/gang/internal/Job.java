@@ -3,7 +3,7 @@ package dev.berth.gang.internal;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.primitives.Ints;
-import dev.berth.core.internal.ledger.Holding;
+import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.search.Reserver;
 import dev.berth.core.model.Placement;
@@ -21,7 +21,7 @@ import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** A submitted gang. It is the owner of its members' holdings. */
+/** A submitted gang. It is the owner of its members' allocations. */
 public final class Job implements Reserver {
   final Map<String, Seat> seats = new LinkedHashMap<>(2);
 
@@ -69,7 +69,7 @@ public final class Job implements Reserver {
   /** The host refused to evict it, so it is no victim before this time. */
   Instant sparedUntil = Instant.MIN;
 
-  /** The terms of its reserved holdings, if it has any. */
+  /** The terms of its reserved allocations, if it has any. */
   @Nullable Wait wait;
 
   WaitingRoom.@Nullable Line line;
@@ -95,7 +95,7 @@ public final class Job implements Reserver {
    * What reserved room waits for.
    *
    * @param patient whether it outwaits running pods, and so never expires
-   * @param awaited the holdings' pods that are in its way
+   * @param awaited the allocations' pods that are in its way
    * @param backfilled jobs that were let in because they would end in time
    * @param overran the names of those that did not, which would overrun again if submitted anew
    */
@@ -222,12 +222,12 @@ public final class Job implements Reserver {
   }
 
   /** Returns what its members hold in one of these states, in the order submitted. */
-  public List<Holding> holdings(Ledger ledger, Predicate<Placement.State> states) {
-    List<Holding> found = new ArrayList<>();
+  public List<Allocation> allocations(Ledger ledger, Predicate<Placement.State> states) {
+    List<Allocation> found = new ArrayList<>();
     for (String pod : seats.keySet()) {
-      Holding holding = ledger.holding(pod);
-      if (holding != null && equals(holding.owner()) && states.test(holding.state())) {
-        found.add(holding);
+      Allocation allocation = ledger.allocation(pod);
+      if (allocation != null && equals(allocation.owner()) && states.test(allocation.state())) {
+        found.add(allocation);
       }
     }
     return found;
@@ -244,7 +244,7 @@ public final class Job implements Reserver {
     }
     List<Seat> pending = new ArrayList<>(seats.size() - live - leaving);
     for (Seat seat : seats.values()) {
-      if (ledger.holding(seat.name()) == null && !seat.leaving) {
+      if (ledger.allocation(seat.name()) == null && !seat.leaving) {
         pending.add(seat);
       }
     }

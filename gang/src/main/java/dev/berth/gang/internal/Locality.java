@@ -1,12 +1,12 @@
 package dev.berth.gang.internal;
 
 import com.google.common.collect.Iterables;
-import dev.berth.core.internal.ledger.Holding;
+import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.NodeState;
 import dev.berth.core.internal.search.Scope;
 import dev.berth.topology.Domain;
-import dev.berth.topology.internal.CellSteering;
-import dev.berth.topology.internal.Claimant;
+import dev.berth.topology.internal.CellRanker;
+import dev.berth.topology.internal.CellRequest;
 import dev.berth.topology.internal.Level;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -28,19 +28,19 @@ final class Locality {
           && members == other.members
           && preferredMembers == other.preferredMembers
           && spare == other.spare
-          && where.claimant().equals(other.where.claimant());
+          && where.cellRequest().equals(other.where.cellRequest());
     }
   }
 
   private final Workspace space;
   private final Ask ask;
-  private final List<Holding> anchors;
+  private final List<Allocation> anchors;
   private final Level widest;
 
   Locality(Workspace space, Ask ask) {
     this.space = space;
     this.ask = ask;
-    anchors = ask.job.live == 0 ? List.of() : ask.job.holdings(space.ledger, Job::isLive);
+    anchors = ask.job.live == 0 ? List.of() : ask.job.allocations(space.ledger, Job::isLive);
     widest = space.levels.named(ask.within.orElse(Domain.CLUSTER));
   }
 
@@ -63,28 +63,30 @@ final class Locality {
       return rankedNow();
     }
     return anchors.isEmpty()
-        ? List.of(new Where(Level.Area.everywhere(), space.claimant(ask.job), true))
+        ? List.of(new Where(Level.Area.everywhere(), space.cellRequest(ask.job), true))
         : anchored();
   }
 
   List<Census> censuses(NodeState @Nullable [] states) {
-    return claimants().stream().map(claimant -> new Census(space, ask, claimant, states)).toList();
+    return cellRequests().stream()
+        .map(cellRequest -> new Census(space, ask, cellRequest, states))
+        .toList();
   }
 
   /** A gang's cards come from one chain, so each is a choice of its own. */
-  private List<Claimant> claimants() {
-    Claimant any = space.claimant(ask.job);
+  private List<CellRequest> cellRequests() {
+    CellRequest any = space.cellRequest(ask.job);
     if (!space.hasCells() || ask.anyChain || !ask.needsCards()) {
       return List.of(any);
     }
-    for (Holding anchor : anchors) {
+    for (Allocation anchor : anchors) {
       if (!anchor.gpus().isEmpty()) {
         return List.of(any.inChain(space.cells.chainOf(anchor)));
       }
     }
     List<String> chains = new ArrayList<>();
     if (any.tenant() == null) {
-      chains.add(Claimant.OUTSIDE);
+      chains.add(CellRequest.OUTSIDE);
       space.cells.config().chains().forEach(chain -> chains.add(chain.name()));
     } else {
       chains.addAll(space.quotas.chainsOf(any.tenant(), any.pin()));
@@ -101,7 +103,7 @@ final class Locality {
    */
   private List<Level> levels() {
     boolean statesPreference =
-        ask.groups.stream().anyMatch(group -> CellSteering.statesPreference(group.pod()));
+        ask.groups.stream().anyMatch(group -> CellRanker.statesPreference(group.pod()));
     List<Level> levels =
         new ArrayList<>(statesPreference ? List.of() : space.levels.tightestFirst());
     // Only cards gain much by sharing a node, so other members are spread as the scores say.
@@ -165,8 +167,8 @@ final class Locality {
     }
     Scope scope = Scope.of(tied.stream().flatMap(c -> c.nodes().stream()).toList());
     Ask.Group largest = ask.largestFirst().get(0);
-    Holding best =
-        space.find(ask, largest, largest.seats().get(0), scope, tied.get(0).where().claimant());
+    Allocation best =
+        space.find(ask, largest, largest.seats().get(0), scope, tied.get(0).where().cellRequest());
     if (best != null) {
       moveToFront(candidates, Iterables.indexOf(tied, c -> c.nodes().contains(best.node())));
     }
@@ -192,7 +194,7 @@ final class Locality {
       int level = rank;
       candidates.stream()
           .filter(c -> c.level() == level && c.preferredMembers() >= preferred)
-          .filter(c -> c.where().claimant().equals(outer.where().claimant()))
+          .filter(c -> c.where().cellRequest().equals(outer.where().cellRequest()))
           .filter(c -> areaOf(around, firstNode(c)) == areaOf(around, firstNode(outer)))
           .max(Comparator.comparingInt(Candidate::members))
           .ifPresent(inner -> moveToFront(candidates, candidates.indexOf(inner)));
@@ -229,7 +231,7 @@ final class Locality {
                   && (level.equals(widest) || liesInOneDomain(area))) {
                 candidates.add(
                     new Candidate(
-                        new Where(area, census.claimant, level.equals(widest)),
+                        new Where(area, census.cellRequest, level.equals(widest)),
                         rank,
                         census.members(count.byGroup),
                         census.members(count.preferredByGroup),
@@ -258,7 +260,7 @@ final class Locality {
         anchors.stream().mapToLong(anchor -> anchor.gpus().bits()).reduce(0, (a, b) -> a | b);
     return space.cells.partsOf(where.area().domain().nodes().get(0), partOfNode().get()).stream()
         .filter(cards -> (held & ~cards) == 0)
-        .map(cards -> new Where(where.area(), where.claimant().onCards(cards), true));
+        .map(cards -> new Where(where.area(), where.cellRequest().onCards(cards), true));
   }
 
   /** For each level, the domains that hold members, as far as they lie in the required domain. */
@@ -291,8 +293,8 @@ final class Locality {
     }
     List<Where> places = new ArrayList<>();
     for (int i = 0; i < areas.size(); i++) {
-      for (Claimant claimant : claimants()) {
-        byPart(new Where(areas.get(i), claimant, i == areas.size() - 1)).forEach(places::add);
+      for (CellRequest cellRequest : cellRequests()) {
+        byPart(new Where(areas.get(i), cellRequest, i == areas.size() - 1)).forEach(places::add);
       }
     }
     return places;

@@ -1,6 +1,6 @@
 package dev.berth.gang.internal;
 
-import dev.berth.core.internal.ledger.Holding;
+import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.NodeState;
 import org.jspecify.annotations.Nullable;
 
@@ -27,12 +27,13 @@ final class Misses {
     validFrom = ++freed;
   }
 
-  void freed(Holding holding) {
-    nodes[(int) (freed++ % REMEMBERED)] = holding.node();
+  void freed(Allocation allocation) {
+    nodes[(int) (freed++ % REMEMBERED)] = allocation.node();
     // A protected member has shielded its gang's pods on other nodes too.
-    if (holding.owner() instanceof Job job
+    if (allocation.owner() instanceof Job job
         && job.seats.size() > 1
-        && (holding.pod().kind().permanent() || !job.seat(holding.name()).member().evictable())) {
+        && (allocation.pod().kind().permanent()
+            || !job.seat(allocation.name()).member().evictable())) {
       forgetAll();
     }
   }

@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.collect.Comparators;
 import com.google.common.collect.Maps;
 import com.google.common.math.IntMath;
-import dev.berth.core.internal.ledger.Holding;
+import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.NodeState;
 import dev.berth.core.internal.ledger.Transaction;
@@ -104,7 +104,7 @@ final class NodeByNode {
       return Cost.NOTHING;
     }
     int perNode =
-        new Capacity(space, ask, largest, where.claimant())
+        new Capacity(space, ask, largest, where.cellRequest())
             .copies(prices.cleared[options.get(0).slot()]);
     int nodes =
         IntMath.divide(
@@ -125,7 +125,7 @@ final class NodeByNode {
       Trial trial = new Trial(office, ask);
       GangSearch search = new GangSearch(space, ask, office.rules::overLimit);
       Progress progress = new Progress(ask);
-      List<Holding> placed = new ArrayList<>();
+      List<Allocation> placed = new ArrayList<>();
       for (int g = 0; g < groups.size(); g++) {
         Ask.Group group = groups.get(g);
         Comparator<Option> order =
@@ -135,12 +135,13 @@ final class NodeByNode {
         queue.addAll(options.get(g));
         while (progress.wants(group)) {
           Seat seat = progress.next(group);
-          Holding holding = search.book(group, seat, where.scope(), where.claimant());
-          holding = holding != null ? holding : makeRoom(group, seat, where, queue, trial, search);
-          if (holding == null) {
+          Allocation allocation = search.book(group, seat, where.scope(), where.cellRequest());
+          allocation =
+              allocation != null ? allocation : makeRoom(group, seat, where, queue, trial, search);
+          if (allocation == null) {
             break;
           }
-          placed.add(holding);
+          placed.add(allocation);
           progress.add(group, 1);
         }
       }
@@ -177,14 +178,14 @@ final class NodeByNode {
     return freed / Math.max(1, cost.broken());
   }
 
-  private @Nullable Holding makeRoom(
+  private @Nullable Allocation makeRoom(
       Ask.Group group,
       Seat seat,
       Where where,
       PriorityQueue<Option> queue,
       Trial trial,
       GangSearch search) {
-    Capacity capacity = new Capacity(space, ask, group, where.claimant());
+    Capacity capacity = new Capacity(space, ask, group, where.cellRequest());
     for (Option stale = queue.poll(); stale != null; stale = queue.poll()) {
       NodeState node = ledger.at(stale.slot());
       List<Victim> here = victims.on(node);
@@ -205,14 +206,14 @@ final class NodeByNode {
               ? List.of(option.victims())
               : List.of(option.victims(), here)) {
         try (Transaction step = ledger.begin()) {
-          Holding holding =
+          Allocation allocation =
               trial.take(chosen)
-                  ? search.book(group, seat, Scope.of(List.of(node.name())), where.claimant())
+                  ? search.book(group, seat, Scope.of(List.of(node.name())), where.cellRequest())
                   : null;
-          if (holding != null) {
+          if (allocation != null) {
             step.commit();
             queue.add(option);
-            return holding;
+            return allocation;
           }
         }
       }

@@ -5,13 +5,13 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Multiset;
-import dev.berth.core.internal.ledger.Holding;
+import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.model.Placement;
 import dev.berth.core.model.Resources;
 import dev.berth.core.plugin.Profile;
 import dev.berth.gang.model.Gang;
-import dev.berth.topology.internal.Charge;
+import dev.berth.topology.internal.QuotaCharge;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -45,7 +45,7 @@ public final class Office {
   /** Jobs that lost a reservation to another in this dispatch. */
   final Multiset<Job> outbid = HashMultiset.create();
 
-  /** Jobs with reserved holdings. */
+  /** Jobs with reserved allocations. */
   final Set<Job> reserving = new LinkedHashSet<>();
 
   /** Jobs that have changed, and are in no waiting room until the next dispatch files them. */
@@ -195,11 +195,11 @@ public final class Office {
     changed = true;
   }
 
-  void freed(Holding holding) {
-    misses.freed(holding);
-    freed.add(holding.node());
+  void freed(Allocation allocation) {
+    misses.freed(allocation);
+    freed.add(allocation.node());
     changed = true;
-    layout += holding.state() == Placement.State.RESERVED || holding.permanent() ? 1 : 0;
+    layout += allocation.state() == Placement.State.RESERVED || allocation.permanent() ? 1 : 0;
   }
 
   /** Gives up a job's reserved room, or takes note that the ledger has. */
@@ -214,19 +214,19 @@ public final class Office {
   }
 
   /**
-   * Marks a live holding as leaving. It gives up its quota cell at once, so that plans can use
+   * Marks a live allocation as leaving. It gives up its quota cell at once, so that plans can use
    * that.
    */
-  void terminate(Holding holding) {
-    Seat seat = requireNonNull(seats.get(holding.name()));
+  void terminate(Allocation allocation) {
+    Seat seat = requireNonNull(seats.get(allocation.name()));
     seat.leaving = true;
-    seat.leavingUnstarted = holding.state() == Placement.State.STARTING;
+    seat.leavingUnstarted = allocation.state() == Placement.State.STARTING;
     seat.onlyBorrows |= seat.job().demoted;
-    if (holding.charge() instanceof Charge charge) {
-      seat.cellTypes = charge.cellTypes(holding);
+    if (allocation.charge() instanceof QuotaCharge charge) {
+      seat.cellTypes = charge.cellTypes(allocation);
     }
-    ledger().put(holding.in(Placement.State.TERMINATING).chargedTo(null));
-    freed(holding);
+    ledger().put(allocation.in(Placement.State.TERMINATING).chargedTo(null));
+    freed(allocation);
   }
 
   /** Forgets a member that holds nothing, and its job too if that has nothing left to remember. */
@@ -292,27 +292,27 @@ public final class Office {
   }
 
   /** The terminating pods that plans may count on to go. */
-  public List<Holding> leaving() {
-    List<Holding> leaving = new ArrayList<>();
+  public List<Allocation> leaving() {
+    List<Allocation> leaving = new ArrayList<>();
     for (String pod : roster.leaving()) {
       Seat seat = seats.get(pod);
       if (seat != null && !seat.stuck) {
-        leaving.add(requireNonNull(ledger().holding(pod)));
+        leaving.add(requireNonNull(ledger().allocation(pod)));
       }
     }
     return leaving;
   }
 
-  /** Books holdings on their very cards if every filter lets them, in any order that works. */
-  boolean rebook(List<Holding> holdings) {
-    List<Holding> left = holdings;
+  /** Books allocations on their very cards if every filter lets them, in any order that works. */
+  boolean rebook(List<Allocation> allocations) {
+    List<Allocation> left = allocations;
     while (!left.isEmpty()) {
-      List<Holding> refused = new ArrayList<>();
-      for (Holding holding : left) {
-        if (space.quotas.canBook(holding) && space.engine.admits(holding)) {
-          ledger().add(holding);
+      List<Allocation> refused = new ArrayList<>();
+      for (Allocation allocation : left) {
+        if (space.quotas.canBook(allocation) && space.engine.admits(allocation)) {
+          ledger().add(allocation);
         } else {
-          refused.add(holding);
+          refused.add(allocation);
         }
       }
       if (refused.size() == left.size()) {
@@ -323,13 +323,16 @@ public final class Office {
     return true;
   }
 
-  /** Whether a job's limits allow these holdings, whether or not they are booked. */
-  boolean withinLimit(Job job, List<Holding> holdings) {
+  /** Whether a job's limits allow these allocations, whether or not they are booked. */
+  boolean withinLimit(Job job, List<Allocation> allocations) {
     Resources booked = Resources.none();
     Resources total = Resources.none();
-    for (Holding holding : holdings) {
-      total = total.plus(Ask.cost(holding));
-      booked = ledger().holding(holding.name()) == null ? booked : booked.plus(Ask.cost(holding));
+    for (Allocation allocation : allocations) {
+      total = total.plus(Ask.cost(allocation));
+      booked =
+          ledger().allocation(allocation.name()) == null
+              ? booked
+              : booked.plus(Ask.cost(allocation));
     }
     return rules.overLimit(job, total, booked) == null;
   }

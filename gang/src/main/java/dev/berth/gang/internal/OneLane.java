@@ -1,7 +1,7 @@
 package dev.berth.gang.internal;
 
 import dev.berth.core.decision.Reason;
-import dev.berth.core.internal.ledger.Holding;
+import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.search.PluginFailures;
 import dev.berth.core.model.Resources;
 import dev.berth.gang.model.EvictionRule;
@@ -73,17 +73,17 @@ public final class OneLane implements SharingRules {
   }
 
   @Override
-  public boolean mayLose(Job preemptor, Resources wanted, List<Holding> holdings) {
+  public boolean mayLose(Job preemptor, Resources wanted, List<Allocation> allocations) {
     return true;
   }
 
   @Override
-  public boolean mayHaveLost(Job preemptor, Resources wanted, Supplier<List<Holding>> taken) {
+  public boolean mayHaveLost(Job preemptor, Resources wanted, Supplier<List<Allocation>> taken) {
     return true;
   }
 
   @Override
-  public boolean approves(Job preemptor, List<Holding> placed, List<Holding> taken) {
+  public boolean approves(Job preemptor, List<Allocation> placed, List<Allocation> taken) {
     return true;
   }
 

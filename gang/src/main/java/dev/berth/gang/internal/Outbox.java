@@ -4,7 +4,7 @@ import com.google.common.collect.HashMultiset;
 import com.google.common.collect.LinkedHashMultimap;
 import com.google.common.collect.Multiset;
 import com.google.common.collect.SetMultimap;
-import dev.berth.core.internal.ledger.Holding;
+import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.gang.model.Action;
 import dev.berth.gang.model.PlacementRecord;
 import java.util.ArrayList;
@@ -32,10 +32,10 @@ final class Outbox {
   private SetMultimap<String, Job> recallable = LinkedHashMultimap.create();
 
   /** The start that each pod is in. */
-  private Map<String, Map<String, Holding>> startsByPod = new HashMap<>();
+  private Map<String, Map<String, Allocation>> startsByPod = new HashMap<>();
 
   /** The start to which a job's extras are added. None may move ahead of an eviction. */
-  private Map<Job, Map<String, Holding>> openStarts = new HashMap<>();
+  private Map<Job, Map<String, Allocation>> openStarts = new HashMap<>();
 
   void add(Action action) {
     actions.add(() -> action);
@@ -45,19 +45,19 @@ final class Outbox {
   }
 
   /** Without a lane, no reclaim can rest on the start. */
-  void start(Job job, @Nullable String lane, List<Holding> holdings) {
+  void start(Job job, @Nullable String lane, List<Allocation> allocations) {
     if (lane != null) {
       recallable.put(lane, job);
     }
-    Map<String, Holding> start = openStarts.computeIfAbsent(job, this::open);
-    for (Holding holding : holdings) {
-      start.put(holding.name(), holding);
-      startsByPod.put(holding.name(), start);
+    Map<String, Allocation> start = openStarts.computeIfAbsent(job, this::open);
+    for (Allocation allocation : allocations) {
+      start.put(allocation.name(), allocation);
+      startsByPod.put(allocation.name(), start);
     }
   }
 
-  private Map<String, Holding> open(Job job) {
-    Map<String, Holding> start = new LinkedHashMap<>();
+  private Map<String, Allocation> open(Job job) {
+    Map<String, Allocation> start = new LinkedHashMap<>();
     actions.add(() -> start.isEmpty() ? null : startOf(job, start));
     return start;
   }
@@ -66,16 +66,18 @@ final class Outbox {
     return recalls.count(job) < MAX_RECALLS;
   }
 
-  /** Takes back the starts among these holdings that the host has not seen, and names the pods. */
-  Set<String> recall(Job job, List<Holding> holdings) {
+  /**
+   * Takes back the starts among these allocations that the host has not seen, and names the pods.
+   */
+  Set<String> recall(Job job, List<Allocation> allocations) {
     Set<String> recalled = new LinkedHashSet<>();
     if (mayRecall(job)) {
       recalls.add(job);
-      for (Holding holding : holdings) {
-        Map<String, Holding> start = startsByPod.remove(holding.name());
+      for (Allocation allocation : allocations) {
+        Map<String, Allocation> start = startsByPod.remove(allocation.name());
         if (start != null) {
-          start.remove(holding.name());
-          recalled.add(holding.name());
+          start.remove(allocation.name());
+          recalled.add(allocation.name());
         }
       }
       // A later start must come after that of the job which took its place.
@@ -92,8 +94,8 @@ final class Outbox {
     return recallable.get(lane);
   }
 
-  boolean isRecallable(Holding holding) {
-    return startsByPod.containsKey(holding.name());
+  boolean isRecallable(Allocation allocation) {
+    return startsByPod.containsKey(allocation.name());
   }
 
   /** Makes a lane's starts final, so that only a real eviction can undo them. */
@@ -118,15 +120,15 @@ final class Outbox {
     return drained;
   }
 
-  private static Action startOf(Job job, Map<String, Holding> holdings) {
+  private static Action startOf(Job job, Map<String, Allocation> allocations) {
     Map<String, PlacementRecord> records = new LinkedHashMap<>();
-    holdings.forEach(
-        (pod, holding) -> {
-          PlacementRecord record = Enactor.recordOf(job, holding);
+    allocations.forEach(
+        (pod, allocation) -> {
+          PlacementRecord record = Enactor.recordOf(job, allocation);
           job.seat(pod).stored = record;
           records.put(pod, record);
         });
     return new Actions.Start(
-        job.name(), List.copyOf(holdings.values()), Collections.unmodifiableMap(records));
+        job.name(), List.copyOf(allocations.values()), Collections.unmodifiableMap(records));
   }
 }

@@ -1,6 +1,6 @@
 package dev.berth.gang.internal;
 
-import dev.berth.core.internal.ledger.Holding;
+import dev.berth.core.internal.ledger.Allocation;
 import java.util.List;
 
 /**
@@ -10,8 +10,11 @@ import java.util.List;
  * @param borrowedFrom the jobs whose held room it uses until they start
  */
 record Plan(
-    List<Holding> placed, List<Trial.Taken> taken, List<String> awaited, List<Job> borrowedFrom) {
-  static Plan of(List<Holding> placed, List<Trial.Taken> taken) {
+    List<Allocation> placed,
+    List<Trial.Taken> taken,
+    List<String> awaited,
+    List<Job> borrowedFrom) {
+  static Plan of(List<Allocation> placed, List<Trial.Taken> taken) {
     return new Plan(placed, taken, List.of(), List.of());
   }
 

@@ -2,7 +2,7 @@ package dev.berth.gang.internal;
 
 import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Multiset;
-import dev.berth.core.internal.ledger.Holding;
+import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.Transaction;
 import java.util.ArrayList;
@@ -60,8 +60,8 @@ final class Planner {
             ? office.space.quotas.keepBound(ask.job.terms.tenant().orElseThrow())
             : () -> {};
     try (Transaction later = ledger.begin()) {
-      List<Holding> leaving = office.leaving();
-      leaving.forEach(holding -> ledger.remove(holding.name()));
+      List<Allocation> leaving = office.leaving();
+      leaving.forEach(allocation -> ledger.remove(allocation.name()));
       Plan plan = leaving.isEmpty() ? null : attempt(List.of(), false);
       if (plan == null && (victims.patient || Victims.mayExist(office, ask))) {
         plan = withVictims();
@@ -88,11 +88,12 @@ final class Planner {
     Set<String> nodes =
         plan.taken().stream()
             .filter(t -> t.victim().kind() == Victim.Kind.BLOCKER)
-            .flatMap(t -> t.holdings().stream())
-            .map(Holding::node)
+            .flatMap(t -> t.allocations().stream())
+            .map(Allocation::node)
             .collect(Collectors.toCollection(LinkedHashSet::new));
     try (Transaction transaction = ledger.begin()) {
-      List<Holding> placed = new Trial(office, ask).take(plan.victims()) ? placeAmong(nodes) : null;
+      List<Allocation> placed =
+          new Trial(office, ask).take(plan.victims()) ? placeAmong(nodes) : null;
       transaction.rollback();
       return placed == null ? plan : Plan.of(placed, plan.taken());
     }
@@ -111,7 +112,8 @@ final class Planner {
     List<Victim> others = new ArrayList<>(plan.victims());
     hogs.forEach(hog -> others.remove(hog.victim()));
     try (Transaction transaction = ledger.begin()) {
-      hogs.forEach(hog -> hog.holdings().forEach(holding -> ledger.remove(holding.name())));
+      hogs.forEach(
+          hog -> hog.allocations().forEach(allocation -> ledger.remove(allocation.name())));
       Plan rest = attempt(List.of(), false);
       rest = rest == null ? attempt(others, true) : rest;
       rest = rest == null ? null : withoutSpareVictims(rest);
@@ -122,10 +124,10 @@ final class Planner {
     }
   }
 
-  private @Nullable List<Holding> placeAmong(Set<String> nodes) {
+  private @Nullable List<Allocation> placeAmong(Set<String> nodes) {
     GangSearch search = new GangSearch(office.space, ask, office.rules::overLimit);
     for (Where where : new Locality(office.space, ask).places()) {
-      List<Holding> placed = where.widest() ? search.place(where.among(nodes)) : null;
+      List<Allocation> placed = where.widest() ? search.place(where.among(nodes)) : null;
       if (placed != null) {
         return placed;
       }
@@ -133,18 +135,18 @@ final class Planner {
     return null;
   }
 
-  private List<String> awaited(Plan plan, List<Holding> leaving) {
-    Set<String> nodes = plan.placed().stream().map(Holding::node).collect(Collectors.toSet());
+  private List<String> awaited(Plan plan, List<Allocation> leaving) {
+    Set<String> nodes = plan.placed().stream().map(Allocation::node).collect(Collectors.toSet());
     boolean farReaching = !local || !office.withinLimit(ask.job, plan.placed());
-    Stream<Holding> taken =
+    Stream<Allocation> taken =
         plan.taken().stream()
             .filter(t -> t.stopsPods() || t.victim().kind() == Victim.Kind.BLOCKER)
-            .flatMap(t -> t.holdings().stream())
-            .filter(holding -> Job.isLive(holding.state()));
+            .flatMap(t -> t.allocations().stream())
+            .filter(allocation -> Job.isLive(allocation.state()));
     return Stream.concat(
             taken,
-            leaving.stream().filter(holding -> farReaching || nodes.contains(holding.node())))
-        .map(Holding::name)
+            leaving.stream().filter(allocation -> farReaching || nodes.contains(allocation.node())))
+        .map(Allocation::name)
         .toList();
   }
 
@@ -255,7 +257,7 @@ final class Planner {
         }
         chosen.forEach(victim -> trial.take(List.of(victim)));
       }
-      List<Holding> placed = new GangSearch(office.space, ask, office.rules::overLimit).place();
+      List<Allocation> placed = new GangSearch(office.space, ask, office.rules::overLimit).place();
       if (placed != null && generous) {
         trial.reprieve(placed, local);
       }

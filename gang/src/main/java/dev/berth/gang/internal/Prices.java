@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Lists;
 import com.google.common.math.LongMath;
-import dev.berth.core.internal.ledger.Holding;
+import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.NodeState;
 import dev.berth.core.model.Node;
@@ -61,16 +61,17 @@ final class Prices {
 
   /** Returns the nodes of a place on which room can be made. Ask before anything is taken. */
   List<Option> options(Ask.Group group, Where where) {
-    @Nullable Option[] bySlot = prices.get(List.of(where.claimant(), ask.groups.indexOf(group)));
+    @Nullable Option[] bySlot = prices.get(List.of(where.cellRequest(), ask.groups.indexOf(group)));
     List<Option> options = new ArrayList<>();
     if (bySlot == null) {
       bySlot = new Option[cleared.length];
-      prices.put(List.of(where.claimant(), ask.groups.indexOf(group)), bySlot);
+      prices.put(List.of(where.cellRequest(), ask.groups.indexOf(group)), bySlot);
     }
     Capacity capacity = null;
     for (int slot : where.scope().slotsIn(ledger)) {
       if (bySlot[slot] == null) {
-        capacity = capacity == null ? new Capacity(space, ask, group, where.claimant()) : capacity;
+        capacity =
+            capacity == null ? new Capacity(space, ask, group, where.cellRequest()) : capacity;
         bySlot[slot] =
             bounded
                 ? lowerBound(slot, group.pod())
@@ -175,11 +176,11 @@ final class Prices {
   private boolean needsEveryCard(NodeState empty, List<Victim> here, Capacity capacity) {
     NodeState node = ledger.at(empty.slot());
     if (capacity.wholeCards() != Long.bitCount(empty.healthyGpuBits())
-        || here.size() != node.holdingCount()) {
+        || here.size() != node.allocationCount()) {
       return false;
     }
-    return node.holdings().stream()
-        .allMatch(holding -> (holding.gpus().bits() & empty.healthyGpuBits()) != 0);
+    return node.allocations().stream()
+        .allMatch(allocation -> (allocation.gpus().bits() & empty.healthyGpuBits()) != 0);
   }
 
   private static Option spare(
@@ -188,11 +189,11 @@ final class Prices {
     List<Victim> needed = new ArrayList<>();
     for (Victim victim : order) {
       NodeState with = state;
-      for (int i = 0; i < node.holdingCount(); i++) {
-        Holding holding = node.holding(i);
+      for (int i = 0; i < node.allocationCount(); i++) {
+        Allocation allocation = node.allocation(i);
         with =
-            covers(victim, holding) && victim.equals(narrowest(order, holding))
-                ? with.with(holding)
+            covers(victim, allocation) && victim.equals(narrowest(order, allocation))
+                ? with.with(allocation)
                 : with;
       }
       if (capacity.fits(with)) {
@@ -205,25 +206,26 @@ final class Prices {
   }
 
   /** An extra is its own victim although its gang covers it too. */
-  private static @Nullable Victim narrowest(List<Victim> here, Holding holding) {
+  private static @Nullable Victim narrowest(List<Victim> here, Allocation allocation) {
     Victim found = null;
     for (Victim victim : here) {
-      found = covers(victim, holding) && (found == null || victim.pod() != null) ? victim : found;
+      found =
+          covers(victim, allocation) && (found == null || victim.pod() != null) ? victim : found;
     }
     return found;
   }
 
   private static NodeState without(NodeState node, List<Victim> here) {
-    return here.isEmpty() ? node : node.keeping(holding -> narrowest(here, holding) == null);
+    return here.isEmpty() ? node : node.keeping(allocation -> narrowest(here, allocation) == null);
   }
 
-  private static boolean covers(Victim victim, Holding holding) {
+  private static boolean covers(Victim victim, Allocation allocation) {
     if (victim.pod() != null) {
-      return victim.pod().name().equals(holding.name());
+      return victim.pod().name().equals(allocation.name());
     }
-    return victim.job().equals(holding.owner())
+    return victim.job().equals(allocation.owner())
         && (victim.kind() == Victim.Kind.RESERVATION
-            ? holding.state() == Placement.State.RESERVED
-            : Job.isLive(holding.state()));
+            ? allocation.state() == Placement.State.RESERVED
+            : Job.isLive(allocation.state()));
   }
 }

@@ -1,6 +1,6 @@
 package dev.berth.gang.internal;
 
-import dev.berth.core.internal.ledger.Holding;
+import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.Transaction;
 import java.util.ArrayList;
@@ -38,11 +38,11 @@ final class Recalls {
   private boolean isPartlyUnseen(Trial.Taken taken) {
     Victim victim = taken.victim();
     return victim.kind() == Victim.Kind.GANG
-        && taken.holdings().size() > 1
+        && taken.allocations().size() > 1
         && victim.claim() != Victim.Claim.BEYOND_SKU
         && outbox.mayRecall(victim.job())
-        && taken.holdings().stream().anyMatch(outbox::isRecallable)
-        && taken.holdings().stream()
+        && taken.allocations().stream().anyMatch(outbox::isRecallable)
+        && taken.allocations().stream()
             .anyMatch(h -> Job.isLive(h.state()) && !outbox.isRecallable(h));
   }
 
@@ -54,8 +54,9 @@ final class Recalls {
         index,
         new Trial.Taken(
             new Victim(gang.job(), Victim.Kind.RECALL, gang.claim(), null, gang.cost()),
-            whole.holdings().stream().filter(outbox::isRecallable).toList()));
-    Set<String> members = whole.holdings().stream().map(Holding::name).collect(Collectors.toSet());
+            whole.allocations().stream().filter(outbox::isRecallable).toList()));
+    Set<String> members =
+        whole.allocations().stream().map(Allocation::name).collect(Collectors.toSet());
     List<String> awaited = plan.awaited().stream().filter(pod -> !members.contains(pod)).toList();
     return new Plan(plan.placed(), taken, awaited, plan.borrowedFrom());
   }
@@ -63,16 +64,16 @@ final class Recalls {
   private boolean stillWorks(Job job, Plan plan) {
     try (Transaction trial = ledger.begin()) {
       plan.awaited().forEach(ledger::remove);
-      List<Holding> outranked = new ArrayList<>();
+      List<Allocation> outranked = new ArrayList<>();
       for (Trial.Taken taken : plan.taken()) {
-        for (Holding holding : taken.holdings()) {
-          ledger.remove(holding.name());
-          if (taken.victim().kind() == Victim.Kind.DEMOTION && Job.isLive(holding.state())) {
-            ledger.add(holding.chargedTo(null));
+        for (Allocation allocation : taken.allocations()) {
+          ledger.remove(allocation.name());
+          if (taken.victim().kind() == Victim.Kind.DEMOTION && Job.isLive(allocation.state())) {
+            ledger.add(allocation.chargedTo(null));
           }
         }
         if (taken.victim().claim() == Victim.Claim.OUTRANKED) {
-          outranked.addAll(taken.holdings());
+          outranked.addAll(taken.allocations());
         }
       }
       boolean works =

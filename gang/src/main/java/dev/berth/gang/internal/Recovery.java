@@ -1,9 +1,9 @@
 package dev.berth.gang.internal;
 
-import dev.berth.core.internal.ledger.Holding;
+import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.topology.CellConfig;
-import dev.berth.topology.internal.Charge;
+import dev.berth.topology.internal.QuotaCharge;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -19,36 +19,36 @@ final class Recovery {
     this.ledger = office.ledger();
   }
 
-  /** Books a live holding again with a charge, and returns whether the quota covers it. */
-  boolean charge(Job job, Holding holding) {
-    return book(holding, cover(job, holding));
+  /** Books a live allocation again with a charge, and returns whether the quota covers it. */
+  boolean charge(Job job, Allocation allocation) {
+    return book(allocation, cover(job, allocation));
   }
 
   /**
    * Like {@link #charge}, but takes no other cells than the recorded ones. While reports come in, a
    * pod that turns out to be leaving may be in the way of those.
    */
-  boolean chargeAsRecorded(Job job, Holding holding) {
-    Charge charge = cover(job, holding);
+  boolean chargeAsRecorded(Job job, Allocation allocation) {
+    QuotaCharge charge = cover(job, allocation);
     return charge != null
-        && charge.cellTypes(holding).equals(job.seat(holding.name()).cellTypes)
-        && book(holding, charge);
+        && charge.cellTypes(allocation).equals(job.seat(allocation.name()).cellTypes)
+        && book(allocation, charge);
   }
 
-  private @Nullable Charge cover(Job job, Holding holding) {
-    Seat seat = job.seat(holding.name());
-    return holding.provisional() || seat.onlyBorrows
+  private @Nullable QuotaCharge cover(Job job, Allocation allocation) {
+    Seat seat = job.seat(allocation.name());
+    return allocation.provisional() || seat.onlyBorrows
         ? null
         : office.space.quotas.cover(
-            holding,
+            allocation,
             job.terms.tenant().orElseThrow(),
             job.terms.pinnedCell().orElse(null),
             seat.cellTypes);
   }
 
-  private boolean book(Holding holding, @Nullable Charge charge) {
+  private boolean book(Allocation allocation, @Nullable QuotaCharge charge) {
     if (charge != null) {
-      ledger.put(holding.chargedTo(charge));
+      ledger.put(allocation.chargedTo(charge));
     }
     return charge != null;
   }
@@ -64,10 +64,10 @@ final class Recovery {
   }
 
   void uncharge(Job job) {
-    for (Holding holding : job.holdings(ledger, Job::isLive)) {
-      if (holding.charge() instanceof Charge charge) {
-        job.seat(holding.name()).cellTypes = charge.cellTypes(holding);
-        ledger.put(holding.chargedTo(null));
+    for (Allocation allocation : job.allocations(ledger, Job::isLive)) {
+      if (allocation.charge() instanceof QuotaCharge charge) {
+        job.seat(allocation.name()).cellTypes = charge.cellTypes(allocation);
+        ledger.put(allocation.chargedTo(null));
       }
     }
   }
@@ -96,10 +96,11 @@ final class Recovery {
             .thenComparing(Job::name));
     for (Job job : guaranteed) {
       office.restated.add(job);
-      List<Holding> holdings = new ArrayList<>(job.holdings(ledger, Job::isLive));
-      holdings.sort(
-          Comparator.comparingInt((Holding h) -> -h.gpus().size()).thenComparing(Holding::name));
-      if (!holdings.stream().allMatch(holding -> charge(job, holding))) {
+      List<Allocation> allocations = new ArrayList<>(job.allocations(ledger, Job::isLive));
+      allocations.sort(
+          Comparator.comparingInt((Allocation h) -> -h.gpus().size())
+              .thenComparing(Allocation::name));
+      if (!allocations.stream().allMatch(allocation -> charge(job, allocation))) {
         demote(job);
       }
     }

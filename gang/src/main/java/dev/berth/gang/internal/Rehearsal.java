@@ -3,7 +3,7 @@ package dev.berth.gang.internal;
 import static com.google.common.base.Preconditions.checkArgument;
 
 import dev.berth.core.decision.NodeVerdict;
-import dev.berth.core.internal.ledger.Holding;
+import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.Transaction;
 import dev.berth.core.internal.search.Scope;
@@ -67,8 +67,8 @@ final class Rehearsal {
       for (Plan each : plans) {
         each.taken().forEach(taken -> take(taken, evictions, demoted));
         awaited.addAll(each.awaited());
-        for (Holding holding : each.placed()) {
-          ledger.add(awaited.isEmpty() ? holding : holding.in(Placement.State.RESERVED));
+        for (Allocation allocation : each.placed()) {
+          ledger.add(awaited.isEmpty() ? allocation : allocation.in(Placement.State.RESERVED));
         }
       }
       if (!awaited.isEmpty()) {
@@ -82,7 +82,7 @@ final class Rehearsal {
 
   /** Takes a victim's reservations and charges, and notes its fate. Its live pods stay. */
   private void take(Trial.Taken taken, List<Action.Evict> evictions, List<String> demoted) {
-    List<Holding> live = uncharge(taken);
+    List<Allocation> live = uncharge(taken);
     String victim = taken.victim().job().name();
     if (taken.stopsPods()) {
       boolean whole = taken.victim().kind() == Victim.Kind.GANG;
@@ -92,11 +92,11 @@ final class Rehearsal {
     }
   }
 
-  private List<Holding> uncharge(Trial.Taken taken) {
-    List<Holding> live =
-        taken.holdings().stream().filter(holding -> Job.isLive(holding.state())).toList();
-    taken.holdings().forEach(holding -> ledger.remove(holding.name()));
-    live.forEach(holding -> ledger.add(holding.chargedTo(null)));
+  private List<Allocation> uncharge(Trial.Taken taken) {
+    List<Allocation> live =
+        taken.allocations().stream().filter(allocation -> Job.isLive(allocation.state())).toList();
+    taken.allocations().forEach(allocation -> ledger.remove(allocation.name()));
+    live.forEach(allocation -> ledger.add(allocation.chargedTo(null)));
     return live;
   }
 
@@ -139,8 +139,8 @@ final class Rehearsal {
   }
 
   /** Extras that start can settle the place of further ones. */
-  private List<Holding> grow() {
-    List<Holding> placed = new ArrayList<>();
+  private List<Allocation> grow() {
+    List<Allocation> placed = new ArrayList<>();
     Ask extras = Ask.of(job, ledger);
     while (extras.members > 0 && placed.addAll(admission.search(extras).grow(extras.members))) {
       extras = Ask.of(job, ledger);
@@ -152,9 +152,9 @@ final class Rehearsal {
     checkArgument(!job.seats.isEmpty(), "gang \"%s\" has no members; add one", gang.name());
     Ask ask = Ask.of(job, ledger);
     Ask.Group first = ask.groups.get(0);
-    List<Confinement> steerings = space.steerings(first, space.claimant(job), ask.allowedNodes);
+    List<Confinement> rankers = space.rankers(first, space.cellRequest(job), ask.allowedNodes);
     return space.engine.verdicts(
-        first.pod(), Scope.all(), steerings.get(steerings.size() - 1).orNull());
+        first.pod(), Scope.all(), rankers.get(rankers.size() - 1).orNull());
   }
 
   List<Domain> domains() {

@@ -1,6 +1,6 @@
 package dev.berth.gang.internal;
 
-import dev.berth.core.internal.ledger.Holding;
+import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.Transaction;
 import dev.berth.core.plugin.PluginException;
@@ -73,9 +73,9 @@ final class Reservations {
       return true;
     }
     boolean waitsInVain =
-        wait.awaited().stream().allMatch(pod -> ledger.holding(pod) == null)
+        wait.awaited().stream().allMatch(pod -> ledger.allocation(pod) == null)
             && wait.backfilled().stream()
-                .allMatch(other -> other.holdings(ledger, state -> true).isEmpty());
+                .allMatch(other -> other.allocations(ledger, state -> true).isEmpty());
     if (plan != null || waitsInVain) {
       office.cancelReservation(job);
     }
@@ -92,11 +92,11 @@ final class Reservations {
       Instant end = guest.expectedEnd().orElse(Instant.MAX);
       boolean lastInTheWay =
           end.equals(office.now)
-              && wait.awaited().stream().allMatch(pod -> ledger.holding(pod) == null);
+              && wait.awaited().stream().allMatch(pod -> ledger.allocation(pod) == null);
       if (guest.live > 0
           && (end.isBefore(office.now) || lastInTheWay)
           && !guest.sparedUntil.isAfter(office.now)) {
-        List<Holding> pods = guest.holdings(ledger, Job::isLive);
+        List<Allocation> pods = guest.allocations(ledger, Job::isLive);
         if (office.budgets.allow(pods)) {
           wait.overran().add(guest.name());
           enactor.evict(guest, pods, true, holder);

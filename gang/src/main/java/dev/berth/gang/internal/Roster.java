@@ -3,8 +3,8 @@ package dev.berth.gang.internal;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.TreeMultiset;
-import dev.berth.core.internal.ledger.Account;
-import dev.berth.core.internal.ledger.Holding;
+import dev.berth.core.internal.ledger.Allocation;
+import dev.berth.core.internal.ledger.LedgerListener;
 import dev.berth.core.internal.ledger.NodeState;
 import dev.berth.core.model.Placement;
 import java.util.Collection;
@@ -12,7 +12,7 @@ import java.util.SortedSet;
 import java.util.TreeSet;
 
 /** The account of how many members each job has, and of which pods are leaving or reserved. */
-final class Roster implements Account {
+final class Roster implements LedgerListener {
   private final SortedSet<String> leaving = new TreeSet<>();
   private final TreeMultiset<Integer> priorities = TreeMultiset.create();
   private final Holders holders = new Holders();
@@ -39,34 +39,34 @@ final class Roster implements Account {
   }
 
   @Override
-  public void added(Holding holding, NodeState node) {
-    count(holding, 1);
+  public void added(Allocation allocation, NodeState node) {
+    count(allocation, 1);
   }
 
   @Override
-  public void removed(Holding holding, NodeState node) {
-    count(holding, -1);
+  public void removed(Allocation allocation, NodeState node) {
+    count(allocation, -1);
   }
 
-  private void count(Holding holding, int change) {
-    if (holding.state() == Placement.State.TERMINATING) {
-      if (holding.owner() instanceof Job job) {
+  private void count(Allocation allocation, int change) {
+    if (allocation.state() == Placement.State.TERMINATING) {
+      if (allocation.owner() instanceof Job job) {
         job.leaving += change;
       }
       if (change > 0) {
-        leaving.add(holding.name());
+        leaving.add(allocation.name());
       } else {
-        leaving.remove(holding.name());
+        leaving.remove(allocation.name());
       }
-    } else if (holding.owner() instanceof Job job) {
-      if (!holding.permanent()) {
-        borrowers += holding.charge() == null ? change : 0;
+    } else if (allocation.owner() instanceof Job job) {
+      if (!allocation.permanent()) {
+        borrowers += allocation.charge() == null ? change : 0;
         priorities.setCount(job.priority(), priorities.count(job.priority()) + change);
       }
-      if (holding.state() == Placement.State.RESERVED) {
+      if (allocation.state() == Placement.State.RESERVED) {
         job.reserved += change;
       } else {
-        job.countLive(holding.name(), change);
+        job.countLive(allocation.name(), change);
       }
       if (job.live + job.reserved == 0) {
         holders.dropOne();

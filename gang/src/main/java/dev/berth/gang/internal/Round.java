@@ -1,7 +1,7 @@
 package dev.berth.gang.internal;
 
 import com.google.common.collect.Comparators;
-import dev.berth.core.internal.ledger.Holding;
+import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.plugin.PluginException;
 import dev.berth.gang.model.Action;
@@ -184,7 +184,7 @@ public final class Round {
       return Outcome.DISTURBED;
     }
     if (room.isAwake(line.kind)) {
-      List<Holding> placed = ask.elastic ? grow(search, room) : search.place();
+      List<Allocation> placed = ask.elastic ? grow(search, room) : search.place();
       if (placed != null) {
         job.failure = null;
         enactor.started(job, placed);
@@ -218,9 +218,9 @@ public final class Round {
   }
 
   /** Books all the extras that fit if no other lane wants any, and otherwise a few at a turn. */
-  private @Nullable List<Holding> grow(GangSearch search, WaitingRoom room) {
+  private @Nullable List<Allocation> grow(GangSearch search, WaitingRoom room) {
     int members = search.ask.members;
-    List<Holding> placed =
+    List<Allocation> placed =
         search.grow(room.lanes().size() == 1 ? members : Math.max(1, members / 32));
     return placed.isEmpty() ? null : placed;
   }

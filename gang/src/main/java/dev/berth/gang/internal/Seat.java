@@ -23,7 +23,7 @@ public final class Seat {
   /** The record that the host has. */
   @Nullable PlacementRecord stored;
 
-  /** Its quota cells' types, kept while its holding has no charge. */
+  /** Its quota cells' types, kept while its allocation has no charge. */
   Map<Integer, String> cellTypes = Map.of();
 
   /** Whether it had no guarantee when last on record, so that it cannot be given one. */

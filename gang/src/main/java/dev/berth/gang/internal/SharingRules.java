@@ -3,7 +3,7 @@ package dev.berth.gang.internal;
 import static com.google.common.base.Preconditions.checkArgument;
 
 import dev.berth.core.decision.Reason;
-import dev.berth.core.internal.ledger.Holding;
+import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.model.Resources;
 import dev.berth.gang.model.Gang;
 import dev.berth.gang.model.Sharing;
@@ -38,7 +38,7 @@ public interface SharingRules {
     RECLAIM
   }
 
-  /** Called once, before anything else and before the ledger has any holding. */
+  /** Called once, before anything else and before the ledger has any allocation. */
   void attach(Office office);
 
   /** The lane in which a gang waits. */
@@ -56,7 +56,7 @@ public interface SharingRules {
   List<String> order(Collection<String> lanes);
 
   /**
-   * Returns the limit that the job would pass by taking {@code wanted}, or null. Every holding
+   * Returns the limit that the job would pass by taking {@code wanted}, or null. Every allocation
    * counts, reserved and terminating ones too.
    *
    * @param booked the part of {@code wanted} that is on the ledger already
@@ -85,16 +85,18 @@ public interface SharingRules {
   /** Whether one guaranteed job may evict another of the same tenant. */
   boolean outranks(Job preemptor, Job victim);
 
-  /** A second sieve: whether these holdings of one job, still on the ledger, may all be taken. */
-  boolean mayLose(Job preemptor, Resources wanted, List<Holding> holdings);
+  /**
+   * A second sieve: whether these allocations of one job, still on the ledger, may all be taken.
+   */
+  boolean mayLose(Job preemptor, Resources wanted, List<Allocation> allocations);
 
   /**
    * Whether victims that are now off the ledger were not too many. Asked again as more are taken.
    */
-  boolean mayHaveLost(Job preemptor, Resources wanted, Supplier<List<Holding>> taken);
+  boolean mayHaveLost(Job preemptor, Resources wanted, Supplier<List<Allocation>> taken);
 
   /** The last word on a plan, with its victims off the ledger and the preemptor's pods on it. */
-  boolean approves(Job preemptor, List<Holding> placed, List<Holding> taken);
+  boolean approves(Job preemptor, List<Allocation> placed, List<Allocation> taken);
 
   /** Whether the pods of a lane count towards a guarantee that a victim must leave intact. */
   default boolean countsTowardsGuarantee(String lane, Job preemptor, Job victim) {

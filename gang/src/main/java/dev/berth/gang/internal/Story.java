@@ -43,7 +43,7 @@ final class Story {
 
   /** What the tenant has left, or all that it owns if even that is too little. */
   static String ofQuota(Workspace space, Job job, Shortage quota) {
-    long owned = space.quotas.owned(space.claimant(job));
+    long owned = space.quotas.owned(space.cellRequest(job));
     String cards = Resource.GPU.format(owned) + (owned == Gpu.WHOLE ? " card" : " cards");
     String has =
         quota.asked() > owned

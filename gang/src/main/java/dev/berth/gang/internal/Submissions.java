@@ -4,7 +4,7 @@ import static com.google.common.base.Preconditions.checkArgument;
 
 import com.google.common.math.LongMath;
 import dev.berth.core.decision.Reason;
-import dev.berth.core.internal.ledger.Holding;
+import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.model.Placement;
 import dev.berth.gang.model.Gang;
@@ -129,8 +129,8 @@ final class Submissions {
       job.demoted = false;
       job.seats.values().forEach(seat -> seat.onlyBorrows = false);
     }
-    // Accounts book a holding under its job's queue and priority.
-    List<Holding> held = job.holdings(ledger, state -> true);
+    // Listeners book an allocation under its job's queue and priority.
+    List<Allocation> held = job.allocations(ledger, state -> true);
     rebooking(held, () -> job.terms = terms);
     if (!held.isEmpty()) {
       office.mustRecharge |= otherQuota && job.guaranteed();
@@ -140,7 +140,7 @@ final class Submissions {
   }
 
   private void changeMember(Seat seat, Member member) {
-    Holding held = ledger.holding(seat.name());
+    Allocation held = ledger.allocation(seat.name());
     if (held == null || held.state() == Placement.State.RESERVED) {
       if (held != null) {
         office.cancelReservation(seat.job());
@@ -153,9 +153,9 @@ final class Submissions {
     }
   }
 
-  private void rebooking(List<Holding> holdings, Runnable change) {
-    holdings.forEach(holding -> ledger.remove(holding.name()));
+  private void rebooking(List<Allocation> allocations, Runnable change) {
+    allocations.forEach(allocation -> ledger.remove(allocation.name()));
     change.run();
-    holdings.forEach(ledger::add);
+    allocations.forEach(ledger::add);
   }
 }

@@ -2,7 +2,7 @@ package dev.berth.gang.internal;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.berth.core.internal.ledger.Holding;
+import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.Transaction;
 import dev.berth.core.model.Placement;
@@ -19,8 +19,8 @@ import java.util.stream.Collectors;
 
 /** Victims taken off the ledger for one attempt, in the caller's transaction. */
 final class Trial {
-  /** A victim with the holdings that it had. */
-  record Taken(Victim victim, List<Holding> holdings) {
+  /** A victim with the allocations that it had. */
+  record Taken(Victim victim, List<Allocation> allocations) {
     boolean stopsPods() {
       return victim.kind() == Victim.Kind.EXTRA || victim.kind() == Victim.Kind.GANG;
     }
@@ -58,7 +58,7 @@ final class Trial {
       boolean allowed =
           (office.budgets.isEmpty()
                   || office.budgets.allow(
-                      holdings(t -> t.stopsPods() && !t.victim().claim().overridesProtection())))
+                      allocations(t -> t.stopsPods() && !t.victim().claim().overridesProtection())))
               && office.rules.mayHaveLost(ask.job, ask.least(), this::outranked);
       if (allowed) {
         step.commit();
@@ -75,72 +75,73 @@ final class Trial {
 
   private boolean take(Victim victim, List<Taken> all) {
     Job job = victim.job();
-    List<Holding> holdings = victim.holdings(ledger);
-    if (holdings.isEmpty() || holdings.get(0).state() == Placement.State.TERMINATING) {
+    List<Allocation> allocations = victim.allocations(ledger);
+    if (allocations.isEmpty() || allocations.get(0).state() == Placement.State.TERMINATING) {
       return true;
     }
     if (victim.kind() == Victim.Kind.EXTRA
-        && !job.canSpare(job.seat(holdings.get(0).name()).role())) {
+        && !job.canSpare(job.seat(allocations.get(0).name()).role())) {
       return false;
     }
-    for (Holding holding : holdings) {
-      ledger.remove(holding.name());
-      if (victim.kind() == Victim.Kind.DEMOTION && Job.isLive(holding.state())) {
-        ledger.add(holding.chargedTo(null));
-      } else if (victim.claim() == Victim.Claim.BEYOND_SKU && Job.isLive(holding.state())) {
-        ledger.add(cardsAlone(holding));
+    for (Allocation allocation : allocations) {
+      ledger.remove(allocation.name());
+      if (victim.kind() == Victim.Kind.DEMOTION && Job.isLive(allocation.state())) {
+        ledger.add(allocation.chargedTo(null));
+      } else if (victim.claim() == Victim.Claim.BEYOND_SKU && Job.isLive(allocation.state())) {
+        ledger.add(cardsAlone(allocation));
       }
     }
     all.add(
         new Taken(
             victim,
-            victim.kind() == Victim.Kind.GANG ? withEarlier(job, holdings, all) : holdings));
+            victim.kind() == Victim.Kind.GANG ? withEarlier(job, allocations, all) : allocations));
     return true;
   }
 
   /** What a pod has within its SKU is not to be had, so its cards and cells stay on the books. */
-  private Holding cardsAlone(Holding holding) {
-    Pod.Builder pod = Pod.builder(holding.name());
-    holding.pod().gpuClaims().forEach(pod::gpuClaim);
-    return Holding.of(
-            pod.build(), requireNonNull(ledger.node(holding.node())), holding.gpusByClaim())
-        .ownedBy(holding.owner())
-        .chargedTo(holding.charge())
+  private Allocation cardsAlone(Allocation allocation) {
+    Pod.Builder pod = Pod.builder(allocation.name());
+    allocation.pod().gpuClaims().forEach(pod::gpuClaim);
+    return Allocation.of(
+            pod.build(), requireNonNull(ledger.node(allocation.node())), allocation.gpusByClaim())
+        .ownedBy(allocation.owner())
+        .chargedTo(allocation.charge())
         .in(Placement.State.TERMINATING);
   }
 
   /** A broken gang is one victim, so what was taken from it before is folded in. */
-  private static List<Holding> withEarlier(Job job, List<Holding> holdings, List<Taken> all) {
-    Map<String, Holding> byName = new LinkedHashMap<>();
-    holdings.forEach(holding -> byName.put(holding.name(), holding));
+  private static List<Allocation> withEarlier(
+      Job job, List<Allocation> allocations, List<Taken> all) {
+    Map<String, Allocation> byName = new LinkedHashMap<>();
+    allocations.forEach(allocation -> byName.put(allocation.name(), allocation));
     for (Iterator<Taken> each = all.iterator(); each.hasNext(); ) {
       Taken earlier = each.next();
       if (earlier.victim().job().equals(job)) {
-        earlier.holdings().forEach(holding -> byName.put(holding.name(), holding));
+        earlier.allocations().forEach(allocation -> byName.put(allocation.name(), allocation));
         each.remove();
       }
     }
     return List.copyOf(byName.values());
   }
 
-  private List<Holding> outranked() {
-    return holdings(t -> t.victim().claim() == Victim.Claim.OUTRANKED);
+  private List<Allocation> outranked() {
+    return allocations(t -> t.victim().claim() == Victim.Claim.OUTRANKED);
   }
 
-  private List<Holding> holdings(Predicate<Taken> which) {
-    return taken.stream().filter(which).flatMap(t -> t.holdings().stream()).toList();
+  private List<Allocation> allocations(Predicate<Taken> which) {
+    return taken.stream().filter(which).flatMap(t -> t.allocations().stream()).toList();
   }
 
   /** Whether the victims' grounds hold with these members booked. */
-  boolean justifies(List<Holding> placed) {
+  boolean justifies(List<Allocation> placed) {
     return taken.stream()
             .allMatch(t -> t.victim().claim() != Victim.Claim.BEYOND_SKU || crowdsOut(t, placed))
         && office.rules.approves(ask.job, placed, outranked());
   }
 
   /** Another tenant's work gives way only to a neighbour within its SKU. */
-  private boolean crowdsOut(Taken hog, List<Holding> placed) {
-    return hog.holdings().stream()
+  private boolean crowdsOut(Taken hog, List<Allocation> placed) {
+    return hog.allocations().stream()
         .filter(this::exceedsSku)
         .anyMatch(
             theirs ->
@@ -148,22 +149,22 @@ final class Trial {
                     .anyMatch(ours -> ours.node().equals(theirs.node()) && !exceedsSku(ours)));
   }
 
-  private boolean exceedsSku(Holding holding) {
-    return office.space.cells.exceedsSku(holding.pod(), holding.gpuCost(), holding.node());
+  private boolean exceedsSku(Allocation allocation) {
+    return office.space.cells.exceedsSku(allocation.pod(), allocation.gpuCost(), allocation.node());
   }
 
   /** Puts back, dearest first, each victim beside which the booked members can stay as they are. */
-  void reprieve(List<Holding> placed, boolean local) {
-    Map<String, List<Holding>> byNode =
-        placed.stream().collect(Collectors.groupingBy(Holding::node));
+  void reprieve(List<Allocation> placed, boolean local) {
+    Map<String, List<Allocation>> byNode =
+        placed.stream().collect(Collectors.groupingBy(Allocation::node));
     List<Taken> dearestFirst = new ArrayList<>(taken);
     dearestFirst.sort(Comparator.comparing((Taken t) -> t.victim().cost()).reversed());
     boolean approved = office.rules.approves(ask.job, placed, outranked());
     for (Taken candidate : dearestFirst) {
-      List<Holding> affected =
+      List<Allocation> affected =
           local
-              ? candidate.holdings().stream()
-                  .map(Holding::node)
+              ? candidate.allocations().stream()
+                  .map(Allocation::node)
                   .distinct()
                   .flatMap(node -> byNode.getOrDefault(node, List.of()).stream())
                   .toList()
@@ -177,15 +178,15 @@ final class Trial {
 
   /** Puts one victim back, unless the members or the grounds of an approved plan need it gone. */
   private boolean spare(
-      Taken candidate, List<Holding> affected, List<Holding> placed, boolean approved) {
+      Taken candidate, List<Allocation> affected, List<Allocation> placed, boolean approved) {
     try (Transaction step = ledger.begin()) {
       affected.forEach(member -> ledger.remove(member.name()));
-      for (Holding holding : candidate.holdings()) {
-        ledger.remove(holding.name());
-        if (!office.space.quotas.canBook(holding)) {
+      for (Allocation allocation : candidate.allocations()) {
+        ledger.remove(allocation.name());
+        if (!office.space.quotas.canBook(allocation)) {
           return false;
         }
-        ledger.add(holding);
+        ledger.add(allocation);
       }
       if (!office.rebook(affected) || !office.withinLimit(ask.job, placed)) {
         return false;
@@ -199,7 +200,7 @@ final class Trial {
     }
   }
 
-  @SuppressWarnings("ReferenceEquality") // Comparing their holdings would take far longer.
+  @SuppressWarnings("ReferenceEquality") // Comparing their allocations would take far longer.
   private List<Taken> without(Taken spared) {
     return taken.stream().filter(other -> other != spared).toList();
   }

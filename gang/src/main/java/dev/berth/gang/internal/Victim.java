@@ -2,7 +2,7 @@ package dev.berth.gang.internal;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.berth.core.internal.ledger.Holding;
+import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.model.Placement;
 import java.util.List;
@@ -12,17 +12,18 @@ import org.jspecify.annotations.Nullable;
 /**
  * Something that a plan may take.
  *
- * @param pod the one holding of an extra or a blocker; null for the other kinds, which take a job's
- *     all
+ * @param pod the one allocation of an extra or a blocker; null for the other kinds, which take a
+ *     job's all
  */
-record Victim(Job job, Kind kind, Claim claim, @Nullable Holding pod, Cost cost) {
+record Victim(Job job, Kind kind, Claim claim, @Nullable Allocation pod, Cost cost) {
   /** Returns what taking it would take of all that is on the ledger now. */
-  List<Holding> holdings(Ledger ledger) {
+  List<Allocation> allocations(Ledger ledger) {
     return switch (kind) {
       case RESERVATION -> ledger.reservationsOf(job);
       case GANG, RECALL, DEMOTION ->
-          job.holdings(ledger, state -> state != Placement.State.TERMINATING);
-      case EXTRA, BLOCKER -> Stream.ofNullable(ledger.holding(requireNonNull(pod).name())).toList();
+          job.allocations(ledger, state -> state != Placement.State.TERMINATING);
+      case EXTRA, BLOCKER ->
+          Stream.ofNullable(ledger.allocation(requireNonNull(pod).name())).toList();
     };
   }
 

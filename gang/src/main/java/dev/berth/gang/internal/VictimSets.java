@@ -107,7 +107,7 @@ final class VictimSets {
   private boolean fitsWithout(int set) {
     try (Transaction trial = ledger.begin()) {
       for (Victim victim : victimsOf(set)) {
-        victim.holdings(ledger).forEach(holding -> ledger.remove(holding.name()));
+        victim.allocations(ledger).forEach(allocation -> ledger.remove(allocation.name()));
       }
       GangSearch search = new GangSearch(office.space, ask, office.rules::overLimit);
       boolean fits = search.place() != null || search.gaveUp();

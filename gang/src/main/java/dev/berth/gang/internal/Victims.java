@@ -1,6 +1,6 @@
 package dev.berth.gang.internal;
 
-import dev.berth.core.internal.ledger.Holding;
+import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.NodeState;
 import dev.berth.core.model.Placement;
 import dev.berth.core.model.Pod;
@@ -47,8 +47,9 @@ final class Victims {
         job.guaranteed() && allNeedCards ? job.terms.tenant().orElseThrow() : null;
   }
 
-  static boolean couldBeOne(Holding holding) {
-    return holding.state() != Placement.State.TERMINATING && !holding.pod().kind().permanent();
+  static boolean couldBeOne(Allocation allocation) {
+    return allocation.state() != Placement.State.TERMINATING
+        && !allocation.pod().kind().permanent();
   }
 
   /** False if there is surely nobody whom this ask may evict. */
@@ -126,7 +127,7 @@ final class Victims {
       if (isBeyondItsRights(other)) {
         continue;
       }
-      addAll(other, other.holdings(space.ledger, state -> true), ofJob, true);
+      addAll(other, other.allocations(space.ledger, state -> true), ofJob, true);
       ofJob.removeIf(wanted.negate());
       found.addAll(ofJob);
       ofJob.clear();
@@ -147,24 +148,24 @@ final class Victims {
    */
   NodeState atBest(NodeState node) {
     return node.keeping(
-        holding ->
-            holding.state() != Placement.State.TERMINATING
-                && !(couldBeOne(holding)
-                    && holding.owner() instanceof Job other
+        allocation ->
+            allocation.state() != Placement.State.TERMINATING
+                && !(couldBeOne(allocation)
+                    && allocation.owner() instanceof Job other
                     && !other.equals(job)
-                    && claimOn(other, holding) != null));
+                    && claimOn(other, allocation) != null));
   }
 
   /** Returns what may be taken to make room on one node. */
   List<Victim> on(NodeState node) {
-    if (node.holdingCount() == 0) {
+    if (node.allocationCount() == 0) {
       return List.of();
     }
-    List<Victim> found = new ArrayList<>(node.holdingCount());
-    for (int i = 0; i < node.holdingCount(); i++) {
-      if (node.holding(i).owner() instanceof Job other && isFirstOf(other, node, i)) {
-        List<Holding> here =
-            other.seats.size() == 1 ? List.of(node.holding(i)) : membersOn(node, other);
+    List<Victim> found = new ArrayList<>(node.allocationCount());
+    for (int i = 0; i < node.allocationCount(); i++) {
+      if (node.allocation(i).owner() instanceof Job other && isFirstOf(other, node, i)) {
+        List<Allocation> here =
+            other.seats.size() == 1 ? List.of(node.allocation(i)) : membersOn(node, other);
         addAll(other, here, found, false);
       }
     }
@@ -177,21 +178,22 @@ final class Victims {
   }
 
   /** If some of them could be extras, they are in the order submitted. */
-  private List<Holding> membersOn(NodeState node, Job other) {
-    List<Holding> here = new ArrayList<>(node.holdings());
-    here.removeIf(holding -> !other.equals(holding.owner()));
+  private List<Allocation> membersOn(NodeState node, Job other) {
+    List<Allocation> here = new ArrayList<>(node.allocations());
+    here.removeIf(allocation -> !other.equals(allocation.owner()));
     if (here.size() > 1 && other.present() > other.minimum()) {
       if (!positions.containsKey(here.get(0).name())) {
         other.seats.keySet().forEach(pod -> positions.put(pod, positions.size()));
       }
-      here.sort(Comparator.comparingInt(holding -> positions.getOrDefault(holding.name(), 0)));
+      here.sort(
+          Comparator.comparingInt(allocation -> positions.getOrDefault(allocation.name(), 0)));
     }
     return here;
   }
 
   private static boolean isFirstOf(Job other, NodeState node, int position) {
     for (int i = 0; i < position && other.seats.size() > 1; i++) {
-      if (other.equals(node.holding(i).owner())) {
+      if (other.equals(node.allocation(i).owner())) {
         return false;
       }
     }
@@ -201,7 +203,8 @@ final class Victims {
   /**
    * With {@code everyChoice}, lists alternatives; otherwise victims that can all be taken together.
    */
-  private void addAll(Job other, List<Holding> holdings, List<Victim> found, boolean everyChoice) {
+  private void addAll(
+      Job other, List<Allocation> allocations, List<Victim> found, boolean everyChoice) {
     if (other.equals(job)) {
       return;
     }
@@ -209,29 +212,33 @@ final class Victims {
     Victim.Claim toCancel = null;
     int surplus = other.present() - other.minimum();
     // The youngest members are the first to go.
-    for (int i = holdings.size() - 1; i >= 0; i--) {
-      Holding holding = holdings.get(i);
-      if (patient && holding.state() != Placement.State.RESERVED) {
-        addBlocker(other, holding, found);
+    for (int i = allocations.size() - 1; i >= 0; i--) {
+      Allocation allocation = allocations.get(i);
+      if (patient && allocation.state() != Placement.State.RESERVED) {
+        addBlocker(other, allocation, found);
         continue;
       }
       Victim.Claim claim =
-          couldBeOne(holding) && job.terms.preempts() ? claimOn(other, holding) : null;
+          couldBeOne(allocation) && job.terms.preempts() ? claimOn(other, allocation) : null;
       if (claim == null) {
         continue;
       }
-      if (holding.state() == Placement.State.RESERVED) {
+      if (allocation.state() == Placement.State.RESERVED) {
         toCancel = office.outbid.count(other) < MAX_OUTBID ? claim : null;
         continue;
       }
       boolean extra =
           surplus > 0
-              && other.canSpare(other.seat(holding.name()).role())
-              && mayStop(other, List.of(holding), claim);
+              && other.canSpare(other.seat(allocation.name()).role())
+              && mayStop(other, List.of(allocation), claim);
       if (extra) {
         found.add(
             new Victim(
-                other, Victim.Kind.EXTRA, claim, holding, cost(other, claim, 0, List.of(holding))));
+                other,
+                Victim.Kind.EXTRA,
+                claim,
+                allocation,
+                cost(other, claim, 0, List.of(allocation))));
         surplus -= everyChoice ? 0 : 1;
       }
       toBreak =
@@ -249,20 +256,21 @@ final class Victims {
               new Cost(patient ? 3 : 0, other.priority(), 0, 0, 1)));
     }
     if (toBreak != null) {
-      wholeGang(other, holdings, toBreak).ifPresent(found::add);
+      wholeGang(other, allocations, toBreak).ifPresent(found::add);
       if (everyChoice && toBreak == Victim.Claim.OWN && other.terms.lazyPreemption()) {
-        Cost cost = cost(other, toBreak, 1, other.holdings(space.ledger, Job::isLive));
+        Cost cost = cost(other, toBreak, 1, other.allocations(space.ledger, Job::isLive));
         found.add(lazily(new Victim(other, Victim.Kind.GANG, toBreak, null, cost)));
       }
     }
   }
 
-  private Optional<Victim> wholeGang(Job other, List<Holding> seen, Victim.Claim claim) {
+  private Optional<Victim> wholeGang(Job other, List<Allocation> seen, Victim.Claim claim) {
     Optional<Victim> known = other.seats.size() == 1 ? null : gangs.get(other);
     if (known != null && known.isPresent() && known.get().claim() == claim) {
       return known;
     }
-    List<Holding> pods = other.seats.size() == 1 ? seen : other.holdings(space.ledger, Job::isLive);
+    List<Allocation> pods =
+        other.seats.size() == 1 ? seen : other.allocations(space.ledger, Job::isLive);
     Optional<Victim> victim =
         mayStop(other, pods, claim)
             ? Optional.of(
@@ -274,8 +282,8 @@ final class Victims {
     return victim;
   }
 
-  private boolean mayStop(Job other, List<Holding> pods, Victim.Claim claim) {
-    for (Holding pod : pods) {
+  private boolean mayStop(Job other, List<Allocation> pods, Victim.Claim claim) {
+    for (Allocation pod : pods) {
       if (pod.pod().kind().permanent()
           || needed.test(pod.pod())
           || (!claim.overridesProtection() && !other.seat(pod.name()).member().evictable())) {
@@ -287,7 +295,7 @@ final class Victims {
         && (claim != Victim.Claim.OUTRANKED || office.rules.mayLose(job, ask.least(), pods));
   }
 
-  private static Cost cost(Job other, Victim.Claim claim, int broken, List<Holding> pods) {
+  private static Cost cost(Job other, Victim.Claim claim, int broken, List<Allocation> pods) {
     int tier =
         switch (claim) {
           case BORROWER, OUTRANKED -> 1;
@@ -295,27 +303,27 @@ final class Victims {
           case OWN -> 6;
         };
     long cards = 0;
-    for (Holding pod : pods) {
+    for (Allocation pod : pods) {
       cards += pod.gpuCost();
     }
     return new Cost(tier + broken, other.priority(), broken, cards, pods.size(), other.sequence);
   }
 
-  private static void addBlocker(Job other, Holding holding, List<Victim> found) {
-    if (couldBeOne(holding) && Job.isLive(holding.state())) {
+  private static void addBlocker(Job other, Allocation allocation, List<Victim> found) {
+    if (couldBeOne(allocation) && Job.isLive(allocation.state())) {
       Optional<Instant> end = other.expectedEnd();
-      int tier = end.isPresent() ? 0 : holding.pod().kind() == Pod.Kind.BATCH ? 1 : 2;
+      int tier = end.isPresent() ? 0 : allocation.pod().kind() == Pod.Kind.BATCH ? 1 : 2;
       Cost cost =
-          new Cost(tier, end.map(Instant::getEpochSecond).orElse(0L), 1, holding.gpuCost(), 1);
-      found.add(new Victim(other, Victim.Kind.BLOCKER, Victim.Claim.BORROWER, holding, cost));
+          new Cost(tier, end.map(Instant::getEpochSecond).orElse(0L), 1, allocation.gpuCost(), 1);
+      found.add(new Victim(other, Victim.Kind.BLOCKER, Victim.Claim.BORROWER, allocation, cost));
     }
   }
 
-  private Victim.@Nullable Claim claimOn(Job other, Holding holding) {
+  private Victim.@Nullable Claim claimOn(Job other, Allocation allocation) {
     if (other.guaranteed()) {
-      return job.guaranteed() ? claimOnGuaranteed(other, holding) : null;
+      return job.guaranteed() ? claimOnGuaranteed(other, allocation) : null;
     }
-    boolean amongTenants = space.hasCells() && space.cells.hasTenants(holding.node());
+    boolean amongTenants = space.hasCells() && space.cells.hasTenants(allocation.node());
     if (job.guaranteed() && amongTenants) {
       return Victim.Claim.BORROWER;
     }
@@ -336,11 +344,11 @@ final class Victims {
         : rights.computeIfAbsent(other, unused -> office.rules.right(job, ask.least(), other));
   }
 
-  private Victim.@Nullable Claim claimOnGuaranteed(Job other, Holding holding) {
+  private Victim.@Nullable Claim claimOnGuaranteed(Job other, Allocation allocation) {
     if (other.terms.tenant().equals(job.terms.tenant())) {
       return !ask.elastic && office.rules.outranks(job, other) ? Victim.Claim.OWN : null;
     }
-    return space.cells.exceedsSku(holding.pod(), holding.gpuCost(), holding.node())
+    return space.cells.exceedsSku(allocation.pod(), allocation.gpuCost(), allocation.node())
         ? Victim.Claim.BEYOND_SKU
         : null;
   }

@@ -5,10 +5,10 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.Lists;
 import com.google.common.collect.TreeMultiset;
-import dev.berth.core.internal.ledger.Holding;
+import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.NodeState;
-import dev.berth.core.internal.search.Needs;
+import dev.berth.core.internal.search.NodeFit;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -35,7 +35,7 @@ final class WaitingRoom {
   /** Jobs that would fit or fail alike. */
   static final class Kind {
     private final Object key;
-    private final List<Needs> members;
+    private final List<NodeFit> members;
     private final Map<String, Line> lines = new HashMap<>(2);
 
     /** Whether only more room on a node that a member could use can help. */
@@ -201,7 +201,7 @@ final class WaitingRoom {
         }
       } else if (!nodes.isEmpty()) {
         if (emptied == null) {
-          emptied = nodes.stream().map(node -> node.keeping(Holding::permanent)).toList();
+          emptied = nodes.stream().map(node -> node.keeping(Allocation::permanent)).toList();
         }
         kind.stirredAt = fitsAny(kind, emptied) ? event : kind.stirredAt;
       }
@@ -224,7 +224,7 @@ final class WaitingRoom {
   }
 
   private static boolean fitsAny(Kind kind, List<NodeState> nodes) {
-    for (Needs member : kind.members) {
+    for (NodeFit member : kind.members) {
       for (NodeState node : nodes) {
         if (member.fits(node)) {
           return true;

@@ -1,16 +1,16 @@
 package dev.berth.gang.internal;
 
-import dev.berth.core.internal.ledger.Holding;
+import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.search.Engine;
+import dev.berth.core.internal.search.NodeRanker;
 import dev.berth.core.internal.search.Scope;
-import dev.berth.core.internal.search.Steering;
 import dev.berth.core.plugin.Profile;
 import dev.berth.gang.model.Gang;
 import dev.berth.topology.CellConfig;
-import dev.berth.topology.internal.CellSteering;
+import dev.berth.topology.internal.CellRanker;
+import dev.berth.topology.internal.CellRequest;
 import dev.berth.topology.internal.Cells;
-import dev.berth.topology.internal.Claimant;
 import dev.berth.topology.internal.Levels;
 import dev.berth.topology.internal.Quotas;
 import java.util.List;
@@ -46,7 +46,7 @@ public final class Workspace {
     return levels;
   }
 
-  /** No holding may have a charge. */
+  /** No allocation may have a charge. */
   void setCells(CellConfig config) {
     Cells next = new Cells(config, ledger);
     next.open(cells);
@@ -62,7 +62,7 @@ public final class Workspace {
   }
 
   /** Returns on whose behalf, and in which chains, a job's pods are placed. */
-  Claimant claimant(Job job) {
+  CellRequest cellRequest(Job job) {
     Gang terms = job.terms;
     String tenant = job.guaranteed() ? terms.tenant().orElseThrow() : null;
     String pin = tenant == null ? null : terms.pinnedCell().orElse(null);
@@ -70,32 +70,34 @@ public final class Workspace {
         pin == null
             ? terms.cardType().map(type -> quotas.chainsWithCards(Set.of(type))).orElse(null)
             : null;
-    return new Claimant(tenant, pin, chains, Steering.ALL_GPUS);
+    return new CellRequest(tenant, pin, chains, NodeRanker.ALL_GPUS);
   }
 
-  /** Returns the steerings to try in turn for a member; an empty one means none is needed. */
-  List<Confinement> steerings(Ask.Group group, Claimant claimant, Set<String> allowedNodes) {
+  /** Returns the rankers to try in turn for a member; an empty one means none is needed. */
+  List<Confinement> rankers(Ask.Group group, CellRequest cellRequest, Set<String> allowedNodes) {
     Set<String> avoided = group.seats().get(0).avoided();
     if (!hasCells()) {
-      return List.of(new Confinement(group.pod(), null, claimant.cards(), allowedNodes, avoided));
+      return List.of(
+          new Confinement(group.pod(), null, cellRequest.cards(), allowedNodes, avoided));
     }
-    CellSteering usual = cells.steering(claimant, group.pod());
-    CellSteering combining = cells.combiningSteering(claimant, group.pod());
+    CellRanker usual = cells.ranker(cellRequest, group.pod());
+    CellRanker combining = cells.combiningRanker(cellRequest, group.pod());
     Confinement first =
-        new Confinement(group.pod(), usual, claimant.cards(), allowedNodes, avoided);
+        new Confinement(group.pod(), usual, cellRequest.cards(), allowedNodes, avoided);
     return combining == null
         ? List.of(first)
         : List.of(
             first,
-            new Confinement(group.pod(), combining, claimant.cards(), allowedNodes, avoided));
+            new Confinement(group.pod(), combining, cellRequest.cards(), allowedNodes, avoided));
   }
 
   /** Returns the best hold for a member, charged and owned but not booked, or null. */
-  @Nullable Holding find(Ask ask, Ask.Group group, Seat seat, Scope scope, Claimant claimant) {
-    for (Confinement steering : steerings(group, claimant, ask.allowedNodes)) {
-      Holding found = engine.find(seat.pod(), scope, steering.orNull());
+  @Nullable Allocation find(
+      Ask ask, Ask.Group group, Seat seat, Scope scope, CellRequest cellRequest) {
+    for (Confinement ranker : rankers(group, cellRequest, ask.allowedNodes)) {
+      Allocation found = engine.find(seat.pod(), scope, ranker.orNull());
       if (found != null) {
-        return steering.charged(found, ledger.nodeOf(found)).ownedBy(ask.job);
+        return ranker.charged(found, ledger.nodeOf(found)).ownedBy(ask.job);
       }
     }
     return null;

@@ -2,7 +2,7 @@ package dev.berth.topology.internal;
 
 import com.google.common.collect.Comparators;
 import dev.berth.core.internal.ledger.NodeState;
-import dev.berth.core.internal.search.Steering;
+import dev.berth.core.internal.search.NodeRanker;
 import dev.berth.core.model.Gpu;
 import dev.berth.core.model.GpuSet;
 import dev.berth.core.model.Resource;
@@ -70,7 +70,7 @@ final class Auditor {
   }
 
   private static NodeState usable(NodeState node) {
-    return node.keeping(holding -> holding.pod().kind().permanent());
+    return node.keeping(allocation -> allocation.pod().kind().permanent());
   }
 
   private static void checkSku(
@@ -183,7 +183,7 @@ final class Auditor {
         node.node()
             .gpus()
             .forEach(gpu -> types.add(gpu.model().isEmpty() ? "unnamed" : gpu.model()));
-        cards = Steering.ALL_GPUS;
+        cards = NodeRanker.ALL_GPUS;
       }
       int count = Long.bitCount(cards & node.idleGpuBits());
       for (Resource resource : List.of(Resource.CPU, Resource.MEMORY)) {

@@ -8,7 +8,7 @@ final class Binding {
   final Cell cell;
   final String tenant;
   final @Nullable String pin;
-  int holdings;
+  int allocations;
 
   Binding(Cell cell, String tenant, @Nullable String pin) {
     this.cell = cell;
@@ -16,7 +16,7 @@ final class Binding {
     this.pin = pin;
   }
 
-  boolean serves(String claimant, @Nullable String claimedPin) {
-    return tenant.equals(claimant) && Objects.equals(pin, claimedPin);
+  boolean serves(String cellRequest, @Nullable String claimedPin) {
+    return tenant.equals(cellRequest) && Objects.equals(pin, claimedPin);
   }
 }

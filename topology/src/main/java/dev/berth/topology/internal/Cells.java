@@ -1,9 +1,9 @@
 package dev.berth.topology.internal;
 
 import com.google.common.math.LongMath;
-import dev.berth.core.internal.ledger.Account;
-import dev.berth.core.internal.ledger.Holding;
+import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
+import dev.berth.core.internal.ledger.LedgerListener;
 import dev.berth.core.internal.ledger.NodeState;
 import dev.berth.core.model.Gpu;
 import dev.berth.core.model.GpuClaim;
@@ -24,10 +24,10 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The account of one cell configuration. Bindings follow the {@link Charge}s of holdings, and
- * health follows nodes and their permanent pods.
+ * The account of one cell configuration. Bindings follow the {@link QuotaCharge}s of allocations,
+ * and health follows nodes and their permanent pods.
  */
-public final class Cells implements Account {
+public final class Cells implements LedgerListener {
   private final CellConfig config;
   private final Ledger ledger;
   private final Map<String, List<Site>> sitesByNode = new HashMap<>();
@@ -40,7 +40,7 @@ public final class Cells implements Account {
 
   private @Nullable Node[] slotOwners = {};
 
-  /** No holding may have a charge when this is opened. */
+  /** No allocation may have a charge when this is opened. */
   public Cells(CellConfig config, Ledger ledger) {
     this.config = config;
     this.ledger = ledger;
@@ -121,23 +121,23 @@ public final class Cells implements Account {
     return chains;
   }
 
-  /** Returns the steering for one search. */
-  public CellSteering steering(Claimant claimant, Pod pod) {
-    return claimant.tenant() == null
-        ? new BorrowerSteering(this, claimant, pod)
-        : new OwnerSteering(this, claimant, pod, false);
+  /** Returns the ranker for one search. */
+  public CellRanker ranker(CellRequest cellRequest, Pod pod) {
+    return cellRequest.tenant() == null
+        ? new BorrowerRanker(this, cellRequest, pod)
+        : new OwnerRanker(this, cellRequest, pod, false);
   }
 
-  /** Returns a dearer steering that joins small quota cells, or null if it could add nothing. */
-  public @Nullable CellSteering combiningSteering(Claimant claimant, Pod pod) {
-    String tenant = claimant.tenant();
-    if (tenant == null || claimant.pin() != null) {
+  /** Returns a dearer ranker that joins small quota cells, or null if it could add nothing. */
+  public @Nullable CellRanker combiningRanker(CellRequest cellRequest, Pod pod) {
+    String tenant = cellRequest.tenant();
+    if (tenant == null || cellRequest.pin() != null) {
       return null;
     }
     for (ChainState chain : chainsOf(tenant)) {
       if (chain.owesPartsOfNodes(tenant)
           && pod.gpuClaims().stream().mapToInt(GpuClaim::count).sum() > 1) {
-        return new OwnerSteering(this, claimant, pod, true);
+        return new OwnerRanker(this, cellRequest, pod, true);
       }
     }
     return null;
@@ -153,14 +153,14 @@ public final class Cells implements Account {
     return false;
   }
 
-  /** Returns the chain of a holding's cards, or {@link Claimant#OUTSIDE}. */
-  public String chainOf(Holding holding) {
-    Site site = siteOf(holding);
-    return site == null ? Claimant.OUTSIDE : site.chain.config.name();
+  /** Returns the chain of an allocation's cards, or {@link CellRequest#OUTSIDE}. */
+  public String chainOf(Allocation allocation) {
+    Site site = siteOf(allocation);
+    return site == null ? CellRequest.OUTSIDE : site.chain.config.name();
   }
 
-  private @Nullable Site siteOf(Holding holding) {
-    return siteOf(holding.node(), holding.gpus().bits());
+  private @Nullable Site siteOf(Allocation allocation) {
+    return siteOf(allocation.node(), allocation.gpus().bits());
   }
 
   @Nullable Site siteOf(String node, long cards) {
@@ -213,21 +213,21 @@ public final class Cells implements Account {
   }
 
   @Override
-  public void added(Holding holding, NodeState node) {
-    if (holding.charge() instanceof Charge charge) {
+  public void added(Allocation allocation, NodeState node) {
+    if (allocation.charge() instanceof QuotaCharge charge) {
       charge.cells.forEach(cell -> cell.chain().hold(cell, charge.tenant));
-      charge.count(holding, 1);
+      charge.count(allocation, 1);
     }
-    follow(node, holding.permanent());
+    follow(node, allocation.permanent());
   }
 
   @Override
-  public void removed(Holding holding, NodeState node) {
-    if (holding.charge() instanceof Charge charge) {
+  public void removed(Allocation allocation, NodeState node) {
+    if (allocation.charge() instanceof QuotaCharge charge) {
       charge.cells.forEach(cell -> cell.chain().letGo(cell));
-      charge.count(holding, -1);
+      charge.count(allocation, -1);
     }
-    follow(node, holding.permanent());
+    follow(node, allocation.permanent());
   }
 
   @Override

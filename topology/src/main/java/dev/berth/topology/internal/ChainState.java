@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 /*
  * Which cells of a chain are bound, and which may be.
  *
- * A quota cell is bound to a physical cell while it has a guaranteed holding. For each level,
+ * A quota cell is bound to a physical cell while it has a guaranteed allocation. For each level,
  *
  *   slack(L) = free(L) + slack(L + 1) * fanout(L + 1) - owed(L)
  *
@@ -208,12 +208,12 @@ final class ChainState {
       attach(binding);
       touch(cell.ancestor(from));
     }
-    binding.holdings++;
+    binding.allocations++;
   }
 
   void letGo(Cell cell) {
     Binding binding = requireNonNull(bindings.get(cell));
-    if (--binding.holdings == 0 && binding.pin == null) {
+    if (--binding.allocations == 0 && binding.pin == null) {
       bindings.remove(cell);
       cell.sites().forEach(site -> site.unbind(binding));
       giveBack(cell, binding.tenant);
@@ -261,7 +261,7 @@ final class ChainState {
     touch(site.cell(flipped, 0));
   }
 
-  /** The node on which a holding changed is in the log already; its neighbours are not. */
+  /** The node on which an allocation changed is in the log already; its neighbours are not. */
   private void touch(Cell cell) {
     if (cell.level() > nodeLevel) {
       cell.sites().forEach(site -> ledger.touch(site.node));

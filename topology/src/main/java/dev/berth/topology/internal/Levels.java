@@ -1,9 +1,9 @@
 package dev.berth.topology.internal;
 
 import com.google.common.collect.Lists;
-import dev.berth.core.internal.ledger.Account;
-import dev.berth.core.internal.ledger.Holding;
+import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
+import dev.berth.core.internal.ledger.LedgerListener;
 import dev.berth.core.internal.ledger.NodeState;
 import dev.berth.topology.Domain;
 import java.util.ArrayList;
@@ -19,7 +19,7 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** The levels of locality: single nodes, node labels, cell types and the whole cluster. */
-public final class Levels implements Account {
+public final class Levels implements LedgerListener {
   private final Ledger ledger;
   private final Map<String, Level> built = new HashMap<>();
   private List<String> labels = List.of();
@@ -117,10 +117,10 @@ public final class Levels implements Account {
   }
 
   @Override
-  public void added(Holding holding, NodeState node) {}
+  public void added(Allocation allocation, NodeState node) {}
 
   @Override
-  public void removed(Holding holding, NodeState node) {}
+  public void removed(Allocation allocation, NodeState node) {}
 
   @Override
   public void nodeChanged(NodeState before, NodeState after) {

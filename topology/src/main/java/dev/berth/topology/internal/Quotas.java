@@ -2,7 +2,7 @@ package dev.berth.topology.internal;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.berth.core.internal.ledger.Holding;
+import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.model.Gpu;
 import dev.berth.topology.Chain;
 import java.util.ArrayList;
@@ -57,15 +57,15 @@ public final class Quotas {
   }
 
   /** Returns the thousandths of cards that a guaranteed claimant owns, used or not. */
-  public long owned(Claimant claimant) {
-    String tenant = requireNonNull(claimant.tenant());
+  public long owned(CellRequest cellRequest) {
+    String tenant = requireNonNull(cellRequest.tenant());
     long cards = 0;
     for (ChainState chain : cells.chains()) {
-      if (!claimant.mayUse(chain.config.name())) {
+      if (!cellRequest.mayUse(chain.config.name())) {
         continue;
       }
-      if (claimant.pin() != null) {
-        Chain.Pin pin = pinOf(chain, tenant, claimant.pin());
+      if (cellRequest.pin() != null) {
+        Chain.Pin pin = pinOf(chain, tenant, cellRequest.pin());
         cards += pin == null ? 0 : chain.size(pin.level());
       } else {
         for (Chain.Quota quota : chain.config.quotas()) {
@@ -80,11 +80,11 @@ public final class Quotas {
   /**
    * Returns the thousandths of cards that started guaranteed pods take of what the claimant owns.
    */
-  public long used(Claimant claimant) {
+  public long used(CellRequest cellRequest) {
     long used = 0;
     for (ChainState chain : cells.chains()) {
-      if (claimant.mayUse(chain.config.name())) {
-        used += chain.charged(requireNonNull(claimant.tenant()), claimant.pin());
+      if (cellRequest.mayUse(chain.config.name())) {
+        used += chain.charged(requireNonNull(cellRequest.tenant()), cellRequest.pin());
       }
     }
     return used;
@@ -97,13 +97,13 @@ public final class Quotas {
   public Runnable keepBound(String tenant) {
     List<Cell> kept = new ArrayList<>();
     cells.chainsOf(tenant).forEach(chain -> kept.addAll(chain.boundCells()));
-    kept.forEach(cell -> requireNonNull(cell.chain().binding(cell)).holdings++);
+    kept.forEach(cell -> requireNonNull(cell.chain().binding(cell)).allocations++);
     return () -> kept.forEach(cell -> cell.chain().letGo(cell));
   }
 
-  /** Whether a holding that is not booked could be, with the charge it has. */
-  public boolean canBook(Holding holding) {
-    if (!(holding.charge() instanceof Charge charge)) {
+  /** Whether an allocation that is not booked could be, with the charge it has. */
+  public boolean canBook(Allocation allocation) {
+    if (!(allocation.charge() instanceof QuotaCharge charge)) {
       return true;
     }
     List<Cell> taken = new ArrayList<>();
@@ -123,20 +123,20 @@ public final class Quotas {
   }
 
   /**
-   * Returns a charge for the cards that an uncharged holding has, or null if the quota cannot cover
-   * them. Cards that are in no cell need no cover, unless that is all of them.
+   * Returns a charge for the cards that an uncharged allocation has, or null if the quota cannot
+   * cover them. Cards that are in no cell need no cover, unless that is all of them.
    *
    * @param recorded the type of the cell that each card was charged to, which is tried first
    */
-  public @Nullable Charge cover(
-      Holding holding, String tenant, @Nullable String pin, Map<Integer, String> recorded) {
+  public @Nullable QuotaCharge cover(
+      Allocation allocation, String tenant, @Nullable String pin, Map<Integer, String> recorded) {
     List<Cell> covering = new ArrayList<>();
     List<Cell> taken = new ArrayList<>();
-    long open = holding.gpus().bits();
+    long open = allocation.gpus().bits();
     boolean covered = cells.config().tenants().contains(tenant);
     while (open != 0 && covered) {
       int card = Long.numberOfTrailingZeros(open);
-      Site site = cells.siteOf(holding.node(), 1L << card);
+      Site site = cells.siteOf(allocation.node(), 1L << card);
       if (site == null) {
         open &= open - 1;
         continue;
@@ -153,8 +153,8 @@ public final class Quotas {
       }
     }
     taken.forEach(cell -> cell.chain().giveBack(cell, tenant));
-    boolean inNoCell = covering.isEmpty() && !holding.pod().gpuClaims().isEmpty();
-    return covered && !inNoCell ? new Charge(tenant, pin, covering) : null;
+    boolean inNoCell = covering.isEmpty() && !allocation.pod().gpuClaims().isEmpty();
+    return covered && !inNoCell ? new QuotaCharge(tenant, pin, covering) : null;
   }
 
   /**

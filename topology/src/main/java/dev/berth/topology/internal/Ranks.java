@@ -1,15 +1,15 @@
 package dev.berth.topology.internal;
 
 import com.google.common.math.IntMath;
-import dev.berth.core.internal.search.Steering;
+import dev.berth.core.internal.search.NodeRanker;
 import java.math.RoundingMode;
 
-/** Packs what makes one place better than another into a steering's rank, most important first. */
+/** Packs what makes one place better than another into a ranker's rank, most important first. */
 final class Ranks {
   /** Set where the cell is sound for an owner, or is nobody's bound cell for a borrower. */
   static final int PREFERRED = 1 << 14;
 
-  static final int BEST = Steering.MAX_RANK;
+  static final int BEST = NodeRanker.MAX_RANK;
 
   private static final int EXACT_ROOM = 16;
 

@@ -1,5 +1,5 @@
 /**
- * Cells as an account and a steering on the ledger. For Berth's own modules; it may change in any
+ * Cells as a listener and a ranker on the ledger. For Berth's own modules; it may change in any
  * release.
  */
 @NullMarked

@@ -92,9 +92,9 @@ final class Cards {
             Math.min(Gpu.WHOLE, Math.ceil((double) memory * Gpu.WHOLE / (double) gpu.memory()));
   }
 
-  /** Adds a holding's claims, or with a sign of -1 takes them off. */
-  Cards plus(Holding holding, int sign) {
-    List<GpuClaim> claims = holding.pod().gpuClaims();
+  /** Adds an allocation's claims, or with a sign of -1 takes them off. */
+  Cards plus(Allocation allocation, int sign) {
+    List<GpuClaim> claims = allocation.pod().gpuClaims();
     if (claims.isEmpty()) {
       return this;
     }
@@ -103,11 +103,11 @@ final class Cards {
     long strayAfter = stray;
     for (int i = 0; i < claims.size(); i++) {
       GpuClaim claim = claims.get(i);
-      long seated = holding.gpusByClaim().get(i).bits() & present;
-      strayAfter += (long) sign * (claim.count() - Long.bitCount(seated)) * claim.share();
+      long withGpus = allocation.gpusByClaim().get(i).bits() & present;
+      strayAfter += (long) sign * (claim.count() - Long.bitCount(withGpus)) * claim.share();
       boolean takesMemory = claim.memory() > 0 && !claim.isWhole();
       memory = takesMemory ? memory.clone() : memory;
-      for (long rest = seated; rest != 0; rest &= rest - 1) {
+      for (long rest = withGpus; rest != 0; rest &= rest - 1) {
         int index = Long.numberOfTrailingZeros(rest);
         sharesAfter[index] += sign * (claim.share() + (claim.isWhole() ? WHOLE_HOLDER : 0));
         if (takesMemory) {

@@ -45,8 +45,8 @@ public final class Columns {
     setEmptied(slot, node);
   }
 
-  /** Writes only what the coming or going of this holding can have changed. */
-  void update(int slot, NodeState node, Holding changed) {
+  /** Writes only what the coming or going of this allocation can have changed. */
+  void update(int slot, NodeState node, Allocation changed) {
     setRoom(slot, node);
     if (!changed.simple || node.free(Resource.PODS) <= 1) {
       setCards(slot, node);
@@ -76,11 +76,11 @@ public final class Columns {
   private void setEmptied(int slot, NodeState node) {
     long lastingCpu = 0;
     long lastingMemory = 0;
-    for (int i = 0; i < node.holdingCount(); i++) {
-      Holding holding = node.holding(i);
-      if (holding.permanent) {
-        lastingCpu = NodeState.sum(lastingCpu, holding.cpu);
-        lastingMemory = NodeState.sum(lastingMemory, holding.memory);
+    for (int i = 0; i < node.allocationCount(); i++) {
+      Allocation allocation = node.allocation(i);
+      if (allocation.permanent) {
+        lastingCpu = NodeState.sum(lastingCpu, allocation.cpu);
+        lastingMemory = NodeState.sum(lastingMemory, allocation.memory);
       }
     }
     emptiedCpu[slot] = node.type().freeCpu(lastingCpu);

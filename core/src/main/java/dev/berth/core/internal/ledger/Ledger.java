@@ -16,16 +16,16 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Nodes and holdings. It books whatever it is told, inside a {@link Transaction}; deciding what
+ * Nodes and allocations. It books whatever it is told, inside a {@link Transaction}; deciding what
  * fits is the search's job. Nodes sit in slots, in the order they were first mentioned.
  */
 public final class Ledger {
   private static final int FIRST_CAPACITY = 16;
 
   private final Map<String, Integer> slots = new HashMap<>();
-  private final Map<String, Holding> holdings = new HashMap<>();
+  private final Map<String, Allocation> allocations = new HashMap<>();
   private final SetMultimap<Object, String> reservations = LinkedHashMultimap.create();
-  private final List<Account> accounts = new ArrayList<>();
+  private final List<LedgerListener> listeners = new ArrayList<>();
   private final List<Runnable> undoLog = new ArrayList<>();
   private final ChangeLog changes = new ChangeLog();
   private NodeState[] nodes = new NodeState[0];
@@ -38,24 +38,24 @@ public final class Ledger {
     reallocate(FIRST_CAPACITY);
   }
 
-  /** Starts telling an account of changes, after telling it of all that is here. */
-  public void open(Account account) {
+  /** Starts telling a listener of changes, after telling it of all that is here. */
+  public void open(LedgerListener listener) {
     for (NodeState node : nodes()) {
       NodeState unknown = NodeState.unknown(node.name(), node.slot());
       NodeState replayed = node.known() ? unknown.on(node.node()) : unknown;
       if (node.known()) {
-        account.nodeChanged(unknown, replayed);
+        listener.nodeChanged(unknown, replayed);
       }
-      for (Holding holding : node.holdings()) {
-        replayed = replayed.with(holding);
-        account.added(holding, replayed);
+      for (Allocation allocation : node.allocations()) {
+        replayed = replayed.with(allocation);
+        listener.added(allocation, replayed);
       }
     }
-    accounts.add(account);
+    listeners.add(listener);
   }
 
-  public void close(Account account) {
-    accounts.remove(account);
+  public void close(LedgerListener listener) {
+    listeners.remove(listener);
   }
 
   public Transaction begin() {
@@ -93,73 +93,74 @@ public final class Ledger {
     }
   }
 
-  public void add(Holding holding) {
-    checkState(!holdings.containsKey(holding.name()), "%s is booked already", holding.name());
-    int slot = slotFor(holding);
+  public void add(Allocation allocation) {
+    checkState(
+        !allocations.containsKey(allocation.name()), "%s is booked already", allocation.name());
+    int slot = slotFor(allocation);
     NodeState before = nodes[slot];
-    onRollback(() -> unbook(holding.name(), holding, slot, before));
-    book(holding, slot, before.with(holding));
+    onRollback(() -> unbook(allocation.name(), allocation, slot, before));
+    book(allocation, slot, before.with(allocation));
   }
 
-  /** Takes a pod off the books, and returns its holding if it had one. */
-  public @Nullable Holding remove(String pod) {
-    Holding holding = holdings.get(pod);
-    if (holding == null) {
+  /** Takes a pod off the books, and returns its allocation if it had one. */
+  public @Nullable Allocation remove(String pod) {
+    Allocation allocation = allocations.get(pod);
+    if (allocation == null) {
       return null;
     }
-    int slot = slotFor(holding);
+    int slot = slotFor(allocation);
     NodeState before = nodes[slot];
-    onRollback(() -> book(holding, slot, before));
-    unbook(pod, holding, slot, before.without(holding));
-    if (!before.known() && before.holdingCount() == 1) {
+    onRollback(() -> book(allocation, slot, before));
+    unbook(pod, allocation, slot, before.without(allocation));
+    if (!before.known() && before.allocationCount() == 1) {
       vacate(slot);
     }
-    return holding;
+    return allocation;
   }
 
-  /** Books a holding in place of any that its pod has. */
-  public void put(Holding holding) {
-    remove(holding.name());
-    add(holding);
+  /** Books an allocation in place of any that its pod has. */
+  public void put(Allocation allocation) {
+    remove(allocation.name());
+    add(allocation);
   }
 
-  /** Adds a node or changes it. Its holdings stay, whatever its new size. */
+  /** Adds a node or changes it. Its allocations stay, whatever its new size. */
   public void putNode(Node node) {
     int slot = slotFor(node.name());
     changeNode(slot, nodes[slot].on(node));
   }
 
-  /** Removes a node with its holdings, and returns those. */
-  public List<Holding> removeNode(String name) {
+  /** Removes a node with its allocations, and returns those. */
+  public List<Allocation> removeNode(String name) {
     NodeState node = node(name);
     if (node == null) {
       return List.of();
     }
-    node.holdings().forEach(holding -> remove(holding.name()));
+    node.allocations().forEach(allocation -> remove(allocation.name()));
     if (node.known()) {
       int slot = slotOf(name);
       changeNode(slot, NodeState.unknown(name, slot));
       vacate(slot);
     }
-    return node.holdings();
+    return node.allocations();
   }
 
   /** Removes every reservation of one owner, and returns them. */
-  public List<Holding> cancelReservations(Object owner) {
-    List<Holding> cancelled = reservationsOf(owner);
-    cancelled.forEach(holding -> remove(holding.name()));
+  public List<Allocation> cancelReservations(Object owner) {
+    List<Allocation> cancelled = reservationsOf(owner);
+    cancelled.forEach(allocation -> remove(allocation.name()));
     return cancelled;
   }
 
   /** Returns one owner's reservations, by pod name. */
-  public List<Holding> reservationsOf(Object owner) {
+  public List<Allocation> reservationsOf(Object owner) {
     return reservations.get(owner).stream()
         .sorted()
-        .map(pod -> requireNonNull(holding(pod)))
+        .map(pod -> requireNonNull(allocation(pod)))
         .toList();
   }
 
-  /** Says that what an account knows about a node has changed, so cached answers are stale. */
+  /** Says that what a listener knows about a node has changed, so cached answers are stale. */
   public void touch(String node) {
     int slot = slotOf(node);
     if (slot >= 0) {
@@ -167,8 +168,8 @@ public final class Ledger {
     }
   }
 
-  public @Nullable Holding holding(String pod) {
-    return holdings.get(pod);
+  public @Nullable Allocation allocation(String pod) {
+    return allocations.get(pod);
   }
 
   public @Nullable NodeState node(String name) {
@@ -176,9 +177,9 @@ public final class Ledger {
     return slot < 0 ? null : nodes[slot];
   }
 
-  /** Returns the node of a holding that is booked, or that a search has just found. */
-  public NodeState nodeOf(Holding holding) {
-    int slot = slotFor(holding);
+  /** Returns the node of an allocation that is booked, or that a search has just found. */
+  public NodeState nodeOf(Allocation allocation) {
+    int slot = slotFor(allocation);
     return nodes[slot];
   }
 
@@ -225,25 +226,25 @@ public final class Ledger {
     return changes;
   }
 
-  private void book(Holding holding, int slot, NodeState after) {
-    set(slot, after, holding);
-    holdings.put(holding.name(), holding);
-    if (holding.state() == Placement.State.RESERVED) {
-      reservations.put(requireNonNull(holding.owner()), holding.name());
+  private void book(Allocation allocation, int slot, NodeState after) {
+    set(slot, after, allocation);
+    allocations.put(allocation.name(), allocation);
+    if (allocation.state() == Placement.State.RESERVED) {
+      reservations.put(requireNonNull(allocation.owner()), allocation.name());
     }
-    for (int i = 0; i < accounts.size(); i++) {
-      accounts.get(i).added(holding, after);
+    for (int i = 0; i < listeners.size(); i++) {
+      listeners.get(i).added(allocation, after);
     }
   }
 
-  private void unbook(String pod, Holding holding, int slot, NodeState after) {
-    set(slot, after, holding);
-    holdings.remove(pod);
-    if (holding.state() == Placement.State.RESERVED) {
-      reservations.remove(holding.owner(), pod);
+  private void unbook(String pod, Allocation allocation, int slot, NodeState after) {
+    set(slot, after, allocation);
+    allocations.remove(pod);
+    if (allocation.state() == Placement.State.RESERVED) {
+      reservations.remove(allocation.owner(), pod);
     }
-    for (int i = 0; i < accounts.size(); i++) {
-      accounts.get(i).removed(holding, after);
+    for (int i = 0; i < listeners.size(); i++) {
+      listeners.get(i).removed(allocation, after);
     }
   }
 
@@ -255,15 +256,15 @@ public final class Ledger {
 
   private void announce(int slot, NodeState before, NodeState after) {
     set(slot, after);
-    accounts.forEach(account -> account.nodeChanged(before, after));
+    listeners.forEach(listener -> listener.nodeChanged(before, after));
   }
 
   @SuppressWarnings("ReferenceEquality") // The very same string is enough to know, and is quick.
-  private int slotFor(Holding holding) {
-    int likely = holding.likelySlot;
-    return likely >= 0 && likely < slotCount && nodes[likely].name() == holding.node()
+  private int slotFor(Allocation allocation) {
+    int likely = allocation.likelySlot;
+    return likely >= 0 && likely < slotCount && nodes[likely].name() == allocation.node()
         ? likely
-        : slotFor(holding.node());
+        : slotFor(allocation.node());
   }
 
   private int slotFor(String name) {
@@ -304,7 +305,7 @@ public final class Ledger {
     changes.add(slot);
   }
 
-  private void set(int slot, NodeState node, Holding changed) {
+  private void set(int slot, NodeState node, Allocation changed) {
     nodes[slot] = node;
     columns.update(slot, node, changed);
     changes.add(slot);
@@ -320,7 +321,7 @@ public final class Ledger {
     }
     layout++;
     reallocate(Math.max(FIRST_CAPACITY, slotCount + slotCount / 4));
-    accounts.forEach(Account::slotsMoved);
+    listeners.forEach(LedgerListener::slotsMoved);
   }
 
   private void reallocate(int capacity) {

@@ -15,8 +15,8 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A node with its holdings. Immutable: a change makes a new state, so undo and snapshots only keep
- * the old one, and a what-if needs no ledger.
+ * A node with its allocations. Immutable: a change makes a new state, so undo and snapshots only
+ * keep the old one, and a what-if needs no ledger.
  */
 public final class NodeState implements NodeView {
   /** Fills a slot whose node has gone. */
@@ -26,7 +26,7 @@ public final class NodeState implements NodeView {
   private final NodeType type;
   private final boolean known;
   private final int slot;
-  private final Holding[] holdings;
+  private final Allocation[] allocations;
   private final long usedCpu;
   private final long usedMemory;
   private final long assumedCpu;
@@ -49,7 +49,7 @@ public final class NodeState implements NodeView {
     this.known = known;
     this.slot = slot;
     type = NodeType.of(node);
-    holdings = new Holding[0];
+    allocations = new Allocation[0];
     usedCpu = 0;
     usedMemory = 0;
     assumedCpu = 0;
@@ -63,8 +63,8 @@ public final class NodeState implements NodeView {
     usedGpu = 0;
   }
 
-  private NodeState(NodeState before, Holding[] holdings, Holding changed, int sign) {
-    this.holdings = holdings;
+  private NodeState(NodeState before, Allocation[] allocations, Allocation changed, int sign) {
+    this.allocations = allocations;
     node = before.node;
     type = before.type;
     known = before.known;
@@ -114,43 +114,43 @@ public final class NodeState implements NodeView {
     return sign > 0 ? amounts.plus(change) : amounts.minus(change);
   }
 
-  public NodeState with(Holding holding) {
-    Holding[] more = Arrays.copyOf(holdings, holdings.length + 1);
-    more[holdings.length] = holding;
-    return new NodeState(this, more, holding, 1);
+  public NodeState with(Allocation allocation) {
+    Allocation[] more = Arrays.copyOf(allocations, allocations.length + 1);
+    more[allocations.length] = allocation;
+    return new NodeState(this, more, allocation, 1);
   }
 
   /** Returns the state without this very entry, which it must have. */
   @SuppressWarnings("ReferenceEquality")
-  public NodeState without(Holding holding) {
+  public NodeState without(Allocation allocation) {
     int at = 0;
-    while (holdings[at] != holding) {
+    while (allocations[at] != allocation) {
       at++;
     }
-    Holding[] fewer = Arrays.copyOf(holdings, holdings.length - 1);
-    System.arraycopy(holdings, at + 1, fewer, at, fewer.length - at);
+    Allocation[] fewer = Arrays.copyOf(allocations, allocations.length - 1);
+    System.arraycopy(allocations, at + 1, fewer, at, fewer.length - at);
     // A sum that stopped at the maximum has lost the amount to go back to.
-    return isSaturatedFor(holding)
+    return isSaturatedFor(allocation)
         ? new NodeState(node, known, slot).withAll(fewer)
-        : new NodeState(this, fewer, holding, -1);
+        : new NodeState(this, fewer, allocation, -1);
   }
 
-  /** Returns the state with only the holdings that pass. */
-  public NodeState keeping(Predicate<Holding> kept) {
+  /** Returns the state with only the allocations that pass. */
+  public NodeState keeping(Predicate<Allocation> kept) {
     NodeState result = this;
-    for (Holding holding : holdings) {
-      result = kept.test(holding) ? result : result.without(holding);
+    for (Allocation allocation : allocations) {
+      result = kept.test(allocation) ? result : result.without(allocation);
     }
     return result;
   }
 
-  /** Returns the same holdings on a changed node. */
+  /** Returns the same allocations on a changed node. */
   public NodeState on(Node changed) {
-    return new NodeState(changed, true, slot).withAll(holdings);
+    return new NodeState(changed, true, slot).withAll(allocations);
   }
 
   NodeState movedTo(int newSlot) {
-    return newSlot == slot ? this : new NodeState(node, known, newSlot).withAll(holdings);
+    return newSlot == slot ? this : new NodeState(node, known, newSlot).withAll(allocations);
   }
 
   /** Returns the state as it would be with every card healthy. */
@@ -163,20 +163,20 @@ public final class NodeState implements NodeView {
     return on(healed.build());
   }
 
-  private NodeState withAll(Holding[] added) {
+  private NodeState withAll(Allocation[] added) {
     NodeState result = this;
-    for (Holding holding : added) {
-      result = result.with(holding);
+    for (Allocation allocation : added) {
+      result = result.with(allocation);
     }
     return result;
   }
 
-  private boolean isSaturatedFor(Holding holding) {
+  private boolean isSaturatedFor(Allocation allocation) {
     long largest = Math.max(Math.max(assumedCpu, assumedMemory), Math.max(usedCpu, usedMemory));
-    if (largest == Resources.MAX || holding.simple) {
+    if (largest == Resources.MAX || allocation.simple) {
       return largest == Resources.MAX;
     }
-    List<Resource> names = holding.pod().requests().extendedNames();
+    List<Resource> names = allocation.pod().requests().extendedNames();
     for (int i = 0; i < names.size(); i++) {
       if (extended.get(names.get(i)) == Resources.MAX) {
         return true;
@@ -215,16 +215,16 @@ public final class NodeState implements NodeView {
     return slot;
   }
 
-  public int holdingCount() {
-    return holdings.length;
+  public int allocationCount() {
+    return allocations.length;
   }
 
-  public Holding holding(int position) {
-    return holdings[position];
+  public Allocation allocation(int position) {
+    return allocations[position];
   }
 
-  public List<Holding> holdings() {
-    return Collections.unmodifiableList(Arrays.asList(holdings));
+  public List<Allocation> allocations() {
+    return Collections.unmodifiableList(Arrays.asList(allocations));
   }
 
   /** A bit for each card that the node has, healthy or not. */
@@ -283,7 +283,7 @@ public final class NodeState implements NodeView {
     if (resource == Resource.GPU) {
       return usedGpu;
     }
-    return resource == Resource.PODS ? holdings.length : extended.get(resource);
+    return resource == Resource.PODS ? allocations.length : extended.get(resource);
   }
 
   @Override
@@ -334,11 +334,11 @@ public final class NodeState implements NodeView {
 
   @Override
   public List<Placement> placements() {
-    return Collections.unmodifiableList(Arrays.asList(holdings));
+    return Collections.unmodifiableList(Arrays.asList(allocations));
   }
 
   @Override
   public String toString() {
-    return name() + Arrays.toString(holdings);
+    return name() + Arrays.toString(allocations);
   }
 }

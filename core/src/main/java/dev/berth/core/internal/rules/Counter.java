@@ -33,8 +33,8 @@ final class Counter implements DomainCounts {
   /** Counts the query's pods on these nodes. */
   Counter counting(PodQuery query, List<NodeState> nodes) {
     for (NodeState node : nodes) {
-      for (int i = 0; i < node.holdingCount(); i++) {
-        if (query.counts(node.holding(i))) {
+      for (int i = 0; i < node.allocationCount(); i++) {
+        if (query.counts(node.allocation(i))) {
           add(node, 1);
         }
       }

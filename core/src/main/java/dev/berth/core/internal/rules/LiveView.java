@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Multiset;
-import dev.berth.core.internal.ledger.Account;
-import dev.berth.core.internal.ledger.Holding;
+import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
+import dev.berth.core.internal.ledger.LedgerListener;
 import dev.berth.core.internal.ledger.NodeState;
 import dev.berth.core.model.Placement;
 import dev.berth.core.model.Pod;
@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * The ledger as plugins see it, and the account that keeps pods counted by domain. A query is
  * counted in full when first asked, and then follows each change until it falls out of use.
  */
-public final class LiveView extends CountingView implements Account {
+public final class LiveView extends CountingView implements LedgerListener {
   private static final int MAX_QUERIES = 4096;
 
   private record Watch(PodQuery query, Counter counter) {}
@@ -59,7 +59,7 @@ public final class LiveView extends CountingView implements Account {
 
   @Override
   public Optional<Placement> placement(String pod) {
-    return Optional.ofNullable(ledger.holding(pod));
+    return Optional.ofNullable(ledger.allocation(pod));
   }
 
   @Override
@@ -102,15 +102,15 @@ public final class LiveView extends CountingView implements Account {
   }
 
   @Override
-  public void added(Holding holding, NodeState node) {
-    tally(holding, node, 1);
+  public void added(Allocation allocation, NodeState node) {
+    tally(allocation, node, 1);
   }
 
   @Override
-  public void removed(Holding holding, NodeState node) {
+  public void removed(Allocation allocation, NodeState node) {
     // Then the pod is in no count, and need not be fetched from memory.
     if (labels != null || !heldTerms.isEmpty()) {
-      tally(holding, node, -1);
+      tally(allocation, node, -1);
     }
   }
 
@@ -118,9 +118,9 @@ public final class LiveView extends CountingView implements Account {
   public void nodeChanged(NodeState before, NodeState after) {
     NodeRules.softTaints(before.node()).forEach(taints::remove);
     NodeRules.softTaints(after.node()).forEach(taints::add);
-    before.holdings().forEach(holding -> count(holding, before, -1));
+    before.allocations().forEach(allocation -> count(allocation, before, -1));
     topology.nodeChanged(before, after);
-    after.holdings().forEach(holding -> count(holding, after, 1));
+    after.allocations().forEach(allocation -> count(allocation, after, 1));
   }
 
   @Override
@@ -128,20 +128,20 @@ public final class LiveView extends CountingView implements Account {
     topology.slotsMoved();
   }
 
-  private void tally(Holding holding, NodeState node, int change) {
+  private void tally(Allocation allocation, NodeState node, int change) {
     if (labels != null) {
-      labels.add(holding.pod(), change);
+      labels.add(allocation.pod(), change);
     }
-    count(holding, node, change);
+    count(allocation, node, change);
   }
 
-  private void count(Holding holding, NodeState node, int change) {
-    heldTerms.add(holding.pod(), node, change);
+  private void count(Allocation allocation, NodeState node, int change) {
+    heldTerms.add(allocation.pod(), node, change);
     if (!counters.isEmpty()) {
       watches.forEachCandidate(
-          holding.pod().labels(),
+          allocation.pod().labels(),
           watch -> {
-            if (watch.query().counts(holding)) {
+            if (watch.query().counts(allocation)) {
               watch.counter().add(node, change);
             }
           });

@@ -1,6 +1,6 @@
 package dev.berth.core.internal.rules;
 
-import dev.berth.core.internal.ledger.Holding;
+import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.model.Placement;
 import dev.berth.core.model.Pod;
 import dev.berth.core.model.PodAffinity;
@@ -14,7 +14,7 @@ sealed interface PodQuery {
   /** A selector that every counted pod matches, to index the query by. */
   Selector selector();
 
-  boolean counts(Holding holding);
+  boolean counts(Allocation allocation);
 
   /** Pods that all the terms select, as Kubernetes reads a pod's required affinity. */
   record OfTerms(String namespace, List<PodAffinity> terms, DomainRule rule) implements PodQuery {
@@ -24,8 +24,8 @@ sealed interface PodQuery {
     }
 
     @Override
-    public boolean counts(Holding holding) {
-      return selects(holding.pod());
+    public boolean counts(Allocation allocation) {
+      return selects(allocation.pod());
     }
 
     boolean selects(Pod pod) {
@@ -41,11 +41,11 @@ sealed interface PodQuery {
   /** As in Kubernetes, a selector without conditions counts no pods here. */
   record OfSpread(String namespace, Selector selector, DomainRule rule) implements PodQuery {
     @Override
-    public boolean counts(Holding holding) {
-      return holding.state() != Placement.State.TERMINATING
-          && holding.pod().namespace().equals(namespace)
+    public boolean counts(Allocation allocation) {
+      return allocation.state() != Placement.State.TERMINATING
+          && allocation.pod().namespace().equals(namespace)
           && !selector.conditions().isEmpty()
-          && selector.matches(holding.pod().labels());
+          && selector.matches(allocation.pod().labels());
     }
   }
 }

@@ -59,7 +59,7 @@ public final class Snapshot extends CountingView {
   public List<HeldAffinity> affinitiesSelecting(Pod pod) {
     HeldTerms terms = new HeldTerms(new Topology(this::states));
     for (NodeState node : states) {
-      node.holdings().forEach(holding -> terms.add(holding.pod(), node, 1));
+      node.allocations().forEach(allocation -> terms.add(allocation.pod(), node, 1));
     }
     return terms.selecting(pod);
   }

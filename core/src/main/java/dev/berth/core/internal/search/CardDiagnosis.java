@@ -62,7 +62,7 @@ final class CardDiagnosis {
   }
 
   private static boolean fitsHealed(Pod pod, NodeState node) {
-    return CardFit.fits(pod, node.healed(), Steering.ALL_GPUS);
+    return CardFit.fits(pod, node.healed(), NodeRanker.ALL_GPUS);
   }
 
   /** Counts the first claim that too few cards have the memory for, and returns whether any was. */

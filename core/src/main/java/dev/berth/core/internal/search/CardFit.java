@@ -3,7 +3,7 @@ package dev.berth.core.internal.search;
 import static com.google.common.base.Preconditions.checkState;
 import static java.util.Objects.requireNonNull;
 
-import dev.berth.core.internal.ledger.Holding;
+import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.NodeState;
 import dev.berth.core.model.GpuClaim;
 import dev.berth.core.model.GpuSet;
@@ -114,11 +114,11 @@ public final class CardFit {
     return Arrays.stream(fit.chosen).mapToObj(GpuSet::ofBits).toList();
   }
 
-  /** Whether a holding's very cards have room for it on a node that does not yet hold it. */
-  static boolean fitsAsSeated(Holding holding, NodeState node) {
-    CardFit fit = new CardFit(holding.pod().gpuClaims(), node, Steering.ALL_GPUS);
+  /** Whether an allocation's very cards have room for it on a node that does not yet hold it. */
+  static boolean fitsOnItsGpus(Allocation allocation, NodeState node) {
+    CardFit fit = new CardFit(allocation.pod().gpuClaims(), node, NodeRanker.ALL_GPUS);
     for (int claim = 0; claim < fit.claims.size(); claim++) {
-      long seats = holding.gpusByClaim().get(claim).bits();
+      long seats = allocation.gpusByClaim().get(claim).bits();
       if (Long.bitCount(seats & fit.room(claim)) < fit.claims.get(claim).count()) {
         return false;
       }

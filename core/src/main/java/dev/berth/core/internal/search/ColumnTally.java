@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Counts the commonest refusal, an ordinary node that is too full, from the columns alone. */
 final class ColumnTally {
-  private final Needs needs;
+  private final NodeFit needs;
   private final Columns columns;
   private final long gpu;
   private int shortOfCpu;
@@ -22,7 +22,7 @@ final class ColumnTally {
   private long bestGpu;
   private long bestFragmented;
 
-  ColumnTally(Needs needs, Columns columns) {
+  ColumnTally(NodeFit needs, Columns columns) {
     this.needs = needs;
     this.columns = columns;
     this.gpu = needs.pod.requests().get(Resource.GPU);

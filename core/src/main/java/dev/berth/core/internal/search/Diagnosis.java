@@ -9,8 +9,8 @@ import dev.berth.core.decision.Reason;
 import dev.berth.core.decision.ReasonCode;
 import dev.berth.core.decision.Refused;
 import dev.berth.core.decision.ScorePart;
+import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Columns;
-import dev.berth.core.internal.ledger.Holding;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.NodeState;
 import dev.berth.core.internal.ledger.NodeType;
@@ -54,7 +54,7 @@ final class Diagnosis {
   }
 
   private final Evaluator evaluator;
-  private final Needs needs;
+  private final NodeFit needs;
   private final Pod pod;
 
   Diagnosis(Evaluator evaluator) {
@@ -131,7 +131,7 @@ final class Diagnosis {
       double points = (double) rating.rate(node, gpus) / Rating.STEPS;
       parts.add(new ScorePart(rating.plugin.name(), points, rating.weight));
     }
-    return new Verdict(node.name(), reasons, Holding.of(pod, node, gpus).gpus(), parts);
+    return new Verdict(node.name(), reasons, Allocation.of(pod, node, gpus).gpus(), parts);
   }
 
   private void explain(NodeState node, Tally tally) {
@@ -143,7 +143,7 @@ final class Diagnosis {
       addNodeRule(ReasonCode.NODE_AFFINITY, "", 1, tally);
       return;
     }
-    boolean cardsFit = CardFit.fits(pod, node, Steering.ALL_GPUS);
+    boolean cardsFit = CardFit.fits(pod, node, NodeRanker.ALL_GPUS);
     if (!cardsFit || !needs.hasRoomBesidesGpus(node)) {
       for (Resource resource : pod.requests().names()) {
         long asked = pod.requests().get(resource);
@@ -156,9 +156,9 @@ final class Diagnosis {
       }
       return;
     }
-    Steering steering = evaluator.steering;
-    if (steering != null && steering.rank(node) == Steering.REFUSED) {
-      tally.add(steering.reason(node));
+    NodeRanker ranker = evaluator.ranker;
+    if (ranker != null && ranker.rank(node) == NodeRanker.REFUSED) {
+      tally.add(ranker.reason(node));
       return;
     }
     for (Check check : evaluator.checks) {

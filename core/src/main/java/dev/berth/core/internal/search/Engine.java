@@ -4,7 +4,7 @@ import static com.google.common.base.Preconditions.checkState;
 
 import dev.berth.core.decision.NodeVerdict;
 import dev.berth.core.decision.Refused;
-import dev.berth.core.internal.ledger.Holding;
+import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.NodeState;
 import dev.berth.core.internal.rules.CountingView;
@@ -89,15 +89,15 @@ public final class Engine {
   }
 
   /** Returns the best hold that the pod could take, not yet booked, or null if none fits. */
-  public @Nullable Holding find(Pod pod, Scope scope, @Nullable Steering steering) {
-    Evaluator evaluator = prepare(pod, steering);
+  public @Nullable Allocation find(Pod pod, Scope scope, @Nullable NodeRanker ranker) {
+    Evaluator evaluator = prepare(pod, ranker);
     if (profile.searchMode() == SearchMode.PLAIN_SCAN) {
       return plainScan(evaluator, scope);
     }
-    Holding found = tuned(evaluator, scope);
+    Allocation found = tuned(evaluator, scope);
     if (profile.searchMode() == SearchMode.SELF_CHECK) {
-      Holding expected =
-          plainScan(new Evaluator(pod, steering, profile, new Snapshot(ledger)), scope);
+      Allocation expected =
+          plainScan(new Evaluator(pod, ranker, profile, new Snapshot(ledger)), scope);
       check(pod, found, expected);
       if (scope.isAll()) {
         // Small clusters would otherwise never show what only a shape's own index gets wrong.
@@ -108,7 +108,7 @@ public final class Engine {
     return found;
   }
 
-  private static void check(Pod pod, @Nullable Holding found, @Nullable Holding expected) {
+  private static void check(Pod pod, @Nullable Allocation found, @Nullable Allocation expected) {
     checkState(
         Objects.equals(found, expected),
         "pod \"%s\": the tuned search found %s and the plain scan %s; check what the plugins"
@@ -119,14 +119,12 @@ public final class Engine {
   }
 
   /** Explains a {@link #find} that returned null. */
-  public Refused refusal(Pod pod, Scope scope, @Nullable Steering steering) {
-    return new Diagnosis(prepare(pod, steering)).refusal(ledger, scope);
+  public Refused refusal(Pod pod, Scope scope, @Nullable NodeRanker ranker) {
+    return new Diagnosis(prepare(pod, ranker)).refusal(ledger, scope);
   }
 
-  public List<NodeVerdict> verdicts(Pod pod, Scope scope, @Nullable Steering steering) {
-    return scope.nodes(ledger).stream()
-        .map(new Diagnosis(prepare(pod, steering))::verdict)
-        .toList();
+  public List<NodeVerdict> verdicts(Pod pod, Scope scope, @Nullable NodeRanker ranker) {
+    return scope.nodes(ledger).stream().map(new Diagnosis(prepare(pod, ranker))::verdict).toList();
   }
 
   /** Returns a test of whether the pod could go to a node with all but permanent pods gone. */
@@ -134,12 +132,14 @@ public final class Engine {
     return new Diagnosis(prepare(pod, null))::couldEverFit;
   }
 
-  /** Whether every filter lets a holding that is not booked take its very node and cards now. */
-  public boolean admits(Holding holding) {
-    NodeState node = ledger.node(holding.node());
+  /**
+   * Whether every filter lets an allocation that is not booked take its very node and cards now.
+   */
+  public boolean admits(Allocation allocation) {
+    NodeState node = ledger.node(allocation.node());
     return node != null
-        && Needs.fitsAsSeated(holding, node)
-        && Evaluator.ofFiltersAlone(holding.pod(), profile, viewToPrepare()).checks.stream()
+        && NodeFit.fitsOnItsGpus(allocation, node)
+        && Evaluator.ofFiltersAlone(allocation.pod(), profile, viewToPrepare()).checks.stream()
             .allMatch(check -> check.allows(node));
   }
 
@@ -148,15 +148,15 @@ public final class Engine {
     return !Evaluator.ofFiltersAlone(pod, profile, viewToPrepare()).hasLiveChecks();
   }
 
-  private Evaluator prepare(Pod pod, @Nullable Steering steering) {
-    return new Evaluator(pod, steering, profile, viewToPrepare());
+  private Evaluator prepare(Pod pod, @Nullable NodeRanker ranker) {
+    return new Evaluator(pod, ranker, profile, viewToPrepare());
   }
 
   private CountingView viewToPrepare() {
     return profile.searchMode() == SearchMode.PLAIN_SCAN ? new Snapshot(ledger) : view;
   }
 
-  private @Nullable Holding tuned(Evaluator evaluator, Scope scope) {
+  private @Nullable Allocation tuned(Evaluator evaluator, Scope scope) {
     int slot =
         scope.isAll()
             ? bestOfAll(evaluator)
@@ -165,7 +165,7 @@ public final class Engine {
   }
 
   private int bestOfAll(Evaluator evaluator) {
-    boolean bounded = evaluator.steering == null && shapes.allowsBounds(ledger.capacity());
+    boolean bounded = evaluator.ranker == null && shapes.allowsBounds(ledger.capacity());
     if (bounded && shapes.isCalm()) {
       int slot = bounds.best(evaluator, ShapeCache.CALM_BOXES);
       if (slot != BoundSearch.GAVE_UP) {
@@ -206,7 +206,7 @@ public final class Engine {
     return bestSlot;
   }
 
-  private @Nullable Holding plainScan(Evaluator evaluator, Scope scope) {
+  private @Nullable Allocation plainScan(Evaluator evaluator, Scope scope) {
     NodeState bestNode = null;
     long best = Evaluator.NO_FIT;
     for (NodeState node : scope.nodes(ledger)) {
@@ -219,7 +219,7 @@ public final class Engine {
     return bestNode == null ? null : hold(evaluator, bestNode);
   }
 
-  private static Holding hold(Evaluator evaluator, NodeState node) {
-    return Holding.of(evaluator.pod, node, evaluator.gpus(node));
+  private static Allocation hold(Evaluator evaluator, NodeState node) {
+    return Allocation.of(evaluator.pod, node, evaluator.gpus(node));
   }
 }

@@ -38,8 +38,8 @@ final class Evaluator {
   private static final String NULL_PREPARED = "prepare returned null; return skip() to stand aside";
 
   final Pod pod;
-  final Needs needs;
-  final @Nullable Steering steering;
+  final NodeFit needs;
+  final @Nullable NodeRanker ranker;
 
   /** In the order in which reasons are given. */
   final List<Check> checks = new ArrayList<>();
@@ -74,19 +74,19 @@ final class Evaluator {
     }
   }
 
-  Evaluator(Pod pod, @Nullable Steering steering, Profile profile, CountingView cluster) {
-    this(pod, steering, profile, profile.scores(), cluster);
+  Evaluator(Pod pod, @Nullable NodeRanker ranker, Profile profile, CountingView cluster) {
+    this(pod, ranker, profile, profile.scores(), cluster);
   }
 
   private Evaluator(
       Pod pod,
-      @Nullable Steering steering,
+      @Nullable NodeRanker ranker,
       Profile profile,
       List<WeightedScore> scores,
       CountingView cluster) {
     this.pod = pod;
-    this.needs = new Needs(pod);
-    this.steering = steering;
+    this.needs = new NodeFit(pod);
+    this.ranker = ranker;
     this.defaultChooser = profile.gpuChooser();
     List<PodRule> rules = PodRules.of(pod, cluster);
     for (int i = 0; i < rules.size(); i++) {
@@ -182,7 +182,7 @@ final class Evaluator {
         pod.tolerations(),
         pod.nodeSelector(),
         pod.nodeAffinity(),
-        steering == null ? "" : steering.key());
+        ranker == null ? "" : ranker.key());
     try {
       return new ShapeKey(parts);
     } catch (Throwable e) {
@@ -205,7 +205,9 @@ final class Evaluator {
     return (needs.inColumns && columns.ordinary[slot]) || needs.fits(node) ? ranked(node) : NO_FIT;
   }
 
-  /** Returns a value that no node in the box exceeds, or {@link #NO_FIT}. Steering is left out. */
+  /**
+   * Returns a value that no node in the box exceeds, or {@link #NO_FIT}. The ranker is left out.
+   */
   long bound(Box box) {
     if (!box.mayHave(needs.cpu, needs.memory)) {
       return NO_FIT;
@@ -235,8 +237,8 @@ final class Evaluator {
   }
 
   private long ranked(NodeState node) {
-    long rank = steering == null ? 0 : steering.rank(node);
-    long value = rank == Steering.REFUSED ? NO_FIT : value(cached, node);
+    long rank = ranker == null ? 0 : ranker.rank(node);
+    long value = rank == NodeRanker.REFUSED ? NO_FIT : value(cached, node);
     return value == NO_FIT ? NO_FIT : (rank << RANK_SHIFT) + value;
   }
 
@@ -256,7 +258,7 @@ final class Evaluator {
 
   /** Chooses the pod's cards on a node that fits. */
   List<GpuSet> gpus(NodeState node) {
-    long allowed = steering == null ? Steering.ALL_GPUS : steering.allowedGpus(node);
+    long allowed = ranker == null ? NodeRanker.ALL_GPUS : ranker.allowedGpus(node);
     return CardFit.choose(pod, node, allowed, this::checkedChoice);
   }
 

@@ -3,7 +3,7 @@ package dev.berth.core.internal.ledger;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
-import dev.berth.core.internal.search.Facts;
+import dev.berth.core.internal.search.FactApplier;
 import dev.berth.core.model.Node;
 import dev.berth.core.model.Placement;
 import dev.berth.core.model.Pod;
@@ -14,14 +14,15 @@ import org.junit.jupiter.api.Test;
 
 class LedgerTest {
   private final Ledger ledger = new Ledger();
-  private final Facts facts = new Facts(ledger);
+  private final FactApplier facts = new FactApplier(ledger);
 
   private static Node machine(String name) {
     return Node.builder(name).cpu("8").build();
   }
 
-  private static Holding hold(String pod, String cpu, String node) {
-    return Holding.of(Pod.builder(pod).cpu(cpu).build(), NodeState.empty(machine(node)), List.of());
+  private static Allocation hold(String pod, String cpu, String node) {
+    return Allocation.of(
+        Pod.builder(pod).cpu(cpu).build(), NodeState.empty(machine(node)), List.of());
   }
 
   private void commit(Runnable change) {
@@ -52,28 +53,30 @@ class LedgerTest {
         IntStream.range(0, 40).forEach(i -> ledger.putNode(machine("n" + i)));
         inner.rollback();
       }
-      assertThat(ledger.node("a").holdings()).extracting(Holding::name).containsExactly("kept");
+      assertThat(ledger.node("a").allocations())
+          .extracting(Allocation::name)
+          .containsExactly("kept");
       outer.rollback();
     }
     assertThat(ledger.nodes()).isEqualTo(before);
-    assertThat(ledger.holding("kept")).isNull();
+    assertThat(ledger.allocation("kept")).isNull();
     assertThatIllegalStateException().isThrownBy(() -> ledger.putNode(machine("b")));
   }
 
   @Test
-  void accountsHearOfThePastAndOfEachUndo() {
+  void listenersHearOfThePastAndOfEachUndo() {
     commit(() -> ledger.add(hold("old", "1", "a")));
     List<String> heard = new ArrayList<>();
     ledger.open(
-        new Account() {
+        new LedgerListener() {
           @Override
-          public void added(Holding holding, NodeState node) {
-            heard.add("+" + holding.name());
+          public void added(Allocation allocation, NodeState node) {
+            heard.add("+" + allocation.name());
           }
 
           @Override
-          public void removed(Holding holding, NodeState node) {
-            heard.add("-" + holding.name());
+          public void removed(Allocation allocation, NodeState node) {
+            heard.add("-" + allocation.name());
           }
         });
     try (Transaction trial = ledger.begin()) {
@@ -93,7 +96,7 @@ class LedgerTest {
                 () -> facts.bind(hold("leaving", "5", "a").in(Placement.State.TERMINATING))))
         .isEmpty();
     assertThat(ledger.atomically(() -> facts.bind(hold("collides", "1", "a"))))
-        .extracting(Holding::name)
+        .extracting(Allocation::name)
         .containsExactly("on-a", "on-b");
     assertThat(ledger.reservationsOf("gang")).isEmpty();
   }
@@ -102,7 +105,7 @@ class LedgerTest {
   void removedNodeTakesItsOwnersOtherReservationsAlong() {
     reserveOnTwoNodes();
     assertThat(ledger.atomically(() -> facts.removeNode("b")))
-        .extracting(Holding::name)
+        .extracting(Allocation::name)
         .containsExactly("on-b", "on-a");
   }
 }

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.berth.core.decision.Reason;
 import dev.berth.core.decision.ReasonCode;
-import dev.berth.core.internal.ledger.Holding;
+import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.NodeState;
 import dev.berth.core.model.Gpu;
 import dev.berth.core.model.Pod;
@@ -16,7 +16,7 @@ import java.util.List;
 import java.util.Map;
 
 /** For a guaranteed pod: its tenant's bound cells, and cells that it is safe to bind. */
-final class OwnerSteering extends CellSteering {
+final class OwnerRanker extends CellRanker {
   private final String tenant;
   private final boolean combining;
 
@@ -26,13 +26,13 @@ final class OwnerSteering extends CellSteering {
   private final List<Object> key = new ArrayList<>();
 
   /** With {@code combining}, one pod may bind several cells smaller than a node. */
-  OwnerSteering(Cells cells, Claimant claimant, Pod pod, boolean combining) {
-    super(cells, claimant, pod);
-    this.tenant = requireNonNull(claimant.tenant());
+  OwnerRanker(Cells cells, CellRequest cellRequest, Pod pod, boolean combining) {
+    super(cells, cellRequest, pod);
+    this.tenant = requireNonNull(cellRequest.tenant());
     this.combining = combining;
-    Collections.addAll(key, cells, claimant, leftToScores, combining);
+    Collections.addAll(key, cells, cellRequest, leftToScores, combining);
     for (ChainState chain : cells.chainsOf(tenant)) {
-      if (claimant.pin() == null && claimant.mayUse(chain.config.name())) {
+      if (cellRequest.pin() == null && cellRequest.mayUse(chain.config.name())) {
         splitLimits.put(chain, limitsIn(chain));
       }
     }
@@ -59,17 +59,17 @@ final class OwnerSteering extends CellSteering {
 
   @Override
   boolean isWelcome(Site site) {
-    return !site.chain.hasTenants() || site.cardsOf(tenant, claimant.pin()) != 0;
+    return !site.chain.hasTenants() || site.cardsOf(tenant, cellRequest.pin()) != 0;
   }
 
   @Override
   void survey(NodeState node, List<Site> sites, long candidates) {
     for (int i = 0; i < sites.size(); i++) {
       Site site = sites.get(i);
-      if (site.belongsToOtherThan(tenant) || !claimant.mayUse(site.chain.name)) {
+      if (site.belongsToOtherThan(tenant) || !cellRequest.mayUse(site.chain.name)) {
         continue;
       }
-      long owned = candidates & site.cardsOf(tenant, claimant.pin());
+      long owned = candidates & site.cardsOf(tenant, cellRequest.pin());
       if (tightest.find(site, node, owned)) {
         int room = roomUpTo(site, site.bindings.get(0).cell.level());
         int rank = Ranks.of(!site.shortOfSku, site.chain.size(tightest.level), room);
@@ -139,7 +139,7 @@ final class OwnerSteering extends CellSteering {
   }
 
   @Override
-  public Holding charged(Holding found, NodeState node) {
+  public Allocation charged(Allocation found, NodeState node) {
     long cards = found.gpus().bits();
     List<Cell> charged = new ArrayList<>(1);
     List<Cell> newCells = cards == 0 ? List.of() : newCellsOn(node);
@@ -155,13 +155,15 @@ final class OwnerSteering extends CellSteering {
         }
       }
     }
-    return found.chargedTo(new Charge(tenant, claimant.pin(), charged));
+    return found.chargedTo(new QuotaCharge(tenant, cellRequest.pin(), charged));
   }
 
   @Override
   public Reason reason(NodeState node) {
     String whose =
-        claimant.pin() == null ? "tenant " + tenant + "'s cells" : "pinned cell " + claimant.pin();
+        cellRequest.pin() == null
+            ? "tenant " + tenant + "'s cells"
+            : "pinned cell " + cellRequest.pin();
     return Reason.of(ReasonCode.OUTSIDE_CELLS, tenant, "without room in " + whose);
   }
 }

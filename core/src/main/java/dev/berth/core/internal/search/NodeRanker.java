@@ -7,7 +7,7 @@ import dev.berth.core.internal.ledger.NodeState;
 /**
  * A sibling module's say in one search: which nodes and cards a pod may use, and which come first.
  */
-public interface Steering {
+public interface NodeRanker {
   int REFUSED = -1;
   int MAX_RANK = (1 << 15) - 1;
   long ALL_GPUS = -1;

@@ -1,6 +1,6 @@
 package dev.berth.topology.internal;
 
-import dev.berth.core.internal.ledger.Holding;
+import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.model.Placement;
 import dev.berth.core.model.Resource;
 import java.util.List;
@@ -8,34 +8,37 @@ import java.util.Map;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
-/** Marks a holding as guaranteed, and names the quota cells that its cards lie in. */
-public final class Charge {
+/** Marks an allocation as guaranteed, and names the quota cells that its cards lie in. */
+public final class QuotaCharge {
   final String tenant;
   final @Nullable String pin;
   final List<Cell> cells;
 
-  Charge(String tenant, @Nullable String pin, List<Cell> cells) {
+  QuotaCharge(String tenant, @Nullable String pin, List<Cell> cells) {
     this.tenant = tenant;
     this.pin = pin;
     this.cells = List.copyOf(cells);
   }
 
-  /** Adds the holding's shares to its tenant's use, or with a sign of -1 takes them off. */
-  void count(Holding holding, int sign) {
+  /** Adds the allocation's shares to its tenant's use, or with a sign of -1 takes them off. */
+  void count(Allocation allocation, int sign) {
     // A reservation may lie under running pods of the same tenant, on the same cards.
-    if (!cells.isEmpty() && holding.state() != Placement.State.RESERVED) {
-      cells.get(0).chain().charge(tenant, pin, sign * holding.pod().requests().get(Resource.GPU));
+    if (!cells.isEmpty() && allocation.state() != Placement.State.RESERVED) {
+      cells
+          .get(0)
+          .chain()
+          .charge(tenant, pin, sign * allocation.pod().requests().get(Resource.GPU));
     }
   }
 
-  /** Returns, for a record, the type of the quota cell of each of the holding's cards. */
-  public Map<Integer, String> cellTypes(Holding holding) {
+  /** Returns, for a record, the type of the quota cell of each of the allocation's cards. */
+  public Map<Integer, String> cellTypes(Allocation allocation) {
     Map<Integer, String> types = new TreeMap<>();
     for (Cell cell : cells) {
-      long held = holding.gpus().bits();
+      long held = allocation.gpus().bits();
       long cards =
           cell.level() > cell.chain().nodeLevel
-              ? cell.chain().cardsOn(holding.node())
+              ? cell.chain().cardsOn(allocation.node())
               : cell.cardsOn(cell.sites().get(0));
       for (long rest = cards & held; rest != 0; rest &= rest - 1) {
         types.put(Long.numberOfTrailingZeros(rest), cell.type());

@@ -10,18 +10,18 @@ import org.jspecify.annotations.Nullable;
  * @param chains the chains that it may use, {@link #OUTSIDE} for cards in none; null for all
  * @param cards the cards that it may use on any node, as bits
  */
-public record Claimant(
+public record CellRequest(
     @Nullable String tenant, @Nullable String pin, @Nullable Set<String> chains, long cards) {
   /** Stands for the cards that are in no cell. */
   public static final String OUTSIDE = "";
 
   /** Keeps it to one chain, and so to none if it may not use that one. */
-  public Claimant inChain(String chain) {
-    return new Claimant(tenant, pin, mayUse(chain) ? Set.of(chain) : Set.of(), cards);
+  public CellRequest inChain(String chain) {
+    return new CellRequest(tenant, pin, mayUse(chain) ? Set.of(chain) : Set.of(), cards);
   }
 
-  public Claimant onCards(long allowed) {
-    return new Claimant(tenant, pin, chains, allowed);
+  public CellRequest onCards(long allowed) {
+    return new CellRequest(tenant, pin, chains, allowed);
   }
 
   boolean mayUse(String chain) {

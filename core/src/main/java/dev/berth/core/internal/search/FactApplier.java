@@ -4,7 +4,7 @@ import static com.google.common.base.Preconditions.checkArgument;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Lists;
-import dev.berth.core.internal.ledger.Holding;
+import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.NodeState;
 import dev.berth.core.model.Gpu;
@@ -25,15 +25,15 @@ import org.jspecify.annotations.Nullable;
  * yield to recorded ones, and reservations that no longer hold are cancelled. Each method runs in
  * the caller's transaction.
  */
-public final class Facts {
+public final class FactApplier {
   private final Ledger ledger;
 
-  public Facts(Ledger ledger) {
+  public FactApplier(Ledger ledger) {
     this.ledger = ledger;
   }
 
   /** Adds or changes a node, and returns the reservations that this cancelled. */
-  public List<Holding> putNode(Node node) {
+  public List<Allocation> putNode(Node node) {
     NodeState before = ledger.node(node.name());
     if (before != null && before.known() && before.node().equals(node)) {
       return List.of();
@@ -58,12 +58,12 @@ public final class Facts {
     return Optional.ofNullable(ledger.node(node)).filter(NodeState::known);
   }
 
-  /** Removes a node, and returns its holdings and the reservations that fell with them. */
-  public List<Holding> removeNode(String name) {
-    List<Holding> gone = new ArrayList<>(ledger.removeNode(name));
-    for (Holding holding : List.copyOf(gone)) {
-      if (holding.state() == Placement.State.RESERVED) {
-        gone.addAll(ledger.cancelReservations(requireNonNull(holding.owner())));
+  /** Removes a node, and returns its allocations and the reservations that fell with them. */
+  public List<Allocation> removeNode(String name) {
+    List<Allocation> gone = new ArrayList<>(ledger.removeNode(name));
+    for (Allocation allocation : List.copyOf(gone)) {
+      if (allocation.state() == Placement.State.RESERVED) {
+        gone.addAll(ledger.cancelReservations(requireNonNull(allocation.owner())));
       }
     }
     return gone;
@@ -73,27 +73,27 @@ public final class Facts {
    * Returns the hold of a pod that is reported on a node, not yet booked. Without recorded cards it
    * keeps those it has there, or else gets provisional ones.
    */
-  public Holding reported(Pod pod, String nodeName, @Nullable List<GpuSet> recorded) {
+  public Allocation reported(Pod pod, String nodeName, @Nullable List<GpuSet> recorded) {
     checkArgument(!nodeName.isBlank(), "pod \"%s\": the node's name is empty; give it", pod.name());
     NodeState node = ledger.node(nodeName);
     node = node == null ? NodeState.empty(Node.builder(nodeName).build()) : node;
-    Holding running = Holding.of(pod, node, List.of()).in(Placement.State.RUNNING);
+    Allocation running = Allocation.of(pod, node, List.of()).in(Placement.State.RUNNING);
     if (recorded != null) {
       checkRecorded(pod, recorded);
-      return running.seated(node, List.copyOf(recorded), false);
+      return running.withGpus(node, List.copyOf(recorded), false);
     }
-    Holding earlier = ledger.holding(pod.name());
+    Allocation earlier = ledger.allocation(pod.name());
     if (earlier != null && earlier.node().equals(nodeName)) {
       if (earlier.pod().gpuClaims().equals(pod.gpuClaims())) {
-        return running.seated(node, earlier.gpusByClaim(), earlier.provisional());
+        return running.withGpus(node, earlier.gpusByClaim(), earlier.provisional());
       }
       node = node.without(earlier);
     }
-    return running.seated(node, guess(pod, node), !pod.gpuClaims().isEmpty());
+    return running.withGpus(node, guess(pod, node), !pod.gpuClaims().isEmpty());
   }
 
   /** Books a reported hold in place of any earlier one, and returns the reservations cancelled. */
-  public List<Holding> bind(Holding reported) {
+  public List<Allocation> bind(Allocation reported) {
     ledger.put(reported);
     return settle(reported.node(), false);
   }
@@ -111,17 +111,18 @@ public final class Facts {
 
   /** Returns cards with room if there are any, and otherwise the least used ones. */
   private static List<GpuSet> guess(Pod pod, NodeState node) {
-    if (CardFit.fits(pod, node, Steering.ALL_GPUS)) {
-      return CardFit.choose(pod, node, Steering.ALL_GPUS, GpuChooser.tightest());
+    if (CardFit.fits(pod, node, NodeRanker.ALL_GPUS)) {
+      return CardFit.choose(pod, node, NodeRanker.ALL_GPUS, GpuChooser.tightest());
     }
-    NodeState unreserved = node.keeping(holding -> holding.state() != Placement.State.RESERVED);
-    if (unreserved.holdingCount() < node.holdingCount()) {
+    NodeState unreserved =
+        node.keeping(allocation -> allocation.state() != Placement.State.RESERVED);
+    if (unreserved.allocationCount() < node.allocationCount()) {
       return guess(pod, unreserved);
     }
     long[] load = new long[Gpu.MAX_PER_NODE];
-    for (Holding holding : node.holdings()) {
-      for (int i = 0; i < holding.gpusByClaim().size(); i++) {
-        addLoad(load, holding.pod().gpuClaims().get(i), holding.gpusByClaim().get(i));
+    for (Allocation allocation : node.allocations()) {
+      for (int i = 0; i < allocation.gpusByClaim().size(); i++) {
+        addLoad(load, allocation.pod().gpuClaims().get(i), allocation.gpusByClaim().get(i));
       }
     }
     List<GpuSet> guessed = new ArrayList<>();
@@ -143,45 +144,45 @@ public final class Facts {
     cards.toList().forEach(index -> load[index] += Math.max(1, claim.share()));
   }
 
-  private List<Holding> settle(String name, boolean nodeChanged) {
-    for (Holding holding : state(name).holdings()) {
-      if (holding.provisional() || nodeChanged) {
-        reseat(holding);
+  private List<Allocation> settle(String name, boolean nodeChanged) {
+    for (Allocation allocation : state(name).allocations()) {
+      if (allocation.provisional() || nodeChanged) {
+        reseat(allocation);
       }
     }
-    List<Holding> cancelled = new ArrayList<>();
-    for (Holding holding : Lists.reverse(state(name).holdings())) {
-      if (holding.state() == Placement.State.RESERVED
-          && ledger.holding(holding.name()) != null
-          && !stillHolds(holding)) {
-        cancelled.addAll(ledger.cancelReservations(requireNonNull(holding.owner())));
+    List<Allocation> cancelled = new ArrayList<>();
+    for (Allocation allocation : Lists.reverse(state(name).allocations())) {
+      if (allocation.state() == Placement.State.RESERVED
+          && ledger.allocation(allocation.name()) != null
+          && !stillHolds(allocation)) {
+        cancelled.addAll(ledger.cancelReservations(requireNonNull(allocation.owner())));
       }
     }
     return cancelled;
   }
 
-  private void reseat(Holding holding) {
-    NodeState node = state(holding.node());
-    List<GpuSet> cards = holding.gpusByClaim();
-    if (holding.provisional()) {
-      NodeState others = node.without(holding);
+  private void reseat(Allocation allocation) {
+    NodeState node = state(allocation.node());
+    List<GpuSet> cards = allocation.gpusByClaim();
+    if (allocation.provisional()) {
+      NodeState others = node.without(allocation);
       // A card that fails keeps its pod, provisional or not.
-      if (!CardFit.fitsAsSeated(holding, others.healed().keeping(Facts::isThere))) {
-        cards = guess(holding.pod(), others);
+      if (!CardFit.fitsOnItsGpus(allocation, others.healed().keeping(FactApplier::isThere))) {
+        cards = guess(allocation.pod(), others);
       }
     }
-    Holding seated = holding.seated(node, cards, holding.provisional());
-    if (!seated.equals(holding)) {
-      ledger.put(seated);
+    Allocation withGpus = allocation.withGpus(node, cards, allocation.provisional());
+    if (!withGpus.equals(allocation)) {
+      ledger.put(withGpus);
     }
   }
 
-  private static boolean isThere(Holding holding) {
-    return holding.state() != Placement.State.RESERVED;
+  private static boolean isThere(Allocation allocation) {
+    return allocation.state() != Placement.State.RESERVED;
   }
 
   /** A reservation holds if it fits once the pods that it waits for have gone. */
-  private boolean stillHolds(Holding reservation) {
+  private boolean stillHolds(Allocation reservation) {
     boolean patient = reservation.owner() instanceof Reserver owner && owner.outwaitsRunningPods();
     NodeState later =
         state(reservation.node())
@@ -190,7 +191,7 @@ public final class Facts {
                 other ->
                     other.state() != Placement.State.TERMINATING
                         && (!patient || other.pod().kind().permanent()));
-    return Needs.fitsAsSeated(reservation, later);
+    return NodeFit.fitsOnItsGpus(reservation, later);
   }
 
   private NodeState state(String name) {

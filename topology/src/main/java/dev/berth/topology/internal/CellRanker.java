@@ -1,8 +1,8 @@
 package dev.berth.topology.internal;
 
-import dev.berth.core.internal.ledger.Holding;
+import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.NodeState;
-import dev.berth.core.internal.search.Steering;
+import dev.berth.core.internal.search.NodeRanker;
 import dev.berth.core.model.Pod;
 import dev.berth.core.model.PodAffinity;
 import dev.berth.core.model.Spread;
@@ -12,9 +12,9 @@ import java.util.List;
  * Steers one pod to the tightest cell that its claimant may use. A subclass offers the places of a
  * site; this keeps the best. Valid for one search.
  */
-public abstract class CellSteering implements Steering {
+public abstract class CellRanker implements NodeRanker {
   final Cells cells;
-  final Claimant claimant;
+  final CellRequest cellRequest;
   final Tightest tightest;
   final boolean needsCards;
 
@@ -29,9 +29,9 @@ public abstract class CellSteering implements Steering {
   private long offeredCards;
   private List<Cell> bestNewCells = List.of();
 
-  CellSteering(Cells cells, Claimant claimant, Pod pod) {
+  CellRanker(Cells cells, CellRequest cellRequest, Pod pod) {
     this.cells = cells;
-    this.claimant = claimant;
+    this.cellRequest = cellRequest;
     this.tightest = new Tightest(pod);
     this.needsCards = !pod.gpuClaims().isEmpty();
     this.leftToScores = statesPreference(pod);
@@ -83,9 +83,9 @@ public abstract class CellSteering implements Steering {
   }
 
   /**
-   * Returns the holding that a search with this steering found, marked with what it is charged to.
+   * Returns the allocation that a search with this ranker found, marked with what it is charged to.
    */
-  public Holding charged(Holding found, NodeState node) {
+  public Allocation charged(Allocation found, NodeState node) {
     return found;
   }
 
@@ -102,7 +102,7 @@ public abstract class CellSteering implements Steering {
     if (!needsCards) {
       return sites.stream().allMatch(this::isWelcome) ? Ranks.PREFERRED : 0;
     }
-    survey(node, sites, tightest.candidates(node) & claimant.cards());
+    survey(node, sites, tightest.candidates(node) & cellRequest.cards());
     return bestRank;
   }
 

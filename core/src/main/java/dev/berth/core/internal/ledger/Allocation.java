@@ -10,7 +10,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** An entry of the ledger. Immutable. */
-public final class Holding implements Placement {
+public final class Allocation implements Placement {
   private final Pod pod;
   private final String node;
   private final List<GpuSet> gpusByClaim;
@@ -32,7 +32,7 @@ public final class Holding implements Placement {
   final boolean simple;
 
   @SuppressWarnings("checkstyle:ParameterNumber")
-  private Holding(
+  private Allocation(
       Pod pod,
       String node,
       int likelySlot,
@@ -62,9 +62,9 @@ public final class Holding implements Placement {
   }
 
   /** Returns a starting pod's hold on these cards. */
-  public static Holding of(Pod pod, NodeState node, List<GpuSet> gpusByClaim) {
+  public static Allocation of(Pod pod, NodeState node, List<GpuSet> gpusByClaim) {
     long cost = costOf(pod, node, gpusByClaim);
-    return new Holding(
+    return new Allocation(
         pod, node.name(), node.slot(), gpusByClaim, cost, false, State.STARTING, null, null);
   }
 
@@ -120,7 +120,7 @@ public final class Holding implements Placement {
     return owner;
   }
 
-  /** What an account needs to book this entry again after an undo, such as quota cells. */
+  /** What a listener needs to book this entry again after an undo, such as quota cells. */
   public @Nullable Object charge() {
     return charge;
   }
@@ -139,33 +139,33 @@ public final class Holding implements Placement {
     return GpuSet.ofBits(bits);
   }
 
-  public Holding in(State next) {
+  public Allocation in(State next) {
     return with(next, owner, charge);
   }
 
-  public Holding ownedBy(@Nullable Object next) {
+  public Allocation ownedBy(@Nullable Object next) {
     return with(state, next, charge);
   }
 
-  public Holding chargedTo(@Nullable Object next) {
+  public Allocation chargedTo(@Nullable Object next) {
     return with(state, owner, next);
   }
 
-  private Holding with(State inState, @Nullable Object ownedBy, @Nullable Object chargedTo) {
-    return new Holding(
+  private Allocation with(State inState, @Nullable Object ownedBy, @Nullable Object chargedTo) {
+    return new Allocation(
         pod, node, likelySlot, gpusByClaim, gpuCost, provisional, inState, ownedBy, chargedTo);
   }
 
   /** Returns this hold on other cards, or priced again for the node's present cards. */
-  public Holding seated(NodeState on, List<GpuSet> cards, boolean guessed) {
+  public Allocation withGpus(NodeState on, List<GpuSet> cards, boolean guessed) {
     long cost = costOf(pod, on, cards);
-    return new Holding(pod, node, likelySlot, cards, cost, guessed, state, owner, charge);
+    return new Allocation(pod, node, likelySlot, cards, cost, guessed, state, owner, charge);
   }
 
   /** Compares what users can see, and so neither owner nor charge. */
   @Override
   public boolean equals(@Nullable Object other) {
-    return other instanceof Holding that
+    return other instanceof Allocation that
         && node.equals(that.node)
         && state == that.state
         && gpuCost == that.gpuCost

@@ -2,14 +2,14 @@ package dev.berth.core.internal.ledger;
 
 /**
  * State that follows the ledger. It is told of every change after the fact, and of an undo as the
- * reverse change, so it must depend only on the present nodes and holdings. It never throws.
+ * reverse change, so it must depend only on the present nodes and allocations. It never throws.
  */
-public interface Account {
-  void added(Holding holding, NodeState node);
+public interface LedgerListener {
+  void added(Allocation allocation, NodeState node);
 
-  void removed(Holding holding, NodeState node);
+  void removed(Allocation allocation, NodeState node);
 
-  /** The node was added, changed or removed, with the same holdings on both sides. */
+  /** The node was added, changed or removed, with the same allocations on both sides. */
   default void nodeChanged(NodeState before, NodeState after) {}
 
   /** The gaps that removed nodes left were closed, outside any transaction. */

@@ -1,7 +1,7 @@
 package dev.berth.core.internal.search;
 
+import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Columns;
-import dev.berth.core.internal.ledger.Holding;
 import dev.berth.core.internal.ledger.NodeState;
 import dev.berth.core.internal.rules.NodeRules;
 import dev.berth.core.internal.rules.PodRules;
@@ -11,7 +11,7 @@ import dev.berth.core.model.Resource;
 import java.util.List;
 
 /** What a pod needs of a node by itself: labels, tolerated taints, resources and cards. */
-public final class Needs {
+public final class NodeFit {
   final Pod pod;
   final long cpu;
   final long memory;
@@ -30,7 +30,7 @@ public final class Needs {
   final boolean selectsNodes;
   private final List<Resource> extended;
 
-  public Needs(Pod pod) {
+  public NodeFit(Pod pod) {
     this.pod = pod;
     cpu = pod.requests().get(Resource.CPU);
     memory = pod.requests().get(Resource.MEMORY);
@@ -80,7 +80,7 @@ public final class Needs {
     return node.idleGpus().size() >= idleGpus
         && allowedOn(node)
         && hasRoomBesidesGpus(node)
-        && CardFit.fits(pod, node, Steering.ALL_GPUS);
+        && CardFit.fits(pod, node, NodeRanker.ALL_GPUS);
   }
 
   /** Whether the node's readiness, cordon, taints and labels let the pod on. */
@@ -114,7 +114,7 @@ public final class Needs {
     if (tooSmall || !allowedOn(node)) {
       return false;
     }
-    NodeState emptied = node.keeping(Holding::permanent);
+    NodeState emptied = node.keeping(Allocation::permanent);
     return fits(emptied) && PodRules.takenPort(pod.hostPorts(), emptied) == null;
   }
 
@@ -122,13 +122,13 @@ public final class Needs {
     return amount > node.allocatable(resource) && amount > node.free(resource);
   }
 
-  /** Whether a holding has room, on its very cards, on a node that does not yet hold it. */
-  public static boolean fitsAsSeated(Holding holding, NodeState node) {
-    Needs needs = new Needs(holding.pod());
+  /** Whether an allocation has room, on its very cards, on a node that does not yet hold it. */
+  public static boolean fitsOnItsGpus(Allocation allocation, NodeState node) {
+    NodeFit needs = new NodeFit(allocation.pod());
     return needs.allowedOn(node)
         && needs.hasRoomBesidesGpus(node)
-        && CardFit.fits(holding.pod(), node, Steering.ALL_GPUS)
-        && CardFit.fitsAsSeated(holding, node)
-        && PodRules.takenPort(holding.pod().hostPorts(), node) == null;
+        && CardFit.fits(allocation.pod(), node, NodeRanker.ALL_GPUS)
+        && CardFit.fitsOnItsGpus(allocation, node)
+        && PodRules.takenPort(allocation.pod().hostPorts(), node) == null;
   }
 }

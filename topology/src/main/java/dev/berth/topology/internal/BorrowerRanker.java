@@ -8,17 +8,17 @@ import dev.berth.core.model.Pod;
 import java.util.List;
 
 /** For a pod without a guarantee: cards in no cell first, then cells that no tenant has bound. */
-final class BorrowerSteering extends CellSteering {
+final class BorrowerRanker extends CellRanker {
   private final Pod pod;
 
-  BorrowerSteering(Cells cells, Claimant claimant, Pod pod) {
-    super(cells, claimant, pod);
+  BorrowerRanker(Cells cells, CellRequest cellRequest, Pod pod) {
+    super(cells, cellRequest, pod);
     this.pod = pod;
   }
 
   @Override
   public Object key() {
-    return List.of(cells, claimant, leftToScores);
+    return List.of(cells, cellRequest, leftToScores);
   }
 
   @Override
@@ -32,7 +32,7 @@ final class BorrowerSteering extends CellSteering {
     for (int i = 0; i < sites.size(); i++) {
       Site site = sites.get(i);
       outside &= ~site.cards;
-      if (claimant.mayUse(site.chain.name)) {
+      if (cellRequest.mayUse(site.chain.name)) {
         long usable = candidates & site.cards;
         long unbound = usable & ~site.boundCards();
         consider(site, node, unbound, true);
@@ -41,7 +41,9 @@ final class BorrowerSteering extends CellSteering {
         }
       }
     }
-    if (claimant.mayUse(Claimant.OUTSIDE) && outside != 0 && CardFit.fits(pod, node, outside)) {
+    if (cellRequest.mayUse(CellRequest.OUTSIDE)
+        && outside != 0
+        && CardFit.fits(pod, node, outside)) {
       offerOutside(outside);
     }
   }
