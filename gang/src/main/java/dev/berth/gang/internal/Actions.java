@@ -3,6 +3,7 @@ package dev.berth.gang.internal;
 import dev.berth.core.decision.Reason;
 import dev.berth.core.model.Placement;
 import dev.berth.gang.model.Action;
+import dev.berth.gang.model.EvictionReason;
 import dev.berth.gang.model.GangStatus;
 import dev.berth.gang.model.PlacementRecord;
 import dev.berth.topology.Audit;
@@ -16,7 +17,12 @@ final class Actions {
   record Start(String gang, List<Placement> placements, Map<String, PlacementRecord> records)
       implements Action.Start {}
 
-  record Evict(String gang, List<Placement> placements, boolean wholeGang, String forGang)
+  record Evict(
+      String gang,
+      List<Placement> placements,
+      boolean wholeGang,
+      String forGang,
+      EvictionReason reason)
       implements Action.Evict {}
 
   record UpdateRecord(String gang, String pod, PlacementRecord record)

@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Works out how an ask could be met. It changes nothing, so a dry run and a dispatch agree. */
 final class Admission {
-  private final Office office;
+  final Office office;
   private final Ledger ledger;
 
   Admission(Office office) {

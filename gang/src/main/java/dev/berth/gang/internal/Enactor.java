@@ -6,6 +6,7 @@ import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.model.Placement;
 import dev.berth.gang.model.Action;
+import dev.berth.gang.model.EvictionReason;
 import dev.berth.gang.model.PlacementRecord;
 import dev.berth.topology.internal.QuotaCharge;
 import java.time.Instant;
@@ -126,9 +127,14 @@ final class Enactor {
         }
         case DEMOTION -> new Recovery(office).demote(victim);
         case EXTRA, GANG ->
-            evict(victim, taken.allocations(), taken.victim().kind() == Victim.Kind.GANG, job);
+            evict(
+                victim,
+                taken.allocations(),
+                taken.victim().kind() == Victim.Kind.GANG,
+                job,
+                office.reasonFor(job, taken.victim()));
         case RECALL -> {
-          evict(victim, taken.allocations(), false, job);
+          evict(victim, taken.allocations(), false, job, office.reasonFor(job, taken.victim()));
           victim.running = victim.minimumMet();
         }
         case BLOCKER -> {}
@@ -200,7 +206,12 @@ final class Enactor {
   }
 
   /** Evicts live allocations. Those whose start the host has not seen yet just wait again. */
-  void evict(Job victim, List<Allocation> allocations, boolean whole, Job preemptor) {
+  void evict(
+      Job victim,
+      List<Allocation> allocations,
+      boolean whole,
+      Job preemptor,
+      EvictionReason reason) {
     office.touch(victim);
     if (whole) {
       office.cancelReservation(victim);
@@ -226,6 +237,6 @@ final class Enactor {
       victim.seat(allocation.name()).evictedFor = preemptor;
       office.terminate(allocation);
     }
-    tell(new Actions.Evict(victim.name(), List.copyOf(stopped), whole, preemptor.name()));
+    tell(new Actions.Evict(victim.name(), List.copyOf(stopped), whole, preemptor.name(), reason));
   }
 }

@@ -10,6 +10,7 @@ import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.model.Placement;
 import dev.berth.core.model.Resources;
 import dev.berth.core.plugin.Profile;
+import dev.berth.gang.model.EvictionReason;
 import dev.berth.gang.model.Gang;
 import dev.berth.topology.internal.QuotaCharge;
 import java.time.Duration;
@@ -284,6 +285,22 @@ public final class Office {
     parts.add(reserveAfter == null ? Optional.empty() : terms.runtime());
     parts.add(rules.judgesJobsAlike() ? "" : job);
     return parts;
+  }
+
+  EvictionReason reasonFor(Job preemptor, Victim victim) {
+    return switch (victim.claim()) {
+      case BORROWER -> EvictionReason.CELL_OWNER;
+      case BEYOND_SKU -> EvictionReason.OVER_SKU;
+      case OWN -> EvictionReason.TENANT_PRIORITY;
+      case OUTRANKED ->
+          !rules.judgesJobsAlike()
+              ? EvictionReason.EVICTION_RULE
+              : rules
+                      .lane(preemptor.terms.withMembers(List.of()))
+                      .equals(rules.lane(victim.job().terms.withMembers(List.of())))
+                  ? EvictionReason.PRIORITY
+                  : EvictionReason.RECLAIM;
+    };
   }
 
   /** Sets a timer that is dropped once it no longer {@code matters}. */

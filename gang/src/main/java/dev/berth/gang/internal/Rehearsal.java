@@ -86,7 +86,13 @@ final class Rehearsal {
     String victim = taken.victim().job().name();
     if (taken.stopsPods()) {
       boolean whole = taken.victim().kind() == Victim.Kind.GANG;
-      evictions.add(new Actions.Evict(victim, List.copyOf(live), whole, gang.name()));
+      evictions.add(
+          new Actions.Evict(
+              victim,
+              List.copyOf(live),
+              whole,
+              gang.name(),
+              admission.office.reasonFor(job, taken.victim())));
     } else if (taken.victim().kind() == Victim.Kind.DEMOTION) {
       demoted.add(victim);
     }

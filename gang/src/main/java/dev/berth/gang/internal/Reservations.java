@@ -4,6 +4,7 @@ import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.Transaction;
 import dev.berth.core.plugin.PluginException;
+import dev.berth.gang.model.EvictionReason;
 import java.time.Instant;
 import java.util.List;
 
@@ -99,7 +100,7 @@ final class Reservations {
         List<Allocation> pods = guest.allocations(ledger, Job::isLive);
         if (office.budgets.allow(pods)) {
           wait.overran().add(guest.name());
-          enactor.evict(guest, pods, true, holder);
+          enactor.evict(guest, pods, true, holder, EvictionReason.BACKFILL_OVERRUN);
         }
       }
     }

@@ -48,6 +48,11 @@ public interface Action {
 
     /** The gang that needs the room. */
     String forGang();
+
+    /** By what right {@link #forGang} takes it. */
+    default EvictionReason reason() {
+      return EvictionReason.PRIORITY;
+    }
   }
 
   /** Store this in place of the pod's earlier record. */
