@@ -10,6 +10,14 @@ module dev.berth.core {
   exports dev.berth.core.decision;
   exports dev.berth.core.model;
   exports dev.berth.core.plugin;
+  exports dev.berth.core.internal.evaluation to
+      dev.berth.gang;
+  exports dev.berth.core.internal.facts to
+      dev.berth.gang,
+      dev.berth.queue;
+  exports dev.berth.core.internal.fit to
+      dev.berth.topology,
+      dev.berth.gang;
   exports dev.berth.core.internal.ledger to
       dev.berth.topology,
       dev.berth.gang,

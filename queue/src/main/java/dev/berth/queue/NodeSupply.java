@@ -2,9 +2,9 @@ package dev.berth.queue;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.berth.core.internal.facts.FactApplier;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.NodeState;
-import dev.berth.core.internal.search.FactApplier;
 import dev.berth.core.model.Node;
 import dev.berth.core.model.Pod;
 import java.util.ArrayList;

@@ -1,9 +1,9 @@
 package dev.berth.gang.internal;
 
+import dev.berth.core.internal.fit.CardFit;
+import dev.berth.core.internal.fit.NodeRanker;
 import dev.berth.core.internal.ledger.Columns;
 import dev.berth.core.internal.ledger.NodeState;
-import dev.berth.core.internal.search.CardFit;
-import dev.berth.core.internal.search.NodeRanker;
 import dev.berth.core.model.GpuClaim;
 import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resource;

@@ -2,9 +2,9 @@ package dev.berth.gang.internal;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.berth.core.internal.fit.CardFit;
+import dev.berth.core.internal.fit.NodeRanker;
 import dev.berth.core.internal.ledger.NodeState;
-import dev.berth.core.internal.search.CardFit;
-import dev.berth.core.internal.search.NodeRanker;
 import dev.berth.core.model.Gpu;
 import dev.berth.core.model.GpuClaim;
 import dev.berth.core.model.GpuSet;

@@ -2,10 +2,10 @@ package dev.berth.gang.internal;
 
 import dev.berth.core.decision.Reason;
 import dev.berth.core.decision.ReasonCode;
+import dev.berth.core.internal.fit.CardFit;
+import dev.berth.core.internal.fit.NodeRanker;
 import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.NodeState;
-import dev.berth.core.internal.search.CardFit;
-import dev.berth.core.internal.search.NodeRanker;
 import dev.berth.core.model.Pod;
 import dev.berth.topology.internal.CellRanker;
 import java.util.List;

@@ -3,9 +3,9 @@ package dev.berth.gang.internal;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.primitives.Ints;
+import dev.berth.core.internal.facts.Reserver;
 import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
-import dev.berth.core.internal.search.Reserver;
 import dev.berth.core.model.Placement;
 import dev.berth.core.plugin.PluginException;
 import dev.berth.gang.model.Gang;

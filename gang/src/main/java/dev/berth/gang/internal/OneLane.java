@@ -1,8 +1,8 @@
 package dev.berth.gang.internal;
 
 import dev.berth.core.decision.Reason;
+import dev.berth.core.internal.evaluation.PluginFailures;
 import dev.berth.core.internal.ledger.Allocation;
-import dev.berth.core.internal.search.PluginFailures;
 import dev.berth.core.model.Resources;
 import dev.berth.gang.model.EvictionRule;
 import dev.berth.gang.model.Gang;

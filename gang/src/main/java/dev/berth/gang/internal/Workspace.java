@@ -1,9 +1,9 @@
 package dev.berth.gang.internal;
 
+import dev.berth.core.internal.fit.NodeRanker;
 import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.search.Engine;
-import dev.berth.core.internal.search.NodeRanker;
 import dev.berth.core.internal.search.Scope;
 import dev.berth.core.plugin.Profile;
 import dev.berth.gang.model.Gang;

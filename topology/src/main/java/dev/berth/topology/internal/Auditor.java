@@ -1,8 +1,8 @@
 package dev.berth.topology.internal;
 
 import com.google.common.collect.Comparators;
+import dev.berth.core.internal.fit.NodeRanker;
 import dev.berth.core.internal.ledger.NodeState;
-import dev.berth.core.internal.search.NodeRanker;
 import dev.berth.core.model.Gpu;
 import dev.berth.core.model.GpuSet;
 import dev.berth.core.model.Resource;

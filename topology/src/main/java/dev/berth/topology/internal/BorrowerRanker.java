@@ -2,8 +2,8 @@ package dev.berth.topology.internal;
 
 import dev.berth.core.decision.Reason;
 import dev.berth.core.decision.ReasonCode;
+import dev.berth.core.internal.fit.CardFit;
 import dev.berth.core.internal.ledger.NodeState;
-import dev.berth.core.internal.search.CardFit;
 import dev.berth.core.model.Pod;
 import java.util.List;
 

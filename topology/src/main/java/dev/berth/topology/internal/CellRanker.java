@@ -1,8 +1,8 @@
 package dev.berth.topology.internal;
 
+import dev.berth.core.internal.fit.NodeRanker;
 import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.NodeState;
-import dev.berth.core.internal.search.NodeRanker;
 import dev.berth.core.model.Pod;
 import dev.berth.core.model.PodAffinity;
 import dev.berth.core.model.Spread;

@@ -1,7 +1,7 @@
 package dev.berth.topology.internal;
 
 import com.google.common.math.IntMath;
-import dev.berth.core.internal.search.NodeRanker;
+import dev.berth.core.internal.fit.NodeRanker;
 import java.math.RoundingMode;
 
 /** Packs what makes one place better than another into a ranker's rank, most important first. */

@@ -1,7 +1,7 @@
 package dev.berth.topology.internal;
 
+import dev.berth.core.internal.fit.CardFit;
 import dev.berth.core.internal.ledger.NodeState;
-import dev.berth.core.internal.search.CardFit;
 import dev.berth.core.model.GpuClaim;
 import dev.berth.core.model.Pod;
 import java.util.List;

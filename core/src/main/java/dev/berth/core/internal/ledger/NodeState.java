@@ -1,5 +1,7 @@
 package dev.berth.core.internal.ledger;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.berth.core.model.Gpu;
 import dev.berth.core.model.GpuSet;
 import dev.berth.core.model.Node;
@@ -242,6 +244,13 @@ public final class NodeState implements NodeView {
 
   public int largestFreeShare() {
     return cards.largestShare;
+  }
+
+  /** Returns a value that is equal for cards that can stand in for each other. */
+  public Object gpuSignature(int card) {
+    Gpu gpu = requireNonNull(gpu(card));
+    return List.of(
+        gpu.model(), gpu.memory(), gpu.healthy(), freeGpuShare(card), freeGpuMemory(card));
   }
 
   /** Whether pods hold cards that the node does not have. */

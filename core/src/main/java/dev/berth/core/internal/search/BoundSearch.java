@@ -1,6 +1,8 @@
 package dev.berth.core.internal.search;
 
 import com.google.common.primitives.Longs;
+import dev.berth.core.internal.evaluation.Evaluator;
+import dev.berth.core.internal.fit.NodeFit;
 import dev.berth.core.internal.ledger.Ledger;
 import java.util.List;
 
@@ -58,8 +60,8 @@ final class BoundSearch {
     for (int i = 0; i < count; i++) {
       Family family = families.get(i);
       rootBounds[i] =
-          evaluator.needs.mayFit(family)
-              ? evaluator.bound(box.in(family).around(family.tree))
+          evaluator.fit().mayFit(family.type, family.healthyGpus, family.idleGpus)
+              ? bound(evaluator, box.in(family).around(family.tree))
               : Evaluator.NO_FIT;
       first = rootBounds[i] > rootBounds[first] ? i : first;
     }
@@ -85,8 +87,8 @@ final class BoundSearch {
       boxesLeft -= 2;
       int low = Forest.firstLink(target);
       int high = low + forest.linkCells;
-      long lowBound = evaluator.bound(box.around(low));
-      long highBound = evaluator.bound(box.around(high));
+      long lowBound = bound(evaluator, box.around(low));
+      long highBound = bound(evaluator, box.around(high));
       boolean lowFirst = before(lowBound, forest.firstSlot(low), highBound, forest.firstSlot(high));
       visit(lowFirst ? low : high, lowFirst ? lowBound : highBound, box, evaluator);
       link = lowFirst ? high : low;
@@ -99,7 +101,7 @@ final class BoundSearch {
     int count = forest.size(leaf);
     boxesLeft -= count;
     for (int i = 0; i < count; i++) {
-      pointBounds[i] = evaluator.bound(box.at(forest.point(leaf, i)));
+      pointBounds[i] = bound(evaluator, box.at(forest.point(leaf, i)));
     }
     while (true) {
       int next = -1;
@@ -121,6 +123,11 @@ final class BoundSearch {
       pointBounds[next] = Evaluator.NO_FIT;
       consider(nextSlot, evaluator);
     }
+  }
+
+  private static long bound(Evaluator evaluator, Box box) {
+    NodeFit fit = evaluator.fit();
+    return box.mayHave(fit.cpu, fit.memory) ? evaluator.bound(box) : Evaluator.NO_FIT;
   }
 
   private void consider(int slot, Evaluator evaluator) {

@@ -4,6 +4,11 @@ import static com.google.common.base.Preconditions.checkState;
 
 import dev.berth.core.decision.NodeVerdict;
 import dev.berth.core.decision.Refused;
+import dev.berth.core.internal.diagnosis.Diagnosis;
+import dev.berth.core.internal.evaluation.Evaluator;
+import dev.berth.core.internal.evaluation.PluginFailures;
+import dev.berth.core.internal.fit.NodeFit;
+import dev.berth.core.internal.fit.NodeRanker;
 import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.NodeState;
@@ -88,7 +93,7 @@ public final class Engine {
     }
   }
 
-  /** Returns the best hold that the pod could take, not yet booked, or null if none fits. */
+  /** Returns the best allocation that the pod could take, not yet booked, or null if none fits. */
   public @Nullable Allocation find(Pod pod, Scope scope, @Nullable NodeRanker ranker) {
     Evaluator evaluator = prepare(pod, ranker);
     if (profile.searchMode() == SearchMode.PLAIN_SCAN) {
@@ -102,7 +107,7 @@ public final class Engine {
       if (scope.isAll()) {
         // Small clusters would otherwise never show what only a shape's own index gets wrong.
         int slot = bestOfShape(evaluator, shapes.use(evaluator.key(), ledger.capacity()));
-        check(pod, slot < 0 ? null : hold(evaluator, ledger.at(slot)), expected);
+        check(pod, slot < 0 ? null : evaluator.allocate(ledger.at(slot)), expected);
       }
     }
     return found;
@@ -120,7 +125,7 @@ public final class Engine {
 
   /** Explains a {@link #find} that returned null. */
   public Refused refusal(Pod pod, Scope scope, @Nullable NodeRanker ranker) {
-    return new Diagnosis(prepare(pod, ranker)).refusal(ledger, scope);
+    return new Diagnosis(prepare(pod, ranker)).refusal(ledger, scope.slots(ledger));
   }
 
   public List<NodeVerdict> verdicts(Pod pod, Scope scope, @Nullable NodeRanker ranker) {
@@ -139,8 +144,8 @@ public final class Engine {
     NodeState node = ledger.node(allocation.node());
     return node != null
         && NodeFit.fitsOnItsGpus(allocation, node)
-        && Evaluator.ofFiltersAlone(allocation.pod(), profile, viewToPrepare()).checks.stream()
-            .allMatch(check -> check.allows(node));
+        && Evaluator.ofFiltersAlone(allocation.pod(), profile, viewToPrepare())
+            .passesFilters(node, reads -> true);
   }
 
   /** Whether a pod's fit on a node now depends on that node alone. */
@@ -161,11 +166,11 @@ public final class Engine {
         scope.isAll()
             ? bestOfAll(evaluator)
             : scope.indexFor(evaluator.key(), ledger, pluginGeneration).best(evaluator, ledger);
-    return slot < 0 ? null : hold(evaluator, ledger.at(slot));
+    return slot < 0 ? null : evaluator.allocate(ledger.at(slot));
   }
 
   private int bestOfAll(Evaluator evaluator) {
-    boolean bounded = evaluator.ranker == null && shapes.allowsBounds(ledger.capacity());
+    boolean bounded = !evaluator.hasRanker() && shapes.allowsBounds(ledger.capacity());
     if (bounded && shapes.isCalm()) {
       int slot = bounds.best(evaluator, ShapeCache.CALM_BOXES);
       if (slot != BoundSearch.GAVE_UP) {
@@ -216,10 +221,6 @@ public final class Engine {
         bestNode = node;
       }
     }
-    return bestNode == null ? null : hold(evaluator, bestNode);
-  }
-
-  private static Allocation hold(Evaluator evaluator, NodeState node) {
-    return Allocation.of(evaluator.pod, node, evaluator.gpus(node));
+    return bestNode == null ? null : evaluator.allocate(bestNode);
   }
 }

@@ -2,6 +2,7 @@ package dev.berth.core.internal.search;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.berth.core.internal.evaluation.ShapeKey;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.NodeState;
 import java.util.ArrayList;

@@ -2,6 +2,7 @@ package dev.berth.core.internal.search;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.berth.core.internal.evaluation.ShapeKey;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;

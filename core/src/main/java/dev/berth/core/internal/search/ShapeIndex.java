@@ -1,5 +1,6 @@
 package dev.berth.core.internal.search;
 
+import dev.berth.core.internal.evaluation.Evaluator;
 import dev.berth.core.internal.ledger.ChangeLog;
 import dev.berth.core.internal.ledger.Ledger;
 import java.util.ArrayList;

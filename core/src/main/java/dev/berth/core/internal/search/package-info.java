@@ -1,6 +1,4 @@
-/**
- * Finds the best node, or why there is none. For Berth's own modules; it may change in any release.
- */
+/** Finds the best node for a pod, and keeps the indexes that make that fast. */
 @NullMarked
 package dev.berth.core.internal.search;
 

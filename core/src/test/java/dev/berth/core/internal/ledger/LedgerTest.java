@@ -3,7 +3,7 @@ package dev.berth.core.internal.ledger;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
-import dev.berth.core.internal.search.FactApplier;
+import dev.berth.core.internal.facts.FactApplier;
 import dev.berth.core.model.Node;
 import dev.berth.core.model.Placement;
 import dev.berth.core.model.Pod;

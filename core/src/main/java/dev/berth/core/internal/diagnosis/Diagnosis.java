@@ -1,4 +1,4 @@
-package dev.berth.core.internal.search;
+package dev.berth.core.internal.diagnosis;
 
 import static java.util.Objects.requireNonNull;
 
@@ -9,6 +9,10 @@ import dev.berth.core.decision.Reason;
 import dev.berth.core.decision.ReasonCode;
 import dev.berth.core.decision.Refused;
 import dev.berth.core.decision.ScorePart;
+import dev.berth.core.internal.evaluation.Evaluator;
+import dev.berth.core.internal.fit.CardFit;
+import dev.berth.core.internal.fit.NodeFit;
+import dev.berth.core.internal.fit.NodeRanker;
 import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Columns;
 import dev.berth.core.internal.ledger.Ledger;
@@ -20,12 +24,12 @@ import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resource;
 import dev.berth.core.model.Spread;
 import dev.berth.core.plugin.Reads;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.StringJoiner;
+import org.jspecify.annotations.Nullable;
 
 /** The second pass, made only on failure or request, that says why nodes do not fit. */
-final class Diagnosis {
+public final class Diagnosis {
   private record Refusal(Pod pod, int nodeCount, List<Reason> reasons, boolean neverFits)
       implements Refused {
     Refusal {
@@ -54,21 +58,20 @@ final class Diagnosis {
   }
 
   private final Evaluator evaluator;
-  private final NodeFit needs;
+  private final NodeFit fit;
   private final Pod pod;
 
-  Diagnosis(Evaluator evaluator) {
+  public Diagnosis(Evaluator evaluator) {
     this.evaluator = evaluator;
-    this.needs = evaluator.needs;
-    this.pod = evaluator.pod;
+    this.fit = evaluator.fit();
+    this.pod = evaluator.pod();
   }
 
-  /** Explains a search of this scope that found nothing. */
-  Refused refusal(Ledger ledger, Scope scope) {
-    int[] slots = scope.slots(ledger);
+  /** Explains a search that found nothing in these slots, or with null in any. */
+  public Refused refusal(Ledger ledger, int @Nullable [] slots) {
     int count = slots == null ? ledger.slotCount() : slots.length;
-    Tally tally = new Tally();
-    ColumnTally quick = new ColumnTally(needs, ledger.columns());
+    ReasonTally tally = new ReasonTally();
+    ColumnTally quick = new ColumnTally(pod, fit, ledger.columns());
     Columns columns = ledger.columns();
     Multiset<NodeType> closed = HashMultiset.create();
     int nodes = count;
@@ -81,7 +84,7 @@ final class Diagnosis {
         nodes--;
       } else if (!NodeRules.isOpenTo(pod.tolerations(), columns.type[slot])) {
         closed.add(columns.type[slot]);
-      } else if (needs.selectsNodes && !needs.allowedOn(ledger.at(slot))) {
+      } else if (fit.selectsNodes && !fit.allowedOn(ledger.at(slot))) {
         unselected++;
       } else if (!columns.sound[slot] || !quick.explains(slot)) {
         explain(ledger.at(slot), tally);
@@ -93,20 +96,20 @@ final class Diagnosis {
     }
     if (nodes == 0) {
       String message =
-          scope.isAll() ? "there are no nodes" : "no known node is among those allowed";
+          slots == null ? "there are no nodes" : "no known node is among those allowed";
       return new Refusal(pod, 0, List.of(Reason.of(ReasonCode.NO_NODES, "", message)), true);
     }
     quick.addTo(tally);
     boolean neverFits = true;
     for (int i = 0; i < count && neverFits; i++) {
       int slot = slots == null ? i : slots[i];
-      neverFits = !needs.mayFitEmptied(columns, slot) || !couldEverFit(ledger.at(slot));
+      neverFits = !fit.mayFitEmptied(columns, slot) || !couldEverFit(ledger.at(slot));
     }
     return new Refusal(pod, nodes, tally.reasons(), neverFits);
   }
 
-  boolean couldEverFit(NodeState node) {
-    if (!needs.fitsEmptied(node)) {
+  public boolean couldEverFit(NodeState node) {
+    if (!fit.fitsEmptied(node)) {
       return false;
     }
     for (Spread spread : pod.spreads()) {
@@ -114,37 +117,32 @@ final class Diagnosis {
         return false;
       }
     }
-    return evaluator.checks.stream()
-        .allMatch(check -> check.filter().reads() != Reads.NODE_SPEC || check.allows(node));
+    return evaluator.passesFilters(node, reads -> reads == Reads.NODE_SPEC);
   }
 
-  NodeVerdict verdict(NodeState node) {
-    Tally tally = new Tally();
+  public NodeVerdict verdict(NodeState node) {
+    ReasonTally tally = new ReasonTally();
     explain(node, tally);
     List<Reason> reasons = tally.reasons();
     if (!reasons.isEmpty()) {
       return new Verdict(node.name(), reasons, GpuSet.of(), List.of());
     }
-    List<GpuSet> gpus = evaluator.gpus(node);
-    List<ScorePart> parts = new ArrayList<>();
-    for (Rating rating : evaluator.ratings) {
-      double points = (double) rating.rate(node, gpus) / Rating.STEPS;
-      parts.add(new ScorePart(rating.plugin.name(), points, rating.weight));
-    }
-    return new Verdict(node.name(), reasons, Allocation.of(pod, node, gpus).gpus(), parts);
+    Allocation placed = evaluator.allocate(node);
+    return new Verdict(
+        node.name(), reasons, placed.gpus(), evaluator.scoreParts(node, placed.gpusByClaim()));
   }
 
-  private void explain(NodeState node, Tally tally) {
+  private void explain(NodeState node, ReasonTally tally) {
     if (!NodeRules.isOpenTo(pod.tolerations(), node.type())) {
       explainClosed(node.type(), 1, tally);
       return;
     }
-    if (!needs.allowedOn(node)) {
+    if (!fit.allowedOn(node)) {
       addNodeRule(ReasonCode.NODE_AFFINITY, "", 1, tally);
       return;
     }
     boolean cardsFit = CardFit.fits(pod, node, NodeRanker.ALL_GPUS);
-    if (!cardsFit || !needs.hasRoomBesidesGpus(node)) {
+    if (!cardsFit || !fit.hasRoomBesidesGpus(node)) {
       for (Resource resource : pod.requests().names()) {
         long asked = pod.requests().get(resource);
         if (!resource.equals(Resource.GPU) && asked > node.free(resource)) {
@@ -156,20 +154,13 @@ final class Diagnosis {
       }
       return;
     }
-    NodeRanker ranker = evaluator.ranker;
-    if (ranker != null && ranker.rank(node) == NodeRanker.REFUSED) {
-      tally.add(ranker.reason(node));
-      return;
-    }
-    for (Check check : evaluator.checks) {
-      if (!check.allows(node)) {
-        tally.add(check.reason(node));
-        return;
-      }
+    Reason refusal = evaluator.refusal(node);
+    if (refusal != null) {
+      tally.add(refusal);
     }
   }
 
-  private void explainClosed(NodeType type, int nodes, Tally tally) {
+  private void explainClosed(NodeType type, int nodes, ReasonTally tally) {
     ReasonCode code = requireNonNull(NodeRules.closedTo(pod.tolerations(), type));
     String subject =
         code == ReasonCode.TAINT
@@ -178,7 +169,7 @@ final class Diagnosis {
     addNodeRule(code, subject, nodes, tally);
   }
 
-  private static void addNodeRule(ReasonCode code, String subject, int nodes, Tally tally) {
+  private static void addNodeRule(ReasonCode code, String subject, int nodes, ReasonTally tally) {
     tally.add(code, subject, nodes, () -> Reason.of(code, subject, phrase(code, subject)));
   }
 

@@ -1,4 +1,4 @@
-package dev.berth.core.internal.search;
+package dev.berth.core.internal.fit;
 
 import dev.berth.core.decision.Reason;
 import dev.berth.core.internal.ledger.Ledger;

@@ -1,4 +1,4 @@
-package dev.berth.core.internal.search;
+package dev.berth.core.internal.facts;
 
 /** An owner of reservations that may be waiting for more than terminating pods. */
 public interface Reserver {

@@ -1,8 +1,14 @@
-package dev.berth.core.internal.search;
+package dev.berth.core.internal.evaluation;
 
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.ObjectArrays;
+import dev.berth.core.decision.Reason;
+import dev.berth.core.decision.ScorePart;
+import dev.berth.core.internal.fit.CardFit;
+import dev.berth.core.internal.fit.NodeFit;
+import dev.berth.core.internal.fit.NodeRanker;
+import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Columns;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.NodeState;
@@ -15,6 +21,7 @@ import dev.berth.core.model.Pod;
 import dev.berth.core.plugin.Filter;
 import dev.berth.core.plugin.GpuChooser;
 import dev.berth.core.plugin.NodeFilter;
+import dev.berth.core.plugin.NodeRange;
 import dev.berth.core.plugin.NodeScore;
 import dev.berth.core.plugin.NodeView;
 import dev.berth.core.plugin.Prepared;
@@ -23,8 +30,8 @@ import dev.berth.core.plugin.Reads;
 import dev.berth.core.plugin.Score;
 import dev.berth.core.plugin.WeightedScore;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.List;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -32,19 +39,19 @@ import org.jspecify.annotations.Nullable;
  * from whatever reads that node alone, and a live part from the rest.
  */
 @SuppressWarnings("ReferenceEquality") // There is one object that says "skip".
-final class Evaluator {
-  static final long NO_FIT = -1;
+public final class Evaluator {
+  public static final long NO_FIT = -1;
   private static final int RANK_SHIFT = 47;
   private static final String NULL_PREPARED = "prepare returned null; return skip() to stand aside";
 
-  final Pod pod;
-  final NodeFit needs;
-  final @Nullable NodeRanker ranker;
+  private final Pod pod;
+  private final NodeFit fit;
+  private final @Nullable NodeRanker ranker;
 
   /** In the order in which reasons are given. */
-  final List<Check> checks = new ArrayList<>();
+  private final List<PreparedFilter> checks = new ArrayList<>();
 
-  final List<Rating> ratings = new ArrayList<>(2);
+  private final List<PreparedScore> ratings = new ArrayList<>(2);
 
   /** The number and the key of each plugin that is cached. */
   private final List<Object> declared = new ArrayList<>(2);
@@ -52,29 +59,31 @@ final class Evaluator {
   private final Part cached = new Part();
   private final Part live = new Part();
   private final GpuChooser defaultChooser;
-  private @Nullable Rating choosing;
+  private @Nullable PreparedScore choosing;
   private long liveMax;
 
   /** The checks and ratings that make up one part of a node's value. */
   private static final class Part {
-    private static final Check[] NO_CHECKS = {};
-    private static final Rating[] NO_RATINGS = {};
+    private static final PreparedFilter[] NO_CHECKS = {};
+    private static final PreparedScore[] NO_RATINGS = {};
 
-    Check[] checks = NO_CHECKS;
-    Rating[] ratings = NO_RATINGS;
+    PreparedFilter[] checks = NO_CHECKS;
+    PreparedScore[] ratings = NO_RATINGS;
     boolean ratesGpus;
 
-    void add(Check check) {
-      checks = checks.length == 0 ? new Check[] {check} : ObjectArrays.concat(checks, check);
+    void add(PreparedFilter check) {
+      checks =
+          checks.length == 0 ? new PreparedFilter[] {check} : ObjectArrays.concat(checks, check);
     }
 
-    void add(Rating rating) {
-      ratings = ratings.length == 0 ? new Rating[] {rating} : ObjectArrays.concat(ratings, rating);
+    void add(PreparedScore rating) {
+      ratings =
+          ratings.length == 0 ? new PreparedScore[] {rating} : ObjectArrays.concat(ratings, rating);
       ratesGpus |= rating.gpuScore != null;
     }
   }
 
-  Evaluator(Pod pod, @Nullable NodeRanker ranker, Profile profile, CountingView cluster) {
+  public Evaluator(Pod pod, @Nullable NodeRanker ranker, Profile profile, CountingView cluster) {
     this(pod, ranker, profile, profile.scores(), cluster);
   }
 
@@ -85,23 +94,35 @@ final class Evaluator {
       List<WeightedScore> scores,
       CountingView cluster) {
     this.pod = pod;
-    this.needs = new NodeFit(pod);
+    this.fit = new NodeFit(pod);
     this.ranker = ranker;
     this.defaultChooser = profile.gpuChooser();
     List<PodRule> rules = PodRules.of(pod, cluster);
     for (int i = 0; i < rules.size(); i++) {
-      add(new Check(rules.get(i), null, pod), -1);
+      add(new PreparedFilter(rules.get(i), null, pod), -1);
     }
     prepareFilters(profile.filters(), cluster);
     prepareScores(scores, cluster);
   }
 
-  static Evaluator ofFiltersAlone(Pod pod, Profile profile, CountingView cluster) {
+  public static Evaluator ofFiltersAlone(Pod pod, Profile profile, CountingView cluster) {
     return new Evaluator(pod, null, profile, List.of(), cluster);
   }
 
+  public Pod pod() {
+    return pod;
+  }
+
+  public NodeFit fit() {
+    return fit;
+  }
+
+  public boolean hasRanker() {
+    return ranker != null;
+  }
+
   /** Whether some check reads more than the node that it judges. */
-  boolean hasLiveChecks() {
+  public boolean hasLiveChecks() {
     return live.checks.length > 0;
   }
 
@@ -111,7 +132,7 @@ final class Evaluator {
       try {
         NodeFilter prepared = requireNonNull(plugin.prepare(pod, cluster), NULL_PREPARED);
         if (prepared != NodeFilter.skip()) {
-          add(new Check(prepared, plugin, pod), -2 - i);
+          add(new PreparedFilter(prepared, plugin, pod), -2 - i);
         }
       } catch (Throwable e) {
         throw PluginFailures.of(plugin.name(), pod.name(), e);
@@ -119,13 +140,13 @@ final class Evaluator {
     }
   }
 
-  private void add(Check check, int id) {
+  private void add(PreparedFilter check, int id) {
     checks.add(check);
     (declare(check.filter(), id) ? cached : live).add(check);
   }
 
   private void prepareScores(List<WeightedScore> scores, CountingView cluster) {
-    List<Rating> cachedGpuRatings = new ArrayList<>(0);
+    List<PreparedScore> cachedGpuRatings = new ArrayList<>(0);
     for (int i = 0; i < scores.size(); i++) {
       Score plugin = scores.get(i).score();
       try {
@@ -133,7 +154,7 @@ final class Evaluator {
         if (prepared == NodeScore.skip()) {
           continue;
         }
-        Rating rating = new Rating(scores.get(i), prepared, pod);
+        PreparedScore rating = new PreparedScore(scores.get(i), prepared, pod);
         ratings.add(rating);
         if (rating.gpuScore != null && (choosing == null || rating.weight > choosing.weight)) {
           choosing = rating;
@@ -157,7 +178,7 @@ final class Evaluator {
     }
   }
 
-  private void addLive(Rating rating) {
+  private void addLive(PreparedScore rating) {
     live.add(rating);
     liveMax += rating.weightedMax();
   }
@@ -172,17 +193,12 @@ final class Evaluator {
     return true;
   }
 
-  ShapeKey key() {
+  /** Returns a value that is equal for pods whose cached parts are equal on every node. */
+  public ShapeKey key() {
     List<Object> parts = new ArrayList<>(declared.size() + 6);
     parts.addAll(declared);
-    Collections.addAll(
-        parts,
-        pod.requests(),
-        pod.gpuClaims(),
-        pod.tolerations(),
-        pod.nodeSelector(),
-        pod.nodeAffinity(),
-        ranker == null ? "" : ranker.key());
+    fit.addKeyTo(parts);
+    parts.add(ranker == null ? "" : ranker.key());
     try {
       return new ShapeKey(parts);
     } catch (Throwable e) {
@@ -191,47 +207,42 @@ final class Evaluator {
   }
 
   /** The most that {@link #live} can add. */
-  long liveMax() {
+  public long liveMax() {
     return liveMax;
   }
 
   /** Returns the cached part for the node in a slot, or {@link #NO_FIT}. */
-  long cached(Ledger ledger, int slot) {
+  public long cached(Ledger ledger, int slot) {
     Columns columns = ledger.columns();
-    if (!needs.mayFit(columns, slot)) {
+    if (!fit.mayFit(columns, slot)) {
       return NO_FIT;
     }
     NodeState node = ledger.at(slot);
-    return (needs.inColumns && columns.ordinary[slot]) || needs.fits(node) ? ranked(node) : NO_FIT;
+    return (fit.inColumns && columns.ordinary[slot]) || fit.fits(node) ? ranked(node) : NO_FIT;
   }
 
-  /**
-   * Returns a value that no node in the box exceeds, or {@link #NO_FIT}. The ranker is left out.
-   */
-  long bound(Box box) {
-    if (!box.mayHave(needs.cpu, needs.memory)) {
-      return NO_FIT;
-    }
-    Rating[] bounded = cached.ratings;
+  /** Returns a value that no node of the range exceeds, leaving the ranker out. */
+  public long bound(NodeRange nodes) {
+    PreparedScore[] bounded = cached.ratings;
     if (bounded.length == 1) {
       // The usual case, and setting up the loop would cost as much as the score.
-      return liveMax + bounded[0].weightedMax(box);
+      return liveMax + bounded[0].weightedMax(nodes);
     }
     long sum = liveMax;
-    for (Rating rating : bounded) {
-      sum += rating.weightedMax(box);
+    for (PreparedScore rating : bounded) {
+      sum += rating.weightedMax(nodes);
     }
     return sum;
   }
 
   /** Returns the live part for a node whose cached part fits, or {@link #NO_FIT}. */
-  long live(NodeState node) {
+  public long live(NodeState node) {
     return value(live, node);
   }
 
   /** Returns the whole value with no shortcut, or {@link #NO_FIT}. */
-  long total(NodeState node) {
-    long fixed = needs.fits(node) ? ranked(node) : NO_FIT;
+  public long total(NodeState node) {
+    long fixed = fit.fits(node) ? ranked(node) : NO_FIT;
     long rest = fixed == NO_FIT ? NO_FIT : live(node);
     return rest == NO_FIT ? NO_FIT : fixed + rest;
   }
@@ -243,21 +254,49 @@ final class Evaluator {
   }
 
   private long value(Part part, NodeState node) {
-    for (Check check : part.checks) {
+    for (PreparedFilter check : part.checks) {
       if (!check.allows(node)) {
         return NO_FIT;
       }
     }
     List<GpuSet> gpus = part.ratesGpus ? gpus(node) : List.of();
     long sum = 0;
-    for (Rating rating : part.ratings) {
+    for (PreparedScore rating : part.ratings) {
       sum += rating.rate(node, gpus) * rating.weight;
     }
     return sum;
   }
 
-  /** Chooses the pod's cards on a node that fits. */
-  List<GpuSet> gpus(NodeState node) {
+  /** Whether each filter of the given kinds lets the pod on the node. */
+  public boolean passesFilters(NodeState node, Predicate<Reads> kinds) {
+    return checks.stream()
+        .allMatch(check -> !kinds.test(check.filter().reads()) || check.allows(node));
+  }
+
+  /** Says why the ranker or a filter refuses a node that has room, or returns null if none does. */
+  public @Nullable Reason refusal(NodeState node) {
+    if (ranker != null && ranker.rank(node) == NodeRanker.REFUSED) {
+      return ranker.reason(node);
+    }
+    for (PreparedFilter check : checks) {
+      if (!check.allows(node)) {
+        return check.reason(node);
+      }
+    }
+    return null;
+  }
+
+  /** Returns what each score gives to the pod on these cards of the node. */
+  public List<ScorePart> scoreParts(NodeState node, List<GpuSet> gpus) {
+    return ratings.stream().map(rating -> rating.part(node, gpus)).toList();
+  }
+
+  /** Returns the pod's allocation on a node that fits, with its cards chosen. */
+  public Allocation allocate(NodeState node) {
+    return Allocation.of(pod, node, gpus(node));
+  }
+
+  private List<GpuSet> gpus(NodeState node) {
     long allowed = ranker == null ? NodeRanker.ALL_GPUS : ranker.allowedGpus(node);
     return CardFit.choose(pod, node, allowed, this::checkedChoice);
   }

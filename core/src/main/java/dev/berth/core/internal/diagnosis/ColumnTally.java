@@ -1,14 +1,16 @@
-package dev.berth.core.internal.search;
+package dev.berth.core.internal.diagnosis;
 
 import dev.berth.core.decision.ReasonCode;
+import dev.berth.core.internal.fit.NodeFit;
 import dev.berth.core.internal.ledger.Columns;
 import dev.berth.core.model.Gpu;
+import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resource;
 import org.jspecify.annotations.Nullable;
 
 /** Counts the commonest refusal, an ordinary node that is too full, from the columns alone. */
 final class ColumnTally {
-  private final NodeFit needs;
+  private final NodeFit fit;
   private final Columns columns;
   private final long gpu;
   private int shortOfCpu;
@@ -22,10 +24,10 @@ final class ColumnTally {
   private long bestGpu;
   private long bestFragmented;
 
-  ColumnTally(NodeFit needs, Columns columns) {
-    this.needs = needs;
+  ColumnTally(Pod pod, NodeFit fit, Columns columns) {
+    this.fit = fit;
     this.columns = columns;
-    this.gpu = needs.pod.requests().get(Resource.GPU);
+    this.gpu = pod.requests().get(Resource.GPU);
   }
 
   /**
@@ -35,7 +37,7 @@ final class ColumnTally {
    */
   int countOrdinary(int @Nullable [] slots, int from, int to) {
     int at = from;
-    while (at < to && needs.inColumns) {
+    while (at < to && fit.inColumns) {
       int slot = slots == null ? at : slots[at];
       if (!columns.ordinary[slot] || !explains(slot)) {
         break;
@@ -47,12 +49,12 @@ final class ColumnTally {
 
   /** Counts a sound node that the pod is allowed on, and returns false if it shows no shortage. */
   boolean explains(int slot) {
-    if (!needs.roomInColumns) {
+    if (!fit.roomInColumns) {
       return false;
     }
     // Each mask is all ones for a shortage, since branches on these would be guessed wrong.
-    long noCpu = (columns.cpu[slot] - needs.cpu) >> 63;
-    long noMemory = (columns.memory[slot] - needs.memory) >> 63;
+    long noCpu = (columns.cpu[slot] - fit.cpu) >> 63;
+    long noMemory = (columns.memory[slot] - fit.memory) >> 63;
     shortOfCpu -= (int) noCpu;
     shortOfMemory -= (int) noMemory;
     bestCpu = Math.max(bestCpu, columns.cpu[slot] & noCpu);
@@ -61,7 +63,7 @@ final class ColumnTally {
       return (noCpu | noMemory) != 0;
     }
     int usable =
-        needs.idleGpus > 0 ? columns.idleGpus[slot] * Gpu.WHOLE : columns.largestShare[slot];
+        fit.wholeCards() > 0 ? columns.idleGpus[slot] * Gpu.WHOLE : columns.largestShare[slot];
     int inAll = columns.freeGpu[slot];
     long noCards = (usable - gpu) >> 63;
     long tooFew = noCards & (inAll - gpu) >> 63;
@@ -72,10 +74,10 @@ final class ColumnTally {
     return (noCpu | noMemory | noCards) != 0;
   }
 
-  void addTo(Tally tally) {
+  void addTo(ReasonTally tally) {
     ReasonCode tooLittle = ReasonCode.INSUFFICIENT_RESOURCE;
-    tally.addShort(tooLittle, Resource.CPU, needs.cpu, bestCpu, shortOfCpu);
-    tally.addShort(tooLittle, Resource.MEMORY, needs.memory, bestMemory, shortOfMemory);
+    tally.addShort(tooLittle, Resource.CPU, fit.cpu, bestCpu, shortOfCpu);
+    tally.addShort(tooLittle, Resource.MEMORY, fit.memory, bestMemory, shortOfMemory);
     tally.addShort(tooLittle, Resource.GPU, gpu, bestGpu, shortOfGpu);
     tally.addShort(ReasonCode.GPU_FRAGMENTED, Resource.GPU, gpu, bestFragmented, fragmented);
   }

@@ -1,9 +1,12 @@
-package dev.berth.core.internal.search;
+package dev.berth.core.internal.facts;
 
 import static com.google.common.base.Preconditions.checkArgument;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Lists;
+import dev.berth.core.internal.fit.CardFit;
+import dev.berth.core.internal.fit.NodeFit;
+import dev.berth.core.internal.fit.NodeRanker;
 import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.NodeState;

@@ -1,4 +1,4 @@
-package dev.berth.core.internal.search;
+package dev.berth.core.internal.diagnosis;
 
 import dev.berth.core.decision.Reason;
 import dev.berth.core.decision.ReasonCode;
@@ -13,7 +13,7 @@ import java.util.Map;
 import java.util.function.Supplier;
 
 /** Groups nodes by reason, keeping for each shortage the node that came closest. */
-final class Tally {
+final class ReasonTally {
   private static final class Group {
     final Reason first;
     int nodes;

@@ -1,4 +1,4 @@
-package dev.berth.core.internal.search;
+package dev.berth.core.internal.fit;
 
 import static com.google.common.base.Preconditions.checkState;
 import static java.util.Objects.requireNonNull;
@@ -46,10 +46,15 @@ public final class CardFit {
             .thenComparingLong(i -> -claims.get(i).memory()));
   }
 
+  /** Whether {@link GpuClaim#accepts} can refuse a card. The fast paths skip it where it cannot. */
+  static boolean isSelective(GpuClaim claim) {
+    return claim.memory() > 0 || !claim.models().isEmpty();
+  }
+
   /** Returns the cards that have room for the claim, each taken alone. */
   public static long candidates(GpuClaim claim, NodeState node) {
-    boolean picky = claim.memory() > 0 || !claim.models().isEmpty();
-    if (claim.isWhole() && !picky) {
+    boolean selective = isSelective(claim);
+    if (claim.isWhole() && !selective) {
       return node.idleGpuBits();
     }
     long fitting = 0;
@@ -57,7 +62,7 @@ public final class CardFit {
     for (long rest = pool; rest != 0; rest &= rest - 1) {
       int index = Long.numberOfTrailingZeros(rest);
       if (node.freeGpuShare(index) >= claim.share()
-          && (!picky
+          && (!selective
               || (node.freeGpuMemory(index) >= claim.memory()
                   && claim.accepts(requireNonNull(node.gpu(index)))))) {
         fitting |= 1L << index;
@@ -97,7 +102,7 @@ public final class CardFit {
   }
 
   /** Returns the cards of each claim of a pod that {@link #fits}. */
-  static List<GpuSet> choose(Pod pod, NodeState node, long allowed, GpuChooser chooser) {
+  public static List<GpuSet> choose(Pod pod, NodeState node, long allowed, GpuChooser chooser) {
     List<GpuClaim> claims = pod.gpuClaims();
     if (claims.isEmpty()) {
       return List.of();
@@ -115,14 +120,14 @@ public final class CardFit {
   }
 
   /** Whether an allocation's very cards have room for it on a node that does not yet hold it. */
-  static boolean fitsOnItsGpus(Allocation allocation, NodeState node) {
+  public static boolean fitsOnItsGpus(Allocation allocation, NodeState node) {
     CardFit fit = new CardFit(allocation.pod().gpuClaims(), node, NodeRanker.ALL_GPUS);
     for (int claim = 0; claim < fit.claims.size(); claim++) {
-      long seats = allocation.gpusByClaim().get(claim).bits();
-      if (Long.bitCount(seats & fit.room(claim)) < fit.claims.get(claim).count()) {
+      long cards = allocation.gpusByClaim().get(claim).bits();
+      if (Long.bitCount(cards & fit.room(claim)) < fit.claims.get(claim).count()) {
         return false;
       }
-      fit.take(claim, seats, 1);
+      fit.take(claim, cards, 1);
     }
     return true;
   }

@@ -1,8 +1,10 @@
-package dev.berth.core.internal.search;
+package dev.berth.core.internal.diagnosis;
 
 import com.google.common.primitives.Longs;
 import dev.berth.core.decision.Reason;
 import dev.berth.core.decision.ReasonCode;
+import dev.berth.core.internal.fit.CardFit;
+import dev.berth.core.internal.fit.NodeRanker;
 import dev.berth.core.internal.ledger.NodeState;
 import dev.berth.core.model.Gpu;
 import dev.berth.core.model.GpuClaim;
@@ -16,7 +18,7 @@ import java.util.TreeSet;
 final class CardDiagnosis {
   private CardDiagnosis() {}
 
-  static void explain(Pod pod, NodeState node, Tally tally) {
+  static void explain(Pod pod, NodeState node, ReasonTally tally) {
     for (GpuClaim claim : pod.gpuClaims()) {
       if (lacksModel(claim, node)) {
         String models = String.join(" or ", new TreeSet<>(claim.models()));
@@ -66,7 +68,7 @@ final class CardDiagnosis {
   }
 
   /** Counts the first claim that too few cards have the memory for, and returns whether any was. */
-  private static boolean explainMemory(Pod pod, NodeState node, Tally tally) {
+  private static boolean explainMemory(Pod pod, NodeState node, ReasonTally tally) {
     for (GpuClaim claim : pod.gpuClaims()) {
       long[] free = claim.memory() == 0 ? new long[0] : largestFirst(claim, node, true);
       long closest = free.length < claim.count() ? 0 : free[claim.count() - 1];

@@ -1,33 +1,36 @@
-package dev.berth.core.internal.search;
+package dev.berth.core.internal.fit;
 
+import com.google.common.collect.HashMultiset;
+import com.google.common.collect.Lists;
 import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Columns;
 import dev.berth.core.internal.ledger.NodeState;
+import dev.berth.core.internal.ledger.NodeType;
 import dev.berth.core.internal.rules.NodeRules;
 import dev.berth.core.internal.rules.PodRules;
 import dev.berth.core.model.GpuClaim;
 import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resource;
+import java.util.Collections;
 import java.util.List;
 
 /** What a pod needs of a node by itself: labels, tolerated taints, resources and cards. */
 public final class NodeFit {
-  final Pod pod;
-  final long cpu;
-  final long memory;
+  public final long cpu;
+  public final long memory;
+  public final boolean selectsNodes;
 
-  /** Lower bounds that the columns can check. */
-  final int idleGpus;
+  /** Whether {@link Columns} alone tell if a sound node has room. */
+  public final boolean roomInColumns;
 
-  final int largestShare;
+  /** Whether they also tell if the pod is allowed on an ordinary node. */
+  public final boolean inColumns;
 
-  /** Whether the columns of an ordinary node tell the whole story. */
-  final boolean inColumns;
+  // Lower bounds that the columns can check.
+  private final int idleGpus;
+  private final int largestShare;
 
-  /** Whether they tell if such a node has room. */
-  final boolean roomInColumns;
-
-  final boolean selectsNodes;
+  private final Pod pod;
   private final List<Resource> extended;
 
   public NodeFit(Pod pod) {
@@ -44,15 +47,33 @@ public final class NodeFit {
       GpuClaim claim = claims.get(i);
       whole += claim.isWhole() ? claim.count() : 0;
       share = Math.max(share, claim.share());
-      simpleClaims &=
-          claim.memory() == 0
-              && claim.models().isEmpty()
-              && (claim.isWhole() || claim.count() == 1);
+      simpleClaims &= !CardFit.isSelective(claim) && (claim.isWhole() || claim.count() == 1);
     }
     idleGpus = whole;
     largestShare = share;
     roomInColumns = simpleClaims && extended.isEmpty();
     inColumns = roomInColumns && !selectsNodes;
+  }
+
+  /**
+   * Adds the pod's attributes that {@link #fits} reads to the key under which answers are cached.
+   */
+  public void addKeyTo(List<Object> key) {
+    Collections.addAll(
+        key,
+        pod.requests(),
+        pod.gpuClaims(),
+        pod.tolerations(),
+        pod.nodeSelector(),
+        pod.nodeAffinity());
+  }
+
+  /** Returns a value that is equal for nodes that can stand in for each other for this pod. */
+  public Object signatureOn(NodeState node) {
+    return List.of(
+        allowedOn(node),
+        pod.requests().names().stream().map(node::free).toList(),
+        HashMultiset.create(Lists.transform(node.healthyGpus().toList(), node::gpuSignature)));
   }
 
   public int wholeCards() {
@@ -69,11 +90,11 @@ public final class NodeFit {
         >= 0;
   }
 
-  /** False if the pod surely fits no member. */
-  boolean mayFit(Family family) {
-    return family.idleGpus >= idleGpus
-        && (family.healthyGpus > 0 || pod.gpuClaims().isEmpty())
-        && NodeRules.isOpenTo(pod.tolerations(), family.type);
+  /** False if the pod surely fits no node of this type with so many healthy and idle cards. */
+  public boolean mayFit(NodeType type, int healthy, int idle) {
+    return idle >= idleGpus
+        && (healthy > 0 || pod.gpuClaims().isEmpty())
+        && NodeRules.isOpenTo(pod.tolerations(), type);
   }
 
   public boolean fits(NodeState node) {
@@ -100,7 +121,7 @@ public final class NodeFit {
   }
 
   /** False if the node would surely lack room even with all but daemon and foreign pods gone. */
-  boolean mayFitEmptied(Columns columns, int slot) {
+  public boolean mayFitEmptied(Columns columns, int slot) {
     long spare = (columns.emptiedCpu[slot] - cpu) | (columns.emptiedMemory[slot] - memory);
     return (spare | (columns.healthyGpus[slot] - idleGpus)) >= 0;
   }
@@ -124,9 +145,9 @@ public final class NodeFit {
 
   /** Whether an allocation has room, on its very cards, on a node that does not yet hold it. */
   public static boolean fitsOnItsGpus(Allocation allocation, NodeState node) {
-    NodeFit needs = new NodeFit(allocation.pod());
-    return needs.allowedOn(node)
-        && needs.hasRoomBesidesGpus(node)
+    NodeFit fit = new NodeFit(allocation.pod());
+    return fit.allowedOn(node)
+        && fit.hasRoomBesidesGpus(node)
         && CardFit.fits(allocation.pod(), node, NodeRanker.ALL_GPUS)
         && CardFit.fitsOnItsGpus(allocation, node)
         && PodRules.takenPort(allocation.pod().hostPorts(), node) == null;

@@ -1,5 +1,6 @@
-package dev.berth.core.internal.search;
+package dev.berth.core.internal.evaluation;
 
+import dev.berth.core.decision.ScorePart;
 import dev.berth.core.internal.ledger.NodeState;
 import dev.berth.core.model.GpuSet;
 import dev.berth.core.model.Pod;
@@ -12,13 +13,13 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A prepared score with its weight. It turns points into exact integers and checks their range. */
-final class Rating {
+final class PreparedScore {
   /** Integer steps to one point. With the limit on weights, totals stay below 2^47. */
-  static final double STEPS = 10_000_000;
+  private static final double STEPS = 10_000_000;
 
   final Score plugin;
   final int weight;
-  final NodeScore score;
+  private final NodeScore score;
 
   /** Set where the score rates cards and the pod claims some. */
   final @Nullable GpuScore gpuScore;
@@ -26,7 +27,7 @@ final class Rating {
   private final Pod pod;
   private final double max;
 
-  Rating(WeightedScore weighted, NodeScore score, Pod pod) {
+  PreparedScore(WeightedScore weighted, NodeScore score, Pod pod) {
     this.plugin = weighted.score();
     this.weight = weighted.weight();
     this.score = score;
@@ -68,6 +69,10 @@ final class Rating {
     } catch (Throwable e) {
       throw PluginFailures.of(plugin.name(), pod.name(), e);
     }
+  }
+
+  ScorePart part(NodeState node, List<GpuSet> gpus) {
+    return new ScorePart(plugin.name(), (double) rate(node, gpus) / STEPS, weight);
   }
 
   private long checked(double points, NodeState node) {

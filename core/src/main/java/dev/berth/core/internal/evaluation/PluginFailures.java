@@ -1,4 +1,4 @@
-package dev.berth.core.internal.search;
+package dev.berth.core.internal.evaluation;
 
 import dev.berth.core.plugin.PluginException;
 

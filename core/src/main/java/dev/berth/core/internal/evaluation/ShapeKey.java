@@ -1,10 +1,10 @@
-package dev.berth.core.internal.search;
+package dev.berth.core.internal.evaluation;
 
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Everything about a pod that its cached scores depend on. */
-final class ShapeKey {
+public final class ShapeKey {
   private final List<Object> parts;
   private final int hash;
 

@@ -1,4 +1,4 @@
-package dev.berth.core.internal.search;
+package dev.berth.core.internal.evaluation;
 
 import dev.berth.core.decision.Reason;
 import dev.berth.core.decision.ReasonCode;
@@ -11,7 +11,7 @@ import dev.berth.core.plugin.Reads;
 import org.jspecify.annotations.Nullable;
 
 /** A prepared filter, with the plugin to blame for it; null for a standard one. */
-record Check(NodeFilter filter, @Nullable Filter plugin, Pod pod) {
+record PreparedFilter(NodeFilter filter, @Nullable Filter plugin, Pod pod) {
   boolean allows(NodeState node) {
     if (plugin == null) {
       return filter.allows(node);
