@@ -46,7 +46,7 @@ import java.util.function.ToDoubleBiFunction;
  * more than a few nodes; explaining a refusal costs a pass over all of them.
  */
 public final class Scheduler {
-  private record Working(Decision decision, List<NodeVerdict> nodes) implements Explanation {}
+  private record Explained(Decision decision, List<NodeVerdict> nodes) implements Explanation {}
 
   private final Object lock = new Object();
   private final Engine engine;
@@ -261,7 +261,7 @@ public final class Scheduler {
     try (Transaction trial = ledger.begin()) {
       // A pod that is placed must not stand in its own way.
       ledger.remove(pod.name());
-      Explanation explanation = new Working(decision, engine.verdicts(pod, scope, null));
+      Explanation explanation = new Explained(decision, engine.verdicts(pod, scope, null));
       trial.rollback();
       return explanation;
     }

@@ -3,8 +3,8 @@ package dev.berth.core.model;
 import java.util.List;
 
 /**
- * A pod's hold on a node and its cards. Immutable, and equal to another if all its values are.
- * Berth implements this; users only read it.
+ * The node and cards that a pod has. Immutable, and equal to another if all its values are. Berth
+ * implements this; users only read it.
  */
 public interface Placement {
   /** Where a pod is in its life. Every state holds its room. */

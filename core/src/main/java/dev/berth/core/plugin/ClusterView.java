@@ -20,10 +20,10 @@ public interface ClusterView {
   /** Takes constant time, as {@link #placement} does, after a snapshot's first such call. */
   Optional<NodeView> node(String name);
 
-  /** Returns the hold of the pod with this name. */
+  /** Returns the placement of the pod with this name. */
   Optional<Placement> placement(String pod);
 
-  /** Every hold, including those on nodes not reported yet. Takes linear time. */
+  /** Every placement, including those on nodes not reported yet. Takes linear time. */
   List<Placement> placements();
 
   /** The soft taints that any node has, in any order. A live view answers in constant time. */

@@ -4,58 +4,40 @@ import dev.berth.core.model.GpuClaim;
 import dev.berth.core.model.GpuSet;
 
 /** Adds a declaration to a rating. */
-class DeclaredScore implements NodeScore {
-  private final Reads reads;
-  private final Object key;
-  private final NodeScore rating;
+interface DeclaredScore extends NodeScore {
+  NodeScore rating();
 
-  DeclaredScore(Reads reads, Object key, NodeScore rating) {
-    this.reads = reads;
-    this.key = key;
-    this.rating = rating;
+  @Override
+  default double score(NodeView node) {
+    return rating().score(node);
   }
 
   @Override
-  public double score(NodeView node) {
-    return rating.score(node);
+  default double max() {
+    return rating().max();
   }
 
   @Override
-  public double max() {
-    return rating.max();
+  default double max(NodeRange nodes) {
+    return rating().max(nodes);
   }
 
-  @Override
-  public double max(NodeRange nodes) {
-    return rating.max(nodes);
-  }
+  record OfNodes(Reads reads, Object key, NodeScore rating) implements DeclaredScore {}
 
-  @Override
-  public Reads reads() {
-    return reads;
-  }
-
-  @Override
-  public Object key() {
-    return key;
-  }
-
-  static final class OfGpus extends DeclaredScore implements GpuScore {
-    private final GpuScore cards;
-
-    OfGpus(Reads reads, Object key, GpuScore cards) {
-      super(reads, key, cards);
-      this.cards = cards;
+  record OfGpus(Reads reads, Object key, GpuScore rating) implements DeclaredScore, GpuScore {
+    @Override
+    public double score(NodeView node) {
+      return rating.score(node);
     }
 
     @Override
     public double score(NodeView node, GpuClaim claim, GpuSet gpus) {
-      return cards.score(node, claim, gpus);
+      return rating.score(node, claim, gpus);
     }
 
     @Override
     public GpuSet choose(NodeView node, GpuClaim claim, GpuSet candidates) {
-      return cards.choose(node, claim, candidates);
+      return rating.choose(node, claim, candidates);
     }
   }
 }

@@ -13,21 +13,12 @@ public interface NodeFilter extends Prepared {
 
   /** Returns the test with a declaration; see {@link Prepared}. */
   static NodeFilter declared(Reads reads, Object key, NodeFilter test) {
-    return new NodeFilter() {
+    record Declared(Reads reads, Object key, NodeFilter test) implements NodeFilter {
       @Override
       public boolean allows(NodeView node) {
         return test.allows(node);
       }
-
-      @Override
-      public Reads reads() {
-        return reads;
-      }
-
-      @Override
-      public Object key() {
-        return key;
-      }
-    };
+    }
+    return new Declared(reads, key, test);
   }
 }

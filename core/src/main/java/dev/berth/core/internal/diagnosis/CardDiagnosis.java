@@ -16,22 +16,23 @@ import java.util.TreeSet;
 
 /** Says why a pod's claims do not fit a node's cards. */
 final class CardDiagnosis {
+  private static final Reason UNKNOWN_MEMORY =
+      Reason.of(ReasonCode.GPU_MEMORY, "", "with cards that state no memory")
+          .withEvictionCouldHelp(false);
+
   private CardDiagnosis() {}
 
-  static void explain(Pod pod, NodeState node, ReasonTally tally) {
+  static void explain(Pod pod, NodeState node, ReasonCounts tally) {
     for (GpuClaim claim : pod.gpuClaims()) {
       if (lacksModel(claim, node)) {
         String models = String.join(" or ", new TreeSet<>(claim.models()));
-        tally.add(
-            ReasonCode.GPU_MODEL,
-            models,
-            1,
-            () -> Reason.of(ReasonCode.GPU_MODEL, models, "without gpu model " + models));
+        tally.add(Reason.of(ReasonCode.GPU_MODEL, models, "without gpu model " + models), 1);
         return;
       }
     }
     long asked = pod.requests().get(Resource.GPU);
-    if (node.healthyGpuBits() != node.presentGpuBits() && fitsHealed(pod, node)) {
+    if (node.healthyGpuBits() != node.presentGpuBits()
+        && CardFit.fits(pod, node.healed(), NodeRanker.ALL_GPUS)) {
       tally.addShort(ReasonCode.GPU_UNHEALTHY, Resource.GPU, asked, usable(pod, node), 1);
       return;
     }
@@ -63,23 +64,13 @@ final class CardDiagnosis {
     return sum;
   }
 
-  private static boolean fitsHealed(Pod pod, NodeState node) {
-    return CardFit.fits(pod, node.healed(), NodeRanker.ALL_GPUS);
-  }
-
   /** Counts the first claim that too few cards have the memory for, and returns whether any was. */
-  private static boolean explainMemory(Pod pod, NodeState node, ReasonTally tally) {
+  private static boolean explainMemory(Pod pod, NodeState node, ReasonCounts tally) {
     for (GpuClaim claim : pod.gpuClaims()) {
       long[] free = claim.memory() == 0 ? new long[0] : largestFirst(claim, node, true);
       long closest = free.length < claim.count() ? 0 : free[claim.count() - 1];
       if (closest < claim.memory() && memoryIsUnknown(node)) {
-        tally.add(
-            ReasonCode.GPU_MEMORY,
-            "",
-            1,
-            () ->
-                Reason.of(ReasonCode.GPU_MEMORY, "", "with cards that state no memory")
-                    .withEvictionCouldHelp(false));
+        tally.add(UNKNOWN_MEMORY, 1);
         return true;
       }
       if (closest < claim.memory()) {
@@ -113,8 +104,8 @@ final class CardDiagnosis {
     for (Gpu gpu : node.node().gpus()) {
       int index = gpu.index();
       if (claim.models().isEmpty() || claim.models().contains(gpu.model())) {
-        boolean spoilt = claim.isWhole() && !node.idleGpus().contains(index);
-        long share = spoilt ? 0 : node.freeGpuShare(index);
+        boolean shared = claim.isWhole() && !node.idleGpus().contains(index);
+        long share = shared ? 0 : node.freeGpuShare(index);
         long bytes = claim.isWhole() ? gpu.memory() : node.freeGpuMemory(index);
         free[count++] = memory ? bytes : share;
       }

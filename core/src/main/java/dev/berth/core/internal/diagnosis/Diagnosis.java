@@ -30,11 +30,11 @@ import org.jspecify.annotations.Nullable;
 
 /** The second pass, made only on failure or request, that says why nodes do not fit. */
 public final class Diagnosis {
+  private static final Reason UNSELECTED =
+      Reason.of(ReasonCode.NODE_AFFINITY, "", "outside the node selector or affinity");
+
   private record Refusal(Pod pod, int nodeCount, List<Reason> reasons, boolean neverFits)
       implements Refused {
-    Refusal {
-      reasons = List.copyOf(reasons);
-    }
 
     @Override
     public String explain() {
@@ -50,12 +50,7 @@ public final class Diagnosis {
   }
 
   private record Verdict(String node, List<Reason> reasons, GpuSet gpus, List<ScorePart> scores)
-      implements NodeVerdict {
-    Verdict {
-      reasons = List.copyOf(reasons);
-      scores = List.copyOf(scores);
-    }
-  }
+      implements NodeVerdict {}
 
   private final Evaluator evaluator;
   private final NodeFit fit;
@@ -70,8 +65,8 @@ public final class Diagnosis {
   /** Explains a search that found nothing in these slots, or with null in any. */
   public Refused refusal(Ledger ledger, int @Nullable [] slots) {
     int count = slots == null ? ledger.slotCount() : slots.length;
-    ReasonTally tally = new ReasonTally();
-    ColumnTally quick = new ColumnTally(pod, fit, ledger.columns());
+    ReasonCounts tally = new ReasonCounts();
+    ColumnDiagnosis quick = new ColumnDiagnosis(pod, fit, ledger.columns());
     Columns columns = ledger.columns();
     Multiset<NodeType> closed = HashMultiset.create();
     int nodes = count;
@@ -92,7 +87,7 @@ public final class Diagnosis {
     }
     closed.forEachEntry((type, members) -> explainClosed(type, members, tally));
     if (unselected > 0) {
-      addNodeRule(ReasonCode.NODE_AFFINITY, "", unselected, tally);
+      tally.add(UNSELECTED, unselected);
     }
     if (nodes == 0) {
       String message =
@@ -121,7 +116,7 @@ public final class Diagnosis {
   }
 
   public NodeVerdict verdict(NodeState node) {
-    ReasonTally tally = new ReasonTally();
+    ReasonCounts tally = new ReasonCounts();
     explain(node, tally);
     List<Reason> reasons = tally.reasons();
     if (!reasons.isEmpty()) {
@@ -132,13 +127,13 @@ public final class Diagnosis {
         node.name(), reasons, placed.gpus(), evaluator.scoreParts(node, placed.gpusByClaim()));
   }
 
-  private void explain(NodeState node, ReasonTally tally) {
+  private void explain(NodeState node, ReasonCounts tally) {
     if (!NodeRules.isOpenTo(pod.tolerations(), node.type())) {
       explainClosed(node.type(), 1, tally);
       return;
     }
     if (!fit.allowedOn(node)) {
-      addNodeRule(ReasonCode.NODE_AFFINITY, "", 1, tally);
+      tally.add(UNSELECTED, 1);
       return;
     }
     boolean cardsFit = CardFit.fits(pod, node, NodeRanker.ALL_GPUS);
@@ -156,29 +151,22 @@ public final class Diagnosis {
     }
     Reason refusal = evaluator.refusal(node);
     if (refusal != null) {
-      tally.add(refusal);
+      tally.add(refusal, 1);
     }
   }
 
-  private void explainClosed(NodeType type, int nodes, ReasonTally tally) {
+  private void explainClosed(NodeType type, int nodes, ReasonCounts tally) {
     ReasonCode code = requireNonNull(NodeRules.closedTo(pod.tolerations(), type));
     String subject =
         code == ReasonCode.TAINT
             ? requireNonNull(NodeRules.untolerated(pod.tolerations(), type)).key()
             : "";
-    addNodeRule(code, subject, nodes, tally);
-  }
-
-  private static void addNodeRule(ReasonCode code, String subject, int nodes, ReasonTally tally) {
-    tally.add(code, subject, nodes, () -> Reason.of(code, subject, phrase(code, subject)));
-  }
-
-  private static String phrase(ReasonCode nodeRule, String subject) {
-    return switch (nodeRule) {
-      case NODE_NOT_READY -> "not ready";
-      case NODE_CORDONED -> "cordoned";
-      case TAINT -> "tainted with " + subject;
-      default -> "outside the node selector or affinity";
-    };
+    String message =
+        switch (code) {
+          case NODE_NOT_READY -> "not ready";
+          case NODE_CORDONED -> "cordoned";
+          default -> "tainted with " + subject;
+        };
+    tally.add(Reason.of(code, subject, message), nodes);
   }
 }

@@ -24,9 +24,8 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Books what the host reports, whether or not it fits, and then settles the node: provisional cards
- * yield to recorded ones, and reservations that no longer hold are cancelled. Each method runs in
- * the caller's transaction.
+ * Books what the host reports, whether or not it fits, in the caller's transaction. Then it moves
+ * provisional cards that collide with recorded ones, and cancels reservations that no longer fit.
  */
 public final class FactApplier {
   private final Ledger ledger;
@@ -61,7 +60,7 @@ public final class FactApplier {
     return Optional.ofNullable(ledger.node(node)).filter(NodeState::known);
   }
 
-  /** Removes a node, and returns its allocations and the reservations that fell with them. */
+  /** Removes a node, and returns its allocations and the reservations cancelled with them. */
   public List<Allocation> removeNode(String name) {
     List<Allocation> gone = new ArrayList<>(ledger.removeNode(name));
     for (Allocation allocation : List.copyOf(gone)) {
@@ -73,7 +72,7 @@ public final class FactApplier {
   }
 
   /**
-   * Returns the hold of a pod that is reported on a node, not yet booked. Without recorded cards it
+   * Returns the allocation of a pod reported on a node, not yet booked. Without recorded cards it
    * keeps those it has there, or else gets provisional ones.
    */
   public Allocation reported(Pod pod, String nodeName, @Nullable List<GpuSet> recorded) {
@@ -95,7 +94,7 @@ public final class FactApplier {
     return running.withGpus(node, guess(pod, node), !pod.gpuClaims().isEmpty());
   }
 
-  /** Books a reported hold in place of any earlier one, and returns the reservations cancelled. */
+  /** Books a reported allocation in place of any other, and returns the cancelled reservations. */
   public List<Allocation> bind(Allocation reported) {
     ledger.put(reported);
     return settle(reported.node(), false);
@@ -117,8 +116,7 @@ public final class FactApplier {
     if (CardFit.fits(pod, node, NodeRanker.ALL_GPUS)) {
       return CardFit.choose(pod, node, NodeRanker.ALL_GPUS, GpuChooser.tightest());
     }
-    NodeState unreserved =
-        node.keeping(allocation -> allocation.state() != Placement.State.RESERVED);
+    NodeState unreserved = node.keeping(FactApplier::isUnreserved);
     if (unreserved.allocationCount() < node.allocationCount()) {
       return guess(pod, unreserved);
     }
@@ -150,50 +148,51 @@ public final class FactApplier {
   private List<Allocation> settle(String name, boolean nodeChanged) {
     for (Allocation allocation : state(name).allocations()) {
       if (allocation.provisional() || nodeChanged) {
-        reseat(allocation);
+        reassignGpus(allocation);
       }
     }
     List<Allocation> cancelled = new ArrayList<>();
     for (Allocation allocation : Lists.reverse(state(name).allocations())) {
       if (allocation.state() == Placement.State.RESERVED
           && ledger.allocation(allocation.name()) != null
-          && !stillHolds(allocation)) {
+          && !stillFits(allocation)) {
         cancelled.addAll(ledger.cancelReservations(requireNonNull(allocation.owner())));
       }
     }
     return cancelled;
   }
 
-  private void reseat(Allocation allocation) {
+  private void reassignGpus(Allocation allocation) {
     NodeState node = state(allocation.node());
     List<GpuSet> cards = allocation.gpusByClaim();
     if (allocation.provisional()) {
       NodeState others = node.without(allocation);
       // A card that fails keeps its pod, provisional or not.
-      if (!CardFit.fitsOnItsGpus(allocation, others.healed().keeping(FactApplier::isThere))) {
+      if (!CardFit.fitsOnItsGpus(allocation, others.healed().keeping(FactApplier::isUnreserved))) {
         cards = guess(allocation.pod(), others);
       }
     }
-    Allocation withGpus = allocation.withGpus(node, cards, allocation.provisional());
-    if (!withGpus.equals(allocation)) {
-      ledger.put(withGpus);
+    Allocation updated = allocation.withGpus(node, cards, allocation.provisional());
+    if (!updated.equals(allocation)) {
+      ledger.put(updated);
     }
   }
 
-  private static boolean isThere(Allocation allocation) {
+  private static boolean isUnreserved(Allocation allocation) {
     return allocation.state() != Placement.State.RESERVED;
   }
 
-  /** A reservation holds if it fits once the pods that it waits for have gone. */
-  private boolean stillHolds(Allocation reservation) {
-    boolean patient = reservation.owner() instanceof Reserver owner && owner.outwaitsRunningPods();
+  /** Whether a reservation fits once the pods that it waits for have gone. */
+  private boolean stillFits(Allocation reservation) {
+    boolean afterRunningPods =
+        reservation.owner() instanceof Reserver owner && owner.outwaitsRunningPods();
     NodeState later =
         state(reservation.node())
             .without(reservation)
             .keeping(
                 other ->
                     other.state() != Placement.State.TERMINATING
-                        && (!patient || other.pod().kind().permanent()));
+                        && (!afterRunningPods || other.permanent()));
     return NodeFit.fitsOnItsGpus(reservation, later);
   }
 

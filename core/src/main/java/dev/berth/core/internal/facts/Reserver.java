@@ -1,7 +1,7 @@
 package dev.berth.core.internal.facts;
 
-/** An owner of reservations that may be waiting for more than terminating pods. */
+/** Implemented by an owner of reservations that may overlap running pods. */
 public interface Reserver {
-  /** Whether its reservations lie under running pods, and so collide only with permanent ones. */
+  /** Whether it waits for running pods to end, so that only permanent pods are in its way. */
   boolean outwaitsRunningPods();
 }

@@ -112,14 +112,14 @@ public final class CardFit {
       return List.of(chooser.choose(node, claims.get(0), candidates));
     }
     CardFit fit = new CardFit(claims, node, allowed);
-    if (!fit.follow(chooser, node)) {
+    if (!fit.chooseGreedily(chooser, node)) {
       fit = new CardFit(claims, node, allowed);
       checkState(fit.search(0), "pod %s does not fit node %s", pod.name(), node.name());
     }
     return Arrays.stream(fit.chosen).mapToObj(GpuSet::ofBits).toList();
   }
 
-  /** Whether an allocation's very cards have room for it on a node that does not yet hold it. */
+  /** Whether an allocation's own cards have room for it on a node that does not yet hold it. */
   public static boolean fitsOnItsGpus(Allocation allocation, NodeState node) {
     CardFit fit = new CardFit(allocation.pod().gpuClaims(), node, NodeRanker.ALL_GPUS);
     for (int claim = 0; claim < fit.claims.size(); claim++) {
@@ -132,7 +132,7 @@ public final class CardFit {
     return true;
   }
 
-  private boolean follow(GpuChooser chooser, NodeState node) {
+  private boolean chooseGreedily(GpuChooser chooser, NodeState node) {
     for (int claim : order) {
       GpuSet room = GpuSet.ofBits(room(claim));
       if (room.size() < claims.get(claim).count()) {
@@ -166,7 +166,7 @@ public final class CardFit {
     return false;
   }
 
-  /** The cards of the pool that no claim can tell from this one. */
+  /** The cards of the pool that equal this one in all that {@link #room} reads. */
   private long alike(int card, long pool) {
     long same = pool;
     for (long fitting : candidates) {

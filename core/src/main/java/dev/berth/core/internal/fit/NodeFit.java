@@ -55,9 +55,7 @@ public final class NodeFit {
     inColumns = roomInColumns && !selectsNodes;
   }
 
-  /**
-   * Adds the pod's attributes that {@link #fits} reads to the key under which answers are cached.
-   */
+  /** Adds the pod's attributes that {@link #fits} reads to the key of its cached answers. */
   public void addKeyTo(List<Object> key) {
     Collections.addAll(
         key,
@@ -106,7 +104,7 @@ public final class NodeFit {
 
   /** Whether the node's readiness, cordon, taints and labels let the pod on. */
   public boolean allowedOn(NodeState node) {
-    return (node.open() && !selectsNodes) || NodeRules.broken(pod, node) == null;
+    return (node.open() && !selectsNodes) || NodeRules.allow(pod, node);
   }
 
   public boolean hasRoomBesidesGpus(NodeState node) {
@@ -143,7 +141,7 @@ public final class NodeFit {
     return amount > node.allocatable(resource) && amount > node.free(resource);
   }
 
-  /** Whether an allocation has room, on its very cards, on a node that does not yet hold it. */
+  /** Whether an allocation has room, on its own cards, on a node that does not yet hold it. */
   public static boolean fitsOnItsGpus(Allocation allocation, NodeState node) {
     NodeFit fit = new NodeFit(allocation.pod());
     return fit.allowedOn(node)

@@ -4,9 +4,7 @@ import dev.berth.core.decision.Reason;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.NodeState;
 
-/**
- * A sibling module's say in one search: which nodes and cards a pod may use, and which come first.
- */
+/** Limits and orders the nodes and cards of one search, for cells and gangs. */
 public interface NodeRanker {
   int REFUSED = -1;
   int MAX_RANK = (1 << 15) - 1;

@@ -20,10 +20,10 @@ public final class Allocation implements Placement {
   private final @Nullable Object owner;
   private final @Nullable Object charge;
 
-  /** Where the node was when this was made, which spares a lookup by name while it stays there. */
+  /** The node's slot when this was made. While it is right, it saves a lookup by name. */
   final int likelySlot;
 
-  // By the time of its release a pod has left the processor's caches, so these are copied from it.
+  // Copied from the pod, which would be a cache miss by the time it is released.
   final long cpu;
   final long memory;
   final boolean permanent;
@@ -61,7 +61,7 @@ public final class Allocation implements Placement {
             && pod.assumedRequest(Resource.MEMORY) == memory;
   }
 
-  /** Returns a starting pod's hold on these cards. */
+  /** Returns a starting pod's allocation on these cards. */
   public static Allocation of(Pod pod, NodeState node, List<GpuSet> gpusByClaim) {
     long cost = costOf(pod, node, gpusByClaim);
     return new Allocation(
@@ -115,7 +115,7 @@ public final class Allocation implements Placement {
     return state;
   }
 
-  /** What the pod belongs to, such as a gang. One owner's reservations fall together. */
+  /** What the pod belongs to, such as a gang. An owner's reservations end together. */
   public @Nullable Object owner() {
     return owner;
   }
@@ -156,7 +156,7 @@ public final class Allocation implements Placement {
         pod, node, likelySlot, gpusByClaim, gpuCost, provisional, inState, ownedBy, chargedTo);
   }
 
-  /** Returns this hold on other cards, or priced again for the node's present cards. */
+  /** Returns this allocation on other cards, or priced again for the node's present cards. */
   public Allocation withGpus(NodeState on, List<GpuSet> cards, boolean guessed) {
     long cost = costOf(pod, on, cards);
     return new Allocation(pod, node, likelySlot, cards, cost, guessed, state, owner, charge);

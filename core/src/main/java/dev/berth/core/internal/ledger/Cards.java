@@ -103,11 +103,11 @@ final class Cards {
     long strayAfter = stray;
     for (int i = 0; i < claims.size(); i++) {
       GpuClaim claim = claims.get(i);
-      long withGpus = allocation.gpusByClaim().get(i).bits() & present;
-      strayAfter += (long) sign * (claim.count() - Long.bitCount(withGpus)) * claim.share();
+      long held = allocation.gpusByClaim().get(i).bits() & present;
+      strayAfter += (long) sign * (claim.count() - Long.bitCount(held)) * claim.share();
       boolean takesMemory = claim.memory() > 0 && !claim.isWhole();
       memory = takesMemory ? memory.clone() : memory;
-      for (long rest = withGpus; rest != 0; rest &= rest - 1) {
+      for (long rest = held; rest != 0; rest &= rest - 1) {
         int index = Long.numberOfTrailingZeros(rest);
         sharesAfter[index] += sign * (claim.share() + (claim.isWhole() ? WHOLE_HOLDER : 0));
         if (takesMemory) {

@@ -5,9 +5,9 @@ package dev.berth.core.internal.ledger;
  * reverse change, so it must depend only on the present nodes and allocations. It never throws.
  */
 public interface LedgerListener {
-  void added(Allocation allocation, NodeState node);
+  default void added(Allocation allocation, NodeState node) {}
 
-  void removed(Allocation allocation, NodeState node);
+  default void removed(Allocation allocation, NodeState node) {}
 
   /** The node was added, changed or removed, with the same allocations on both sides. */
   default void nodeChanged(NodeState before, NodeState after) {}

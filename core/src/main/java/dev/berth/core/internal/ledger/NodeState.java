@@ -39,7 +39,7 @@ public final class NodeState implements NodeView {
 
   private final Cards cards;
 
-  // Copied from the objects above, which a pod without cards then never has to fetch from memory.
+  // Copied from the objects above, to save cache misses for pods without cards.
   private final String name;
   private final GpuSet healthyGpus;
   private final GpuSet idleGpus;
@@ -122,7 +122,7 @@ public final class NodeState implements NodeView {
     return new NodeState(this, more, allocation, 1);
   }
 
-  /** Returns the state without this very entry, which it must have. */
+  /** Returns the state without this same object, which it must have. */
   @SuppressWarnings("ReferenceEquality")
   public NodeState without(Allocation allocation) {
     int at = 0;
@@ -131,7 +131,7 @@ public final class NodeState implements NodeView {
     }
     Allocation[] fewer = Arrays.copyOf(allocations, allocations.length - 1);
     System.arraycopy(allocations, at + 1, fewer, at, fewer.length - at);
-    // A sum that stopped at the maximum has lost the amount to go back to.
+    // A sum that was capped at the maximum cannot be subtracted from, so add up the rest again.
     return isSaturatedFor(allocation)
         ? new NodeState(node, known, slot).withAll(fewer)
         : new NodeState(this, fewer, allocation, -1);
@@ -201,7 +201,7 @@ public final class NodeState implements NodeView {
     return type.open;
   }
 
-  /** Whether this is a state of that very object. */
+  /** Whether this state was made from that same {@code Node} object. */
   @SuppressWarnings("ReferenceEquality")
   public boolean describes(@Nullable Node other) {
     return node == other;

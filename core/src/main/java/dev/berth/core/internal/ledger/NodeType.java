@@ -27,19 +27,29 @@ public final class NodeType {
   public final long cpu;
   public final long memory;
 
-  // The most that such a node can hold, which without a limit leaves MAX free whatever is used.
+  // As cpu and memory, but Long.MAX_VALUE where the node has no limit.
   public final long cpuLimit;
   public final long memoryLimit;
 
+  private final Spec spec;
   private final boolean unlimited;
   private final int hash;
 
-  private NodeType(Node node) {
-    allocatable = node.allocatable();
-    taints = node.taints();
-    ready = node.ready();
-    cordoned = node.cordoned();
-    unlimited = node.unlimited();
+  /** All that a type is made from and compared by, so that the two cannot disagree. */
+  private record Spec(
+      Resources allocatable,
+      List<Taint> taints,
+      boolean ready,
+      boolean cordoned,
+      boolean unlimited) {}
+
+  private NodeType(Spec spec) {
+    this.spec = spec;
+    allocatable = spec.allocatable;
+    taints = spec.taints;
+    ready = spec.ready;
+    cordoned = spec.cordoned;
+    unlimited = spec.unlimited;
     open =
         ready
             && !cordoned
@@ -48,11 +58,14 @@ public final class NodeType {
     memory = allocatable.get(Resource.MEMORY);
     cpuLimit = limits(Resource.CPU) ? cpu : Long.MAX_VALUE;
     memoryLimit = limits(Resource.MEMORY) ? memory : Long.MAX_VALUE;
-    hash = 31 * allocatable.hashCode() + taints.hashCode();
+    hash = spec.hashCode();
   }
 
   static NodeType of(Node node) {
-    return TYPES.intern(new NodeType(node));
+    Spec spec =
+        new Spec(
+            node.allocatable(), node.taints(), node.ready(), node.cordoned(), node.unlimited());
+    return TYPES.intern(new NodeType(spec));
   }
 
   long freeCpu(long used) {
@@ -74,12 +87,7 @@ public final class NodeType {
 
   @Override
   public boolean equals(@Nullable Object other) {
-    return other instanceof NodeType that
-        && ready == that.ready
-        && cordoned == that.cordoned
-        && unlimited == that.unlimited
-        && allocatable.equals(that.allocatable)
-        && taints.equals(that.taints);
+    return other instanceof NodeType that && spec.equals(that.spec);
   }
 
   @Override

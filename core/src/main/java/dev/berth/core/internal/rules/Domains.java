@@ -1,7 +1,7 @@
 package dev.berth.core.internal.rules;
 
-import static java.util.Objects.requireNonNull;
-
+import com.google.common.collect.HashMultiset;
+import com.google.common.collect.Multiset;
 import com.google.common.primitives.Ints;
 import dev.berth.core.internal.ledger.NodeState;
 import dev.berth.core.model.Node;
@@ -20,17 +20,9 @@ final class Domains {
   /** The number of a node without the label, and of a value that no known node has. */
   static final int NONE = 0;
 
-  private static final class Domain {
-    final int number;
-    int nodes;
-
-    Domain(int number) {
-      this.number = number;
-    }
-  }
-
   private final String label;
-  private final Map<String, Domain> byValue = new HashMap<>();
+  private final Map<String, Integer> byValue = new HashMap<>();
+  private final Multiset<String> nodeCounts = HashMultiset.create();
   private @Nullable Node[] nodes = {};
   private int[] numbers = {};
   private int lastNumber = NONE;
@@ -56,21 +48,20 @@ final class Domains {
   }
 
   int named(@Nullable String value) {
-    Domain domain = byValue.get(value);
-    return domain == null ? NONE : domain.number;
+    return byValue.getOrDefault(value, NONE);
   }
 
   void add(NodeState node) {
     String value = node.label(label);
-    if (node.known() && value != null) {
-      byValue.computeIfAbsent(value, unused -> new Domain(++lastNumber)).nodes++;
+    if (node.known() && value != null && nodeCounts.add(value, 1) == 0) {
+      byValue.put(value, ++lastNumber);
     }
     remember(node);
   }
 
   void remove(NodeState node) {
     String value = node.label(label);
-    if (node.known() && value != null && --requireNonNull(byValue.get(value)).nodes == 0) {
+    if (node.known() && value != null && nodeCounts.remove(value, 1) == 1) {
       byValue.remove(value);
     }
     if (node.known()) {

@@ -4,8 +4,8 @@ import dev.berth.core.model.Pod;
 import dev.berth.core.model.Selector;
 
 /**
- * Knows of most labels that no placed pod has them, so that the first pod of a new application need
- * not look at every other. It counts labels by hash, and so takes little memory.
+ * Counts the labels of placed pods by hash. A selector for a label that none has, such as a new
+ * application's, then needs no scan of all pods.
  */
 final class LabelCensus {
   private final IntCounts byHash = new IntCounts();

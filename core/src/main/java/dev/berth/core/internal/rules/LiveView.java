@@ -22,7 +22,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The ledger as plugins see it, and the account that keeps pods counted by domain. A query is
+ * The ledger as plugins see it, and the listener that keeps pods counted by domain. A query is
  * counted in full when first asked, and then follows each change until it falls out of use.
  */
 public final class LiveView extends CountingView implements LedgerListener {
@@ -108,7 +108,7 @@ public final class LiveView extends CountingView implements LedgerListener {
 
   @Override
   public void removed(Allocation allocation, NodeState node) {
-    // Then the pod is in no count, and need not be fetched from memory.
+    // With no counter in use, skip reading the pod: it is likely to be a cache miss.
     if (labels != null || !heldTerms.isEmpty()) {
       tally(allocation, node, -1);
     }

@@ -24,14 +24,10 @@ public final class NodeRules {
     return !pod.nodeSelector().isEmpty() || !pod.nodeAffinity().isEmpty();
   }
 
-  /** Returns the first rule that the node breaks, or null. */
-  public static @Nullable ReasonCode broken(Pod pod, NodeState node) {
-    ReasonCode closed = closedTo(pod.tolerations(), node.type());
-    return closed != null
-            || !selectsNodes(pod)
-            || matches(pod.nodeSelector(), pod.nodeAffinity(), node.node())
-        ? closed
-        : ReasonCode.NODE_AFFINITY;
+  /** Whether the node's readiness, cordon, taints and labels let the pod on. */
+  public static boolean allow(Pod pod, NodeState node) {
+    return isOpenTo(pod.tolerations(), node.type())
+        && (!selectsNodes(pod) || matches(pod.nodeSelector(), pod.nodeAffinity(), node.node()));
   }
 
   /** Returns why such nodes take no pod with these tolerations, or null if they do. */

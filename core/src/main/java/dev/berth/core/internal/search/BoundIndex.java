@@ -89,7 +89,7 @@ final class BoundIndex {
     }
     if (left != joined) {
       familyOfSlot[slot] = joined;
-      if (left != null && forest.fell(left.tree)) {
+      if (left != null && forest.freeIfEmpty(left.tree)) {
         byTraits.remove(left.traits);
         families.remove(left);
       }
@@ -136,7 +136,7 @@ final class BoundIndex {
     return byTraits.computeIfAbsent(
         Family.Traits.of(node),
         traits -> {
-          Family family = new Family(traits, forest.plant());
+          Family family = new Family(traits, forest.newTree());
           families.add(family);
           return family;
         });

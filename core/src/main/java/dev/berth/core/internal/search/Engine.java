@@ -25,7 +25,7 @@ import java.util.Objects;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** A ledger with the search over it. It answers questions and books nothing itself. */
+/** Searches a ledger for the best node. It books nothing itself. */
 public final class Engine {
   private final Ledger ledger = new Ledger();
   private final LiveView view = new LiveView(ledger);
@@ -74,14 +74,14 @@ public final class Engine {
   /** Lets the plugins learn from a real submission. */
   public void submitted(Pod pod) {
     for (int i = 0; i < profile.filters().size(); i++) {
-      teach(profile.filters().get(i), pod);
+      notifySubmitted(profile.filters().get(i), pod);
     }
     for (int i = 0; i < profile.scores().size(); i++) {
-      teach(profile.scores().get(i).score(), pod);
+      notifySubmitted(profile.scores().get(i).score(), pod);
     }
   }
 
-  private void teach(Plugin plugin, Pod pod) {
+  private void notifySubmitted(Plugin plugin, Pod pod) {
     try {
       if (plugin.onSubmit(pod, view)) {
         invalidate();
@@ -105,7 +105,7 @@ public final class Engine {
           plainScan(new Evaluator(pod, ranker, profile, new Snapshot(ledger)), scope);
       check(pod, found, expected);
       if (scope.isAll()) {
-        // Small clusters would otherwise never show what only a shape's own index gets wrong.
+        // On a small cluster the shared index always answers, so check the shape's index too.
         int slot = bestOfShape(evaluator, shapes.use(evaluator.key(), ledger.capacity()));
         check(pod, slot < 0 ? null : evaluator.allocate(ledger.at(slot)), expected);
       }
@@ -137,9 +137,7 @@ public final class Engine {
     return new Diagnosis(prepare(pod, null))::couldEverFit;
   }
 
-  /**
-   * Whether every filter lets an allocation that is not booked take its very node and cards now.
-   */
+  /** Whether an allocation that is not booked could be, on the same node and cards. */
   public boolean admits(Allocation allocation) {
     NodeState node = ledger.node(allocation.node());
     return node != null
@@ -171,8 +169,8 @@ public final class Engine {
 
   private int bestOfAll(Evaluator evaluator) {
     boolean bounded = !evaluator.hasRanker() && shapes.allowsBounds(ledger.capacity());
-    if (bounded && shapes.isCalm()) {
-      int slot = bounds.best(evaluator, ShapeCache.CALM_BOXES);
+    if (bounded && shapes.allShapesAreCheap()) {
+      int slot = bounds.best(evaluator, ShapeCache.CHEAP_BOXES);
       if (slot != BoundSearch.GAVE_UP) {
         return slot;
       }
@@ -185,7 +183,7 @@ public final class Engine {
     }
     if (bounded) {
       shapes.searched(
-          slot != BoundSearch.GAVE_UP && budget - bounds.boxesLeft() <= ShapeCache.CALM_BOXES);
+          slot != BoundSearch.GAVE_UP && budget - bounds.boxesLeft() <= ShapeCache.CHEAP_BOXES);
     }
     return slot == BoundSearch.GAVE_UP ? bestOfShape(evaluator, shape) : slot;
   }

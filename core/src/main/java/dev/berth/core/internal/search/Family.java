@@ -5,9 +5,7 @@ import dev.berth.core.internal.ledger.NodeType;
 import dev.berth.core.model.Resource;
 import dev.berth.core.plugin.NodeRange;
 
-/**
- * Nodes that differ, as far as a {@link NodeRange} can tell, only in the cpu and memory they hold.
- */
+/** Nodes that look the same to a {@link NodeRange}, but for their used cpu and memory. */
 final class Family {
   /** What the members have in common. */
   record Traits(NodeType type, int healthyGpus, int idleGpus, long usedGpu, long freeGpu) {
@@ -26,7 +24,7 @@ final class Family {
   /** The family's tree in the {@link Forest}. */
   final int tree;
 
-  // The search reads these for every box.
+  // Copied from the traits, since the search reads them for every box.
   final NodeType type;
   final int healthyGpus;
   final int idleGpus;
@@ -39,6 +37,7 @@ final class Family {
     idleGpus = traits.idleGpus();
   }
 
+  /** Like {@code Traits.of(node).equals(traits)}, without allocating. */
   @SuppressWarnings("ReferenceEquality") // Equal types are one object.
   boolean includes(NodeState node) {
     return node.type() == type

@@ -7,11 +7,11 @@ import com.google.common.primitives.Longs;
  *
  * A point is a node's slot, its key and its amounts. A tree is a binary trie over the keys, with a
  * handful of points in each leaf. All lie in one array of cells and refer to each other by index:
- * time here goes to fetching memory, and objects would scatter it and burden the collector.
+ * the search is bound by cache misses, which separate objects would add to.
  *
  *   link   the least amounts, the greatest amounts, the first slot, the fork or leaf that they cover
  *   tree   one link, to its root
- *   fork   the link above it, a key from below, the bit that parts its halves, and a link to each
+ *   fork   the link above it, a key from below, the bit that splits its halves, and a link to each
  *   leaf   the link above it, the number of points, and the points
  *
  * A link names a fork by its first cell and a leaf by the negative of that. Zero is an empty tree.
@@ -122,14 +122,14 @@ final class Forest {
   }
 
   /** Returns the link of a new, empty tree. */
-  int plant() {
+  int newTree() {
     int tree = trees.take();
     cells[tree + linkCells - 1] = 0;
     return tree;
   }
 
   /** Frees a tree if it is empty, and returns whether it was. */
-  boolean fell(int tree) {
+  boolean freeIfEmpty(int tree) {
     if (target(tree) != 0) {
       return false;
     }
@@ -227,7 +227,7 @@ final class Forest {
     return (int) (cells[link + linkCells - 1] >>> Integer.SIZE);
   }
 
-  private void aim(int link, int target) {
+  private void setTarget(int link, int target) {
     cells[link + linkCells - 1] = (long) forkOf(link) << Integer.SIZE | (target & 0xFFFFFFFFL);
     cells[Math.abs(target) + ABOVE] = link;
   }
@@ -244,7 +244,7 @@ final class Forest {
   private int newLeaf(int link) {
     int leaf = leaves.take();
     cells[leaf + LEAF_COUNT] = 0;
-    aim(link, -leaf);
+    setTarget(link, -leaf);
     return leaf;
   }
 
@@ -260,11 +260,11 @@ final class Forest {
     int fork = newFork(key, bit);
     move(link, side(fork, ~key));
     startLeaf(side(fork, key), point);
-    aim(link, fork);
+    setTarget(link, fork);
     widen(link, point, 0);
   }
 
-  /** Parts a leaf's points at the first bit in which their keys differ. */
+  /** Splits a leaf's points at the first bit in which their keys differ. */
   private void split(int link, int leaf) {
     long key = cells[firstPoint(leaf) + amounts];
     long differences = 0;
@@ -279,7 +279,7 @@ final class Forest {
     }
     fitLeaf(firstLink(fork), low);
     fitLeaf(firstLink(fork) + linkCells, high);
-    aim(link, fork);
+    setTarget(link, fork);
     leaves.free(leaf);
   }
 
@@ -303,7 +303,7 @@ final class Forest {
 
   private void move(int from, int to) {
     System.arraycopy(cells, from, cells, to, linkCells - 1);
-    aim(to, target(from));
+    setTarget(to, target(from));
   }
 
   private void widen(int link, long[] source, int point) {

@@ -14,23 +14,23 @@ import org.jspecify.annotations.Nullable;
 /**
  * Decides how each shape is searched. The shared {@link BoundIndex} serves it while that is cheap.
  * Otherwise it gets an index of its own once seen twice, the most used first, within a limit on
- * memory. Counts of use halve now and then, so that yesterday's shapes make way.
+ * memory. Counts of use halve now and then, so that unused shapes are dropped.
  */
 final class ShapeCache {
   private static final int MAX_SHAPES = 4096;
   private static final int USES_BETWEEN_AGEING = 16 * MAX_SHAPES;
 
-  /** A shape may visit this many boxes a search on average, and save up for a few dear searches. */
-  private static final int BOXES_A_SEARCH = 384;
+  /** A shape's budget grows by this much with each search, and what it leaves carries over. */
+  private static final int BOXES_PER_SEARCH = 384;
 
   /** The wait before bounds are tried again doubles with each failure, this many times. */
   private static final int MAX_DOUBLINGS = 8;
 
-  /** While searches stay within this many boxes, shapes are not told apart at all. */
-  static final int CALM_BOXES = 2 * BOXES_A_SEARCH;
+  /** While searches stay within this many boxes, no shape's key is built or looked up. */
+  static final int CHEAP_BOXES = 2 * BOXES_PER_SEARCH;
 
-  /** It takes this many such searches in a row to be calm again. */
-  private static final int SEARCHES_TO_CALM = 64;
+  /** After a costly search, shapes are tracked until this many in a row were cheap. */
+  private static final int CHEAP_RUN = 64;
 
   static final class Shape {
     private int uses;
@@ -45,9 +45,9 @@ final class ShapeCache {
         retryIn--;
         return 0;
       }
-      // Up to a fraction of a scan, which is what giving up would cost.
-      int most = BOXES_A_SEARCH + slots / 4;
-      savedBoxes = uses == 1 ? most : Math.min(most, savedBoxes + BOXES_A_SEARCH);
+      // The cap keeps a failed search cheaper than the scan that follows it.
+      int most = BOXES_PER_SEARCH + slots / 4;
+      savedBoxes = uses == 1 ? most : Math.min(most, savedBoxes + BOXES_PER_SEARCH);
       return savedBoxes;
     }
 
@@ -68,7 +68,7 @@ final class ShapeCache {
   private final long memoryLimit;
   private int slots;
   private int usesSinceAgeing;
-  private int searchesToCalm;
+  private int cheapSearchesNeeded;
 
   ShapeCache(long memoryLimit) {
     this.memoryLimit = memoryLimit;
@@ -96,15 +96,15 @@ final class ShapeCache {
   }
 
   /** Whether the shared index has lately served every shape cheaply. */
-  boolean isCalm() {
-    return searchesToCalm == 0;
+  boolean allShapesAreCheap() {
+    return cheapSearchesNeeded == 0;
   }
 
   void searched(boolean cheaply) {
-    searchesToCalm = cheaply ? Math.max(0, searchesToCalm - 1) : SEARCHES_TO_CALM;
+    cheapSearchesNeeded = cheaply ? Math.max(0, cheapSearchesNeeded - 1) : CHEAP_RUN;
   }
 
-  /** Returns the shape's own index, if it has earned one. */
+  /** Returns the shape's own index, or null if it is new or there is no memory for one. */
   @Nullable ShapeIndex indexOf(Shape shape) {
     if (shape.uses > 1 && shape.index == null) {
       admit(shape);

@@ -51,10 +51,6 @@ final class ShapeIndex {
     return 9L * size + 512;
   }
 
-  int size() {
-    return size;
-  }
-
   void invalidate() {
     caughtUpTo = STALE;
   }

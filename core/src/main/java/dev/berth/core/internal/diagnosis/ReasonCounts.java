@@ -13,7 +13,7 @@ import java.util.Map;
 import java.util.function.Supplier;
 
 /** Groups nodes by reason, keeping for each shortage the node that came closest. */
-final class ReasonTally {
+final class ReasonCounts {
   private static final class Group {
     final Reason first;
     int nodes;
@@ -24,7 +24,7 @@ final class ReasonTally {
       this.first = first;
     }
 
-    /** Nodes may be short for different claims of the pod, so the two amounts stay together. */
+    /** Keeps both amounts of one node, since nodes may fall short of different claims. */
     void keepIfCloser(long nodeAsked, long nodeFree) {
       if (nodeAsked - nodeFree < asked - free) {
         asked = nodeAsked;
@@ -35,14 +35,9 @@ final class ReasonTally {
 
   private final Map<ReasonCode, Map<String, Group>> groups = new EnumMap<>(ReasonCode.class);
 
-  /** Counts nodes. The reason is made only for the first of its group. */
-  void add(ReasonCode code, String subject, int nodes, Supplier<Reason> reason) {
-    group(code, subject, reason).nodes += nodes;
-  }
-
-  void add(Reason reason) {
+  void add(Reason reason, int nodes) {
     Group group = group(reason.code(), reason.subject(), () -> reason);
-    group.nodes++;
+    group.nodes += nodes;
     reason.shortage().ifPresent(amounts -> group.keepIfCloser(amounts.asked(), amounts.free()));
   }
 
@@ -79,7 +74,7 @@ final class ReasonTally {
         Comparator.comparingInt((Reason reason) -> -reason.nodeCount())
             .thenComparing(Reason::code)
             .thenComparing(Reason::subject));
-    return reasons;
+    return List.copyOf(reasons);
   }
 
   private static Reason finish(Group group) {

@@ -9,7 +9,7 @@ import dev.berth.core.model.Resource;
 import org.jspecify.annotations.Nullable;
 
 /** Counts the commonest refusal, an ordinary node that is too full, from the columns alone. */
-final class ColumnTally {
+final class ColumnDiagnosis {
   private final NodeFit fit;
   private final Columns columns;
   private final long gpu;
@@ -24,7 +24,7 @@ final class ColumnTally {
   private long bestGpu;
   private long bestFragmented;
 
-  ColumnTally(Pod pod, NodeFit fit, Columns columns) {
+  ColumnDiagnosis(Pod pod, NodeFit fit, Columns columns) {
     this.fit = fit;
     this.columns = columns;
     this.gpu = pod.requests().get(Resource.GPU);
@@ -74,7 +74,7 @@ final class ColumnTally {
     return (noCpu | noMemory | noCards) != 0;
   }
 
-  void addTo(ReasonTally tally) {
+  void addTo(ReasonCounts tally) {
     ReasonCode tooLittle = ReasonCode.INSUFFICIENT_RESOURCE;
     tally.addShort(tooLittle, Resource.CPU, fit.cpu, bestCpu, shortOfCpu);
     tally.addShort(tooLittle, Resource.MEMORY, fit.memory, bestMemory, shortOfMemory);
