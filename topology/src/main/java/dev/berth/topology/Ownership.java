@@ -72,9 +72,7 @@ final class Ownership {
     }
   }
 
-  /**
-   * Naming the top cell in place of a smaller one would give the tenant far more than was meant.
-   */
+  /** Suggests the full path, since the top type alone would give the tenant far too much. */
   private void refuseTop(String first, String path, String place) {
     List<String> paths =
         hardware.chains.entrySet().stream()
@@ -131,9 +129,7 @@ final class Ownership {
         .build();
   }
 
-  /**
-   * Pins are taken where they lie, since scattered ones break more large cells than a count shows.
-   */
+  /** Takes pins at their real positions, since scattered ones break up more large cells. */
   private void checkFeasible(
       String name, Hardware.Draft draft, List<Owned<Chain.Quota>> owned, List<Chain.Pin> pinned) {
     CellTypes.Ladder ladder = draft.ladder;

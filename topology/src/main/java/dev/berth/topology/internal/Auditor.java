@@ -2,6 +2,7 @@ package dev.berth.topology.internal;
 
 import com.google.common.collect.Comparators;
 import dev.berth.core.internal.fit.NodeRanker;
+import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.NodeState;
 import dev.berth.core.model.Gpu;
 import dev.berth.core.model.GpuSet;
@@ -42,43 +43,43 @@ final class Auditor {
   /** For each node whose findings may have changed, those that were last reported. */
   private final Map<String, List<Audit.Finding>> reported = new TreeMap<>();
 
-  /** Judges a node again, and marks its sites as damaged or sound. */
-  void check(String name, @Nullable NodeState node, List<Site> sites) {
+  /** Judges a node again, and marks its slices as damaged or sound. */
+  void check(String name, @Nullable NodeState node, List<NodeSlice> slices) {
     NodeState usable = node == null || !node.known() ? null : usable(node);
     long working = usable == null ? 0 : usable.idleGpuBits();
     List<Audit.Finding> found = new ArrayList<>();
     Set<Resource> promised = new TreeSet<>();
-    sites.forEach(site -> promised.addAll(site.chain.config.sku().names()));
+    slices.forEach(slice -> promised.addAll(slice.chain.config.sku().names()));
     for (Resource resource : promised) {
       if (usable != null) {
-        checkSku(usable, sites, resource, found);
+        checkSku(usable, slices, resource, found);
       }
     }
     boolean shortOfSku = !found.isEmpty();
     long lost = 0;
-    for (Site site : sites) {
-      site.shortOfSku = shortOfSku;
-      site.lostCards = site.cards & ~working;
-      lost |= site.lostCards;
-      site.chain.setDamaged(
-          site, shortOfSku || site.lostCards != 0 || usable == null || !usable.open());
+    for (NodeSlice slice : slices) {
+      slice.shortOfSku = shortOfSku;
+      slice.lostCards = slice.cards & ~working;
+      lost |= slice.lostCards;
+      slice.chain.setDamaged(
+          slice, shortOfSku || slice.lostCards != 0 || usable == null || !usable.open());
     }
     if (lost != 0) {
-      found.add(lostCards(name, usable != null, GpuSet.ofBits(lost), sites));
+      found.add(lostCards(name, usable != null, GpuSet.ofBits(lost), slices));
     }
     record(name, found);
   }
 
   private static NodeState usable(NodeState node) {
-    return node.keeping(allocation -> allocation.pod().kind().permanent());
+    return node.keeping(Allocation::permanent);
   }
 
   private static void checkSku(
-      NodeState node, List<Site> sites, Resource resource, List<Audit.Finding> found) {
+      NodeState node, List<NodeSlice> slices, Resource resource, List<Audit.Finding> found) {
     List<Long> perCard = new ArrayList<>();
-    for (Site site : sites) {
-      int cards = Long.bitCount(site.cards & node.idleGpuBits());
-      perCard.addAll(Collections.nCopies(cards, site.chain.config.sku().get(resource)));
+    for (NodeSlice slice : slices) {
+      int cards = Long.bitCount(slice.cards & node.idleGpuBits());
+      perCard.addAll(Collections.nCopies(cards, slice.chain.config.sku().get(resource)));
     }
     Collections.sort(perCard);
     long needed = 0;
@@ -99,12 +100,12 @@ final class Auditor {
                   resource.format(needed),
                   resource.format(deficit),
                   stranded);
-      found.add(new Finding(node.name(), resource, deficit, stranded, tenants(sites), message));
+      found.add(new Finding(node.name(), resource, deficit, stranded, tenants(slices), message));
     }
   }
 
   private static Audit.Finding lostCards(
-      String node, boolean known, GpuSet lost, List<Site> sites) {
+      String node, boolean known, GpuSet lost, List<NodeSlice> slices) {
     String message =
         known
             ? "cards "
@@ -114,21 +115,21 @@ final class Auditor {
                 + " are missing, unhealthy or held by daemon or foreign pods"
             : "node " + node + " is in the cells but not in the cluster";
     return new Finding(
-        node, Resource.GPU, (long) lost.size() * Gpu.WHOLE, lost.size(), tenants(sites), message);
+        node, Resource.GPU, (long) lost.size() * Gpu.WHOLE, lost.size(), tenants(slices), message);
   }
 
-  private static List<String> tenants(List<Site> sites) {
+  private static List<String> tenants(List<NodeSlice> slices) {
     Set<String> tenants = new TreeSet<>();
-    for (Site site : sites) {
-      long unpinned = site.cards;
-      for (Binding binding : site.bindings) {
+    for (NodeSlice slice : slices) {
+      long unpinned = slice.cards;
+      for (Binding binding : slice.bindings) {
         if (binding.pin != null) {
           tenants.add(binding.tenant);
-          unpinned &= ~binding.cell.cardsOn(site);
+          unpinned &= ~binding.cell.cardsOn(slice);
         }
       }
       if (unpinned != 0) {
-        site.chain.config.quotas().forEach(quota -> tenants.add(quota.tenant()));
+        slice.chain.config.quotas().forEach(quota -> tenants.add(quota.tenant()));
       }
     }
     return List.copyOf(tenants);
@@ -142,10 +143,8 @@ final class Auditor {
     }
   }
 
-  /**
-   * Starts from what another configuration's auditor has reported, so only differences are news.
-   */
-  void succeed(Auditor earlier) {
+  /** Takes over an earlier configuration's findings, so that only differences are reported. */
+  void continueFrom(Auditor earlier) {
     reported.putAll(earlier.findings);
     reported.putAll(earlier.reported);
   }
@@ -167,17 +166,18 @@ final class Auditor {
     reported.clear();
   }
 
-  static List<Audit.SafeSku> safeSkus(List<NodeState> nodes, Function<String, List<Site>> sitesOf) {
+  static List<Audit.SafeSku> safeSkus(
+      List<NodeState> nodes, Function<String, List<NodeSlice>> slicesOf) {
     Map<String, Map<Resource, Audit.SafeSku>> least = new TreeMap<>();
-    Comparator<Audit.SafeSku> poorest =
+    Comparator<Audit.SafeSku> smallest =
         Comparator.comparingLong(Audit.SafeSku::perGpu).thenComparing(Audit.SafeSku::limitingNode);
     for (NodeState state : nodes) {
       NodeState node = usable(state);
       Set<String> types = new HashSet<>();
       long cards = 0;
-      for (Site site : sitesOf.apply(node.name())) {
-        types.add(site.chain.config.cardType());
-        cards |= site.cards;
+      for (NodeSlice slice : slicesOf.apply(node.name())) {
+        types.add(slice.chain.config.cardType());
+        cards |= slice.cards;
       }
       if (types.isEmpty()) {
         node.node()
@@ -193,7 +193,7 @@ final class Auditor {
                 new SafeSku(type, resource, node.free(resource) / count, node.name());
             least
                 .computeIfAbsent(type, unused -> new TreeMap<>())
-                .merge(resource, sku, (a, b) -> Comparators.min(a, b, poorest));
+                .merge(resource, sku, (a, b) -> Comparators.min(a, b, smallest));
           }
         }
       }

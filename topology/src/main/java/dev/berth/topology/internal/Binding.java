@@ -16,7 +16,7 @@ final class Binding {
     this.pin = pin;
   }
 
-  boolean serves(String cellRequest, @Nullable String claimedPin) {
-    return tenant.equals(cellRequest) && Objects.equals(pin, claimedPin);
+  boolean serves(String otherTenant, @Nullable String otherPin) {
+    return tenant.equals(otherTenant) && Objects.equals(pin, otherPin);
   }
 }

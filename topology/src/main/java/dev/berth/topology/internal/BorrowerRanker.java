@@ -11,47 +11,46 @@ import java.util.List;
 final class BorrowerRanker extends CellRanker {
   private final Pod pod;
 
-  BorrowerRanker(Cells cells, CellRequest cellRequest, Pod pod) {
-    super(cells, cellRequest, pod);
+  BorrowerRanker(Cells cells, CellRequest request, Pod pod) {
+    super(cells, request, pod);
     this.pod = pod;
   }
 
   @Override
   public Object key() {
-    return List.of(cells, cellRequest, leftToScores);
+    return List.of(cells, request, leftToScores);
   }
 
   @Override
-  boolean isWelcome(Site site) {
-    return site.bindings.isEmpty();
+  boolean suitsCardlessPod(NodeSlice slice) {
+    return slice.bindings.isEmpty();
   }
 
   @Override
-  void survey(NodeState node, List<Site> sites, long candidates) {
+  void offerPlaces(NodeState node, List<NodeSlice> slices, long candidates) {
     long outside = candidates;
-    for (int i = 0; i < sites.size(); i++) {
-      Site site = sites.get(i);
-      outside &= ~site.cards;
-      if (cellRequest.mayUse(site.chain.name)) {
-        long usable = candidates & site.cards;
-        long unbound = usable & ~site.boundCards();
-        consider(site, node, unbound, true);
+    for (int i = 0; i < slices.size(); i++) {
+      NodeSlice slice = slices.get(i);
+      outside &= ~slice.cards;
+      if (request.mayUse(slice.chain.name)) {
+        long usable = candidates & slice.cards;
+        long unbound = usable & ~slice.boundCards();
+        consider(slice, node, unbound, true);
         if (unbound != usable) {
-          consider(site, node, usable, false);
+          consider(slice, node, usable, false);
         }
       }
     }
-    if (cellRequest.mayUse(CellRequest.OUTSIDE)
-        && outside != 0
-        && CardFit.fits(pod, node, outside)) {
+    if (request.mayUse(CellRequest.OUTSIDE) && outside != 0 && CardFit.fits(pod, node, outside)) {
       offerOutside(outside);
     }
   }
 
-  private void consider(Site site, NodeState node, long usable, boolean unbound) {
-    if (tightest.find(site, node, usable)) {
-      int rank = Ranks.of(unbound, site.chain.size(tightest.level), roomUpTo(site, site.chain.top));
-      offer(rank, site, node, usable, List.of());
+  private void consider(NodeSlice slice, NodeState node, long usable, boolean unbound) {
+    if (finder.find(slice, node, usable)) {
+      int rank =
+          Ranks.of(unbound, slice.chain.size(finder.level), roomUpTo(slice, slice.chain.top));
+      offer(rank, slice, node, usable, List.of());
     }
   }
 

@@ -8,25 +8,25 @@ record Cell(ChainState chain, int level, int index) {
     return chain.config.types().get(level);
   }
 
-  /** The sites that the cell spans, or the one that it lies in. */
-  List<Site> sites() {
+  /** The slices that the cell spans, or the one that it lies in. */
+  List<NodeSlice> slices() {
     int size = chain.size(level);
     int perNode = chain.size(chain.nodeLevel);
     int first = index * size / perNode;
-    return chain.sites.subList(first, first + Math.max(1, size / perNode));
+    return chain.slices.subList(first, first + Math.max(1, size / perNode));
   }
 
-  /** The cell's cards on each of its sites that it is asked about. */
-  long cardsOn(Site site) {
+  /** The cell's cards on a slice, which must be one of {@link #slices}. */
+  long cardsOn(NodeSlice slice) {
     return level >= chain.nodeLevel
-        ? site.cards
-        : site.masks[level][index % site.masks[level].length];
+        ? slice.cards
+        : slice.masks[level][index % slice.masks[level].length];
   }
 
-  boolean overlaps(Site site) {
+  boolean overlaps(NodeSlice slice) {
     int position =
         level < chain.nodeLevel ? index % (chain.size(chain.nodeLevel) / chain.size(level)) : 0;
-    return chain.equals(site.chain) && site.cellIndex(level, position) == index;
+    return chain.equals(slice.chain) && slice.cellIndex(level, position) == index;
   }
 
   Cell ancestor(int at) {

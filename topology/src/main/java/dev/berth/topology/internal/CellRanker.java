@@ -9,18 +9,16 @@ import dev.berth.core.model.Spread;
 import java.util.List;
 
 /**
- * Steers one pod to the tightest cell that its claimant may use. A subclass offers the places of a
- * site; this keeps the best. Valid for one search.
+ * Ranks nodes by the smallest cell that a pod's {@link CellRequest} may use. A subclass offers the
+ * places on a node, and this keeps the best. Valid for one search.
  */
 public abstract class CellRanker implements NodeRanker {
   final Cells cells;
-  final CellRequest cellRequest;
-  final Tightest tightest;
+  final CellRequest request;
+  final TightestCellFinder finder;
   final boolean needsCards;
 
-  /**
-   * A pod that states preferences is only kept to preferred cells, and its scores pick the node.
-   */
+  /** Whether the rank only says "preferred or not", so that the scores pick the node. */
   final boolean leftToScores;
 
   private int bestRank;
@@ -29,10 +27,10 @@ public abstract class CellRanker implements NodeRanker {
   private long offeredCards;
   private List<Cell> bestNewCells = List.of();
 
-  CellRanker(Cells cells, CellRequest cellRequest, Pod pod) {
+  CellRanker(Cells cells, CellRequest request, Pod pod) {
     this.cells = cells;
-    this.cellRequest = cellRequest;
-    this.tightest = new Tightest(pod);
+    this.request = request;
+    this.finder = new TightestCellFinder(pod);
     this.needsCards = !pod.gpuClaims().isEmpty();
     this.leftToScores = statesPreference(pod);
   }
@@ -52,16 +50,16 @@ public abstract class CellRanker implements NodeRanker {
     return !pod.nodePreferences().isEmpty();
   }
 
-  /** Whether a rank says that the place is one to use before any that is not. */
+  /** Whether a rank has the {@link Ranks#PREFERRED} bit. */
   public static boolean isPreferred(int rank) {
     return rank >= Ranks.PREFERRED;
   }
 
   /** Calls {@link #offer} or {@link #offerOutside} for each place on the node. */
-  abstract void survey(NodeState node, List<Site> sites, long candidates);
+  abstract void offerPlaces(NodeState node, List<NodeSlice> slices, long candidates);
 
-  /** Whether a pod without cards is out of other tenants' way on these sites. */
-  abstract boolean isWelcome(Site site);
+  /** Whether a pod without cards would be out of other tenants' way on this slice. */
+  abstract boolean suitsCardlessPod(NodeSlice slice);
 
   @Override
   public final int rank(NodeState node) {
@@ -82,9 +80,7 @@ public abstract class CellRanker implements NodeRanker {
     return offeredCards;
   }
 
-  /**
-   * Returns the allocation that a search with this ranker found, marked with what it is charged to.
-   */
+  /** Returns an allocation found with this ranker, with its {@link QuotaCharge} if it has one. */
   public Allocation charged(Allocation found, NodeState node) {
     return found;
   }
@@ -98,21 +94,21 @@ public abstract class CellRanker implements NodeRanker {
     bestRank = REFUSED;
     bestCards = 0;
     offeredCards = 0;
-    List<Site> sites = cells.sitesOf(node);
+    List<NodeSlice> slices = cells.slicesOf(node);
     if (!needsCards) {
-      return sites.stream().allMatch(this::isWelcome) ? Ranks.PREFERRED : 0;
+      return slices.stream().allMatch(this::suitsCardlessPod) ? Ranks.PREFERRED : 0;
     }
-    survey(node, sites, tightest.candidates(node) & cellRequest.cards());
+    offerPlaces(node, slices, finder.candidates(node) & request.cards());
     return bestRank;
   }
 
-  /** Offers the place that {@link #tightest} has just found among {@code usable}. */
-  final void offer(int rank, Site site, NodeState node, long usable, List<Cell> newCells) {
+  /** Offers the place that {@link #finder} has just found among {@code usable}. */
+  final void offer(int rank, NodeSlice slice, NodeState node, long usable, List<Cell> newCells) {
     offeredCards |= usable;
     if (rank > bestRank) {
       bestRank = rank;
       if (wantsCards) {
-        bestCards = tightest.cards(site, node, usable);
+        bestCards = finder.cards(slice, node, usable);
         bestNewCells = newCells;
       }
     }
@@ -124,13 +120,13 @@ public abstract class CellRanker implements NodeRanker {
     bestCards = usable;
   }
 
-  /** The room just found, widened to the idle cell above the node that it would break. */
-  final int roomUpTo(Site site, int highestLevel) {
-    ChainState chain = site.chain;
-    int room = tightest.room;
+  /** Returns the room just found or, on an idle node, that of the largest idle cell around it. */
+  final int roomUpTo(NodeSlice slice, int highestLevel) {
+    ChainState chain = slice.chain;
+    int room = finder.room;
     if (room == chain.size(chain.nodeLevel)) {
       for (int level = chain.nodeLevel + 1;
-          level <= highestLevel && !chain.isBusy(site, level);
+          level <= highestLevel && !chain.isBusy(slice, level);
           level++) {
         room = chain.size(level);
       }

@@ -24,21 +24,21 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The account of one cell configuration. Bindings follow the {@link QuotaCharge}s of allocations,
- * and health follows nodes and their permanent pods.
+ * The live state of one cell configuration. Bindings follow the {@link QuotaCharge}s of
+ * allocations, and health follows nodes and their permanent pods.
  */
 public final class Cells implements LedgerListener {
   private final CellConfig config;
   private final Ledger ledger;
-  private final Map<String, List<Site>> sitesByNode = new HashMap<>();
+  private final Map<String, List<NodeSlice>> slicesByNode = new HashMap<>();
   private final Map<String, List<ChainState>> chainsByTenant = new HashMap<>();
   private final List<ChainState> chains = new ArrayList<>();
   private final Auditor auditor = new Auditor();
 
-  /** A cache, whose entry holds while its slot has the same node. */
-  private List<List<Site>> sitesBySlot = List.of();
+  /** A cache. An entry is valid while its slot has the node that {@link #nodesBySlot} has. */
+  private List<List<NodeSlice>> slicesBySlot = List.of();
 
-  private @Nullable Node[] slotOwners = {};
+  private @Nullable Node[] nodesBySlot = {};
 
   /** No allocation may have a charge when this is opened. */
   public Cells(CellConfig config, Ledger ledger) {
@@ -47,8 +47,8 @@ public final class Cells implements LedgerListener {
     for (Chain described : config.chains()) {
       ChainState chain = new ChainState(described, ledger);
       chains.add(chain);
-      for (Site site : chain.sites) {
-        sitesByNode.computeIfAbsent(site.node, unused -> new ArrayList<>(1)).add(site);
+      for (NodeSlice slice : chain.slices) {
+        slicesByNode.computeIfAbsent(slice.node, unused -> new ArrayList<>(1)).add(slice);
       }
       described.quotas().stream()
           .map(Chain.Quota::tenant)
@@ -59,20 +59,20 @@ public final class Cells implements LedgerListener {
     }
   }
 
-  /** Starts following the ledger, in place of the account of an earlier configuration if any. */
+  /** Starts following the ledger, in place of the state of an earlier configuration if any. */
   public void open(@Nullable Cells earlier) {
     if (earlier != null) {
       ledger.close(earlier);
-      auditor.succeed(earlier.auditor);
+      auditor.continueFrom(earlier.auditor);
     }
     if (!chains.isEmpty()) {
       ledger.open(this);
     }
-    sitesByNode.forEach(
-        (name, sites) -> {
+    slicesByNode.forEach(
+        (name, slices) -> {
           NodeState node = ledger.node(name);
           if (node == null || !node.known()) {
-            auditor.check(name, null, sites);
+            auditor.check(name, null, slices);
           }
         });
   }
@@ -81,36 +81,36 @@ public final class Cells implements LedgerListener {
     return config;
   }
 
-  List<Site> sitesOf(String node) {
-    return sitesByNode.getOrDefault(node, List.of());
+  List<NodeSlice> slicesOf(String node) {
+    return slicesByNode.getOrDefault(node, List.of());
   }
 
-  /** Like {@link #sitesOf(String)}, without the cost of hashing and comparing names. */
-  List<Site> sitesOf(NodeState node) {
+  /** Like {@link #slicesOf(String)}, without the cost of hashing and comparing names. */
+  List<NodeSlice> slicesOf(NodeState node) {
     int slot = node.slot();
     if (slot < 0 || slot >= ledger.capacity()) {
-      return sitesOf(node.name());
+      return slicesOf(node.name());
     }
-    if (sitesBySlot.size() != ledger.capacity()) {
-      sitesBySlot = new ArrayList<>(Collections.nCopies(ledger.capacity(), List.of()));
-      slotOwners = new Node[ledger.capacity()];
+    if (slicesBySlot.size() != ledger.capacity()) {
+      slicesBySlot = new ArrayList<>(Collections.nCopies(ledger.capacity(), List.of()));
+      nodesBySlot = new Node[ledger.capacity()];
     }
-    if (!node.describes(slotOwners[slot])) {
-      slotOwners[slot] = node.node();
-      sitesBySlot.set(slot, List.copyOf(sitesOf(node.name())));
+    if (!node.describes(nodesBySlot[slot])) {
+      nodesBySlot[slot] = node.node();
+      slicesBySlot.set(slot, List.copyOf(slicesOf(node.name())));
     }
-    return sitesBySlot.get(slot);
+    return slicesBySlot.get(slot);
   }
 
   /** Whether each part of the node that is in a cell is bound whole to some other tenant. */
   public boolean belongsToOthers(NodeState node, String tenant) {
-    List<Site> sites = sitesOf(node);
-    for (int i = 0; i < sites.size(); i++) {
-      if (!sites.get(i).belongsToOtherThan(tenant)) {
+    List<NodeSlice> slices = slicesOf(node);
+    for (int i = 0; i < slices.size(); i++) {
+      if (!slices.get(i).belongsToOtherThan(tenant)) {
         return false;
       }
     }
-    return !sites.isEmpty();
+    return !slices.isEmpty();
   }
 
   List<ChainState> chainsOf(String tenant) {
@@ -122,22 +122,22 @@ public final class Cells implements LedgerListener {
   }
 
   /** Returns the ranker for one search. */
-  public CellRanker ranker(CellRequest cellRequest, Pod pod) {
-    return cellRequest.tenant() == null
-        ? new BorrowerRanker(this, cellRequest, pod)
-        : new OwnerRanker(this, cellRequest, pod, false);
+  public CellRanker ranker(CellRequest request, Pod pod) {
+    return request.tenant() == null
+        ? new BorrowerRanker(this, request, pod)
+        : new OwnerRanker(this, request, pod, false);
   }
 
-  /** Returns a dearer ranker that joins small quota cells, or null if it could add nothing. */
-  public @Nullable CellRanker combiningRanker(CellRequest cellRequest, Pod pod) {
-    String tenant = cellRequest.tenant();
-    if (tenant == null || cellRequest.pin() != null) {
+  /** Returns a slower ranker that joins small quota cells, or null if it could add nothing. */
+  public @Nullable CellRanker combiningRanker(CellRequest request, Pod pod) {
+    String tenant = request.tenant();
+    if (tenant == null || request.pin() != null) {
       return null;
     }
     for (ChainState chain : chainsOf(tenant)) {
-      if (chain.owesPartsOfNodes(tenant)
+      if (chain.hasUnboundSubNodeCells(tenant)
           && pod.gpuClaims().stream().mapToInt(GpuClaim::count).sum() > 1) {
-        return new OwnerRanker(this, cellRequest, pod, true);
+        return new OwnerRanker(this, request, pod, true);
       }
     }
     return null;
@@ -145,8 +145,8 @@ public final class Cells implements LedgerListener {
 
   /** Whether some tenant may be given cards of this node, so that other pods only borrow there. */
   public boolean hasTenants(String node) {
-    for (Site site : sitesOf(node)) {
-      if (site.chain.hasTenants()) {
+    for (NodeSlice slice : slicesOf(node)) {
+      if (slice.chain.hasTenants()) {
         return true;
       }
     }
@@ -155,18 +155,14 @@ public final class Cells implements LedgerListener {
 
   /** Returns the chain of an allocation's cards, or {@link CellRequest#OUTSIDE}. */
   public String chainOf(Allocation allocation) {
-    Site site = siteOf(allocation);
-    return site == null ? CellRequest.OUTSIDE : site.chain.config.name();
+    NodeSlice slice = sliceOf(allocation.node(), allocation.gpus().bits());
+    return slice == null ? CellRequest.OUTSIDE : slice.chain.config.name();
   }
 
-  private @Nullable Site siteOf(Allocation allocation) {
-    return siteOf(allocation.node(), allocation.gpus().bits());
-  }
-
-  @Nullable Site siteOf(String node, long cards) {
-    for (Site site : sitesOf(node)) {
-      if ((site.cards & cards) != 0) {
-        return site;
+  @Nullable NodeSlice sliceOf(String node, long cards) {
+    for (NodeSlice slice : slicesOf(node)) {
+      if ((slice.cards & cards) != 0) {
+        return slice;
       }
     }
     return null;
@@ -175,8 +171,8 @@ public final class Cells implements LedgerListener {
   /** Whether a pod on this node asks for more than the declared SKU gives to its cards. */
   public boolean exceedsSku(Pod pod, long gpuCost, String node) {
     boolean exceeds = false;
-    for (Site site : sitesOf(node)) {
-      Resources sku = site.chain.config.sku();
+    for (NodeSlice slice : slicesOf(node)) {
+      Resources sku = slice.chain.config.sku();
       exceeds =
           sku.names().stream()
               .anyMatch(
@@ -193,10 +189,10 @@ public final class Cells implements LedgerListener {
   /** Returns the cells of a type below the node level on one node, as bits. */
   public List<Long> partsOf(String node, String type) {
     List<Long> parts = new ArrayList<>();
-    for (Site site : sitesOf(node)) {
-      int level = site.chain.config.types().indexOf(type);
-      if (level >= 0 && level < site.chain.nodeLevel) {
-        Arrays.stream(site.masks[level]).forEach(parts::add);
+    for (NodeSlice slice : slicesOf(node)) {
+      int level = slice.chain.config.types().indexOf(type);
+      if (level >= 0 && level < slice.chain.nodeLevel) {
+        Arrays.stream(slice.masks[level]).forEach(parts::add);
       }
     }
     return parts;
@@ -204,7 +200,7 @@ public final class Cells implements LedgerListener {
 
   public Audit audit() {
     return new Auditor.Report(
-        auditor.findings(), Auditor.safeSkus(ledger.nodes(), name -> sitesOf(name)));
+        auditor.findings(), Auditor.safeSkus(ledger.nodes(), name -> slicesOf(name)));
   }
 
   /** Tells of the findings that appeared, changed or cleared since the last call. */
@@ -215,7 +211,7 @@ public final class Cells implements LedgerListener {
   @Override
   public void added(Allocation allocation, NodeState node) {
     if (allocation.charge() instanceof QuotaCharge charge) {
-      charge.cells.forEach(cell -> cell.chain().hold(cell, charge.tenant));
+      charge.cells.forEach(cell -> cell.chain().acquire(cell, charge.tenant));
       charge.count(allocation, 1);
     }
     follow(node, allocation.permanent());
@@ -224,7 +220,7 @@ public final class Cells implements LedgerListener {
   @Override
   public void removed(Allocation allocation, NodeState node) {
     if (allocation.charge() instanceof QuotaCharge charge) {
-      charge.cells.forEach(cell -> cell.chain().letGo(cell));
+      charge.cells.forEach(cell -> cell.chain().release(cell));
       charge.count(allocation, -1);
     }
     follow(node, allocation.permanent());
@@ -232,27 +228,27 @@ public final class Cells implements LedgerListener {
 
   @Override
   public void nodeChanged(NodeState before, NodeState after) {
-    for (Site site : sitesOf(after.name())) {
-      modelsOf(site, before).forEach(site.chain.models::remove);
-      modelsOf(site, after).forEach(site.chain.models::add);
+    for (NodeSlice slice : slicesOf(after.name())) {
+      modelsOf(slice, before).forEach(slice.chain.models::remove);
+      modelsOf(slice, after).forEach(slice.chain.models::add);
     }
     follow(after, true);
   }
 
-  private static Stream<String> modelsOf(Site site, NodeState node) {
+  private static Stream<String> modelsOf(NodeSlice slice, NodeState node) {
     return node.node().gpus().stream()
-        .filter(gpu -> (site.cards & 1L << gpu.index()) != 0)
+        .filter(gpu -> (slice.cards & 1L << gpu.index()) != 0)
         .map(Gpu::model);
   }
 
   private void follow(NodeState node, boolean capacityChanged) {
-    List<Site> sites = sitesOf(node);
-    for (int i = 0; i < sites.size(); i++) {
-      Site site = sites.get(i);
-      site.chain.setBusy(site, (site.cards & node.healthyGpuBits() & ~node.idleGpuBits()) != 0);
+    List<NodeSlice> slices = slicesOf(node);
+    for (int i = 0; i < slices.size(); i++) {
+      NodeSlice slice = slices.get(i);
+      slice.chain.setBusy(slice, (slice.cards & node.healthyGpuBits() & ~node.idleGpuBits()) != 0);
     }
-    if (capacityChanged && !sites.isEmpty()) {
-      auditor.check(node.name(), node, sites);
+    if (capacityChanged && !slices.isEmpty()) {
+      auditor.check(node.name(), node, slices);
     }
   }
 }

@@ -33,7 +33,7 @@ final class ChainState {
   final String name;
   final int nodeLevel;
   final int top;
-  final List<Site> sites = new ArrayList<>();
+  final List<NodeSlice> slices = new ArrayList<>();
   final BuddyAllocator free;
 
   /** The models of the cards that nodes have reported for this chain. */
@@ -48,10 +48,10 @@ final class ChainState {
   private final Map<String, Long> chargedByPin = new HashMap<>();
   private final Map<String, Long> cardsByNode = new HashMap<>();
 
-  /** For cells above the node, by level and index: how many of their sites are so. */
-  private final int[][] busySites;
+  /** For cells above the node, by level and index: how many slices are busy, or damaged. */
+  private final int[][] busySlices;
 
-  private final int[][] damagedSites;
+  private final int[][] damagedSlices;
 
   ChainState(Chain config, Ledger ledger) {
     this.config = config;
@@ -61,21 +61,22 @@ final class ChainState {
     top = config.types().size() - 1;
     sizes = config.sizes().stream().mapToInt(Integer::intValue).toArray();
     owed = new int[top + 1];
-    busySites = new int[top + 1][];
-    damagedSites = new int[top + 1][];
+    busySlices = new int[top + 1][];
+    damagedSlices = new int[top + 1][];
     int nodes = config.nodes().size();
     for (int level = nodeLevel + 1; level <= top; level++) {
-      busySites[level] = new int[nodes / nodesIn(level)];
-      damagedSites[level] = new int[nodes / nodesIn(level)];
+      busySlices[level] = new int[nodes / nodesIn(level)];
+      damagedSlices[level] = new int[nodes / nodesIn(level)];
     }
     free =
         new BuddyAllocator(
             nodes / nodesIn(top), IntStream.rangeClosed(1, top).map(this::fanout).toArray());
     Map<List<Integer>, long[][]> layouts = new HashMap<>();
     for (int i = 0; i < nodes; i++) {
-      Site site = new Site(this, i, layouts.computeIfAbsent(config.cards().get(i), this::masksOf));
-      sites.add(site);
-      cardsByNode.merge(site.node, site.cards, (one, other) -> one | other);
+      NodeSlice slice =
+          new NodeSlice(this, i, layouts.computeIfAbsent(config.cards().get(i), this::masksOf));
+      slices.add(slice);
+      cardsByNode.merge(slice.node, slice.cards, (one, other) -> one | other);
     }
     for (Chain.Quota quota : config.quotas()) {
       unbound.computeIfAbsent(quota.tenant(), unused -> new int[top + 1])[quota.level()] +=
@@ -128,10 +129,9 @@ final class ChainState {
     return cells == null ? 0 : cells[level];
   }
 
-  boolean owesPartsOfNodes(String tenant) {
-    int[] cells = unbound.get(tenant);
-    for (int level = 0; cells != null && level < nodeLevel; level++) {
-      if (cells[level] > 0) {
+  boolean hasUnboundSubNodeCells(String tenant) {
+    for (int level = 0; level < nodeLevel; level++) {
+      if (unbound(tenant, level) > 0) {
         return true;
       }
     }
@@ -143,9 +143,7 @@ final class ChainState {
     return free.freeCells(level) + above - owed[level];
   }
 
-  /**
-   * Returns the highest level that may be split for a new cell, or -1 if the tenant has none left.
-   */
+  /** Returns the highest level that may be split for a new cell; -1 if the quota has none left. */
   int splitLimit(String tenant, int level) {
     if (unbound(tenant, level) == 0) {
       return -1;
@@ -157,9 +155,7 @@ final class ChainState {
     return limit;
   }
 
-  /**
-   * Takes a cell out of the tenant's quota if that is safe. It tells nobody, so it suits trials.
-   */
+  /** Takes a cell of the tenant's quota if that is safe, without binding it. For what-ifs. */
   boolean tryTake(Cell cell, String tenant) {
     int from = free.freeLevel(cell.level(), cell.index());
     if (from < 0 || from > splitLimit(tenant, cell.level())) {
@@ -199,7 +195,7 @@ final class ChainState {
     return List.copyOf(bindings.keySet());
   }
 
-  void hold(Cell cell, String tenant) {
+  void acquire(Cell cell, String tenant) {
     Binding binding = bindings.get(cell);
     if (binding == null) {
       int from = free.freeLevel(cell.level(), cell.index());
@@ -211,11 +207,11 @@ final class ChainState {
     binding.allocations++;
   }
 
-  void letGo(Cell cell) {
+  void release(Cell cell) {
     Binding binding = requireNonNull(bindings.get(cell));
     if (--binding.allocations == 0 && binding.pin == null) {
       bindings.remove(cell);
-      cell.sites().forEach(site -> site.unbind(binding));
+      cell.slices().forEach(slice -> slice.unbind(binding));
       giveBack(cell, binding.tenant);
       touch(cell.ancestor(free.freeLevel(cell.level(), cell.index())));
     }
@@ -223,48 +219,46 @@ final class ChainState {
 
   private void attach(Binding binding) {
     bindings.put(binding.cell, binding);
-    binding.cell.sites().forEach(site -> site.bind(binding));
+    binding.cell.slices().forEach(slice -> slice.bind(binding));
   }
 
-  void setBusy(Site site, boolean busy) {
-    if (site.busy != busy) {
-      site.busy = busy;
-      count(busySites, site, busy);
+  void setBusy(NodeSlice slice, boolean busy) {
+    if (slice.busy != busy) {
+      slice.busy = busy;
+      count(busySlices, slice, busy);
     }
   }
 
-  void setDamaged(Site site, boolean damaged) {
-    if (site.damaged != damaged) {
-      site.damaged = damaged;
-      count(damagedSites, site, damaged);
+  void setDamaged(NodeSlice slice, boolean damaged) {
+    if (slice.damaged != damaged) {
+      slice.damaged = damaged;
+      count(damagedSlices, slice, damaged);
     }
   }
 
-  /**
-   * Whether any site is busy in the cell of this level, the node's or higher, that holds a site.
-   */
-  boolean isBusy(Site site, int level) {
-    return level == nodeLevel ? site.busy : busySites[level][site.cellIndex(level, 0)] > 0;
+  /** Whether the cell around a slice, at the node's level or higher, has a card in use. */
+  boolean isBusy(NodeSlice slice, int level) {
+    return level == nodeLevel ? slice.busy : busySlices[level][slice.cellIndex(level, 0)] > 0;
   }
 
-  boolean isDamaged(Site site, int level) {
-    return level == nodeLevel ? site.damaged : damagedSites[level][site.cellIndex(level, 0)] > 0;
+  boolean isDamaged(NodeSlice slice, int level) {
+    return level == nodeLevel ? slice.damaged : damagedSlices[level][slice.cellIndex(level, 0)] > 0;
   }
 
-  private void count(int[][] counts, Site site, boolean more) {
+  private void count(int[][] counts, NodeSlice slice, boolean more) {
     int flipped = nodeLevel;
     for (int level = nodeLevel + 1; level <= top; level++) {
-      int index = site.cellIndex(level, 0);
+      int index = slice.cellIndex(level, 0);
       counts[level][index] += more ? 1 : -1;
       flipped = counts[level][index] == (more ? 1 : 0) ? level : flipped;
     }
-    touch(site.cell(flipped, 0));
+    touch(slice.cell(flipped, 0));
   }
 
-  /** The node on which an allocation changed is in the log already; its neighbours are not. */
+  /** Marks a cell's nodes as changed. The ledger has marked only the allocation's own node. */
   private void touch(Cell cell) {
     if (cell.level() > nodeLevel) {
-      cell.sites().forEach(site -> ledger.touch(site.node));
+      cell.slices().forEach(slice -> ledger.touch(slice.node));
     }
   }
 }

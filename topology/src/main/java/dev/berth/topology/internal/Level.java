@@ -11,10 +11,7 @@ import java.util.Map;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
-/**
- * One way to group the ledger's nodes into domains. Valid until a node is added, removed or
- * relabelled.
- */
+/** Nodes grouped into domains. Valid until a node is added, removed or relabelled. */
 public final class Level {
   private final String name;
   private final int[] domainOfSlot;

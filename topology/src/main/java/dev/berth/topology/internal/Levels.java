@@ -1,7 +1,6 @@
 package dev.berth.topology.internal;
 
 import com.google.common.collect.Lists;
-import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.LedgerListener;
 import dev.berth.core.internal.ledger.NodeState;
@@ -104,23 +103,17 @@ public final class Levels implements LedgerListener {
 
   /** Names a cell after its first node. A type below the node level gives the node. */
   private @Nullable String cellName(NodeState node, String type) {
-    for (Site site : cells.sitesOf(node.name())) {
-      int level = site.chain.config.types().indexOf(type);
+    for (NodeSlice slice : cells.slicesOf(node.name())) {
+      int level = slice.chain.config.types().indexOf(type);
       if (level >= 0) {
-        List<Site> sites = site.cell(level, 0).sites();
-        return sites.size() == 1
-            ? site.node
-            : sites.get(0).node + ".." + sites.get(sites.size() - 1).node;
+        List<NodeSlice> slices = slice.cell(level, 0).slices();
+        return slices.size() == 1
+            ? slice.node
+            : slices.get(0).node + ".." + slices.get(slices.size() - 1).node;
       }
     }
     return null;
   }
-
-  @Override
-  public void added(Allocation allocation, NodeState node) {}
-
-  @Override
-  public void removed(Allocation allocation, NodeState node) {}
 
   @Override
   public void nodeChanged(NodeState before, NodeState after) {

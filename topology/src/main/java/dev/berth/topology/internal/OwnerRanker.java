@@ -26,13 +26,13 @@ final class OwnerRanker extends CellRanker {
   private final List<Object> key = new ArrayList<>();
 
   /** With {@code combining}, one pod may bind several cells smaller than a node. */
-  OwnerRanker(Cells cells, CellRequest cellRequest, Pod pod, boolean combining) {
-    super(cells, cellRequest, pod);
-    this.tenant = requireNonNull(cellRequest.tenant());
+  OwnerRanker(Cells cells, CellRequest request, Pod pod, boolean combining) {
+    super(cells, request, pod);
+    this.tenant = requireNonNull(request.tenant());
     this.combining = combining;
-    Collections.addAll(key, cells, cellRequest, leftToScores, combining);
+    Collections.addAll(key, cells, request, leftToScores, combining);
     for (ChainState chain : cells.chainsOf(tenant)) {
-      if (cellRequest.pin() == null && cellRequest.mayUse(chain.config.name())) {
+      if (request.pin() == null && request.mayUse(chain.name)) {
         splitLimits.put(chain, limitsIn(chain));
       }
     }
@@ -41,7 +41,7 @@ final class OwnerRanker extends CellRanker {
   private int[] limitsIn(ChainState chain) {
     int[] limits = new int[chain.top + 1];
     for (int level = 0; level <= chain.top; level++) {
-      boolean useful = combining || chain.size(level) >= tightest.fewestCards();
+      boolean useful = combining || chain.size(level) >= finder.fewestCards();
       limits[level] = useful ? chain.splitLimit(tenant, level) : -1;
       key.add(limits[level]);
       if (combining) {
@@ -58,79 +58,79 @@ final class OwnerRanker extends CellRanker {
   }
 
   @Override
-  boolean isWelcome(Site site) {
-    return !site.chain.hasTenants() || site.cardsOf(tenant, cellRequest.pin()) != 0;
+  boolean suitsCardlessPod(NodeSlice slice) {
+    return !slice.chain.hasTenants() || slice.cardsOf(tenant, request.pin()) != 0;
   }
 
   @Override
-  void survey(NodeState node, List<Site> sites, long candidates) {
-    for (int i = 0; i < sites.size(); i++) {
-      Site site = sites.get(i);
-      if (site.belongsToOtherThan(tenant) || !cellRequest.mayUse(site.chain.name)) {
+  void offerPlaces(NodeState node, List<NodeSlice> slices, long candidates) {
+    for (int i = 0; i < slices.size(); i++) {
+      NodeSlice slice = slices.get(i);
+      if (slice.belongsToOtherThan(tenant) || !request.mayUse(slice.chain.name)) {
         continue;
       }
-      long owned = candidates & site.cardsOf(tenant, cellRequest.pin());
-      if (tightest.find(site, node, owned)) {
-        int room = roomUpTo(site, site.bindings.get(0).cell.level());
-        int rank = Ranks.of(!site.shortOfSku, site.chain.size(tightest.level), room);
-        offer(rank | Ranks.alreadyBound(), site, node, owned, List.of());
+      long owned = candidates & slice.cardsOf(tenant, request.pin());
+      if (finder.find(slice, node, owned)) {
+        int room = roomUpTo(slice, slice.bindings.get(0).cell.level());
+        int rank = Ranks.of(!slice.shortOfSku, slice.chain.size(finder.level), room);
+        offer(rank | Ranks.ALREADY_BOUND, slice, node, owned, List.of());
       }
-      int[] limits = site.boundCards() == site.cards ? null : splitLimits.get(site.chain);
+      int[] limits = slice.boundCards() == slice.cards ? null : splitLimits.get(slice.chain);
       if (limits != null) {
-        surveyUnbound(site, node, candidates, limits);
+        offerUnbound(slice, node, candidates, limits);
         if (combining) {
-          combine(site, node, candidates, owned);
+          combine(slice, node, candidates, owned);
         }
       }
     }
   }
 
-  private void surveyUnbound(Site site, NodeState node, long candidates, int[] limits) {
-    ChainState chain = site.chain;
+  private void offerUnbound(NodeSlice slice, NodeState node, long candidates, int[] limits) {
+    ChainState chain = slice.chain;
     for (int level = 0; level < limits.length; level++) {
-      long[] parts = site.masks[Math.min(level, chain.nodeLevel)];
+      long[] parts = slice.masks[Math.min(level, chain.nodeLevel)];
       for (int position = 0; limits[level] >= 0 && position < parts.length; position++) {
         long usable = candidates & parts[position];
-        int from = usable == 0 ? -1 : chain.free.freeLevel(level, site.cellIndex(level, position));
-        if (from >= 0 && from <= limits[level] && tightest.find(site, node, usable)) {
+        int from = usable == 0 ? -1 : chain.free.freeLevel(level, slice.cellIndex(level, position));
+        if (from >= 0 && from <= limits[level] && finder.find(slice, node, usable)) {
           boolean whole = level >= chain.nodeLevel;
           boolean damaged =
               whole
-                  ? chain.isDamaged(site, level)
-                  : site.shortOfSku || (site.lostCards & parts[position]) != 0;
+                  ? chain.isDamaged(slice, level)
+                  : slice.shortOfSku || (slice.lostCards & parts[position]) != 0;
           boolean borrowed =
-              whole ? chain.isBusy(site, level) : (parts[position] & ~node.idleGpuBits()) != 0;
-          boolean splitsDamaged = chain.isDamaged(site, Math.max(from, chain.nodeLevel));
+              whole ? chain.isBusy(slice, level) : (parts[position] & ~node.idleGpuBits()) != 0;
+          boolean splitsDamaged = chain.isDamaged(slice, Math.max(from, chain.nodeLevel));
           int rank =
-              Ranks.of(!damaged, chain.size(tightest.level), chain.size(level))
+              Ranks.of(!damaged, chain.size(finder.level), chain.size(level))
                   | Ranks.newlyBound(from - level, splitsDamaged, borrowed);
-          offer(rank, site, node, usable, List.of(site.cell(level, position)));
+          offer(rank, slice, node, usable, List.of(slice.cell(level, position)));
         }
       }
     }
   }
 
   /** Binds cells on trial, the largest and emptiest first, until the pod fits. */
-  private void combine(Site site, NodeState node, long candidates, long owned) {
-    ChainState chain = site.chain;
+  private void combine(NodeSlice slice, NodeState node, long candidates, long owned) {
+    ChainState chain = slice.chain;
     List<Cell> parts = new ArrayList<>();
     for (int level = chain.nodeLevel - 1; level >= 0; level--) {
-      for (int i = 0; chain.unbound(tenant, level) > 0 && i < site.masks[level].length; i++) {
-        parts.add(site.cell(level, i));
+      for (int i = 0; chain.unbound(tenant, level) > 0 && i < slice.masks[level].length; i++) {
+        parts.add(slice.cell(level, i));
       }
     }
     parts.sort(
         Comparator.comparingInt((Cell cell) -> -cell.level())
-            .thenComparingInt(cell -> -Long.bitCount(cell.cardsOn(site) & candidates)));
+            .thenComparingInt(cell -> -Long.bitCount(cell.cardsOn(slice) & candidates)));
     List<Cell> taken = new ArrayList<>();
     long usable = owned;
     for (Cell cell : parts) {
-      if ((cell.cardsOn(site) & candidates) != 0 && chain.tryTake(cell, tenant)) {
+      if ((cell.cardsOn(slice) & candidates) != 0 && chain.tryTake(cell, tenant)) {
         taken.add(cell);
-        usable |= cell.cardsOn(site) & candidates;
-        if (tightest.find(site, node, usable)) {
-          int rank = Ranks.of(!site.shortOfSku, chain.size(tightest.level), Long.bitCount(usable));
-          offer(rank, site, node, usable, taken);
+        usable |= cell.cardsOn(slice) & candidates;
+        if (finder.find(slice, node, usable)) {
+          int rank = Ranks.of(!slice.shortOfSku, chain.size(finder.level), Long.bitCount(usable));
+          offer(rank, slice, node, usable, taken);
           break;
         }
       }
@@ -143,27 +143,25 @@ final class OwnerRanker extends CellRanker {
     long cards = found.gpus().bits();
     List<Cell> charged = new ArrayList<>(1);
     List<Cell> newCells = cards == 0 ? List.of() : newCellsOn(node);
-    for (Site site : cells.sitesOf(node)) {
-      for (Binding binding : site.bindings) {
-        if ((binding.cell.cardsOn(site) & cards) != 0) {
+    for (NodeSlice slice : cells.slicesOf(node)) {
+      for (Binding binding : slice.bindings) {
+        if ((binding.cell.cardsOn(slice) & cards) != 0) {
           charged.add(binding.cell);
         }
       }
       for (Cell cell : newCells) {
-        if (cell.overlaps(site) && (cell.cardsOn(site) & cards) != 0) {
+        if (cell.overlaps(slice) && (cell.cardsOn(slice) & cards) != 0) {
           charged.add(cell);
         }
       }
     }
-    return found.chargedTo(new QuotaCharge(tenant, cellRequest.pin(), charged));
+    return found.chargedTo(new QuotaCharge(tenant, request.pin(), charged));
   }
 
   @Override
   public Reason reason(NodeState node) {
     String whose =
-        cellRequest.pin() == null
-            ? "tenant " + tenant + "'s cells"
-            : "pinned cell " + cellRequest.pin();
+        request.pin() == null ? "tenant " + tenant + "'s cells" : "pinned cell " + request.pin();
     return Reason.of(ReasonCode.OUTSIDE_CELLS, tenant, "without room in " + whose);
   }
 }

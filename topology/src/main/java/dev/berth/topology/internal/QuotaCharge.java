@@ -39,7 +39,7 @@ public final class QuotaCharge {
       long cards =
           cell.level() > cell.chain().nodeLevel
               ? cell.chain().cardsOn(allocation.node())
-              : cell.cardsOn(cell.sites().get(0));
+              : cell.cardsOn(cell.slices().get(0));
       for (long rest = cards & held; rest != 0; rest &= rest - 1) {
         types.put(Long.numberOfTrailingZeros(rest), cell.type());
       }

@@ -12,6 +12,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -25,28 +26,22 @@ public final class Quotas {
 
   /** Returns the names of the chains that hold a tenant's unpinned quota, or one of its pins. */
   public Set<String> chainsOf(String tenant, @Nullable String pin) {
-    Set<String> names = new LinkedHashSet<>();
-    for (ChainState chain : cells.chains()) {
-      if (pin == null ? chain.hasQuotaOf(tenant) : pinOf(chain, tenant, pin) != null) {
-        names.add(chain.config.name());
-      }
-    }
-    return names;
+    return chainsWhere(
+        chain -> pin == null ? chain.hasQuotaOf(tenant) : pinOf(chain, tenant, pin) != null);
   }
 
-  /**
-   * Returns the names of the chains whose leaf type, or whose nodes' cards, go by one of these
-   * names.
-   */
+  /** Returns the names of the chains whose leaf type or card model is one of these. */
   public Set<String> chainsWithCards(Set<String> names) {
-    Set<String> found = new LinkedHashSet<>();
-    for (ChainState chain : cells.chains()) {
-      if (names.contains(chain.config.cardType())
-          || !Collections.disjoint(names, chain.models.elementSet())) {
-        found.add(chain.config.name());
-      }
-    }
-    return found;
+    return chainsWhere(
+        chain ->
+            names.contains(chain.config.cardType())
+                || !Collections.disjoint(names, chain.models.elementSet()));
+  }
+
+  private Set<String> chainsWhere(Predicate<ChainState> test) {
+    Set<String> names = new LinkedHashSet<>();
+    cells.chains().stream().filter(test).forEach(chain -> names.add(chain.name));
+    return names;
   }
 
   private static Chain.@Nullable Pin pinOf(ChainState chain, String tenant, String id) {
@@ -56,16 +51,16 @@ public final class Quotas {
         .orElse(null);
   }
 
-  /** Returns the thousandths of cards that a guaranteed claimant owns, used or not. */
-  public long owned(CellRequest cellRequest) {
-    String tenant = requireNonNull(cellRequest.tenant());
+  /** Returns the thousandths of cards that a request's tenant or pin owns, used or not. */
+  public long owned(CellRequest request) {
+    String tenant = requireNonNull(request.tenant());
     long cards = 0;
     for (ChainState chain : cells.chains()) {
-      if (!cellRequest.mayUse(chain.config.name())) {
+      if (!request.mayUse(chain.name)) {
         continue;
       }
-      if (cellRequest.pin() != null) {
-        Chain.Pin pin = pinOf(chain, tenant, cellRequest.pin());
+      if (request.pin() != null) {
+        Chain.Pin pin = pinOf(chain, tenant, request.pin());
         cards += pin == null ? 0 : chain.size(pin.level());
       } else {
         for (Chain.Quota quota : chain.config.quotas()) {
@@ -77,28 +72,26 @@ public final class Quotas {
     return cards * Gpu.WHOLE;
   }
 
-  /**
-   * Returns the thousandths of cards that started guaranteed pods take of what the claimant owns.
-   */
-  public long used(CellRequest cellRequest) {
+  /** Returns how much of {@link #owned} is charged to pods that have started. */
+  public long used(CellRequest request) {
     long used = 0;
     for (ChainState chain : cells.chains()) {
-      if (cellRequest.mayUse(chain.config.name())) {
-        used += chain.charged(requireNonNull(cellRequest.tenant()), cellRequest.pin());
+      if (request.mayUse(chain.name)) {
+        used += chain.charged(requireNonNull(request.tenant()), request.pin());
       }
     }
     return used;
   }
 
   /**
-   * Keeps every cell of a tenant's chains bound while a trial empties them, until the result is
-   * run. Room that is held for later must be bound now, beside the pods that it outwaits.
+   * Keeps the bound cells of a tenant's chains bound until the result is run. A reservation is
+   * planned with running pods removed, but must be bindable beside them.
    */
   public Runnable keepBound(String tenant) {
     List<Cell> kept = new ArrayList<>();
     cells.chainsOf(tenant).forEach(chain -> kept.addAll(chain.boundCells()));
     kept.forEach(cell -> requireNonNull(cell.chain().binding(cell)).allocations++);
-    return () -> kept.forEach(cell -> cell.chain().letGo(cell));
+    return () -> kept.forEach(cell -> cell.chain().release(cell));
   }
 
   /** Whether an allocation that is not booked could be, with the charge it has. */
@@ -107,19 +100,19 @@ public final class Quotas {
       return true;
     }
     List<Cell> taken = new ArrayList<>();
-    boolean fits = true;
-    for (Cell cell : charge.cells) {
-      Binding binding = cell.chain().binding(cell);
-      if (binding != null) {
-        fits &= binding.serves(charge.tenant, charge.pin);
-      } else if (cell.chain().tryTake(cell, charge.tenant)) {
-        taken.add(cell);
-      } else {
-        fits = false;
+    try {
+      for (Cell cell : charge.cells) {
+        Binding binding = cell.chain().binding(cell);
+        if (binding == null && cell.chain().tryTake(cell, charge.tenant)) {
+          taken.add(cell);
+        } else if (binding == null || !binding.serves(charge.tenant, charge.pin)) {
+          return false;
+        }
       }
+      return true;
+    } finally {
+      taken.forEach(cell -> cell.chain().giveBack(cell, charge.tenant));
     }
-    taken.forEach(cell -> cell.chain().giveBack(cell, charge.tenant));
-    return fits;
   }
 
   /**
@@ -134,44 +127,45 @@ public final class Quotas {
     List<Cell> taken = new ArrayList<>();
     long open = allocation.gpus().bits();
     boolean covered = cells.config().tenants().contains(tenant);
-    while (open != 0 && covered) {
-      int card = Long.numberOfTrailingZeros(open);
-      Site site = cells.siteOf(allocation.node(), 1L << card);
-      if (site == null) {
-        open &= open - 1;
-        continue;
+    try {
+      while (open != 0 && covered) {
+        int card = Long.numberOfTrailingZeros(open);
+        NodeSlice slice = cells.sliceOf(allocation.node(), 1L << card);
+        if (slice == null) {
+          open &= open - 1;
+          continue;
+        }
+        Binding binding = slice.bindingOf(card);
+        Cell cell = binding != null && binding.serves(tenant, pin) ? binding.cell : null;
+        if (binding == null && pin == null) {
+          cell = take(slice, open & slice.cards, tenant, recorded.getOrDefault(card, ""), taken);
+        }
+        covered = cell != null;
+        if (cell != null) {
+          covering.add(cell);
+          open &= ~cell.cardsOn(slice);
+        }
       }
-      Binding binding = site.bindingOf(card);
-      Cell cell = binding != null && binding.serves(tenant, pin) ? binding.cell : null;
-      if (binding == null && pin == null) {
-        cell = take(site, open & site.cards, tenant, recorded.getOrDefault(card, ""), taken);
-      }
-      covered = cell != null;
-      if (cell != null) {
-        covering.add(cell);
-        open &= ~cell.cardsOn(site);
-      }
+    } finally {
+      taken.forEach(cell -> cell.chain().giveBack(cell, tenant));
     }
-    taken.forEach(cell -> cell.chain().giveBack(cell, tenant));
     boolean inNoCell = covering.isEmpty() && !allocation.pod().gpuClaims().isEmpty();
     return covered && !inNoCell ? new QuotaCharge(tenant, pin, covering) : null;
   }
 
-  /**
-   * Takes a cell around the lowest open card: as recorded, else the smallest that covers the most.
-   */
+  /** Takes a cell around the lowest open card: as recorded, else the smallest covering most. */
   private static @Nullable Cell take(
-      Site site, long open, String tenant, String recordedType, List<Cell> taken) {
+      NodeSlice slice, long open, String tenant, String recordedType, List<Cell> taken) {
     int card = Long.numberOfTrailingZeros(open);
     List<Cell> choices =
-        IntStream.rangeClosed(0, site.chain.top)
-            .mapToObj(level -> site.cellHolding(card, level))
+        IntStream.rangeClosed(0, slice.chain.top)
+            .mapToObj(level -> slice.cellHolding(card, level))
             .sorted(
                 Comparator.comparing((Cell cell) -> !cell.type().equals(recordedType))
-                    .thenComparingInt(cell -> -Long.bitCount(cell.cardsOn(site) & open)))
+                    .thenComparingInt(cell -> -Long.bitCount(cell.cardsOn(slice) & open)))
             .toList();
     for (Cell cell : choices) {
-      if (site.chain.tryTake(cell, tenant)) {
+      if (slice.chain.tryTake(cell, tenant)) {
         taken.add(cell);
         return cell;
       }

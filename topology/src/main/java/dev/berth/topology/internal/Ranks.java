@@ -11,6 +11,9 @@ final class Ranks {
 
   static final int BEST = NodeRanker.MAX_RANK;
 
+  /** What to add for a place that needs no new binding. */
+  static final int ALREADY_BOUND = 0b111111;
+
   private static final int EXACT_ROOM = 16;
 
   private Ranks() {}
@@ -19,21 +22,14 @@ final class Ranks {
    * Ranks a place.
    *
    * @param enclosing the cards in the smallest cell that holds the pod's
-   * @param room see {@link Tightest#room}
+   * @param room see {@link TightestCellFinder#room}
    */
   static int of(boolean preferred, int enclosing, int room) {
     int roomClass = room <= EXACT_ROOM ? room : Math.min(31, EXACT_ROOM + log2(room) - 4);
     return (preferred ? PREFERRED : 0) | (7 - log2(enclosing)) << 11 | (31 - roomClass) << 6;
   }
 
-  /** What to add for a place that needs no new binding. */
-  static int alreadyBound() {
-    return 0b111111;
-  }
-
-  /**
-   * What to add for a new binding: few levels split, of a cell already damaged, without borrowers.
-   */
+  /** What to add for a new binding: best are few splits, of a damaged cell, with no borrowers. */
   static int newlyBound(int levelsSplit, boolean splitsDamaged, boolean borrowed) {
     return (7 - Math.min(7, levelsSplit)) << 2 | (splitsDamaged ? 2 : 0) | (borrowed ? 0 : 1);
   }

@@ -1,7 +1,4 @@
-/**
- * Cells as a listener and a ranker on the ledger. For Berth's own modules; it may change in any
- * release.
- */
+/** Which cells are bound, and where a pod may go among them. For Berth's own modules. */
 @NullMarked
 package dev.berth.topology.internal;
 

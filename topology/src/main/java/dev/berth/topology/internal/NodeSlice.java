@@ -5,7 +5,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The part of one node that belongs to one chain. Sets of cards are bit masks. */
-final class Site {
+final class NodeSlice {
   final ChainState chain;
   final int index;
   final String node;
@@ -15,7 +15,7 @@ final class Site {
 
   final long cards;
 
-  /** The bound cells that lie in this site or hold it. */
+  /** The bound cells that lie in this slice or hold it. */
   final List<Binding> bindings = new ArrayList<>(0);
 
   private long boundCards;
@@ -31,7 +31,7 @@ final class Site {
   /** Cards that are down or held by daemon and foreign pods. */
   long lostCards;
 
-  Site(ChainState chain, int index, long[][] masks) {
+  NodeSlice(ChainState chain, int index, long[][] masks) {
     this.chain = chain;
     this.index = index;
     this.node = chain.config.nodes().get(index);
@@ -78,7 +78,7 @@ final class Site {
     return boundCards;
   }
 
-  /** The commonest case in a large cluster, and so told without reading the bindings. */
+  /** Reads no bindings, since this is the answer for most nodes of a large cluster. */
   boolean belongsToOtherThan(String tenant) {
     return soleTenant != null && !soleTenant.equals(tenant);
   }
