@@ -25,17 +25,18 @@ final class AllocationScore implements RoundedScore {
   }
 
   /** Stands in where the strategy reads no curve. */
-  private static final Curve FLAT = new Curve(Map.of(0, 0));
+  private static final UtilizationCurve FLAT = new UtilizationCurve(Map.of(0, 0));
 
   private final Strategy strategy;
   private final ResourceWeights table;
-  private final Curve curve;
+  private final UtilizationCurve curve;
   private final boolean whole;
 
   /** Whether those are all its resources, as they usually are. */
   private final boolean cpuAndMemory;
 
-  private AllocationScore(Strategy strategy, ResourceWeights table, Curve curve, boolean whole) {
+  private AllocationScore(
+      Strategy strategy, ResourceWeights table, UtilizationCurve curve, boolean whole) {
     this.strategy = strategy;
     this.table = table;
     this.curve = curve;
@@ -47,7 +48,8 @@ final class AllocationScore implements RoundedScore {
     return of(strategy, weights, FLAT);
   }
 
-  static AllocationScore of(Strategy strategy, Map<String, Integer> weights, Curve curve) {
+  static AllocationScore of(
+      Strategy strategy, Map<String, Integer> weights, UtilizationCurve curve) {
     return new AllocationScore(
         strategy, new ResourceWeights(strategy.scoreName, weights), curve, true);
   }

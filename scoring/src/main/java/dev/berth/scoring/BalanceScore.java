@@ -9,27 +9,12 @@ import dev.berth.core.plugin.Score;
 import java.util.Map;
 
 /** kube-scheduler's NodeResourcesBalancedAllocation, in both its forms, with weights. */
-final class BalanceScore implements RoundedScore {
-  private final String name;
-  private final ResourceWeights table;
-  private final boolean ratesChange;
-  private final boolean whole;
-
-  private BalanceScore(String name, ResourceWeights table, boolean ratesChange, boolean whole) {
-    this.name = name;
-    this.table = table;
-    this.ratesChange = ratesChange;
-    this.whole = whole;
-  }
+record BalanceScore(String name, ResourceWeights table, boolean ratesChange, boolean whole)
+    implements RoundedScore {
 
   static BalanceScore of(Map<String, Integer> weights, boolean ratesChange) {
     String name = ratesChange ? "balanceChange" : "balancedAllocation";
     return new BalanceScore(name, new ResourceWeights(name, weights), ratesChange, true);
-  }
-
-  @Override
-  public String name() {
-    return name;
   }
 
   @Override

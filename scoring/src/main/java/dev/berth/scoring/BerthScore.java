@@ -12,14 +12,14 @@ import java.util.List;
 /*
  * Puts a pod where it takes least from what the node is worth to the pods to come, which are
  * expected to be like the latest ones.
- *
- * Prices. Now and then (History) the latest pods are merged into shapes (Shape), and each gets a
- * price (Prices): its frequency times the square of its scarcity, which is the cluster's free room
- * over the room that this shape alone could fill. So room that only a few nodes offer, be it a
- * model, cpu beside a card or eight idle cards, becomes dear before it runs out. Shapes of several
- * cards pay a premium, since one small pod spoils a node for them. It rises with their scarcity,
- * and falls as they become common enough to defend themselves. Half a pod that fills the largest
- * node is always supposed, or that node would be gone before the first real one came.
+ * Pricing. Now and then (RecentPods) the latest pods are merged into shapes (PodShape), and each
+ * gets a price (ShapePrices): its frequency times the square of its scarcity, which is the
+ * cluster's free room over the room that this shape alone could fill. So room that only a few nodes
+ * offer, be it a model, cpu beside a card or eight idle cards, becomes costly before it runs out.
+ * Shapes of several cards pay a premium, since one small pod spoils a node for them. It rises with
+ * their scarcity, and falls as they become common enough that their price suffices. Half a pod that
+ * fills the largest node is always assumed, or that node would be gone before the first real one
+ * came.
  *
  * Worth (PriceList). A node's usable room is its idle cards, plus the part of each leftover that
  * the claims seen so far would fill. Its worth is
@@ -32,8 +32,8 @@ import java.util.List;
  * Points. The cost is the fall in worth, and near ties go to the fuller node. It maps onto 0 to 100
  * by a curve that never flattens: 50 is free, and 25 costs as much as the pod's own cards.
  *
- * Between two lessons the points depend on the node and the pod's requests alone, so the search
- * caches them. The constants were tuned on the packing experiment; see docs/packing.md.
+ * Between two updates of the prices the points depend on the node and the pod's requests alone, so
+ * the search caches them. The constants were tuned on the packing experiment; see docs/packing.md.
  */
 final class BerthScore implements Score {
   /** What settles near ties: the cost of each free card, and the most that free cpu can cost. */
@@ -44,8 +44,9 @@ final class BerthScore implements Score {
   /** With this many millicores free, half of that is due. */
   private static final double TYPICAL_CPU = 32_000;
 
-  private final History history = new History();
-  private Appraisals appraisals = new Appraisals(new Prices(List.of(), List.of())::worth, 0);
+  private final RecentPods recent = new RecentPods();
+  private NodeValueCache values =
+      new NodeValueCache(new ShapePrices(List.of(), List.of())::worth, 0);
 
   @Override
   public String name() {
@@ -54,21 +55,21 @@ final class BerthScore implements Score {
 
   @Override
   public boolean onSubmit(Pod pod, ClusterView cluster) {
-    if (!history.add(pod)) {
+    if (!recent.add(pod)) {
       return false;
     }
     List<NodeView> nodes = cluster.nodes();
-    Prices prices = new Prices(history.study(nodes.size()), nodes);
-    appraisals = new Appraisals(prices::worth, nodes.size());
+    ShapePrices prices = new ShapePrices(recent.startPeriod(nodes.size()), nodes);
+    values = new NodeValueCache(prices::worth, nodes.size());
     return true;
   }
 
   @Override
   public NodeScore prepare(Pod pod, ClusterView cluster) {
     double scale = (double) Math.max(Gpu.WHOLE, pod.requests().get(Resource.GPU));
-    return new ChangeScore(pod, appraisals) {
+    return new ChangeScore(pod, values) {
       @Override
-      double points(double fall, Vacancy before) {
+      double points(double fall, FreeCapacity before) {
         double cpu = (double) before.cpu;
         double cost =
             fall + CARD_TIE * before.totalRoom() / Gpu.WHOLE + CPU_TIE * cpu / (cpu + TYPICAL_CPU);

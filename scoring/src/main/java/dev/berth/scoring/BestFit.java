@@ -7,20 +7,13 @@ import dev.berth.core.plugin.NodeScore;
 import dev.berth.core.plugin.Score;
 
 /** The BestFit baseline of Weng et al., "Beware of Fragmentation", USENIX ATC 2023. */
-final class BestFit implements RoundedScore {
-  private final long cpuScale;
-  private final long gpuScale;
-  private final boolean whole;
-
-  BestFit(long cpuScale, long gpuScale, boolean whole) {
+record BestFit(long cpuScale, long gpuScale, boolean whole) implements RoundedScore {
+  BestFit {
     if (cpuScale < 1 || gpuScale < 1) {
       throw new IllegalArgumentException(
           "bestFit: the scale has cpu %s and gpu %s; use more than zero of both"
               .formatted(Resource.CPU.format(cpuScale), Resource.GPU.format(gpuScale)));
     }
-    this.cpuScale = cpuScale;
-    this.gpuScale = gpuScale;
-    this.whole = whole;
   }
 
   @Override

@@ -6,45 +6,45 @@ import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resource;
 import dev.berth.core.plugin.GpuScore;
 import dev.berth.core.plugin.NodeView;
-import dev.berth.scoring.Appraisals.Appraisal;
+import dev.berth.scoring.NodeValueCache.NodeValue;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A prepared score that rates, and chooses cards by, how far a pod lowers a measure of a node. */
 abstract class ChangeScore implements LocalScore, GpuScore {
   /** The best cards among some candidates, and their points. A pod without claims has none. */
-  record Seating(
+  record CardChoice(
       ChangeScore pod, @Nullable GpuClaim claim, long candidates, long cards, double points) {}
 
   private final long cpu;
   private final long memory;
   private final List<GpuClaim> claims;
-  private final Appraisals appraisals;
+  private final NodeValueCache values;
 
-  ChangeScore(Pod pod, Appraisals appraisals) {
+  ChangeScore(Pod pod, NodeValueCache values) {
     this.cpu = pod.requests().get(Resource.CPU);
     this.memory = pod.requests().get(Resource.MEMORY);
     this.claims = pod.gpuClaims();
-    this.appraisals = appraisals;
+    this.values = values;
   }
 
   /** Rates, from 0 to 100, a pod that lowers the measure by this much. */
-  abstract double points(double fall, Vacancy before);
+  abstract double points(double fall, FreeCapacity before);
 
   @Override
   public final double score(NodeView node) {
-    return score(appraisals.of(node), null, 0);
+    return score(values.of(node), null, 0);
   }
 
   @Override
   public final double score(NodeView node, GpuClaim claim, GpuSet gpus) {
-    return score(appraisals.of(node), claim, gpus.bits());
+    return score(values.of(node), claim, gpus.bits());
   }
 
-  private double score(Appraisal node, @Nullable GpuClaim claim, long cards) {
-    Seating known = known(node, claim);
+  private double score(NodeValue node, @Nullable GpuClaim claim, long cards) {
+    CardChoice known = known(node, claim);
     if (known == null || known.cards != cards) {
-      known = new Seating(this, claim, cards, cards, rate(node, claim, cards));
+      known = new CardChoice(this, claim, cards, cards, rate(node, claim, cards));
       node.latest = known;
     }
     return known.points;
@@ -55,27 +55,27 @@ abstract class ChangeScore implements LocalScore, GpuScore {
     if (candidates.size() <= claim.count()) {
       return candidates;
     }
-    Appraisal appraisal = appraisals.of(node);
-    Seating known = known(appraisal, claim);
+    NodeValue value = values.of(node);
+    CardChoice known = known(value, claim);
     if (known == null || known.candidates != candidates.bits()) {
-      known = seat(appraisal, claim, candidates.bits());
-      appraisal.latest = known;
+      known = chooseCards(value, claim, candidates.bits());
+      value.latest = known;
     }
     return GpuSet.ofBits(known.cards);
   }
 
   @SuppressWarnings("ReferenceEquality")
-  private @Nullable Seating known(Appraisal node, @Nullable GpuClaim claim) {
-    Seating latest = node.latest;
+  private @Nullable CardChoice known(NodeValue node, @Nullable GpuClaim claim) {
+    CardChoice latest = node.latest;
     return latest != null && latest.pod == this && latest.claim == claim ? latest : null;
   }
 
   /** Adds the best card until there are enough. Ties go to the lowest index. */
-  private Seating seat(Appraisal node, GpuClaim claim, long candidates) {
+  private CardChoice chooseCards(NodeValue node, GpuClaim claim, long candidates) {
     long chosen = 0;
     double bestPoints = 0;
     for (int missing = claim.count(); missing > 0; missing--) {
-      long options = node.vacancy.distinct(candidates & ~chosen);
+      long options = node.free.distinct(candidates & ~chosen);
       long best = options;
       if (missing == 1 || Long.bitCount(options) > 1) {
         bestPoints = -1;
@@ -89,12 +89,12 @@ abstract class ChangeScore implements LocalScore, GpuScore {
       }
       chosen |= best;
     }
-    return new Seating(this, claim, candidates, chosen, bestPoints);
+    return new CardChoice(this, claim, candidates, chosen, bestPoints);
   }
 
-  /** A claim is not told where the pod's others go, so it supposes the tightest cards. */
-  private double rate(Appraisal node, @Nullable GpuClaim claim, long cards) {
-    Vacancy after = node.vacancy.minus(cpu, memory);
+  /** A claim is not told where the pod's others go, so it assumes the tightest cards. */
+  private double rate(NodeValue node, @Nullable GpuClaim claim, long cards) {
+    FreeCapacity after = node.free.minus(cpu, memory);
     if (claim != null) {
       after = after.minus(claim, cards);
       int own = claims.size() == 1 ? 0 : claims.indexOf(claim);
@@ -102,6 +102,6 @@ abstract class ChangeScore implements LocalScore, GpuScore {
         after = i == own ? after : after.minusTightest(claims.get(i));
       }
     }
-    return points(node.value - appraisals.measure.applyAsDouble(after), node.vacancy);
+    return points(node.value - values.measure.applyAsDouble(after), node.free);
   }
 }

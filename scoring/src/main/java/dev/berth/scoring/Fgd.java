@@ -20,20 +20,20 @@ final class Fgd implements Score {
   /** Enough for the few kinds of empty node, which are most of the equal ones. */
   private static final int KEPT_NODES = 4;
 
-  private final @Nullable History history;
+  private final @Nullable RecentPods recent;
   private TypicalPods typical;
 
-  private Fgd(@Nullable History history, List<Demand> workload) {
-    this.history = history;
+  private Fgd(@Nullable RecentPods recent, List<PodDemand> workload) {
+    this.recent = recent;
     this.typical = new TypicalPods(workload);
   }
 
   static Fgd of(Collection<Pod> workload) {
-    return new Fgd(null, workload.stream().flatMap(pod -> Demand.of(pod).stream()).toList());
+    return new Fgd(null, workload.stream().flatMap(pod -> PodDemand.of(pod).stream()).toList());
   }
 
   static Fgd learning() {
-    return new Fgd(new History(), List.of());
+    return new Fgd(new RecentPods(), List.of());
   }
 
   @Override
@@ -43,10 +43,10 @@ final class Fgd implements Score {
 
   @Override
   public boolean onSubmit(Pod pod, ClusterView cluster) {
-    if (history == null || !history.add(pod)) {
+    if (recent == null || !recent.add(pod)) {
       return false;
     }
-    List<Demand> latest = history.study(cluster.nodes().size());
+    List<PodDemand> latest = recent.startPeriod(cluster.nodes().size());
     do {
       typical = new TypicalPods(latest);
       latest = latest.subList(latest.size() / 2, latest.size());
@@ -58,9 +58,10 @@ final class Fgd implements Score {
   public NodeScore prepare(Pod pod, ClusterView cluster) {
     TypicalPods pods = typical;
     // Nothing is kept between decisions, so that threads can share a fixed workload.
-    return new ChangeScore(pod, new Appraisals(node -> (double) pods.fragments(node), KEPT_NODES)) {
+    return new ChangeScore(
+        pod, new NodeValueCache(node -> (double) pods.fragments(node), KEPT_NODES)) {
       @Override
-      double points(double fall, Vacancy before) {
+      double points(double fall, FreeCapacity before) {
         double cards = fall / (double) Math.max(1, pods.pods()) / Gpu.WHOLE;
         return Math.floor(100 / (1 + StrictMath.exp(-cards)));
       }

@@ -39,14 +39,14 @@ final class IdleGpuAvoidance implements Score {
     int idle = node.idleGpus().size();
     return idle == 0
         ? 100
-        : points(idle, Room.scarcest(node, cpu, memory) * node.healthyGpus().size());
+        : points(idle, FreeFraction.scarcest(node, cpu, memory) * node.healthyGpus().size());
   }
 
   static double maxPoints(NodeRange nodes, long cpu, long memory) {
     int idle = nodes.idleGpus();
     return idle == 0
         ? 100
-        : points(idle, Room.maxScarcest(nodes, cpu, memory) * nodes.healthyGpus());
+        : points(idle, FreeFraction.maxScarcest(nodes, cpu, memory) * nodes.healthyGpus());
   }
 
   private static double points(int idle, double supplied) {

@@ -37,20 +37,17 @@ final class Packing implements Score {
     @Override
     public double score(NodeView node) {
       return (1 - SPREADING) * IdleGpuAvoidance.points(node, cpu, memory)
-          + 100 * SPREADING * Room.meanAssumed(node, key);
+          + 100 * SPREADING * FreeFraction.meanAssumed(node, key);
     }
 
     @Override
     public double max(NodeRange nodes) {
       return (1 - SPREADING) * IdleGpuAvoidance.maxPoints(nodes, cpu, memory)
-          + 100 * SPREADING * Room.maxMeanAssumed(nodes, key);
+          + 100 * SPREADING * FreeFraction.maxMeanAssumed(nodes, key);
     }
   }
 
-  /**
-   * It foresees the default choice of cards and is no {@code GpuScore}, which would have the search
-   * choose cards on every node that it rates.
-   */
+  /** Assumes the default choice of cards. As a {@code GpuScore} it would choose on every node. */
   private static final class WithCards implements LocalScore {
     private final long cpu;
     private final long memory;
@@ -71,8 +68,8 @@ final class Packing implements Score {
               node.healthyGpus().size(),
               node.idleGpus().size(),
               node.free(Resource.GPU),
-              Room.scarcest(node, 0, 0),
-              Room.scarcest(node, cpu, memory));
+              FreeFraction.scarcest(node, 0, 0),
+              FreeFraction.scarcest(node, cpu, memory));
       for (GpuClaim claim : claims) {
         cost += claim.isWhole() ? 0 : sharingCost(node, claim);
       }
@@ -86,8 +83,8 @@ final class Packing implements Score {
               nodes.healthyGpus(),
               nodes.idleGpus(),
               nodes.freeGpu(),
-              Room.minScarcest(nodes),
-              Room.maxScarcest(nodes, cpu, memory));
+              FreeFraction.minScarcest(nodes),
+              FreeFraction.maxScarcest(nodes, cpu, memory));
       for (GpuClaim claim : claims) {
         int inUse = nodes.healthyGpus() - nodes.idleGpus();
         cost += claim.isWhole() ? 0 : 2.0 * Math.max(0, claim.count() - inUse);
@@ -112,19 +109,17 @@ final class Packing implements Score {
       return lacking > 0 ? lacking * lacking / free : 0;
     }
 
-    /**
-     * Two for each idle card that the claim breaks into, or else what it leaves on the tightest.
-     */
+    /** Two for each idle card that the claim starts to use, else what it leaves on the fullest. */
     private static double sharingCost(NodeView node, GpuClaim claim) {
       int share = claim.share();
-      boolean picky = claim.memory() > 0 || !claim.models().isEmpty();
+      boolean selective = claim.memory() > 0 || !claim.models().isEmpty();
       int usable = 0;
       int tightest = Gpu.WHOLE;
       long inUse = node.healthyGpus().bits() & ~node.idleGpus().bits();
       for (; inUse != 0; inUse &= inUse - 1) {
         int index = Long.numberOfTrailingZeros(inUse);
         int spare = node.freeGpuShare(index) - share;
-        if (spare >= 0 && (!picky || suits(node, index, claim))) {
+        if (spare >= 0 && (!selective || suits(node, index, claim))) {
           usable++;
           tightest = Math.min(tightest, spare);
         }

@@ -8,7 +8,7 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
 
-/** {@link Prices} as they apply to one kind of card, laid out to value a node quickly. */
+/** {@link ShapePrices} as they apply to one kind of card, laid out to value a node quickly. */
 final class PriceList {
   /** The penalty for a thousandth of a card that is expected to stay unused. */
   private static final double WASTE = 4;
@@ -28,7 +28,7 @@ final class PriceList {
    * @param any for each usable thousandth on a node where one such pod fits
    * @param each for each thousandth that such pods could fill there
    */
-  record Item(Shape shape, double any, double each) {
+  record Item(PodShape shape, double any, double each) {
     Item times(double factor) {
       return new Item(shape, any * factor, each * factor);
     }
@@ -62,7 +62,7 @@ final class PriceList {
   PriceList(Gpu card, List<Item> items, Map<GpuClaim, Integer> claims, double cpu, double memory) {
     Map<Row, Item> merged = new TreeMap<>(Row.ORDER);
     for (Item item : items) {
-      Shape shape = item.shape;
+      PodShape shape = item.shape;
       if (shape.claim().accepts(card)) {
         int size = shape.claim().costOn(card);
         int cards = shape.claim().count();
@@ -104,33 +104,33 @@ final class PriceList {
     return use;
   }
 
-  double worth(Stock stock) {
-    int room = stock.room();
-    double usable = stock.idle * Gpu.WHOLE;
+  double worth(FreeGpuPool pool) {
+    int room = pool.room();
+    double usable = pool.idle * Gpu.WHOLE;
     double squares = usable * Gpu.WHOLE;
-    for (int left : stock.leftovers) {
+    for (int left : pool.leftovers) {
       usable += expectedUse[left];
       squares += left * left;
     }
     double served =
         Math.min(
-            ((double) stock.cpu + 0.5) * roomByCpu, ((double) stock.memory + 0.5) * roomByMemory);
+            ((double) pool.cpu + 0.5) * roomByCpu, ((double) pool.memory + 0.5) * roomByMemory);
     double starved = usable > served ? (usable - served) * (usable - served) / usable : 0;
-    return toShapes(stock, usable)
+    return toShapes(pool, usable)
         - WASTE * (room - usable)
         - STARVATION * starved
         + TIGHTNESS * squares;
   }
 
-  private double toShapes(Stock stock, double usable) {
+  private double toShapes(FreeGpuPool pool, double usable) {
     double sum = 0;
-    int seats = 0;
+    int slots = 0;
     for (int i = 0; i < rows.length; i++) {
       Row row = rows[i];
       if (i == 0 || row.size != rows[i - 1].size || row.cards != rows[i - 1].cards) {
-        seats = stock.seats(row.size, row.cards);
+        slots = pool.slots(row.size, row.cards);
       }
-      double pods = seats == 0 ? 0 : stock.pods(seats, row.podsByCpu, row.podsByMemory);
+      double pods = slots == 0 ? 0 : pool.pods(slots, row.podsByCpu, row.podsByMemory);
       sum += pods > 0 ? any[i] * usable + each[i] * pods : 0;
     }
     return sum;

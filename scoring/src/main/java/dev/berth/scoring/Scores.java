@@ -147,7 +147,7 @@ public final class Scores {
    */
   public static RoundedScore requestedToCapacityRatio(
       Map<String, Integer> weights, Map<Integer, Integer> shape) {
-    return AllocationScore.of(AllocationScore.Strategy.RATIO, weights, new Curve(shape));
+    return AllocationScore.of(AllocationScore.Strategy.RATIO, weights, new UtilizationCurve(shape));
   }
 
   /** Returns {@link #bestFit(Resources)} as published, for nodes of up to 128 cpus and 8 cards. */

@@ -15,8 +15,8 @@ final class TypicalPods {
   private static final int COVERED_PERCENT = 95;
 
   /** The published order, continued so that it is total. */
-  private static final Comparator<Demand> BY_FIELDS =
-      Comparator.comparingLong(Demand::cpu)
+  private static final Comparator<PodDemand> BY_FIELDS =
+      Comparator.comparingLong(PodDemand::cpu)
           .thenComparingLong(ofClaim(GpuClaim::share))
           .thenComparingLong(ofClaim(GpuClaim::count))
           .thenComparing(TypicalPods::models)
@@ -25,25 +25,26 @@ final class TypicalPods {
   private record Group(long cpu, int pods) {}
 
   /** The groups that have one claim, and so the same use for a node's cards. */
-  private record Family(GpuClaim claim, List<Group> groups) {}
+  private record ClaimGroups(GpuClaim claim, List<Group> groups) {}
 
-  private final List<Family> families = new ArrayList<>();
+  private final List<ClaimGroups> families = new ArrayList<>();
   private final int groups;
   private final long pods;
 
-  TypicalPods(List<Demand> workload) {
-    Map<Demand, Integer> counts = new HashMap<>();
-    workload.forEach(pod -> counts.merge(new Demand(pod.cpu(), 0, pod.claim()), 1, Integer::sum));
-    List<Map.Entry<Demand, Integer>> ranked = new ArrayList<>(counts.entrySet());
+  TypicalPods(List<PodDemand> workload) {
+    Map<PodDemand, Integer> counts = new HashMap<>();
+    workload.forEach(
+        pod -> counts.merge(new PodDemand(pod.cpu(), 0, pod.claim()), 1, Integer::sum));
+    List<Map.Entry<PodDemand, Integer>> ranked = new ArrayList<>(counts.entrySet());
     ranked.sort(
-        Map.Entry.<Demand, Integer>comparingByValue()
+        Map.Entry.<PodDemand, Integer>comparingByValue()
             .thenComparing(Map.Entry.comparingByKey(BY_FIELDS))
             .reversed());
     Map<GpuClaim, List<Group>> byClaim = new LinkedHashMap<>();
     int taken = 0;
     long covered = 0;
     while (100 * covered < (long) COVERED_PERCENT * workload.size()) {
-      Map.Entry<Demand, Integer> next = ranked.get(taken++);
+      Map.Entry<PodDemand, Integer> next = ranked.get(taken++);
       covered += next.getValue();
       GpuClaim claim = next.getKey().claim();
       if (claim != null) {
@@ -51,7 +52,7 @@ final class TypicalPods {
         byClaim.computeIfAbsent(claim, unused -> new ArrayList<>()).add(group);
       }
     }
-    byClaim.forEach((claim, members) -> families.add(new Family(claim, members)));
+    byClaim.forEach((claim, members) -> families.add(new ClaimGroups(claim, members)));
     groups = taken;
     pods = covered;
   }
@@ -69,9 +70,9 @@ final class TypicalPods {
    * Sums, over all typical pods, the room on the node's cards that each could not use. Whole
    * numbers keep "no change" at exactly zero, where the score steps from 49 to 50.
    */
-  long fragments(Vacancy node) {
+  long fragments(FreeCapacity node) {
     long sum = pods * node.totalRoom();
-    for (Family family : families) {
+    for (ClaimGroups family : families) {
       long cards = node.taking(family.claim);
       if (Long.bitCount(cards) >= family.claim.count()) {
         long usable = node.room(cards);
@@ -83,11 +84,11 @@ final class TypicalPods {
     return sum;
   }
 
-  private static ToLongFunction<Demand> ofClaim(ToLongFunction<GpuClaim> field) {
+  private static ToLongFunction<PodDemand> ofClaim(ToLongFunction<GpuClaim> field) {
     return demand -> demand.claim() == null ? 0 : field.applyAsLong(demand.claim());
   }
 
-  private static String models(Demand demand) {
+  private static String models(PodDemand demand) {
     return demand.claim() == null ? "" : String.join("|", new TreeSet<>(demand.claim().models()));
   }
 }

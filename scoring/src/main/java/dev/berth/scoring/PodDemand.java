@@ -8,27 +8,27 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** What a workload's statistics keep of a pod: cpu and memory, with one claim or none. */
-record Demand(long cpu, long memory, @Nullable GpuClaim claim) {
+record PodDemand(long cpu, long memory, @Nullable GpuClaim claim) {
   /**
    * Claims that differ only in their number of whole cards add up to one. Any others count as a
    * demand each, with equal parts of the cpu and memory.
    */
-  static List<Demand> of(Pod pod) {
+  static List<PodDemand> of(Pod pod) {
     long cpu = pod.requests().get(Resource.CPU);
     long memory = pod.requests().get(Resource.MEMORY);
     List<GpuClaim> claims = pod.gpuClaims();
     if (claims.size() <= 1) {
-      return List.of(new Demand(cpu, memory, claims.isEmpty() ? null : claims.get(0)));
+      return List.of(new PodDemand(cpu, memory, claims.isEmpty() ? null : claims.get(0)));
     }
     GpuClaim first = claims.get(0);
     int cards = claims.stream().mapToInt(GpuClaim::count).sum();
     if (first.isWhole()
         && cards <= Gpu.MAX_PER_NODE
         && claims.stream().allMatch(claim -> times(claim, first.count()).equals(first))) {
-      return List.of(new Demand(cpu, memory, times(first, cards)));
+      return List.of(new PodDemand(cpu, memory, times(first, cards)));
     }
     int parts = claims.size();
-    return claims.stream().map(claim -> new Demand(cpu / parts, memory / parts, claim)).toList();
+    return claims.stream().map(claim -> new PodDemand(cpu / parts, memory / parts, claim)).toList();
   }
 
   private static GpuClaim times(GpuClaim claim, int cards) {

@@ -5,12 +5,12 @@ import java.util.SortedMap;
 import java.util.TreeMap;
 
 /** Points by utilization, both from 0 to 100: straight between corners and flat outside them. */
-final class Curve {
+final class UtilizationCurve {
   private final int[] utilizations;
   private final int[] points;
 
   /** Takes kube-scheduler's shape, whose scores run from 0 to 10. */
-  Curve(Map<Integer, Integer> shape) {
+  UtilizationCurve(Map<Integer, Integer> shape) {
     if (shape.isEmpty()) {
       throw new IllegalArgumentException(
           "requestedToCapacityRatio: the shape is empty; give at least one utilization and score");

@@ -5,8 +5,8 @@ import dev.berth.core.plugin.NodeRange;
 import dev.berth.core.plugin.NodeView;
 
 /** How much of a node's cpu and memory is free, from 0 to 1. What has no limit is all free. */
-final class Room {
-  private Room() {}
+final class FreeFraction {
+  private FreeFraction() {}
 
   /** Returns the free fraction of the scarcer of the two, after these further requests. */
   static double scarcest(NodeView node, long cpu, long memory) {
@@ -31,9 +31,7 @@ final class Room {
         nodes, nodes.minUsed(Resource.CPU) + cpu, nodes.minUsed(Resource.MEMORY) + memory);
   }
 
-  /**
-   * Returns the least that {@link #scarcest} is for any node of a range, with no further requests.
-   */
+  /** Returns the least that {@link #scarcest} is in a range, with no further requests. */
   static double minScarcest(NodeRange nodes) {
     return scarcer(nodes, nodes.maxUsed(Resource.CPU), nodes.maxUsed(Resource.MEMORY));
   }

@@ -10,30 +10,30 @@ import java.util.List;
  * The latest submissions, and when a score should learn from them again. Learning drops the
  * search's caches, which cost time by the node to fill, so larger clusters learn less often.
  */
-final class History {
+final class RecentPods {
   private static final int CAPACITY = 8192;
   private static final int SHORTEST_PERIOD = 128;
   private static final double PERIOD_BY_NODE = 0.4;
 
-  private final Deque<Demand> demands = new ArrayDeque<>();
+  private final Deque<PodDemand> demands = new ArrayDeque<>();
   private long submissions;
-  private long nextLesson;
+  private long nextUpdate;
 
   /** Adds a submission, and returns whether it is time to learn. */
   boolean add(Pod pod) {
-    for (Demand demand : Demand.of(pod)) {
+    for (PodDemand demand : PodDemand.of(pod)) {
       if (demands.size() == CAPACITY) {
         demands.removeFirst();
       }
       demands.addLast(demand);
     }
-    return ++submissions >= nextLesson;
+    return ++submissions >= nextUpdate;
   }
 
-  /** Returns the demands, oldest first, and puts off the next lesson. */
-  List<Demand> study(int nodes) {
+  /** Returns the demands, oldest first, and sets when to learn next. */
+  List<PodDemand> startPeriod(int nodes) {
     long period = Math.max(SHORTEST_PERIOD, (long) (PERIOD_BY_NODE * nodes));
-    nextLesson = submissions + Math.min(submissions, period);
+    nextUpdate = submissions + Math.min(submissions, period);
     return new ArrayList<>(demands);
   }
 }

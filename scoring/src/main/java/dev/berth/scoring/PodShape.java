@@ -15,7 +15,7 @@ import java.util.Set;
  * @param podsByCpu how many of them a millicore serves; infinite if they ask for none
  * @param pods how many were seen
  */
-record Shape(GpuClaim claim, double podsByCpu, double podsByMemory, double pods) {
+record PodShape(GpuClaim claim, double podsByCpu, double podsByMemory, double pods) {
   /** A node takes time by the shape to value, but not for shapes that differ in models alone. */
   private static final int MAX_SIZES = 128;
 
@@ -24,20 +24,20 @@ record Shape(GpuClaim claim, double podsByCpu, double podsByMemory, double pods)
 
   private record Bin(int cards, long share, int cardMemory, int cpu, int memory) {}
 
-  static Shape of(GpuClaim claim, double cpu, double memory, double pods) {
-    return new Shape(claim, 1 / cpu, 1 / memory, pods);
+  static PodShape of(GpuClaim claim, double cpu, double memory, double pods) {
+    return new PodShape(claim, 1 / cpu, 1 / memory, pods);
   }
 
   /**
    * Merges demands whose cpu and memory lie in the same half octaves. If that leaves too many, the
    * bins widen, and then take in shares of a card too.
    */
-  static List<Shape> summarize(Map<Demand, Integer> workload) {
+  static List<PodShape> summarize(Map<PodDemand, Integer> workload) {
     Map<Bin, Merged> bins = new LinkedHashMap<>();
     for (int level = 0; level <= COARSEST && (level == 0 || bins.size() > MAX_SIZES); level++) {
       bins.clear();
-      for (Map.Entry<Demand, Integer> entry : workload.entrySet()) {
-        Demand demand = entry.getKey();
+      for (Map.Entry<PodDemand, Integer> entry : workload.entrySet()) {
+        PodDemand demand = entry.getKey();
         GpuClaim claim = demand.claim();
         if (claim != null) {
           bins.computeIfAbsent(bin(demand, claim, level), unused -> new Merged())
@@ -45,13 +45,13 @@ record Shape(GpuClaim claim, double podsByCpu, double podsByMemory, double pods)
         }
       }
     }
-    List<Shape> shapes = new ArrayList<>();
+    List<PodShape> shapes = new ArrayList<>();
     bins.forEach((bin, merged) -> merged.addShapes(bin.cards, shapes));
-    shapes.sort(Comparator.comparingDouble(Shape::pods).reversed());
+    shapes.sort(Comparator.comparingDouble(PodShape::pods).reversed());
     return shapes.subList(0, Math.min(MAX_SHAPES, shapes.size()));
   }
 
-  private static Bin bin(Demand demand, GpuClaim claim, int level) {
+  private static Bin bin(PodDemand demand, GpuClaim claim, int level) {
     boolean exactShare = level < 2 || claim.isWhole();
     return new Bin(
         claim.count(),
@@ -77,7 +77,7 @@ record Shape(GpuClaim claim, double podsByCpu, double podsByMemory, double pods)
     private double memory;
 
     /** Running means stay exact while the values are equal. */
-    void add(Demand demand, GpuClaim claim, int count) {
+    void add(PodDemand demand, GpuClaim claim, int count) {
       byModels.merge(claim.models(), count, Integer::sum);
       pods += count;
       double part = count / pods;
@@ -87,7 +87,7 @@ record Shape(GpuClaim claim, double podsByCpu, double podsByMemory, double pods)
       memory += part * ((double) demand.memory() - memory);
     }
 
-    void addShapes(int cards, List<Shape> shapes) {
+    void addShapes(int cards, List<PodShape> shapes) {
       long bytes = Math.min(Resources.MAX, Math.round(cardMemory));
       GpuClaim claim = GpuClaim.of(cards, (int) Math.round(share), bytes);
       byModels.forEach(

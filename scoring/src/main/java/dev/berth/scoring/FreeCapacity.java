@@ -13,29 +13,29 @@ import org.jspecify.annotations.Nullable;
  * What is free on a node, or would be with a pod added. A card's room is one number: the lesser of
  * its free share and its free part of memory, in thousandths. Sets of cards are bit masks.
  */
-final class Vacancy {
+final class FreeCapacity {
   /** The cards of one model and size that have room on the real node. */
-  private record Kind(long cards, Gpu example) {
-    boolean isLike(Kind other) {
+  private record CardType(long cards, Gpu example) {
+    boolean isLike(CardType other) {
       return cards == other.cards && alike(example, other.example);
     }
   }
 
-  private static final Kind[] NO_KINDS = {};
+  private static final CardType[] NO_TYPES = {};
 
   final long cpu;
   final long memory;
   private final int[] room;
-  private final Kind[] kinds;
+  private final CardType[] kinds;
 
-  private Vacancy(long cpu, long memory, int[] room, Kind[] kinds) {
+  private FreeCapacity(long cpu, long memory, int[] room, CardType[] kinds) {
     this.cpu = cpu;
     this.memory = memory;
     this.room = room;
     this.kinds = kinds;
   }
 
-  static Vacancy of(NodeView node) {
+  static FreeCapacity of(NodeView node) {
     long healthy = node.healthyGpus().bits();
     long idle = node.idleGpus().bits();
     int[] room = new int[Long.SIZE - Long.numberOfLeadingZeros(healthy)];
@@ -45,7 +45,7 @@ final class Vacancy {
       room[index] = (idle >>> index & 1) != 0 ? Gpu.WHOLE : roomInUse(node, index);
       open |= room[index] > 0 ? 1L << index : 0;
     }
-    return new Vacancy(
+    return new FreeCapacity(
         node.free(Resource.CPU), node.free(Resource.MEMORY), room, byKind(node, open));
   }
 
@@ -57,8 +57,8 @@ final class Vacancy {
         : Math.min(share, (int) ((double) node.freeGpuMemory(index) * Gpu.WHOLE / (double) size));
   }
 
-  private static Kind[] byKind(NodeView node, long cards) {
-    Kind[] kinds = NO_KINDS;
+  private static CardType[] byKind(NodeView node, long cards) {
+    CardType[] kinds = NO_TYPES;
     for (long unsorted = cards; unsorted != 0; unsorted &= ~kinds[kinds.length - 1].cards) {
       Gpu first = lowest(node, unsorted);
       long same = 0;
@@ -66,7 +66,7 @@ final class Vacancy {
         same |= alike(first, lowest(node, rest)) ? Long.lowestOneBit(rest) : 0;
       }
       kinds = Arrays.copyOf(kinds, kinds.length + 1);
-      kinds[kinds.length - 1] = new Kind(same, first);
+      kinds[kinds.length - 1] = new CardType(same, first);
     }
     return kinds;
   }
@@ -80,25 +80,25 @@ final class Vacancy {
   }
 
   /** Returns what is left without this cpu and memory. */
-  Vacancy minus(long usedCpu, long usedMemory) {
+  FreeCapacity minus(long usedCpu, long usedMemory) {
     long cpuLeft = Math.max(0, cpu - usedCpu);
-    return new Vacancy(cpuLeft, Math.max(0, memory - usedMemory), room, kinds);
+    return new FreeCapacity(cpuLeft, Math.max(0, memory - usedMemory), room, kinds);
   }
 
   /** Returns what is left with the claim on these cards. */
-  Vacancy minus(GpuClaim claim, long cards) {
+  FreeCapacity minus(GpuClaim claim, long cards) {
     int[] left = room.clone();
-    for (Kind kind : kinds) {
+    for (CardType kind : kinds) {
       for (long rest = cards & kind.cards; rest != 0; rest &= rest - 1) {
         int index = Long.numberOfTrailingZeros(rest);
         left[index] = Math.max(0, left[index] - claim.costOn(kind.example));
       }
     }
-    return new Vacancy(cpu, memory, left, kinds);
+    return new FreeCapacity(cpu, memory, left, kinds);
   }
 
   /** Returns what is left with the claim on the fullest cards that take it, as far as any do. */
-  Vacancy minusTightest(GpuClaim claim) {
+  FreeCapacity minusTightest(GpuClaim claim) {
     long options = taking(claim);
     long taken = 0;
     while (taken != options && Long.bitCount(taken) < claim.count()) {
@@ -115,7 +115,7 @@ final class Vacancy {
   /** Returns the cards that accept the claim and have room for it. */
   long taking(GpuClaim claim) {
     long cards = 0;
-    for (Kind kind : kinds) {
+    for (CardType kind : kinds) {
       Gpu card = kind.example;
       int size = claim.costOn(card);
       long roomy = 0;
@@ -130,7 +130,7 @@ final class Vacancy {
   /** Of the cards that no claim can tell apart, keeps the lowest. */
   long distinct(long cards) {
     long kept = cards;
-    for (Kind kind : kinds) {
+    for (CardType kind : kinds) {
       for (long rest = kind.cards & cards; rest != 0; rest &= (rest - 1) & kept) {
         int left = room[Long.numberOfTrailingZeros(rest)];
         for (long later = rest & (rest - 1); later != 0; later &= later - 1) {
@@ -158,13 +158,13 @@ final class Vacancy {
     return sum;
   }
 
-  /** The number of {@linkplain #stock stocks}: one on most nodes, and none on a full one. */
-  int stocks() {
+  /** The number of {@linkplain #pool pools}: one on most nodes, and none on a full one. */
+  int pools() {
     return kinds.length;
   }
 
   /** Returns the room on the cards of one kind, with all of the node's cpu and memory. */
-  Stock stock(int number) {
+  FreeGpuPool pool(int number) {
     long kind = kinds[number].cards;
     int idle = 0;
     int partlyUsed = 0;
@@ -177,13 +177,13 @@ final class Vacancy {
         leftovers[partlyUsed++] = left;
       }
     }
-    return new Stock(
+    return new FreeGpuPool(
         kinds[number].example, cpu, memory, idle, Arrays.copyOf(leftovers, partlyUsed));
   }
 
   @Override
   public boolean equals(@Nullable Object other) {
-    return other instanceof Vacancy that
+    return other instanceof FreeCapacity that
         && cpu == that.cpu
         && memory == that.memory
         && Arrays.equals(room, that.room)
