@@ -33,11 +33,7 @@ final class BerthCluster {
     }
   }
 
-  static BerthCluster plain(int nodes) {
-    return varied(nodes, Variation.NONE);
-  }
-
-  static BerthCluster varied(int nodes, Variation variation) {
+  static BerthCluster filled(int nodes, Variation variation) {
     return new BerthCluster(
         Workload.of(nodes, Workload.PLAIN_FILL), Scores.defaultProfile(), variation);
   }

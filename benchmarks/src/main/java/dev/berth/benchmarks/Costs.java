@@ -11,9 +11,7 @@ import java.lang.management.MemoryMXBean;
 import java.util.Arrays;
 import java.util.Locale;
 
-/**
- * What a mean time hides: the slow decisions, the garbage, and the heap of a very large cluster.
- */
+/** What a mean time hides: slow decisions, garbage, and the heap of a very large cluster. */
 public final class Costs {
   private static final int WARM_UP = 1_000_000;
   private static final int DECISIONS = 1_000_000;
@@ -29,7 +27,7 @@ public final class Costs {
 
   /** Times each call of {@code schedule} alone, in the plain workload. */
   private static void decisions() {
-    BerthCluster cluster = BerthCluster.plain(Workload.PLAIN_NODES);
+    BerthCluster cluster = BerthCluster.filled(Workload.PLAIN_NODES, Variation.NONE);
     ThreadMXBean thread = (ThreadMXBean) ManagementFactory.getThreadMXBean();
     long[] nanos = new long[DECISIONS];
     long bytes = 0;

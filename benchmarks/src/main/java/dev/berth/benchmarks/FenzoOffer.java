@@ -8,12 +8,17 @@ import org.apache.mesos.Protos;
 import org.jspecify.annotations.Nullable;
 
 /** A whole node as Fenzo takes it. */
-record FenzoOffer(Machine machine) implements VirtualMachineLease {
+record FenzoOffer(String hostname, double cpuCores, double memoryMB, int gpus)
+    implements VirtualMachineLease {
   static final String GPU = "gpu";
+
+  FenzoOffer(Machine machine) {
+    this(machine.name(), machine.cores(), machine.gibibytes() * 1024.0, machine.gpus());
+  }
 
   @Override
   public String getId() {
-    return machine.name();
+    return hostname;
   }
 
   @Override
@@ -22,23 +27,8 @@ record FenzoOffer(Machine machine) implements VirtualMachineLease {
   }
 
   @Override
-  public String hostname() {
-    return machine.name();
-  }
-
-  @Override
   public String getVMID() {
-    return machine.name();
-  }
-
-  @Override
-  public double cpuCores() {
-    return machine.cores();
-  }
-
-  @Override
-  public double memoryMB() {
-    return machine.gibibytes() * 1024.0;
+    return hostname;
   }
 
   @Override
@@ -74,6 +64,6 @@ record FenzoOffer(Machine machine) implements VirtualMachineLease {
 
   @Override
   public Map<String, Double> getScalarValues() {
-    return machine.gpus() == 0 ? Map.of() : Map.of(GPU, (double) machine.gpus());
+    return gpus == 0 ? Map.of() : Map.of(GPU, (double) gpus);
   }
 }

@@ -1,7 +1,5 @@
 package dev.berth.benchmarks;
 
-import dev.berth.core.decision.Placed;
-import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Param;
 
 /** One successful placement and release with the default profile. */
@@ -10,12 +8,7 @@ public class PlainBenchmark extends Steady {
   int nodes;
 
   @Override
-  BerthCluster newCluster() {
-    return BerthCluster.plain(nodes);
-  }
-
-  @Benchmark
-  public Placed placeAndRelease() {
-    return cluster.placeAndRelease();
+  int nodeCount() {
+    return nodes;
   }
 }

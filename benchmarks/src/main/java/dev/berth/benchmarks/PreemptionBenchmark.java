@@ -6,7 +6,6 @@ import dev.berth.core.model.Placement;
 import dev.berth.core.plugin.NodeView;
 import dev.berth.gang.Dispatcher;
 import dev.berth.gang.model.Action;
-import dev.berth.gang.model.Gang;
 import dev.berth.gang.model.PlacementRecord;
 import java.util.ArrayList;
 import java.util.List;
@@ -39,21 +38,12 @@ public class PreemptionBenchmark extends Timed {
     checkState(cluster.dispatch().isEmpty(), "borrowers need no action");
   }
 
-  /**
-   * Evicts for a gang of 64 pods of eight cards and starts it, then ends it and puts the victims
-   * back.
-   */
+  /** Evicts for a gang of 64 pods and starts it, then ends it and puts the victims back. */
   @Benchmark
   public Action.Start gang64() {
     Dispatcher dispatcher = cluster.dispatcher;
     String name = cluster.nextName();
-    dispatcher.submit(
-        Gang.builder(name)
-            .members(64, TenantCluster.pod(name, 8))
-            .tenant(cluster.anyTenant())
-            .near("RACK")
-            .priority(1)
-            .build());
+    dispatcher.submit(cluster.gang64(name).priority(1).build());
     List<Placement> victims = new ArrayList<>();
     for (Action action : cluster.dispatch()) {
       if (action instanceof Action.Evict evict) {

@@ -27,21 +27,12 @@ record Ratio(
               new Side(PlainBenchmark.class, "placeAndRelease", Map.of("nodes", "100000")),
               PLAIN,
               "<= 3"),
-          new Ratio(
-              "newShapesOverPlain",
-              new Side(NewShapesBenchmark.class, "placeAndRelease"),
-              PLAIN,
-              "<= 4"),
-          new Ratio(
-              "spreadOverPlain", new Side(SpreadBenchmark.class, "placeAndRelease"), PLAIN, "<= 8"),
-          new Ratio("refusalOverPlain", new Side(RefusalBenchmark.class, "refuse"), PLAIN, "<= 20"),
-          new Ratio("tenantOverPlain", new Side(TenantBenchmark.class, "pod"), PLAIN, "<= 5"),
-          new Ratio("gang64OverPlain", new Side(TenantBenchmark.class, "gang64"), PLAIN, "<= 300"),
-          new Ratio(
-              "preemptingGang64OverPlain",
-              new Side(PreemptionBenchmark.class, "gang64"),
-              PLAIN,
-              "<= 3000"),
+          overPlain("newShapes", NewShapesBenchmark.class, "placeAndRelease", 4),
+          overPlain("spread", SpreadBenchmark.class, "placeAndRelease", 8),
+          overPlain("refusal", RefusalBenchmark.class, "refuse", 20),
+          overPlain("tenant", TenantBenchmark.class, "pod", 5),
+          overPlain("gang64", TenantBenchmark.class, "gang64", 300),
+          overPlain("preemptingGang64", PreemptionBenchmark.class, "gang64", 3000),
           new Ratio("backlog100kOver1k", backlog(100_000), backlog(1_000), "<= 3"),
           new Ratio(
               "packingOverBestFit",
@@ -52,6 +43,11 @@ record Ratio(
 
   Ratio(String name, Side over, Side under, String target) {
     this(name, over, under, target, Optional::empty);
+  }
+
+  private static Ratio overPlain(
+      String name, Class<? extends Timed> type, String method, int most) {
+    return new Ratio(name + "OverPlain", new Side(type, method), PLAIN, "<= " + most);
   }
 
   private static Side backlog(int waiting) {

@@ -31,24 +31,19 @@ public class RefusalBenchmark extends Steady {
   private long refused;
 
   @Override
-  BerthCluster newCluster() {
-    BerthCluster plain =
-        BerthCluster.varied(
-            Workload.PLAIN_NODES,
-            new Variation() {
-              @Override
-              public Node node(Machine machine, int index) {
-                return machine.node().label(POOL, "main").build();
-              }
-            });
+  public Node node(Machine machine, int index) {
+    return machine.node().label(POOL, "main").build();
+  }
+
+  @Override
+  void prepare() {
     // Packing keeps some of the largest nodes empty, and those would take the first kind.
-    for (NodeView node : plain.scheduler.snapshot().nodes()) {
+    for (NodeView node : cluster.scheduler.snapshot().nodes()) {
       if (node.allocatable(Resource.MEMORY) >= MISFITS.get(0).bytes()) {
         Pod agent = Pod.builder("agent-" + node.name()).memory("1Gi").build();
-        plain.scheduler.bind(agent, node.name());
+        cluster.scheduler.bind(agent, node.name());
       }
     }
-    return plain;
   }
 
   @Benchmark

@@ -1,6 +1,5 @@
 package dev.berth.benchmarks;
 
-import dev.berth.core.decision.Placed;
 import dev.berth.core.model.Node;
 import dev.berth.core.model.Pod;
 import dev.berth.core.model.PodAffinity;
@@ -9,7 +8,6 @@ import dev.berth.core.model.Spread;
 import java.util.List;
 import java.util.SplittableRandom;
 import java.util.stream.IntStream;
-import org.openjdk.jmh.annotations.Benchmark;
 
 /**
  * Plain, but each pod belongs to one of 100 applications. It must keep its application within a
@@ -22,16 +20,6 @@ public class SpreadBenchmark extends Steady {
   private static final int APPLICATIONS = 100;
   private static final int ZONES = 10;
 
-  @Override
-  BerthCluster newCluster() {
-    return BerthCluster.varied(Workload.PLAIN_NODES, new Applications());
-  }
-
-  @Benchmark
-  public Placed placeAndRelease() {
-    return cluster.placeAndRelease();
-  }
-
   private record Application(String name, Spread spread, PodAffinity apart) {
     static Application named(String name) {
       Selector own = Selector.of(APP, name);
@@ -40,25 +28,23 @@ public class SpreadBenchmark extends Steady {
     }
   }
 
-  private static final class Applications implements Variation {
-    private final SplittableRandom random = new SplittableRandom(Workload.SEED + 4);
-    private final List<Application> all =
-        IntStream.range(0, APPLICATIONS).mapToObj(i -> Application.named("app-" + i)).toList();
+  private final SplittableRandom random = new SplittableRandom(Workload.SEED + 4);
+  private final List<Application> all =
+      IntStream.range(0, APPLICATIONS).mapToObj(i -> Application.named("app-" + i)).toList();
 
-    @Override
-    public Node node(Machine machine, int index) {
-      return machine.node().label(ZONE, "zone-" + index % ZONES).build();
-    }
+  @Override
+  public Node node(Machine machine, int index) {
+    return machine.node().label(ZONE, "zone-" + index % ZONES).build();
+  }
 
-    @Override
-    public Pod pod(String name, Shape shape) {
-      Application app = all.get(random.nextInt(APPLICATIONS));
-      return shape
-          .pod(name)
-          .label(APP, app.name())
-          .spread(app.spread())
-          .podAffinity(app.apart())
-          .build();
-    }
+  @Override
+  public Pod pod(String name, Shape shape) {
+    Application app = all.get(random.nextInt(APPLICATIONS));
+    return shape
+        .pod(name)
+        .label(APP, app.name())
+        .spread(app.spread())
+        .podAffinity(app.apart())
+        .build();
   }
 }

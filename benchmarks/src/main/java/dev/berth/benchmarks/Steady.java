@@ -1,22 +1,35 @@
 package dev.berth.benchmarks;
 
+import dev.berth.core.decision.Placed;
+import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Level;
 import org.openjdk.jmh.annotations.Scope;
 import org.openjdk.jmh.annotations.Setup;
 import org.openjdk.jmh.annotations.State;
 import org.openjdk.jmh.annotations.TearDown;
 
-/** A benchmark on a cluster in steady state, which fails if that state drifts. */
+/** The plain workload in steady state, as a subclass varies it. It fails if that state drifts. */
 @State(Scope.Thread)
-public abstract class Steady extends Timed {
+public abstract class Steady extends Timed implements Variation {
   BerthCluster cluster;
 
-  abstract BerthCluster newCluster();
+  int nodeCount() {
+    return Workload.PLAIN_NODES;
+  }
+
+  /** Adds what else the cluster needs once it is filled. */
+  void prepare() {}
 
   @Setup
   @Initializer
   public void fill() {
-    cluster = newCluster();
+    cluster = BerthCluster.filled(nodeCount(), this);
+    prepare();
+  }
+
+  @Benchmark
+  public Placed placeAndRelease() {
+    return cluster.placeAndRelease();
   }
 
   @TearDown(Level.Iteration)

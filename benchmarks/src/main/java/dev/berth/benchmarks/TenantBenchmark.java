@@ -1,7 +1,6 @@
 package dev.berth.benchmarks;
 
 import dev.berth.gang.model.Action;
-import dev.berth.gang.model.Gang;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Level;
 import org.openjdk.jmh.annotations.Scope;
@@ -33,12 +32,7 @@ public class TenantBenchmark extends Timed {
   @Benchmark
   public Action.Start gang64() {
     String name = cluster.nextName();
-    cluster.dispatcher.submit(
-        Gang.builder(name)
-            .members(64, TenantCluster.pod(name, 8))
-            .tenant(cluster.anyTenant())
-            .near("RACK")
-            .build());
+    cluster.dispatcher.submit(cluster.gang64(name).build());
     Action.Start start = cluster.dispatchOneStart();
     cluster.dispatcher.withdraw(name);
     return start;

@@ -30,9 +30,6 @@ final class TenantCluster {
   static final int NODES_A_RACK = 16;
   static final int CARDS = RACKS * NODES_A_RACK * 8;
 
-  /** Each tenant owns 20 racks and 180 nodes, which leaves eight nodes spare. */
-  static final int CARDS_A_TENANT = 8 * (20 * NODES_A_RACK + 180);
-
   private static final int[] SIZES = {1, 2, 4, 8};
   private static final Instant NOW = Instant.EPOCH;
 
@@ -82,6 +79,7 @@ final class TenantCluster {
                       .mapToObj(i -> PhysicalCell.at("node-" + i))
                       .toList()));
     }
+    // This leaves eight nodes spare.
     tenants.forEach(tenant -> cells.quota(tenant, "RACK", 20).quota(tenant, "RACK.NODE", 180));
     return cells.build();
   }
@@ -94,8 +92,10 @@ final class TenantCluster {
     return "job-" + submitted++;
   }
 
-  String anyTenant() {
-    return tenants.get(random.nextInt(TENANTS));
+  /** Starts a gang of 64 pods of eight cards for a random tenant. */
+  Gang.Builder gang64(String name) {
+    String tenant = tenants.get(random.nextInt(TENANTS));
+    return Gang.builder(name).members(64, pod(name, 8)).tenant(tenant).near("RACK");
   }
 
   List<Action> dispatch() {

@@ -1,9 +1,7 @@
 package dev.berth.benchmarks;
 
-import dev.berth.core.decision.Placed;
 import dev.berth.core.model.Node;
 import dev.berth.core.model.Resource;
-import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Param;
 
 /**
@@ -18,20 +16,8 @@ public class UnlikeNodesBenchmark extends Steady {
   int amounts;
 
   @Override
-  BerthCluster newCluster() {
-    return BerthCluster.varied(
-        Workload.PLAIN_NODES,
-        new Variation() {
-          @Override
-          public Node node(Machine machine, int index) {
-            long memory = ((long) machine.gibibytes() << 30) + index % amounts * PAGE;
-            return machine.node().allocatable(Resource.MEMORY, memory).build();
-          }
-        });
-  }
-
-  @Benchmark
-  public Placed placeAndRelease() {
-    return cluster.placeAndRelease();
+  public Node node(Machine machine, int index) {
+    long memory = ((long) machine.gibibytes() << 30) + index % amounts * PAGE;
+    return machine.node().allocatable(Resource.MEMORY, memory).build();
   }
 }
