@@ -2,7 +2,7 @@ package dev.berth.cli;
 
 import dev.berth.formats.config.Policy;
 import dev.berth.kubernetes.internal.dump.Dump;
-import dev.berth.kubernetes.internal.report.Shapes;
+import dev.berth.kubernetes.internal.report.JsonViews;
 import dev.berth.topology.Audit;
 import java.io.PrintWriter;
 import java.util.LinkedHashMap;
@@ -31,7 +31,7 @@ final class AuditCommand implements Callable<Integer> {
     if (options.json) {
       Map<String, Object> json = new LinkedHashMap<>();
       json.put("cluster", DumpOptions.summaryJson(dump));
-      json.putAll(Shapes.audit(audit));
+      json.putAll(JsonViews.audit(audit));
       Json.print(out, json);
     } else {
       out.println(DumpOptions.summary(dump));

@@ -8,7 +8,7 @@ import dev.berth.formats.config.Policy;
 import dev.berth.kubernetes.internal.dump.Dump;
 import dev.berth.kubernetes.internal.dump.Fit;
 import dev.berth.kubernetes.internal.dump.Manifest;
-import dev.berth.kubernetes.internal.report.Shapes;
+import dev.berth.kubernetes.internal.report.JsonViews;
 import dev.berth.kubernetes.internal.translate.Names;
 import java.io.PrintWriter;
 import java.nio.file.Path;
@@ -136,11 +136,11 @@ final class FitCommand implements Callable<Integer> {
   }
 
   private static Map<String, Object> json(Fit.Job job) {
-    return Shapes.job(
+    return JsonViews.job(
         job.state(),
         job.guaranteed(),
-        Shapes.holding(job.placements()),
-        Shapes.reserved(job.placements()),
+        JsonViews.holding(job.placements()),
+        JsonViews.reserved(job.placements()),
         job.waiting(),
         job.reasons(),
         Names::withoutUid);

@@ -5,7 +5,7 @@ import dev.berth.core.decision.NodeVerdict;
 import dev.berth.core.decision.ScorePart;
 import dev.berth.core.model.Pod;
 import dev.berth.formats.internal.scenario.Step;
-import dev.berth.kubernetes.internal.report.Shapes;
+import dev.berth.kubernetes.internal.report.JsonViews;
 import dev.berth.simulator.internal.scenario.Changes;
 import dev.berth.simulator.internal.scenario.JobStatus;
 import dev.berth.simulator.internal.scenario.Outcome;
@@ -19,25 +19,25 @@ import java.util.function.UnaryOperator;
 
 /**
  * The JSON of {@code berth run}. Its keys are promised, so each is spelt out here or in {@link
- * Shapes}.
+ * JsonViews}.
  */
 final class RunJson {
   private RunJson() {}
 
   static Map<String, Object> of(Outcome outcome, boolean explain) {
     Map<String, Object> json = new LinkedHashMap<>();
-    putIfAny(json, "findingsRaised", outcome.findings(), Shapes::finding);
+    putIfAny(json, "findingsRaised", outcome.findings(), JsonViews::finding);
     // A view, so that only one step's maps exist at a time.
     json.put("steps", Lists.transform(outcome.steps(), step -> step(step, explain)));
     return json;
   }
 
   static BigDecimal number(double value, int decimals) {
-    return Shapes.number(value, decimals);
+    return JsonViews.number(value, decimals);
   }
 
   static Map<String, ScorePart> parts(NodeVerdict verdict) {
-    return Shapes.parts(verdict);
+    return JsonViews.parts(verdict);
   }
 
   private static Map<String, Object> step(StepResult result, boolean explain) {
@@ -47,8 +47,8 @@ final class RunJson {
     Changes changes = result.changes();
     json.put("jobs", byName(changes.jobs(), JobStatus::name, RunJson::job));
     json.put("evicted", changes.evicted());
-    putIfAny(json, "findingsRaised", changes.raised(), Shapes::finding);
-    putIfAny(json, "findingsCleared", changes.cleared(), Shapes::finding);
+    putIfAny(json, "findingsRaised", changes.raised(), JsonViews::finding);
+    putIfAny(json, "findingsCleared", changes.cleared(), JsonViews::finding);
     if (result.answer() instanceof StepResult.Rated rated) {
       putIfAny(json, "demoted", rated.demoted(), name -> name);
       if (result.step().action() instanceof Step.Ask ask && ask.job().members().size() == 1) {
@@ -56,10 +56,10 @@ final class RunJson {
         json.put("scores", byName(fitting, NodeVerdict::node, RunJson::scores));
       }
       if (explain) {
-        json.put("nodes", Shapes.verdicts(rated.verdicts(), UnaryOperator.identity()));
+        json.put("nodes", JsonViews.verdicts(rated.verdicts(), UnaryOperator.identity()));
       }
     } else if (result.answer() instanceof StepResult.Audited audited) {
-      json.putAll(Shapes.audit(audited.audit()));
+      json.putAll(JsonViews.audit(audited.audit()));
     } else if (result.answer() instanceof StepResult.Demanded demanded) {
       json.put("demand", demand(demanded));
     }
@@ -87,7 +87,7 @@ final class RunJson {
 
   private static Map<String, Object> job(JobStatus job) {
     Map<String, Object> json =
-        Shapes.job(
+        JsonViews.job(
             job.state(),
             job.guaranteed(),
             job.pods(),
@@ -102,7 +102,7 @@ final class RunJson {
 
   private static Map<String, Object> scores(NodeVerdict verdict) {
     Map<String, Object> json = new LinkedHashMap<>();
-    parts(verdict).forEach((name, part) -> json.put(name, Shapes.score(part.score())));
+    parts(verdict).forEach((name, part) -> json.put(name, JsonViews.score(part.score())));
     return json;
   }
 

@@ -8,10 +8,9 @@ import com.google.common.collect.Iterables;
 import dev.berth.core.Scheduler;
 import dev.berth.core.decision.NodeVerdict;
 import dev.berth.kubernetes.internal.translate.Nodes;
-import dev.berth.kubernetes.internal.translate.Surroundings;
 import dev.berth.kubernetes.internal.translate.TranslatedPod;
+import dev.berth.kubernetes.internal.translate.TranslationContext;
 import io.fabric8.kubernetes.api.model.Namespace;
-import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
 import java.io.IOException;
@@ -86,10 +85,9 @@ final class FilterParityTest extends ClusterTestBase {
                     .formatted(namespace)));
 
     try (RecordingExtender extender = new RecordingExtender()) {
-      Scheduler berth = berthWith(awaitAllTried(), surroundings());
+      Scheduler berth = berthWith(awaitAllTried(), context());
 
-      assertThat(accepted(berth, translate(read("probe"), surroundings())))
-          .containsExactly("a", "b");
+      assertThat(accepted(berth, translate(read("probe"), context()))).containsExactly("a", "b");
       assertThat(extender.offered("probe")).containsExactly("b");
     }
   }
@@ -131,11 +129,11 @@ final class FilterParityTest extends ClusterTestBase {
 
   private void compare(RecordingExtender extender) {
     List<Pod> pods = awaitAllTried();
-    Surroundings surroundings = surroundings();
-    Scheduler berth = berthWith(pods, surroundings);
+    TranslationContext context = context();
+    Scheduler berth = berthWith(pods, context);
     for (Pod probe : Iterables.filter(pods, pod -> !Pods.isBound(pod))) {
       Set<String> theirs = new TreeSet<>(extender.offered(Pods.name(probe)));
-      Set<String> ours = accepted(berth, translate(asKubeSchedulerReads(probe), surroundings));
+      Set<String> ours = accepted(berth, translate(asKubeSchedulerReads(probe), context));
       if (!ours.equals(theirs)) {
         String spec = client.getKubernetesSerialization().asJson(probe.getSpec());
         differences.add(
@@ -163,11 +161,11 @@ final class FilterParityTest extends ClusterTestBase {
         .collect(Collectors.toCollection(TreeSet::new));
   }
 
-  private Scheduler berthWith(List<Pod> pods, Surroundings surroundings) {
+  private Scheduler berthWith(List<Pod> pods, TranslationContext context) {
     Scheduler berth = Scheduler.builder().build();
     client.nodes().list().getItems().stream().map(Nodes::translate).forEach(berth::putNode);
     for (Pod pod : pods) {
-      TranslatedPod translated = translate(pod, surroundings);
+      TranslatedPod translated = translate(pod, context);
       if (translated.phase().holdsRoom()) {
         berth.bind(translated.pod(), Pods.node(pod));
       }
@@ -190,20 +188,15 @@ final class FilterParityTest extends ClusterTestBase {
     return pods;
   }
 
-  private Surroundings surroundings() {
-    Map<String, Map<String, String>> labels =
-        client.namespaces().list().getItems().stream()
-            .map(Namespace::getMetadata)
-            .collect(Collectors.toMap(ObjectMeta::getName, ObjectMeta::getLabels));
-    return new Surroundings() {
-      @Override
-      public Map<String, String> namespaceLabels(String name) {
-        return labels.get(name);
-      }
-    };
+  private TranslationContext context() {
+    TranslationContext context = new TranslationContext(Set.of());
+    client.namespaces().list().getItems().stream()
+        .map(Namespace::getMetadata)
+        .forEach(namespace -> context.putNamespace(namespace.getName(), namespace.getLabels()));
+    return context;
   }
 
-  private static TranslatedPod translate(Pod pod, Surroundings surroundings) {
-    return dev.berth.kubernetes.internal.translate.Pods.translate(pod, surroundings);
+  private static TranslatedPod translate(Pod pod, TranslationContext context) {
+    return dev.berth.kubernetes.internal.translate.Pods.translate(pod, context);
   }
 }

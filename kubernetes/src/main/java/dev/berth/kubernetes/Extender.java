@@ -7,11 +7,11 @@ import static java.util.Objects.requireNonNull;
 import dev.berth.formats.InputException;
 import dev.berth.formats.config.PluginCatalog;
 import dev.berth.kubernetes.internal.api.LeaseWatch;
-import dev.berth.kubernetes.internal.serve.Metrics;
-import dev.berth.kubernetes.internal.serve.PolicyFile;
-import dev.berth.kubernetes.internal.serve.Routes;
-import dev.berth.kubernetes.internal.serve.Settings;
-import dev.berth.kubernetes.internal.serve.Supervisor;
+import dev.berth.kubernetes.internal.extender.Routes;
+import dev.berth.kubernetes.internal.report.Metrics;
+import dev.berth.kubernetes.internal.session.PolicyFile;
+import dev.berth.kubernetes.internal.session.Supervisor;
+import dev.berth.kubernetes.internal.sync.Settings;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import java.io.IOException;
 import java.io.InputStream;
@@ -43,9 +43,10 @@ public final class Extender implements AutoCloseable {
   private final Supervisor supervisor;
   private final Routes routes;
 
-  private Extender(Supervisor supervisor) {
+  private Extender(Supervisor supervisor, Settings settings, Metrics metrics) {
     this.supervisor = supervisor;
-    this.routes = supervisor.routes();
+    this.routes =
+        new Routes(supervisor::loop, supervisor::problem, supervisor::isAlive, settings, metrics);
   }
 
   /** Starts with the default policy, every scheduler name, and no Lease. The client stays yours. */
@@ -214,9 +215,9 @@ public final class Extender implements AutoCloseable {
               planTimeout,
               gangTimeout,
               InstantSource.system());
+      PolicyFile file = new PolicyFile(policy, plugins, metrics);
       return new Extender(
-          new Supervisor(
-              client, settings, lease, new PolicyFile(policy, plugins, metrics), metrics));
+          new Supervisor(client, settings, lease, file, metrics), settings, metrics);
     }
   }
 }

@@ -21,11 +21,6 @@ public interface Api {
       return status / 100 == 4;
     }
 
-    /** Whether the object is no more, or another has taken its name. */
-    public boolean gone() {
-      return status == 404 || status == 409;
-    }
-
     /** The server's own words where there are some. */
     public String problem() {
       try {

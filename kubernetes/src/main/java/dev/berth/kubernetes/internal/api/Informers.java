@@ -2,11 +2,11 @@ package dev.berth.kubernetes.internal.api;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.berth.kubernetes.internal.report.Log;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.client.WatcherException;
 import io.fabric8.kubernetes.client.informers.ResourceEventHandler;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
-import java.lang.System.Logger.Level;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
@@ -51,8 +51,7 @@ public final class Informers {
         (started, failure) -> {
           if (started) {
             String kind = informer.getApiTypeClass().getSimpleName();
-            System.getLogger("dev.berth.kubernetes")
-                .log(Level.WARNING, "the watch of each " + kind + " failed: " + failure);
+            Log.warn("the watch of each " + kind + " failed: " + failure);
           }
           return started && !(failure instanceof WatcherException);
         });

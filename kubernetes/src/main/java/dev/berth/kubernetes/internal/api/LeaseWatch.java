@@ -35,18 +35,18 @@ public final class LeaseWatch implements AutoCloseable {
     return informer.isRunning();
   }
 
-  /** Returns a value that stays equal for one unbroken tenure of ours, or nothing outside one. */
-  public Optional<String> tenure(Instant now) {
+  /** Returns a value that stays equal while we hold the Lease without a break, else nothing. */
+  public Optional<String> currentHold(Instant now) {
     return informer.getStore().list().stream()
         .findFirst()
-        .flatMap(lease -> tenure(lease.getSpec(), target.holder(), now));
+        .flatMap(lease -> currentHold(lease.getSpec(), target.holder(), now));
   }
 
   /**
    * Like kube-scheduler, we give up after two thirds of the Lease, well before another may take it.
    * A sidecar shares the holder's clock, so the time of renewal can be read as it stands.
    */
-  static Optional<String> tenure(@Nullable LeaseSpec lease, Pattern ours, Instant now) {
+  static Optional<String> currentHold(@Nullable LeaseSpec lease, Pattern ours, Instant now) {
     if (lease == null
         || lease.getHolderIdentity() == null
         || lease.getHolderIdentity().isEmpty()

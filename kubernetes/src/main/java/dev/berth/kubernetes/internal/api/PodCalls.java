@@ -2,6 +2,7 @@ package dev.berth.kubernetes.internal.api;
 
 import com.google.common.net.UrlEscapers;
 import dev.berth.kubernetes.internal.wire.Json;
+import io.fabric8.kubernetes.api.model.ObjectReference;
 import java.util.List;
 import java.util.Map;
 import tools.jackson.databind.JsonNode;
@@ -56,6 +57,11 @@ public record PodCalls(String namespace, String name, String uid) {
     Map<String, Object> spec =
         Map.of("schedulingGates", List.of(Map.of("$patch", "delete", "name", gate)));
     return patch(api, Map.of("metadata", Map.of("uid", uid), "spec", spec));
+  }
+
+  /** What an Event about the pod refers to. */
+  public ObjectReference reference() {
+    return new ObjectReference("v1", null, "Pod", name, namespace, null, uid);
   }
 
   private Api.Answer patch(Api api, Map<String, Object> patch) {

@@ -7,7 +7,7 @@ import static java.util.Objects.requireNonNullElse;
 import dev.berth.gang.model.DisruptionBudget;
 import dev.berth.kubernetes.internal.translate.Budgets;
 import dev.berth.kubernetes.internal.translate.PodGroupRef;
-import dev.berth.kubernetes.internal.translate.Surroundings;
+import dev.berth.kubernetes.internal.translate.TranslationContext;
 import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
 import io.fabric8.kubernetes.api.model.Namespace;
 import io.fabric8.kubernetes.api.model.PodSpec;
@@ -22,13 +22,12 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** The objects that pods refer to. A later one replaces an earlier one of its name. */
-final class Catalog implements Surroundings {
+final class Catalog {
   /** What the API server copies from a priority class into a pod. */
   private record Rank(int priority, @Nullable String preemptionPolicy) {}
 
   private final Set<String> schedulerNames;
-  private final Map<String, Map<String, String>> namespaces = new HashMap<>();
-  private final Map<PodGroupRef, GenericKubernetesResource> podGroups = new HashMap<>();
+  private final TranslationContext context;
   private final Map<String, DisruptionBudget> budgets = new TreeMap<>();
 
   /** By priority class. The empty name is the global default's. */
@@ -42,13 +41,14 @@ final class Catalog implements Surroundings {
 
   Catalog(Set<String> schedulerNames) {
     this.schedulerNames = Set.copyOf(schedulerNames);
+    context = new TranslationContext(schedulerNames);
   }
 
   /** Returns whether the item is of a kind that belongs here. */
   boolean add(Item item) {
     switch (item.kind()) {
       case "Namespace" ->
-          namespaces.put(item.name(), item.as(Namespace.class).getMetadata().getLabels());
+          context.putNamespace(item.name(), item.as(Namespace.class).getMetadata().getLabels());
       case "PodDisruptionBudget" -> {
         DisruptionBudget budget = Budgets.translate(item.as(PodDisruptionBudget.class));
         budgets.put(budget.name(), budget);
@@ -65,7 +65,7 @@ final class Catalog implements Surroundings {
       case "PodGroup" -> {
         GenericKubernetesResource group = item.as(GenericKubernetesResource.class);
         Optional<PodGroupRef> reference = PodGroupRef.of(group);
-        reference.ifPresent(name -> podGroups.put(name, group));
+        reference.ifPresent(name -> context.putPodGroup(name, group));
         return reference.isPresent();
       }
       default -> {
@@ -104,18 +104,7 @@ final class Catalog implements Surroundings {
     return budgets.values();
   }
 
-  @Override
-  public Map<String, String> namespaceLabels(String namespace) {
-    return requireNonNullElse(namespaces.get(namespace), Map.of());
-  }
-
-  @Override
-  public Optional<GenericKubernetesResource> podGroup(PodGroupRef reference) {
-    return Optional.ofNullable(podGroups.get(reference));
-  }
-
-  @Override
-  public boolean serves(String schedulerName) {
-    return schedulerNames.isEmpty() || schedulerNames.contains(schedulerName);
+  TranslationContext context() {
+    return context;
   }
 }

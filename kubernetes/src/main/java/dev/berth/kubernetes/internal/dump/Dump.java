@@ -153,7 +153,7 @@ public final class Dump {
   }
 
   private void translate(io.fabric8.kubernetes.api.model.Pod source) {
-    TranslatedPod pod = Pods.translate(source, catalog);
+    TranslatedPod pod = Pods.translate(source, catalog.context());
     bound.remove(pod.name());
     pending.remove(pod.name());
     if (pod.phase().holdsRoom()) {
@@ -200,7 +200,7 @@ public final class Dump {
 
   private void bind(TranslatedPod translated, Dispatcher dispatcher) {
     // The pod's namespace may have been read after it.
-    Map<String, String> labels = catalog.namespaceLabels(translated.pod().namespace());
+    Map<String, String> labels = catalog.context().namespaceLabels(translated.pod().namespace());
     Pod pod =
         labels.equals(translated.pod().namespaceLabels())
             ? translated.pod()

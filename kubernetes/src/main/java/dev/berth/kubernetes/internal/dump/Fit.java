@@ -47,6 +47,6 @@ public record Fit(
    * @throws InputException if the manifest or the policy does not suit the cluster
    */
   public static Fit of(Dump cluster, Policy policy, Manifest manifest) {
-    return new Rehearsal(cluster, policy, manifest).run();
+    return new FitRunner(cluster, policy, manifest).run();
   }
 }

@@ -4,18 +4,12 @@ import static com.google.common.base.Strings.isNullOrEmpty;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.Objects.requireNonNullElseGet;
 
-import dev.berth.core.model.Selector;
 import dev.berth.formats.InputException;
 import dev.berth.kubernetes.internal.translate.Names;
 import dev.berth.kubernetes.internal.translate.Pods;
 import dev.berth.kubernetes.internal.translate.Refusal;
 import dev.berth.kubernetes.internal.translate.TranslatedPod;
-import io.fabric8.kubernetes.api.model.Affinity;
 import io.fabric8.kubernetes.api.model.HasMetadata;
-import io.fabric8.kubernetes.api.model.NodeAffinity;
-import io.fabric8.kubernetes.api.model.NodeSelector;
-import io.fabric8.kubernetes.api.model.NodeSelectorRequirement;
-import io.fabric8.kubernetes.api.model.NodeSelectorTerm;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
 import io.fabric8.kubernetes.api.model.PodSpec;
@@ -166,7 +160,7 @@ public final class Manifest {
       return;
     }
     ObjectMeta stated = requireNonNullElseGet(template.getMetadata(), ObjectMeta::new);
-    Slips.checkTerms(item, owner.getMetadata(), stated);
+    ManifestLint.checkTerms(item, owner.getMetadata(), stated);
     ObjectMeta metadata =
         new ObjectMetaBuilder()
             .withNamespace(
@@ -239,7 +233,7 @@ public final class Manifest {
         pods.add(pod);
       }
       // Translation has refused the amounts that are no quantities, or too large to compare.
-      Slips.checkDevices(item, spec);
+      ManifestLint.checkDevices(item, spec);
       workloads.add(new Workload(name, pods));
     }
     return workloads;
@@ -249,7 +243,7 @@ public final class Manifest {
     io.fabric8.kubernetes.api.model.Pod source = new io.fabric8.kubernetes.api.model.Pod();
     source.setMetadata(template.metadata().toBuilder().withName(name).build());
     source.setSpec(spec);
-    TranslatedPod pod = Pods.translate(source, catalog);
+    TranslatedPod pod = Pods.translate(source, catalog.context());
     if (pod.refusal().isPresent() && pod.refusal().get().cause() == Refusal.Cause.BAD_SPEC) {
       throw template.item().error("", pod.refusal().get().message());
     }
@@ -260,20 +254,8 @@ public final class Manifest {
   private static void pin(PodSpec spec) {
     String node = spec.getNodeName();
     spec.setNodeName(null);
-    if (isNullOrEmpty(node)) {
-      return;
+    if (!isNullOrEmpty(node)) {
+      Pods.restrictNodes(spec, "In", List.of(node));
     }
-    Affinity affinity = requireNonNullElseGet(spec.getAffinity(), Affinity::new);
-    NodeAffinity nodes = requireNonNullElseGet(affinity.getNodeAffinity(), NodeAffinity::new);
-    NodeSelector required =
-        requireNonNullElseGet(
-            nodes.getRequiredDuringSchedulingIgnoredDuringExecution(),
-            () -> new NodeSelector(List.of(new NodeSelectorTerm())));
-    NodeSelectorRequirement named =
-        new NodeSelectorRequirement(Selector.NODE_NAME, "In", List.of(node));
-    required.getNodeSelectorTerms().forEach(term -> term.getMatchFields().add(named));
-    nodes.setRequiredDuringSchedulingIgnoredDuringExecution(required);
-    affinity.setNodeAffinity(nodes);
-    spec.setAffinity(affinity);
   }
 }

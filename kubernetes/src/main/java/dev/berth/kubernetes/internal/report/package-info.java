@@ -1,4 +1,4 @@
-/** What the commands and the extender's routes say alike. Not for users. */
+/** What users and operators read: JSON, messages, metrics and the log. */
 @NullMarked
 package dev.berth.kubernetes.internal.report;
 

@@ -29,7 +29,7 @@ public final class Bindings {
     Map<String, String> present = orEmpty(Fields.metadata(pod).getAnnotations());
     Faults ignored = new Faults();
     Requests requests = new Requests(pod, ignored);
-    Claims claims = Claims.of(requests, present, HivedSpec.read(present, ignored), ignored);
+    GpuClaims claims = GpuClaims.of(requests, present, HivedSpec.read(present, ignored), ignored);
     long bits = record.gpusByClaim().stream().mapToLong(GpuSet::bits).reduce(0, (a, b) -> a | b);
     String cards = list(GpuSet.ofBits(bits), "");
 
@@ -64,7 +64,7 @@ public final class Bindings {
         Keys.RECORD, record.encode(), Keys.RECORD_UID, nullToEmpty(Fields.metadata(pod).getUid()));
   }
 
-  private static String gasCards(int containers, Claims claims, PlacementRecord record) {
+  private static String gasCards(int containers, GpuClaims claims, PlacementRecord record) {
     StringJoiner text = new StringJoiner("|");
     for (int container = 0; container < containers; container++) {
       int claim = claims.owners().indexOf(container);

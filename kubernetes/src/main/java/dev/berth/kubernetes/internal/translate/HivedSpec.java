@@ -31,18 +31,18 @@ record HivedSpec(
   }
 
   private static HivedSpec parse(String yaml) {
-    JsonNode spec = Trees.mapping(yaml);
-    String tenant = Trees.text(spec, "virtualCluster");
+    JsonNode spec = AnnotationYaml.mapping(yaml);
+    String tenant = AnnotationYaml.text(spec, "virtualCluster");
     checkArgument(!tenant.isEmpty(), "virtualCluster is missing; name the tenant");
     int cards = cards(spec);
     JsonNode group = spec.path("affinityGroup");
-    String name = Trees.text(group, "name");
+    String name = AnnotationYaml.text(group, "name");
     Map<Integer, Integer> podsBySize = new TreeMap<>();
-    if (!Trees.absent(group)) {
+    if (!AnnotationYaml.absent(group)) {
       checkArgument(!name.isEmpty(), "affinityGroup has no name; give it one");
       long pods = 0;
       for (JsonNode member : group.path("members")) {
-        int count = Trees.number(member, "podNumber", 1, Gang.MAX_MEMBERS);
+        int count = AnnotationYaml.number(member, "podNumber", 1, Gang.MAX_MEMBERS);
         pods += count;
         checkArgument(
             pods <= Gang.MAX_MEMBERS,
@@ -57,18 +57,21 @@ record HivedSpec(
     }
     return new HivedSpec(
         tenant,
-        Trees.number(spec, "priority", Gang.OPPORTUNISTIC, Gang.MAX_TENANT_PRIORITY),
+        AnnotationYaml.number(spec, "priority", Gang.OPPORTUNISTIC, Gang.MAX_TENANT_PRIORITY),
         cards,
-        Trees.text(spec, Trees.spelling(spec, "leafCellType", "gpuType")),
-        Trees.text(spec, Trees.spelling(spec, "pinnedCellId", "reservationId")),
-        Trees.flag(spec, "lazyPreemptionEnable"),
+        AnnotationYaml.text(spec, AnnotationYaml.spelling(spec, "leafCellType", "gpuType")),
+        AnnotationYaml.text(spec, AnnotationYaml.spelling(spec, "pinnedCellId", "reservationId")),
+        AnnotationYaml.flag(spec, "lazyPreemptionEnable"),
         name,
         podsBySize);
   }
 
   private static int cards(JsonNode parent) {
-    return Trees.number(
-        parent, Trees.spelling(parent, "leafCellNumber", "gpuNumber"), 1, Gpu.MAX_PER_NODE);
+    return AnnotationYaml.number(
+        parent,
+        AnnotationYaml.spelling(parent, "leafCellNumber", "gpuNumber"),
+        1,
+        Gpu.MAX_PER_NODE);
   }
 
   /** Each size of pod is a role, so that the minimum is met only by the pods declared. */

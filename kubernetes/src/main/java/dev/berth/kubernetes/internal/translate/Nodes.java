@@ -48,7 +48,7 @@ public final class Nodes {
     node.allocatable(withoutOtherCards(allocatable, vendor));
     for (io.fabric8.kubernetes.api.model.Taint taint : orEmpty(spec.getTaints())) {
       String key = nullToEmpty(taint.getKey());
-      Rules.effect(taint.getEffect())
+      PlacementRules.effect(taint.getEffect())
           .filter(effect -> !key.isBlank())
           .ifPresent(effect -> node.taint(Taint.of(key, nullToEmpty(taint.getValue()), effect)));
     }

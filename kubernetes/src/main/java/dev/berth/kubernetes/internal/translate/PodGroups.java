@@ -25,9 +25,9 @@ final class PodGroups {
   }
 
   static void apply(
-      PodGroupRef reference, Surroundings surroundings, Gang.Builder gang, Faults faults) {
+      PodGroupRef reference, TranslationContext context, Gang.Builder gang, Faults faults) {
     String place = "PodGroup " + quoted(reference.name()) + " of " + reference.api().group();
-    Optional<GenericKubernetesResource> found = surroundings.podGroup(reference);
+    Optional<GenericKubernetesResource> found = context.podGroup(reference);
     if (found.isEmpty()) {
       faults.add(
           Refusal.Cause.MISSING_POD_GROUP,
@@ -39,8 +39,9 @@ final class PodGroups {
         Refusal.Cause.BAD_POD_GROUP,
         place,
         () -> {
-          JsonNode spec = Trees.of(found.get().getAdditionalProperties().get("spec"));
-          gang.minMember(Math.max(1, Trees.number(spec, "minMember", 0, Gang.MAX_MEMBERS)));
+          JsonNode spec = AnnotationYaml.of(found.get().getAdditionalProperties().get("spec"));
+          gang.minMember(
+              Math.max(1, AnnotationYaml.number(spec, "minMember", 0, Gang.MAX_MEMBERS)));
           if (reference.api() == PodGroupRef.Api.VOLCANO) {
             volcano(spec, gang, place, faults);
           }
@@ -48,15 +49,16 @@ final class PodGroups {
   }
 
   private static void volcano(JsonNode spec, Gang.Builder gang, String place, Faults faults) {
-    queue(Trees.text(spec, "queue"), gang);
+    queue(AnnotationYaml.text(spec, "queue"), gang);
     JsonNode tasks = spec.path("minTaskMember");
     Map<String, Integer> minimums = new TreeMap<>();
     tasks
         .propertyNames()
-        .forEach(task -> minimums.put(task, Trees.number(tasks, task, 0, Gang.MAX_MEMBERS)));
+        .forEach(
+            task -> minimums.put(task, AnnotationYaml.number(tasks, task, 0, Gang.MAX_MEMBERS)));
     // Volcano fills in every task's replicas, and disregards them if minMember is below their sum.
     long sum = minimums.values().stream().mapToLong(Integer::longValue).sum();
-    if (sum <= Trees.number(spec, "minMember", 0, Gang.MAX_MEMBERS)) {
+    if (sum <= AnnotationYaml.number(spec, "minMember", 0, Gang.MAX_MEMBERS)) {
       minimums.forEach(gang::roleMinimum);
     }
     if (!spec.path("subGroupPolicy").isEmpty()) {
@@ -66,8 +68,8 @@ final class PodGroups {
           "subGroupPolicy is not supported; use minTaskMember, or a PodGroup for each");
     }
     JsonNode topology = spec.path("networkTopology");
-    boolean soft = Trees.text(topology, "mode").equals("soft");
-    String level = Trees.text(topology, "highestTierName");
+    boolean soft = AnnotationYaml.text(topology, "mode").equals("soft");
+    String level = AnnotationYaml.text(topology, "highestTierName");
     if (!level.isEmpty() && soft) {
       gang.near(level);
     } else if (!level.isEmpty()) {

@@ -1,6 +1,5 @@
 package dev.berth.kubernetes.internal.translate;
 
-import static com.google.common.base.Strings.isNullOrEmpty;
 import static com.google.common.base.Strings.nullToEmpty;
 import static dev.berth.kubernetes.internal.translate.Fields.orEmpty;
 import static dev.berth.kubernetes.internal.translate.Fields.quoted;
@@ -9,8 +8,14 @@ import static java.util.Objects.requireNonNullElse;
 import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resource;
 import dev.berth.core.model.Resources;
+import dev.berth.core.model.Selector;
 import dev.berth.gang.model.Gang;
 import dev.berth.gang.model.Member;
+import io.fabric8.kubernetes.api.model.Affinity;
+import io.fabric8.kubernetes.api.model.NodeAffinity;
+import io.fabric8.kubernetes.api.model.NodeSelector;
+import io.fabric8.kubernetes.api.model.NodeSelectorRequirement;
+import io.fabric8.kubernetes.api.model.NodeSelectorTerm;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.PodSpec;
 import java.util.List;
@@ -32,16 +37,16 @@ public final class Pods {
           Resource.of(Keys.HIVED_ENABLE));
 
   private final io.fabric8.kubernetes.api.model.Pod source;
-  private final Surroundings surroundings;
+  private final TranslationContext context;
   private final ObjectMeta metadata;
   private final PodSpec spec;
   private final Map<String, String> annotations;
   private final Map<String, String> labels;
   private final Faults faults = new Faults();
 
-  private Pods(io.fabric8.kubernetes.api.model.Pod source, Surroundings surroundings) {
+  private Pods(io.fabric8.kubernetes.api.model.Pod source, TranslationContext context) {
     this.source = source;
-    this.surroundings = surroundings;
+    this.context = context;
     metadata = Fields.metadata(source);
     spec = Fields.spec(source);
     annotations = orEmpty(metadata.getAnnotations());
@@ -50,11 +55,28 @@ public final class Pods {
 
   /**
    * Translates any pod, and never throws. A fault in an unbound pod is a refusal; a bound pod is a
-   * fact, and only loses the faulty part. Daemon and foreign pods are gangs of one with no terms.
+   * fact, and only loses the faulty part. Daemon and foreign pods are gangs of one with no
+   * settings.
    */
   public static TranslatedPod translate(
-      io.fabric8.kubernetes.api.model.Pod pod, Surroundings surroundings) {
-    return new Pods(pod, surroundings).translate();
+      io.fabric8.kubernetes.api.model.Pod pod, TranslationContext context) {
+    return new Pods(pod, context).translate();
+  }
+
+  /** Adds a condition on node names, {@code In} or {@code NotIn}, to a spec's required affinity. */
+  public static void restrictNodes(PodSpec spec, String operator, List<String> names) {
+    spec.setAffinity(requireNonNullElse(spec.getAffinity(), new Affinity()));
+    NodeAffinity nodes =
+        requireNonNullElse(spec.getAffinity().getNodeAffinity(), new NodeAffinity());
+    spec.getAffinity().setNodeAffinity(nodes);
+    NodeSelector required =
+        requireNonNullElse(
+            nodes.getRequiredDuringSchedulingIgnoredDuringExecution(),
+            new NodeSelector(List.of(new NodeSelectorTerm())));
+    nodes.setRequiredDuringSchedulingIgnoredDuringExecution(required);
+    for (NodeSelectorTerm term : required.getNodeSelectorTerms()) {
+      term.getMatchFields().add(new NodeSelectorRequirement(Selector.NODE_NAME, operator, names));
+    }
   }
 
   private TranslatedPod translate() {
@@ -62,14 +84,14 @@ public final class Pods {
     Optional<HivedSpec> hived = HivedSpec.read(annotations, faults);
     Requests requests = new Requests(source, faults);
     Unsupported.check(spec, annotations, requests.effective(), faults);
-    OwnKeys.check(annotations, labels, faults);
-    Claims claims = Claims.of(requests, annotations, hived, faults);
+    AnnotationLint.check(annotations, labels, faults);
+    GpuClaims claims = GpuClaims.of(requests, annotations, hived, faults);
     Pod pod = pod(requests, claims, hived);
     Gang gang =
         pod.kind().permanent() ? dated(Gang.builder(pod.name()).member(pod)) : gang(pod, hived);
-    Records.Reading stored =
-        node.map(name -> Records.read(metadata, annotations, name, claims, hived))
-            .orElse(Records.Reading.NONE);
+    RecordReader.Reading stored =
+        node.map(name -> RecordReader.read(metadata, annotations, name, claims, hived))
+            .orElse(RecordReader.Reading.NONE);
     return new TranslatedPod(
         phase(node.isPresent()),
         gang,
@@ -95,12 +117,12 @@ public final class Pods {
     return bound ? TranslatedPod.Phase.BOUND : TranslatedPod.Phase.PENDING;
   }
 
-  private Pod pod(Requests requests, Claims claims, Optional<HivedSpec> hived) {
+  private Pod pod(Requests requests, GpuClaims claims, Optional<HivedSpec> hived) {
     String namespace = Fields.namespace(metadata);
     Pod.Builder pod =
         Pod.builder(Names.ofPod(source))
             .namespace(namespace)
-            .namespaceLabels(orEmpty(surroundings.namespaceLabels(namespace)))
+            .namespaceLabels(orEmpty(context.namespaceLabels(namespace)))
             .labels(labels)
             .kind(kind())
             .priority(
@@ -118,7 +140,7 @@ public final class Pods {
       }
     }
     claims.claims().forEach(pod::gpuClaim);
-    Rules.copy(spec, labels, pod, faults);
+    PlacementRules.copy(spec, labels, pod, faults);
     return pod.build();
   }
 
@@ -130,8 +152,7 @@ public final class Pods {
     if (daemon) {
       return Pod.Kind.DAEMON;
     }
-    if (!surroundings.serves(
-        isNullOrEmpty(spec.getSchedulerName()) ? "default-scheduler" : spec.getSchedulerName())) {
+    if (!context.serves(source)) {
       return Pod.Kind.FOREIGN;
     }
     boolean ends =
@@ -140,11 +161,10 @@ public final class Pods {
   }
 
   private Gang gang(Pod pod, Optional<HivedSpec> hived) {
-    Terms terms = new Terms(annotations, faults);
+    GangAnnotations own = new GangAnnotations(annotations, faults);
     Optional<PodGroupRef> podGroup = PodGroupRef.namedBy(source);
     Optional<String> name =
-        terms
-            .gang()
+        own.gang()
             .or(() -> hived.map(HivedSpec::group).filter(group -> !group.isEmpty()))
             .or(() -> podGroup.map(PodGroupRef::name));
     Gang.Builder gang =
@@ -154,14 +174,14 @@ public final class Pods {
         hived
             .map(HivedSpec::role)
             .filter(it -> !it.isEmpty())
-            .or(terms::role)
+            .or(own::role)
             .orElseGet(() -> PodGroups.role(annotations, labels));
     gang.member(Member.of(pod).withRole(role))
         .preempts(!"Never".equals(spec.getPreemptionPolicy()));
     PodGroups.applyQueue(annotations, gang);
-    podGroup.ifPresent(reference -> PodGroups.apply(reference, surroundings, gang, faults));
+    podGroup.ifPresent(reference -> PodGroups.apply(reference, context, gang, faults));
     hived.ifPresent(it -> it.applyTo(gang));
-    terms.applyTo(gang, name.isEmpty(), role);
+    own.applyTo(gang, name.isEmpty(), role);
     return dated(gang);
   }
 

@@ -25,12 +25,12 @@ public final class Replies {
 
   /** Answers a request of preempt, of either mode, with no victims on any node. */
   public static byte[] veto(byte[] request) {
-    List<Embedded> pod = new ArrayList<>();
+    List<RawObject> pod = new ArrayList<>();
     Json.readEnvelope(
         request,
         (key, in) -> {
           if (pod.isEmpty() && key.equals("pod")) {
-            pod.add(Embedded.read(request, in, "Pod"));
+            pod.add(RawObject.read(request, in, "Pod"));
           }
         });
     if (pod.isEmpty()) {

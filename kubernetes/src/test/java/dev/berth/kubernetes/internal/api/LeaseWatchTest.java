@@ -20,7 +20,7 @@ class LeaseWatchTest {
             .withLeaseDurationSeconds(15)
             .withRenewTime(RENEWED)
             .build();
-    return LeaseWatch.tenure(
+    return LeaseWatch.currentHold(
         lease, Pattern.compile("berth-1_.*"), RENEWED.toInstant().plusSeconds(secondsLater));
   }
 

@@ -13,7 +13,7 @@ import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
+import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -37,18 +37,15 @@ class ForeignStylesTest {
         - {podNumber: 1, leafCellNumber: 2}
       """;
 
-  private static Surroundings having(String apiVersion, String spec) {
+  private static TranslationContext having(String apiVersion, String spec) {
     GenericKubernetesResource group =
         parse(
             "apiVersion: %s\nkind: PodGroup\nmetadata: {name: g, namespace: ml}\nspec: %s"
                 .formatted(apiVersion, spec),
             GenericKubernetesResource.class);
-    return new Surroundings() {
-      @Override
-      public Optional<GenericKubernetesResource> podGroup(PodGroupRef reference) {
-        return PodGroupRef.of(group).filter(reference::equals).map(unused -> group);
-      }
-    };
+    TranslationContext context = new TranslationContext(Set.of());
+    PodGroupRef.of(group).ifPresent(reference -> context.putPodGroup(reference, group));
+    return context;
   }
 
   private static TranslatedPod volcano(String spec) {

@@ -16,6 +16,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -67,18 +68,8 @@ class PodsTest {
 
   @Test
   void foreignPod_joinsNoGangOrQueue_andKeepsItsNamespacesLabels() {
-    Surroundings onlyBerth =
-        new Surroundings() {
-          @Override
-          public boolean serves(String schedulerName) {
-            return schedulerName.equals("berth");
-          }
-
-          @Override
-          public Map<String, String> namespaceLabels(String namespace) {
-            return Map.of("team", namespace);
-          }
-        };
+    TranslationContext onlyBerth = new TranslationContext(Set.of("berth"));
+    onlyBerth.putNamespace("ml", Map.of("team", "ml"));
     TranslatedPod pod =
         Pods.translate(annotated(PLAIN, Keys.GANG, "g", Keys.QUEUE, "q"), onlyBerth);
     assertThat(pod.pod().kind()).isEqualTo(Pod.Kind.FOREIGN);

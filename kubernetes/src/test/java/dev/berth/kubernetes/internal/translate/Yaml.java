@@ -4,6 +4,7 @@ import dev.berth.core.model.Node;
 import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
 import io.fabric8.kubernetes.api.model.PodSpec;
 import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
+import java.util.Set;
 
 /** Builds test objects from YAML. */
 final class Yaml {
@@ -33,7 +34,7 @@ final class Yaml {
   }
 
   static TranslatedPod translate(io.fabric8.kubernetes.api.model.Pod pod) {
-    return Pods.translate(pod, Surroundings.NONE);
+    return Pods.translate(pod, new TranslationContext(Set.of()));
   }
 
   static Node nodeOf(String name, String labels, String rest) {

@@ -1,0 +1,94 @@
+package dev.berth.kubernetes.internal.effects;
+
+import dev.berth.gang.model.PlacementRecord;
+import dev.berth.kubernetes.internal.api.Api;
+import dev.berth.kubernetes.internal.api.PodCalls;
+import dev.berth.kubernetes.internal.sync.AssumedPods;
+import dev.berth.kubernetes.internal.sync.PodState;
+import dev.berth.kubernetes.internal.sync.SessionState;
+import dev.berth.kubernetes.internal.translate.Bindings;
+import dev.berth.kubernetes.internal.translate.Names;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Supplier;
+
+/** Binds a pod to the node that was planned for it, and to no other. */
+public final class Binder {
+  private final SessionState state;
+  private final Api api;
+  private final AssumedPods assumed;
+  private final PodWriter writer;
+  private final PartialGangs partialGangs;
+
+  Binder(
+      SessionState state,
+      Api api,
+      AssumedPods assumed,
+      PodWriter writer,
+      PartialGangs partialGangs) {
+    this.state = state;
+    this.api = api;
+    this.assumed = assumed;
+    this.writer = writer;
+    this.partialGangs = partialGangs;
+  }
+
+  /**
+   * Checks a binding, under the lock. Returns the call that makes it, which must be run without the
+   * lock and gives the error, or empty text.
+   */
+  public Supplier<String> prepare(PodCalls target, String node) {
+    PodState pod =
+        state.pod(Names.ofPod(target.namespace(), target.name(), target.uid())).orElse(null);
+    if (pod == null || !pod.calls().uid().equals(target.uid())) {
+      return skip("Berth knows no pod of this name and UID");
+    }
+    if (pod.node().equals(node)) {
+      return skip("");
+    }
+    if (state.plan(pod).filter(plan -> plan.node().equals(node)).isEmpty()) {
+      return skip("Berth has not planned the pod for this node");
+    }
+    if (pod.isBinding()) {
+      return skip("the pod is being bound already");
+    }
+    if (!state.isLeader()) {
+      return skip("Berth is not the leader");
+    }
+    PlacementRecord record = state.dispatcher().record(pod.key()).orElseThrow();
+    Map<String, String> annotations = Bindings.annotations(pod.source(), record, state.now());
+    assumed.bindingSent(pod);
+    return () -> bind(pod, node, record, annotations);
+  }
+
+  private Supplier<String> skip(String error) {
+    state.metrics().bindAnswered(error.isEmpty() ? "repeated" : "unplanned");
+    return () -> error;
+  }
+
+  private String bind(
+      PodState pod, String node, PlacementRecord record, Map<String, String> annotations) {
+    Api.Answer answer = new Api.Answer(Api.NO_ANSWER, "the call failed");
+    boolean bound = false;
+    try {
+      answer = pod.calls().bind(api, node, annotations);
+      bound = answer.ok() || pod.calls().isOn(api, node);
+    } finally {
+      boolean refused = answer.refused();
+      state.runLocked(
+          bound ? () -> confirm(pod, node, record) : () -> assumed.bindingFailed(pod, refused));
+    }
+    state.metrics().bindAnswered(bound ? "bound" : "failed");
+    return bound ? "" : "the binding failed: " + answer.problem();
+  }
+
+  private void confirm(PodState pod, String node, PlacementRecord written) {
+    if (state.tracks(pod)) {
+      assumed.bound(pod, node);
+      partialGangs.check(pod.gang());
+      if (!state.dispatcher().record(pod.key()).equals(Optional.of(written))) {
+        writer.storeRecord(pod);
+      }
+    }
+  }
+}

@@ -1,0 +1,99 @@
+package dev.berth.kubernetes.internal.effects;
+
+import static java.util.Objects.requireNonNullElse;
+
+import com.google.common.base.Ascii;
+import dev.berth.kubernetes.internal.report.Log;
+import dev.berth.kubernetes.internal.report.Wording;
+import dev.berth.kubernetes.internal.sync.SessionState;
+import dev.berth.kubernetes.internal.wire.Json;
+import io.fabric8.kubernetes.api.model.ObjectReference;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.Map;
+
+/**
+ * Writes EventRecorder at a limited rate. A queued one gives way to a later one with its object and
+ * reason.
+ */
+final class EventRecorder {
+  private static final int PER_SECOND = 50;
+  private static final int MAX_UNANSWERED = 4;
+  private static final int MAX_WAITING = 100_000;
+  private static final int MAX_MESSAGE = 1024;
+
+  private record Key(ObjectReference about, String reason) {}
+
+  private record Note(String type, String message, Instant time) {}
+
+  private final SessionState state;
+  private final ApiQueue apiQueue;
+  private final Map<Key, Note> waiting = new LinkedHashMap<>();
+  private long second;
+  private int sentThisSecond;
+  private int unanswered;
+  private boolean failing;
+
+  EventRecorder(SessionState state, ApiQueue apiQueue) {
+    this.state = state;
+    this.apiQueue = apiQueue;
+  }
+
+  void normal(ObjectReference about, String reason, String message) {
+    add(new Key(about, reason), new Note("Normal", message, state.now()));
+  }
+
+  void warning(ObjectReference about, String reason, String message) {
+    add(new Key(about, reason), new Note("Warning", message, state.now()));
+  }
+
+  private void add(Key key, Note note) {
+    if (waiting.size() < MAX_WAITING) {
+      waiting.put(key, note);
+    }
+  }
+
+  void sendDue() {
+    if (state.now().getEpochSecond() != second) {
+      second = state.now().getEpochSecond();
+      sentThisSecond = 0;
+    }
+    Iterator<Map.Entry<Key, Note>> next = waiting.entrySet().iterator();
+    while (next.hasNext() && sentThisSecond < PER_SECOND && unanswered < MAX_UNANSWERED) {
+      Map.Entry<Key, Note> event = next.next();
+      send(event.getKey(), event.getValue());
+      next.remove();
+    }
+  }
+
+  private void send(Key key, Note note) {
+    sentThisSecond++;
+    unanswered++;
+    String namespace = requireNonNullElse(key.about().getNamespace(), "default");
+    String time = note.time().truncatedTo(ChronoUnit.SECONDS).toString();
+    Map<String, Object> event = new LinkedHashMap<>();
+    event.put("apiVersion", "v1");
+    event.put("kind", "Event");
+    event.put("metadata", Map.of("generateName", "berth-"));
+    event.put("involvedObject", key.about());
+    event.put("type", note.type());
+    event.put("reason", key.reason());
+    event.put("message", Ascii.truncate(Wording.plain(note.message()), MAX_MESSAGE, "..."));
+    event.put("source", Map.of("component", "berth"));
+    event.put("firstTimestamp", time);
+    event.put("lastTimestamp", time);
+    event.put("count", 1);
+    apiQueue.send(
+        key.about().getName(),
+        api -> api.call("POST", "api/v1/namespaces/" + namespace + "/events", Json.text(event)),
+        answer -> {
+          unanswered--;
+          if (!answer.ok() && !failing) {
+            Log.warn("cannot write Events: " + answer.problem());
+          }
+          failing = !answer.ok();
+        });
+  }
+}

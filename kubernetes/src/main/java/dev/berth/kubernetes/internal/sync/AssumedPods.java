@@ -1,0 +1,191 @@
+package dev.berth.kubernetes.internal.sync;
+
+import dev.berth.core.model.Placement;
+import dev.berth.core.model.Resource;
+import dev.berth.core.model.Resources;
+import dev.berth.core.plugin.ClusterView;
+import dev.berth.core.plugin.NodeView;
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/** Follows each pod from its plan to its binding, and gives up the plans that fail. */
+public final class AssumedPods {
+  /** How far kube-scheduler's cache may be behind ours. */
+  private static final Duration LAG = Duration.ofSeconds(2);
+
+  private static final Duration LOOK_AGAIN = Duration.ofMillis(200);
+
+  /** A pod that cannot start, for want of a volume say, must not evict others every minute. */
+  private static final Duration BACKOFF_AFTER_EVICTIONS = Duration.ofMinutes(15);
+
+  /** The API server gives up on a request after a minute; until then a binding may still land. */
+  private static final Duration DOUBT = Duration.ofSeconds(65);
+
+  private final SessionState state;
+  private final PodEventHandler podEvents;
+
+  public AssumedPods(SessionState state, PodEventHandler podEvents) {
+    this.state = state;
+    this.podEvents = podEvents;
+  }
+
+  public void assume(PodState pod) {
+    int plan = ++pod.timesPlanned;
+    pod.plannedAt = state.now();
+    state.recheck(pod);
+    state.tasks().after(state.settings.planTimeout(), () -> expire(pod, plan));
+  }
+
+  private void expire(PodState pod, int plan) {
+    Optional<Placement> held = state.plan(pod);
+    if (pod.timesPlanned != plan || held.isEmpty()) {
+      return;
+    }
+    Duration timeout = state.settings.planTimeout();
+    GangState gang = pod.gang();
+    if (pod.binding
+        || pod.inDoubt
+        || gang.partialSince().isPresent()
+        || state.isWithin(timeout, gang.lastBoundAt)) {
+      state.tasks().after(timeout, () -> expire(pod, plan));
+      return;
+    }
+    state.metrics.planGivenUp("expired");
+    // Back off, or a pod that nobody will bind would be planned again and keep the room.
+    podEvents.park(
+        pod,
+        "was planned for node %s, but kube-scheduler did not bind it within %d s; see its own events"
+            .formatted(held.get().node(), timeout.toSeconds()));
+    int earlier = pod.timesParked++;
+    state
+        .tasks()
+        .after(
+            gang.causedEvictions
+                ? BACKOFF_AFTER_EVICTIONS.multipliedBy(1L << Math.min(earlier, 6))
+                : TaskQueue.backoff(timeout.multipliedBy(2), earlier),
+            () -> {
+              if (pod.timesParked == earlier + 1) {
+                podEvents.unpark(gang);
+              }
+            });
+    releaseIfUncommitted(gang);
+  }
+
+  /**
+   * Deals with a planned node that kube-scheduler did not offer.
+   *
+   * @return whether the plan was given up
+   */
+  public boolean notOffered(PodState pod, String node, List<String> offered) {
+    boolean mayBeLag =
+        state.isWithin(LAG, state.nodeChangedAt.get(node)) && state.isWithin(LAG, pod.plannedAt);
+    if (mayBeLag || pod.bindingMayLand()) {
+      state.tasks().after(mayBeLag ? LOOK_AGAIN : LAG, () -> state.recheck(pod));
+      return false;
+    }
+    Duration avoidFor = TaskQueue.backoff(LAG, pod.timesNotOffered++);
+    giveUp(pod, "not_offered", avoidFor);
+    if (pod.timesNotOffered > 1) {
+      // Avoid them all at once, or a pod tied to one zone would try each node outside it.
+      Set<String> avoided = freeButNotOffered(pod, new HashSet<>(offered));
+      podEvents.avoid(pod, avoided);
+      int misses = pod.timesNotOffered;
+      state
+          .tasks()
+          .after(
+              avoidFor,
+              () -> {
+                if (pod.timesNotOffered == misses) {
+                  podEvents.avoid(pod, Set.of());
+                }
+              });
+    }
+    return true;
+  }
+
+  /** Nodes that are full are left out: evictions may yet get them offered. */
+  private Set<String> freeButNotOffered(PodState pod, Set<String> offered) {
+    Resources needs = pod.translated.pod().requests().without(Resource.GPU);
+    Set<String> found = new HashSet<>();
+    for (NodeView node : state.dispatcher.snapshot().nodes()) {
+      String name = node.node().name();
+      if (!offered.contains(name)
+          && needs.names().stream().allMatch(each -> node.free(each) >= needs.get(each))) {
+        found.add(name);
+      }
+    }
+    return found;
+  }
+
+  public void bindingSent(PodState pod) {
+    pod.binding = true;
+  }
+
+  public void bound(PodState pod, String node) {
+    pod.binding = false;
+    pod.inDoubt = false;
+    pod.boundTo = node;
+    pod.gang().lastBoundAt = state.now();
+    pod.gang().causedEvictions = false;
+    state.dispatcher.started(pod.key);
+  }
+
+  /** Unless the server refused it, the binding may still take effect, so the plan is kept. */
+  public void bindingFailed(PodState pod, boolean refused) {
+    pod.binding = false;
+    if (!refused) {
+      pod.inDoubt = true;
+      int doubts = ++pod.timesInDoubt;
+      state.tasks().after(DOUBT, () -> pod.inDoubt &= pod.timesInDoubt != doubts);
+    } else if (!pod.inDoubt && state.plan(pod).isPresent()) {
+      giveUp(pod, "bind_failed", Duration.ZERO);
+    }
+  }
+
+  private void giveUp(PodState pod, String cause, Duration avoidNodeFor) {
+    state.metrics.planGivenUp(cause);
+    release(pod, avoidNodeFor);
+    releaseIfUncommitted(pod.gang());
+  }
+
+  /** Frees a pod's planned room. It waits again. */
+  private void release(PodState pod, Duration avoidNodeFor) {
+    state.dispatcher.startFailed(pod.key, avoidNodeFor);
+    state.markChanged();
+    state.recheck(pod);
+  }
+
+  /** Lets a gang be planned afresh as a whole, unless some of it is bound. */
+  public void releaseIfUncommitted(GangState gang) {
+    if (!gang.committed()) {
+      gang.members.stream()
+          .filter(pod -> state.plan(pod).isPresent())
+          .forEach(pod -> release(pod, Duration.ZERO));
+    }
+  }
+
+  /** Gives up the plans for cards on nodes where somebody else has just taken some. */
+  public void giveUpOvertaken() {
+    if (!state.overtaken.isEmpty()) {
+      ClusterView cluster = state.dispatcher.snapshot();
+      state.overtaken.forEach(
+          name -> cluster.node(name).ifPresent(node -> giveUpCards(node.placements())));
+      state.overtaken.clear();
+    }
+  }
+
+  private void giveUpCards(List<Placement> held) {
+    for (Placement placement : held) {
+      PodState pod = state.pods.get(placement.pod().name());
+      if (pod != null
+          && !placement.gpus().isEmpty()
+          && !pod.bindingMayLand()
+          && state.plan(pod).isPresent()) {
+        giveUp(pod, "overtaken", Duration.ZERO);
+      }
+    }
+  }
+}

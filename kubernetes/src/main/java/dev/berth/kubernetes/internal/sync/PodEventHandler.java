@@ -1,0 +1,266 @@
+package dev.berth.kubernetes.internal.sync;
+
+import com.google.common.cache.Cache;
+import com.google.common.cache.CacheBuilder;
+import dev.berth.core.model.Placement;
+import dev.berth.formats.config.Policy;
+import dev.berth.kubernetes.internal.report.FilterMessages;
+import dev.berth.kubernetes.internal.translate.Names;
+import dev.berth.kubernetes.internal.translate.Nodes;
+import dev.berth.kubernetes.internal.translate.Pods;
+import dev.berth.kubernetes.internal.translate.TranslatedPod;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.PodSpec;
+import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
+import java.time.Duration;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Notes changes to pods, and has each changed gang reconciled once before the next dispatch. */
+public final class PodEventHandler {
+  /** How long the watch has to show a pod that a filter call showed first. */
+  private static final Duration WATCH_DELAY = Duration.ofSeconds(5);
+
+  private static final KubernetesSerialization KUBERNETES = new KubernetesSerialization();
+
+  private final SessionState state;
+  private final Reconciler reconciler;
+  private final Set<PodState> bypassed = new LinkedHashSet<>();
+  private final Set<GangState> changed = new LinkedHashSet<>();
+
+  /** Keeps a late filter call from bringing a pod back. */
+  private final Cache<String, Boolean> deleted =
+      CacheBuilder.newBuilder().maximumSize(20_000).build();
+
+  public PodEventHandler(SessionState state) {
+    this.state = state;
+    this.reconciler = new Reconciler(state);
+  }
+
+  public void podChanged(Pod source) {
+    PodState pod = state.pods.get(Names.ofPod(source));
+    String version = source.getMetadata().getResourceVersion();
+    if (pod == null
+        || !pod.watched
+        || version == null
+        || !version.equals(pod.source.getMetadata().getResourceVersion())) {
+      pod = track(source);
+      pod.watched = true;
+      if (pod.markedUnscheduled()) {
+        tried(pod);
+      }
+    }
+  }
+
+  /** Notes that a kube-scheduler serves the pod. Returns true if its gang may only now preempt. */
+  public boolean tried(PodState pod) {
+    if (pod.gang().tried || !state.settings.schedulerNames().isEmpty()) {
+      return false;
+    }
+    pod.gang().tried = true;
+    touch(pod);
+    return true;
+  }
+
+  /** Takes the pod's last state, which may be the only one that shows its success. */
+  public void podDeleted(Pod source) {
+    deleted.put(Names.ofPod(source), true);
+    PodState pod = state.pods.get(Names.ofPod(source));
+    if (pod != null) {
+      pod.translated = Pods.translate(source, state.context);
+      forget(pod);
+    }
+  }
+
+  /**
+   * Returns the pod of a filter call. kube-scheduler's watch is often ahead of ours, so its copy
+   * stands in until ours shows the pod.
+   */
+  public @Nullable PodState podInFilter(String key, Supplier<Pod> copy) {
+    PodState known = state.pods.get(key);
+    if (known != null) {
+      if (isWronglyRunning(known)) {
+        resubmit(known);
+      }
+      return known;
+    }
+    Pod source = copy.get();
+    if (deleted.getIfPresent(key) != null
+        || source.getSpec() == null
+        || source.getSpec().getNodeName() != null) {
+      return null;
+    }
+    PodState pod = track(source);
+    state
+        .tasks()
+        .after(
+            WATCH_DELAY,
+            () -> {
+              if (!pod.watched && state.tracks(pod) && !pod.committed()) {
+                forget(pod);
+              }
+            });
+    return pod;
+  }
+
+  /** Whether the dispatcher has it as running although its binding failed, as after an eviction. */
+  private boolean isWronglyRunning(PodState pod) {
+    return pod.waits()
+        && !pod.bindingMayLand()
+        && state
+            .dispatcher
+            .placement(pod.key)
+            .filter(held -> held.state() == Placement.State.RUNNING)
+            .isPresent();
+  }
+
+  private PodState track(Pod source) {
+    PodState pod = state.pods.get(Names.ofPod(source));
+    if (pod == null) {
+      pod = new PodState(source, Pods.translate(source, state.context));
+      state.pods.put(pod.key, pod);
+      join(pod);
+      return pod;
+    }
+    List<String> gates = pod.gates();
+    pod.source = source;
+    if (!gates.equals(pod.gates())) {
+      state.recheck(pod);
+      touch(pod);
+    }
+    reread(pod);
+    return pod;
+  }
+
+  void reread(PodState pod) {
+    TranslatedPod translated = Pods.translate(withoutAvoidedNodes(pod), state.context);
+    if (translated.equals(pod.translated)) {
+      return;
+    }
+    boolean moves = !translated.gang().name().equals(pod.translated.gang().name());
+    if (moves
+        && translated.phase() == TranslatedPod.Phase.PENDING
+        && (pod.bindingMayLand() || !pod.boundTo.isEmpty())) {
+      // Its room must stay booked until the watch shows where the binding left it.
+      state.tasks().after(Duration.ofSeconds(1), () -> rereadIfTracked(pod));
+      return;
+    }
+    noteIfBypassed(pod, translated);
+    pod.translated = translated;
+    if (moves) {
+      leave(pod);
+      pod.stage = PodState.Stage.NEW;
+      join(pod);
+    }
+    touch(pod);
+  }
+
+  /** A pod that asks for cards only by annotation has nothing else to keep it off a full node. */
+  private void noteIfBypassed(PodState pod, TranslatedPod now) {
+    if (!state.settings.stateless()
+        && pod.translated.phase() == TranslatedPod.Phase.PENDING
+        && now.phase() == TranslatedPod.Phase.BOUND
+        && now.record().isEmpty()
+        && !pod.binding
+        && pod.boundTo.isEmpty()
+        && !now.pod().kind().permanent()
+        && !now.pod().gpuClaims().isEmpty()
+        && now.pod().requests().names().stream()
+            .noneMatch(asked -> Nodes.countsCards(asked.name()))) {
+      bypassed.add(pod);
+    }
+  }
+
+  /** Returns the pods that were bound without Berth since the last call. */
+  public List<PodState> takeBypassed() {
+    return SessionState.drain(bypassed);
+  }
+
+  private static Pod withoutAvoidedNodes(PodState pod) {
+    PodSpec spec = pod.source.getSpec();
+    if (pod.avoidedNodes.isEmpty() || spec == null || spec.getNodeName() != null) {
+      return pod.source;
+    }
+    Pod copy = KUBERNETES.clone(pod.source);
+    Pods.restrictNodes(copy.getSpec(), "NotIn", List.copyOf(pod.avoidedNodes));
+    return copy;
+  }
+
+  private void rereadIfTracked(PodState pod) {
+    if (state.tracks(pod)) {
+      reread(pod);
+    }
+  }
+
+  private void join(PodState pod) {
+    pod.gang = state.gangs.computeIfAbsent(pod.translated.gang().name(), GangState::new);
+    pod.gang.members.add(pod);
+    touch(pod);
+  }
+
+  private void leave(PodState pod) {
+    reconciler.end(pod);
+    GangState gang = pod.gang();
+    gang.members.remove(pod);
+    changed.add(gang);
+    if (gang.members.isEmpty()) {
+      changed.remove(gang);
+      state.gangs.remove(gang.name);
+      state.dispatcher.withdraw(gang.name);
+    }
+  }
+
+  private void forget(PodState pod) {
+    leave(pod);
+    state.pods.remove(pod.key);
+  }
+
+  private void touch(PodState pod) {
+    pod.stale = true;
+    changed.add(pod.gang());
+  }
+
+  /** Takes a pod out of the dispatcher, with all that it holds, and submits it again. */
+  public void resubmit(PodState pod) {
+    state.dispatcher.gone(pod.key);
+    pod.stage = PodState.Stage.NEW;
+    state.markChanged();
+    state.recheck(pod);
+    touch(pod);
+  }
+
+  public void reject(PodState pod, String message) {
+    reconciler.setAside(pod, PodState.Stage.REJECTED, FilterMessages.INVALID, message);
+    state.reconciled.add(pod.gang());
+  }
+
+  void park(PodState pod, String message) {
+    reconciler.setAside(pod, PodState.Stage.PARKED, FilterMessages.NO_ROOM, message);
+    state.reconciled.add(pod.gang());
+  }
+
+  public void unpark(GangState gang) {
+    gang.members.stream().filter(pod -> pod.stage == PodState.Stage.PARKED).forEach(this::resubmit);
+  }
+
+  void avoid(PodState pod, Set<String> nodes) {
+    pod.avoidedNodes = nodes;
+    rereadIfTracked(pod);
+  }
+
+  /** Has waiting pods judged again, those that were rejected included. */
+  void policyChanged(Policy policy) {
+    reconciler.policy = policy;
+    state.pods.values().stream().filter(PodState::waits).forEach(this::touch);
+  }
+
+  /** Gives the dispatcher every change so far. */
+  public void flush() {
+    for (GangState gang : SessionState.drain(changed)) {
+      state.contain("booking gang " + gang.name, () -> reconciler.reconcile(gang));
+    }
+  }
+}

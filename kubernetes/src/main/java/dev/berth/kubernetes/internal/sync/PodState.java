@@ -1,0 +1,203 @@
+package dev.berth.kubernetes.internal.sync;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.berth.kubernetes.internal.api.PodCalls;
+import dev.berth.kubernetes.internal.report.FilterMessages;
+import dev.berth.kubernetes.internal.translate.TranslatedPod;
+import io.fabric8.kubernetes.api.model.ObjectMeta;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.PodSchedulingGate;
+import java.time.Instant;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** One pod, and how far it has come with the dispatcher and with kube-scheduler. */
+public final class PodState {
+  /** The scheduling gate that Berth lifts once a pod is within its quota. */
+  public static final String GATE = "berth.dev/quota";
+
+  /** Where a pod stands with the dispatcher. */
+  public enum Stage {
+    /** Not reconciled yet. */
+    NEW,
+    /** Left out: it is another scheduler's, or has somebody else's gate. */
+    IGNORED,
+    /** Left out or dropped: it cannot run as it asks. */
+    REJECTED,
+    /** Withdrawn for a while, because its plan was never bound. */
+    PARKED,
+    SUBMITTED,
+    /** The watch shows it on a node. */
+    BOUND,
+    ENDED
+  }
+
+  final String key;
+  final PodCalls calls;
+  Pod source;
+  TranslatedPod translated;
+  @Nullable GangState gang;
+  Stage stage = Stage.NEW;
+
+  /** Whether the dispatcher has yet to learn of {@link #translated}. */
+  boolean stale = true;
+
+  /** False while only a filter call has shown it. */
+  boolean watched;
+
+  /** What filter says while it has no plan. */
+  String filterMessage = FilterMessages.NO_ROOM;
+
+  String whySetAside = "";
+
+  /** Nodes that kube-scheduler did not offer although they had room. */
+  Set<String> avoidedNodes = Set.of();
+
+  @Nullable Instant plannedAt;
+
+  /** Whether a call to bind it is in flight. */
+  boolean binding;
+
+  /** Whether a call to bind it got no answer, and may still take effect. */
+  boolean inDoubt;
+
+  /** Where we bound it, which the watch shows a little later. */
+  String boundTo = "";
+
+  /** Whether it has been evicted or told to stop, so that a clean exit is no success. */
+  boolean stopped;
+
+  boolean recordFaultLogged;
+
+  // How often each has happened: for backing off, and to tell a timer that it is out of date.
+  int timesPlanned;
+  int timesNotOffered;
+  int timesParked;
+  int timesInDoubt;
+
+  PodState(Pod source, TranslatedPod translated) {
+    ObjectMeta metadata = source.getMetadata();
+    this.key = translated.name();
+    this.calls =
+        new PodCalls(
+            translated.pod().namespace(),
+            metadata.getName(),
+            requireNonNullElse(metadata.getUid(), ""));
+    this.source = source;
+    this.translated = translated;
+  }
+
+  /** Its name in the dispatcher. */
+  public String key() {
+    return key;
+  }
+
+  public PodCalls calls() {
+    return calls;
+  }
+
+  public Pod source() {
+    return source;
+  }
+
+  public TranslatedPod translated() {
+    return translated;
+  }
+
+  public Stage stage() {
+    return stage;
+  }
+
+  public boolean watched() {
+    return watched;
+  }
+
+  public String filterMessage() {
+    return filterMessage;
+  }
+
+  public String whySetAside() {
+    return whySetAside;
+  }
+
+  public boolean isBinding() {
+    return binding;
+  }
+
+  /** Takes filter's message for the pod's gang. Returns whether the pod's own has changed. */
+  public boolean waitsWith(String message) {
+    boolean changes = stage == Stage.SUBMITTED && !filterMessage.equals(message);
+    filterMessage = changes ? message : filterMessage;
+    return changes;
+  }
+
+  public void markStopped() {
+    stopped = true;
+  }
+
+  boolean bindingMayLand() {
+    return binding || inDoubt;
+  }
+
+  /** Whether it is on a node or may be. */
+  public boolean committed() {
+    return !node().isEmpty() || bindingMayLand();
+  }
+
+  public GangState gang() {
+    return requireNonNull(gang);
+  }
+
+  /** Empty if it is not bound. */
+  public String node() {
+    return translated.node().orElse(boundTo);
+  }
+
+  /** Whether it is ours to place, and has no node. */
+  public boolean waits() {
+    return translated.phase() == TranslatedPod.Phase.PENDING
+        && stage != Stage.IGNORED
+        && stage != Stage.ENDED
+        && boundTo.isEmpty();
+  }
+
+  public boolean staysBound() {
+    return !stopped
+        && stage != Stage.ENDED
+        && (translated.phase() == TranslatedPod.Phase.BOUND
+            || (translated.phase() == TranslatedPod.Phase.PENDING && !boundTo.isEmpty()));
+  }
+
+  boolean boundByUs() {
+    return !boundTo.isEmpty() || translated.record().isPresent();
+  }
+
+  boolean succeeded() {
+    return translated.phase() == TranslatedPod.Phase.SUCCEEDED && !stopped;
+  }
+
+  public Instant createdAt() {
+    return translated.gang().submittedAt().orElse(Instant.EPOCH);
+  }
+
+  /** Whether a kube-scheduler has marked it as not scheduled, or would once its gate is lifted. */
+  boolean markedUnscheduled() {
+    return source.getStatus() != null
+        && source.getStatus().getConditions() != null
+        && source.getStatus().getConditions().stream()
+            .anyMatch(it -> "PodScheduled".equals(it.getType()) && "False".equals(it.getStatus()));
+  }
+
+  public boolean gated() {
+    return gates().contains(GATE);
+  }
+
+  List<String> gates() {
+    return source.getSpec() == null || source.getSpec().getSchedulingGates() == null
+        ? List.of()
+        : source.getSpec().getSchedulingGates().stream().map(PodSchedulingGate::getName).toList();
+  }
+}

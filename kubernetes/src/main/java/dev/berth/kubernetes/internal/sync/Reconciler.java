@@ -1,0 +1,238 @@
+package dev.berth.kubernetes.internal.sync;
+
+import dev.berth.core.model.Placement;
+import dev.berth.formats.config.Policy;
+import dev.berth.gang.model.Gang;
+import dev.berth.gang.model.Member;
+import dev.berth.kubernetes.internal.report.FilterMessages;
+import dev.berth.kubernetes.internal.report.Log;
+import dev.berth.kubernetes.internal.translate.Gangs;
+import dev.berth.kubernetes.internal.translate.Refusal;
+import dev.berth.kubernetes.internal.translate.TranslatedPod;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/** Brings the dispatcher up to date with one gang's pods. */
+final class Reconciler {
+  private final SessionState state;
+
+  Policy policy = Policy.defaults();
+
+  Reconciler(SessionState state) {
+    this.state = state;
+  }
+
+  void reconcile(GangState gang) {
+    state.markChanged();
+    state.reconciled.add(gang);
+    List<PodState> succeededUnseen = new ArrayList<>();
+    List<PodState> live = new ArrayList<>();
+    for (PodState pod : gang.members) {
+      if (pod.translated.phase().holdsRoom()
+          || pod.translated.phase() == TranslatedPod.Phase.PENDING) {
+        live.add(pod);
+      } else if (pod.stage == PodState.Stage.NEW && pod.succeeded() && !pod.node().isEmpty()) {
+        succeededUnseen.add(pod);
+        pod.stage = PodState.Stage.ENDED;
+      } else {
+        end(pod);
+      }
+    }
+    List<PodState> members = admitted(live);
+    if (members.isEmpty()) {
+      return;
+    }
+    Gang spec = submit(gang, members);
+    if (spec.minMember().orElse(0) > succeededUnseen.size()) {
+      succeededUnseen.forEach(pod -> countSuccess(spec, pod));
+    }
+    for (PodState pod : members) {
+      if (pod.stale && pod.translated.phase().holdsRoom()) {
+        state.contain("booking pod " + pod.key, () -> bind(pod));
+      }
+      pod.stale = false;
+    }
+  }
+
+  /** Returns the pods that count for the gang, and sets the others aside with their reasons. */
+  private List<PodState> admitted(List<PodState> live) {
+    List<PodState> members = new ArrayList<>();
+    for (PodState pod : live) {
+      if (pod.committed() || admits(pod)) {
+        members.add(pod);
+      }
+    }
+    if (members.stream().anyMatch(pod -> pod.translated.fixedSize())) {
+      Map<String, Refusal> surplus = Gangs.surplus(translations(members));
+      for (PodState pod : List.copyOf(members)) {
+        Refusal refusal = surplus.get(pod.key);
+        if (refusal != null && !pod.committed()) {
+          setAside(pod, PodState.Stage.REJECTED, refusal.phrase(), refusal.message());
+          members.remove(pod);
+        }
+      }
+    }
+    return members;
+  }
+
+  private boolean admits(PodState pod) {
+    Optional<Refusal> refusal = pod.translated.refusal();
+    Optional<String> tenant = pod.translated.gang().tenant();
+    if (state.settings.stateless() || !state.context.serves(pod.source)) {
+      setAside(pod, PodState.Stage.IGNORED, FilterMessages.NOT_SERVED, FilterMessages.NOT_SERVED);
+    } else if (pod.gates().stream().anyMatch(gate -> !PodState.GATE.equals(gate))) {
+      setAside(
+          pod,
+          PodState.Stage.IGNORED,
+          FilterMessages.NOT_SEEN,
+          "waits for its other scheduling gates");
+    } else if (refusal.isPresent()) {
+      setAside(pod, PodState.Stage.REJECTED, refusal.get().phrase(), refusal.get().message());
+    } else if (tenant.isPresent() && !policy.tenantAdmits(tenant.get(), pod.calls.namespace())) {
+      String why =
+          "tenant \"%s\" is not open to namespace \"%s\"; use another, or add it to tenantNamespaces"
+              .formatted(tenant.get(), pod.calls.namespace());
+      setAside(pod, PodState.Stage.REJECTED, FilterMessages.INVALID, why);
+    } else {
+      return true;
+    }
+    return false;
+  }
+
+  private Gang submit(GangState gang, List<PodState> members) {
+    Gang whole = Gangs.of(translations(members));
+    if (!gang.tried && state.settings.schedulerNames().isEmpty()) {
+      // Evict nobody yet: its schedulerName may be one that no kube-scheduler serves.
+      whole = whole.toBuilder().preempts(false).build();
+    }
+    Set<String> parked = new HashSet<>();
+    for (PodState pod : members) {
+      if (pod.stage == PodState.Stage.PARKED && pod.node().isEmpty()) {
+        parked.add(pod.key);
+      } else if (pod.stage != PodState.Stage.SUBMITTED && pod.stage != PodState.Stage.BOUND) {
+        pod.stage = PodState.Stage.SUBMITTED;
+        pod.stale = true;
+      }
+    }
+    List<Member> given =
+        whole.members().stream().filter(member -> !parked.contains(member.pod().name())).toList();
+    if (!given.isEmpty()) {
+      whole = submitOrKeepSpec(gang, whole, given);
+    }
+    gang.spec = whole.withMembers(List.of());
+    return whole;
+  }
+
+  /** Placed pods must stay on the state, even if an edit has made their gang's terms invalid. */
+  private Gang submitOrKeepSpec(GangState gang, Gang whole, List<Member> given) {
+    try {
+      state.dispatcher.submit(whole.withMembers(given));
+      gang.specError = "";
+      return whole;
+    } catch (IllegalArgumentException e) {
+      if (gang.spec == null) {
+        throw e;
+      }
+      state.dispatcher.submit(gang.spec.withMembers(given));
+      String problem = String.valueOf(e.getMessage());
+      if (!problem.equals(gang.specError)) {
+        Log.warn(problem);
+      }
+      gang.specError = problem;
+      return gang.spec.withMembers(whole.members());
+    }
+  }
+
+  /** Replays a success from before a restart, so that it counts towards the gang's minimum. */
+  private void countSuccess(Gang gang, PodState pod) {
+    state.dispatcher.submit(gang.withMembers(List.of(pod.translated.member())));
+    state.dispatcher.bind(pod.translated.pod(), pod.node());
+    state.dispatcher.succeeded(pod.key);
+  }
+
+  private void bind(PodState pod) {
+    TranslatedPod fact = pod.translated;
+    String node = pod.node();
+    Optional<Placement> before = state.dispatcher.placement(pod.key);
+    if (fact.record().isPresent()) {
+      state.dispatcher.bind(fact.pod(), node, fact.record().get());
+    } else {
+      state.dispatcher.bind(fact.pod(), node);
+      logRecordFault(pod, before);
+    }
+    if (fact.phase() == TranslatedPod.Phase.TERMINATING) {
+      state.dispatcher.terminating(pod.key);
+      pod.stopped = true;
+    }
+    Placement after = state.dispatcher.placement(pod.key).orElseThrow();
+    boolean foreseen =
+        before
+            .filter(held -> held.node().equals(node) && held.gpus().equals(after.gpus()))
+            .isPresent();
+    if (!foreseen && !after.gpus().isEmpty()) {
+      state.overtaken.add(node);
+    }
+    before.filter(held -> !held.node().equals(node)).ifPresent(this::freed);
+    if (pod.stage != PodState.Stage.BOUND) {
+      pod.gang().lastBoundAt = state.now();
+    }
+    pod.stage = PodState.Stage.BOUND;
+    pod.inDoubt = false;
+  }
+
+  private static void logRecordFault(PodState pod, Optional<Placement> before) {
+    Optional<String> fault = pod.translated.recordFault();
+    if (fault.isEmpty() || pod.recordFaultLogged) {
+      return;
+    }
+    pod.recordFaultLogged = true;
+    boolean known =
+        before
+            .filter(
+                held -> held.node().equals(pod.node()) && held.state() != Placement.State.RESERVED)
+            .isPresent();
+    Log.warn(
+        "pod %s: %s; it keeps running, but %sits cards are guessed and it has no guarantee"
+            .formatted(pod.key, fault.get(), known ? "once Berth restarts " : ""));
+  }
+
+  /** Frees what a pod holds for good. */
+  void end(PodState pod) {
+    if (pod.stage == PodState.Stage.SUBMITTED || pod.stage == PodState.Stage.BOUND) {
+      state.dispatcher.placement(pod.key).ifPresent(this::freed);
+      if (pod.succeeded()) {
+        state.dispatcher.succeeded(pod.key);
+      } else {
+        state.dispatcher.gone(pod.key);
+      }
+      state.markChanged();
+    }
+    pod.stage = PodState.Stage.ENDED;
+  }
+
+  private void freed(Placement held) {
+    state.nodeChangedAt.put(held.node(), state.now());
+  }
+
+  /** Keeps a pod that is not bound out of the dispatcher. */
+  void setAside(PodState pod, PodState.Stage stage, String message, String why) {
+    if (pod.stage == PodState.Stage.SUBMITTED) {
+      state.dispatcher.gone(pod.key);
+      state.markChanged();
+    }
+    pod.stage = stage;
+    pod.whySetAside = why;
+    if (stage != PodState.Stage.PARKED) {
+      pod.filterMessage = message;
+      state.recheck(pod);
+    }
+  }
+
+  private static List<TranslatedPod> translations(List<PodState> pods) {
+    return pods.stream().map(pod -> pod.translated).toList();
+  }
+}

@@ -1,0 +1,99 @@
+package dev.berth.kubernetes.internal.translate;
+
+import static com.google.common.base.Preconditions.checkArgument;
+import static com.google.common.base.Strings.nullToEmpty;
+import static dev.berth.kubernetes.internal.translate.Fields.quoted;
+
+import com.google.common.base.Ascii;
+import com.google.common.base.CharMatcher;
+import com.google.common.primitives.Ints;
+import org.jspecify.annotations.Nullable;
+import org.snakeyaml.engine.v2.api.LoadSettings;
+import org.snakeyaml.engine.v2.schema.CoreSchema;
+import tools.jackson.core.JacksonException;
+import tools.jackson.core.StreamReadConstraints;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.dataformat.yaml.YAMLFactory;
+import tools.jackson.dataformat.yaml.YAMLMapper;
+
+/**
+ * Reads the YAML inside annotations, and PodGroups. A bad value throws {@link
+ * IllegalArgumentException}.
+ */
+final class AnnotationYaml {
+  /** Kubernetes' limit on all of an object's annotations. */
+  private static final int MAX_LENGTH = 256 << 10;
+
+  private static final int MAX_DEPTH = 32;
+  private static final YAMLMapper YAML =
+      new YAMLMapper(
+          YAMLFactory.builder()
+              .loadSettings(LoadSettings.builder().setSchema(new CoreSchema()).build())
+              .streamReadConstraints(
+                  StreamReadConstraints.builder().maxNestingDepth(MAX_DEPTH).build())
+              .build());
+
+  private AnnotationYaml() {}
+
+  static JsonNode mapping(String yaml) {
+    checkArgument(yaml.length() <= MAX_LENGTH, "is too long; the limit is 256 KiB");
+    JsonNode tree;
+    try {
+      tree = YAML.readTree(yaml);
+    } catch (RuntimeException e) {
+      // The YAML parser lets several kinds of exception through.
+      String problem =
+          e instanceof JacksonException known ? known.getOriginalMessage() : e.getMessage();
+      throw new IllegalArgumentException(
+          "is not valid YAML: "
+              + CharMatcher.whitespace().trimAndCollapseFrom(nullToEmpty(problem), ' '),
+          e);
+    }
+    checkArgument(tree.isObject(), "is %s; write keys and values in YAML", quoted(yaml));
+    return tree;
+  }
+
+  static JsonNode of(@Nullable Object value) {
+    return value == null ? YAML.missingNode() : YAML.valueToTree(value);
+  }
+
+  static boolean absent(JsonNode value) {
+    return value.isMissingNode() || value.isNull();
+  }
+
+  /** The key that is present, of a name and its earlier spelling. */
+  static String spelling(JsonNode parent, String key, String oldKey) {
+    return absent(parent.path(key)) && !absent(parent.path(oldKey)) ? oldKey : key;
+  }
+
+  /** Empty if absent. */
+  static String text(JsonNode parent, String key) {
+    JsonNode value = parent.path(key);
+    checkArgument(!value.isContainer(), "%s is %s; use a name", key, quoted(value.toString()));
+    return absent(value) ? "" : value.asString().strip();
+  }
+
+  /** An absent number is zero. */
+  static int number(JsonNode parent, String key, int least, int most) {
+    JsonNode value = parent.path(key);
+    String text = value.isContainer() ? value.toString() : text(parent, key);
+    Integer number = absent(value) ? Integer.valueOf(0) : Ints.tryParse(text);
+    if (number == null || number < least || number > most) {
+      throw new IllegalArgumentException(
+          "%s is %s; use a whole number from %d to %d"
+              .formatted(key, absent(value) ? "missing" : quoted(text), least, most));
+    }
+    return number;
+  }
+
+  /** False if absent. HiveD reads YAML 1.1, which has yes and no. */
+  static boolean flag(JsonNode parent, String key) {
+    String text = text(parent, key);
+    return switch (Ascii.toLowerCase(text)) {
+      case "true", "yes", "on" -> true;
+      case "", "false", "no", "off" -> false;
+      default ->
+          throw new IllegalArgumentException(key + " is " + quoted(text) + "; use true or false");
+    };
+  }
+}

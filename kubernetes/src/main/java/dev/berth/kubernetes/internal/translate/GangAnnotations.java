@@ -1,0 +1,91 @@
+package dev.berth.kubernetes.internal.translate;
+
+import static com.google.common.base.Preconditions.checkArgument;
+import static dev.berth.kubernetes.internal.translate.Fields.quoted;
+import static java.util.Objects.requireNonNullElse;
+
+import com.google.common.base.CharMatcher;
+import com.google.common.primitives.Ints;
+import dev.berth.formats.internal.text.Times;
+import dev.berth.gang.model.Gang;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+
+/** Reads the terms in Berth's own annotations. They win over those of any other style. */
+final class GangAnnotations {
+  private static final int MAX_NAME = 317;
+
+  private final Map<String, String> annotations;
+  private final Faults faults;
+
+  GangAnnotations(Map<String, String> annotations, Faults faults) {
+    this.annotations = annotations;
+    this.faults = faults;
+  }
+
+  Optional<String> gang() {
+    return read(Keys.GANG, GangAnnotations::name);
+  }
+
+  Optional<String> role() {
+    return read(Keys.ROLE, GangAnnotations::name);
+  }
+
+  void applyTo(Gang.Builder gang, boolean alone, String role) {
+    read(Keys.QUEUE, GangAnnotations::name).ifPresent(gang::queue);
+    read(Keys.TENANT, GangAnnotations::name).ifPresent(gang::tenant);
+    read(Keys.WITHIN, GangAnnotations::name).ifPresent(gang::within);
+    read(Keys.NEAR, GangAnnotations::name).ifPresent(gang::near);
+    read(Keys.RUNTIME, GangAnnotations::time).ifPresent(gang::runtime);
+    read(Keys.MIN_MEMBER, text -> count(text, 1, alone)).ifPresent(gang::minMember);
+    read(
+            Keys.ROLE_MIN,
+            text -> {
+              checkArgument(!role.isEmpty(), "is set for no role; add %s", Keys.ROLE);
+              return count(text, 0, alone);
+            })
+        .ifPresent(minimum -> gang.roleMinimum(role, minimum));
+  }
+
+  private <T> Optional<T> read(String key, Function<String, T> reader) {
+    return Optional.ofNullable(annotations.get(key))
+        .flatMap(
+            text ->
+                faults.read(Refusal.Cause.BAD_ANNOTATION, key, () -> reader.apply(text.strip())));
+  }
+
+  private static String name(String text) {
+    checkArgument(
+        !text.isEmpty()
+            && text.length() <= MAX_NAME
+            && CharMatcher.javaIsoControl().or(CharMatcher.is('#')).matchesNoneOf(text),
+        "is %s; use a name of 1 to %s characters, on one line and without #",
+        quoted(text),
+        MAX_NAME);
+    return text;
+  }
+
+  private static int count(String text, int least, boolean alone) {
+    int count = requireNonNullElse(Ints.tryParse(text), -1);
+    checkArgument(
+        count >= least && count <= Gang.MAX_MEMBERS,
+        "is %s; use a whole number from %s to %s",
+        quoted(text),
+        least,
+        Gang.MAX_MEMBERS);
+    checkArgument(
+        !alone || count <= 1, "is %s but the pod is in no gang; add %s", count, Keys.GANG);
+    return count;
+  }
+
+  private static Duration time(String text) {
+    Duration time = Times.parse(text).orElse(Duration.ZERO);
+    checkArgument(
+        !time.isZero(),
+        "is %s; use a time with its unit, such as 90s, 10m, 1h30m or 2d, up to 100 years",
+        quoted(text));
+    return time;
+  }
+}
