@@ -31,5 +31,6 @@ module dev.berth.core {
       dev.berth.gang,
       dev.berth.queue,
       dev.berth.formats,
-      dev.berth.kubernetes;
+      dev.berth.kubernetes,
+      dev.berth.dump;
 }

@@ -15,6 +15,9 @@ module dev.berth.formats {
       dev.berth.simulator,
       dev.berth.kubernetes,
       dev.berth.cli;
+  exports dev.berth.formats.internal.tree to
+      dev.berth.kubernetes,
+      dev.berth.dump;
   exports dev.berth.formats.internal.scenario to
       dev.berth.simulator,
       dev.berth.cli;

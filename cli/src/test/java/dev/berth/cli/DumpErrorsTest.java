@@ -9,7 +9,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.berth.cli.DumpFiles.Result;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -51,9 +50,9 @@ class DumpErrorsTest {
             workload("Job", "parallelism: 2", "", "", "")
                 .replace("{name: train}", "{name: train, annotations: {berth.dev/gang: g}}"),
             "berth.dev/gang does not reach the pods"),
-        Arguments.of("kind: Pod\nspec: [", "job.yaml:2: not valid YAML"),
+        Arguments.of("kind: Pod\nspec: [", "job.yaml:2: spec[0]: not valid YAML"),
         Arguments.of("metadata: {name: p}", "job.yaml:1: kind: is missing"),
-        Arguments.of("kind: Pod\nkind: Job", "job.yaml:2: not valid YAML: Duplicate"),
+        Arguments.of("kind: Pod\nkind: Job", "job.yaml:2: kind: duplicate key"),
         Arguments.of("{kind: Pod, spec: {}}", "metadata.name: is missing"),
         Arguments.of(
             "{kind: Job, metadata: {name: j}}", "spec.template.spec.containers: is missing"),
@@ -87,7 +86,7 @@ class DumpErrorsTest {
         Arguments.of(
             ("{kind: Service, spec: [" + "1,".repeat(90_000) + "]}\n---\n").repeat(3),
             "the limit is 250000 values"),
-        Arguments.of("a: " + "[".repeat(10_000), "nesting depth (101)"),
+        Arguments.of("a: " + "[".repeat(10_000), "the limit is 100 levels"),
         Arguments.of("kind: Pod\nspec: *nowhere", "job.yaml"),
         Arguments.of(laughs.toString(), "job.yaml"));
   }
@@ -103,12 +102,6 @@ class DumpErrorsTest {
         Arguments.of("NAME STATUS\na Ready", "dump.yaml:1: is not a Kubernetes object"),
         Arguments.of(list(POD), "dump.yaml: has no Node"),
         Arguments.of(
-            list(
-                IntStream.range(0, 41)
-                    .mapToObj(i -> "{kind: Service, spec: &a" + i + " [" + "1,".repeat(5000) + "]}")
-                    .toArray(String[]::new)),
-            "objects with anchors have over 200000 values"),
-        Arguments.of(
             list(node("a", 8), node("b", 8).replace("Node", "NODE")),
             "items[1].kind: is \"NODE\"; write Node"),
         Arguments.of(list(node("a", 8), POD.replace("Pod", "' Ｐod. '")), "; write Pod"),
@@ -123,8 +116,12 @@ class DumpErrorsTest {
             list(node("a", 8), "{kind: Pod, metadata: {name: p}}"), "items[1].spec: is missing"),
         Arguments.of(
             list(
-                "{kind: Secret, data: [&a [" + "1,".repeat(1000) + "]" + ", *a".repeat(200) + "]}"),
-            "the limit is 200000 values"),
+                "{kind: Secret, data: [&a ["
+                    + "1,".repeat(1000)
+                    + "]"
+                    + ", *a".repeat(1000)
+                    + "]}"),
+            "the limit is 1000000 values"),
         Arguments.of(
             "items: [&a {kind: Service, spec: ["
                 + "1,".repeat(1000)
@@ -149,7 +146,7 @@ class DumpErrorsTest {
     assertBadInput(
         DumpFiles.run(
             List.of("audit", "--cluster", files.write("cut.json", "{\"items\": [\n{\"kind\": "))),
-        "cut.json:2: not valid JSON");
+        "cut.json:2: items[0].kind: not valid JSON");
     assertBadInput(
         DumpFiles.run(List.of("audit", "--cluster", files.folder().toString())), "cannot be read");
   }

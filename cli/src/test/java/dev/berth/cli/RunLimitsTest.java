@@ -10,6 +10,7 @@ import java.util.function.IntFunction;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
@@ -42,23 +43,39 @@ class RunLimitsTest {
         arguments("is 1000000000 cards", "steps: [ask: {requests: {gpu: 1000000000}}]"),
         arguments("the cluster is too large", "nodes: [{name: a, count: 50000, gpus: 64}]"),
         arguments("the file is too large", "#".repeat((8 << 20) + 1)),
-        arguments("steps: is too long", "steps: " + "a".repeat((1 << 20) + 1)),
-        arguments("nested too deeply", "steps: " + "[".repeat(65)),
+        arguments("nested too deeply", "steps: " + "[".repeat(100)),
         arguments(
             "nested too deeply",
-            "- &a0 x\n" + each(70, "\n", i -> "- &a%d [*a%d]".formatted(i + 1, i))),
+            "- &a0 x\n" + each(100, "\n", i -> "- &a%d [*a%d]".formatted(i + 1, i))),
         arguments("too much text", "- &a " + "x".repeat(1 << 20) + "\n- *a".repeat(32)),
-        arguments("too many anchors", each(100_001, "\n", i -> "- &a" + i + " x")),
         arguments(
-            "too many queues", "policy: {queues: [" + each(10_001, ",", i -> "name: q" + i) + "]}"),
-        arguments("too many filters", "policy: {filters: [" + "f,".repeat(65) + "]}"),
-        arguments("cellTypes: has 1001 entries", cells(each(1001, ",", i -> "T" + i + ": {}"), "")),
+            "10001 queues; use at most 10000",
+            "policy: {queues: [" + each(10_001, ",", i -> "name: q" + i) + "]}"),
+        arguments(
+            "1001 templates; use at most 1000",
+            "steps: [demand: {templates: [" + each(1001, ",", i -> "name: t" + i) + "]}]"),
         arguments(
             "it makes 64000000000 cards",
             cells(NODE + ", R: {childCellType: N, childCellNumber: 1000000000}", "cellType: R")),
         arguments(
             "policy.cells: the cluster is too large",
             cells(NODE, each(16_000, ",", i -> "{cellType: N, cellAddress: n" + i + "}"))));
+  }
+
+  @Test
+  void longLists_areLimitedOnlyByTheFile() throws IOException {
+    String text =
+        "policy: {levels: [%s], scores: [%s]}\nnodes: [{name: a, allocatable: {%s}}]\nsteps: [submit: {name: j, tolerations: [%s]}]"
+            .formatted(
+                each(17, ",", i -> "l" + i),
+                each(65, ",", i -> "bestFit"),
+                each(65, ",", i -> "example.com/r" + i + ": 1"),
+                each(257, ",", i -> "&t" + i + " {key: k" + i + "}"));
+
+    RunResult result = RunResult.of(Files.writeString(folder.resolve("s.yaml"), text));
+
+    assertThat(result.err()).isEmpty();
+    assertThat(result.out()).contains("j-0 runs on a");
   }
 
   @ParameterizedTest(name = "{0}")

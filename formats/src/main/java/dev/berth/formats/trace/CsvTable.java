@@ -25,29 +25,20 @@ import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
 import tools.jackson.core.JsonParser;
 import tools.jackson.core.JsonToken;
-import tools.jackson.core.StreamReadConstraints;
-import tools.jackson.core.exc.StreamConstraintsException;
-import tools.jackson.dataformat.csv.CsvFactory;
 import tools.jackson.dataformat.csv.CsvMapper;
 import tools.jackson.dataformat.csv.CsvSchema;
 
 /** Reads the rows below the header that names the wanted columns, in any order and letter case. */
 final class CsvTable {
-  // These keep the largest file's models within a heap of 256 MiB.
+  // Beyond these, a file's models could exhaust the heap.
   private static final int MAX_ROWS = 200_000;
   private static final int MAX_BYTES = 32 << 20;
   private static final int MAX_CELLS = 16_384;
-  private static final int MAX_CELL_LENGTH = 1 << 16;
 
   private static final int MAX_HEAD_BYTES = 1 << 20;
   private static final int MAX_TITLE_LINES = 20;
   private static final String SEPARATORS = ",;\t|";
-  private static final CsvMapper MAPPER =
-      new CsvMapper(
-          CsvFactory.builder()
-              .streamReadConstraints(
-                  StreamReadConstraints.builder().maxStringLength(MAX_CELL_LENGTH).build())
-              .build());
+  private static final CsvMapper MAPPER = new CsvMapper();
   private static final CharMatcher PADDING = CharMatcher.whitespace().or(CharMatcher.is('\uFEFF'));
 
   private record Header(int line, char separator, List<String> names) {}
@@ -156,12 +147,6 @@ final class CsvTable {
         }
         line = header.line() + parser.currentLocation().getLineNr();
       }
-    } catch (StreamConstraintsException e) {
-      throw fault(
-          line,
-          "a cell has over "
-              + MAX_CELL_LENGTH
-              + " characters; shorten it, or check the row's quotation marks");
     } catch (JacksonException | IOException e) {
       throw fault(line, "the row is not valid CSV; check its quotation marks");
     }

@@ -28,7 +28,6 @@ import java.util.Map;
  */
 public final class JobTrace {
   private static final int MAX_PODS = 400_000;
-  private static final int MAX_NAME_CHARACTERS = 16_000_000;
 
   private JobTrace() {}
 
@@ -60,19 +59,10 @@ public final class JobTrace {
   private static Deque<List<CsvRow>> byJob(List<CsvRow> rows) {
     Map<String, List<CsvRow>> byJob = new LinkedHashMap<>();
     long pods = 0;
-    long characters = 0;
     for (CsvRow row : rows) {
       pods += JobRows.pods(row);
       if (pods > MAX_PODS) {
         throw row.fault("pods", "the file passes " + MAX_PODS + " pods here, so split it");
-      }
-      characters += (long) JobRows.pods(row) * row.name("name").length();
-      if (characters > MAX_NAME_CHARACTERS) {
-        throw row.fault(
-            "name",
-            "the pods' names pass "
-                + MAX_NAME_CHARACTERS
-                + " characters in all here, so shorten them");
       }
       byJob.computeIfAbsent(row.name("name"), name -> new ArrayList<>(1)).add(row);
     }

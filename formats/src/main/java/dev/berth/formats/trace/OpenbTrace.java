@@ -27,7 +27,6 @@ public final class OpenbTrace {
   private static final List<String> POD_COLUMNS =
       List.of("name", "cpu_milli", "memory_mib", "num_gpu", "gpu_milli");
   private static final List<String> LABEL_COLUMNS = List.of("zone", "rack");
-  private static final int MAX_NODES = 100_000;
   private static final int MAX_CARDS = 1_000_000;
   private static final int MEBIBYTE_SHIFT = 20;
 
@@ -37,8 +36,8 @@ public final class OpenbTrace {
    * Reads the columns {@code sn,cpu_milli,memory_mib,gpu,model}, in the file's order. The columns
    * {@code zone} and {@code rack}, if they are there, become labels.
    *
-   * @throws InputException if the file is unreadable or malformed, repeats a name, or has over
-   *     100,000 nodes or a million cards
+   * @throws InputException if the file is unreadable or malformed, repeats a name, or has over a
+   *     million cards
    */
   public static List<Node> readNodes(Path file) {
     Map<String, Integer> lines = new HashMap<>();
@@ -48,11 +47,8 @@ public final class OpenbTrace {
         NODE_COLUMNS,
         row -> {
           Node node = node(row, uniqueName(row, "sn", lines));
-          if (lines.size() > MAX_NODES || cards.addAndGet(node.gpus().size()) > MAX_CARDS) {
-            throw row.fault(
-                "sn",
-                "the file passes %s nodes or %s cards here, so use fewer"
-                    .formatted(MAX_NODES, MAX_CARDS));
+          if (cards.addAndGet(node.gpus().size()) > MAX_CARDS) {
+            throw row.fault("sn", "the file passes " + MAX_CARDS + " cards here, so use fewer");
           }
           return node;
         });

@@ -23,9 +23,9 @@ class CsvLimitsTest {
     assertRefused(JobTrace::read, JOBS + "\n".repeat(32 << 20), ": the file is too large");
     assertRefused(JobTrace::read, JOBS + rows(200_001, ",0,1,1,1"), ":200002: the file passes");
     assertRefused(JobTrace::read, JOBS + rows(5, ",0,1,1,100000"), ":6: pods:");
-    assertRefused(JobTrace::read, JOBS + rows(1, "n".repeat(200) + ",0,1,1,100000"), ":2: name:");
     assertRefused(JobTrace::read, JOBS + ",".repeat(20_000), ":2: the row has too many cells");
-    assertRefused(JobTrace::read, JOBS + "\"" + "open\n".repeat(50_000), ":2: a cell has over");
+    assertRefused(
+        JobTrace::read, JOBS + "\"" + "open\n".repeat(50_000), ":2: the row is not valid CSV");
   }
 
   @Test

@@ -40,7 +40,6 @@ import org.jspecify.annotations.Nullable;
  * running pods.
  */
 public final class Simulation {
-  private static final int MAX_NODES = 50_000;
   private static final int MAX_PODS = 1_000_000;
   private static final int MAX_POLICIES = 12;
 
@@ -94,12 +93,9 @@ public final class Simulation {
 
     private Builder() {}
 
-    /**
-     * Sets the cluster, of at most 50,000 nodes. At least one has a card. Of equally good nodes the
-     * first wins.
-     */
+    /** Sets the cluster. At least one has a card. Of equally good nodes the first wins. */
     public Builder nodes(List<Node> cluster) {
-      checkUnique("node", cluster.stream().map(Node::name), MAX_NODES);
+      checkUnique("node", cluster.stream().map(Node::name), Integer.MAX_VALUE);
       checkArgument(
           cluster.stream().anyMatch(node -> !node.gpus().isEmpty()),
           "no node has a card; the simulation measures cards, so add some");

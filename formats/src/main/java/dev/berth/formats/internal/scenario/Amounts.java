@@ -6,12 +6,9 @@ import dev.berth.core.model.Resource;
 import dev.berth.core.model.Resources;
 import dev.berth.formats.internal.tree.Value;
 import java.util.List;
-import java.util.Set;
 
 /** Reads resources by name. */
 final class Amounts {
-  private static final int MAX_RESOURCES = 64;
-
   private Amounts() {}
 
   static Resources read(Value mapping) {
@@ -34,14 +31,7 @@ final class Amounts {
 
   /** The resources that a mapping's keys name. */
   static List<Resource> names(Value mapping) {
-    return keys(mapping).stream().map(name -> resource(name, mapping.get(name))).toList();
-  }
-
-  static Set<String> keys(Value mapping) {
-    if (mapping.keys().size() > MAX_RESOURCES) {
-      throw mapping.error("lists too many resources; the limit is " + MAX_RESOURCES);
-    }
-    return mapping.keys();
+    return mapping.keys().stream().map(name -> resource(name, mapping.get(name))).toList();
   }
 
   static Resource resource(String name, Value place) {

@@ -22,8 +22,6 @@ import java.util.function.BiConsumer;
 
 /** Reads one HiveD configuration. It reads on past each fault, and reports them all at the end. */
 public final class CellReader {
-  private static final int MAX_TYPES = 1000;
-  private static final int MAX_TENANTS = 10_000;
   private static final List<String> TOP_KEYS =
       List.of(
           "version",
@@ -37,7 +35,7 @@ public final class CellReader {
   private static final Map<String, String> RENAMED =
       Map.of("reservedCells", "pinnedCells", "reservationId", "pinnedCellId");
 
-  /** A mapping's values by the key that was meant, so that one slip causes no further faults. */
+  /** A mapping's values by the key that was meant, so that one typo causes no further faults. */
   private record Fields(Value mapping, Map<String, Value> meant) {
     Value get(String key) {
       Value value = meant.get(key);
@@ -46,11 +44,11 @@ public final class CellReader {
   }
 
   private final CellConfig.Builder config = CellConfig.builder();
-  private final Faults faults;
+  private final CellFaults faults;
 
   private CellReader(Value root) {
     Versions.check(root);
-    faults = new Faults(root);
+    faults = new CellFaults(root);
   }
 
   public static CellConfig read(Path file) {
@@ -109,7 +107,7 @@ public final class CellReader {
             top.get("physicalCluster"),
             List.of("skuTypes", "gpuTypes", "cellTypes", "physicalCells"))
         .ifPresent(this::readHardware);
-    forEachEntry(top.get("virtualClusters"), MAX_TENANTS, this::readTenant);
+    forEachEntry(top.get("virtualClusters"), this::readTenant);
   }
 
   private void readHardware(Fields cluster) {
@@ -117,15 +115,15 @@ public final class CellReader {
       faults.add(cluster.get("gpuTypes").error("is the old name of skuTypes; keep only one"));
     }
     for (String key : List.of("gpuTypes", "skuTypes")) {
-      forEachEntry(cluster.get(key), MAX_TYPES, this::readSku);
+      forEachEntry(cluster.get(key), this::readSku);
     }
-    forEachEntry(cluster.get("cellTypes"), MAX_TYPES, this::readType);
+    forEachEntry(cluster.get("cellTypes"), this::readType);
     items(cluster.get("physicalCells")).forEach(cell -> config.cell(cell(cell)));
   }
 
   private void readSku(String cardType, Value sku) {
     Resources perCard = Resources.none();
-    for (String key : faults.or(Set.<String>of(), () -> Amounts.keys(sku))) {
+    for (String key : faults.or(Set.<String>of(), sku::keys)) {
       perCard = perCard.plus(faults.or(Resources.none(), () -> Amounts.one(sku, key)));
     }
     config.sku(cardType, perCard);
@@ -191,7 +189,6 @@ public final class CellReader {
     if (matrices.isPresent()) {
       forEachEntry(
           matrices.get(),
-          MAX_TYPES,
           (model, matrix) -> {
             if (!models.contains(model)) {
               faults.add(Place.of(matrix).unknown("card model", model, models));
@@ -234,12 +231,8 @@ public final class CellReader {
     return Optional.of(new Fields(mapping, meant));
   }
 
-  private void forEachEntry(Value mapping, int most, BiConsumer<String, Value> read) {
-    Set<String> keys = faults.or(Set.of(), mapping::keys);
-    if (keys.size() > most) {
-      throw mapping.error("has " + keys.size() + " entries; the limit is " + most);
-    }
-    keys.forEach(key -> read.accept(key, mapping.get(key)));
+  private void forEachEntry(Value mapping, BiConsumer<String, Value> read) {
+    faults.or(Set.<String>of(), mapping::keys).forEach(key -> read.accept(key, mapping.get(key)));
   }
 
   private List<Value> items(Value list) {

@@ -20,15 +20,7 @@ public final class ClusterReader {
   public static List<Node> read(Path file) {
     Value document = Documents.read(file);
     Versions.check(document);
-    Map<String, Node> nodes = new LinkedHashMap<>();
-    NodeReader reader = new NodeReader();
-    for (Value entry : document.get("nodes").items()) {
-      for (Node node : reader.read(entry)) {
-        if (nodes.putIfAbsent(node.name(), node) != null) {
-          throw entry.get("name").error("duplicate node \"" + node.name() + "\"; use another name");
-        }
-      }
-    }
+    Map<String, Node> nodes = new NodeReader().byName(document.get("nodes"));
     nodesOf(cells(document)).forEach(node -> nodes.putIfAbsent(node.name(), node));
     if (nodes.isEmpty()) {
       throw new InputException(

@@ -119,7 +119,7 @@ final class JobReader {
     job.get("within").ifPresent(level -> gang.within(level.name()));
     job.get("near").ifPresent(level -> gang.near(level.name()));
     job.get("minMember").ifPresent(least -> gang.minMember(least.integer(1, Gang.MAX_MEMBERS)));
-    job.get("runtime").ifPresent(time -> time.checked(() -> gang.runtime(Durations.read(time))));
+    job.get("runtime").ifPresent(time -> time.checked(() -> gang.runtime(time.duration())));
     job.get("allowedNodes").ifPresent(list -> list.checked(() -> gang.allowedNodes(list.texts())));
     return gang;
   }

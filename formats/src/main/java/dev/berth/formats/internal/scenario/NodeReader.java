@@ -6,7 +6,9 @@ import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resource;
 import dev.berth.formats.internal.tree.Value;
 import dev.berth.queue.NodeTemplate;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.IntStream;
 
 /** Reads the nodes of one scenario, and keeps their total within the limits. */
@@ -16,6 +18,19 @@ final class NodeReader {
 
   private int nodes;
   private long parts;
+
+  /** Reads a list of entries, in its order. */
+  Map<String, Node> byName(Value list) {
+    Map<String, Node> byName = new LinkedHashMap<>();
+    for (Value entry : list.items()) {
+      for (Node node : read(entry)) {
+        if (byName.putIfAbsent(node.name(), node) != null) {
+          throw entry.get("name").error("duplicate node \"" + node.name() + "\"; use another name");
+        }
+      }
+    }
+    return byName;
+  }
 
   /** Returns one node, or {@code count} like ones. */
   List<Node> read(Value entry) {

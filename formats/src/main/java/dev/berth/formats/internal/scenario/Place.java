@@ -4,6 +4,7 @@ import dev.berth.core.internal.text.Spelling;
 import dev.berth.formats.InputException;
 import dev.berth.formats.internal.tree.Value;
 import java.util.Collection;
+import java.util.function.Supplier;
 
 /** Where something stands in its file, for faults that show only when it runs. */
 public record Place(String file, int line, String key) {
@@ -15,8 +16,17 @@ public record Place(String file, int line, String key) {
     return new InputException(file, line, key, problem);
   }
 
-  /** Refuses the name under a key of this place if it looks like a slip for a known one. */
-  public void refuseSlip(String under, String what, String name, Collection<String> known) {
+  /** Runs a step, and reports its {@link IllegalArgumentException} at this place. */
+  public <T> T checked(Supplier<T> step) {
+    try {
+      return step.get();
+    } catch (IllegalArgumentException e) {
+      throw error(String.valueOf(e.getMessage()));
+    }
+  }
+
+  /** Refuses the name under a key of this place if it looks like a typo for a known one. */
+  public void refuseTypo(String under, String what, String name, Collection<String> known) {
     if (!known.contains(name) && Spelling.closest(name, known).isPresent()) {
       throw new Place(file, line, key + "." + under).unknown(what, name, known);
     }

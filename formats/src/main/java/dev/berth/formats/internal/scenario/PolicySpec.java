@@ -24,8 +24,6 @@ import java.util.stream.Collectors;
 
 /** How a dispatcher should decide, as a policy file or a scenario's {@code policy} states it. */
 public final class PolicySpec {
-  private static final int MAX_LEVELS = 16;
-
   private final Supplier<Profile> profile;
   private final List<String> levels;
   private final Function<Collection<Node>, CellConfig> cells;
@@ -39,7 +37,7 @@ public final class PolicySpec {
 
   private PolicySpec(Value mapping, PluginFactories plugins) {
     profile = () -> ProfileReader.read(mapping, plugins);
-    // Faults must show now, and not when a dispatcher first asks.
+    // Read once now, so that a fault shows when the file is loaded.
     ProfileReader.read(mapping, plugins);
     levels = levels(mapping.get("levels"));
     cellsKey = mapping.get("cells");
@@ -51,7 +49,7 @@ public final class PolicySpec {
     tenantNames = mapping.get("tenantNamespaces");
     queues = QueueReader.topLevel(mapping.get("queues"));
     reserveAfter =
-        Optional.of(mapping.get("reserveAfter")).filter(Value::present).map(Durations::read);
+        Optional.of(mapping.get("reserveAfter")).filter(Value::present).map(Value::duration);
     slowEviction = mapping.get("slowEviction").flagOr(false);
   }
 
@@ -99,8 +97,8 @@ public final class PolicySpec {
   private static List<String> levels(Value list) {
     List<String> labels = new ArrayList<>();
     for (Value label : list.items()) {
-      if (labels.contains(label.name()) || labels.size() == MAX_LEVELS) {
-        throw label.error("name each node label once, and at most " + MAX_LEVELS);
+      if (labels.contains(label.name())) {
+        throw label.error("name each node label once");
       }
       labels.add(label.name());
     }

@@ -14,8 +14,6 @@ import java.util.function.Function;
 
 /** Makes the filters and scores that a policy lists. An entry is a mapping, or just a name. */
 final class ProfileReader {
-  private static final int MAX_PLUGINS = 64;
-
   private ProfileReader() {}
 
   static Profile read(Value policy, PluginFactories known) {
@@ -49,11 +47,9 @@ final class ProfileReader {
   }
 
   private static List<Value> entries(Value policy, String key) {
-    List<Value> entries = policy.get(key).items();
-    if (entries.size() > MAX_PLUGINS) {
-      throw policy.get(key).error("lists too many " + key + "; the limit is " + MAX_PLUGINS);
-    }
-    return entries.stream().map(entry -> entry.isScalar() ? entry.under("name") : entry).toList();
+    return policy.get(key).items().stream()
+        .map(entry -> entry.isScalar() ? entry.under("name") : entry)
+        .toList();
   }
 
   private static Score score(Value entry, PluginFactories known) {

@@ -11,23 +11,15 @@ import java.util.Set;
 
 /** Reads a policy's tree of queues. */
 final class QueueReader {
-  private static final int MAX_QUEUES = 10_000;
-
-  private int count;
-
   private QueueReader() {}
 
   static List<Queue> topLevel(Value list) {
-    List<Queue> queues = new QueueReader().siblings(list);
+    List<Queue> queues = siblings(list);
     list.checked(() -> Queues.of(queues));
     return queues;
   }
 
-  private List<Queue> siblings(Value list) {
-    count += list.items().size();
-    if (count > MAX_QUEUES) {
-      throw list.error("there are too many queues; the limit is " + MAX_QUEUES);
-    }
+  private static List<Queue> siblings(Value list) {
     List<Queue> queues = new ArrayList<>();
     Set<String> names = new HashSet<>();
     for (Value entry : list.items()) {
@@ -40,7 +32,7 @@ final class QueueReader {
     return List.copyOf(queues);
   }
 
-  private Queue queue(Value entry) {
+  private static Queue queue(Value entry) {
     entry.only("name", "guaranteed", "max", "weight", "namespaces", "children");
     Value name = entry.get("name");
     Queue.Builder queue =

@@ -17,7 +17,6 @@ import java.util.Map;
 final class RuleReader {
   private static final String REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution";
   private static final String PREFERRED = "preferredDuringSchedulingIgnoredDuringExecution";
-  private static final int MAX_RULES = 256;
   private static final Map<String, Operator> LABEL_OPERATORS =
       ImmutableMap.of(
           "In",
@@ -56,10 +55,12 @@ final class RuleReader {
     addNodeAffinity(affinity.get("nodeAffinity"), pod);
     addPodAffinity(affinity.get("podAffinity"), false, labels, pod);
     addPodAffinity(affinity.get("podAntiAffinity"), true, labels, pod);
-    rules(member.get("tolerations")).forEach(rule -> pod.toleration(toleration(rule)));
-    rules(member.get("topologySpreadConstraints"))
+    member.get("tolerations").items().forEach(rule -> pod.toleration(toleration(rule)));
+    member
+        .get("topologySpreadConstraints")
+        .items()
         .forEach(rule -> pod.spread(spread(rule, labels)));
-    rules(member.get("hostPorts")).forEach(port -> pod.hostPort(hostPort(port)));
+    member.get("hostPorts").items().forEach(port -> pod.hostPort(hostPort(port)));
   }
 
   static Taint taint(Value taint) {
@@ -77,9 +78,9 @@ final class RuleReader {
       if (terms.required().items().isEmpty()) {
         throw terms.error("is empty; list at least one term");
       }
-      rules(terms).forEach(term -> pod.nodeAffinity(nodeTerm(term)));
+      terms.items().forEach(term -> pod.nodeAffinity(nodeTerm(term)));
     }
-    for (Value preferred : rules(affinity.get(PREFERRED))) {
+    for (Value preferred : affinity.get(PREFERRED).items()) {
       preferred.only("weight", "preference");
       pod.preferNodes(
           nodeTerm(preferred.get("preference").required()),
@@ -89,7 +90,7 @@ final class RuleReader {
 
   private static Selector nodeTerm(Value term) {
     term.only("matchExpressions", "matchFields");
-    for (Value field : rules(term.get("matchFields"))) {
+    for (Value field : term.get("matchFields").items()) {
       field
           .only("key", "operator", "values")
           .get("key")
@@ -103,8 +104,8 @@ final class RuleReader {
   private static void addPodAffinity(
       Value affinity, boolean anti, Map<String, String> labels, Pod.Builder pod) {
     affinity.only(REQUIRED, PREFERRED);
-    rules(affinity.get(REQUIRED)).forEach(term -> pod.podAffinity(podTerm(term, anti, labels)));
-    for (Value preferred : rules(affinity.get(PREFERRED))) {
+    affinity.get(REQUIRED).items().forEach(term -> pod.podAffinity(podTerm(term, anti, labels)));
+    for (Value preferred : affinity.get(PREFERRED).items()) {
       preferred.only("weight", "podAffinityTerm");
       PodAffinity term = podTerm(preferred.get("podAffinityTerm").required(), anti, labels);
       pod.podAffinity(term.preferred(preferred.get("weight").integer(1, 100)));
@@ -164,7 +165,7 @@ final class RuleReader {
     Selector pods = labelSelector(rule.get("labelSelector"));
     for (String list : List.of("matchLabelKeys", "mismatchLabelKeys")) {
       Operator operator = list.equals("matchLabelKeys") ? Operator.IN : Operator.NOT_IN;
-      for (Value key : rules(rule.get(list))) {
+      for (Value key : rule.get(list).items()) {
         if (!rule.get("labelSelector").present()) {
           throw key.error("needs a labelSelector; add one, which may be {}");
         }
@@ -180,7 +181,6 @@ final class RuleReader {
       return Selector.none();
     }
     Value labels = selector.only("matchLabels", "matchExpressions").get("matchLabels");
-    checkCount(labels, labels.keys().size());
     return narrow(
         labels.checked(() -> Selector.of(labels.textByKey())),
         selector.get("matchExpressions"),
@@ -190,7 +190,7 @@ final class RuleReader {
   private static Selector narrow(
       Selector start, Value conditions, Map<String, Operator> operators) {
     Selector selector = start;
-    for (Value condition : rules(conditions)) {
+    for (Value condition : conditions.items()) {
       condition.only("key", "operator", "values");
       Selector before = selector;
       selector =
@@ -240,17 +240,5 @@ final class RuleReader {
   private static boolean is(Value word, String usual, String other) {
     return word.textOr("").isEmpty()
         || word.choice("value", ImmutableMap.of(usual, true, other, false));
-  }
-
-  private static List<Value> rules(Value list) {
-    List<Value> items = list.items();
-    checkCount(list, items.size());
-    return items;
-  }
-
-  private static void checkCount(Value place, int count) {
-    if (count > MAX_RULES) {
-      throw place.error("has " + count + " entries; the limit is " + MAX_RULES);
-    }
   }
 }

@@ -11,8 +11,6 @@ import java.util.Map;
 
 /** Reads one scenario. */
 final class ScenarioReader {
-  private static final int MAX_STEPS = 100_000;
-  private static final int MAX_TEMPLATES = 1000;
   private static final List<String> STEPS =
       List.of(
           "submit",
@@ -50,22 +48,9 @@ final class ScenarioReader {
     Versions.check(document);
     document.only("version", "policy", "nodes", "steps");
     PolicySpec policy = PolicySpec.of(document.get("policy"), plugins).withinScenarioLimits();
-    Map<String, Node> nodes = new LinkedHashMap<>();
-    for (Value entry : document.get("nodes").items()) {
-      for (Node node : nodeReader.read(entry)) {
-        if (nodes.putIfAbsent(node.name(), node) != null) {
-          throw entry.get("name").error("duplicate node \"" + node.name() + "\"; use another name");
-        }
-      }
-    }
-    List<Value> steps = document.get("steps").items();
-    if (steps.size() > MAX_STEPS) {
-      throw document
-          .get("steps")
-          .error("has " + steps.size() + " steps; the limit is " + MAX_STEPS);
-    }
+    List<Node> nodes = List.copyOf(nodeReader.byName(document.get("nodes")).values());
     return new Scenario(
-        policy, List.copyOf(nodes.values()), steps.stream().map(this::step).toList());
+        policy, nodes, document.get("steps").items().stream().map(this::step).toList());
   }
 
   private Step step(Value entry) {
@@ -121,18 +106,14 @@ final class ScenarioReader {
       case "failPod" -> new Step.FailPod(body.name());
       case "budget" -> new Step.PutBudget(budget(body));
       case "removeBudget" -> new Step.RemoveBudget(body.name());
-      case "advance" -> new Step.Advance(Durations.read(body));
+      case "advance" -> new Step.Advance(body.duration());
       default -> throw new AssertionError(key);
     };
   }
 
   private static Step.Action demand(Value body) {
     Map<String, NodeTemplate> templates = new LinkedHashMap<>();
-    List<Value> entries = body.only("templates").get("templates").items();
-    if (entries.size() > MAX_TEMPLATES) {
-      throw body.get("templates").error("lists too many; the limit is " + MAX_TEMPLATES);
-    }
-    for (Value entry : entries) {
+    for (Value entry : body.only("templates").get("templates").items()) {
       NodeTemplate template = NodeReader.template(entry);
       if (templates.putIfAbsent(template.node().name(), template) != null) {
         throw entry.get("name").error("duplicate template; use another name");

@@ -1,5 +1,6 @@
 package dev.berth.formats.internal.tree;
 
+import com.google.common.collect.ImmutableMap;
 import java.util.List;
 import java.util.Map;
 
@@ -22,11 +23,19 @@ record Data(
     NULL,
     SCALAR,
     LIST,
-    MAPPING
+    MAPPING,
+    /** Only of a token. */
+    ALIAS,
+    /** Only of a token: the end of a list, a mapping or the file. */
+    END
   }
 
   static Data leaf(Kind kind, int line, String text) {
     return new Data(kind, line, text, List.of(), Map.of(), false);
+  }
+
+  static Data mapping(int line, Map<String, Data> entries) {
+    return new Data(Kind.MAPPING, line, "", List.of(), ImmutableMap.copyOf(entries), false);
   }
 
   Data at(int otherLine) {

@@ -1,210 +1,198 @@
 package dev.berth.formats.internal.tree;
 
-import com.google.common.collect.ImmutableMap;
+import com.google.common.base.Ascii;
 import dev.berth.formats.InputException;
-import java.util.ArrayDeque;
+import java.io.IOException;
+import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Deque;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.BiConsumer;
+import java.util.function.Supplier;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
+import org.snakeyaml.engine.v2.exceptions.YamlEngineException;
+import tools.jackson.core.JacksonException;
 
-/** Builds a tree from a parser's events, and holds it to the limits. */
+/** Builds trees from a file's tokens, and keeps aliases from making them endless. */
 final class TreeBuilder {
-  private static final int MAX_DEPTH = 64;
+  private static final int MAX_DEPTH = 100;
   private static final int MAX_VALUES = 1_000_000;
-  private static final int MAX_TEXT = 1 << 20;
-  private static final int MAX_ALL_TEXT = 32 << 20;
-  private static final int MAX_ANCHORS = 100_000;
-
-  private final String file;
-  private final Deque<Open> open = new ArrayDeque<>();
-  private final Map<String, Anchored> anchors = new HashMap<>();
-  private final Map<String, String> keys = new HashMap<>();
-  private @Nullable Data root;
-  private int values;
-  private int characters;
+  private static final int MAX_CHARACTERS = 32 << 20;
+  private static final Pattern HARMLESS_TAG =
+      Pattern.compile("(tag:yaml.org,2002:)?(str|int|float|bool|map|seq)");
 
   /** A value, with what each alias of it adds to the expanded file. */
   private record Anchored(Data data, int values, int characters, int depth) {}
 
-  /** A list or mapping whose end has not come yet. */
-  private static final class Open {
-    final Data.Kind kind;
-    final int line;
-    final @Nullable String anchor;
-    final int valuesBefore;
-    final int charactersBefore;
-    final List<Data> items = new ArrayList<>();
-    final Map<String, Data> entries = new LinkedHashMap<>();
-    @Nullable Data key;
-    boolean holdsAnchor;
-    int depthBelow;
+  private final String file;
+  private final boolean streaming;
+  private final BiConsumer<Value, Value> consumer;
+  private final MeteredInput in;
+  private final Supplier<Token> tokens;
+  private final Map<String, Anchored> anchors = new HashMap<>();
 
-    Open(
-        Data.Kind kind, int line, @Nullable String anchor, int valuesBefore, int charactersBefore) {
-      this.kind = kind;
-      this.line = line;
-      this.anchor = anchor;
-      this.valuesBefore = valuesBefore;
-      this.charactersBefore = charactersBefore;
+  /** For each open list or mapping: the index or key that is being read, or null between keys. */
+  private final List<@Nullable Object> path;
+
+  // Of the file, or when streaming of the current object, with aliases expanded.
+  private int values;
+  private int characters;
+
+  private int deepest;
+  private int anchorsSeen;
+  private long aliasedInFile;
+
+  private TreeBuilder(
+      Path file,
+      boolean streaming,
+      BiConsumer<Value, Value> consumer,
+      MeteredInput in,
+      List<@Nullable Object> path) {
+    this.file = file.toString();
+    this.streaming = streaming;
+    this.consumer = consumer;
+    this.in = in;
+    this.path = path;
+    tokens = isJson(file) ? Token.ofJson(in) : Token.ofYaml(in);
+  }
+
+  static void read(Path file, boolean streaming, BiConsumer<Value, Value> consumer) {
+    List<@Nullable Object> path = new ArrayList<>();
+    try (MeteredInput in = new MeteredInput(file)) {
+      TreeBuilder tree = new TreeBuilder(file, streaming, consumer, in, path);
+      for (Token next = tree.tokens.get(); next.kind() != Data.Kind.END; next = tree.tokens.get()) {
+        tree.handOver(next, Value.absent());
+      }
+    } catch (IOException | JacksonException | YamlEngineException e) {
+      String problem = Syntax.problem(isJson(file) ? "JSON" : "YAML", e);
+      throw Value.error(file.toString(), Syntax.line(e), join(path), problem);
     }
   }
 
-  TreeBuilder(String file) {
-    this.file = file;
+  private static boolean isJson(Path file) {
+    return Ascii.toLowerCase(file.toString()).endsWith(".json");
   }
 
-  void start(Data.Kind kind, int line, @Nullable String anchor) {
-    checkDepth(1, line);
-    anchors.remove(anchor);
-    open.addLast(new Open(kind, line, anchor, values, characters));
-    count(1, 0, line);
-  }
-
-  void end() {
-    Open done = open.removeLast();
-    merge(done.entries);
-    Data data =
-        new Data(
-            done.kind,
-            done.line,
-            "",
-            List.copyOf(done.items),
-            ImmutableMap.copyOf(done.entries),
-            done.holdsAnchor || done.anchor != null);
-    int depth = done.depthBelow + 1;
-    if (done.anchor != null) {
-      mark(
-          done.anchor,
-          new Anchored(
-              data, values - done.valuesBefore, characters - done.charactersBefore, depth));
+  private void handOver(Token first, Value enclosing) {
+    if (streaming) {
+      in.startObject();
+      values = 0;
+      characters = 0;
     }
-    add(data, depth);
+    Data data = value(first, streaming);
+    consumer.accept(new Value(file, join(path), data), enclosing);
   }
 
-  void scalar(Data.Kind kind, int line, String text, @Nullable String anchor) {
-    if (text.length() > MAX_TEXT) {
-      throw error(line, "is too long; the limit is " + MAX_TEXT + " characters");
+  /** Only the lists of a value that is {@code handedOver} may be streamed. */
+  private Data value(Token first, boolean handedOver) {
+    if (first.kind() == Data.Kind.ALIAS) {
+      return alias(first);
     }
-    count(expectsKey() ? 0 : 1, text.length(), line);
-    Data data = Data.leaf(kind, line, text).holdingAnchor(anchor != null);
-    if (anchor != null) {
-      mark(anchor, new Anchored(data, 1, text.length(), 0));
+    // Kubernetes takes any tag, and in Berth's own files one would be silently ignored.
+    if (!streaming && !first.tag().isEmpty() && !HARMLESS_TAG.matcher(first.tag()).matches()) {
+      throw error(
+          first.line(),
+          "the tag " + first.tag() + " is not supported; remove it, or quote the value");
     }
-    add(data, 0);
+    return first.anchor().isEmpty() ? content(first, handedOver) : anchored(first);
   }
 
-  void alias(int line, String anchor) {
-    Anchored target = anchors.get(anchor);
+  private Data content(Token first, boolean handedOver) {
+    count(1, first.text().length(), first.line());
+    return switch (first.kind()) {
+      case LIST -> list(first.line(), handedOver && path.isEmpty() ? Value.absent() : null);
+      case MAPPING -> mapping(first.line(), handedOver);
+      default -> Data.leaf(first.kind(), first.line(), first.text());
+    };
+  }
+
+  private Data anchored(Token first) {
+    anchors.remove(first.anchor());
+    anchorsSeen++;
+    int valuesBefore = values;
+    int charactersBefore = characters;
+    int deepestBefore = deepest;
+    deepest = path.size();
+    Data data = content(first, false).holdingAnchor(true);
+    anchors.put(
+        first.anchor(),
+        new Anchored(
+            data, values - valuesBefore, characters - charactersBefore, deepest - path.size()));
+    deepest = Math.max(deepest, deepestBefore);
+    return data;
+  }
+
+  private Data alias(Token alias) {
+    Anchored target = anchors.get(alias.text());
     if (target == null) {
       throw error(
-          line,
-          "*" + anchor + " refers to nothing; a value marked &" + anchor + " must end before it");
+          alias.line(),
+          "*%1$s refers to nothing; a value marked &%1$s must end before it"
+              .formatted(alias.text()));
     }
-    checkDepth(target.depth(), line);
-    count(target.values(), target.characters(), line);
-    add(target.data().at(line).holdingAnchor(false), target.depth());
+    descend(target.depth(), alias.line());
+    count(target.values(), target.characters(), alias.line());
+    aliasedInFile += target.values();
+    if (aliasedInFile > in.total() + MAX_VALUES) {
+      throw error(
+          alias.line(), "aliases repeat over " + MAX_VALUES + " values; write the objects out");
+    }
+    return target.data().at(alias.line()).holdingAnchor(false);
   }
 
-  Value finish() {
-    if (root == null || root.kind() == Data.Kind.NULL) {
-      throw new InputException(file, 0, "", "the file is empty");
-    }
-    return new Value(file, "", root);
-  }
-
-  /** An error at the key that is being read. */
-  InputException error(int line, String problem) {
-    String path = "";
-    for (Open level : open) {
-      if (level.kind == Data.Kind.LIST) {
-        path += "[" + level.items.size() + "]";
-      } else if (level.key != null) {
-        path = Value.join(path, level.key.text());
+  /** With an {@code enclosing} value, the elements go to the consumer and the list stays empty. */
+  private Data list(int line, @Nullable Value enclosing) {
+    descend(1, line);
+    int anchorsBefore = anchorsSeen;
+    List<Data> items = new ArrayList<>();
+    path.add(null);
+    int index = 0;
+    for (Token next = next(index); next.kind() != Data.Kind.END; next = next(++index)) {
+      if (enclosing == null) {
+        items.add(value(next, false));
+      } else {
+        handOver(next, enclosing);
       }
     }
-    return Value.error(file, line, path, problem);
+    path.remove(path.size() - 1);
+    return new Data(
+        Data.Kind.LIST, line, "", List.copyOf(items), Map.of(), anchorsSeen > anchorsBefore);
   }
 
-  private boolean expectsKey() {
-    Open parent = open.peekLast();
-    return parent != null && parent.kind == Data.Kind.MAPPING && parent.key == null;
-  }
-
-  private void checkDepth(int more, int line) {
-    if (open.size() + more > MAX_DEPTH) {
-      throw new InputException(
-          file,
-          line,
-          "",
-          "is nested too deeply; the limit is " + MAX_DEPTH + " levels, with aliases expanded");
+  private Data mapping(int line, boolean handedOver) {
+    descend(1, line);
+    int anchorsBefore = anchorsSeen;
+    Map<String, Data> entries = new LinkedHashMap<>();
+    path.add(null);
+    for (Token next = next(null); next.kind() != Data.Kind.END; next = next(null)) {
+      Data key = value(next, false);
+      values--; // A key is no value.
+      if (key.kind() == Data.Kind.LIST || key.kind() == Data.Kind.MAPPING) {
+        throw error(key.line(), "a key is a list or a mapping; use plain text");
+      }
+      Token first = next(key.text());
+      Data earlier = entries.get(key.text());
+      if (earlier != null) {
+        throw error(
+            key.line(), "duplicate key, first given on line " + earlier.line() + "; keep one");
+      }
+      boolean streams =
+          handedOver
+              && key.text().equals("items")
+              && first.kind() == Data.Kind.LIST
+              && first.anchor().isEmpty();
+      Data value =
+          streams
+              ? list(first.line(), new Value(file, "", Data.mapping(line, entries)))
+              : value(first, false);
+      entries.put(key.text(), value.at(key.line()));
     }
-  }
-
-  private void mark(String anchor, Anchored value) {
-    anchors.put(anchor, value);
-    if (anchors.size() > MAX_ANCHORS) {
-      throw error(
-          value.data().line(), "the file has too many anchors; the limit is " + MAX_ANCHORS);
-    }
-  }
-
-  private void count(int moreValues, int moreCharacters, int line) {
-    values += moreValues;
-    characters += moreCharacters;
-    if (characters > MAX_ALL_TEXT) {
-      throw error(
-          line,
-          "the file holds too much text; the limit is "
-              + MAX_ALL_TEXT
-              + " characters, with aliases expanded");
-    }
-    if (values > MAX_VALUES) {
-      throw error(
-          line,
-          "the file holds too many values; the limit is " + MAX_VALUES + ", with aliases expanded");
-    }
-  }
-
-  private void add(Data data, int depth) {
-    Open parent = open.peekLast();
-    if (parent == null) {
-      addDocument(data);
-      return;
-    }
-    parent.holdsAnchor |= data.holdsAnchor();
-    parent.depthBelow = Math.max(parent.depthBelow, depth);
-    if (parent.kind == Data.Kind.LIST) {
-      parent.items.add(data);
-    } else if (parent.key == null) {
-      addKey(parent, data);
-    } else {
-      parent.entries.put(
-          keys.computeIfAbsent(parent.key.text(), key -> key), data.at(parent.key.line()));
-      parent.key = null;
-    }
-  }
-
-  private void addDocument(Data data) {
-    if (root == null || root.kind() == Data.Kind.NULL) {
-      root = data;
-    } else if (data.kind() != Data.Kind.NULL) {
-      throw error(data.line(), "a second document starts here; keep one to a file");
-    }
-  }
-
-  private void addKey(Open mapping, Data key) {
-    if (key.kind() == Data.Kind.LIST || key.kind() == Data.Kind.MAPPING) {
-      throw error(key.line(), "a key is a list or a mapping; use plain text");
-    }
-    mapping.key = key;
-    Data first = mapping.entries.get(key.text());
-    if (first != null) {
-      throw error(key.line(), "duplicate key, first given on line " + first.line() + "; keep one");
-    }
+    path.remove(path.size() - 1);
+    merge(entries);
+    return Data.mapping(line, entries).holdingAnchor(anchorsSeen > anchorsBefore);
   }
 
   /** Applies {@code <<}: the mapping's own keys win, then those of earlier sources. */
@@ -219,5 +207,47 @@ final class TreeBuilder {
       }
       source.entries().forEach(entries::putIfAbsent);
     }
+  }
+
+  /** Notes the place first, so that a syntax error names it. */
+  private Token next(@Nullable Object indexOrKey) {
+    path.set(path.size() - 1, indexOrKey);
+    return tokens.get();
+  }
+
+  private void descend(int levels, int line) {
+    deepest = Math.max(deepest, path.size() + levels);
+    if (deepest > MAX_DEPTH) {
+      throw Value.error(file, line, "", "is nested too deeply; " + limit(MAX_DEPTH + " levels"));
+    }
+  }
+
+  private void count(int moreValues, int moreCharacters, int line) {
+    values += moreValues;
+    characters += moreCharacters;
+    if (characters > MAX_CHARACTERS) {
+      throw error(line, "there is too much text; " + limit(MAX_CHARACTERS + " characters"));
+    }
+    if (values > MAX_VALUES) {
+      throw error(line, "there are too many values; " + limit(MAX_VALUES + " values"));
+    }
+  }
+
+  private static String limit(String amount) {
+    return "the limit is " + amount + ", with aliases expanded";
+  }
+
+  private InputException error(int line, String problem) {
+    return Value.error(file, line, join(path), problem);
+  }
+
+  private static String join(List<@Nullable Object> path) {
+    String text = "";
+    for (Object step : path) {
+      if (step != null) {
+        text = step instanceof String key ? Value.join(text, key) : text + "[" + step + "]";
+      }
+    }
+    return text;
   }
 }

@@ -5,15 +5,17 @@ import com.google.common.base.CharMatcher;
 import com.google.common.primitives.Ints;
 import dev.berth.core.internal.text.Spelling;
 import dev.berth.formats.InputException;
+import dev.berth.formats.internal.text.Times;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.AbstractList;
+import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
 
 /**
  * A value of a document, with its file, line and key path. Scalars stay as typed until a reader
@@ -108,8 +110,7 @@ public final class Value {
 
   /** Returns a mapping of this value alone, for a list whose entries have a short form. */
   public Value under(String key) {
-    return new Value(
-        file, path, new Data(Data.Kind.MAPPING, line(), "", List.of(), Map.of(key, data), false));
+    return new Value(file, path, Data.mapping(line(), Map.of(key, data)));
   }
 
   /** A mapping's keys, in the file's order. */
@@ -135,20 +136,11 @@ public final class Value {
     return get(key).error("unknown key " + quote(key) + "; " + Spelling.remedy(key, known));
   }
 
-  /** A view, so that a list that is too long can be refused at no cost. */
   public List<Value> items() {
     List<Data> items = as(Data.Kind.LIST).items();
-    return new AbstractList<>() {
-      @Override
-      public Value get(int index) {
-        return new Value(file, path + "[" + index + "]", items.get(index));
-      }
-
-      @Override
-      public int size() {
-        return items.size();
-      }
-    };
+    return IntStream.range(0, items.size())
+        .mapToObj(i -> new Value(file, path + "[" + i + "]", items.get(i)))
+        .toList();
   }
 
   /** The scalar as it was typed, without quotes. */
@@ -212,17 +204,18 @@ public final class Value {
     };
   }
 
+  public Duration duration() {
+    String remedy = "; use a time with its unit, such as 90s, 10m, 1h30m or 2d, up to 100 years";
+    return Times.parse(text().strip())
+        .orElseThrow(() -> error("is " + quote(text().strip()) + remedy));
+  }
+
   /** Returns what this word stands for among the choices. */
   public <T> T choice(String what, Map<String, T> choices) {
     T chosen = choices.get(text());
     if (chosen == null) {
-      throw error(
-          "unknown "
-              + what
-              + " "
-              + quote(text())
-              + "; "
-              + Spelling.remedy(text(), choices.keySet()));
+      String remedy = Spelling.remedy(text(), choices.keySet());
+      throw error("unknown " + what + " " + quote(text()) + "; " + remedy);
     }
     return chosen;
   }

@@ -24,20 +24,20 @@ import org.jspecify.annotations.Nullable;
 /** The objects that pods refer to. A later one replaces an earlier one of its name. */
 final class Catalog {
   /** What the API server copies from a priority class into a pod. */
-  private record Rank(int priority, @Nullable String preemptionPolicy) {}
+  private record Priority(int priority, @Nullable String preemptionPolicy) {}
 
   private final Set<String> schedulerNames;
   private final TranslationContext context;
   private final Map<String, DisruptionBudget> budgets = new TreeMap<>();
 
   /** By priority class. The empty name is the global default's. */
-  private final Map<String, Rank> ranks =
+  private final Map<String, Priority> priorities =
       new HashMap<>(
           Map.of(
               "system-cluster-critical",
-              new Rank(2_000_000_000, null),
+              new Priority(2_000_000_000, null),
               "system-node-critical",
-              new Rank(2_000_001_000, null)));
+              new Priority(2_000_001_000, null)));
 
   Catalog(Set<String> schedulerNames) {
     this.schedulerNames = Set.copyOf(schedulerNames);
@@ -55,11 +55,11 @@ final class Catalog {
       }
       case "PriorityClass" -> {
         PriorityClass stated = item.as(PriorityClass.class);
-        Rank rank =
-            new Rank(requireNonNullElse(stated.getValue(), 0), stated.getPreemptionPolicy());
-        ranks.put(item.name(), rank);
+        Priority known =
+            new Priority(requireNonNullElse(stated.getValue(), 0), stated.getPreemptionPolicy());
+        priorities.put(item.name(), known);
         if (Boolean.TRUE.equals(stated.getGlobalDefault())) {
-          ranks.put("", rank);
+          priorities.put("", known);
         }
       }
       case "PodGroup" -> {
@@ -78,25 +78,26 @@ final class Catalog {
   /** A cluster's pod shows what its priority class is worth, so dumps need not list the classes. */
   void learnFrom(PodSpec spec) {
     if (!isNullOrEmpty(spec.getPriorityClassName()) && spec.getPriority() != null) {
-      ranks.putIfAbsent(
-          spec.getPriorityClassName(), new Rank(spec.getPriority(), spec.getPreemptionPolicy()));
+      priorities.putIfAbsent(
+          spec.getPriorityClassName(),
+          new Priority(spec.getPriority(), spec.getPreemptionPolicy()));
     }
   }
 
   /** Fills in a priority that is not stated, and returns false if its class is not known. */
-  boolean rank(PodSpec spec) {
-    Rank rank = ranks.get(nullToEmpty(spec.getPriorityClassName()));
-    if (spec.getPriority() == null && rank != null) {
-      spec.setPriority(rank.priority());
+  boolean fillInPriority(PodSpec spec) {
+    Priority known = priorities.get(nullToEmpty(spec.getPriorityClassName()));
+    if (spec.getPriority() == null && known != null) {
+      spec.setPriority(known.priority());
       if (spec.getPreemptionPolicy() == null) {
-        spec.setPreemptionPolicy(rank.preemptionPolicy());
+        spec.setPreemptionPolicy(known.preemptionPolicy());
       }
     }
     return spec.getPriority() != null || isNullOrEmpty(spec.getPriorityClassName());
   }
 
   /** Makes a pod one that Berth places, whichever scheduler it names. */
-  void claim(PodSpec spec) {
+  void adopt(PodSpec spec) {
     schedulerNames.stream().findAny().ifPresent(spec::setSchedulerName);
   }
 

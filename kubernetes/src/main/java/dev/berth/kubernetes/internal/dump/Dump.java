@@ -29,16 +29,10 @@ import java.util.Set;
 
 /** A cluster as {@code kubectl get} saved it. Not thread-safe. */
 public final class Dump {
-  /** How large a cluster may be. The heap is in bytes. */
-  record Limits(int nodes, int pods, int podsInGang, long heap) {
-    static final Limits USUAL =
-        new Limits(100_000, 1_000_000, Gang.MAX_MEMBERS, Runtime.getRuntime().maxMemory());
-  }
-
   /** The least that a pod takes once it is booked. A nearly full heap would crawl for minutes. */
   private static final int BYTES_PER_POD = 2 << 10;
 
-  private final Limits limits;
+  private final long heapBytes;
   private final Catalog catalog;
   private final Map<String, Node> nodes = new LinkedHashMap<>();
   private final Map<String, TranslatedPod> bound = new LinkedHashMap<>();
@@ -51,8 +45,8 @@ public final class Dump {
 
   private final Map<String, List<TranslatedPod>> gangs = new LinkedHashMap<>();
 
-  private Dump(Set<String> schedulerNames, Limits limits) {
-    this.limits = limits;
+  private Dump(Set<String> schedulerNames, long heapBytes) {
+    this.heapBytes = heapBytes;
     catalog = new Catalog(schedulerNames);
   }
 
@@ -63,26 +57,25 @@ public final class Dump {
    * @throws InputException if a file cannot be used, or there is no node
    */
   public static Dump read(List<Path> files, Set<String> schedulerNames) {
+    long heapBytes = Runtime.getRuntime().maxMemory();
     try {
-      return read(files, schedulerNames, Limits.USUAL);
+      return read(files, schedulerNames, heapBytes);
     } catch (OutOfMemoryError e) {
-      // Only commands read dumps, and what was read can be collected by now.
-      throw outgrewHeap(files.get(0), Limits.USUAL);
+      // Safe to catch: only a command reads dumps, and what it had read is garbage by now.
+      throw outgrewHeap(files.get(0).toString(), heapBytes);
     }
   }
 
-  static Dump read(List<Path> files, Set<String> schedulerNames, Limits limits) {
-    Dump dump = new Dump(schedulerNames, limits);
-    files.forEach(file -> ItemReader.read(file, dump::add));
+  static Dump read(List<Path> files, Set<String> schedulerNames, long heapBytes) {
+    String file = files.get(0).toString();
+    Dump dump = new Dump(schedulerNames, heapBytes);
+    files.forEach(each -> ItemReader.read(each, dump::add));
     if (dump.nodes.isEmpty()) {
       throw new InputException(
-          files.get(0).toString(),
-          0,
-          "",
-          "has no Node; make the dump with kubectl get nodes,pods -A -o json");
+          file, 0, "", "has no Node; make the dump with kubectl get nodes,pods -A -o json");
     }
     for (io.fabric8.kubernetes.api.model.Pod pod : dump.deferred) {
-      dump.catalog.rank(pod.getSpec());
+      dump.catalog.fillInPriority(pod.getSpec());
       dump.translate(pod);
     }
     dump.deferred.clear();
@@ -90,15 +83,10 @@ public final class Dump {
       List<TranslatedPod> gang =
           dump.gangs.computeIfAbsent(pod.gang().name(), unused -> new ArrayList<>(1));
       gang.add(pod);
-      if (gang.size() > limits.podsInGang()) {
+      if (gang.size() > Gang.MAX_MEMBERS) {
+        String problem = "gang %s has too many pods; the limit is %d";
         throw new InputException(
-            files.get(0).toString(),
-            0,
-            "",
-            "gang "
-                + pod.gang().name()
-                + " has too many pods; the limit is "
-                + limits.podsInGang());
+            file, 0, "", problem.formatted(pod.gang().name(), Gang.MAX_MEMBERS));
       }
     }
     return dump;
@@ -112,25 +100,18 @@ public final class Dump {
     } else {
       catalog.add(item);
     }
-    if (nodes.size() > limits.nodes()
-        || bound.size() + pending.size() + deferred.size() > limits.pods()) {
-      throw item.error(
-          "",
-          "the cluster is too large; the limits are %d nodes and %d pods"
-              .formatted(limits.nodes(), limits.pods()));
-    }
-    if (bound.size() + deferred.size() > limits.heap() / BYTES_PER_POD) {
-      throw outgrewHeap(item.file(), limits);
+    if (bound.size() + deferred.size() > heapBytes / BYTES_PER_POD) {
+      throw outgrewHeap(item.source().file(), heapBytes);
     }
   }
 
-  private static InputException outgrewHeap(Path file, Limits limits) {
+  private static InputException outgrewHeap(String file, long heapBytes) {
     return new InputException(
-        file.toString(),
+        file,
         0,
         "",
         "the cluster does not fit a heap of %d MiB; give Java more, as with BERTH_JAVA_OPTS=-Xmx4g"
-            .formatted(limits.heap() >> 20));
+            .formatted(heapBytes >> 20));
   }
 
   private void addPod(Item item) {
@@ -187,7 +168,7 @@ public final class Dump {
     Dispatcher dispatcher = Dispatcher.builder().queues(queues).build();
     nodes.values().forEach(dispatcher::putNode);
     policy.applyTo(dispatcher, queues);
-    // Room held for a gang that has waited long is not a start.
+    // fit asks what would start now, so no room is reserved for gangs that wait.
     dispatcher.clearReserveAfter();
     catalog.budgets().forEach(dispatcher::putBudget);
     for (List<TranslatedPod> members : gangs.values()) {

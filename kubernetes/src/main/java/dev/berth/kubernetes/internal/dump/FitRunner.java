@@ -142,17 +142,18 @@ final class FitRunner {
           firstUnplaced == null && placements.size() == before ? gang.getKey() : firstUnplaced;
       firstShort = firstShort == null && !waiting.isEmpty() ? gang.getKey() : firstShort;
     }
-    // Reasons cost a pass over the nodes, and a workload's replicas are alike: one speaks for all.
-    String speaker =
+    // Reasons cost a pass over the nodes, so they are taken from one of the job's gangs only.
+    String explained =
         requireNonNullElse(
             firstUnplaced, requireNonNullElse(firstShort, gangs.keySet().iterator().next()));
-    Optional<GangStatus> status = dispatcher.status(speaker);
-    Reason fault = rejected.getOrDefault(speaker, unready.get(speaker));
+    Optional<GangStatus> status = dispatcher.status(explained);
+    Reason fault = rejected.getOrDefault(explained, unready.get(explained));
     List<Reason> reasons =
         fault != null ? List.of(fault) : status.map(GangStatus::reasons).orElse(List.of());
     GangStatus.State state = GangStatus.State.RUNNING;
     if (firstUnplaced != null) {
-      state = rejected.containsKey(speaker) ? GangStatus.State.REJECTED : GangStatus.State.WAITING;
+      state =
+          rejected.containsKey(explained) ? GangStatus.State.REJECTED : GangStatus.State.WAITING;
     } else if (placements.stream()
         .anyMatch(placement -> placement.state() == Placement.State.RESERVED)) {
       state = GangStatus.State.RESERVING;

@@ -3,8 +3,8 @@ package dev.berth.kubernetes.internal.dump;
 import com.google.common.base.Ascii;
 import com.google.common.base.CharMatcher;
 import dev.berth.formats.InputException;
+import dev.berth.formats.internal.tree.Value;
 import io.fabric8.kubernetes.api.model.HasMetadata;
-import java.nio.file.Path;
 import java.util.Collection;
 import java.util.Optional;
 import tools.jackson.core.JacksonException;
@@ -17,23 +17,15 @@ import tools.jackson.databind.exc.UnrecognizedPropertyException;
 import tools.jackson.databind.introspect.Annotated;
 import tools.jackson.databind.introspect.JacksonAnnotationIntrospector;
 import tools.jackson.databind.json.JsonMapper;
-import tools.jackson.databind.node.ObjectNode;
 
 /**
  * One Kubernetes object of a file.
  *
- * @param path such as {@code items[3]}, or empty for a whole document
  * @param values how many the tree holds
  * @param badQuantity the first malformed amount, which matters only if the object is used
  */
 record Item(
-    Path file,
-    int line,
-    String path,
-    String kind,
-    ObjectNode tree,
-    int values,
-    Optional<InputException> badQuantity) {
+    Value source, String kind, JsonNode tree, int values, Optional<InputException> badQuantity) {
   private static final CharMatcher NOT_IN_NAMES =
       CharMatcher.whitespace().or(CharMatcher.javaIsoControl()).or(CharMatcher.anyOf("/#"));
   private static final JsonMapper LENIENT = JsonMapper.shared();
@@ -145,7 +137,8 @@ record Item(
   }
 
   InputException error(String key, String problem) {
+    String path = source.path();
     String place = path.isEmpty() || key.isEmpty() ? path + key : path + "." + key;
-    return new InputException(file.toString(), line, place, problem);
+    return new InputException(source.file(), source.line(), place, problem);
   }
 }

@@ -12,6 +12,7 @@ import dev.berth.kubernetes.internal.translate.TranslatedPod;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
+import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodSpec;
 import io.fabric8.kubernetes.api.model.PodTemplateSpec;
 import io.fabric8.kubernetes.api.model.apps.Deployment;
@@ -86,8 +87,7 @@ public final class Manifest {
     boolean builtIn = Set.of("", "apps", "batch").contains(item.group());
     switch (builtIn ? item.kind() : "") {
       case "Pod" -> {
-        io.fabric8.kubernetes.api.model.Pod pod =
-            item.strictlyAs(io.fabric8.kubernetes.api.model.Pod.class);
+        Pod pod = item.strictlyAs(Pod.class);
         add(item, pod, new PodTemplateSpec(pod.getMetadata(), pod.getSpec()), 1, Map.of());
       }
       case "Job" -> {
@@ -97,32 +97,21 @@ public final class Manifest {
         int count =
             Math.min(
                 parallelism, count(item, "spec.completions", spec.getCompletions(), parallelism));
-        add(
-            item,
-            job,
-            spec.getTemplate(),
-            count,
-            Map.of("job-name", item.name(), "batch.kubernetes.io/job-name", item.name()));
+        Map<String, String> labels =
+            Map.of("job-name", item.name(), "batch.kubernetes.io/job-name", item.name());
+        add(item, job, spec.getTemplate(), count, labels);
       }
       case "Deployment" -> {
         Deployment deployment = item.strictlyAs(Deployment.class);
         DeploymentSpec spec = requireNonNullElseGet(deployment.getSpec(), DeploymentSpec::new);
-        add(
-            item,
-            deployment,
-            spec.getTemplate(),
-            count(item, "spec.replicas", spec.getReplicas(), 1),
-            Map.of("pod-template-hash", UID));
+        int count = count(item, "spec.replicas", spec.getReplicas(), 1);
+        add(item, deployment, spec.getTemplate(), count, Map.of("pod-template-hash", UID));
       }
       case "StatefulSet" -> {
         StatefulSet set = item.strictlyAs(StatefulSet.class);
         StatefulSetSpec spec = requireNonNullElseGet(set.getSpec(), StatefulSetSpec::new);
-        add(
-            item,
-            set,
-            spec.getTemplate(),
-            count(item, "spec.replicas", spec.getReplicas(), 1),
-            Map.of("controller-revision-hash", UID));
+        int count = count(item, "spec.replicas", spec.getReplicas(), 1);
+        add(item, set, spec.getTemplate(), count, Map.of("controller-revision-hash", UID));
       }
       default -> others.add(item);
     }
@@ -160,7 +149,7 @@ public final class Manifest {
       return;
     }
     ObjectMeta stated = requireNonNullElseGet(template.getMetadata(), ObjectMeta::new);
-    ManifestLint.checkTerms(item, owner.getMetadata(), stated);
+    ManifestLint.checkAnnotations(item, owner.getMetadata(), stated);
     ObjectMeta metadata =
         new ObjectMetaBuilder()
             .withNamespace(
@@ -209,13 +198,13 @@ public final class Manifest {
     for (Template template : templates) {
       Item item = template.item();
       PodSpec spec = template.spec();
-      if (!catalog.rank(spec)) {
+      if (!catalog.fillInPriority(spec)) {
         throw item.error(
             specKey(item) + ".priorityClassName",
             "\"%s\" is not known; add the PriorityClass to this file, or priorityclasses to the dump"
                 .formatted(spec.getPriorityClassName()));
       }
-      catalog.claim(spec);
+      catalog.adopt(spec);
       String name = Names.inNamespace(template.metadata().getNamespace(), item.name());
       List<TranslatedPod> pods = new ArrayList<>();
       for (int i = 0; i < template.count(); i++) {
@@ -240,7 +229,7 @@ public final class Manifest {
   }
 
   private static TranslatedPod pod(Template template, PodSpec spec, String name, Catalog catalog) {
-    io.fabric8.kubernetes.api.model.Pod source = new io.fabric8.kubernetes.api.model.Pod();
+    Pod source = new Pod();
     source.setMetadata(template.metadata().toBuilder().withName(name).build());
     source.setSpec(spec);
     TranslatedPod pod = Pods.translate(source, catalog.context());

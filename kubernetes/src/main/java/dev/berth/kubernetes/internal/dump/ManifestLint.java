@@ -10,12 +10,12 @@ import java.math.BigDecimal;
 import java.util.Objects;
 import java.util.stream.Stream;
 
-/** Refuses mistakes in a manifest that no pod of a cluster would show, yet change the answer. */
+/** Refuses mistakes in a manifest that the translation of its pods would not notice. */
 final class ManifestLint {
   private ManifestLint() {}
 
   /** A controller gives its pods the template's annotations alone. */
-  static void checkTerms(Item item, ObjectMeta owner, ObjectMeta template) {
+  static void checkAnnotations(Item item, ObjectMeta owner, ObjectMeta template) {
     for (String key : Keys.TERMS) {
       if (states(owner, key) && !states(template, key)) {
         throw item.error(

@@ -1,16 +1,12 @@
 package dev.berth.kubernetes.internal.translate;
 
 import static com.google.common.base.Preconditions.checkArgument;
-import static com.google.common.base.Strings.nullToEmpty;
 import static dev.berth.kubernetes.internal.translate.Fields.quoted;
 
 import com.google.common.base.Ascii;
-import com.google.common.base.CharMatcher;
 import com.google.common.primitives.Ints;
+import dev.berth.formats.internal.tree.Syntax;
 import org.jspecify.annotations.Nullable;
-import org.snakeyaml.engine.v2.api.LoadSettings;
-import org.snakeyaml.engine.v2.schema.CoreSchema;
-import tools.jackson.core.JacksonException;
 import tools.jackson.core.StreamReadConstraints;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.dataformat.yaml.YAMLFactory;
@@ -28,7 +24,7 @@ final class AnnotationYaml {
   private static final YAMLMapper YAML =
       new YAMLMapper(
           YAMLFactory.builder()
-              .loadSettings(LoadSettings.builder().setSchema(new CoreSchema()).build())
+              .loadSettings(Syntax.yaml().build())
               .streamReadConstraints(
                   StreamReadConstraints.builder().maxNestingDepth(MAX_DEPTH).build())
               .build());
@@ -42,12 +38,7 @@ final class AnnotationYaml {
       tree = YAML.readTree(yaml);
     } catch (RuntimeException e) {
       // The YAML parser lets several kinds of exception through.
-      String problem =
-          e instanceof JacksonException known ? known.getOriginalMessage() : e.getMessage();
-      throw new IllegalArgumentException(
-          "is not valid YAML: "
-              + CharMatcher.whitespace().trimAndCollapseFrom(nullToEmpty(problem), ' '),
-          e);
+      throw new IllegalArgumentException("is " + Syntax.problem("YAML", e), e);
     }
     checkArgument(tree.isObject(), "is %s; write keys and values in YAML", quoted(yaml));
     return tree;

@@ -18,11 +18,9 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/**
- * Each limit from both sides. Those on a cluster's size are scaled down, to keep the test quick.
- */
+/** Each limit from both sides. The heap is scaled down, to keep the test quick. */
 class DumpLimitsTest {
-  private static final Dump.Limits SMALL = new Dump.Limits(3, 600, 5, 1 << 20);
+  private static final long SMALL_HEAP = 1 << 20;
   private static final String NODE = "{kind: Node, metadata: {name: n%d}}";
   private static final String PENDING = "{kind: Pod, metadata: {name: p%d}, spec: {}}";
   private static final String BOUND = "{kind: Pod, metadata: {name: b%d}, spec: {nodeName: n0}}";
@@ -47,7 +45,7 @@ class DumpLimitsTest {
       String name = files.size() + (text.startsWith("{\"") ? ".json" : ".yaml");
       files.add(Files.writeString(folder.resolve(name), text));
     }
-    return Dump.read(files, Set.of(), SMALL);
+    return Dump.read(files, Set.of(), SMALL_HEAP);
   }
 
   private static void assertRefused(ThrowingCallable reading, String message) {
@@ -55,17 +53,8 @@ class DumpLimitsTest {
   }
 
   @Test
-  void usualLimits_areTheDocumentedOnes() {
-    assertThat(Dump.Limits.USUAL)
-        .isEqualTo(new Dump.Limits(100_000, 1_000_000, 100_000, Runtime.getRuntime().maxMemory()));
-  }
-
-  @Test
   void nodes_countOnceEach() throws IOException {
     assertThat(read(items(3, NODE), items(3, NODE)).nodeCount()).isEqualTo(3);
-    assertRefused(
-        () -> read(items(4, NODE)),
-        "1.yaml:8: the cluster is too large; the limits are 3 nodes and 600 pods");
   }
 
   @Test
@@ -74,7 +63,6 @@ class DumpLimitsTest {
     Dump dump = read(others, items(200, PENDING));
 
     assertThat(dump.boundCount() + dump.pendingCount()).isEqualTo(600);
-    assertRefused(() -> read(others, items(201, PENDING)), "2.yaml:402: the cluster is too large");
   }
 
   @ParameterizedTest
@@ -88,8 +76,11 @@ class DumpLimitsTest {
   void podsOfOneGang() throws IOException {
     String member = BOUND.replace("{name:", "{annotations: {berth.dev/gang: train}, name:");
 
+    Path file =
+        Files.writeString(folder.resolve("gang.yaml"), items(1, NODE) + items(100_001, member));
+
     assertThat(read(items(5, member)).membersOf("default/train")).hasSize(5);
-    assertRefused(() -> read(items(6, member)), "gang default/train has too many pods");
+    assertRefused(() -> Dump.read(List.of(file), Set.of()), "gang default/train has too many pods");
   }
 
   private static String service(String spec) {
@@ -112,9 +103,9 @@ class DumpLimitsTest {
 
   @Test
   void valuesOfOneObject() throws IOException {
-    // The kind and the list count too.
-    assertThat(read(service(list(199_998)).repeat(2)).nodeCount()).isOne();
-    assertRefused(() -> read(service(list(199_999))), "the limit is 200000 values");
+    // The object, its kind and the list count too.
+    assertThat(read(service(list(999_997)).repeat(2)).nodeCount()).isOne();
+    assertRefused(() -> read(service(list(999_998))), "the limit is 1000000 values");
   }
 
   @ParameterizedTest
@@ -122,12 +113,26 @@ class DumpLimitsTest {
   void nesting(String start) throws IOException {
     assertThat(read(start + service("[".repeat(99) + "]".repeat(99))).nodeCount()).isOne();
     assertRefused(
-        () -> read(start + service("[".repeat(100) + "]".repeat(100))), "nesting depth (101)");
+        () -> read(start + service("[".repeat(100) + "]".repeat(100))), "the limit is 100 levels");
   }
 
   @Test
-  void valuesUnderOneAnchor() throws IOException {
-    assertThat(read("---\n" + service("&a " + list(9_990))).nodeCount()).isOne();
-    assertRefused(() -> read("---\n" + service("&a " + list(10_000))), "is past a limit");
+  void anchorsAndMerges_workAcrossItems_andInAnAnchoredList() throws IOException {
+    String items =
+        "[&a {kind: Node, metadata: {name: a}, spec: {x: %s}}, {<<: *a, metadata: {name: b}}]"
+            .formatted(list(10_000));
+
+    assertThat(read("items: " + items).nodeCount()).isEqualTo(3);
+    assertThat(read("items: &all " + items).nodeCount()).isEqualTo(3);
+    assertThat(read("&all " + items).nodeCount()).isEqualTo(3);
+  }
+
+  @Test
+  void listOverTheSizeOfOneObject_isStreamed_andNamesTheKindOfItsItems() throws IOException {
+    String node = "{\"metadata\": {\"name\": \"%s\"}, \"x\": \"" + "x".repeat(5 << 20) + "\"}";
+    String list = "{\"kind\": \"NodeList\", \"items\": [%s, %s]}";
+
+    assertThat(read(list.formatted(node.formatted("a"), node.formatted("b"))).nodeCount())
+        .isEqualTo(3);
   }
 }

@@ -72,7 +72,7 @@ public final class ScenarioRunner {
       Optional<NodeProposal> proposal =
           Optional.of(demand.templates())
               .filter(list -> !list.isEmpty())
-              .map(host.queues()::propose);
+              .map(list -> step.place().checked(() -> host.queues().propose(list)));
       return new StepResult(
           step, Changes.NONE, new StepResult.Demanded(host.queues().demand(), proposal));
     }
@@ -106,7 +106,7 @@ public final class ScenarioRunner {
     } else if (action instanceof Step.RemoveNode remove) {
       host.removeNode(node(remove.node(), place).name());
     } else if (action instanceof Step.ChangeNode change) {
-      host.changeNode(changed(change, place));
+      host.changeNode(place.checked(() -> change.change().apply(node(change.node(), place))));
     } else if (action instanceof Step.PutBudget put) {
       host.putBudget(put.budget());
     } else if (action instanceof Step.RemoveBudget remove) {
@@ -204,7 +204,7 @@ public final class ScenarioRunner {
 
   private void checkLevel(String key, String level, Place place) {
     if (!labels.contains(level)) {
-      place.refuseSlip(key, "level", level, host.levels());
+      place.refuseTypo(key, "level", level, host.levels());
     }
   }
 
@@ -228,14 +228,6 @@ public final class ScenarioRunner {
           "duplicate node \"" + node.name() + "\"; remove it first, or use another name");
     }
     return node;
-  }
-
-  private Node changed(Step.ChangeNode change, Place place) {
-    try {
-      return change.change().apply(node(change.node(), place));
-    } catch (IllegalArgumentException e) {
-      throw place.error(String.valueOf(e.getMessage()));
-    }
   }
 
   private static void checkCards(Step.Bind bind, Node node, Place place) {

@@ -9,13 +9,13 @@ import java.util.List;
 import java.util.function.Supplier;
 
 /** Gathers what is wrong with a cell configuration, so that one error can list it all. */
-final class Faults {
+final class CellFaults {
   private static final int MAX_LISTED = 200;
 
   private final Value root;
   private final List<InputException> found = new ArrayList<>();
 
-  Faults(Value root) {
+  CellFaults(Value root) {
     this.root = root;
   }
 
