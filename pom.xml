@@ -30,6 +30,7 @@
     <module>formats</module>
     <module>simulator</module>
     <module>kubernetes</module>
+    <module>dump</module>
     <module>cli</module>
     <module>examples</module>
     <module>compatibility</module>
@@ -105,6 +106,11 @@
       <dependency>
         <groupId>dev.berth</groupId>
         <artifactId>berth-kubernetes</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.berth</groupId>
+        <artifactId>berth-dump</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

@@ -30,6 +30,10 @@
       <artifactId>berth-kubernetes</artifactId>
     </dependency>
     <dependency>
+      <groupId>dev.berth</groupId>
+      <artifactId>berth-dump</artifactId>
+    </dependency>
+    <dependency>
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>
     </dependency>

@@ -1,7 +1,7 @@
 package dev.berth.cli;
 
+import dev.berth.dump.internal.Dump;
 import dev.berth.formats.config.Policy;
-import dev.berth.kubernetes.internal.dump.Dump;
 import dev.berth.kubernetes.internal.report.JsonViews;
 import dev.berth.topology.Audit;
 import java.io.PrintWriter;

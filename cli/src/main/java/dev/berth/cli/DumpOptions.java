@@ -1,9 +1,9 @@
 package dev.berth.cli;
 
 import com.google.common.collect.ImmutableMap;
+import dev.berth.dump.internal.Dump;
 import dev.berth.formats.config.PluginCatalog;
 import dev.berth.formats.config.Policy;
-import dev.berth.kubernetes.internal.dump.Dump;
 import java.nio.file.Path;
 import java.util.HashSet;
 import java.util.List;

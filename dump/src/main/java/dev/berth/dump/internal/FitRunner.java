@@ -1,4 +1,4 @@
-package dev.berth.kubernetes.internal.dump;
+package dev.berth.dump.internal;
 
 import static java.util.Objects.requireNonNullElse;
 

@@ -1,4 +1,4 @@
-package dev.berth.kubernetes.internal.dump;
+package dev.berth.dump.internal;
 
 import static com.google.common.base.Strings.isNullOrEmpty;
 import static com.google.common.base.Strings.nullToEmpty;

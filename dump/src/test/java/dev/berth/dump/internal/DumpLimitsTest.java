@@ -1,4 +1,4 @@
-package dev.berth.kubernetes.internal.dump;
+package dev.berth.dump.internal;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;

@@ -1,4 +1,4 @@
-package dev.berth.kubernetes.internal.dump;
+package dev.berth.dump.internal;
 
 import dev.berth.kubernetes.internal.translate.Keys;
 import io.fabric8.kubernetes.api.model.Container;

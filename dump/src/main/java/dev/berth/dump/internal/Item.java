@@ -1,4 +1,4 @@
-package dev.berth.kubernetes.internal.dump;
+package dev.berth.dump.internal;
 
 import com.google.common.base.Ascii;
 import com.google.common.base.CharMatcher;

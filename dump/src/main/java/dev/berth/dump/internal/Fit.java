@@ -1,4 +1,4 @@
-package dev.berth.kubernetes.internal.dump;
+package dev.berth.dump.internal;
 
 import dev.berth.core.decision.Reason;
 import dev.berth.core.model.Placement;
