@@ -51,7 +51,8 @@ final class JobRun {
     this.reasons = reasons;
   }
 
-  private static Gang withoutTenant(Gang gang) {
+  /** Leaves out the tenant, and the settings that mean nothing without one. */
+  static Gang withoutTenant(Gang gang) {
     if (gang.tenant().isEmpty()) {
       return gang;
     }

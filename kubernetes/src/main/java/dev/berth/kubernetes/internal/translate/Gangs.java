@@ -26,7 +26,7 @@ public final class Gangs {
   /**
    * Returns the gang with all these members, oldest first. It has the oldest pod's age and the
    * highest priority and minimums that any pod states, and preempts unless one of them forbids it.
-   * Each other term comes from the oldest pod that states it.
+   * Each other setting comes from the oldest pod that states it.
    *
    * @param pods 1 to {@link Gang#MAX_MEMBERS} distinct pods with one gang name
    */
@@ -53,7 +53,10 @@ public final class Gangs {
     first(parts, Gang::within).ifPresent(gang::within);
     first(parts, Gang::near).ifPresent(gang::near);
     first(parts, Gang::runtime).ifPresent(gang::runtime);
-    return gang.preempts(parts.stream().allMatch(Gang::preempts))
+    first(parts, part -> Optional.of(part.allowedNodes()).filter(nodes -> !nodes.isEmpty()))
+        .ifPresent(gang::allowedNodes);
+    return gang.anyChain(parts.stream().anyMatch(Gang::anyChain))
+        .preempts(parts.stream().allMatch(Gang::preempts))
         .lazyPreemption(parts.stream().anyMatch(Gang::lazyPreemption))
         .build();
   }
@@ -86,7 +89,7 @@ public final class Gangs {
     return refusals;
   }
 
-  private static <T> Optional<T> first(List<Gang> parts, Function<Gang, Optional<T>> term) {
-    return parts.stream().flatMap(part -> term.apply(part).stream()).findFirst();
+  private static <T> Optional<T> first(List<Gang> parts, Function<Gang, Optional<T>> setting) {
+    return parts.stream().flatMap(part -> setting.apply(part).stream()).findFirst();
   }
 }
