@@ -3,7 +3,6 @@ module dev.berth.simulator {
   requires transitive dev.berth.formats;
   requires dev.berth.scoring;
   requires com.google.common;
-  requires tools.jackson.databind;
   requires static org.jspecify;
 
   exports dev.berth.simulator.pack;

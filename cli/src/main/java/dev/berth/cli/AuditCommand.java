@@ -2,6 +2,7 @@ package dev.berth.cli;
 
 import dev.berth.dump.internal.Dump;
 import dev.berth.formats.config.Policy;
+import dev.berth.formats.internal.text.JsonText;
 import dev.berth.kubernetes.internal.report.JsonViews;
 import dev.berth.topology.Audit;
 import java.io.PrintWriter;
@@ -32,7 +33,7 @@ final class AuditCommand implements Callable<Integer> {
       Map<String, Object> json = new LinkedHashMap<>();
       json.put("cluster", DumpOptions.summaryJson(dump));
       json.putAll(JsonViews.audit(audit));
-      Json.print(out, json);
+      JsonText.print(out, json);
     } else {
       out.println(DumpOptions.summary(dump));
       print(audit, dump.hasCells(policy), out);

@@ -8,6 +8,7 @@ import dev.berth.dump.internal.Dump;
 import dev.berth.dump.internal.Fit;
 import dev.berth.dump.internal.Manifest;
 import dev.berth.formats.config.Policy;
+import dev.berth.formats.internal.text.JsonText;
 import dev.berth.kubernetes.internal.report.JsonViews;
 import dev.berth.kubernetes.internal.translate.Names;
 import java.io.PrintWriter;
@@ -43,14 +44,14 @@ final class FitCommand implements Callable<Integer> {
 
   @Override
   public Integer call() {
-    // The small files first, so that a slip in one does not wait for the dump.
+    // The small files first, so that a mistake in one does not wait for the dump.
     Manifest manifest = Manifest.read(file);
     Policy policy = options.policy();
     Dump dump = options.dump();
     Fit fit = Fit.of(dump, policy, manifest);
     PrintWriter out = spec.commandLine().getOut();
     if (options.json) {
-      Json.print(out, json(dump, fit));
+      JsonText.print(out, json(dump, fit));
     } else {
       out.println(DumpOptions.summary(dump));
       print(fit, out);

@@ -4,6 +4,7 @@ import dev.berth.core.model.Node;
 import dev.berth.core.model.Pod;
 import dev.berth.formats.InputException;
 import dev.berth.formats.config.Policy;
+import dev.berth.formats.internal.text.JsonText;
 import dev.berth.formats.trace.OpenbTrace;
 import dev.berth.simulator.pack.PackComparison;
 import dev.berth.simulator.pack.PackExperiment;
@@ -129,7 +130,7 @@ final class PackCommand implements Runnable {
       outputs.check(report);
     }
     PackComparison comparison =
-        experiment.compare(strategies, seeds, new Progress(spec.commandLine().getErr()));
+        experiment.compare(strategies, seeds, new ProgressPrinter(spec.commandLine().getErr()));
     if (report != null) {
       outputs.write(report, comparison::writeHtml);
     }
@@ -187,7 +188,7 @@ final class PackCommand implements Runnable {
           FIGURES.forEach(figure -> figures.put(figure.key(), figure.of(result)));
           strategies.put(name, figures);
         });
-    Json.print(spec.commandLine().getOut(), Map.of("strategies", strategies));
+    JsonText.print(spec.commandLine().getOut(), Map.of("strategies", strategies));
   }
 
   private void printTable(Map<String, PackResult> results) {

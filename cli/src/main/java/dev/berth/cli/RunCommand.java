@@ -2,6 +2,7 @@ package dev.berth.cli;
 
 import dev.berth.formats.internal.scenario.PolicySpec;
 import dev.berth.formats.internal.scenario.Scenario;
+import dev.berth.formats.internal.text.JsonText;
 import dev.berth.simulator.internal.scenario.Outcome;
 import dev.berth.simulator.internal.scenario.ScenarioRunner;
 import java.io.PrintWriter;
@@ -48,7 +49,7 @@ final class RunCommand implements Runnable {
     Outcome outcome = ScenarioRunner.run(scenario, explain);
     PrintWriter out = spec.commandLine().getOut();
     if (json) {
-      Json.print(out, RunJson.of(outcome, explain));
+      JsonText.print(out, RunJson.of(outcome, explain));
     } else {
       new RunText(out, explain).print(outcome);
     }

@@ -2,7 +2,6 @@ package dev.berth.cli;
 
 import com.google.common.collect.Lists;
 import dev.berth.core.decision.NodeVerdict;
-import dev.berth.core.decision.ScorePart;
 import dev.berth.core.model.Pod;
 import dev.berth.formats.internal.scenario.Step;
 import dev.berth.kubernetes.internal.report.JsonViews;
@@ -10,7 +9,6 @@ import dev.berth.simulator.internal.scenario.Changes;
 import dev.berth.simulator.internal.scenario.JobStatus;
 import dev.berth.simulator.internal.scenario.Outcome;
 import dev.berth.simulator.internal.scenario.StepResult;
-import java.math.BigDecimal;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -30,14 +28,6 @@ final class RunJson {
     // A view, so that only one step's maps exist at a time.
     json.put("steps", Lists.transform(outcome.steps(), step -> step(step, explain)));
     return json;
-  }
-
-  static BigDecimal number(double value, int decimals) {
-    return JsonViews.number(value, decimals);
-  }
-
-  static Map<String, ScorePart> parts(NodeVerdict verdict) {
-    return JsonViews.parts(verdict);
   }
 
   private static Map<String, Object> step(StepResult result, boolean explain) {
@@ -96,13 +86,14 @@ final class RunJson {
             job.reasons(),
             UnaryOperator.identity());
     job.expectedStart()
-        .ifPresent(start -> json.put("expectedStart", number(start.toMillis() / 1000.0, 3)));
+        .ifPresent(
+            start -> json.put("expectedStart", JsonViews.number(start.toMillis() / 1000.0, 3)));
     return json;
   }
 
   private static Map<String, Object> scores(NodeVerdict verdict) {
     Map<String, Object> json = new LinkedHashMap<>();
-    parts(verdict).forEach((name, part) -> json.put(name, JsonViews.score(part.score())));
+    JsonViews.parts(verdict).forEach((name, part) -> json.put(name, JsonViews.score(part.score())));
     return json;
   }
 

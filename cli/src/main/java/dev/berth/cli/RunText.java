@@ -15,6 +15,7 @@ import dev.berth.core.model.Placement;
 import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resource;
 import dev.berth.core.plugin.NodeView;
+import dev.berth.kubernetes.internal.report.JsonViews;
 import dev.berth.simulator.internal.scenario.Changes;
 import dev.berth.simulator.internal.scenario.JobStatus;
 import dev.berth.simulator.internal.scenario.Outcome;
@@ -162,7 +163,7 @@ final class RunText {
       GpuClaim claim = held.pod().gpuClaims().get(i);
       List<String> amounts = new ArrayList<>();
       if (!claim.isWhole() && claim.share() > 0) {
-        amounts.add(RunJson.number(claim.share() / 10.0, 1).toPlainString() + "%");
+        amounts.add(JsonViews.number(claim.share() / 10.0, 1).toPlainString() + "%");
       }
       if (!claim.isWhole() && claim.memory() > 0) {
         amounts.add(Resource.MEMORY.format(claim.memory()));
@@ -204,7 +205,7 @@ final class RunText {
     if (verdict.scores().isEmpty()) {
       return "no score applies";
     }
-    return RunJson.parts(verdict).entrySet().stream()
+    return JsonViews.parts(verdict).entrySet().stream()
         .map(
             part ->
                 part.getKey()
@@ -273,7 +274,7 @@ final class RunText {
   }
 
   private static String decimal(double value) {
-    return RunJson.number(value, 2).toPlainString();
+    return JsonViews.number(value, 2).toPlainString();
   }
 
   private void table(int indent, List<List<String>> rows) {

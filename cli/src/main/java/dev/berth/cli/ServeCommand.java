@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Splitter;
 import com.google.common.net.HostAndPort;
-import dev.berth.formats.internal.text.Times;
+import dev.berth.formats.internal.text.Durations;
 import dev.berth.kubernetes.Extender;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import java.io.IOException;
@@ -214,7 +214,7 @@ final class ServeCommand implements Callable<Integer> {
   static final class Time implements ITypeConverter<Duration> {
     @Override
     public Duration convert(String text) {
-      return Times.parse(text)
+      return Durations.parse(text)
           .orElseThrow(
               () ->
                   new TypeConversionException(

@@ -5,7 +5,7 @@ import static com.google.common.base.Preconditions.checkArgument;
 import com.google.common.base.Splitter;
 import dev.berth.core.model.Node;
 import dev.berth.formats.config.Policy;
-import dev.berth.formats.internal.text.Times;
+import dev.berth.formats.internal.text.Durations;
 import dev.berth.formats.trace.JobTrace;
 import dev.berth.formats.trace.TraceJob;
 import dev.berth.simulator.replay.SimulatedPolicy;
@@ -96,7 +96,7 @@ final class SimulateCommand implements Callable<Integer> {
     builder.nodes(nodes).jobs(jobs);
     if (mapAt != null) {
       builder.mapAt(
-          Times.parse(mapAt)
+          Durations.parse(mapAt)
               .orElseThrow(
                   () ->
                       new IllegalArgumentException(
@@ -106,7 +106,7 @@ final class SimulateCommand implements Callable<Integer> {
         new OutputFiles(Stream.concat(workload.files(), policyFiles.keySet().stream()));
     Map<Path, Function<SimulationResult, OutputFiles.Content>> outputs = outputs(jobs, files);
 
-    SimulationResult result = builder.build().run(new Progress(spec.commandLine().getErr()));
+    SimulationResult result = builder.build().run(new ProgressPrinter(spec.commandLine().getErr()));
     outputs.forEach((file, content) -> files.write(file, content.apply(result)));
     if (output.json) {
       result.writeJson(spec.commandLine().getOut());

@@ -96,7 +96,7 @@ final class WorkloadOptions {
     }
     List<Node> generated = SyntheticWorkload.cluster(DEFAULT_RACKS);
     Set<String> names = generated.stream().map(Node::name).collect(Collectors.toSet());
-    // Cells that are made from the nodes name no others.
+    // Skips policies whose cells are made fromNodes: they only name the generated nodes again.
     return policies.stream()
         .map(policy -> ClusterReader.nodesOf(policy.cells(generated)))
         .filter(nodes -> nodes.stream().anyMatch(node -> !names.contains(node.name())))
@@ -106,7 +106,7 @@ final class WorkloadOptions {
 
   List<TraceJob> jobs(List<Node> nodes) {
     checkArgument(speedup >= 0.001 && speedup <= 1e9, "--speedup is %s; use 0.001 to 1e9", speedup);
-    return unhurried(nodes).stream()
+    return jobsAsGiven(nodes).stream()
         .map(
             job ->
                 job.withArrival(
@@ -114,7 +114,7 @@ final class WorkloadOptions {
         .toList();
   }
 
-  private List<TraceJob> unhurried(List<Node> nodes) {
+  private List<TraceJob> jobsAsGiven(List<Node> nodes) {
     checkArgument(
         jobFile == null || podFile == null, "--jobs and --pods both give the jobs; keep one");
     checkArgument(

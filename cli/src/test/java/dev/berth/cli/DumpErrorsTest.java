@@ -146,7 +146,7 @@ class DumpErrorsTest {
     assertBadInput(
         DumpFiles.run(
             List.of("audit", "--cluster", files.write("cut.json", "{\"items\": [\n{\"kind\": "))),
-        "cut.json:2: items[0].kind: not valid JSON");
+        "cut.json:2: items[0]: not valid JSON");
     assertBadInput(
         DumpFiles.run(List.of("audit", "--cluster", files.folder().toString())), "cannot be read");
   }

@@ -217,7 +217,7 @@ class SimulateCommandTest {
   void progress_speaksOnlyEveryFewSeconds() {
     StringWriter err = new StringWriter();
     AtomicLong clock = new AtomicLong();
-    Progress progress = new Progress(new PrintWriter(err), clock::get);
+    ProgressPrinter progress = new ProgressPrinter(new PrintWriter(err), clock::get);
 
     for (int second = 0; second <= 8; second++) {
       clock.set(TimeUnit.SECONDS.toNanos(second));

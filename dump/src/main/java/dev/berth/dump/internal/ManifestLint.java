@@ -16,7 +16,7 @@ final class ManifestLint {
 
   /** A controller gives its pods the template's annotations alone. */
   static void checkAnnotations(Item item, ObjectMeta owner, ObjectMeta template) {
-    for (String key : Keys.TERMS) {
+    for (String key : Keys.USER_ANNOTATIONS) {
       if (states(owner, key) && !states(template, key)) {
         throw item.error(
             "metadata.annotations",

@@ -3,7 +3,7 @@ package dev.berth.formats.trace;
 import com.google.common.base.Splitter;
 import dev.berth.formats.InputException;
 import dev.berth.formats.internal.text.CsvText;
-import dev.berth.formats.internal.text.Times;
+import dev.berth.formats.internal.text.Durations;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.List;
@@ -13,7 +13,7 @@ import java.util.regex.Pattern;
 
 /** One row of a table, which knows its place for the sake of errors. */
 record CsvRow(String file, int line, Map<String, Integer> columns, List<String> cells) {
-  /** Three zeros after the point are left out: 12.000 is twelve thousand in much of the world. */
+  /** Does not match 12.000, which means twelve thousand in much of the world. */
   private static final Pattern WHOLE_NUMBER = Pattern.compile("\\+?\\d{1,18}(\\.00?)?");
 
   private static final Pattern DECIMAL_COMMA = Pattern.compile("-?\\d+,\\d{1,2}|0,\\d+");
@@ -58,7 +58,8 @@ record CsvRow(String file, int line, Map<String, Integer> columns, List<String> 
     if (THOUSANDS_OR_DECIMALS.matcher(text).matches()) {
       throw fault(column, "write %s for thousands, or %ss".formatted(text.replace(".", ""), text));
     }
-    return Times.parse(SECONDS.matcher(text).matches() ? text + "s" : text.toLowerCase(Locale.ROOT))
+    return Durations.parse(
+            SECONDS.matcher(text).matches() ? text + "s" : text.toLowerCase(Locale.ROOT))
         .orElseThrow(
             () ->
                 fault(

@@ -68,16 +68,16 @@ final class CsvTable {
     return read(path, required, column -> Optional.empty(), convert);
   }
 
-  /** Like the other, with a say on each column: a problem with it, or nothing. */
+  /** Also refuses a column for which {@code checkColumn} returns a problem. */
   static <T> List<T> read(
       Path path,
       List<String> required,
-      Function<String, Optional<String>> objection,
+      Function<String, Optional<String>> checkColumn,
       Function<CsvRow, T> convert) {
     CsvTable table = new CsvTable(path);
     Header header = table.header(required);
     for (String column : header.names()) {
-      Optional<String> problem = column.isEmpty() ? Optional.empty() : objection.apply(column);
+      Optional<String> problem = column.isEmpty() ? Optional.empty() : checkColumn.apply(column);
       if (problem.isPresent()) {
         throw new InputException(table.file, header.line(), column, problem.get());
       }

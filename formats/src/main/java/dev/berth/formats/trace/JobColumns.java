@@ -12,17 +12,17 @@ final class JobColumns {
   private static final List<String> TIMES = List.of("arrival", "duration");
   private static final List<String> OF_ROLE =
       List.of("role", "pods", "min_pods", "gpus", "gpu_models", "cpu", "memory", "protected");
-  private static final List<String> TERMS =
+  private static final List<String> SETTINGS =
       List.of("queue", "tenant", "priority", "within", "near", "estimate", "checkpoint");
 
   static final List<String> REQUIRED = List.of("name", "arrival", "duration", "gpus");
 
   /** Those on which the rows of one job must agree. */
-  static final List<String> OF_JOB = Stream.of(TIMES, TERMS).flatMap(List::stream).toList();
+  static final List<String> OF_JOB = Stream.of(TIMES, SETTINGS).flatMap(List::stream).toList();
 
   /** In the order in which they are written. */
   static final List<String> ALL =
-      Stream.of(List.of("name"), TIMES, OF_ROLE, TERMS).flatMap(List::stream).toList();
+      Stream.of(List.of("name"), TIMES, OF_ROLE, SETTINGS).flatMap(List::stream).toList();
 
   static final Map<String, Integer> POSITIONS = Maps.toMap(ALL, ALL::indexOf);
 
@@ -47,7 +47,7 @@ final class JobColumns {
   private JobColumns() {}
 
   /** Other columns are ignored, but a misspelt one would silently change the jobs. */
-  static Optional<String> objection(String column) {
+  static Optional<String> checkColumn(String column) {
     return ALL.contains(column) || column.startsWith("x_")
         ? Optional.empty()
         : Optional.ofNullable(OTHER_NAMES.get(column))

@@ -6,7 +6,7 @@ import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resource;
 import dev.berth.formats.InputException;
 import dev.berth.formats.internal.text.CsvText;
-import dev.berth.formats.internal.text.Times;
+import dev.berth.formats.internal.text.Durations;
 import dev.berth.gang.model.Gang;
 import dev.berth.gang.model.Member;
 import java.io.IOException;
@@ -39,9 +39,9 @@ public final class JobTrace {
    */
   public static List<TraceJob> read(Path file) {
     Deque<List<CsvRow>> unread =
-        byJob(CsvTable.read(file, JobColumns.REQUIRED, JobColumns::objection, JobTrace::packed));
+        byJob(CsvTable.read(file, JobColumns.REQUIRED, JobColumns::checkColumn, JobTrace::packed));
     List<TraceJob> jobs = new ArrayList<>();
-    // Each job takes the place of its rows in memory.
+    // Rows are dropped as their jobs are made, so that both are never in memory at once.
     while (!unread.isEmpty()) {
       jobs.add(JobRows.job(unread.remove()));
     }
@@ -151,7 +151,7 @@ public final class JobTrace {
   }
 
   private static String time(Duration time) {
-    BigDecimal seconds = Times.seconds(time);
+    BigDecimal seconds = Durations.seconds(time);
     return seconds.toPlainString() + (seconds.scale() > 0 ? "s" : "");
   }
 }

@@ -2,7 +2,7 @@ package dev.berth.formats.trace;
 
 import static com.google.common.base.Preconditions.checkArgument;
 
-import dev.berth.formats.internal.text.Times;
+import dev.berth.formats.internal.text.Durations;
 import dev.berth.gang.model.Gang;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
@@ -11,8 +11,8 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A gang, when it is submitted and how long it really runs. Times count in whole milliseconds, up
- * to 100 years. Immutable.
+ * A gang, when it is submitted and how long it really runs. Times count in whole milliseconds,
+ * up to 100 years. Immutable.
  */
 public final class TraceJob {
   private final Gang gang;
@@ -81,7 +81,8 @@ public final class TraceJob {
 
   private Duration checked(String what, Duration time, long leastMillis) {
     checkArgument(
-        time.compareTo(Duration.ofMillis(leastMillis)) >= 0 && time.compareTo(Times.LONGEST) <= 0,
+        time.compareTo(Duration.ofMillis(leastMillis)) >= 0
+            && time.compareTo(Durations.LONGEST) <= 0,
         "job \"%s\": %s is %s; use %s ms to 100 years",
         gang.name(),
         what,

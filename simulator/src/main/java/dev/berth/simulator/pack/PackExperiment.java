@@ -146,7 +146,7 @@ public final class PackExperiment {
   }
 
   private PackResult offer(List<Pod> arrivals, Scheduler scheduler, DoubleConsumer progress) {
-    Curve curve = new Curve(FINAL_DEMAND_PERCENT);
+    AllocationCurve curve = new AllocationCurve(FINAL_DEMAND_PERCENT);
     Multiset<PodClass> arrived = EnumMultiset.create(PodClass.class);
     Multiset<PodClass> placed = EnumMultiset.create(PodClass.class);
     long demanded = 0;

@@ -79,7 +79,8 @@ final class JobMaker {
     double cardSeconds =
         submissions.stream()
             .flatMap(submission -> submission.jobs().stream())
-            .mapToDouble(job -> (double) (Setting.cards(job.gang()) * job.duration().toSeconds()))
+            .mapToDouble(
+                job -> (double) (ReplayInput.cards(job.gang()) * job.duration().toSeconds()))
             .sum();
     double span = cardSeconds / ((double) capacity * load);
     List<TraceJob> jobs = new ArrayList<>();

@@ -45,7 +45,7 @@ final class JobRun {
     this.gang =
         (withTenant ? job.gang() : withoutTenant(job.gang()))
             .withSubmittedAt(Instant.ofEpochMilli(updated));
-    this.cards = Setting.cards(gang);
+    this.cards = ReplayInput.cards(gang);
     this.fullSpeed = cards > 0 ? cards : gang.members().size();
     this.waitingSince = updated;
     this.reasons = reasons;
@@ -82,7 +82,7 @@ final class JobRun {
   }
 
   String team() {
-    return Setting.team(job.gang());
+    return ReplayInput.team(job.gang());
   }
 
   long cards() {

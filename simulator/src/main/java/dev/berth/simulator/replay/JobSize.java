@@ -25,7 +25,7 @@ enum JobSize {
   }
 
   static JobSize of(Gang gang) {
-    long cards = Setting.cards(gang);
+    long cards = ReplayInput.cards(gang);
     return Arrays.stream(values()).filter(size -> cards <= size.most).findFirst().orElseThrow();
   }
 }

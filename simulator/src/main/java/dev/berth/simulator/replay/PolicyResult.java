@@ -36,7 +36,7 @@ public final class PolicyResult {
   private final List<NodeView> map;
 
   PolicyResult(Recording recording, long start, long step, int steps) {
-    Meter meter = recording.meter();
+    UsageMeter meter = recording.meter();
     name = recording.policy();
     jobs = recording.jobs();
     finished = jobs.stream().filter(job -> job.state() == JobResult.State.FINISHED).toList();
@@ -47,9 +47,9 @@ public final class PolicyResult {
     locality = recording.locality().shares();
     reasons = recording.reasons().shares();
     reasonExamples = recording.reasons().examples();
-    allocated = meter.series(Meter.Span::allocated, start, step, steps);
-    fragmented = meter.series(Meter.Span::fragmented, start, step, steps);
-    backlog = meter.series(Meter.Span::backlog, start, step, steps);
+    allocated = meter.series(UsageMeter.Span::allocated, start, step, steps);
+    fragmented = meter.series(UsageMeter.Span::fragmented, start, step, steps);
+    backlog = meter.series(UsageMeter.Span::backlog, start, step, steps);
     map = recording.map();
     for (Metric metric : Metric.values()) {
       measure(metric, meter, start).ifPresent(value -> figures.put(metric, value));
@@ -151,15 +151,16 @@ public final class PolicyResult {
     return Collections.unmodifiableMap(waits);
   }
 
-  private OptionalDouble measure(Metric metric, Meter meter, long start) {
+  private OptionalDouble measure(Metric metric, UsageMeter meter, long start) {
     return switch (metric) {
       case FINISHED -> count(JobResult.State.FINISHED);
       case REJECTED -> count(JobResult.State.REJECTED);
       case UNFINISHED -> count(JobResult.State.UNFINISHED);
       case MAKESPAN -> OptionalDouble.of((double) (meter.end() - start) / 1000);
-      case ALLOCATED -> meter.mean(Meter.Span::allocated, span -> true);
-      case ALLOCATED_UNDER_BACKLOG -> meter.mean(Meter.Span::allocated, span -> span.backlog() > 0);
-      case FRAGMENTED -> meter.mean(Meter.Span::fragmented, span -> true);
+      case ALLOCATED -> meter.mean(UsageMeter.Span::allocated, span -> true);
+      case ALLOCATED_UNDER_BACKLOG ->
+          meter.mean(UsageMeter.Span::allocated, span -> span.backlog() > 0);
+      case FRAGMENTED -> meter.mean(UsageMeter.Span::fragmented, span -> true);
       case MEAN_WAIT -> seconds(Waits::mean);
       case P95_WAIT -> seconds(waits -> waits.percentile(95));
       case MAX_WAIT -> seconds(waits -> waits.percentile(100));

@@ -7,7 +7,7 @@ import java.util.List;
 record Recording(
     String policy,
     List<JobResult> jobs,
-    Meter meter,
+    UsageMeter meter,
     ReasonTally reasons,
-    Locality locality,
+    LocalityTally locality,
     List<NodeView> map) {}

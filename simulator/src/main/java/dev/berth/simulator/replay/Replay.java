@@ -30,16 +30,16 @@ final class Replay {
 
   private static final long LEAST_MILLIS_BETWEEN_REASONS = 60_000;
 
-  /** When the reason for one wait of a job is too old to go by. */
+  /** When to ask again why a job waits. */
   private record Review(long at, JobRun job, long waitingSince) {}
 
-  private final Setting setting;
+  private final ReplayInput input;
   private final String policy;
   private final Dispatcher dispatcher;
   private final boolean tenants;
-  private final Meter meter;
+  private final UsageMeter meter;
   private final ReasonTally reasons = new ReasonTally();
-  private final Locality locality;
+  private final LocalityTally locality;
   private final List<JobRun> arrived = new ArrayList<>();
   private final Map<String, JobRun> live = new HashMap<>();
   private final TreeSet<JobRun> running =
@@ -49,25 +49,25 @@ final class Replay {
           Comparator.comparingLong(Review::at).thenComparingInt(review -> review.job().index()));
   private long now;
 
-  Replay(Setting setting, SimulatedPolicy policy) {
-    SimulatedPolicy.Ready ready = policy.setUp(setting);
-    this.setting = setting;
+  Replay(ReplayInput input, SimulatedPolicy policy) {
+    SimulatedPolicy.Ready ready = policy.setUp(input);
+    this.input = input;
     this.policy = policy.name();
     this.dispatcher = ready.dispatcher();
     this.tenants = ready.tenants();
-    this.meter = new Meter(setting);
-    this.locality = new Locality(setting);
-    this.now = setting.start();
+    this.meter = new UsageMeter(input);
+    this.locality = new LocalityTally(input);
+    this.now = input.start();
   }
 
   Recording run(ObjDoubleConsumer<String> progress) {
-    int jobs = setting.jobs().size();
+    int jobs = input.jobs().size();
     List<NodeView> map = null;
     long busyUntil = now;
     while (arrived.size() < jobs || !running.isEmpty()) {
       progress.accept(policy, (2.0 * arrived.size() - live.size()) / (2.0 * jobs));
       long next = nextEvent();
-      if (map == null && next > setting.mapAt()) {
+      if (map == null && next > input.mapAt()) {
         map = dispatcher.snapshot().nodes();
       }
       reviewReasons(next);
@@ -78,7 +78,7 @@ final class Replay {
         finish(running.first());
       }
       while (nextArrival() <= now) {
-        arrive(setting.jobs().get(arrived.size()));
+        arrive(input.jobs().get(arrived.size()));
       }
       settle();
     }
@@ -94,8 +94,8 @@ final class Replay {
   }
 
   private long nextArrival() {
-    return arrived.size() < setting.jobs().size()
-        ? setting.jobs().get(arrived.size()).arrival().toMillis()
+    return arrived.size() < input.jobs().size()
+        ? input.jobs().get(arrived.size()).arrival().toMillis()
         : Long.MAX_VALUE;
   }
 
@@ -202,7 +202,7 @@ final class Replay {
     Reason cause = status.reasons().get(0);
     checkArgument(
         cause.code() != ReasonCode.PLUGIN_FAILED, "policy \"%s\": %s", policy, cause.message());
-    // The nodes never change, so only a pod that is yet to come could make such a job fit.
+    // The nodes never change, so it can never run, unless a later pod satisfies its affinity.
     if (cause.code() == ReasonCode.NEVER_FITS && !job.dependsOnOtherPods()) {
       reject(job, cause);
     } else {
@@ -210,7 +210,7 @@ final class Replay {
     }
   }
 
-  /** Asking at every event would take longer than the run, so it asks as each wait doubles. */
+  /** Asks for reasons each time a wait has doubled; asking at every event would be too slow. */
   private void reviewLater(JobRun job, long after) {
     long delay = Math.max(LEAST_MILLIS_BETWEEN_REASONS, after - job.waitingSince());
     reviews.add(new Review(after + delay, job, job.waitingSince()));

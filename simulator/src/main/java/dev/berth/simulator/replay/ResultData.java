@@ -3,7 +3,8 @@ package dev.berth.simulator.replay;
 import dev.berth.core.decision.Reason;
 import dev.berth.core.model.Gpu;
 import dev.berth.formats.internal.text.CsvText;
-import dev.berth.formats.internal.text.Times;
+import dev.berth.formats.internal.text.Durations;
+import dev.berth.formats.internal.text.JsonText;
 import dev.berth.gang.model.Gang;
 import java.io.IOException;
 import java.io.Writer;
@@ -18,10 +19,6 @@ import java.util.Optional;
 import java.util.OptionalDouble;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
-import tools.jackson.core.StreamWriteFeature;
-import tools.jackson.core.util.DefaultPrettyPrinter;
-import tools.jackson.core.util.Separators;
-import tools.jackson.databind.json.JsonMapper;
 
 /** Writes results for programs. Keys and columns are promised; later ones may be added. */
 final class ResultData {
@@ -31,23 +28,13 @@ final class ResultData {
     Map<String, Object> policies = new LinkedHashMap<>();
     result.policies().forEach(policy -> policies.put(policy.name(), json(policy)));
     Map<String, Object> document = new LinkedHashMap<>();
-    document.put("nodes", result.setting().nodes().size());
-    document.put("gpus", result.setting().capacity() / Gpu.WHOLE);
-    document.put("jobs", result.setting().jobs().size());
-    document.put("start", Times.seconds(result.start()));
-    document.put("step", Times.seconds(result.step()));
+    document.put("nodes", result.input().nodes().size());
+    document.put("gpus", result.input().capacity() / Gpu.WHOLE);
+    document.put("jobs", result.input().jobs().size());
+    document.put("start", Durations.seconds(result.start()));
+    document.put("step", Durations.seconds(result.step()));
     document.put("policies", policies);
-    Separators separators =
-        Separators.createDefaultInstance()
-            .withObjectNameValueSpacing(Separators.Spacing.AFTER)
-            .withObjectEmptySeparator("");
-    out.write(
-        JsonMapper.builder()
-            .enable(StreamWriteFeature.WRITE_BIGDECIMAL_AS_PLAIN)
-            .build()
-            .writer()
-            .with(new DefaultPrettyPrinter(separators))
-            .writeValueAsString(document));
+    out.write(JsonText.of(document));
     out.write('\n');
   }
 
@@ -74,9 +61,9 @@ final class ResultData {
   private static Map<String, Number> figures(Waits waits) {
     Map<String, Number> figures = new LinkedHashMap<>();
     figures.put(Metric.FINISHED.key, waits.jobs());
-    figures.put(Metric.MEAN_WAIT.key, Times.seconds(waits.mean()));
-    figures.put(Metric.P95_WAIT.key, Times.seconds(waits.percentile(95)));
-    figures.put(Metric.MAX_WAIT.key, Times.seconds(waits.percentile(100)));
+    figures.put(Metric.MEAN_WAIT.key, Durations.seconds(waits.mean()));
+    figures.put(Metric.P95_WAIT.key, Durations.seconds(waits.percentile(95)));
+    figures.put(Metric.MAX_WAIT.key, Durations.seconds(waits.percentile(100)));
     return figures;
   }
 
@@ -124,7 +111,7 @@ final class ResultData {
             out,
             List.of(
                 policy.name(),
-                Times.seconds(result.start().plus(result.step().multipliedBy(i))),
+                Durations.seconds(result.start().plus(result.step().multipliedBy(i))),
                 number(policy.allocatedOverTime().get(i)),
                 number(policy.fragmentedOverTime().get(i)),
                 number(policy.backlogOverTime().get(i))));
@@ -147,12 +134,12 @@ final class ResultData {
                 gang.queue(),
                 gang.tenant().orElse(""),
                 gang.members().size(),
-                number((double) Setting.cards(gang) / Gpu.WHOLE),
+                number((double) ReplayInput.cards(gang) / Gpu.WHOLE),
                 job.state().name().toLowerCase(Locale.ROOT),
-                Times.seconds(job.job().arrival()),
+                Durations.seconds(job.job().arrival()),
                 moment(job.start()),
                 moment(job.finish()),
-                Times.seconds(job.waited()),
+                Durations.seconds(job.waited()),
                 job.evictions(),
                 number(job.lostGpuHours()),
                 job.reason().map(reason -> reason.code().name()).orElse(""),
@@ -162,7 +149,7 @@ final class ResultData {
   }
 
   private static Object moment(Optional<Duration> time) {
-    return time.<Object>map(Times::seconds).orElse("");
+    return time.<Object>map(Durations::seconds).orElse("");
   }
 
   private static <V> Map<String, Object> mapValues(Map<?, V> map, Function<V, Object> convert) {

@@ -42,7 +42,7 @@ final class ResultPage {
     page.maps(
         "The cluster after "
             + Unit.SECONDS.format(
-                (double) (result.setting().mapAt() - result.setting().start()) / 1000),
+                (double) (result.input().mapAt() - result.input().start()) / 1000),
         map(),
         result.policies().stream().map(PolicyResult::map).toList());
     tables.breakdowns().forEach(page::table);
@@ -64,10 +64,12 @@ final class ResultPage {
 
   /** Colours say whose job it is, or how large if all are one team's. */
   private ClusterMap map() {
-    List<Gang> gangs = result.setting().jobs().stream().map(TraceJob::gang).toList();
-    boolean byTeam = gangs.stream().map(Setting::team).distinct().count() > 1;
+    List<Gang> gangs = result.input().jobs().stream().map(TraceJob::gang).toList();
+    boolean byTeam = gangs.stream().map(ReplayInput::team).distinct().count() > 1;
     Function<Gang, String> kind =
-        byTeam ? gang -> ResultTables.shown(Setting.team(gang)) : gang -> JobSize.of(gang).label;
+        byTeam
+            ? gang -> ResultTables.shown(ReplayInput.team(gang))
+            : gang -> JobSize.of(gang).label;
     Map<String, Gang> owners = new HashMap<>();
     gangs.forEach(gang -> gang.members().forEach(member -> owners.put(member.pod().name(), gang)));
     List<String> kinds =
@@ -81,7 +83,7 @@ final class ResultPage {
                 .map(size -> size.label)
                 .toList();
     return new ClusterMap(
-        result.setting().levels(),
+        result.input().levels(),
         kinds,
         pod -> kind.apply(requireNonNull(owners.get(pod.name()))),
         pod -> requireNonNull(owners.get(pod.name())).name());

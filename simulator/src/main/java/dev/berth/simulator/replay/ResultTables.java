@@ -35,15 +35,15 @@ final class ResultTables {
   }
 
   String headline() {
-    Setting setting = result.setting();
-    return Unit.count(setting.jobs().size(), "job")
+    ReplayInput input = result.input();
+    return Unit.count(input.jobs().size(), "job")
         + " on "
-        + Unit.count(setting.nodes().size(), "node")
+        + Unit.count(input.nodes().size(), "node")
         + " with "
-        + Unit.count(setting.capacity() / Gpu.WHOLE, "card");
+        + Unit.count(input.capacity() / Gpu.WHOLE, "card");
   }
 
-  /** Means leave out the jobs that did not finish, so a reader must hear of those. */
+  /** Means leave out the jobs that did not finish, so these warnings name them. */
   List<String> warnings() {
     List<String> warnings = new ArrayList<>();
     for (PolicyResult policy : result.policies()) {
@@ -78,7 +78,7 @@ final class ResultTables {
     List<Table> tables = new ArrayList<>();
     tables.add(bySize());
     tables.add(byGroup("queue", PolicyResult::waitsByQueue));
-    if (result.setting().jobs().stream()
+    if (result.input().jobs().stream()
         .anyMatch(job -> !job.gang().tenant().orElse("").equals(job.gang().queue()))) {
       tables.add(byGroup("tenant", PolicyResult::waitsByTenant));
     }

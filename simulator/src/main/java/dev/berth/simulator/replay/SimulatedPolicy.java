@@ -18,9 +18,9 @@ public final class SimulatedPolicy {
 
   private final String name;
   private final List<String> levels;
-  private final Function<Setting, Ready> setUp;
+  private final Function<ReplayInput, Ready> setUp;
 
-  private SimulatedPolicy(String name, List<String> levels, Function<Setting, Ready> setUp) {
+  private SimulatedPolicy(String name, List<String> levels, Function<ReplayInput, Ready> setUp) {
     checkArgument(!name.isBlank(), "a policy's name is empty; give it one");
     this.name = name;
     this.levels = levels;
@@ -46,7 +46,7 @@ public final class SimulatedPolicy {
     return new SimulatedPolicy(
         name,
         List.of(),
-        setting -> new Ready(withNodes(StockPolicies.dispatcher(name, setting), setting), false));
+        input -> new Ready(withNodes(StockPolicies.dispatcher(name, input), input), false));
   }
 
   /** Returns the policy of a file. If it has no tenants, those that jobs name are ignored. */
@@ -54,11 +54,11 @@ public final class SimulatedPolicy {
     return new SimulatedPolicy(
         name,
         policy.levels(),
-        setting -> {
+        input -> {
           Queues queues = Queues.of();
-          Dispatcher dispatcher = withNodes(Dispatcher.builder().queues(queues).build(), setting);
+          Dispatcher dispatcher = withNodes(Dispatcher.builder().queues(queues).build(), input);
           policy.applyTo(dispatcher, queues);
-          return new Ready(dispatcher, !policy.cells(setting.nodes()).tenants().isEmpty());
+          return new Ready(dispatcher, !policy.cells(input.nodes()).tenants().isEmpty());
         });
   }
 
@@ -73,20 +73,19 @@ public final class SimulatedPolicy {
     return new SimulatedPolicy(
         name,
         List.of(),
-        setting -> {
+        input -> {
           Dispatcher dispatcher = dispatchers.get();
           checkState(
               dispatcher.snapshot().nodes().isEmpty(),
               "policy \"%s\": its dispatcher has nodes already; build a new one for each run",
               name);
-          return new Ready(withNodes(dispatcher, setting), true);
+          return new Ready(withNodes(dispatcher, input), true);
         });
   }
 
   /** Returns a like policy that is given the jobs without their tenants and pinned cells. */
   public SimulatedPolicy ignoringTenants() {
-    return new SimulatedPolicy(
-        name, levels, setting -> new Ready(setUp(setting).dispatcher(), false));
+    return new SimulatedPolicy(name, levels, input -> new Ready(setUp(input).dispatcher(), false));
   }
 
   /** What its result and column are called. Never blank. */
@@ -98,12 +97,12 @@ public final class SimulatedPolicy {
     return levels;
   }
 
-  Ready setUp(Setting setting) {
-    return setUp.apply(setting);
+  Ready setUp(ReplayInput input) {
+    return setUp.apply(input);
   }
 
-  private static Dispatcher withNodes(Dispatcher dispatcher, Setting setting) {
-    setting.nodes().forEach(dispatcher::putNode);
+  private static Dispatcher withNodes(Dispatcher dispatcher, ReplayInput input) {
+    input.nodes().forEach(dispatcher::putNode);
     return dispatcher;
   }
 }

@@ -5,7 +5,7 @@ import static com.google.common.base.Preconditions.checkState;
 
 import dev.berth.core.model.Node;
 import dev.berth.formats.InputException;
-import dev.berth.formats.internal.text.Times;
+import dev.berth.formats.internal.text.Durations;
 import dev.berth.formats.trace.TraceJob;
 import dev.berth.simulator.internal.report.ClusterMap;
 import java.time.Duration;
@@ -43,11 +43,11 @@ public final class Simulation {
   private static final int MAX_PODS = 1_000_000;
   private static final int MAX_POLICIES = 12;
 
-  private final Setting setting;
+  private final ReplayInput input;
   private final List<SimulatedPolicy> policies;
 
-  private Simulation(Setting setting, List<SimulatedPolicy> policies) {
-    this.setting = setting;
+  private Simulation(ReplayInput input, List<SimulatedPolicy> policies) {
+    this.input = input;
     this.policies = List.copyOf(policies);
   }
 
@@ -75,9 +75,9 @@ public final class Simulation {
    */
   public SimulationResult run(ObjDoubleConsumer<String> progress) {
     // All are set up first, so that a fault in the last does not show only after a long run.
-    List<Replay> replays = policies.stream().map(policy -> new Replay(setting, policy)).toList();
+    List<Replay> replays = policies.stream().map(policy -> new Replay(input, policy)).toList();
     List<Recording> recordings = replays.stream().map(replay -> replay.run(progress)).toList();
-    return new SimulationResult(setting, recordings);
+    return new SimulationResult(input, recordings);
   }
 
   /**
@@ -144,7 +144,7 @@ public final class Simulation {
      */
     public Builder mapAt(Duration time) {
       checkArgument(
-          !time.isNegative() && time.compareTo(Times.LONGEST) <= 0,
+          !time.isNegative() && time.compareTo(Durations.LONGEST) <= 0,
           "mapAt is %s; use zero to 100 years",
           time);
       mapAt = time;
@@ -169,7 +169,7 @@ public final class Simulation {
             label);
       }
       return new Simulation(
-          new Setting(nodes, jobs, labels, mapAt == null ? busiestMoment() : mapAt.toMillis()),
+          new ReplayInput(nodes, jobs, labels, mapAt == null ? busiestMoment() : mapAt.toMillis()),
           policies);
     }
 
@@ -184,7 +184,7 @@ public final class Simulation {
     private long busiestMoment() {
       TreeMap<Long, Long> changes = new TreeMap<>();
       for (TraceJob job : jobs) {
-        long cards = Setting.cards(job.gang());
+        long cards = ReplayInput.cards(job.gang());
         changes.merge(job.arrival().toMillis(), cards, Long::sum);
         changes.merge(job.arrival().plus(job.duration()).toMillis(), -cards, Long::sum);
       }

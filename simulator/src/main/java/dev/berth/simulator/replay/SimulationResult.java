@@ -15,23 +15,23 @@ import java.util.List;
 public final class SimulationResult {
   private static final int MAX_STEPS = 200;
 
-  private final Setting setting;
+  private final ReplayInput input;
   private final long step;
   private final List<PolicyResult> policies;
 
-  SimulationResult(Setting setting, List<Recording> recordings) {
-    long span = recordings.stream().mapToLong(each -> shown(each, setting)).max().orElseThrow();
-    this.setting = setting;
+  SimulationResult(ReplayInput input, List<Recording> recordings) {
+    long span = recordings.stream().mapToLong(each -> shown(each, input)).max().orElseThrow();
+    this.input = input;
     this.step = LongMath.divide(span, MAX_STEPS, RoundingMode.CEILING);
     int steps = (int) LongMath.divide(span, step, RoundingMode.CEILING);
     this.policies =
         recordings.stream()
-            .map(each -> new PolicyResult(each, setting.start(), step, steps))
+            .map(each -> new PolicyResult(each, input.start(), step, steps))
             .toList();
   }
 
   /** A few jobs that run on for months must not squeeze all that happens into the first step. */
-  private static long shown(Recording recording, Setting setting) {
+  private static long shown(Recording recording, ReplayInput input) {
     List<JobResult> jobs = recording.jobs();
     long[] ends =
         jobs.stream()
@@ -43,8 +43,8 @@ public final class SimulationResult {
             .mapToLong(job -> job.start().orElse(job.job().arrival()).toMillis())
             .max()
             .orElseThrow();
-    long busy = Math.max(lastStart, ends[ends.length / 2]) - setting.start();
-    return Math.max(1, Math.min(recording.meter().end() - setting.start(), 2 * busy));
+    long busy = Math.max(lastStart, ends[ends.length / 2]) - input.start();
+    return Math.max(1, Math.min(recording.meter().end() - input.start(), 2 * busy));
   }
 
   /** In the order in which they were added. */
@@ -69,7 +69,7 @@ public final class SimulationResult {
 
   /** The first arrival, at which every series over time begins. */
   public Duration start() {
-    return Duration.ofMillis(setting.start());
+    return Duration.ofMillis(input.start());
   }
 
   /**
@@ -110,8 +110,8 @@ public final class SimulationResult {
     out.write(new ResultPage(this).html());
   }
 
-  Setting setting() {
-    return setting;
+  ReplayInput input() {
+    return input;
   }
 
   List<String> names() {

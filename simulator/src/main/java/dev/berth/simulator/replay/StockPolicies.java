@@ -28,28 +28,28 @@ final class StockPolicies {
     return Stream.concat(PackStrategy.names().stream(), Stream.of(FAIR_SHARE)).toList();
   }
 
-  static Dispatcher dispatcher(String name, Setting setting) {
-    Dispatcher.Builder builder = Dispatcher.builder().levels(setting.levels());
+  static Dispatcher dispatcher(String name, ReplayInput input) {
+    Dispatcher.Builder builder = Dispatcher.builder().levels(input.levels());
     if (!name.equals(FAIR_SHARE)) {
-      return builder.profile(PackStrategy.named(name).profile(pods(setting))).build();
+      return builder.profile(PackStrategy.named(name).profile(pods(input))).build();
     }
     return builder
         .profile(Scores.defaultProfile())
-        .queues(Queues.of(equalQueues(setting)))
+        .queues(Queues.of(equalQueues(input)))
         .reserveAfter(RESERVE_AFTER)
         .build();
   }
 
-  private static List<Pod> pods(Setting setting) {
-    return setting.jobs().stream()
+  private static List<Pod> pods(ReplayInput input) {
+    return input.jobs().stream()
         .flatMap(job -> job.gang().members().stream())
         .map(Member::pod)
         .toList();
   }
 
-  private static List<Queue> equalQueues(Setting setting) {
+  private static List<Queue> equalQueues(ReplayInput input) {
     List<List<String>> paths =
-        setting.jobs().stream()
+        input.jobs().stream()
             .map(job -> job.gang().queue())
             .distinct()
             .map(Splitter.on('.')::splitToList)
@@ -57,7 +57,7 @@ final class StockPolicies {
             .filter(
                 path -> path.size() <= Queue.MAX_DEPTH && path.stream().noneMatch(String::isBlank))
             .toList();
-    return equalQueues(paths, setting.capacity());
+    return equalQueues(paths, input.capacity());
   }
 
   /** Makes the tree that the paths name, in which siblings split their parent's cards evenly. */

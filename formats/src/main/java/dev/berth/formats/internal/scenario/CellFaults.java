@@ -37,7 +37,7 @@ final class CellFaults {
     }
   }
 
-  /** Adds the model's problems, but not those about stand-ins. */
+  /** Adds the model's problems, except those that a stand-in for an unreadable value caused. */
   void add(CellConfigException refusal) {
     List<String> unread = found.stream().map(InputException::key).toList();
     for (CellConfigException.Problem problem : refusal.problems()) {

@@ -162,7 +162,7 @@ public final class CellReader {
     if (owned.isEmpty()) {
       return;
     }
-    // An entry that cannot be read still goes in, since the model's places count positions.
+    // An unreadable entry is added too, so that later ones keep their indices in messages.
     for (Value item : items(owned.get().get("virtualCells"))) {
       Optional<Fields> quota = fields(item, List.of("cellType", "cellNumber"));
       config.quota(

@@ -54,7 +54,7 @@ final class JobReader {
     return gang(job.only(JOB_KEYS).get("name").name(), job);
   }
 
-  /** A question needs no name. */
+  /** An {@code ask} step may leave out the name. */
   Gang asked(Value job) {
     Value name = job.only(JOB_KEYS).get("name");
     return gang(name.present() ? name.name() : "ask", job);
@@ -69,7 +69,7 @@ final class JobReader {
         PodReader.read(name + "-0", bind, cards.size(), isPinned(bind))
             .withPriority(priority(bind));
     return new Step.Bind(
-        terms(name, bind).member(member(pod, bind, bind)).build(),
+        settings(name, bind).member(member(pod, bind, bind)).build(),
         bind.get("node").name(),
         cards.isEmpty() ? List.of() : PodReader.byClaim(cards, pod, gpus),
         bind.get("priority").present());
@@ -91,7 +91,7 @@ final class JobReader {
         members.add(template.withPod(pod.withName(name + "-" + members.size())));
       }
     }
-    Gang.Builder gang = terms(name, job);
+    Gang.Builder gang = settings(name, job);
     members.forEach(gang::member);
     Value minimums = job.get("roleMinimums");
     for (String role : minimums.keys()) {
@@ -105,7 +105,7 @@ final class JobReader {
     return gang.build();
   }
 
-  private static Gang.Builder terms(String name, Value job) {
+  private static Gang.Builder settings(String name, Value job) {
     Gang.Builder gang =
         Gang.builder(name)
             .priority(priority(job))

@@ -1,4 +1,4 @@
-/** How several formats write times and CSV cells. */
+/** How several formats write times, CSV and JSON. */
 @NullMarked
 package dev.berth.formats.internal.text;
 

@@ -5,7 +5,7 @@ import com.google.common.base.CharMatcher;
 import com.google.common.primitives.Ints;
 import dev.berth.core.internal.text.Spelling;
 import dev.berth.formats.InputException;
-import dev.berth.formats.internal.text.Times;
+import dev.berth.formats.internal.text.Durations;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -206,7 +206,7 @@ public final class Value {
 
   public Duration duration() {
     String remedy = "; use a time with its unit, such as 90s, 10m, 1h30m or 2d, up to 100 years";
-    return Times.parse(text().strip())
+    return Durations.parse(text().strip())
         .orElseThrow(() -> error("is " + quote(text().strip()) + remedy));
   }
 

@@ -21,7 +21,7 @@ public final class ClientApi implements Api {
   private final String root;
 
   public ClientApi(KubernetesClient client) {
-    // The client would sit out a refused eviction, and repeat a binding that we no longer want.
+    // No retries: they would block on a refused eviction, and repeat a binding that we gave up.
     http =
         client
             .newClient(

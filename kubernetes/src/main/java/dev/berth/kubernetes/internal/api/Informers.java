@@ -45,7 +45,7 @@ public final class Informers {
     }
   }
 
-  /** One that has started lists again after a failure, unless it was sent what it cannot read. */
+  /** A started informer lists again after a failure, unless it got an object it cannot parse. */
   private static void logFailures(SharedIndexInformer<?> informer) {
     informer.exceptionHandler(
         (started, failure) -> {

@@ -15,7 +15,7 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 
 /**
- * Writes EventRecorder at a limited rate. A queued one gives way to a later one with its object and
+ * Writes Events at a limited rate. A queued one gives way to a later one with its object and
  * reason.
  */
 final class EventRecorder {

@@ -24,7 +24,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.WeakHashMap;
 
-/** Tells users, in EventRecorder, what filter's fixed messages leave out. */
+/** Tells users, in Events, what filter's fixed messages leave out. */
 final class EventReporter {
   /** Most pods are bound sooner, and need no Event. */
   private static final Duration FIRST_REPORT = Duration.ofSeconds(1);

@@ -25,9 +25,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Turns an HTTP request into a call on the current session's loop. Thread-safe. */
 public final class Routes {
-  /**
-   * Room for 5,000 whole Nodes of a busy cluster, unless reading and echoing would fill the heap.
-   */
+  /** Enough for 5,000 whole Nodes. A small heap lowers it, because the reply repeats the body. */
   static final int MAX_BODY = (int) Math.min(128 << 20, Runtime.getRuntime().maxMemory() / 8);
 
   private static final int MAX_BIND_BODY = 64 << 10;

@@ -74,7 +74,7 @@ final class StatelessVerbs {
   }
 
   private Map<String, NodeVerdict> verdicts(TranslatedPod pod, ExtenderArgs args) {
-    // No pod's name has a space, so this one is not in use.
+    // The name must be unused, and no real pod's has a space.
     Gang alone = Gang.of(pod.pod().withName(pod.name() + " offered"));
     List<NodeVerdict> all =
         state.locked(

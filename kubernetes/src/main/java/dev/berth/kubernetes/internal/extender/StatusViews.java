@@ -60,7 +60,7 @@ final class StatusViews {
     if (spec != null
         && pod.stage() == PodState.Stage.SUBMITTED
         && state.dispatcher().placement(name).isEmpty()) {
-      // No pod's name has a space, so this one is not in use.
+      // The name must be unused, and no real pod's has a space.
       Member alike = Member.of(pod.translated().pod().withName(name + " explained"));
       List<NodeVerdict> verdicts = state.dispatcher().verdicts(spec.withMembers(List.of(alike)));
       view.put("nodes", JsonViews.verdicts(verdicts, Wording::readable));

@@ -7,7 +7,7 @@ import java.util.Locale;
 
 /**
  * All that filter ever says. kube-scheduler writes it to the pod, and a text that changed would
- * wake the pod again, so there are no names or numbers here: EventRecorder have those.
+ * wake the pod again, so there are no names or numbers here: Events have those.
  */
 public final class FilterMessages {
   public static final String NOT_SEEN = "Berth has not seen the pod yet";

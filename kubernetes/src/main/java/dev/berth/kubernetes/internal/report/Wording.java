@@ -28,8 +28,8 @@ public final class Wording {
   }
 
   /**
-   * A vendor's resource counts the cards a second time. Its shortage is news only if it covers more
-   * nodes, as when some have another vendor's cards free.
+   * A shortage of a vendor's resource repeats that of {@code gpu}, unless it covers more nodes, as
+   * when some have another vendor's cards free.
    */
   private static List<Reason> repeatsOfGpu(List<Reason> reasons) {
     List<Reason> ofGpu =
@@ -42,7 +42,7 @@ public final class Wording {
         .toList();
   }
 
-  /** The cluster has nodes, and the gang's cause says that none is in a domain of its level. */
+  /** "No nodes" would mislead where the gang's cause says that none is in the right domain. */
   private static boolean isEmptyDomain(Reason reason, Reason cause) {
     return reason.code() == ReasonCode.NO_NODES && !cause.message().contains(reason.message());
   }

@@ -127,7 +127,7 @@ final class Reconciler {
     return whole;
   }
 
-  /** Placed pods must stay on the state, even if an edit has made their gang's terms invalid. */
+  /** Falls back on the last valid spec, so that a bad edit does not drop the placed pods. */
   private Gang submitOrKeepSpec(GangState gang, Gang whole, List<Member> given) {
     try {
       state.dispatcher.submit(whole.withMembers(given));

@@ -4,8 +4,9 @@ import static com.google.common.base.Strings.nullToEmpty;
 
 import com.google.common.base.Ascii;
 import com.google.common.base.CharMatcher;
+import java.util.Map;
 import java.util.Optional;
-import java.util.function.Supplier;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,7 +19,7 @@ final class Faults {
   private @Nullable Refusal first;
 
   void add(Refusal.Cause cause, String place, String problem) {
-    // A fault that will not pass is worth more to the user than a reason to wait.
+    // A missing PodGroup may still appear, so any other fault is reported before it.
     if (first == null || first.cause() == Refusal.Cause.MISSING_POD_GROUP) {
       String message = Ascii.truncate(place + ": " + problem, MAX_MESSAGE, "...");
       first = new Refusal(cause, CharMatcher.javaIsoControl().replaceFrom(message, ' '));
@@ -34,12 +35,12 @@ final class Faults {
     }
   }
 
-  /** Like {@link #attempt}, for a step with a result. */
-  <T> Optional<T> read(Refusal.Cause cause, String place, Supplier<T> step) {
+  /** Parses an annotation. Returns nothing if it is absent, or if the parser refuses it. */
+  <T> Optional<T> parse(Map<String, String> annotations, String key, Function<String, T> parser) {
     try {
-      return Optional.of(step.get());
+      return Optional.ofNullable(annotations.get(key)).map(parser);
     } catch (IllegalArgumentException e) {
-      add(cause, place, nullToEmpty(e.getMessage()));
+      add(Refusal.Cause.BAD_ANNOTATION, key, nullToEmpty(e.getMessage()));
       return Optional.empty();
     }
   }

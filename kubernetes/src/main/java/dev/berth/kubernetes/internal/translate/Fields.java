@@ -65,7 +65,7 @@ final class Fields {
     return '"' + CharMatcher.javaIsoControl().replaceFrom(cut, ' ') + '"';
   }
 
-  /** Whether Kubernetes could write a time. Adding to one far past its years would overflow. */
+  /** Whether the year has four digits, as in Kubernetes. Later times could overflow. */
   static boolean isPlausible(Instant time) {
     return TIMES.contains(time);
   }

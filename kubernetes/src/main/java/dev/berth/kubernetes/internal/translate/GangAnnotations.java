@@ -6,14 +6,14 @@ import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.base.CharMatcher;
 import com.google.common.primitives.Ints;
-import dev.berth.formats.internal.text.Times;
+import dev.berth.formats.internal.text.Durations;
 import dev.berth.gang.model.Gang;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 
-/** Reads the terms in Berth's own annotations. They win over those of any other style. */
+/** Reads a gang's settings from Berth's annotations, which override HiveD's and a PodGroup's. */
 final class GangAnnotations {
   private static final int MAX_NAME = 317;
 
@@ -50,10 +50,7 @@ final class GangAnnotations {
   }
 
   private <T> Optional<T> read(String key, Function<String, T> reader) {
-    return Optional.ofNullable(annotations.get(key))
-        .flatMap(
-            text ->
-                faults.read(Refusal.Cause.BAD_ANNOTATION, key, () -> reader.apply(text.strip())));
+    return faults.parse(annotations, key, text -> reader.apply(text.strip()));
   }
 
   private static String name(String text) {
@@ -81,7 +78,7 @@ final class GangAnnotations {
   }
 
   private static Duration time(String text) {
-    Duration time = Times.parse(text).orElse(Duration.ZERO);
+    Duration time = Durations.parse(text).orElse(Duration.ZERO);
     checkArgument(
         !time.isZero(),
         "is %s; use a time with its unit, such as 90s, 10m, 1h30m or 2d, up to 100 years",

@@ -15,7 +15,6 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.Function;
 
 /**
  * A pod's card claims: those of its containers in order, then its sidecars', then whatever more an
@@ -135,8 +134,8 @@ record GpuClaims(List<GpuClaim> claims, List<Integer> owners, boolean intel) {
 
   /** Applies the annotations that ask for a part of each card. */
   private GpuClaims withPart(Map<String, String> annotations, Faults faults) {
-    int share = part(annotations, Keys.GPU_SHARE, GpuClaims::share, faults).intValue();
-    long memory = part(annotations, Keys.GPU_MEMORY, GpuClaims::memory, faults);
+    int share = faults.parse(annotations, Keys.GPU_SHARE, GpuClaims::share).orElse(0L).intValue();
+    long memory = faults.parse(annotations, Keys.GPU_MEMORY, GpuClaims::memory).orElse(0L);
     if (share == 0 && memory == 0) {
       return this;
     }
@@ -154,13 +153,6 @@ record GpuClaims(List<GpuClaim> claims, List<Integer> owners, boolean intel) {
         claims.stream().map(claim -> GpuClaim.of(claim.count(), share, memory)).toList(),
         owners,
         intel);
-  }
-
-  private static Long part(
-      Map<String, String> annotations, String key, Function<String, Long> reader, Faults faults) {
-    return Optional.ofNullable(annotations.get(key))
-        .flatMap(text -> faults.read(Refusal.Cause.BAD_ANNOTATION, key, () -> reader.apply(text)))
-        .orElse(0L);
   }
 
   private static long share(String text) {

@@ -25,9 +25,7 @@ record HivedSpec(
     Map<Integer, Integer> podsBySize) {
 
   static Optional<HivedSpec> read(Map<String, String> annotations, Faults faults) {
-    return Optional.ofNullable(annotations.get(Keys.HIVED_SPEC))
-        .flatMap(
-            yaml -> faults.read(Refusal.Cause.BAD_ANNOTATION, Keys.HIVED_SPEC, () -> parse(yaml)));
+    return faults.parse(annotations, Keys.HIVED_SPEC, HivedSpec::parse);
   }
 
   private static HivedSpec parse(String yaml) {

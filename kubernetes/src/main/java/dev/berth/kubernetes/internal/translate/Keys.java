@@ -21,7 +21,7 @@ public final class Keys {
   public static final String GPU_MEMORY = "berth.dev/gpu-memory";
 
   /** The annotations that a pod's author may write. */
-  public static final List<String> TERMS =
+  public static final List<String> USER_ANNOTATIONS =
       List.of(
           GANG,
           MIN_MEMBER,
@@ -44,7 +44,7 @@ public final class Keys {
   /** Written at binding: the placement record. */
   public static final String RECORD = "berth.dev/placement";
 
-  /** Written at binding: the UID of the pod that the record is for. No manifest can know it. */
+  /** Written at binding: the pod's UID, which tells its own record from a copied one. */
   public static final String RECORD_UID = "berth.dev/placement-uid";
 
   /** Written to a pending pod, to make kube-scheduler try it again. */

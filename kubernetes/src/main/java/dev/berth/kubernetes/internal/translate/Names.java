@@ -33,7 +33,7 @@ public final class Names {
         + (isRandom(uid) ? uid.substring(0, SHORT_UID_LENGTH) : uid);
   }
 
-  /** Only a version 4 UUID, which is what the API server gives, is known to differ at its start. */
+  /** Only a random (version 4) UUID, as the API server gives, is safe to shorten. */
   private static boolean isRandom(String uid) {
     return uid.length() == UUID_LENGTH && uid.startsWith("-4", 13);
   }

@@ -20,8 +20,8 @@ record NodeCards(
       List.of("cloud.google.com/gke-accelerator", "k8s.amazonaws.com/accelerator");
 
   /**
-   * Kubernetes says how many cards have failed but not which, so the highest stand for them. Cards
-   * past {@link Gpu#MAX_PER_NODE} are left out.
+   * Kubernetes says how many cards have failed but not which, so the last are marked unhealthy.
+   * Cards past {@link Gpu#MAX_PER_NODE} are left out.
    */
   List<Gpu> cards() {
     long usable = allocatable.get(vendor.resource());

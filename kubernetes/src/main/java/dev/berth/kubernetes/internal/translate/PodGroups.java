@@ -9,7 +9,7 @@ import java.util.Optional;
 import java.util.TreeMap;
 import tools.jackson.databind.JsonNode;
 
-/** Reads a gang's terms from a PodGroup of scheduler-plugins or Volcano. */
+/** Reads a gang's settings from a PodGroup of scheduler-plugins or Volcano. */
 final class PodGroups {
   private static final String VOLCANO_QUEUE = "scheduling.volcano.sh/queue-name";
   private static final String VOLCANO_TASK = "volcano.sh/task-spec";

@@ -70,7 +70,7 @@ final class RecordReader {
       Optional<HivedSpec> hived) {
     String own = annotations.get(Keys.RECORD);
     if (own != null) {
-      // Under another UID it was copied from a manifest, and so were any card lists beside it.
+      // A record for another UID was copied with the manifest, so no card list here is trusted.
       return nullToEmpty(metadata.getUid()).equals(annotations.get(Keys.RECORD_UID))
           ? Optional.of(PlacementRecord.parse(own))
           : Optional.empty();
@@ -103,7 +103,7 @@ final class RecordReader {
     if (info == null) {
       return Optional.ofNullable(
               annotations.getOrDefault(Keys.HIVED_CARDS, annotations.get(Keys.HIVED_OLD_CARDS)))
-          .map(list -> dealt(indices(list), claims).withGuaranteed(spec.priority() >= 0));
+          .map(list -> splitByClaim(indices(list), claims).withGuaranteed(spec.priority() >= 0));
     }
     JsonNode bound = AnnotationYaml.mapping(info);
     if (!AnnotationYaml.text(bound, "node").equals(node)) {
@@ -112,12 +112,12 @@ final class RecordReader {
     List<Integer> cards = indices(bound, "leafCellIsolation", "gpuIsolation");
     Map<Integer, String> types = cellTypes(bound, node, cards);
     return Optional.of(
-        dealt(cards, claims)
+        splitByClaim(cards, claims)
             .withGuaranteed(spec.priority() >= 0 && !types.isEmpty())
             .withCellTypes(types));
   }
 
-  /** Every pod lists its whole group; its own entry has its node and cards. */
+  /** HiveD lists the whole group on each pod, so this finds the pod's entry by node and cards. */
   private static Map<Integer, String> cellTypes(JsonNode bound, String node, List<Integer> cards) {
     Map<Integer, String> types = new TreeMap<>();
     for (JsonNode member : bound.path("affinityGroupBindInfo")) {
@@ -137,7 +137,7 @@ final class RecordReader {
   }
 
   /** HiveD lists a pod's cards, not each container's. */
-  private static PlacementRecord dealt(List<Integer> cards, GpuClaims claims) {
+  private static PlacementRecord splitByClaim(List<Integer> cards, GpuClaims claims) {
     checkArgument(
         GpuSet.copyOf(cards).size() == claims.claims().stream().mapToInt(GpuClaim::count).sum());
     List<GpuSet> byClaim = new ArrayList<>();

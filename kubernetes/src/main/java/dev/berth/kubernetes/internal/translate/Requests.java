@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What a pod's containers ask for, and what kube-scheduler makes of that for the whole pod. */
 final class Requests {
-  private static final Resources STAND_INS =
+  private static final Resources DEFAULT_REQUESTS =
       Resources.parse(Map.of("cpu", "100m", "memory", "200Mi"));
   private static final int MAX_RESOURCES = 64;
 
@@ -65,9 +65,11 @@ final class Requests {
     return overlay(peak(Resources.none()), podLevel).plus(overhead);
   }
 
-  /** As {@link #effective}, with stand-ins for each container that lists no cpu or no memory. */
+  /**
+   * As {@link #effective}, with default requests for each container that lists no cpu or no memory.
+   */
   Resources assumed() {
-    return overlay(peak(STAND_INS), podLevel).plus(overhead);
+    return overlay(peak(DEFAULT_REQUESTS), podLevel).plus(overhead);
   }
 
   private Resources peak(Resources defaults) {

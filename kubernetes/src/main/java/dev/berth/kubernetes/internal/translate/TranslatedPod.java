@@ -10,7 +10,7 @@ import java.util.Optional;
  * A Kubernetes pod in a dispatcher's terms. Equal pods give equal values, so an update that does
  * not matter to scheduling can be passed over.
  *
- * @param gang its gang's terms as this pod states them, with this pod as the only member; {@link
+ * @param gang its gang's settings as this pod states them, with this pod as the only member; {@link
  *     Gangs#of} joins those of several pods
  * @param node where it is bound
  * @param record its cards and guarantee, if it is bound and carries a record that fits its claims

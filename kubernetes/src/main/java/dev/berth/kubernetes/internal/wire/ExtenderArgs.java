@@ -98,7 +98,10 @@ public final class ExtenderArgs {
     return Collections.unmodifiableList(names);
   }
 
-  /** Passes one of the offered nodes. The rest need no reason, since nobody would read it. */
+  /**
+   * Passes one of the offered nodes. The rest get no reason, because kube-scheduler would not show
+   * it.
+   */
   public byte[] pass(String node) {
     return Json.write(256, out -> writePassed(out, List.of(names.indexOf(node))));
   }

@@ -24,7 +24,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import tools.jackson.databind.JsonNode;
 
-/** GateLifter, EventRecorder, the read-only endpoints, and the policy file. */
+/** Gates, Events, the read-only endpoints, and the policy file. */
 class PolicyAndReportsTest {
   private final Rig rig = new Rig(false);
 

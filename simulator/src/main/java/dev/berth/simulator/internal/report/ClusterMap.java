@@ -185,7 +185,7 @@ public final class ClusterMap {
         + (jobs.size() > MAX_JOBS_NAMED ? " and " + (jobs.size() - MAX_JOBS_NAMED) + " more" : "");
   }
 
-  /** Room that is only promised to a pod is drawn as what it still is. */
+  /** Reservations are not drawn; the map shows who holds the cards now. */
   private static List<Placement> holders(NodeView node) {
     return node.placements().stream()
         .filter(placement -> placement.state() != Placement.State.RESERVED)

@@ -1,7 +1,6 @@
 package dev.berth.simulator.internal.scenario;
 
 import dev.berth.core.decision.Reason;
-import dev.berth.core.decision.ReasonCode;
 import dev.berth.core.model.Placement;
 import dev.berth.gang.model.GangStatus;
 import java.time.Duration;
@@ -63,7 +62,7 @@ public record JobStatus(
         placements.stream().filter(JobStatus::isReserved).toList(),
         state == State.REJECTED ? List.of() : gang.waiting().stream().sorted(POD_ORDER).toList(),
         gang.reasons(),
-        gang.expectedStart().map(start -> Duration.between(Host.START, start)));
+        gang.expectedStart().map(start -> Duration.between(ScenarioHost.START, start)));
   }
 
   /** A job that is over, though its evicted pods may still be leaving. */
@@ -86,21 +85,17 @@ public record JobStatus(
         name, State.RUNNING, guaranteed, all, List.of(), waiting, List.of(), Optional.empty());
   }
 
-  public boolean neverFits() {
-    return reasons.stream().anyMatch(reason -> reason.code() == ReasonCode.NEVER_FITS);
-  }
-
   /** Whether the two differ in more than the numbers behind their reasons. */
   boolean differsFrom(JobStatus other) {
     return state != other.state
         || guaranteed != other.guaranteed
-        || !seats(pods).equals(seats(other.pods))
-        || !seats(reserved).equals(seats(other.reserved))
+        || !assignments(pods).equals(assignments(other.pods))
+        || !assignments(reserved).equals(assignments(other.reserved))
         || !waiting.equals(other.waiting)
         || !causes().equals(other.causes());
   }
 
-  private static List<List<Object>> seats(List<Placement> pods) {
+  private static List<List<Object>> assignments(List<Placement> pods) {
     return pods.stream()
         .map(
             held ->

@@ -23,16 +23,16 @@ final class Journal {
 
   private final long workPerStep;
   private final Map<String, JobStatus> last = new LinkedHashMap<>();
-  private final Map<String, Job> touched = new LinkedHashMap<>();
+  private final Map<String, ScenarioJob> touched = new LinkedHashMap<>();
 
   /** Jobs with members that wait, the one whose reasons are oldest first. */
-  private final Map<String, Job> waiting = new LinkedHashMap<>();
+  private final Map<String, ScenarioJob> waiting = new LinkedHashMap<>();
 
-  /** A reservation can be lost without an action. */
-  private final Map<String, Job> reserving = new LinkedHashMap<>();
+  /** Checked at every step, because no action says that a reservation is lost. */
+  private final Map<String, ScenarioJob> reserving = new LinkedHashMap<>();
 
-  /** Guessed cards can move without one, when a fact about their node comes. */
-  private final Multimap<String, Job> guessedByNode = LinkedHashMultimap.create();
+  /** Jobs whose cards are guessed. A change to their node can move those without an action. */
+  private final Multimap<String, ScenarioJob> guessedByNode = LinkedHashMultimap.create();
 
   private final List<String> evicted = new ArrayList<>();
   private final Map<List<Object>, Audit.Finding> openFindings = new HashMap<>();
@@ -47,12 +47,12 @@ final class Journal {
   }
 
   /** Marks the step's own job, which is listed first, changed or not. */
-  void subject(Job job) {
+  void subject(ScenarioJob job) {
     subject = job.name();
     touch(job);
   }
 
-  void touch(Job job) {
+  void touch(ScenarioJob job) {
     touched.put(job.name(), job);
   }
 
@@ -65,14 +65,14 @@ final class Journal {
   }
 
   void raised(Audit.Finding finding) {
-    openFindings.put(stir(finding), finding);
+    openFindings.put(noteTouched(finding), finding);
   }
 
   void cleared(Audit.Finding finding) {
-    openFindings.remove(stir(finding));
+    openFindings.remove(noteTouched(finding));
   }
 
-  private List<Object> stir(Audit.Finding finding) {
+  private List<Object> noteTouched(Audit.Finding finding) {
     List<Object> key = List.of(finding.node(), finding.resource());
     findingsBefore.putIfAbsent(key, Optional.ofNullable(openFindings.get(key)));
     return key;
@@ -88,7 +88,7 @@ final class Journal {
     reserving.forEach(touched::putIfAbsent);
     touchWaiting(nodes);
     List<JobStatus> jobs = new ArrayList<>();
-    for (Job job : touched.values()) {
+    for (ScenarioJob job : touched.values()) {
       JobStatus status = statusOf(job, dispatcher);
       JobStatus before = remember(job, status);
       if (job.name().equals(subject) || before == null || status.differsFrom(before)) {
@@ -97,7 +97,7 @@ final class Journal {
     }
     List<Audit.Finding> raised = new ArrayList<>();
     List<Audit.Finding> cleared = new ArrayList<>();
-    // One that a restart raises again, or that came and went within the step, is no news.
+    // Skips a finding that a restart raised again, or that came and went within the step.
     findingsBefore.forEach(
         (key, before) -> {
           Audit.Finding open = openFindings.get(key);
@@ -120,7 +120,7 @@ final class Journal {
   /** In a large run waiting jobs take turns, or each step would cost as much as the backlog. */
   private void touchWaiting(int nodes) {
     long work = 0;
-    for (Job job : waiting.values()) {
+    for (ScenarioJob job : waiting.values()) {
       work += (long) job.members.size() * WORK_PER_POD + nodes;
       touched.putIfAbsent(job.name(), job);
       if (work > workPerStep) {
@@ -129,7 +129,7 @@ final class Journal {
     }
   }
 
-  private static JobStatus statusOf(Job job, Dispatcher dispatcher) {
+  private static JobStatus statusOf(ScenarioJob job, Dispatcher dispatcher) {
     if (!job.isOver()) {
       return JobStatus.of(dispatcher.status(job.name()).orElseThrow());
     }
@@ -139,7 +139,7 @@ final class Journal {
     return JobStatus.ended(job.name(), job.ending, leaving, rejected ? job.rejection : List.of());
   }
 
-  private @Nullable JobStatus remember(Job job, JobStatus status) {
+  private @Nullable JobStatus remember(ScenarioJob job, JobStatus status) {
     JobStatus before = last.put(job.name(), status);
     if (before != null) {
       before.pods().forEach(held -> guessedByNode.remove(held.node(), job));

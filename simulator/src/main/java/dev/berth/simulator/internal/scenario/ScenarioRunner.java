@@ -24,7 +24,7 @@ public final class ScenarioRunner {
   private static final int MAX_LISTED = 5_000_000;
 
   private final Journal journal;
-  private final Host host;
+  private final ScenarioHost host;
   private final boolean explain;
 
   /** The label keys of all the scenario's nodes, those that come later too. */
@@ -36,7 +36,7 @@ public final class ScenarioRunner {
   private ScenarioRunner(Scenario scenario, boolean explain) {
     this.explain = explain;
     journal = new Journal(scenario.steps().size());
-    host = new Host(scenario.policy(), scenario.nodes(), journal);
+    host = new ScenarioHost(scenario.policy(), scenario.nodes(), journal);
     scenario.nodes().forEach(node -> labels.addAll(node.labels().keySet()));
     for (Step step : scenario.steps()) {
       if (step.action() instanceof Step.AddNodes add) {
@@ -169,8 +169,8 @@ public final class ScenarioRunner {
   }
 
   private void finish(String name, Place place) {
-    Optional<Job> job = host.job(name);
-    Optional<Job> owner = host.jobOfPod(name);
+    Optional<ScenarioJob> job = host.job(name);
+    Optional<ScenarioJob> owner = host.jobOfPod(name);
     if (job.isPresent() && (owner.isEmpty() || !job.get().members.isEmpty())) {
       host.finishJob(job.get());
     } else {
@@ -181,12 +181,12 @@ public final class ScenarioRunner {
   }
 
   /** A job's name can be used again, by one with fewer pods. */
-  private Job current(Job job) {
+  private ScenarioJob current(ScenarioJob job) {
     return host.job(job.name()).orElse(job);
   }
 
   private void failPod(String pod, Place place) {
-    Job job =
+    ScenarioJob job =
         host.jobOfPod(pod)
             .orElseThrow(
                 () -> place.error("unknown pod \"" + pod + "\"; name one such as <job>-0"));

@@ -7,12 +7,12 @@ import dev.berth.gang.model.Gang;
 import java.util.List;
 
 /**
- * What all policies of a simulation have in common. Here and behind it, times are milliseconds on
+ * What all policies of a simulation have in common. Throughout a replay, times are milliseconds on
  * the trace's clock and cards are thousandths.
  *
  * @param jobs in order of arrival
  */
-record Setting(List<Node> nodes, List<TraceJob> jobs, List<String> levels, long mapAt) {
+record ReplayInput(List<Node> nodes, List<TraceJob> jobs, List<String> levels, long mapAt) {
   long start() {
     return jobs.get(0).arrival().toMillis();
   }

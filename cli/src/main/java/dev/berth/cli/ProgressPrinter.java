@@ -6,18 +6,18 @@ import java.util.function.LongSupplier;
 import java.util.function.ObjDoubleConsumer;
 
 /** Says how far a run is, on a line of its own every few seconds. A short run says nothing. */
-final class Progress implements ObjDoubleConsumer<String> {
+final class ProgressPrinter implements ObjDoubleConsumer<String> {
   private static final long INTERVAL = Duration.ofSeconds(3).toNanos();
 
   private final PrintWriter err;
   private final LongSupplier nanoTime;
   private long spoke;
 
-  Progress(PrintWriter err) {
+  ProgressPrinter(PrintWriter err) {
     this(err, System::nanoTime);
   }
 
-  Progress(PrintWriter err, LongSupplier nanoTime) {
+  ProgressPrinter(PrintWriter err, LongSupplier nanoTime) {
     this.err = err;
     this.nanoTime = nanoTime;
     this.spoke = nanoTime.getAsLong();

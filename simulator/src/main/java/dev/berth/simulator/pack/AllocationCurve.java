@@ -4,12 +4,12 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** The allocation ratio at each whole level of arrived demand. All are percentages of capacity. */
-final class Curve {
+final class AllocationCurve {
   private final double[] sums;
   private final int[] samples;
   private final double[] latest;
 
-  Curve(int lastLevel) {
+  AllocationCurve(int lastLevel) {
     sums = new double[lastLevel + 1];
     samples = new int[lastLevel + 1];
     latest = new double[lastLevel + 1];

@@ -13,10 +13,12 @@ import java.util.Optional;
 import java.util.Set;
 
 /** The nodes of a scenario: those that it states, and those that only its cells name. */
-final class Nodes {
+final class ScenarioNodes {
   private final Map<String, Node> byName = new LinkedHashMap<>();
 
-  /** Nodes that the scenario has stated or removed, on which cells have no say. */
+  /**
+   * Nodes that the scenario has stated or removed, which the cells therefore do not imply.
+   */
   private final Set<String> settled = new HashSet<>();
 
   Collection<Node> all() {
@@ -49,7 +51,9 @@ final class Nodes {
     byName.remove(name);
   }
 
-  /** Adds or updates the nodes that only the cells name, and returns them. Failures last. */
+  /**
+   * Adds or updates the nodes that only the cells name, and returns them. They keep their health.
+   */
   List<Node> imply(CellConfig cells) {
     List<Node> implied = new ArrayList<>();
     for (Node node : cells.impliedNodes()) {

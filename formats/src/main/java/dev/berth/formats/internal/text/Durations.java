@@ -8,7 +8,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Lengths of time as Kubernetes spells them, such as {@code 1h30m}, and days too. */
-public final class Times {
+public final class Durations {
   public static final Duration LONGEST = Duration.ofDays(36_500);
 
   private static final Pattern PART =
@@ -16,7 +16,7 @@ public final class Times {
   private static final Map<String, Long> MILLIS =
       Map.of("ms", 1L, "s", 1000L, "m", 60_000L, "h", 3_600_000L, "d", 86_400_000L);
 
-  private Times() {}
+  private Durations() {}
 
   /** Returns nothing if the text is malformed, or the time is longer than {@link #LONGEST}. */
   public static Optional<Duration> parse(String text) {

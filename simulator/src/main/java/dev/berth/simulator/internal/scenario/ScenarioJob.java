@@ -11,9 +11,9 @@ import java.util.Map;
 import java.util.Set;
 
 /** What a host knows of a job, and keeps across a restart of its dispatcher. */
-final class Job {
+final class ScenarioJob {
   /** As submitted, with its time. */
-  final Gang terms;
+  final Gang spec;
 
   /** The pods that still exist, by name. */
   final Map<String, Member> members = new LinkedHashMap<>();
@@ -24,18 +24,18 @@ final class Job {
   /** The pods that have been evicted and still hold their room. */
   final Set<String> leaving = new HashSet<>();
 
-  /** Its state once it has no pods left but leaving ones. */
+  /** The state that it ends in, once all its pods are gone or leaving. */
   JobStatus.State ending = JobStatus.State.FINISHED;
 
   List<Reason> rejection = List.of();
 
-  Job(Gang terms) {
-    this.terms = terms;
-    terms.members().forEach(member -> members.put(member.pod().name(), member));
+  ScenarioJob(Gang spec) {
+    this.spec = spec;
+    spec.members().forEach(member -> members.put(member.pod().name(), member));
   }
 
   String name() {
-    return terms.name();
+    return spec.name();
   }
 
   boolean isOver() {

@@ -34,16 +34,16 @@ import java.util.Set;
  * Plays the cluster around a dispatcher: it reports facts, carries out actions and stores records.
  * It decides nothing. Callers have checked the names.
  */
-final class Host {
+final class ScenarioHost {
   static final Instant START = Instant.EPOCH;
 
   private final Journal journal;
-  private final Nodes nodes = new Nodes();
+  private final ScenarioNodes nodes = new ScenarioNodes();
 
   /** In the order of submission. */
-  private final Map<String, Job> jobs = new LinkedHashMap<>();
+  private final Map<String, ScenarioJob> jobs = new LinkedHashMap<>();
 
-  private final Map<String, Job> jobsByPod = new HashMap<>();
+  private final Map<String, ScenarioJob> jobsByPod = new HashMap<>();
   private final Map<String, DisruptionBudget> budgets = new LinkedHashMap<>();
   private PolicySpec policy;
   private CellConfig cells;
@@ -51,7 +51,7 @@ final class Host {
   private Dispatcher dispatcher;
   private Instant now = START;
 
-  Host(PolicySpec policy, List<Node> stated, Journal journal) {
+  ScenarioHost(PolicySpec policy, List<Node> stated, Journal journal) {
     this.journal = journal;
     this.policy = policy;
     cells = policy.cells(stated);
@@ -77,7 +77,7 @@ final class Host {
     return queues;
   }
 
-  Nodes nodes() {
+  ScenarioNodes nodes() {
     return nodes;
   }
 
@@ -85,7 +85,7 @@ final class Host {
     return policy.slowEviction();
   }
 
-  /** The levels that need no node label to stand for them, and those that the policy lists. */
+  /** The policy's levels, the cell types, and the two built-in levels. */
   Set<String> levels() {
     Set<String> levels = new LinkedHashSet<>(policy.levels());
     cells.chains().forEach(chain -> levels.addAll(chain.types()));
@@ -101,20 +101,20 @@ final class Host {
     return budgets.keySet();
   }
 
-  Optional<Job> job(String name) {
+  Optional<ScenarioJob> job(String name) {
     return Optional.ofNullable(jobs.get(name));
   }
 
-  Optional<Job> jobOfPod(String pod) {
+  Optional<ScenarioJob> jobOfPod(String pod) {
     return Optional.ofNullable(jobsByPod.get(pod));
   }
 
-  Job submit(Gang gang) {
-    Job job = new Job(gang.withSubmittedAt(now));
+  ScenarioJob submit(Gang gang) {
+    ScenarioJob job = new ScenarioJob(gang.withSubmittedAt(now));
     jobs.remove(job.name());
     jobs.put(job.name(), job);
     job.members.keySet().forEach(pod -> jobsByPod.put(pod, job));
-    dispatcher.submit(job.terms);
+    dispatcher.submit(job.spec);
     journal.subject(job);
     return job;
   }
@@ -131,11 +131,11 @@ final class Host {
     if (record.filter(PlacementRecord::guaranteed).isEmpty()) {
       return;
     }
-    // Only a dispatch tells whether the quota covers it, and that one must not evict it.
+    // Only a dispatch shows whether the quota covers the pod. As a foreign pod it survives that.
     settle();
     Optional<PlacementRecord> covered =
         dispatcher.record(pod.name()).filter(PlacementRecord::guaranteed);
-    // A tenant's own work is no lost capacity, and inside its quota protection keeps it in place.
+    // The audit counts a foreign pod as lost capacity, so bind it again as a protected member.
     if (covered.isPresent()) {
       dispatcher.withdraw(bind.job().name());
       bindAs(bind, member.withEvictable(false), covered);
@@ -153,7 +153,7 @@ final class Host {
         : Optional.empty();
   }
 
-  /** A bind is a fact, so nothing but its cards has to fit. */
+  /** Asks for the pod's cards alone, because a bound pod is accepted whatever else it lacks. */
   private Optional<List<GpuSet>> freeCardsInQuota(Step.Bind bind, Pod pod) {
     Pod.Builder cardsAlone = Pod.builder(pod.name()).toleration(Toleration.everything());
     pod.gpuClaims().forEach(cardsAlone::gpuClaim);
@@ -171,13 +171,13 @@ final class Host {
   }
 
   private void bindAs(Step.Bind bind, Member member, Optional<PlacementRecord> record) {
-    Job job = submit(bind.job().withMembers(List.of(member)));
+    ScenarioJob job = submit(bind.job().withMembers(List.of(member)));
     record.ifPresent(known -> job.records.put(member.pod().name(), known.encode()));
     report(job, member.pod(), bind.node());
     journal.nodeChanged(bind.node());
   }
 
-  private void report(Job job, Pod pod, String node) {
+  private void report(ScenarioJob job, Pod pod, String node) {
     String record = job.records.get(pod.name());
     if (record == null) {
       dispatcher.bind(pod, node);
@@ -186,14 +186,14 @@ final class Host {
     }
   }
 
-  void finishJob(Job job) {
+  void finishJob(ScenarioJob job) {
     journal.subject(job);
     job.ending = job.isOver() ? job.ending : JobStatus.State.FINISHED;
     List.copyOf(job.members.keySet()).forEach(job::forget);
     dispatcher.withdraw(job.name());
   }
 
-  void finishPod(Job job, String pod) {
+  void finishPod(ScenarioJob job, String pod) {
     journal.subject(job);
     if (job.leaving.contains(pod)) {
       drop(job, pod);
@@ -204,23 +204,23 @@ final class Host {
     }
   }
 
-  void failPod(Job job, String pod) {
+  void failPod(ScenarioJob job, String pod) {
     journal.subject(job);
     dispatcher.gone(pod);
     replace(job, List.of(pod));
   }
 
-  private void replace(Job job, List<String> pods) {
+  private void replace(ScenarioJob job, List<String> pods) {
     pods.forEach(job.records::remove);
-    dispatcher.submit(job.terms.withMembers(pods.stream().map(job.members::get).toList()));
+    dispatcher.submit(job.spec.withMembers(pods.stream().map(job.members::get).toList()));
   }
 
-  private void drop(Job job, String pod) {
+  private void drop(ScenarioJob job, String pod) {
     dispatcher.gone(pod);
     forget(job, pod);
   }
 
-  private void forget(Job job, String pod) {
+  private void forget(ScenarioJob job, String pod) {
     job.forget(pod);
     if (job.members.isEmpty()) {
       dispatcher.withdraw(job.name());
@@ -240,10 +240,10 @@ final class Host {
 
   void removeNode(String node) {
     nodes.remove(node);
-    Map<Job, List<String>> lost = new LinkedHashMap<>();
+    Map<ScenarioJob, List<String>> lost = new LinkedHashMap<>();
     for (Placement held : dispatcher.removeNode(node)) {
       String pod = held.pod().name();
-      Job job = requireNonNull(jobsByPod.get(pod));
+      ScenarioJob job = requireNonNull(jobsByPod.get(pod));
       journal.touch(job);
       if (job.leaving.contains(pod)) {
         forget(job, pod);
@@ -262,14 +262,14 @@ final class Host {
         });
   }
 
-  private boolean hasRunningPod(Job job) {
+  private boolean hasRunningPod(ScenarioJob job) {
     return job.members.keySet().stream()
         .flatMap(pod -> dispatcher.placement(pod).stream())
         .anyMatch(held -> held.state() == Placement.State.RUNNING);
   }
 
-  /** Extras that still wait go with their gang. */
-  private void endByEviction(Job job) {
+  /** Also drops the members that still wait. */
+  private void endByEviction(ScenarioJob job) {
     job.ending = JobStatus.State.EVICTED;
     List.copyOf(job.members.keySet()).stream()
         .filter(pod -> !job.leaving.contains(pod))
@@ -299,9 +299,9 @@ final class Host {
     queues = Queues.of();
     dispatcher = Dispatcher.builder().queues(queues).build();
     configure();
-    for (Job job : jobs.values()) {
+    for (ScenarioJob job : jobs.values()) {
       if (!job.members.isEmpty()) {
-        dispatcher.submit(job.terms.withMembers(job.members.values()));
+        dispatcher.submit(job.spec.withMembers(job.members.values()));
       }
       for (String pod : job.members.keySet()) {
         old.placement(pod)
@@ -336,7 +336,7 @@ final class Host {
         !actions.isEmpty();
         actions = dispatcher.dispatch(now)) {
       actions.forEach(this::carryOut);
-      // Only now is it known whether a broken gang's other members have started instead.
+      // After all actions, because other members of an evicted gang may have started meanwhile.
       for (Action action : actions) {
         if (action instanceof Action.Evict evict && evict.wholeGang()) {
           job(evict.gang()).filter(job -> !hasRunningPod(job)).ifPresent(this::endByEviction);
@@ -347,11 +347,11 @@ final class Host {
 
   private void carryOut(Action action) {
     if (action instanceof Action.Start start) {
-      Job job = touch(start.gang());
+      ScenarioJob job = touch(start.gang());
       start.records().forEach((pod, record) -> job.records.put(pod, record.encode()));
       start.records().keySet().forEach(dispatcher::started);
     } else if (action instanceof Action.Evict evict) {
-      Job job = touch(evict.gang());
+      ScenarioJob job = touch(evict.gang());
       evict.placements().forEach(held -> evict(job, held.pod()));
     } else if (action instanceof Action.UpdateRecord update) {
       touch(update.gang()).records.put(update.pod(), update.record().encode());
@@ -360,7 +360,7 @@ final class Host {
     } else if (action instanceof Action.BelowMinimum below) {
       touch(below.gang());
     } else if (action instanceof Action.Reject reject) {
-      Job job = touch(reject.gang());
+      ScenarioJob job = touch(reject.gang());
       job.ending = JobStatus.State.REJECTED;
       job.rejection = List.of(reject.reason());
       reject.pods().forEach(pod -> forget(job, pod));
@@ -371,7 +371,7 @@ final class Host {
     }
   }
 
-  private void evict(Job job, Pod pod) {
+  private void evict(ScenarioJob job, Pod pod) {
     journal.evicted(pod.name());
     job.ending = JobStatus.State.EVICTED;
     budgets.replaceAll((name, budget) -> afterEvicting(pod, budget));
@@ -392,8 +392,8 @@ final class Host {
         : budget;
   }
 
-  private Job touch(String name) {
-    Job job = requireNonNull(jobs.get(name));
+  private ScenarioJob touch(String name) {
+    ScenarioJob job = requireNonNull(jobs.get(name));
     journal.touch(job);
     return job;
   }

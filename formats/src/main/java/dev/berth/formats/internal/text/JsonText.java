@@ -1,4 +1,4 @@
-package dev.berth.cli;
+package dev.berth.formats.internal.text;
 
 import java.io.PrintWriter;
 import tools.jackson.core.StreamWriteFeature;
@@ -7,8 +7,8 @@ import tools.jackson.core.util.Separators;
 import tools.jackson.databind.ObjectWriter;
 import tools.jackson.databind.json.JsonMapper;
 
-/** Prints what {@code --json} asks for. */
-final class Json {
+/** Writes the JSON documents that commands and simulations print. */
+public final class JsonText {
   private static final ObjectWriter WRITER =
       JsonMapper.builder()
           .disable(StreamWriteFeature.AUTO_CLOSE_TARGET)
@@ -22,11 +22,16 @@ final class Json {
                       .withObjectEmptySeparator("")
                       .withArrayEmptySeparator("")));
 
-  private Json() {}
+  private JsonText() {}
 
   /** Prints maps, lists, records, text, numbers and nulls as one indented document. */
-  static void print(PrintWriter out, Object document) {
+  public static void print(PrintWriter out, Object document) {
     WRITER.writeValue(out, document);
     out.println();
+  }
+
+  /** Like {@link #print}, without the end of the line. */
+  public static String of(Object document) {
+    return WRITER.writeValueAsString(document);
   }
 }

@@ -15,7 +15,7 @@ import java.util.function.Predicate;
 import java.util.function.ToLongFunction;
 
 /** Follows the cards in use, stranded and waited for. A sign of 1 adds, and -1 takes away. */
-final class Meter {
+final class UsageMeter {
   /** A stretch of time in which nothing changed. */
   record Span(long from, long to, long allocated, long fragmented, long backlog) {}
 
@@ -41,12 +41,12 @@ final class Meter {
   private long fragmented;
   private long backlog;
 
-  Meter(Setting setting) {
-    for (Node node : setting.nodes()) {
+  UsageMeter(ReplayInput input) {
+    for (Node node : input.nodes()) {
       nodes.put(node.name(), new Cards(node.allocatable().get(Resource.GPU)));
     }
-    capacity = setting.capacity();
-    now = setting.start();
+    capacity = input.capacity();
+    now = input.start();
   }
 
   void advance(long time) {
@@ -77,7 +77,7 @@ final class Meter {
     shares.change(job.team(), 0, cards);
   }
 
-  /** Forgets the time after this, in which jobs only came to be rejected. */
+  /** Cuts off the end of a run in which every arriving job was rejected. */
   void endAt(long time) {
     spans.removeIf(span -> span.from() >= time);
     now = time;

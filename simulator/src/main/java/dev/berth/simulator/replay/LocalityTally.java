@@ -10,17 +10,17 @@ import java.util.Map;
 import java.util.Objects;
 
 /** How close together the pods of gangs were when they ended. */
-final class Locality {
+final class LocalityTally {
   private static final String NODE = "node";
 
   private final Map<String, Node> nodes;
   private final Map<String, Integer> within = new LinkedHashMap<>();
   private int gangs;
 
-  Locality(Setting setting) {
-    nodes = Maps.uniqueIndex(setting.nodes(), Node::name);
+  LocalityTally(ReplayInput input) {
+    nodes = Maps.uniqueIndex(input.nodes(), Node::name);
     within.put(NODE, 0);
-    Lists.reverse(setting.levels()).forEach(level -> within.put(level, 0));
+    Lists.reverse(input.levels()).forEach(level -> within.put(level, 0));
   }
 
   void record(JobRun job) {
