@@ -23,9 +23,5 @@
       <groupId>dev.berth</groupId>
       <artifactId>berth-formats</artifactId>
     </dependency>
-    <dependency>
-      <groupId>tools.jackson.core</groupId>
-      <artifactId>jackson-databind</artifactId>
-    </dependency>
   </dependencies>
 </project>

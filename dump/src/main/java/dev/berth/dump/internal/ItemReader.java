@@ -135,7 +135,7 @@ final class ItemReader {
   }
 
   private void checkQuantity(Value amount, String key) {
-    String text = amount.isScalar() ? amount.text() : "";
+    String text = amount.isMapping() ? "{...}" : amount.isList() ? "[...]" : amount.textOr("");
     if (badQuantity == null && !QUANTITY.matcher(text).matches()) {
       String problem =
           "is \"%s\"; write zero or more with an optional suffix, such as 2, 500m or 4Gi"

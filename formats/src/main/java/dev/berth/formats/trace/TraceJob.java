@@ -11,8 +11,8 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A gang, when it is submitted and how long it really runs. Times count in whole milliseconds,
- * up to 100 years. Immutable.
+ * A gang, when it is submitted and how long it really runs. Times count in whole milliseconds, up
+ * to 100 years. Immutable.
  */
 public final class TraceJob {
   private final Gang gang;

@@ -12,7 +12,7 @@ import org.junit.jupiter.api.Test;
 class LeaseWatchTest {
   private static final ZonedDateTime RENEWED = ZonedDateTime.parse("2026-01-01T00:00:00Z");
 
-  private static Optional<String> tenure(String holder, int transitions, int secondsLater) {
+  private static Optional<String> hold(String holder, int transitions, int secondsLater) {
     LeaseSpec lease =
         new LeaseSpecBuilder()
             .withHolderIdentity(holder)
@@ -26,18 +26,18 @@ class LeaseWatchTest {
 
   @Test
   void tenure_endsWellBeforeAnotherMayTakeTheLease() {
-    assertThat(tenure("berth-1_u", 0, 9)).isPresent();
-    assertThat(tenure("berth-1_u", 0, 10)).isEmpty();
+    assertThat(hold("berth-1_u", 0, 9)).isPresent();
+    assertThat(hold("berth-1_u", 0, 10)).isEmpty();
   }
 
   @Test
   void tenure_isOnlyOurOwnSchedulers() {
-    assertThat(tenure("berth-10_u", 0, 0)).isEmpty();
-    assertThat(tenure("", 0, 0)).isEmpty();
+    assertThat(hold("berth-10_u", 0, 0)).isEmpty();
+    assertThat(hold("", 0, 0)).isEmpty();
   }
 
   @Test
   void tenure_differsOnceAnotherHasLedInBetween() {
-    assertThat(tenure("berth-1_u", 2, 0)).isNotEqualTo(tenure("berth-1_u", 0, 0));
+    assertThat(hold("berth-1_u", 2, 0)).isNotEqualTo(hold("berth-1_u", 0, 0));
   }
 }

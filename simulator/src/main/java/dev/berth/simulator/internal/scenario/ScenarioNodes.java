@@ -16,9 +16,7 @@ import java.util.Set;
 final class ScenarioNodes {
   private final Map<String, Node> byName = new LinkedHashMap<>();
 
-  /**
-   * Nodes that the scenario has stated or removed, which the cells therefore do not imply.
-   */
+  /** Nodes that the scenario has stated or removed, which the cells therefore do not imply. */
   private final Set<String> settled = new HashSet<>();
 
   Collection<Node> all() {
