@@ -545,6 +545,10 @@
                   <!-- A generated builder is public, but inside a class that is not. -->
                   <exclude>*.Immutable*</exclude>
                 </excludes>
+                <!-- An old jar's hidden classes may extend internal types that have since moved. -->
+                <ignoreMissingClassesByRegularExpressions>
+                  <expression>dev\.berth\..*\.internal\..*</expression>
+                </ignoreMissingClassesByRegularExpressions>
                 <overrideCompatibilityChangeParameters>
                   <!-- A model may gain an attribute: ApiTest checks that users cannot extend one. -->
                   <overrideCompatibilityChangeParameter>

@@ -13,19 +13,16 @@ module dev.berth.core {
   exports dev.berth.core.internal.evaluation to
       dev.berth.gang;
   exports dev.berth.core.internal.facts to
-      dev.berth.gang,
-      dev.berth.queue;
+      dev.berth.gang;
   exports dev.berth.core.internal.fit to
       dev.berth.topology,
       dev.berth.gang;
   exports dev.berth.core.internal.ledger to
       dev.berth.topology,
-      dev.berth.gang,
-      dev.berth.queue;
+      dev.berth.gang;
   exports dev.berth.core.internal.search to
       dev.berth.topology,
-      dev.berth.gang,
-      dev.berth.queue;
+      dev.berth.gang;
   exports dev.berth.core.internal.text to
       dev.berth.topology,
       dev.berth.gang,

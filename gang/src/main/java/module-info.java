@@ -8,6 +8,6 @@ module dev.berth.gang {
 
   exports dev.berth.gang;
   exports dev.berth.gang.model;
-  exports dev.berth.gang.internal to
+  exports dev.berth.gang.internal.policy to
       dev.berth.queue;
 }

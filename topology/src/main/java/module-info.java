@@ -8,6 +8,5 @@ module dev.berth.topology {
 
   exports dev.berth.topology;
   exports dev.berth.topology.internal to
-      dev.berth.gang,
-      dev.berth.queue;
+      dev.berth.gang;
 }

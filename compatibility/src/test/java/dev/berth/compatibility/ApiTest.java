@@ -154,6 +154,12 @@ class ApiTest {
     assertThat(status).as("%s", report).isZero();
     assertThat(uses.successors("dev.berth.gang")).contains("dev.berth.core.model");
     assertThat(uses.edges())
+        .as("what queues use of other modules' internals")
+        .filteredOn(use -> use.source().startsWith("dev.berth.queue"))
+        .map(use -> use.target())
+        .filteredOn(target -> target.contains(".internal") && !target.startsWith("dev.berth.queue"))
+        .containsOnly("dev.berth.gang.internal.policy", "dev.berth.core.internal.text");
+    assertThat(uses.edges())
         .as("uses that lie on a cycle")
         .filteredOn(use -> Graphs.reachableNodes(uses, use.target()).contains(use.source()))
         .isEmpty();

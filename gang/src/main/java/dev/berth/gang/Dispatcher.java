@@ -11,12 +11,17 @@ import dev.berth.core.model.Pod;
 import dev.berth.core.plugin.ClusterView;
 import dev.berth.core.plugin.PluginException;
 import dev.berth.core.plugin.Profile;
-import dev.berth.gang.internal.Desk;
-import dev.berth.gang.internal.Explainer;
-import dev.berth.gang.internal.Office;
-import dev.berth.gang.internal.OneLane;
-import dev.berth.gang.internal.Round;
-import dev.berth.gang.internal.SharingRules;
+import dev.berth.gang.internal.cycle.CycleState;
+import dev.berth.gang.internal.cycle.SchedulingCycle;
+import dev.berth.gang.internal.events.ClusterEvents;
+import dev.berth.gang.internal.events.JobSubmitter;
+import dev.berth.gang.internal.events.PodEvents;
+import dev.berth.gang.internal.explain.StatusReporter;
+import dev.berth.gang.internal.forecast.DryRunner;
+import dev.berth.gang.internal.job.Job;
+import dev.berth.gang.internal.policy.DispatcherAccess;
+import dev.berth.gang.internal.policy.SharingPolicy;
+import dev.berth.gang.internal.state.DispatcherState;
 import dev.berth.gang.model.Action;
 import dev.berth.gang.model.DisruptionBudget;
 import dev.berth.gang.model.DryRun;
@@ -33,6 +38,7 @@ import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -47,23 +53,31 @@ import org.jspecify.annotations.Nullable;
  * dispatch.
  *
  * <p>Thread-safe: calls take turns on one lock. A call that is refused changes nothing. If a
- * dispatch fails half way, as when memory runs out, every later call throws {@link
- * IllegalStateException} rather than answer from damaged books: restart.
+ * dispatch throws, it has changed nothing and may be called again. Only if the JVM runs out of
+ * memory or stack does every later call throw {@link IllegalStateException}: then restart.
  */
 public final class Dispatcher {
   private static final Duration LONGEST_WAIT = Duration.ofDays(36_500);
   private static final Instant END_OF_TIME = Instant.parse("+10000-01-01T00:00:00Z");
 
-  private final Office office;
-  private final Desk desk;
-  private final Round round;
+  private final DispatcherState state;
+  private final CycleState saved;
+  private final DispatcherLock lock;
+  private final JobSubmitter submitter;
+  private final PodEvents podEvents;
+  private final ClusterEvents clusterEvents;
+  private final DryRunner dryRunner;
   private final @Nullable Sharing queues;
 
-  private Dispatcher(Office office, @Nullable Sharing queues) {
+  private Dispatcher(DispatcherState state, @Nullable Sharing queues) {
+    this.state = state;
     this.queues = queues;
-    this.office = office;
-    this.desk = new Desk(office);
-    this.round = new Round(office);
+    saved = CycleState.of(state);
+    lock = new DispatcherLock(state.ledger());
+    submitter = new JobSubmitter(state);
+    podEvents = new PodEvents(state);
+    clusterEvents = new ClusterEvents(state);
+    dryRunner = new DryRunner(state, saved);
   }
 
   /** Starts with no scores, cells or queues, and with priority and then age as the order. */
@@ -83,12 +97,12 @@ public final class Dispatcher {
    */
   public List<Action> dispatch(Instant now) {
     checkArgument(now.isBefore(END_OF_TIME), "now is %s; use a time before the year 10000", now);
-    return office.callToEnd(() -> round.dispatch(now));
+    return lock.call(() -> SchedulingCycle.run(state, saved, SchedulingCycle.Mode.DISPATCH, now));
   }
 
   /** Returns the next time at which a dispatch may be due although nothing else has happened. */
   public Optional<Instant> nextDeadline() {
-    return office.call(round::nextDeadline);
+    return lock.call(state.timers()::next);
   }
 
   /**
@@ -104,7 +118,7 @@ public final class Dispatcher {
    *     would be {@linkplain Action.Reject rejected}
    */
   public void submit(Gang gang) {
-    run(() -> desk.submit(gang));
+    lock.run(() -> submitter.submit(gang));
   }
 
   /**
@@ -114,19 +128,19 @@ public final class Dispatcher {
    *     this name
    */
   public void submit(Pod pod) {
-    run(() -> desk.submitAlone(pod));
+    lock.run(() -> submitter.submitAlone(pod));
   }
 
   /**
    * Forgets a gang, running or not, and frees all that it holds at once, so stop its pods first.
    */
   public void withdraw(String gang) {
-    run(() -> desk.withdraw(gang));
+    lock.run(() -> submitter.withdraw(gang));
   }
 
   /** Confirms a start. */
   public boolean started(String pod) {
-    return report(pod, () -> desk.started(pod));
+    return lock.call(() -> podEvents.started(pod));
   }
 
   /**
@@ -141,7 +155,7 @@ public final class Dispatcher {
   /** Like {@link #startFailed(String)}, and keeps that pod off that node for a while. */
   public boolean startFailed(String pod, Duration avoidNodeFor) {
     checkTime("avoidNodeFor", avoidNodeFor);
-    return report(pod, () -> desk.startFailed(pod, avoidNodeFor));
+    return lock.call(() -> podEvents.startFailed(pod, avoidNodeFor));
   }
 
   /**
@@ -149,26 +163,26 @@ public final class Dispatcher {
    * only waits is {@link #gone}.
    */
   public boolean terminating(String pod) {
-    return report(pod, () -> desk.terminating(pod));
+    return lock.call(() -> podEvents.terminating(pod));
   }
 
   /** Reports that a placed pod has ended well. It goes on counting towards its gang's minimum. */
   public boolean succeeded(String pod) {
-    return report(pod, () -> desk.gone(pod, true));
+    return lock.call(() -> podEvents.gone(pod, true));
   }
 
   /**
    * Reports that a pod failed, was evicted or was deleted. To replace it, submit another member.
    */
   public boolean gone(String pod) {
-    return report(pod, () -> desk.gone(pod, false));
+    return lock.call(() -> podEvents.gone(pod, false));
   }
 
   /**
    * Reports that a pod will not be evicted after all. Plans are made without its gang for a while.
    */
   public boolean evictionRefused(String pod) {
-    return report(pod, () -> desk.evictionRefused(pod));
+    return lock.call(() -> podEvents.evictionRefused(pod));
   }
 
   /**
@@ -178,24 +192,24 @@ public final class Dispatcher {
    * evicted.
    */
   public Placement bind(Pod pod, String node) {
-    return office.call(() -> desk.bind(pod, node, null));
+    return lock.call(() -> podEvents.bind(pod, node, null));
   }
 
   /** Like {@link #bind(Pod, String)}, with the cards and guarantee that a record gives. */
   public Placement bind(Pod pod, String node, PlacementRecord record) {
-    return office.call(() -> desk.bind(pod, node, requireNonNull(record)));
+    return lock.call(() -> podEvents.bind(pod, node, requireNonNull(record)));
   }
 
   /**
    * Adds a node, or changes the one of its name. Its pods stay, whatever its new size or health.
    */
   public void putNode(Node node) {
-    run(() -> desk.putNode(node));
+    lock.run(() -> clusterEvents.putNode(node));
   }
 
   /** Removes a node, and returns its pods, which are {@link #gone}. */
   public List<Placement> removeNode(String node) {
-    return office.call(() -> desk.removeNode(node));
+    return lock.call(() -> clusterEvents.removeNode(node));
   }
 
   /**
@@ -203,22 +217,22 @@ public final class Dispatcher {
    * nothing, if the node is not known.
    */
   public boolean setNodeReady(String node, boolean ready) {
-    return office.call(() -> desk.setNodeReady(node, ready));
+    return lock.call(() -> clusterEvents.setNodeReady(node, ready));
   }
 
   /** Like {@link #setNodeReady} for one card. Returns false if the node or card is not known. */
   public boolean setGpuHealthy(String node, int gpu, boolean healthy) {
-    return office.call(() -> desk.setGpuHealthy(node, gpu, healthy));
+    return lock.call(() -> clusterEvents.setGpuHealthy(node, gpu, healthy));
   }
 
   /** Adds a budget, or replaces the one of its name. */
   public void putBudget(DisruptionBudget budget) {
-    run(() -> desk.putBudget(budget));
+    lock.run(() -> clusterEvents.putBudget(budget));
   }
 
   /** Removes a budget, if there is one of this name. */
   public void removeBudget(String name) {
-    run(() -> desk.removeBudget(name));
+    lock.run(() -> clusterEvents.removeBudget(name));
   }
 
   /**
@@ -226,17 +240,17 @@ public final class Dispatcher {
    * opportunistic, the lowest priority first and then the youngest. Takes linear time.
    */
   public void setCells(CellConfig cells) {
-    run(() -> desk.setCells(requireNonNull(cells)));
+    lock.run(() -> clusterEvents.setCells(requireNonNull(cells)));
   }
 
   /** Sets the node labels that nest, widest first, such as zone and rack. */
   public void setLevels(List<String> labels) {
-    run(() -> desk.setLevels(List.copyOf(labels)));
+    lock.run(() -> clusterEvents.setLevels(List.copyOf(labels)));
   }
 
   /** Replaces the plugins and search settings. Placements stay. */
   public void setProfile(Profile profile) {
-    run(() -> desk.setProfile(requireNonNull(profile)));
+    lock.run(() -> clusterEvents.setProfile(requireNonNull(profile)));
   }
 
   /**
@@ -245,12 +259,12 @@ public final class Dispatcher {
    */
   public void setReserveAfter(Duration wait) {
     checkTime("reserveAfter", wait);
-    run(() -> desk.setReserveAfter(wait));
+    lock.run(() -> clusterEvents.setReserveAfter(wait));
   }
 
   /** Goes back to the default, in which a waiting gang holds no room. */
   public void clearReserveAfter() {
-    run(() -> desk.setReserveAfter(null));
+    lock.run(() -> clusterEvents.setReserveAfter(null));
   }
 
   /**
@@ -258,22 +272,29 @@ public final class Dispatcher {
    * has changed.
    */
   public void invalidate() {
-    run(desk::invalidate);
+    lock.run(clusterEvents::invalidate);
   }
 
   /** Returns where a gang stands now. Reasons are worked out afresh, by a pass over the nodes. */
   public Optional<GangStatus> status(String gang) {
-    return office.call(() -> new Explainer(office).status(gang));
+    return lock.call(
+        () ->
+            Optional.ofNullable(state.jobs().job(gang))
+                .map(new StatusReporter(state, saved.pending())::status));
   }
 
   /** Returns what a pod holds now, in constant time. */
   public Optional<Placement> placement(String pod) {
-    return office.call(() -> Optional.ofNullable(office.ledger().allocation(pod)));
+    return lock.call(() -> Optional.ofNullable(state.ledger().allocation(pod)));
   }
 
   /** Returns the present record of a pod that has been started. */
   public Optional<PlacementRecord> record(String pod) {
-    return office.call(() -> new Explainer(office).record(pod));
+    return lock.call(
+        () ->
+            Optional.ofNullable(state.ledger().allocation(pod))
+                .filter(allocation -> !allocation.isReserved())
+                .map(allocation -> Job.owning(allocation).recordOf(allocation)));
   }
 
   /**
@@ -283,14 +304,14 @@ public final class Dispatcher {
    * @throws PluginException if a plugin fails
    */
   public DryRun dryRun(Gang gang) {
-    return office.call(() -> new Explainer(office).dryRun(gang));
+    return lock.call(() -> dryRunner.dryRun(gang));
   }
 
   /**
    * Returns each node's verdict and scores for the first member of a gang that is not submitted.
    */
   public List<NodeVerdict> verdicts(Gang gang) {
-    return office.call(() -> new Explainer(office).verdicts(gang));
+    return lock.call(() -> dryRunner.verdicts(gang));
   }
 
   /**
@@ -298,7 +319,7 @@ public final class Dispatcher {
    * best-fitting first.
    */
   public List<Domain> domains(Gang gang) {
-    return office.call(() -> new Explainer(office).domains(gang));
+    return lock.call(() -> dryRunner.domains(gang));
   }
 
   /** Returns the queues that it was built with. */
@@ -308,29 +329,12 @@ public final class Dispatcher {
 
   /** Checks cells and SKUs against what the nodes have left. Takes linear time. */
   public Audit audit() {
-    return office.call(() -> office.space().cells().audit());
+    return lock.call(() -> state.cluster().cells().audit());
   }
 
   /** Returns an immutable view for any thread. After a change it copies one reference a node. */
   public ClusterView snapshot() {
-    return office.call(() -> office.space().engine().snapshot());
-  }
-
-  private boolean report(String pod, Runnable change) {
-    return office.call(
-        () -> {
-          boolean known = desk.knows(pod);
-          change.run();
-          return known;
-        });
-  }
-
-  private void run(Runnable change) {
-    office.call(
-        () -> {
-          change.run();
-          return this;
-        });
+    return lock.call(() -> state.cluster().engine().snapshot());
   }
 
   private static Duration checkTime(String what, Duration time) {
@@ -350,7 +354,7 @@ public final class Dispatcher {
     private Comparator<Gang> order = Comparator.comparingInt(Gang::priority).reversed();
     private @Nullable EvictionRule evictionRule;
     private @Nullable Sharing queues;
-    private @Nullable SharingRules sharing;
+    private Consumer<DispatcherAccess> attachQueues = dispatcher -> {};
     private @Nullable Duration reserveAfter;
     private Duration reservationTimeout = Duration.ofMinutes(15);
     private Duration evictionRetry = Duration.ofMinutes(1);
@@ -378,7 +382,8 @@ public final class Dispatcher {
     /**
      * Sets which waiting gang of a queue goes first. Ties go by age. It sees gangs as they were
      * submitted, so {@link Gang#submittedAt} may be absent. It must be pure. Each gang is compared
-     * with itself when it is submitted, and refused if that throws; it must not throw later.
+     * with itself when it is submitted, and refused if that throws; if it throws later, so does the
+     * call that compared them.
      */
     public Builder order(Comparator<Gang> value) {
       order = requireNonNull(value);
@@ -390,7 +395,7 @@ public final class Dispatcher {
      * #queues}.
      */
     public Builder evictionRule(EvictionRule rule) {
-      checkState(sharing == null, "queues bring their own eviction rule; set only one of them");
+      checkState(queues == null, "queues bring their own eviction rule; set only one of them");
       evictionRule = requireNonNull(rule);
       return this;
     }
@@ -399,7 +404,7 @@ public final class Dispatcher {
     public Builder queues(Sharing value) {
       checkState(
           evictionRule == null, "queues bring their own eviction rule; set only one of them");
-      sharing = SharingRules.Source.rulesOf(value);
+      attachQueues = SharingPolicy.Source.attacherOf(value);
       queues = value;
       return this;
     }
@@ -436,12 +441,13 @@ public final class Dispatcher {
      * @throws IllegalStateException if its queues serve another dispatcher
      */
     public Dispatcher build() {
-      SharingRules rules = sharing == null ? new OneLane(evictionRule) : sharing;
-      Office office =
-          new Office(profile, rules, new Office.Settings(order, reservationTimeout, evictionRetry));
-      Dispatcher dispatcher = new Dispatcher(office, queues);
+      DispatcherState state =
+          new DispatcherState(
+              profile,
+              new DispatcherState.Settings(order, evictionRule, reservationTimeout, evictionRetry));
+      Dispatcher dispatcher = new Dispatcher(state, queues);
       dispatcher.setLevels(levels);
-      rules.attach(office);
+      attachQueues.accept(new LockedAccess(dispatcher.lock, state, dispatcher.saved));
       dispatcher.setCells(cells);
       if (reserveAfter != null) {
         dispatcher.setReserveAfter(reserveAfter);

@@ -13,7 +13,11 @@ import dev.berth.core.model.Pod;
 import dev.berth.core.plugin.Filter;
 import dev.berth.core.plugin.Profile;
 import dev.berth.core.plugin.Score;
+import dev.berth.gang.model.Action;
+import dev.berth.gang.model.Gang;
 import java.io.IOException;
+import java.time.Instant;
+import java.util.Comparator;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -46,17 +50,55 @@ class FailingPluginsTest {
   }
 
   @Test
-  void dispatchThatRunsOutOfMemory_endsTheDispatcher() {
+  void pluginThatRunsOutOfMemory_undoesTheDispatch() {
     Error failure = new OutOfMemoryError("heap");
     Rig rig = rig(Profile.empty().plus(Filter.of("p", (pod, node) -> passes(pod, failure))));
 
     assertThatThrownBy(() -> rig.run(lone(cards("one", 1)), gang("w", 2, 1))).isSameAs(failure);
 
+    assertThat(rig.dispatcher.snapshot().placements()).isEmpty();
     mended = true;
+    assertThat(rig.run().started()).containsExactly("one", "w-0", "w-1");
+  }
+
+  @Test
+  void orderThatThrowsInADispatch_undoesIt() {
+    RuntimeException failure = new IllegalStateException("cannot compare");
+    Dispatcher dispatcher = dispatcherWhoseOrderThrows(failure);
+
+    assertThatThrownBy(() -> dispatcher.dispatch(Instant.EPOCH)).isSameAs(failure);
+    dispatcher.withdraw("b");
+    assertThat(dispatcher.dispatch(Instant.EPOCH))
+        .singleElement()
+        .isInstanceOfSatisfying(
+            Action.Start.class, start -> assertThat(start.gang()).isEqualTo("a"));
+  }
+
+  @Test
+  void runningOutOfMemoryOutsideAPlugin_endsTheDispatcher() {
+    Error failure = new OutOfMemoryError("heap");
+    Dispatcher dispatcher = dispatcherWhoseOrderThrows(failure);
+
+    assertThatThrownBy(() -> dispatcher.dispatch(Instant.EPOCH)).isSameAs(failure);
     assertThatIllegalStateException()
-        .isThrownBy(rig::run)
+        .isThrownBy(() -> dispatcher.withdraw("b"))
         .withMessageContaining("restart it from the records")
         .withCause(failure);
+  }
+
+  private static Dispatcher dispatcherWhoseOrderThrows(Throwable failure) {
+    Comparator<Gang> order =
+        (one, other) -> {
+          if (!one.equals(other)) {
+            throwUndeclared(failure);
+          }
+          return 0;
+        };
+    Dispatcher dispatcher = Dispatcher.builder().order(order).build();
+    dispatcher.putNode(node("n", 8));
+    dispatcher.submit(cards("a", 1));
+    dispatcher.submit(cards("b", 1));
+    return dispatcher;
   }
 
   private void assertContained(Profile profile) {

@@ -19,6 +19,7 @@ import dev.berth.gang.model.Action;
 import dev.berth.gang.model.Gang;
 import dev.berth.gang.model.GangStatus.State;
 import dev.berth.gang.model.Member;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
@@ -296,5 +297,24 @@ class GangAdmissionTest {
       indexed.member(Pod.builder("w" + i).gpus(4).label("index", "" + i).build());
     }
     assertThat(rig.run(indexed).cause("indexed").code()).isEqualTo(ReasonCode.NEVER_FITS);
+  }
+
+  @Test
+  void ageStatedBeforeTheFirstDispatch_counts() {
+    Rig rig = Rig.of(node("n", 8)).after(Duration.ofHours(2));
+    rig.dispatcher.submit(gang("young", 1, 8).build());
+    rig.dispatcher.submit(gang("old", 1, 8).build());
+
+    assertThat(rig.run(gang("old", 1, 8).submittedAt(Instant.EPOCH)).started())
+        .containsExactly("old-0");
+  }
+
+  @Test
+  void gangThatHasStarted_leavesNoDeadlineForHoldingRoom() {
+    Rig rig =
+        new Rig(Dispatcher.builder().reserveAfter(Duration.ofHours(1)), List.of(node("n", 8)));
+
+    assertThat(rig.run(gang("elastic", 2, 8).minMember(1)).started()).containsExactly("elastic-0");
+    assertThat(rig.dispatcher.nextDeadline()).isEmpty();
   }
 }

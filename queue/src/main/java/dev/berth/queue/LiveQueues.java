@@ -1,45 +1,100 @@
 package dev.berth.queue;
 
-import dev.berth.gang.internal.SharingRules;
-import java.util.List;
+import static com.google.common.base.Preconditions.checkState;
+import static java.util.Objects.requireNonNull;
 
-/** Takes calls from outside to the dispatcher's lock. */
-final class LiveQueues extends SharingRules.Source implements Queues {
-  private final QueueRules rules;
+import dev.berth.core.model.Node;
+import dev.berth.core.model.Pod;
+import dev.berth.gang.internal.policy.DispatcherAccess;
+import dev.berth.gang.internal.policy.SharingPolicy;
+import dev.berth.queue.internal.policy.FairShareOrder;
+import dev.berth.queue.internal.policy.QueuePreemption;
+import dev.berth.queue.internal.policy.QueueQuotas;
+import dev.berth.queue.internal.tree.QueueSpec;
+import dev.berth.queue.internal.tree.QueueTree;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Translates between the public types and those of the tree and the dispatcher. */
+final class LiveQueues extends SharingPolicy.Source implements Queues {
+  private record PendingPods(List<Pod> pods, List<Pod> heldByQuota) implements Demand {}
+
+  private record Proposal(
+      Map<String, Integer> counts, List<Node> nodes, List<Pod> starts, List<Pod> unmet)
+      implements NodeProposal {}
+
+  private final List<QueueSpec> initial;
+  private volatile @Nullable DispatcherAccess dispatcher;
 
   LiveQueues(List<Queue> topLevel) {
-    rules = new QueueRules(new Tree(List.copyOf(topLevel)));
+    initial = specsOf(topLevel);
   }
 
   @Override
-  protected SharingRules rules() {
-    return rules;
+  protected void attach(DispatcherAccess to) {
+    checkState(dispatcher == null, "these queues serve another dispatcher; make new ones for each");
+    dispatcher = to;
+    to.setPolicy(policyOf(initial));
   }
 
   @Override
   public void update(List<Queue> topLevel) {
-    Tree next = new Tree(List.copyOf(topLevel));
-    rules
-        .office()
-        .call(
-            () -> {
-              rules.replace(next);
-              return next;
-            });
+    SharingPolicy next = policyOf(specsOf(topLevel));
+    dispatcher().setPolicy(next);
   }
 
   @Override
   public List<QueueUsage> usage() {
-    return rules.office().call(() -> new UsageReport(rules).rows());
+    return dispatcher()
+        .inspect(
+            (policy, jobs) ->
+                new UsageReport((QueueTree) requireNonNull(policy.usage()), jobs).rows());
   }
 
   @Override
   public Demand demand() {
-    return rules.office().call(() -> new DemandCount(rules).count());
+    DispatcherAccess.PodDemand demand = dispatcher().demand();
+    return new PendingPods(demand.pods(), demand.heldByQuota());
   }
 
   @Override
   public NodeProposal propose(List<NodeTemplate> templates) {
-    return rules.office().call(() -> new Proposer(rules, List.copyOf(templates)).propose());
+    DispatcherAccess.ScaleUp plan =
+        dispatcher().propose(templates.stream().map(LiveQueues::specOf).toList());
+    return new Proposal(plan.counts(), plan.nodes(), plan.starts(), plan.unmet());
+  }
+
+  private DispatcherAccess dispatcher() {
+    checkState(
+        dispatcher != null, "these queues have no dispatcher; give them to its builder first");
+    return requireNonNull(dispatcher);
+  }
+
+  private static SharingPolicy policyOf(List<QueueSpec> topLevel) {
+    QueueTree tree = new QueueTree(topLevel, FairShareOrder.SIBLINGS);
+    return new SharingPolicy(
+        new FairShareOrder(tree), new QueueQuotas(tree), new QueuePreemption(tree), tree);
+  }
+
+  private static List<QueueSpec> specsOf(List<Queue> topLevel) {
+    Queue.checkSiblings("the top level", topLevel);
+    return topLevel.stream().map(LiveQueues::specOf).toList();
+  }
+
+  private static QueueSpec specOf(Queue queue) {
+    List<QueueSpec> children = queue.children().stream().map(LiveQueues::specOf).toList();
+    return new QueueSpec(
+        queue.name(),
+        queue.guaranteed(),
+        queue.max(),
+        queue.weight(),
+        queue.namespaces(),
+        children);
+  }
+
+  private static DispatcherAccess.NodeGroupSpec specOf(NodeTemplate template) {
+    return new DispatcherAccess.NodeGroupSpec(
+        template.node(), template.maxCount(), template.daemons(), template.newDomains());
   }
 }

@@ -1,7 +1,10 @@
 package dev.berth.queue;
 
 import dev.berth.core.model.Resources;
-import dev.berth.gang.internal.Job;
+import dev.berth.gang.internal.policy.JobView;
+import dev.berth.queue.internal.tree.QueueNode;
+import dev.berth.queue.internal.tree.QueueTree;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -19,47 +22,46 @@ final class UsageReport {
       double fairShare)
       implements QueueUsage {}
 
-  private final Tree tree;
-  private final Map<Branch, Integer> waiting = new HashMap<>();
-  private final Map<Branch, Double> fairShares = new HashMap<>();
+  private final QueueTree tree;
+  private final Map<QueueNode, Integer> waiting = new HashMap<>();
+  private final Map<QueueNode, Double> fairShares = new HashMap<>();
 
-  UsageReport(QueueRules rules) {
-    tree = rules.tree();
-    for (Job job : rules.office().jobs()) {
-      int pods = job.pending(rules.office().ledger()).size();
-      tree.leaf(job).path.forEach(level -> waiting.merge(level.queue(), pods, Integer::sum));
+  UsageReport(QueueTree tree, Collection<? extends JobView> jobs) {
+    this.tree = tree;
+    for (JobView job : jobs) {
+      int pods = job.pendingPods().size();
+      tree.leaf(job).path().forEach(level -> waiting.merge(level.queue(), pods, Integer::sum));
     }
   }
 
   List<QueueUsage> rows() {
-    tree.refresh();
-    divide(tree.root, 1);
-    return Stream.concat(tree.named.values().stream(), Stream.of(tree.unnamed))
+    divide(tree.refreshed(), 1);
+    return Stream.concat(tree.named().values().stream(), Stream.of(tree.leaf("")))
         .map(this::row)
         .toList();
   }
 
-  private void divide(Branch parent, double share) {
-    List<Branch> active =
-        parent.children.stream()
-            .filter(child -> child.staying.pods() > 0 || waiting.getOrDefault(child, 0) > 0)
+  private void divide(QueueNode parent, double share) {
+    List<QueueNode> active =
+        parent.children().stream()
+            .filter(child -> child.staying().pods() > 0 || waiting.getOrDefault(child, 0) > 0)
             .toList();
-    double weights = active.stream().mapToDouble(child -> child.spec.weight()).sum();
-    for (Branch child : active) {
-      double part = share * child.spec.weight() / weights;
+    double weights = active.stream().mapToDouble(child -> child.spec().weight()).sum();
+    for (QueueNode child : active) {
+      double part = share * child.spec().weight() / weights;
       fairShares.put(child, part);
       divide(child, part);
     }
   }
 
-  private QueueUsage row(Branch queue) {
+  private QueueUsage row(QueueNode queue) {
     return new Row(
-        queue.name,
-        queue.guaranteed,
-        queue.spec.max(),
-        queue.used.toResources(),
+        queue.name(),
+        queue.guaranteed(),
+        queue.spec().max(),
+        queue.used().toResources(),
         waiting.getOrDefault(queue, 0),
-        queue.dominantShare,
+        queue.dominantShare(),
         fairShares.getOrDefault(queue, 0.0));
   }
 }

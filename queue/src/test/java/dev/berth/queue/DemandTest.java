@@ -15,6 +15,8 @@ import dev.berth.core.model.Pod;
 import dev.berth.core.model.PodAffinity;
 import dev.berth.core.model.Resource;
 import dev.berth.core.model.Selector;
+import dev.berth.core.plugin.Filter;
+import dev.berth.core.plugin.Profile;
 import dev.berth.gang.model.Gang;
 import dev.berth.gang.model.GangStatus;
 import dev.berth.gang.model.Member;
@@ -262,5 +264,29 @@ class DemandTest {
           .contains("second-0", "second-1")
           .hasSize(model.equals("A100") ? 2 : 4);
     }
+  }
+
+  @Test
+  void gangThatTheNextDispatchRejects_isNoDemand() {
+    Cluster cluster = new Cluster(queue("team")).nodes(1, 8);
+    cluster.dispatcher.submit(job("valid", "team", 16).build());
+    cluster.dispatcher.submit(job("stray", "team", 16).pinnedCell("nobodys").build());
+
+    assertThat(cluster.demand()).containsExactly("valid");
+  }
+
+  @Test
+  void gangOnWhichAPluginThrows_isNoDemand() {
+    Cluster cluster = new Cluster(queue("team")).nodes(1, 8);
+    Filter broken =
+        Filter.of(
+            "broken",
+            (pod, node) -> {
+              throw new IllegalStateException();
+            });
+    cluster.dispatcher.setProfile(Profile.empty().plus(broken));
+    cluster.submit(job("small", "team", 1));
+
+    assertThat(cluster.demand()).isEmpty();
   }
 }

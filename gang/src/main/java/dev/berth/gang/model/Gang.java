@@ -111,8 +111,13 @@ public abstract class Gang {
   public abstract Gang withSubmittedAt(Instant time);
 
   public final Builder toBuilder() {
-    Builder copy = new Builder(name());
-    copy.fields.from(this);
+    return toBuilder(name());
+  }
+
+  /** Like {@link #toBuilder()}, for a gang of another name. The members keep theirs. */
+  public final Builder toBuilder(String name) {
+    Builder copy = builder(name);
+    copy.fields.from(this).name(name);
     return copy;
   }
 

@@ -59,15 +59,10 @@ public final class Cells implements LedgerListener {
     }
   }
 
-  /** Starts following the ledger, in place of the state of an earlier configuration if any. */
-  public void open(@Nullable Cells earlier) {
-    if (earlier != null) {
-      ledger.close(earlier);
-      auditor.continueFrom(earlier.auditor);
-    }
-    if (!chains.isEmpty()) {
-      ledger.open(this);
-    }
+  /** Starts following the ledger, in place of the state of an earlier configuration. */
+  public void open(Cells earlier) {
+    auditor.continueFrom(earlier.auditor);
+    ledger.replace(earlier, chains.isEmpty() ? null : this);
     slicesByNode.forEach(
         (name, slices) -> {
           NodeState node = ledger.node(name);

@@ -6,6 +6,7 @@ import dev.berth.core.model.GpuSet;
 import dev.berth.core.model.Placement;
 import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resource;
+import dev.berth.core.model.Resources;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -123,6 +124,25 @@ public final class Allocation implements Placement {
   /** What a listener needs to book this entry again after an undo, such as quota cells. */
   public @Nullable Object charge() {
     return charge;
+  }
+
+  /** Whether the pod is starting or running. */
+  public boolean isLive() {
+    return state == State.STARTING || state == State.RUNNING;
+  }
+
+  public boolean isReserved() {
+    return state == State.RESERVED;
+  }
+
+  public boolean isTerminating() {
+    return state == State.TERMINATING;
+  }
+
+  /** What it counts for against a quota: its requests, with card memory as a share of cards. */
+  public Resources cost() {
+    Resources requests = pod.requests();
+    return gpuCost == requests.get(Resource.GPU) ? requests : requests.with(Resource.GPU, gpuCost);
   }
 
   /** Whether the pod is never evicted. */

@@ -32,6 +32,14 @@ public final class Ledger {
   private Columns columns = new Columns(0);
   private int slotCount;
   private int depth;
+
+  /**
+   * Undo positions: how many entries earlier calls logged, and where the open transaction began.
+   */
+  private long undoStart;
+
+  private int openMark;
+
   private long layout;
 
   public Ledger() {
@@ -58,8 +66,28 @@ public final class Ledger {
     listeners.remove(listener);
   }
 
+  /** Exchanges listeners, either of which may be absent. Unlike open and close, it is undone. */
+  public void replace(@Nullable LedgerListener old, @Nullable LedgerListener next) {
+    List<LedgerListener> before = List.copyOf(listeners);
+    onRollback(
+        () -> {
+          listeners.remove(next);
+          before.stream().filter(listener -> listener.equals(old)).forEach(listeners::add);
+        });
+    listeners.remove(old);
+    if (next != null) {
+      open(next);
+    }
+  }
+
   public Transaction begin() {
-    return new Transaction(this, undoLog.size(), ++depth);
+    Transaction transaction = new Transaction(this, undoLog.size(), openMark, ++depth);
+    openMark = undoLog.size();
+    return transaction;
+  }
+
+  public boolean inTransaction() {
+    return depth > 0;
   }
 
   /** Makes a change as one transaction. */
@@ -71,10 +99,16 @@ public final class Ledger {
     }
   }
 
-  /** Ties a change outside the ledger to the open transaction. */
-  public void onRollback(Runnable undo) {
+  /** Ties a change outside the ledger to the open transaction, and returns the entry's position. */
+  public long onRollback(Runnable undo) {
     checkState(depth > 0, "the ledger changes only inside a transaction");
     undoLog.add(undo);
+    return undoStart + undoLog.size() - 1;
+  }
+
+  /** Whether rolling back the innermost transaction would run the entry at a position. */
+  public boolean wouldUndo(long position) {
+    return position >= undoStart + openMark;
   }
 
   void undoTo(int mark) {
@@ -83,9 +117,11 @@ public final class Ledger {
     }
   }
 
-  void end(int endedDepth) {
+  void end(int endedDepth, int outerMark) {
     checkState(endedDepth == depth, "transactions end in the reverse order of their beginning");
+    openMark = outerMark;
     if (--depth == 0) {
+      undoStart += undoLog.size();
       undoLog.clear();
       if (slotCount > FIRST_CAPACITY && slots.size() < slotCount / 2) {
         compact();

@@ -7,12 +7,14 @@ package dev.berth.core.internal.ledger;
 public final class Transaction implements AutoCloseable {
   private final Ledger ledger;
   private final int mark;
+  private final int outerMark;
   private final int depth;
   private boolean committed;
 
-  Transaction(Ledger ledger, int mark, int depth) {
+  Transaction(Ledger ledger, int mark, int outerMark, int depth) {
     this.ledger = ledger;
     this.mark = mark;
+    this.outerMark = outerMark;
     this.depth = depth;
   }
 
@@ -30,6 +32,6 @@ public final class Transaction implements AutoCloseable {
     if (!committed) {
       rollback();
     }
-    ledger.end(depth);
+    ledger.end(depth, outerMark);
   }
 }

@@ -1,0 +1,124 @@
+package dev.berth.gang.internal.action;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.berth.core.internal.ledger.Allocation;
+import dev.berth.gang.internal.job.Job;
+import dev.berth.gang.model.Action;
+import dev.berth.gang.model.PlacementRecord;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** The actions of one dispatch. Until it ends, a start may gain extras or be revoked. */
+public final class ActionBuffer {
+  /** After this many, a job is evicted for real, so that jobs cannot take turns for ever. */
+  private static final int MAX_REVOCATIONS = 16;
+
+  /** A start that was revoked whole gives null. */
+  private final List<Supplier<@Nullable Action>> actions = new ArrayList<>();
+
+  private final Map<Job, Integer> revocations = new HashMap<>();
+
+  /** By queue, the jobs whose starts may still be revoked. */
+  private final Map<String, Set<Job>> revocable = new LinkedHashMap<>();
+
+  /** The start that each pod is in. */
+  private final Map<String, Map<String, Allocation>> startsByPod = new HashMap<>();
+
+  /** The start to which a job's extras are added. None may move ahead of an eviction. */
+  private Map<Job, Map<String, Allocation>> openStarts = new HashMap<>();
+
+  public void add(Action action) {
+    actions.add(() -> action);
+    if (action instanceof Action.Evict) {
+      openStarts = new HashMap<>();
+    }
+  }
+
+  /** The queue is null if no reclaim can count on the start. */
+  public void start(Job job, @Nullable String queue, List<Allocation> allocations) {
+    if (queue != null) {
+      revocable.computeIfAbsent(queue, unused -> new LinkedHashSet<>()).add(job);
+    }
+    Map<String, Allocation> start = openStarts.computeIfAbsent(job, this::open);
+    for (Allocation allocation : allocations) {
+      start.put(allocation.name(), allocation);
+      startsByPod.put(allocation.name(), start);
+    }
+  }
+
+  private Map<String, Allocation> open(Job job) {
+    Map<String, Allocation> start = new LinkedHashMap<>();
+    actions.add(() -> start.isEmpty() ? null : startOf(job, start));
+    return start;
+  }
+
+  public boolean mayRevoke(Job job) {
+    return revocations.getOrDefault(job, 0) < MAX_REVOCATIONS;
+  }
+
+  /** Takes back the starts among these that the host has not seen, and names the pods. */
+  public Set<String> revoke(Job job, List<Allocation> allocations) {
+    Set<String> revoked = new LinkedHashSet<>();
+    if (mayRevoke(job)) {
+      revocations.merge(job, 1, Integer::sum);
+      for (Allocation allocation : allocations) {
+        Map<String, Allocation> start = startsByPod.remove(allocation.name());
+        if (start != null) {
+          start.remove(allocation.name());
+          revoked.add(allocation.name());
+        }
+      }
+      // A later start must come after that of the job which took its place.
+      openStarts.remove(job);
+    }
+    return revoked;
+  }
+
+  public Map<String, Set<Job>> revocableByQueue() {
+    return Collections.unmodifiableMap(revocable);
+  }
+
+  public boolean isRevocable(Allocation allocation) {
+    return startsByPod.containsKey(allocation.name());
+  }
+
+  /** Makes a queue's starts final, so that only a real eviction can undo them. */
+  public void seal(String queue) {
+    for (Job job : requireNonNull(revocable.remove(queue))) {
+      job.tasks().forEach(task -> startsByPod.remove(task.name()));
+    }
+  }
+
+  /** Ends the dispatch, and returns its actions in a list that the caller may add to. */
+  public List<Action> finish() {
+    List<Action> finished = new ArrayList<>();
+    for (Supplier<@Nullable Action> pending : actions) {
+      Action action = pending.get();
+      if (action != null) {
+        finished.add(action);
+      }
+    }
+    return finished;
+  }
+
+  private static Action startOf(Job job, Map<String, Allocation> allocations) {
+    Map<String, PlacementRecord> records = new LinkedHashMap<>();
+    allocations.forEach(
+        (pod, allocation) -> {
+          PlacementRecord record = job.recordOf(allocation);
+          job.task(pod).store(record);
+          records.put(pod, record);
+        });
+    return new ActionValues.Start(
+        job.name(), List.copyOf(allocations.values()), Collections.unmodifiableMap(records));
+  }
+}

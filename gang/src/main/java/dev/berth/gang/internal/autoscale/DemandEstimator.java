@@ -1,0 +1,258 @@
+package dev.berth.gang.internal.autoscale;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.berth.core.internal.ledger.Ledger;
+import dev.berth.core.internal.ledger.NodeState;
+import dev.berth.core.internal.ledger.Transaction;
+import dev.berth.core.model.Gpu;
+import dev.berth.core.model.GpuClaim;
+import dev.berth.core.model.Placement;
+import dev.berth.core.model.Pod;
+import dev.berth.core.model.Resource;
+import dev.berth.core.model.Resources;
+import dev.berth.gang.internal.cycle.CycleState;
+import dev.berth.gang.internal.forecast.Forecast;
+import dev.berth.gang.internal.job.Job;
+import dev.berth.gang.internal.job.PlacementRequest;
+import dev.berth.gang.internal.job.Task;
+import dev.berth.gang.internal.pending.PendingJobs;
+import dev.berth.gang.internal.policy.DispatcherAccess;
+import dev.berth.gang.internal.policy.Usage;
+import dev.berth.gang.internal.policy.UsageListener;
+import dev.berth.gang.internal.state.DispatcherState;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/*
+ * Works out demand in a transaction that is rolled back. What fits today's nodes is placed first,
+ * since it needs no new one. The rest is charged to its queues grant by grant, as if nodes had no
+ * limit, so that the order and the maximums see the usage that would result.
+ */
+public final class DemandEstimator {
+
+  /** A job's waiting members that have not been granted. */
+  private record PendingDemand(List<Pod> minimum, Deque<Pod> extras) {}
+
+  private final DispatcherState state;
+  private final Ledger ledger;
+  private final List<Job> waiting;
+  private final TrialPlacer placer;
+  private final ScaleUpEligibility eligibility;
+  private final Map<Job, PendingDemand> pendingByJob = new LinkedHashMap<>();
+  private final List<Pod> granted = new ArrayList<>();
+  private final Map<GpuClaim, Integer> cardCosts = new HashMap<>();
+
+  private DemandEstimator(DispatcherState state, PendingJobs pending) {
+    this.state = state;
+    this.ledger = state.ledger();
+    this.placer = new TrialPlacer(state);
+    // No node helps a job on which a plugin throws.
+    this.waiting = placer.waitingJobs().stream().filter(job -> !pending.isSetAside(job)).toList();
+    this.eligibility = new ScaleUpEligibility(ledger, waiting);
+  }
+
+  public static DispatcherAccess.PodDemand estimate(DispatcherState state, CycleState saved) {
+    try (Forecast forecast = new Forecast(state, saved)) {
+      forecast.startWhatFits();
+      return new DemandEstimator(state, saved.pending()).count();
+    }
+  }
+
+  private DispatcherAccess.PodDemand count() {
+    Set<Job> lackOnlyAnyChain = placeAcrossChains();
+    for (Job job : waiting) {
+      if (!placer.reserves(job) && !lackOnlyAnyChain.contains(job)) {
+        note(job);
+      } else if (job.outwaitsRunningPods()) {
+        noteHolder(job);
+      }
+    }
+    grantAll();
+    return new DispatcherAccess.PodDemand(List.copyOf(granted), heldByQuota());
+  }
+
+  /** New nodes are no remedy for a gang that {@code anyChain} alone would start. */
+  private Set<Job> placeAcrossChains() {
+    Set<Job> placed = new HashSet<>();
+    if (state.cluster().hasCells()) {
+      GrantOrder.serve(
+          state,
+          waiting,
+          job ->
+              !job.minimumMet()
+                  && !job.spec().anyChain()
+                  && !placer.reserves(job)
+                  && placer.placeAcrossChains(job)
+                  && placed.add(job));
+    }
+    return placed;
+  }
+
+  /**
+   * A job that holds room still wants nodes. Its hold has its share of a maximum, so it goes first.
+   */
+  private void noteHolder(Job job) {
+    try (Transaction instead = ledger.begin()) {
+      ledger.cancelReservations(job);
+      note(job);
+      if (pendingByJob.containsKey(job) && newNodesCouldHelp(job) && grantMinimum(job, false)) {
+        instead.commit();
+      }
+    }
+  }
+
+  private void note(Job job) {
+    List<Task> tasks = job.pendingTasks();
+    if (!tasks.isEmpty() && PlacementRequest.of(job, tasks).complete()) {
+      Set<Task> minimum = new LinkedHashSet<>(minimumOf(job, tasks));
+      PendingDemand pending = new PendingDemand(new ArrayList<>(), new ArrayDeque<>());
+      tasks.forEach(
+          task -> (minimum.contains(task) ? pending.minimum() : pending.extras()).add(task.pod()));
+      pendingByJob.put(job, pending);
+    }
+  }
+
+  /** Returns the earliest members that make up the minimum, with enough of each role. */
+  private static List<Task> minimumOf(Job job, List<Task> tasks) {
+    if (job.minimumMet()) {
+      return List.of();
+    }
+    int length =
+        Bisection.least(
+            tasks.size(), n -> PlacementRequest.of(job, tasks.subList(0, n)).complete());
+    List<Task> chosen = new ArrayList<>(tasks.subList(0, length));
+    if (!job.spec().roleMinimums().isEmpty() && length > job.minimum()) {
+      for (int i = length - 2; i >= 0; i--) {
+        Task spare = chosen.remove(i);
+        if (!PlacementRequest.of(job, chosen).complete()) {
+          chosen.add(i, spare);
+        }
+      }
+    }
+    return chosen;
+  }
+
+  private void grantAll() {
+    List<Job> jobs = new ArrayList<>();
+    for (Job job : pendingByJob.keySet()) {
+      if (podsOf(job).allMatch(pod -> pod.kind().permanent())) {
+        grantMinimum(job, false);
+      } else if (newNodesCouldHelp(job)) {
+        jobs.add(job);
+      }
+    }
+    List<Job> services =
+        jobs.stream()
+            .filter(job -> podsOf(job).anyMatch(pod -> pod.kind() == Pod.Kind.SERVICE))
+            .toList();
+    GrantOrder.serve(state, services, job -> grantMinimum(job, true));
+    GrantOrder.serve(state, jobs, job -> grantMinimum(job, true));
+    GrantOrder.serve(state, jobs, job -> grantMinimum(job, false));
+    GrantOrder.serve(state, services, job -> grantExtra(job, true));
+    GrantOrder.serve(state, jobs, job -> grantExtra(job, true));
+    GrantOrder.serve(state, jobs, job -> grantExtra(job, false));
+  }
+
+  private PendingDemand pendingOf(Job job) {
+    return requireNonNull(pendingByJob.get(job));
+  }
+
+  private Stream<Pod> podsOf(Job job) {
+    return Stream.concat(pendingOf(job).minimum().stream(), pendingOf(job).extras().stream());
+  }
+
+  private boolean newNodesCouldHelp(Job job) {
+    List<Pod> minimum = pendingOf(job).minimum();
+    return eligibility.couldHelp(job)
+        && minimum.stream().noneMatch(eligibility::lacksPartner)
+        && (minimum.isEmpty() || minimum.stream().anyMatch(eligibility::couldHelp));
+  }
+
+  private boolean grantMinimum(Job job, boolean withinGuarantee) {
+    List<Pod> minimum = pendingOf(job).minimum();
+    if (minimum.isEmpty() || !grant(job, minimum, withinGuarantee)) {
+      return false;
+    }
+    minimum.clear();
+    return true;
+  }
+
+  private boolean grantExtra(Job job, boolean withinGuarantee) {
+    PendingDemand pending = pendingOf(job);
+    for (Iterator<Pod> each = pending.extras().iterator();
+        pending.minimum().isEmpty() && each.hasNext(); ) {
+      Pod pod = each.next();
+      if (eligibility.couldHelp(pod) && grant(job, List.of(pod), withinGuarantee)) {
+        each.remove();
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private boolean grant(Job job, List<Pod> pods, boolean withinGuarantee) {
+    Resources cost = costOf(pods);
+    if ((withinGuarantee && !state.policy().quota().isGuaranteed(job, cost))
+        || state.overLimit(job, cost) != null) {
+      return false;
+    }
+    UsageListener queues = requireNonNull(state.policy().usage());
+    Usage usage =
+        new Usage(job.spec(), cost, Placement.State.STARTING, pods.get(0).kind().permanent());
+    ledger.onRollback(() -> queues.usageChanged(usage, -1));
+    queues.usageChanged(usage, 1);
+    pods.stream().filter(pod -> !pod.kind().permanent()).forEach(granted::add);
+    return true;
+  }
+
+  private List<Pod> heldByQuota() {
+    List<Pod> held = new ArrayList<>();
+    pendingByJob.forEach(
+        (job, pending) -> {
+          if (pending.minimum().isEmpty()) {
+            pending.extras().stream()
+                .filter(pod -> state.overLimit(job, costOf(List.of(pod))) != null)
+                .forEach(held::add);
+          } else if (state.overLimit(job, costOf(pending.minimum())) != null) {
+            podsOf(job).forEach(held::add);
+          }
+        });
+    return List.copyOf(held);
+  }
+
+  private Resources costOf(List<Pod> pods) {
+    Resources sum = Resources.none();
+    for (Pod pod : pods) {
+      sum = sum.plus(pod.requests());
+      for (GpuClaim claim : pod.gpuClaims()) {
+        if (claim.memory() > 0) {
+          long more = (long) cardCosts.computeIfAbsent(claim, this::dearestCard) - claim.share();
+          sum = sum.plus(Resources.none().with(Resource.GPU, more * claim.count()));
+        }
+      }
+    }
+    return sum;
+  }
+
+  /** The most that a claim for memory costs on today's cards; a whole card if none suits it. */
+  private int dearestCard(GpuClaim claim) {
+    return ledger.nodes().stream()
+        .filter(NodeState::known)
+        .flatMap(node -> node.node().gpus().stream())
+        .filter(claim::accepts)
+        .mapToInt(claim::costOn)
+        .max()
+        .orElse(Gpu.WHOLE);
+  }
+}

@@ -1,0 +1,45 @@
+package dev.berth.gang.internal.autoscale;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.berth.gang.internal.job.Job;
+import dev.berth.gang.internal.state.DispatcherState;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Predicate;
+
+/**
+ * Grants demand in the dispatcher's order of queues, which is worked out again after each grant.
+ */
+final class GrantOrder {
+  private GrantOrder() {}
+
+  /**
+   * Asks for each job until it is refused.
+   *
+   * @param jobs in their order within queues
+   */
+  static void serve(DispatcherState state, List<Job> jobs, Predicate<Job> grant) {
+    Map<String, Deque<Job>> queues = new HashMap<>();
+    for (Job job : jobs) {
+      queues.computeIfAbsent(state.queueOf(job), unused -> new ArrayDeque<>()).add(job);
+    }
+
+    while (!queues.isEmpty()) {
+      for (String name : state.policy().order().sort(queues.keySet())) {
+        Deque<Job> queue = requireNonNull(queues.get(name));
+        while (!queue.isEmpty() && !grant.test(queue.getFirst())) {
+          queue.removeFirst();
+        }
+        if (!queue.isEmpty()) {
+
+          break;
+        }
+        queues.remove(name);
+      }
+    }
+  }
+}

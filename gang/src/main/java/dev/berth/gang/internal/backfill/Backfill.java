@@ -1,0 +1,148 @@
+package dev.berth.gang.internal.backfill;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.Comparators;
+import dev.berth.core.internal.ledger.Allocation;
+import dev.berth.core.internal.ledger.Ledger;
+import dev.berth.core.internal.ledger.Transaction;
+import dev.berth.gang.internal.job.Job;
+import dev.berth.gang.internal.job.PlacementRequest;
+import dev.berth.gang.internal.job.Reservation;
+import dev.berth.gang.internal.preemption.Evictor;
+import dev.berth.gang.internal.preemption.Plan;
+import dev.berth.gang.internal.state.DispatcherState;
+import dev.berth.gang.model.EvictionReason;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/** A job whose run time ends before a hold is expected to start may use the held room meanwhile. */
+public final class Backfill {
+  private final DispatcherState state;
+  private final Ledger ledger;
+
+  public Backfill(DispatcherState state) {
+    this.state = state;
+    this.ledger = state.ledger();
+  }
+
+  /** Returns a plan on held room, or null. */
+  public @Nullable Plan plan(PlacementRequest request) {
+    List<Job> holders = holdersThatStartLater(request.job());
+    // A job that could not be evicted on overrunning is not let in.
+    if (holders.isEmpty()
+        || request.job().tasks().stream()
+            .anyMatch(task -> !task.member().evictable() || task.pod().kind().permanent())) {
+      return null;
+    }
+    try (Transaction trial = ledger.begin()) {
+      List<Allocation> held =
+          holders.stream().flatMap(holder -> ledger.cancelReservations(holder).stream()).toList();
+      List<Allocation> placed = state.placer(request).place();
+      if (placed == null) {
+        return null;
+      }
+      for (Allocation room : held) {
+        if (!state.cluster().quotas().canBook(room)) {
+          return null;
+        }
+        ledger.add(room);
+      }
+      trial.rollback();
+      return new Plan(placed, List.of(), List.of(), affectedBy(placed, holders));
+    }
+  }
+
+  private List<Job> holdersThatStartLater(Job job) {
+    Optional<Duration> runtime = job.spec().runtime();
+    if (runtime.isEmpty() || job.live() > 0 || state.jobs().reserving().isEmpty()) {
+      return List.of();
+    }
+    Instant end = state.now().plus(runtime.get());
+    return state.jobs().reserving().stream()
+        .filter(holder -> !holder.equals(job) && !requireNonNull(holder.reservation()).bars(job))
+        .filter(holder -> expectedStart(holder).filter(start -> !end.isAfter(start)).isPresent())
+        .toList();
+  }
+
+  /** The holders that share a node with the placement. If none does, they share a limit with it. */
+  private List<Job> affectedBy(List<Allocation> placed, List<Job> holders) {
+    Set<String> nodes = placed.stream().map(Allocation::node).collect(Collectors.toSet());
+    List<Job> sharing =
+        holders.stream()
+            .filter(
+                job -> ledger.reservationsOf(job).stream().anyMatch(r -> nodes.contains(r.node())))
+            .toList();
+    return sharing.isEmpty() ? holders : sharing;
+  }
+
+  /** Returns when the last pod in the way of a hold ends, if they all state a run time. */
+  public Optional<Instant> expectedStart(Job holder) {
+    Reservation hold = holder.reservation();
+    if (hold == null || !hold.isHold()) {
+      return Optional.empty();
+    }
+    List<Job> inTheWay = new ArrayList<>(hold.backfilled());
+    for (String pod : hold.awaited()) {
+      Allocation allocation = ledger.allocation(pod);
+      if (allocation != null && allocation.isLive()) {
+        inTheWay.add(Job.owning(allocation));
+      }
+    }
+    Instant start = state.now();
+    for (Job job : inTheWay) {
+      if (job.live() > 0 && job.expectedEnd().isEmpty()) {
+        return Optional.empty();
+      }
+      start = job.live() > 0 ? Comparators.max(start, job.expectedEnd().orElseThrow()) : start;
+    }
+    return Optional.of(start);
+  }
+
+  /** Lets a started job into a hold, and has it looked at when its run time ends and just after. */
+  public void admit(Job job, Reservation hold) {
+    job.backfillInto(hold);
+    Instant end = job.expectedEnd().orElseThrow();
+    for (Instant due : List.of(end, end.plusMillis(1))) {
+      // If it is late already, this dispatch evicts it.
+      if (due.isAfter(state.now())) {
+        state.timers().schedule(due, () -> !hasLeft(job), state.jobs()::requestReview);
+      }
+    }
+  }
+
+  /** A job that was backfilled into an earlier hold must end in time for a new one too. */
+  public void admitAwaited(Reservation hold) {
+    hold.awaited().stream()
+        .map(pod -> requireNonNull(state.jobs().task(pod)).job())
+        .filter(job -> job.isBackfilled() && job.expectedEnd().isPresent())
+        .distinct()
+        .forEach(job -> admit(job, hold));
+  }
+
+  /** Evicts the jobs on a holder's room whose run time is up, as far as budgets allow. */
+  public void evictOverruns(Job holder, Reservation hold, Evictor evictor) {
+    hold.backfilled().stream().filter(Backfill::hasLeft).toList().forEach(hold::removeBackfilled);
+    for (Job job : List.copyOf(hold.backfilled())) {
+      Instant end = job.expectedEnd().orElse(Instant.MAX);
+      boolean lastInTheWay = end.equals(state.now()) && hold.awaitedHaveLeft();
+      if (job.live() > 0
+          && (end.isBefore(state.now()) || lastInTheWay)
+          && !job.isSpared(state.now())
+          && state.budgets().allow(job.liveAllocations())) {
+        hold.bar(job);
+        evictor.evict(job, job.liveAllocations(), true, holder, EvictionReason.BACKFILL_OVERRUN);
+      }
+    }
+  }
+
+  private static boolean hasLeft(Job job) {
+    return job.live() + job.terminating() == 0;
+  }
+}

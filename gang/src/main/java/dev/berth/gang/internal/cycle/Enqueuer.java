@@ -1,0 +1,148 @@
+package dev.berth.gang.internal.cycle;
+
+import dev.berth.core.decision.Reason;
+import dev.berth.core.internal.ledger.Transaction;
+import dev.berth.core.plugin.PluginException;
+import dev.berth.gang.internal.action.ActionBuffer;
+import dev.berth.gang.internal.action.ActionValues;
+import dev.berth.gang.internal.admission.StarvationReservations;
+import dev.berth.gang.internal.explain.StatusReporter;
+import dev.berth.gang.internal.job.Job;
+import dev.berth.gang.internal.job.PlacementRequest;
+import dev.berth.gang.internal.job.Task;
+import dev.berth.gang.internal.pending.Bucket;
+import dev.berth.gang.internal.pending.PendingJobs;
+import dev.berth.gang.internal.state.DispatcherState;
+import dev.berth.gang.internal.state.JobValidator;
+import java.time.Instant;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.BooleanSupplier;
+
+/** Puts jobs that have changed into a backlog, and tells the host of those that wait. */
+final class Enqueuer {
+  private final DispatcherState state;
+  private final PendingJobs pending;
+  private final StarvationReservations starvation;
+  private final ActionBuffer actions;
+  private final boolean teachesPlugins;
+  private final Set<Job> toReport = new LinkedHashSet<>();
+
+  Enqueuer(DispatcherState state, CycleState saved, ActionBuffer actions, boolean teachesPlugins) {
+    this.state = state;
+    this.pending = saved.pending();
+    this.starvation = saved.starvation();
+    this.actions = actions;
+    this.teachesPlugins = teachesPlugins;
+  }
+
+  void enqueueChanged() {
+    pending.drainChanged(this::enqueue);
+  }
+
+  private void enqueue(Job job) {
+    if (job.reconcile(state.now()) && job.live() > 0) {
+      actions.add(new ActionValues.BelowMinimum(job.name(), job.present(), job.minimum()));
+    }
+    if (job.reservation() != null && !reservationSuffices(job)) {
+      job.cancelReservation();
+    }
+    List<Task> tasks = job.pendingTasks();
+    if (tasks.isEmpty() || job.reservation() != null) {
+      return;
+    }
+    Reason rejection = JobValidator.rejection(state, job);
+    if (rejection != null) {
+      actions.add(
+          new ActionValues.Reject(job.name(), tasks.stream().map(Task::name).toList(), rejection));
+      job.rejectPending();
+      return;
+    }
+    try {
+      teachPlugins(tasks);
+    } catch (PluginException e) {
+      setAside(job, e);
+      return;
+    }
+    if (job.markWaitReported()) {
+      reportIfWaiting(job);
+    }
+    PlacementRequest request = PlacementRequest.of(job, tasks);
+    if (request.complete()) {
+      enqueue(request);
+    }
+  }
+
+  private void enqueue(PlacementRequest request) {
+    if (request.hasRulesBetweenPods()) {
+      request.job().markLabelsMatter();
+    }
+    BooleanSupplier stillQueued = pending.enqueue(request);
+    Instant starves = request.elastic() ? null : starvation.starvesAt(request.job());
+    if (starves != null && starves.isAfter(state.now())) {
+      state.timers().schedule(starves, stillQueued, state.jobs()::requestReview);
+    }
+  }
+
+  private boolean reservationSuffices(Job job) {
+    try (Transaction trial = state.ledger().begin()) {
+      job.bookReservedAsStarting();
+      boolean met = job.minimumMet();
+      trial.rollback();
+      return met;
+    }
+  }
+
+  private void teachPlugins(List<Task> tasks) {
+    for (Task task : tasks) {
+      if (teachesPlugins && task.markKnownToPlugins()) {
+        state.cluster().engine().submitted(task.pod());
+      }
+    }
+  }
+
+  void setAside(Job job, PluginException failure) {
+    if (job.failure() == null) {
+      reportIfWaiting(job);
+    }
+    job.setFailure(failure);
+    pending.setAside(job);
+  }
+
+  /**
+   * A placed pod's anti-affinity selects the first job of this bucket, so its failure would say
+   * nothing of the others. It is queued again by its labels, as are the next ones that are
+   * selected.
+   */
+  void splitByLabels(Bucket bucket) {
+    do {
+      Job job = bucket.first();
+      job.markLabelsMatter();
+      job.changed();
+    } while (!bucket.isEmpty() && dependsOnOtherPods(bucket.first()));
+  }
+
+  private boolean dependsOnOtherPods(Job job) {
+    try {
+      return !PlacementRequest.of(job).isLocal(state.cluster().engine());
+    } catch (PluginException e) {
+      // The job's own turn reports the failure.
+      return false;
+    }
+  }
+
+  /** The host is told of the job if it still waits when the dispatch ends. */
+  void reportIfWaiting(Job job) {
+    toReport.add(job);
+  }
+
+  void reportWaits() {
+    StatusReporter reporter = new StatusReporter(state, pending);
+    for (Job job : toReport) {
+      if (!job.isRemoved() && (job.reservation() != null || !job.pendingTasks().isEmpty())) {
+        actions.add(new ActionValues.Wait(reporter.status(job)));
+      }
+    }
+  }
+}

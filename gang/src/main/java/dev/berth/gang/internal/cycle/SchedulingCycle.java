@@ -1,0 +1,243 @@
+package dev.berth.gang.internal.cycle;
+
+import dev.berth.core.internal.ledger.Allocation;
+import dev.berth.core.plugin.PluginException;
+import dev.berth.gang.internal.action.ActionBuffer;
+import dev.berth.gang.internal.action.ActionValues;
+import dev.berth.gang.internal.admission.AdmissionPlanner;
+import dev.berth.gang.internal.admission.PlanExecutor;
+import dev.berth.gang.internal.admission.StarvationReservations;
+import dev.berth.gang.internal.job.Job;
+import dev.berth.gang.internal.job.PlacementRequest;
+import dev.berth.gang.internal.job.Reservation;
+import dev.berth.gang.internal.pending.Backlog;
+import dev.berth.gang.internal.pending.Bucket;
+import dev.berth.gang.internal.pending.PendingJobs;
+import dev.berth.gang.internal.placement.GangPlacer;
+import dev.berth.gang.internal.preemption.Plan;
+import dev.berth.gang.internal.state.DispatcherState;
+import dev.berth.gang.model.Action;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.PriorityQueue;
+import java.util.Set;
+
+/** One dispatch. It repeats {@link #pass} until nothing changes. */
+public final class SchedulingCycle {
+  /** How much of a dispatch is run. */
+  public enum Mode {
+    /** All of it. */
+    DISPATCH,
+    /**
+     * The same decisions, for a caller that rolls them back. Plugins and the host learn nothing.
+     */
+    FORECAST,
+    /** A forecast without backfill, preemption or new holds. */
+    FREE_ROOM_FORECAST
+  }
+
+  private enum Outcome {
+    WAITS,
+    /** The job has left its bucket, and the order of queues must be worked out again. */
+    SERVED,
+    /** Other jobs have lost something, or may gain, so the pass starts again. */
+    RESTART
+  }
+
+  private final DispatcherState state;
+  private final CycleState saved;
+  private final PendingJobs pending;
+  private final StarvationReservations starvation;
+  private final Mode mode;
+  private final ActionBuffer actions = new ActionBuffer();
+  private final AdmissionPlanner planner;
+  private final PlanExecutor executor;
+  private final Enqueuer enqueuer;
+  private final ReclaimGuard guard;
+  private final ReservationReviewer reviewer;
+
+  private SchedulingCycle(DispatcherState state, CycleState saved, Mode mode) {
+    this.state = state;
+    this.saved = saved;
+    this.pending = saved.pending();
+    this.starvation = saved.starvation();
+    this.mode = mode;
+    planner = new AdmissionPlanner(state, saved.failures());
+    executor = new PlanExecutor(state, actions);
+    enqueuer = new Enqueuer(state, saved, actions, mode == Mode.DISPATCH);
+    guard = new ReclaimGuard(pending.minimums(), planner, executor, enqueuer);
+    reviewer =
+        new ReservationReviewer(
+            state, saved, actions, enqueuer, guard, mode == Mode.FREE_ROOM_FORECAST);
+  }
+
+  /** Runs a cycle in the caller's transaction, and returns its actions. */
+  public static List<Action> run(DispatcherState state, CycleState saved, Mode mode, Instant now) {
+    SchedulingCycle cycle = new SchedulingCycle(state, saved, mode);
+    cycle.decide(now);
+    return cycle.report();
+  }
+
+  private void decide(Instant now) {
+    state.timers().advanceTo(now);
+    pending.beginDispatch();
+    state.charging().rechargeIfDue();
+    boolean again = pending.isDue();
+    while (again) {
+      again = pass() || pending.isDue();
+    }
+    enqueuer.enqueueChanged();
+    state.jobs().endDispatch();
+  }
+
+  /** Returns whether a step did something that the steps before it must see. */
+  private boolean pass() {
+    // 1. Queue the jobs that have changed, and wake those that a change could help.
+    pending.beginPass();
+    enqueuer.enqueueChanged();
+    starvation.review();
+    pending.wake();
+    // 2. Start or replan the jobs that have reserved room.
+    if (reviewer.reviewAll() || pending.isDue()) {
+      return true;
+    }
+    // 3. Serve minimums.
+    if (serve(pending.minimums())) {
+      return true;
+    }
+    // 4. Serve extras.
+    enqueuer.enqueueChanged();
+    return serve(pending.extras());
+  }
+
+  /** Serves the queues in their order, which each start may change. */
+  private boolean serve(Backlog backlog) {
+    if (!backlog.anyWorthTrying()) {
+      return false;
+    }
+    Map<String, PriorityQueue<Bucket>> untried = new HashMap<>();
+    Set<String> open = new LinkedHashSet<>(backlog.queues());
+    boolean servedAny = false;
+    while (!open.isEmpty() && backlog.anyWorthTrying()) {
+      for (String queue : state.policy().order().sort(open)) {
+        Outcome outcome = serveOne(untried.computeIfAbsent(queue, backlog::worthTrying));
+        if (outcome == Outcome.RESTART) {
+          return true;
+        }
+        if (outcome == Outcome.SERVED) {
+          servedAny = true;
+          backlog.sleepWhereRoomIsGone();
+          break;
+        }
+        open.remove(queue);
+      }
+    }
+    return servedAny;
+  }
+
+  /** Tries one queue's buckets in order, until a job does not just wait. */
+  private Outcome serveOne(PriorityQueue<Bucket> buckets) {
+    for (Bucket bucket = buckets.poll(); bucket != null; bucket = buckets.poll()) {
+      Job job = bucket.first();
+      Outcome outcome;
+      try {
+        outcome = attempt(bucket, job);
+      } catch (PluginException e) {
+        enqueuer.setAside(job, e);
+        outcome = Outcome.SERVED;
+      }
+      if (outcome == Outcome.SERVED && !bucket.isEmpty()) {
+        buckets.add(bucket);
+      }
+      if (outcome != Outcome.WAITS) {
+        return outcome;
+      }
+    }
+    return Outcome.WAITS;
+  }
+
+  /** Tries free room, then backfill and victims, then a hold; each only if it could succeed. */
+  private Outcome attempt(Bucket bucket, Job job) {
+    boolean freeRoomOnly = mode == Mode.FREE_ROOM_FORECAST;
+    boolean mayPreempt = !freeRoomOnly && bucket.mayPreempt(pending.wakeUps(), rightsOf(bucket));
+    boolean mayHold =
+        !freeRoomOnly && bucket.mayHold(starvation.epoch()) && starvation.isStarving(job);
+    if (!bucket.isAwake() && !mayPreempt && !mayHold) {
+      return Outcome.WAITS;
+    }
+    PlacementRequest request = PlacementRequest.of(job);
+    GangPlacer placer = state.placer(request);
+    if (!job.labelsMatter() && !bucket.isUnique() && !placer.isLocal()) {
+      enqueuer.splitByLabels(bucket);
+      return Outcome.RESTART;
+    }
+    if (bucket.isAwake() && startOnFreeRoom(bucket, placer)) {
+      // A job that is still growing must be queued again before the next turn is given.
+      return request.elastic() && pending.isChanged(job) ? Outcome.RESTART : Outcome.SERVED;
+    }
+    if (mayPreempt) {
+      Plan plan = planner.laterPlan(request, bucket.failedPreemption());
+      bucket.setFailedPreemption(plan == null ? saved.failures().failureOf(placer) : null);
+      if (plan != null) {
+        return execute(job, plan, Reservation.Kind.PREEMPTION);
+      }
+    }
+    Plan hold = mayHold && !request.elastic() ? starvation.plan(request) : null;
+    if (hold != null) {
+      return execute(job, hold, Reservation.Kind.STARVATION);
+    }
+    OptionalLong holdEpoch = mayHold ? OptionalLong.of(starvation.epoch()) : OptionalLong.empty();
+    bucket.noPlan(pending.wakeUps(), rightsOf(bucket), state.isOverLimit(request), holdEpoch);
+    return Outcome.WAITS;
+  }
+
+  private boolean startOnFreeRoom(Bucket bucket, GangPlacer placer) {
+    Job job = placer.request().job();
+    // Where several queues want extras, they take turns at a few each.
+    int members = placer.request().members();
+    int extras = pending.extras().queues().size() == 1 ? members : Math.max(1, members / 32);
+    List<Allocation> placed = placer.request().elastic() ? placer.grow(extras) : placer.place();
+    if (placed != null) {
+      job.setFailure(null);
+      executor.start(job, placed);
+    } else if (placer.limited() == null) {
+      bucket.sleep(!job.guaranteed() && placer.isLocal());
+    }
+    return placed != null;
+  }
+
+  private Outcome execute(Job job, Plan plan, Reservation.Kind kind) {
+    if (!guard.serveChallengerOf(job, plan)) {
+      executor.execute(job, plan, kind);
+      enqueuer.reportIfWaiting(job);
+    }
+    return Outcome.RESTART;
+  }
+
+  private long rightsOf(Bucket bucket) {
+    return state.preemption().rightsVersion(bucket.queue(), bucket.priority());
+  }
+
+  private List<Action> report() {
+    if (mode != Mode.DISPATCH) {
+      return actions.finish();
+    }
+    enqueuer.reportWaits();
+    state.timers().sweep();
+    List<Action> all = actions.finish();
+    List<Action> updates = saved.records().drain();
+    // A finding is reported only once and is not undone, so this comes after all that could throw.
+    state
+        .cluster()
+        .cells()
+        .reportFindings(
+            finding -> all.add(new ActionValues.FindingRaised(finding)),
+            finding -> all.add(new ActionValues.FindingCleared(finding)));
+    all.addAll(updates);
+    return List.copyOf(all);
+  }
+}

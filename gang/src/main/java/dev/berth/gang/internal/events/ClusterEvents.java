@@ -1,0 +1,147 @@
+package dev.berth.gang.internal.events;
+
+import static com.google.common.base.Preconditions.checkArgument;
+
+import dev.berth.core.internal.facts.FactApplier;
+import dev.berth.core.internal.ledger.Allocation;
+import dev.berth.core.internal.ledger.Ledger;
+import dev.berth.core.internal.ledger.NodeState;
+import dev.berth.core.model.Node;
+import dev.berth.core.model.Placement;
+import dev.berth.core.plugin.Profile;
+import dev.berth.gang.internal.job.Job;
+import dev.berth.gang.internal.job.JobStore;
+import dev.berth.gang.internal.policy.SharingPolicy;
+import dev.berth.gang.internal.state.DispatcherState;
+import dev.berth.gang.internal.state.JobValidator;
+import dev.berth.gang.model.DisruptionBudget;
+import dev.berth.topology.CellConfig;
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Applies what the host reports about nodes, and changes of settings. */
+public final class ClusterEvents {
+  private final DispatcherState state;
+  private final Ledger ledger;
+  private final JobStore jobs;
+  private final FactApplier facts;
+
+  public ClusterEvents(DispatcherState state) {
+    this.state = state;
+    this.ledger = state.ledger();
+    this.jobs = state.jobs();
+    this.facts = new FactApplier(ledger);
+  }
+
+  public void putNode(Node node) {
+    NodeState before = ledger.node(node.name());
+    if (before == null || !before.known() || !before.node().equals(node)) {
+      if (before != null) {
+        cancelWhereDomainChanges(before, node);
+      }
+      jobs.cancelled(facts.putNode(node));
+      jobs.clusterChanged();
+    }
+  }
+
+  private void cancelWhereDomainChanges(NodeState before, Node node) {
+    for (Allocation allocation : before.allocations()) {
+      Job job = Job.owning(allocation);
+      String level = job.spec().within().orElse(null);
+      if (level != null
+          && !Objects.equals(before.node().labels().get(level), node.labels().get(level))) {
+        job.cancelReservation();
+      }
+    }
+  }
+
+  public boolean setNodeReady(String node, boolean ready) {
+    return putIfKnown(facts.withReady(node, ready));
+  }
+
+  public boolean setGpuHealthy(String node, int gpu, boolean healthy) {
+    return putIfKnown(facts.withGpuHealthy(node, gpu, healthy));
+  }
+
+  private boolean putIfKnown(Optional<Node> node) {
+    node.ifPresent(this::putNode);
+    return node.isPresent();
+  }
+
+  public List<Placement> removeNode(String name) {
+    NodeState node = ledger.node(name);
+    if (node == null) {
+      return List.of();
+    }
+    List<Allocation> lost = node.allocations().stream().filter(pod -> !pod.isReserved()).toList();
+    for (Allocation pod : lost) {
+      Job job = Job.owning(pod);
+      job.memberGone(job.task(pod.name()), false);
+    }
+    jobs.cancelled(facts.removeNode(name));
+    jobs.clusterChanged();
+    return List.copyOf(lost);
+  }
+
+  public void setCells(CellConfig config) {
+    if (!config.equals(state.cluster().cells().config())) {
+      state.charging().changeCells(config);
+      jobs.reconsiderAll();
+    }
+  }
+
+  public void setLevels(List<String> labels) {
+    checkArgument(
+        new HashSet<>(labels).size() == labels.size() && labels.stream().noneMatch(String::isBlank),
+        "levels are %s; name each node label once",
+        labels);
+    state.cluster().setLevels(labels);
+    jobs.clusterChanged();
+  }
+
+  public void setProfile(Profile profile) {
+    state.cluster().setProfile(profile);
+    jobs.reconsiderAll();
+  }
+
+  public void invalidate() {
+    state.cluster().invalidate();
+    jobs.clusterChanged();
+  }
+
+  public void setPolicy(SharingPolicy policy) {
+    state.setPolicy(policy);
+    for (Job job : jobs.all()) {
+      if (job.outwaitsRunningPods()
+          || (job.reservation() != null
+              && JobValidator.queueRejection(state, job.spec()) != null)) {
+        job.cancelReservation();
+      }
+    }
+    jobs.reconsiderAll();
+  }
+
+  public void setReserveAfter(@Nullable Duration wait) {
+    if (!Objects.equals(wait, state.reserveAfter())) {
+      state.setReserveAfter(wait);
+      jobs.cancelReservations(Job::outwaitsRunningPods);
+      jobs.reconsiderAll();
+    }
+  }
+
+  public void putBudget(DisruptionBudget budget) {
+    if (state.budgets().put(budget)) {
+      jobs.clusterChanged();
+    }
+  }
+
+  public void removeBudget(String name) {
+    if (state.budgets().remove(name)) {
+      jobs.clusterChanged();
+    }
+  }
+}

@@ -1,0 +1,316 @@
+package dev.berth.gang.internal.explain;
+
+import dev.berth.core.decision.Reason;
+import dev.berth.core.decision.ReasonCode;
+import dev.berth.core.decision.Shortage;
+import dev.berth.core.internal.fit.NodeFit;
+import dev.berth.core.internal.ledger.Allocation;
+import dev.berth.core.internal.ledger.Ledger;
+import dev.berth.core.internal.ledger.NodeState;
+import dev.berth.core.internal.ledger.Transaction;
+import dev.berth.core.model.Pod;
+import dev.berth.core.model.Resource;
+import dev.berth.core.plugin.PluginException;
+import dev.berth.gang.internal.backfill.Backfill;
+import dev.berth.gang.internal.job.Job;
+import dev.berth.gang.internal.job.MinMemberTracker;
+import dev.berth.gang.internal.job.PlacementRequest;
+import dev.berth.gang.internal.job.PodSet;
+import dev.berth.gang.internal.job.Reservation;
+import dev.berth.gang.internal.job.Task;
+import dev.berth.gang.internal.pending.JobSignature;
+import dev.berth.gang.internal.placement.ClusterState;
+import dev.berth.gang.internal.placement.GangPlacer;
+import dev.berth.gang.internal.state.DispatcherState;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Tells apart the causes for which a gang waits. Valid until the ledger changes. */
+final class GangDiagnoser {
+  private static final String TOO_LARGE = "would not fit today's nodes even if they were empty";
+
+  private final DispatcherState state;
+  private final ClusterState cluster;
+  private final Ledger ledger;
+
+  /** Lone pods of one signature and queue share their reasons. */
+  private final Map<Object, GangDiagnosis> shared = new HashMap<>();
+
+  GangDiagnoser(DispatcherState state) {
+    this.state = state;
+    this.cluster = state.cluster();
+    this.ledger = state.ledger();
+  }
+
+  Reason whyReserving(Job job, Reservation reservation) {
+    List<String> left = new ArrayList<>(reservation.awaited());
+    reservation.backfilled().forEach(other -> other.tasks().forEach(task -> left.add(task.name())));
+    left.removeIf(pod -> ledger.allocation(pod) == null);
+    return reservation.isHold()
+        ? DiagnosisMessages.holdingRoom(
+            left,
+            new Backfill(state).expectedStart(job).map(at -> Duration.between(state.now(), at)))
+        : DiagnosisMessages.waitingForVictims(left);
+  }
+
+  /** The failure is that of a plugin which keeps the job from being tried, if any. */
+  GangDiagnosis why(PlacementRequest request, @Nullable PluginException failure) {
+    Job job = request.job();
+    if (!request.complete()) {
+      return GangDiagnosis.of(tooFew(request));
+    }
+    if (failure != null) {
+      return GangDiagnosis.of(failed(failure));
+    }
+    try {
+      if (job.size() > 1) {
+        return diagnose(request);
+      }
+      GangDiagnosis why =
+          shared.computeIfAbsent(
+              List.of(
+                  JobSignature.of(state, request, !request.isLocal(cluster.engine())),
+                  state.queueOf(job)),
+              unused -> diagnose(request));
+      return new GangDiagnosis(
+          why.reasons(),
+          0,
+          why.stopped().isEmpty() ? List.of() : request.podSets().get(0).tasks(),
+          why.domain());
+    } catch (PluginException e) {
+      return GangDiagnosis.of(failed(e));
+    }
+  }
+
+  private static Reason failed(PluginException failure) {
+    return Reason.of(
+        ReasonCode.PLUGIN_FAILED, failure.plugin(), String.valueOf(failure.getMessage()));
+  }
+
+  private static Reason tooFew(PlacementRequest request) {
+    Job job = request.job();
+    String role = request.shortRole().orElse(null);
+    if (role == null) {
+      int needs = job.present() + request.needed();
+      return Reason.of(
+              ReasonCode.TOO_FEW_MEMBERS,
+              "",
+              "has %s, needs %d".formatted(members(job.present() + request.members()), needs))
+          .withShortage(new Shortage(Resource.PODS, needs, job.present() + request.members()));
+    }
+    int needs = job.spec().roleMinimums().getOrDefault(role, 0);
+    int has = needs - job.missing(role) + request.membersOf(role);
+    return Reason.of(
+            ReasonCode.TOO_FEW_MEMBERS,
+            role,
+            "has %s of role %s, needs %d".formatted(members(has), role, needs))
+        .withShortage(new Shortage(Resource.PODS, needs, has));
+  }
+
+  private static String members(int count) {
+    return count + (count == 1 ? " member" : " members");
+  }
+
+  private GangDiagnosis diagnose(PlacementRequest request) {
+    GangPlacer placer = state.placer(request);
+    if (fits(placer)) {
+      return GangDiagnosis.of(
+          Reason.of(ReasonCode.NOT_TRIED, "", "fits, and waits for the next dispatch"));
+    }
+    boolean never = neverFits(request);
+    Reason limited = placer.limited();
+    if (limited != null) {
+      Reason nodes =
+          Reason.of(
+              ReasonCode.NEVER_FITS, "", (request.elastic() ? "its extras " : "") + TOO_LARGE);
+      return never ? GangDiagnosis.of(limited, nodes) : GangDiagnosis.of(limited);
+    }
+    BestPartialPlacement closest = BestPartialPlacement.of(cluster, request);
+    Reason cause = cause(request, placer, closest, never);
+    String details = DiagnosisMessages.of(cluster, request, closest);
+    if (fitsAcrossChains(request, never)) {
+      details += "; it is kept to one chain of cells, and would fit with anyChain";
+      details += never && !fits(state.placer(request.acrossChains())) ? " once there is room" : "";
+    }
+    // The details' figures are those of the cluster as it is, not of the emptied one.
+    details = never ? "as things stand, " + details : details;
+    List<Reason> reasons = new ArrayList<>();
+    reasons.add(
+        cause.withMessage(
+            cause.code() == ReasonCode.CAPACITY ? details : cause.message() + "; " + details));
+    reasons.addAll(closest.refused().reasons());
+    List<Task> stopped = new ArrayList<>(closest.stopped());
+    if (request.elastic()) {
+      // No extra waits for another: each of them found no node.
+      request.podSets().forEach(podSet -> stopped.addAll(podSet.tasks()));
+    }
+    return new GangDiagnosis(List.copyOf(reasons), closest.fitted(), stopped, closest.domain());
+  }
+
+  private static boolean fits(GangPlacer placer) {
+    return placer.tryPlace() != null;
+  }
+
+  /**
+   * Whether the request would fit now with {@code anyChain}, or at all if it {@code never} does.
+   */
+  private boolean fitsAcrossChains(PlacementRequest request, boolean never) {
+    Job job = request.job();
+    if (!cluster.hasCells() || job.spec().anyChain() || job.size() == 1 || !request.needsCards()) {
+      return false;
+    }
+    boolean oneChain =
+        job.guaranteed()
+            && cluster
+                    .quotas()
+                    .chainsOf(
+                        job.spec().tenant().orElseThrow(), job.spec().pinnedCell().orElse(null))
+                    .size()
+                <= 1;
+    return !oneChain
+        && (never
+            ? !neverFits(request.acrossChains())
+            : fits(state.placer(request.acrossChains())));
+  }
+
+  private boolean neverFits(PlacementRequest request) {
+    boolean needsNeighbours =
+        request.podSets().stream()
+            .flatMap(podSet -> podSet.pod().podAffinities().stream())
+            .anyMatch(term -> term.required() && !term.anti());
+    if (needsNeighbours
+        || request.job().live() > 0
+        || (request.members() == 1
+            && !cluster.hasCells()
+            && request.allowedNodes().isEmpty()
+            && request.within().isEmpty())) {
+      // The empty cluster lacks the pods that it must be near or already has, and one plain pod
+      // needs no search. So each member is tested alone.
+      return !new MinMemberTracker(request)
+          .reachable(podSet -> fitsSomeEmptiedNode(podSet) ? podSet.size() : 0);
+    }
+    GangPlacer placer = new GangPlacer(cluster.emptied(), request, GangPlacer.Limit.NONE);
+    return !fits(placer) && !placer.gaveUp();
+  }
+
+  private boolean fitsSomeEmptiedNode(PodSet podSet) {
+    Predicate<NodeState> couldFit = cluster.engine().couldEverFit(podSet.pod());
+    return IntStream.range(0, ledger.slotCount()).mapToObj(ledger::at).anyMatch(couldFit);
+  }
+
+  private Reason cause(
+      PlacementRequest request, GangPlacer placer, BestPartialPlacement closest, boolean never) {
+    Job job = request.job();
+    boolean newNodes =
+        !job.guaranteed() && (closest.refused().newNodesCouldHelp() || closest.fitted() > 0);
+    String member = job.size() == 1 ? "" : closest.blocked().name();
+    Shortage quota = placer.quotaShortage();
+    String quotaText = quota == null ? "" : DiagnosisMessages.ofQuota(cluster, job, quota);
+    if (never) {
+      String alone = quota == null ? "can never fit, even on empty nodes" : "can never fit";
+      String verdict = request.elastic() ? "runs, but its extras " + TOO_LARGE : alone;
+      return Reason.of(
+              ReasonCode.NEVER_FITS,
+              member,
+              verdict + (quota == null ? "" : " (" + quotaText + ")"))
+          .withNewNodesCouldHelp(newNodes);
+    }
+    if (quota != null) {
+      return Reason.of(ReasonCode.TENANT_QUOTA, job.spec().tenant().orElseThrow(), quotaText)
+          .withShortage(quota);
+    }
+    if (placer.gaveUp()) {
+      return Reason.of(ReasonCode.SEARCH_GAVE_UP, member, "the search gave up")
+          .withNewNodesCouldHelp(newNodes);
+    }
+    Job holder = reserverInTheWay(request);
+    if (holder != null) {
+      return Reason.of(
+              ReasonCode.HELD_FOR_ANOTHER,
+              holder.name(),
+              "the free room is held for " + holder.name())
+          .withNewNodesCouldHelp(newNodes);
+    }
+    if (request.within().isPresent() && fits(state.placer(request.withoutLocality()))) {
+      return Reason.of(
+              ReasonCode.LOCALITY,
+              request.within().get(),
+              "no single " + request.within().get() + " has room")
+          .withNewNodesCouldHelp(newNodes);
+    }
+    Reason cause =
+        isFragmented(request, closest)
+            ? Reason.of(ReasonCode.FRAGMENTATION, member, "enough cards are free, but not together")
+            : Reason.of(ReasonCode.CAPACITY, member, "no room");
+    return cause
+        .withNewNodesCouldHelp(newNodes)
+        .withEvictionCouldHelp(closest.refused().evictionCouldHelp());
+  }
+
+  /** Returns a job that holds a node which the request would get if nobody held any, or null. */
+  private @Nullable Job reserverInTheWay(PlacementRequest request) {
+    if (state.jobs().reserving().isEmpty()) {
+      return null;
+    }
+    try (Transaction trial = ledger.begin()) {
+      Map<String, Job> holders = new HashMap<>();
+      state
+          .jobs()
+          .reserving()
+          .forEach(
+              job ->
+                  ledger
+                      .cancelReservations(job)
+                      .forEach(held -> holders.putIfAbsent(held.node(), job)));
+      List<Allocation> placed = state.placer(request).place();
+      trial.rollback();
+      return placed == null
+          ? null
+          : placed.stream()
+              .map(h -> holders.get(h.node()))
+              .filter(Objects::nonNull)
+              .findFirst()
+              .orElse(state.jobs().reserving().iterator().next());
+    }
+  }
+
+  /**
+   * Whether cards alone stopped a member, while the nodes that it may use have enough of them in
+   * all.
+   */
+  private boolean isFragmented(PlacementRequest request, BestPartialPlacement closest) {
+    Pod pod = closest.blocked();
+    NodeFit needs = new NodeFit(pod);
+    Set<String> avoided = request.job().task(pod.name()).avoided();
+    long wanted = request.least().get(Resource.GPU);
+    long free = 0;
+    Set<String> models = pod.gpuClaims().isEmpty() ? Set.of() : pod.gpuClaims().get(0).models();
+    boolean cardsShort =
+        closest.refused().reasons().stream()
+            .anyMatch(
+                r ->
+                    r.code() == ReasonCode.OUTSIDE_CELLS
+                        || r.shortage().filter(s -> s.resource().equals(Resource.GPU)).isPresent());
+    for (int slot = 0; slot < ledger.slotCount() && free < wanted && cardsShort; slot++) {
+      NodeState node = ledger.at(slot);
+      if (ledger.columns().freeGpu[slot] > 0
+          && needs.allowedOn(node)
+          && needs.hasRoomBesidesGpus(node)
+          && !avoided.contains(node.name())
+          && (request.allowedNodes().isEmpty() || request.allowedNodes().contains(node.name()))
+          && (models.isEmpty()
+              || node.node().gpus().stream().anyMatch(gpu -> models.contains(gpu.model())))) {
+        free += node.free(Resource.GPU);
+      }
+    }
+    return wanted > 0 && free >= wanted;
+  }
+}

@@ -1,0 +1,44 @@
+package dev.berth.gang.internal.forecast;
+
+import dev.berth.core.internal.ledger.Transaction;
+import dev.berth.gang.internal.cycle.CycleState;
+import dev.berth.gang.internal.cycle.SchedulingCycle;
+import dev.berth.gang.internal.events.PodEvents;
+import dev.berth.gang.internal.state.DispatcherState;
+import dev.berth.gang.model.Action;
+import java.util.List;
+
+/** A transaction in which real cycles run while time stands still. Closing it undoes everything. */
+public final class Forecast implements AutoCloseable {
+  private final DispatcherState state;
+  private final CycleState saved;
+  private final Transaction transaction;
+
+  public Forecast(DispatcherState state, CycleState saved) {
+    this.state = state;
+    this.saved = saved;
+    this.transaction = state.ledger().begin();
+  }
+
+  /** Returns the decisions of the next dispatch. */
+  public List<Action> dispatch() {
+    return SchedulingCycle.run(state, saved, SchedulingCycle.Mode.FORECAST, state.now());
+  }
+
+  /** Starts what the next dispatch could start on free room. */
+  public void startWhatFits() {
+    SchedulingCycle.run(state, saved, SchedulingCycle.Mode.FREE_ROOM_FORECAST, state.now());
+  }
+
+  /** Lets the terminating pods go, and returns whether another dispatch has anything to do. */
+  public boolean finishTerminations() {
+    PodEvents events = new PodEvents(state);
+    state.jobs().terminating().forEach(pod -> events.gone(pod.name(), false));
+    return saved.pending().isDue();
+  }
+
+  @Override
+  public void close() {
+    transaction.close();
+  }
+}

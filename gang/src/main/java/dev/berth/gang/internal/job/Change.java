@@ -1,0 +1,40 @@
+package dev.berth.gang.internal.job;
+
+import dev.berth.core.internal.ledger.Allocation;
+import dev.berth.core.model.Pod;
+
+/**
+ * Something that happened. Each transition of a {@link Job} publishes its own through the {@link
+ * JobStore}, and each subscriber decides what that means for it.
+ */
+public sealed interface Change {
+  /** A job's members or terms changed, or it lost room. */
+  record JobChanged(Job job) implements Change {}
+
+  /** Members of a job started, on room that it had reserved or on free room. */
+  record JobStarted(Job job, boolean onReservedRoom) implements Change {}
+
+  /** A job reserved room. */
+  record JobReserved(Job job) implements Change {}
+
+  /** A job started on its reserved room, or lost it. */
+  record ReservationEnded(Job job) implements Change {}
+
+  /** A job was forgotten. */
+  record JobRemoved(Job job) implements Change {}
+
+  /** The placement records of a job's members may have changed. */
+  record RecordsChanged(Job job) implements Change {}
+
+  /** A pod or a reservation left its node, or began to. */
+  record RoomFreed(Allocation allocation) implements Change {}
+
+  /** The host reported a pod on a node. */
+  record PodBound(Pod pod) implements Change {}
+
+  /** Nodes, settings or eviction rights changed in a way that could help any job. */
+  record ClusterChanged() implements Change {}
+
+  /** No room changed, but a decision may be due, as when a deadline passes. */
+  record ReviewDue() implements Change {}
+}

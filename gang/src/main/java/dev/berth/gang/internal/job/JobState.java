@@ -1,0 +1,88 @@
+package dev.berth.gang.internal.job;
+
+import dev.berth.core.plugin.PluginException;
+import dev.berth.gang.model.Gang;
+import java.time.Instant;
+import java.util.Map;
+import org.immutables.value.Value;
+import org.jspecify.annotations.Nullable;
+
+/** All that a job's transitions change. It is immutable, so an undo puts the old value back. */
+@Value.Immutable(builder = false)
+abstract class JobState {
+  enum Phase {
+    /** Below its minimum. It may have a reservation. */
+    WAITING,
+    /** The host knows that it runs. It may have a reservation for extras. */
+    RUNNING,
+    REMOVED
+  }
+
+  @Value.Parameter
+  abstract Gang spec();
+
+  /** Its place in the order of submission, which survives a restart. */
+  @Value.Parameter
+  abstract long sequence();
+
+  @Value.Parameter
+  abstract Instant submittedAt();
+
+  @Value.Parameter
+  abstract Instant waitingSince();
+
+  /** False while it states no time of submission and no dispatch has seen it. */
+  @Value.Parameter
+  abstract boolean dated();
+
+  @Value.Default
+  Phase phase() {
+    return Phase.WAITING;
+  }
+
+  abstract @Nullable Reservation reservation();
+
+  abstract @Nullable Instant startedAt();
+
+  /** Until when it is no victim, because the host refused to evict it. */
+  abstract @Nullable Instant sparedUntil();
+
+  /** What a plugin threw when it was last tried. */
+  abstract @Nullable PluginException failure();
+
+  /** How many members have succeeded, by role. */
+  @Value.Default
+  Map<String, Integer> succeeded() {
+    return Map.of();
+  }
+
+  /** The minimum where none is stated: the most members that it has had at once. */
+  @Value.Default
+  int impliedMinimum() {
+    return 0;
+  }
+
+  /** Whether it has lost its tenant's guarantee for as long as it runs. */
+  @Value.Default
+  boolean demoted() {
+    return false;
+  }
+
+  /** Whether this run was let onto held room because it would end in time. */
+  @Value.Default
+  boolean backfilled() {
+    return false;
+  }
+
+  /** Whether the host has been told that members wait, and nothing has changed since. */
+  @Value.Default
+  boolean waitReported() {
+    return false;
+  }
+
+  /** Whether a rule between pods has concerned it, so that its labels tell it from other jobs. */
+  @Value.Default
+  boolean labelsMatter() {
+    return false;
+  }
+}

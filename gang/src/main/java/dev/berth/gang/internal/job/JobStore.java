@@ -1,0 +1,167 @@
+package dev.berth.gang.internal.job;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.math.LongMath;
+import dev.berth.core.internal.ledger.Allocation;
+import dev.berth.core.internal.ledger.Ledger;
+import dev.berth.gang.internal.undo.Undoable;
+import dev.berth.gang.internal.undo.UndoableMap;
+import dev.berth.gang.internal.undo.UndoableSet;
+import dev.berth.gang.model.Gang;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** A dispatcher's jobs, and the stream of changes that they publish. */
+public final class JobStore {
+  private final Ledger ledger;
+  private final AllocationIndex index = new AllocationIndex();
+  private final List<Consumer<Change>> subscribers = new ArrayList<>();
+  private final UndoableMap<String, Job> jobs;
+  private final UndoableMap<String, Task> tasks;
+  private final UndoableSet<Job> reserving;
+  private final UndoableMap<Job, Integer> lostReservations;
+  private final Undoable<Long> nextSequence;
+
+  public JobStore(Ledger ledger) {
+    this.ledger = ledger;
+    jobs = new UndoableMap<>(ledger);
+    tasks = new UndoableMap<>(ledger);
+    reserving = new UndoableSet<>(ledger);
+    lostReservations = new UndoableMap<>(ledger);
+    nextSequence = new Undoable<>(ledger, 0L);
+    ledger.open(index);
+  }
+
+  /**
+   * A subscriber hears of each change at once. It hears of no undo, so its state must roll back.
+   */
+  public void subscribe(Consumer<Change> subscriber) {
+    subscribers.add(subscriber);
+  }
+
+  public void publish(Change change) {
+    for (int i = 0; i < subscribers.size(); i++) {
+      subscribers.get(i).accept(change);
+    }
+  }
+
+  public void clusterChanged() {
+    publish(new Change.ClusterChanged());
+  }
+
+  public void requestReview() {
+    publish(new Change.ReviewDue());
+  }
+
+  /** Adds a job with a gang's members, in place of any job of its name. */
+  public Job add(Gang gang, Instant now) {
+    Job job = new Job(this, gang, nextSequence.get(), now);
+    skipSequence(job.sequence());
+    jobs.put(gang.name(), job);
+    job.addMembers(gang.members());
+    return job;
+  }
+
+  /** Has every job with unstarted members judged afresh, as after a change of settings. */
+  public void reconsiderAll() {
+    all().stream().filter(job -> job.live() < job.size()).forEach(Job::changed);
+    clusterChanged();
+  }
+
+  /** Cancels the reservations of the jobs that pass a test. */
+  public void cancelReservations(Predicate<Job> which) {
+    reserving().stream().filter(which).toList().forEach(Job::cancelReservation);
+  }
+
+  /** Takes note of reservations that a fact has taken off the ledger. */
+  public void cancelled(List<Allocation> reservations) {
+    for (Allocation reservation : reservations) {
+      publish(new Change.RoomFreed(reservation));
+      Job.owning(reservation).cancelReservation();
+    }
+  }
+
+  /** Gives a job's reserved room to a preemptor. */
+  public void preemptReservation(Job job) {
+    job.cancelReservation();
+    lostReservations.put(job, timesReservationLost(job) + 1);
+  }
+
+  /** How often a job has lost its reservation to a preemptor in this dispatch. */
+  public int timesReservationLost(Job job) {
+    return Objects.requireNonNullElse(lostReservations.get(job), 0);
+  }
+
+  public void endDispatch() {
+    lostReservations.clear();
+  }
+
+  public @Nullable Job job(String name) {
+    return jobs.get(name);
+  }
+
+  public @Nullable Task task(String pod) {
+    return tasks.get(pod);
+  }
+
+  /** In the order first submitted. */
+  public Collection<Job> all() {
+    return jobs.values();
+  }
+
+  /** The jobs with a reservation, the oldest reservation first. */
+  public Collection<Job> reserving() {
+    return reserving.elements();
+  }
+
+  public AllocationIndex index() {
+    return index;
+  }
+
+  /** The terminating pods that plans may count on to go. */
+  public List<Allocation> terminating() {
+    List<Allocation> found = new ArrayList<>();
+    for (String pod : index.terminating()) {
+      if (!requireNonNull(task(pod)).isOverdue()) {
+        found.add(requireNonNull(ledger.allocation(pod)));
+      }
+    }
+    return found;
+  }
+
+  Ledger ledger() {
+    return ledger;
+  }
+
+  /** Makes sure that later jobs come after this one in the order of submission. */
+  void skipSequence(long taken) {
+    nextSequence.set(Math.max(nextSequence.get(), LongMath.saturatedAdd(taken, 1)));
+  }
+
+  void register(Task task) {
+    tasks.put(task.name(), task);
+  }
+
+  void unregister(Task task) {
+    tasks.remove(task.name());
+  }
+
+  void unregister(Job job) {
+    jobs.remove(job.name());
+  }
+
+  void setReserving(Job job, boolean reserves) {
+    if (reserves) {
+      reserving.add(job);
+    } else {
+      reserving.remove(job);
+    }
+  }
+}

@@ -1,0 +1,184 @@
+package dev.berth.gang.internal.pending;
+
+import com.google.common.collect.Comparators;
+import dev.berth.core.internal.ledger.Ledger;
+import dev.berth.gang.internal.job.Change;
+import dev.berth.gang.internal.job.Job;
+import dev.berth.gang.internal.job.PlacementRequest;
+import dev.berth.gang.internal.state.DispatcherState;
+import dev.berth.gang.internal.undo.Undoable;
+import dev.berth.gang.internal.undo.UndoableHeap;
+import dev.berth.gang.internal.undo.UndoableMap;
+import dev.berth.gang.internal.undo.UndoableSet;
+import java.util.List;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+
+/**
+ * Turns the stream of changes into work for the next dispatch. A job that waits is in one of three
+ * places: changed, until a dispatch looks at it; queued in a backlog; or set aside because a plugin
+ * threw on it.
+ */
+public final class PendingJobs {
+  /** Whom the changes since the last wake-up could help, the fewest first. */
+  private enum Reach {
+    NOBODY,
+    /** Jobs that fit a freed node, and those whose fit depends on other pods. */
+    SOME,
+    EVERYBODY
+  }
+
+  private record Entry(Backlog backlog, Bucket bucket, UndoableHeap.Handle<Job> handle) {}
+
+  private final DispatcherState state;
+  private final Backlog minimums;
+  private final Backlog extras;
+  private final UndoableSet<Job> changed;
+  private final UndoableMap<Job, Entry> queued;
+  private final UndoableSet<Job> failed;
+  private final UndoableSet<String> freedNodes;
+  private final Undoable<Reach> reach;
+  private final Undoable<Boolean> due;
+  private final Undoable<Long> wakeUps;
+
+  public PendingJobs(DispatcherState state) {
+    this.state = state;
+    Ledger ledger = state.ledger();
+    minimums = new Backlog(state);
+    extras = new Backlog(state);
+    changed = new UndoableSet<>(ledger);
+    queued = new UndoableMap<>(ledger);
+    failed = new UndoableSet<>(ledger);
+    freedNodes = new UndoableSet<>(ledger);
+    reach = new Undoable<>(ledger, Reach.NOBODY);
+    due = new Undoable<>(ledger, false);
+    wakeUps = new Undoable<>(ledger, 0L);
+    state.jobs().subscribe(this::onChange);
+  }
+
+  private void onChange(Change change) {
+    if (change instanceof Change.JobChanged event) {
+      dequeue(event.job());
+      changed.add(event.job());
+      makeDue(Reach.NOBODY);
+    } else if (change instanceof Change.JobStarted event) {
+      dequeue(event.job());
+      if (event.job().live() < event.job().size()) {
+        changed.add(event.job());
+      }
+      // A new pod can be what another must be near, or put its queue over its guarantee.
+      makeDue(Reach.SOME);
+    } else if (change instanceof Change.JobReserved event) {
+      dequeue(event.job());
+    } else if (change instanceof Change.JobRemoved event) {
+      dequeue(event.job());
+      changed.remove(event.job());
+      failed.remove(event.job());
+    } else if (change instanceof Change.RoomFreed event) {
+      freedNodes.add(event.allocation().node());
+      makeDue(Reach.SOME);
+    } else if (change instanceof Change.PodBound) {
+      makeDue(Reach.SOME);
+    } else if (change instanceof Change.ClusterChanged) {
+      makeDue(Reach.EVERYBODY);
+    } else if (change instanceof Change.ReviewDue) {
+      makeDue(Reach.NOBODY);
+    }
+  }
+
+  private void makeDue(Reach whom) {
+    due.set(true);
+    reach.set(Comparators.max(reach.get(), whom));
+  }
+
+  /** Whether anything has happened since {@link #beginPass}. */
+  public boolean isDue() {
+    return due.get();
+  }
+
+  /** Dates new jobs, and retries those that were set aside if anything has happened. */
+  public void beginDispatch() {
+    if (isDue()) {
+      failed.drain().forEach(changed::add);
+    }
+    changed.elements().forEach(job -> job.date(state.now()));
+  }
+
+  public void beginPass() {
+    due.set(false);
+  }
+
+  /** Hands over each changed job, also those that change meanwhile. */
+  public void drainChanged(Consumer<Job> enqueue) {
+    while (!changed.elements().isEmpty()) {
+      Job job = changed.elements().iterator().next();
+      enqueue.accept(job);
+      changed.remove(job);
+    }
+  }
+
+  /** Puts a job in a backlog. Returns a test of whether it has stayed there since. */
+  public BooleanSupplier enqueue(PlacementRequest request) {
+    Job job = request.job();
+    Backlog backlog = request.elastic() ? extras : minimums;
+    Bucket bucket = backlog.bucketFor(request, JobSignature.of(state, request, job.labelsMatter()));
+    Entry entry = new Entry(backlog, bucket, bucket.jobs().add(job));
+    queued.put(job, entry);
+    return () -> entry.equals(queued.get(job));
+  }
+
+  /** Leaves a job alone until the next dispatch before which anything has happened. */
+  public void setAside(Job job) {
+    dequeue(job);
+    changed.remove(job);
+    failed.add(job);
+  }
+
+  private void dequeue(Job job) {
+    Entry entry = queued.remove(job);
+    if (entry != null) {
+      entry.bucket().jobs().remove(entry.handle());
+      if (entry.bucket().isEmpty()) {
+        entry.backlog().close(entry.bucket());
+      }
+    }
+  }
+
+  /** Wakes the queued jobs that the changes since the last call could help. */
+  public void wake() {
+    if (reach.get() != Reach.NOBODY) {
+      wakeUps.set(wakeUps() + 1);
+      List<String> nodes = freedNodes.drain();
+      minimums.wake(nodes, reach.get() == Reach.EVERYBODY, wakeUps());
+      extras.wake(nodes, reach.get() == Reach.EVERYBODY, wakeUps());
+      reach.set(Reach.NOBODY);
+    }
+  }
+
+  /** How many wake-ups there have been. What failed since the last one would fail again. */
+  public long wakeUps() {
+    return wakeUps.get();
+  }
+
+  /** The jobs that wait for their minimum. */
+  public Backlog minimums() {
+    return minimums;
+  }
+
+  /** The jobs that have their minimum, and wait for extras. */
+  public Backlog extras() {
+    return extras;
+  }
+
+  public boolean isChanged(Job job) {
+    return changed.contains(job);
+  }
+
+  public boolean isQueued(Job job) {
+    return queued.containsKey(job);
+  }
+
+  public boolean isSetAside(Job job) {
+    return failed.contains(job);
+  }
+}

@@ -1,0 +1,218 @@
+package dev.berth.gang.internal.placement;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.berth.core.internal.ledger.Allocation;
+import dev.berth.core.internal.ledger.NodeState;
+import dev.berth.core.internal.ledger.Transaction;
+import dev.berth.core.internal.search.Scope;
+import dev.berth.core.model.PodAffinity;
+import dev.berth.core.model.Resource;
+import dev.berth.core.model.Resources;
+import dev.berth.gang.internal.job.MinMemberTracker;
+import dev.berth.gang.internal.job.PodSet;
+import dev.berth.topology.internal.CellRequest;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Tries every way to place a request in one domain, within the search's budget of steps.
+ *
+ * <p>It takes the pod sets largest first, gives like members nodes in ascending order, and tries
+ * one of each set of nodes that are alike. Where one member can make way for another, the order
+ * matters, so then it tries every group and node at each step.
+ */
+final class BacktrackingPlacer {
+  private static final int MAX_DEPTH = 512;
+
+  /** Looking at so many nodes counts as one step. */
+  private static final int NODES_PER_STEP = 8;
+
+  private final GangPlacer placer;
+  private final ClusterState cluster;
+  private final CandidateDomain candidate;
+  private final List<PodSet> podSets;
+  private final MinMemberTracker progress;
+  private final List<Allocation> placed = new ArrayList<>();
+
+  /** By pod set, the nodes that had room for one member at the start. */
+  private final List<List<String>> nodes = new ArrayList<>();
+
+  private final boolean orderMatters;
+  private int stepsLeft;
+  private boolean skippedCards;
+  private boolean ranOut;
+
+  /** Whether nodes that have the same room can stand in for each other. */
+  private final boolean interchangeable;
+
+  BacktrackingPlacer(GangPlacer placer, CandidateDomain candidate, int steps) {
+    this.stepsLeft = steps;
+    this.placer = placer;
+    this.cluster = placer.cluster();
+    this.candidate = candidate;
+    podSets = placer.request().largestFirst();
+    progress = new MinMemberTracker(placer.request());
+    interchangeable =
+        placer.isLocal()
+            && !cluster.hasCells()
+            && cluster.engine().profile().filters().isEmpty()
+            && podSets.stream().allMatch(podSet -> podSet.pod().hostPorts().isEmpty());
+    orderMatters = placer.request().dependsOnNeighbours(cluster.engine());
+    List<NodeState> inScope = candidate.scope().nodes(cluster.ledger());
+    for (PodSet podSet : podSets) {
+      NodeCapacity capacity =
+          new NodeCapacity(cluster, placer.request(), podSet, candidate.cellRequest());
+      nodes.add(inScope.stream().filter(capacity::fits).map(NodeState::name).toList());
+    }
+  }
+
+  /** Returns the allocations, booked in the caller's transaction, or null with none booked. */
+  @Nullable List<Allocation> solve() {
+    if (!hasRoomInAll() || !reachable(0)) {
+      return null;
+    }
+    ranOut = placer.request().needed() > MAX_DEPTH || podSets.size() > MAX_DEPTH;
+    return extend(0, 0) ? placed : null;
+  }
+
+  int stepsLeft() {
+    return stepsLeft;
+  }
+
+  /** After a {@link #solve} that failed: whether a way may exist that was not tried. */
+  boolean skippedSome() {
+    return ranOut || skippedCards;
+  }
+
+  private boolean mayGoOn() {
+    ranOut |= stepsLeft <= 0;
+    return !ranOut;
+  }
+
+  private boolean hasRoomInAll() {
+    Resources least = placer.request().least();
+    List<String> usable = nodes.stream().flatMap(List::stream).distinct().toList();
+    for (Resource resource : least.names()) {
+      long free = 0;
+      for (String name : usable) {
+        NodeState node = node(name);
+        long here =
+            resource.equals(Resource.GPU)
+                ? node.healthyGpus().toList().stream().mapToLong(node::freeGpuShare).sum()
+                : node.free(resource);
+        free = Math.min(Resources.MAX, free + here);
+      }
+      if (free < least.get(resource)) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  /**
+   * Whether the pod sets from this one on could meet the request, if each had the nodes to itself.
+   */
+  private boolean reachable(int firstPodSet) {
+    return progress.reachable(
+        podSet -> podSets.indexOf(podSet) < firstPodSet ? 0 : roomFor(podSet));
+  }
+
+  private int roomFor(PodSet podSet) {
+    NodeCapacity capacity =
+        new NodeCapacity(cluster, placer.request(), podSet, candidate.cellRequest());
+    // A pod that avoids its like members takes a whole domain.
+    Optional<String> exclusive =
+        podSet.pod().podAffinities().stream()
+            .filter(
+                term ->
+                    term.anti()
+                        && term.required()
+                        && term.selects(podSet.pod().namespace(), podSet.pod()))
+            .map(PodAffinity::topologyKey)
+            .findFirst();
+    Set<String> domains = new HashSet<>();
+    int room = 0;
+    List<String> names = nodes.get(podSets.indexOf(podSet));
+    for (int i = 0; i < names.size() && room < podSet.size(); i++) {
+      stepsLeft -= i % NODES_PER_STEP == NODES_PER_STEP - 1 ? 1 : 0;
+      NodeState node = node(names.get(i));
+      int copies = capacity.copies(node);
+      String domain = copies == 0 || exclusive.isEmpty() ? null : node.label(exclusive.get());
+      room += domain == null ? copies : domains.add(domain) ? 1 : 0;
+    }
+    return room;
+  }
+
+  private boolean extend(int firstPodSet, int firstNode) {
+    if (progress.done()) {
+      return true;
+    }
+    for (int g = firstPodSet;
+        g < podSets.size() && mayGoOn() && reachable(orderMatters ? 0 : g);
+        g++) {
+      if (progress.wants(podSets.get(g)) && tryNodes(g, g == firstPodSet ? firstNode : 0)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private boolean tryNodes(int g, int firstNode) {
+    Set<Object> tried = new HashSet<>();
+    for (int n = firstNode; n < nodes.get(g).size() && mayGoOn(); n++) {
+      stepsLeft -= n % NODES_PER_STEP == NODES_PER_STEP - 1 ? 1 : 0;
+      NodeState node = node(nodes.get(g).get(n));
+      if (podSets.get(g).fit().fits(node) && (!interchangeable || tried.add(signature(node)))) {
+        GpuAssignments choices = new GpuAssignments(podSets.get(g).pod(), node);
+        skippedCards |= !choices.complete();
+        for (long cards : choices.masks()) {
+          if (tryPlacing(g, n, cards)) {
+            return true;
+          }
+        }
+      }
+    }
+    return false;
+  }
+
+  private boolean tryPlacing(int g, int n, long cards) {
+    stepsLeft--;
+    PodSet podSet = podSets.get(g);
+    try (Transaction step = cluster.ledger().begin()) {
+      CellRequest cellRequest =
+          candidate.cellRequest().onCards(candidate.cellRequest().cards() & cards);
+      Allocation allocation =
+          placer.book(
+              podSet, progress.next(podSet), Scope.of(List.of(nodes.get(g).get(n))), cellRequest);
+      if (allocation == null) {
+        return false;
+      }
+      placed.add(allocation);
+      progress.add(podSet, 1);
+      if (orderMatters ? extend(0, 0) : extend(g, n)) {
+        step.commit();
+        return true;
+      }
+      progress.add(podSet, -1);
+      placed.remove(placed.size() - 1);
+      return false;
+    }
+  }
+
+  private Object signature(NodeState node) {
+    return podSets.stream()
+        .map(
+            set ->
+                List.of(set.fit().signatureOn(node), set.first().avoided().contains(node.name())))
+        .toList();
+  }
+
+  private NodeState node(String name) {
+    return requireNonNull(cluster.ledger().node(name));
+  }
+}

@@ -1,0 +1,188 @@
+package dev.berth.gang.internal.placement;
+
+import dev.berth.core.internal.fit.NodeRanker;
+import dev.berth.core.internal.ledger.Allocation;
+import dev.berth.core.internal.ledger.Ledger;
+import dev.berth.core.internal.ledger.Transaction;
+import dev.berth.core.internal.search.Engine;
+import dev.berth.core.internal.search.Scope;
+import dev.berth.core.model.Pod;
+import dev.berth.core.plugin.Profile;
+import dev.berth.gang.internal.job.Job;
+import dev.berth.gang.internal.job.PlacementRequest;
+import dev.berth.gang.internal.job.PodSet;
+import dev.berth.gang.internal.job.Task;
+import dev.berth.gang.model.Gang;
+import dev.berth.topology.CellConfig;
+import dev.berth.topology.internal.CellRanker;
+import dev.berth.topology.internal.CellRequest;
+import dev.berth.topology.internal.Cells;
+import dev.berth.topology.internal.Levels;
+import dev.berth.topology.internal.Quotas;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** A ledger with its search, cells and levels: all that placing a gang needs. */
+public final class ClusterState {
+  private final Engine engine;
+  private final Ledger ledger;
+  private final Levels levels;
+  private Cells cells;
+  private Quotas quotas;
+  private @Nullable EmptyClusterMirror mirror;
+
+  public ClusterState(Profile profile) {
+    engine = new Engine(profile);
+    ledger = engine.ledger();
+    cells = new Cells(CellConfig.none(), ledger);
+    quotas = new Quotas(cells);
+    levels = new Levels(ledger, cells);
+    ledger.open(levels);
+  }
+
+  public Engine engine() {
+    return engine;
+  }
+
+  public Ledger ledger() {
+    return ledger;
+  }
+
+  public Cells cells() {
+    return cells;
+  }
+
+  public Quotas quotas() {
+    return quotas;
+  }
+
+  public Levels levels() {
+    return levels;
+  }
+
+  public boolean hasCells() {
+    return !cells.config().chains().isEmpty();
+  }
+
+  /** No allocation may have a charge. */
+  public void setCells(CellConfig config) {
+    Cells before = cells;
+    ledger.onRollback(() -> use(before));
+    Cells next = new Cells(config, ledger);
+    next.open(before);
+    use(next);
+  }
+
+  private void use(Cells next) {
+    cells = next;
+    quotas = new Quotas(next);
+    setLevels(levels.labels());
+    // Cached shapes name the old cells, and would keep them alive.
+    engine.setProfile(engine.profile());
+  }
+
+  public void setLevels(List<String> labels) {
+    dropMirror();
+    levels.configure(labels, cells);
+  }
+
+  public void setProfile(Profile profile) {
+    Profile before = engine.profile();
+    ledger.onRollback(() -> engine.setProfile(before));
+    dropMirror();
+    engine.setProfile(profile);
+  }
+
+  /** Drops every cached answer. */
+  public void invalidate() {
+    dropMirror();
+    engine.invalidate();
+  }
+
+  /** Returns a cluster with the same nodes and only their permanent pods. Valid until a setter. */
+  public ClusterState emptied() {
+    if (mirror == null) {
+      ClusterState copy = new ClusterState(engine.profile());
+      try (Transaction setUp = copy.ledger.begin()) {
+        copy.setCells(cells.config());
+        copy.setLevels(levels.labels());
+        setUp.commit();
+      }
+      mirror = new EmptyClusterMirror(copy);
+      ledger.open(mirror);
+    }
+    return mirror.copy();
+  }
+
+  private void dropMirror() {
+    if (mirror != null) {
+      ledger.close(mirror);
+      mirror = null;
+    }
+  }
+
+  /** Returns on whose behalf, and in which chains, a job's pods are placed. */
+  public CellRequest cellRequest(Job job) {
+    Gang spec = job.spec();
+    String tenant = job.guaranteed() ? spec.tenant().orElseThrow() : null;
+    String pin = tenant == null ? null : spec.pinnedCell().orElse(null);
+    Set<String> chains =
+        pin == null
+            ? spec.cardType().map(type -> quotas.chainsWithCards(Set.of(type))).orElse(null)
+            : null;
+    return new CellRequest(tenant, pin, chains, NodeRanker.ALL_GPUS);
+  }
+
+  /** Returns the constraints to try in turn for a member, each looser than the one before. */
+  List<PlacementConstraint> constraints(
+      PlacementRequest request, PodSet podSet, CellRequest cellRequest) {
+    Pod pod = podSet.pod();
+    CellRanker usual = hasCells() ? cells.ranker(cellRequest, pod) : null;
+    CellRanker combining = hasCells() ? cells.combiningRanker(cellRequest, pod) : null;
+    PlacementConstraint first =
+        new PlacementConstraint(
+            pod, usual, cellRequest.cards(), request.allowedNodes(), podSet.first().avoided());
+    return combining == null ? List.of(first) : List.of(first, first.withCells(combining));
+  }
+
+  /** Returns the ranker under which a member's refusal is final, or null if it needs none. */
+  public @Nullable NodeRanker loosestRanker(
+      PlacementRequest request, PodSet podSet, CellRequest cellRequest) {
+    List<PlacementConstraint> all = constraints(request, podSet, cellRequest);
+    return all.get(all.size() - 1).orNull();
+  }
+
+  /** Returns the best allocation for a member, charged and owned but not booked, or null. */
+  @Nullable Allocation find(
+      PlacementRequest request, PodSet podSet, Task task, Scope scope, CellRequest cellRequest) {
+    for (PlacementConstraint constraint : constraints(request, podSet, cellRequest)) {
+      Allocation found = engine.find(task.pod(), scope, constraint.orNull());
+      if (found != null) {
+        return constraint.charged(found, ledger.nodeOf(found)).ownedBy(request.job());
+      }
+    }
+    return null;
+  }
+
+  /** Books allocations on their very cards if every filter lets them, in any order that works. */
+  public boolean rebook(List<Allocation> allocations) {
+    List<Allocation> left = allocations;
+    while (!left.isEmpty()) {
+      List<Allocation> refused = new ArrayList<>();
+      for (Allocation allocation : left) {
+        if (quotas.canBook(allocation) && engine.admits(allocation)) {
+          ledger.add(allocation);
+        } else {
+          refused.add(allocation);
+        }
+      }
+      if (refused.size() == left.size()) {
+        return false;
+      }
+      left = refused;
+    }
+    return true;
+  }
+}

@@ -1,0 +1,138 @@
+package dev.berth.gang.internal.placement;
+
+import com.google.common.math.IntMath;
+import com.google.common.primitives.Ints;
+import dev.berth.core.internal.ledger.Ledger;
+import dev.berth.core.internal.ledger.NodeState;
+import dev.berth.gang.internal.job.MinMemberTracker;
+import dev.berth.gang.internal.job.PlacementRequest;
+import dev.berth.topology.internal.CellRequest;
+import dev.berth.topology.internal.Level;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.List;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/** How many members of each pod set of a request each node could take, for one cell request. */
+final class DomainCapacity {
+  final CellRequest cellRequest;
+
+  /** The slots of the nodes that could take any member, ascending. */
+  final int[] slots;
+
+  /** By pod set and then by position in {@link #slots}. */
+  private final int[][] copies;
+
+  private final BitSet avoided = new BitSet();
+  private final PlacementRequest request;
+
+  /** The members that could go to a domain, by pod set, and those that could on preferred nodes. */
+  static final class Count {
+    final int[] byPodSet;
+    final int[] preferredByPodSet;
+
+    Count(int podSets) {
+      byPodSet = new int[podSets];
+      preferredByPodSet = new int[podSets];
+    }
+  }
+
+  /** With {@code states}, nodes are counted as it gives them; null counts them as they are. */
+  DomainCapacity(
+      ClusterState cluster,
+      PlacementRequest request,
+      CellRequest cellRequest,
+      NodeState @Nullable [] states) {
+    this.request = request;
+    this.cellRequest = cellRequest;
+    Ledger ledger = cluster.ledger();
+    List<NodeCapacity> capacities =
+        request.podSets().stream()
+            .map(podSet -> new NodeCapacity(cluster, request, podSet, cellRequest))
+            .toList();
+    int[] found = new int[ledger.slotCount()];
+    copies = new int[capacities.size()][16];
+    int count = 0;
+    for (int slot = 0; slot < found.length; slot++) {
+      boolean any = false;
+      for (int g = 0; g < copies.length; g++) {
+        NodeCapacity nodeCapacity = capacities.get(g);
+        int here =
+            states != null
+                ? nodeCapacity.copies(states[slot])
+                : nodeCapacity.mayFit(ledger.columns(), slot)
+                    ? nodeCapacity.copies(ledger.at(slot))
+                    : 0;
+        if (here > 0) {
+          copies[g] = Ints.ensureCapacity(copies[g], count + 1, count);
+          copies[g][count] = here;
+          avoided.set(count, avoided.get(count) || !nodeCapacity.preferred());
+          any = true;
+        }
+      }
+      if (any) {
+        found[count++] = slot;
+      }
+    }
+    slots = Arrays.copyOf(found, count);
+  }
+
+  int copies(int podSet, int position) {
+    return position < copies[podSet].length ? copies[podSet][position] : 0;
+  }
+
+  /** Sums the nodes by the domains of a level. Domains that could take nobody are left out. */
+  SortedMap<Integer, Count> byDomain(Level level) {
+    SortedMap<Integer, Count> counts = new TreeMap<>();
+    Count count = null;
+    int lastArea = -1;
+    for (int position = 0; position < slots.length; position++) {
+      int area = level.areaOf(slots[position]);
+      if (area < 0) {
+        continue;
+      }
+      if (count == null || area != lastArea) {
+        count = counts.computeIfAbsent(area, unused -> new Count(copies.length));
+        lastArea = area;
+      }
+      for (int g = 0; g < copies.length; g++) {
+        int here = copies(g, position);
+        count.byPodSet[g] = IntMath.saturatedAdd(count.byPodSet[g], here);
+        count.preferredByPodSet[g] =
+            IntMath.saturatedAdd(count.preferredByPodSet[g], avoided.get(position) ? 0 : here);
+      }
+    }
+    return counts;
+  }
+
+  /** The most members that one node could take. */
+  int mostOnOneNode() {
+    int most = 0;
+    for (int position = 0; position < slots.length; position++) {
+      int members = 0;
+      for (int g = 0; g < copies.length; g++) {
+        members += copies(g, position);
+      }
+      most = Math.max(most, members);
+    }
+    return most;
+  }
+
+  /** The members that these counts by pod set make room for. */
+  int members(int[] byPodSet) {
+    int members = 0;
+    for (int g = 0; g < byPodSet.length; g++) {
+      members += Math.min(byPodSet[g], request.podSets().get(g).size());
+    }
+    return members;
+  }
+
+  boolean suffices(int[] byPodSet) {
+    return members(byPodSet) >= request.needed()
+        && (request.neededByRole().isEmpty()
+            || new MinMemberTracker(request)
+                .reachable(podSet -> byPodSet[request.podSets().indexOf(podSet)]));
+  }
+}

@@ -1,0 +1,229 @@
+package dev.berth.gang.internal.placement;
+
+import dev.berth.core.decision.Reason;
+import dev.berth.core.decision.Shortage;
+import dev.berth.core.internal.ledger.Allocation;
+import dev.berth.core.internal.ledger.Transaction;
+import dev.berth.core.internal.search.Scope;
+import dev.berth.core.model.GpuClaim;
+import dev.berth.core.model.Resource;
+import dev.berth.core.model.Resources;
+import dev.berth.gang.internal.job.Job;
+import dev.berth.gang.internal.job.MinMemberTracker;
+import dev.berth.gang.internal.job.PlacementRequest;
+import dev.berth.gang.internal.job.PodSet;
+import dev.berth.gang.internal.job.Task;
+import dev.berth.topology.internal.CellRequest;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Places a request on room that is free: first greedily, by the scores, in each domain in turn, and
+ * then by {@link BacktrackingPlacer} where the greedy order could have missed something.
+ */
+public final class GangPlacer {
+  /** Says whether a job may take one more allocation. */
+  @FunctionalInterface
+  public interface Limit {
+    Limit NONE = (job, more) -> null;
+
+    @Nullable Reason exceeded(Job job, Resources more);
+  }
+
+  /** Trial placements that one search may spend on backtracking. */
+  private static final int MAX_STEPS = 20_000;
+
+  private final ClusterState cluster;
+  private final PlacementRequest request;
+  private final Limit limit;
+  private int stepsLeft = MAX_STEPS;
+  private boolean gaveUp;
+  private @Nullable Reason limited;
+  private @Nullable Boolean local;
+
+  public GangPlacer(ClusterState cluster, PlacementRequest request, Limit limit) {
+    this.cluster = cluster;
+    this.request = request;
+    this.limit = limit;
+  }
+
+  public PlacementRequest request() {
+    return request;
+  }
+
+  ClusterState cluster() {
+    return cluster;
+  }
+
+  /** Like {@link #place()}, and books nothing. */
+  public @Nullable List<Allocation> tryPlace() {
+    try (Transaction trial = cluster.ledger().begin()) {
+      List<Allocation> placed = place();
+      trial.rollback();
+      return placed;
+    }
+  }
+
+  /**
+   * Books the members as starting, in the caller's transaction. If they do not fit, returns null
+   * and books none.
+   */
+  public @Nullable List<Allocation> place() {
+    limited = limit.exceeded(request.job(), request.least());
+    if (limited != null || !request.complete() || quotaShortage() != null) {
+      return null;
+    }
+    for (CandidateDomain candidate : new DomainSelector(cluster, request).domains()) {
+      List<Allocation> placed = place(candidate);
+      if (placed != null) {
+        return placed;
+      }
+    }
+    return null;
+  }
+
+  public @Nullable List<Allocation> place(CandidateDomain candidate) {
+    try (Transaction attempt = cluster.ledger().begin()) {
+      MinMemberTracker progress = new MinMemberTracker(request);
+      List<Allocation> placed = fill(candidate, progress);
+      if (!progress.done()) {
+        attempt.rollback();
+        placed = greedyIsExact(candidate) ? null : backtrack(candidate);
+      }
+      if (placed != null) {
+        attempt.commit();
+      }
+      return placed;
+    }
+  }
+
+  /** Domains that are only preferred leave half of the steps to those whose failure is final. */
+  private @Nullable List<Allocation> backtrack(CandidateDomain candidate) {
+    int steps = candidate.widest() ? stepsLeft : stepsLeft - MAX_STEPS / 2;
+    if (steps <= 0 && !candidate.widest()) {
+      return null;
+    }
+    BacktrackingPlacer backtracking = new BacktrackingPlacer(this, candidate, steps);
+    List<Allocation> placed = backtracking.solve();
+    stepsLeft -= steps - backtracking.stepsLeft();
+    gaveUp |= placed == null && candidate.widest() && backtracking.skippedSome();
+    return placed;
+  }
+
+  /**
+   * Books up to so many extras, each as near to the others as it can be, in the caller's
+   * transaction. Returns null if none fits.
+   */
+  public @Nullable List<Allocation> grow(int most) {
+    List<Allocation> placed = new ArrayList<>();
+    try (Transaction growth = cluster.ledger().begin()) {
+      MinMemberTracker progress = new MinMemberTracker(request);
+      DomainSelector selector = new DomainSelector(cluster, request);
+      for (CandidateDomain candidate : selector.domains()) {
+        for (PodSet podSet : request.podSets()) {
+          while (placed.size() < most && progress.placed(podSet) < podSet.size()) {
+            Allocation allocation =
+                book(podSet, progress.next(podSet), candidate.scope(), candidate.cellRequest());
+            if (allocation == null) {
+              break;
+            }
+            placed.add(allocation);
+            progress.add(podSet, 1);
+          }
+        }
+        // Where nothing anchored the gang, these first members now do.
+        if (!placed.isEmpty() && !selector.fixesCards()) {
+          break;
+        }
+      }
+      growth.commit();
+    }
+    return placed.isEmpty() ? null : placed;
+  }
+
+  /** Books as many as are wanted and fit, in the caller's transaction. */
+  public List<Allocation> fill(CandidateDomain candidate, MinMemberTracker progress) {
+    List<Allocation> placed = new ArrayList<>();
+    List<PodSet> podSets = request.placementOrder();
+    int before;
+    do {
+      before = placed.size();
+      for (PodSet podSet : podSets) {
+        while (progress.wants(podSet)) {
+          Allocation allocation =
+              book(podSet, progress.next(podSet), candidate.scope(), candidate.cellRequest());
+          if (allocation == null) {
+            break;
+          }
+          placed.add(allocation);
+          progress.add(podSet, 1);
+        }
+      }
+      // A member may have waited for one that it must be near.
+    } while (!progress.done() && placed.size() > before && podSets.size() > 1 && !isLocal());
+    return placed;
+  }
+
+  public @Nullable Allocation book(PodSet podSet, Task task, Scope scope, CellRequest cellRequest) {
+    Allocation allocation = cluster.find(request, podSet, task, scope, cellRequest);
+    if (allocation == null) {
+      return null;
+    }
+    Reason exceeded = limit.exceeded(request.job(), allocation.cost());
+    if (exceeded != null) {
+      limited = exceeded;
+      return null;
+    }
+    cluster.ledger().add(allocation);
+    return allocation;
+  }
+
+  /**
+   * Like members that each take one card or whole ones, by rules of their own node, cannot block
+   * each other.
+   */
+  private boolean greedyIsExact(CandidateDomain candidate) {
+    if (request.needed() == 1) {
+      return true;
+    }
+    List<GpuClaim> claims = request.podSets().get(0).pod().gpuClaims();
+    boolean simpleCards =
+        claims.isEmpty()
+            || (claims.size() == 1 && (claims.get(0).isWhole() || claims.get(0).count() == 1));
+    boolean binds =
+        candidate.cellRequest().tenant() != null
+            && candidate.cellRequest().pin() == null
+            && !claims.isEmpty();
+    return request.podSets().size() == 1 && simpleCards && !binds && isLocal();
+  }
+
+  public boolean isLocal() {
+    if (local == null) {
+      local = request.isLocal(cluster.engine());
+    }
+    return local;
+  }
+
+  /** Returns how far the request exceeds what its tenant has left, or null if it does not. */
+  public @Nullable Shortage quotaShortage() {
+    long asked = request.least().get(Resource.GPU);
+    if (asked == 0 || !request.job().guaranteed()) {
+      return null;
+    }
+    CellRequest cellRequest = cluster.cellRequest(request.job());
+    long left =
+        Math.max(0, cluster.quotas().owned(cellRequest) - cluster.quotas().used(cellRequest));
+    return asked > left ? new Shortage(Resource.GPU, asked, left) : null;
+  }
+
+  /** The limit that stopped a member, if one did. */
+  public @Nullable Reason limited() {
+    return limited;
+  }
+
+  /** Whether a placement may exist although none was found. */
+  public boolean gaveUp() {
+    return gaveUp;
+  }
+}

@@ -1,0 +1,26 @@
+package dev.berth.gang.internal.policy;
+
+import dev.berth.core.model.Pod;
+import dev.berth.core.model.Resources;
+import dev.berth.gang.model.Gang;
+import java.util.List;
+
+/** What a policy may read of a job. */
+public interface JobView {
+  /** The gang as last submitted with new terms. Its members may have changed since. */
+  Gang spec();
+
+  int priority();
+
+  /** Whether enough members run or have succeeded. */
+  boolean minimumMet();
+
+  /** The members that hold nothing. */
+  List<Pod> pendingPods();
+
+  /** The least that its minimum still needs, or else one more extra. */
+  Resources leastRequest();
+
+  /** What its starting and running members count for. */
+  List<Usage> liveUsage();
+}

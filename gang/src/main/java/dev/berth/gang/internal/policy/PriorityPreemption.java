@@ -1,0 +1,55 @@
+package dev.berth.gang.internal.policy;
+
+import dev.berth.core.internal.evaluation.PluginFailures;
+import dev.berth.core.model.Resources;
+import dev.berth.gang.model.EvictionReason;
+import dev.berth.gang.model.EvictionRule;
+import java.util.function.IntPredicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Eviction rights without queues.
+ *
+ * @param rule the user's; without one, a higher priority evicts a lower
+ * @param anyBelow whether any evictable pod has a lower priority than the given one
+ */
+public record PriorityPreemption(@Nullable EvictionRule rule, IntPredicate anyBelow)
+    implements PreemptionPolicy {
+
+  @Override
+  public @Nullable EvictionReason right(JobView preemptor, Resources wanted, JobView victim) {
+    EvictionReason reason = rule == null ? EvictionReason.PRIORITY : EvictionReason.EVICTION_RULE;
+    return outranks(preemptor, victim) ? reason : null;
+  }
+
+  @Override
+  public boolean outranks(JobView preemptor, JobView victim) {
+    try {
+      return rule == null
+          ? preemptor.priority() > victim.priority()
+          : rule.mayEvict(preemptor.spec(), victim.spec());
+    } catch (Throwable e) {
+      throw PluginFailures.of("evictionRule", preemptor.spec().name(), e);
+    }
+  }
+
+  @Override
+  public boolean mayEvictAny(String queue, int priority) {
+    return rule != null || anyBelow.test(priority);
+  }
+
+  @Override
+  public boolean mayEvictAny(JobView job, Resources wanted) {
+    return mayEvictAny("", job.priority());
+  }
+
+  @Override
+  public boolean evictsOnlyLowerPriority() {
+    return rule == null;
+  }
+
+  @Override
+  public boolean judgesJobsAlike() {
+    return rule == null;
+  }
+}

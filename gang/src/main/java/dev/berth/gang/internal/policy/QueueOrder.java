@@ -1,0 +1,18 @@
+package dev.berth.gang.internal.policy;
+
+import dev.berth.gang.model.Gang;
+import java.util.Collection;
+import java.util.List;
+
+/** Which queue is served next. By default there is only one. */
+public interface QueueOrder {
+  /** The name of the leaf queue in which a gang waits. */
+  default String queueOf(Gang gang) {
+    return "";
+  }
+
+  /** Returns the queues in the order in which they are served now. Asked again after each start. */
+  default List<String> sort(Collection<String> queues) {
+    return List.copyOf(queues);
+  }
+}

@@ -1,0 +1,30 @@
+package dev.berth.gang.internal.policy;
+
+import dev.berth.core.decision.Reason;
+import dev.berth.core.model.Pod;
+import dev.berth.core.model.Resources;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Who may use a queue, and how much it may hold. By default there is no limit. */
+public interface QuotaPolicy {
+  /** Returns why these pods may not use a queue, or null. */
+  default @Nullable Reason rejection(String queue, List<Pod> pods) {
+    return null;
+  }
+
+  /**
+   * Returns the limit that the job would pass by taking {@code wanted}, or null. Reserved and
+   * terminating pods count.
+   *
+   * @param booked the part of {@code wanted} that counts as usage already
+   */
+  default @Nullable Reason overLimit(JobView job, Resources wanted, Resources booked) {
+    return null;
+  }
+
+  /** Whether the job's queue is guaranteed this much more. */
+  default boolean isGuaranteed(JobView job, Resources wanted) {
+    return false;
+  }
+}

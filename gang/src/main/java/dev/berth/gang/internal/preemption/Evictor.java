@@ -1,0 +1,67 @@
+package dev.berth.gang.internal.preemption;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.berth.core.internal.ledger.Allocation;
+import dev.berth.core.internal.ledger.Ledger;
+import dev.berth.gang.internal.action.ActionBuffer;
+import dev.berth.gang.internal.action.ActionValues;
+import dev.berth.gang.internal.job.Job;
+import dev.berth.gang.internal.state.DispatcherState;
+import dev.berth.gang.model.EvictionReason;
+import java.util.List;
+import java.util.Set;
+
+/**
+ * Applies victims: to the ledger alone while plans are compared, and for real once one is chosen.
+ */
+public final class Evictor {
+  private final DispatcherState state;
+  private final ActionBuffer actions;
+
+  public Evictor(DispatcherState state, ActionBuffer actions) {
+    this.state = state;
+    this.actions = actions;
+  }
+
+  /** Leaves the ledger as it will be once a victim has been taken and its pods have gone. */
+  static void simulate(Victim victim, List<Allocation> allocations, Ledger ledger) {
+    for (Allocation allocation : allocations) {
+      ledger.remove(allocation.name());
+      if (victim.kind() == Victim.Kind.DEMOTION && allocation.isLive()) {
+        ledger.add(allocation.chargedTo(null));
+      }
+    }
+  }
+
+  public void take(ChosenVictim chosen, Job preemptor) {
+    Victim victim = chosen.victim();
+    switch (victim.kind()) {
+      case RESERVATION -> state.jobs().preemptReservation(victim.job());
+      case DEMOTION -> victim.job().demote();
+      case EXTRA, GANG, REVOCATION -> {
+        boolean whole = victim.kind() == Victim.Kind.GANG;
+        evict(
+            victim.job(), chosen.allocations(), whole, preemptor, requireNonNull(victim.reason()));
+      }
+      case BLOCKER -> {}
+    }
+  }
+
+  /**
+   * Evicts the live ones of these pods. Those whose start the host has not seen just wait again.
+   */
+  public void evict(
+      Job victim, List<Allocation> pods, boolean whole, Job preemptor, EvictionReason reason) {
+    List<Allocation> live = pods.stream().filter(Allocation::isLive).toList();
+    Set<String> revoked = actions.revoke(victim, live);
+    List<Allocation> evicted = live.stream().filter(pod -> !revoked.contains(pod.name())).toList();
+    victim.preempt(revoked, evicted, whole, state.now());
+    if (!evicted.isEmpty()) {
+      state.budgets().spend(evicted);
+      actions.add(
+          new ActionValues.Evict(
+              victim.name(), List.copyOf(evicted), whole, preemptor.name(), reason));
+    }
+  }
+}

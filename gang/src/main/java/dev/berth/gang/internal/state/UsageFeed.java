@@ -1,0 +1,39 @@
+package dev.berth.gang.internal.state;
+
+import dev.berth.core.internal.ledger.Allocation;
+import dev.berth.core.internal.ledger.LedgerListener;
+import dev.berth.core.internal.ledger.NodeState;
+import dev.berth.gang.internal.job.Job;
+import dev.berth.gang.internal.policy.UsageListener;
+import org.jspecify.annotations.Nullable;
+
+/** Passes the ledger's changes on to a policy, which never sees the ledger. */
+record UsageFeed(UsageListener policy) implements LedgerListener {
+  static @Nullable UsageFeed to(@Nullable UsageListener policy) {
+    return policy == null ? null : new UsageFeed(policy);
+  }
+
+  @Override
+  public void added(Allocation allocation, NodeState node) {
+    if (allocation.owner() != null) {
+      policy.usageChanged(Job.usageOf(allocation), 1);
+    }
+  }
+
+  @Override
+  public void removed(Allocation allocation, NodeState node) {
+    if (allocation.owner() != null) {
+      policy.usageChanged(Job.usageOf(allocation), -1);
+    }
+  }
+
+  @Override
+  public void nodeChanged(NodeState before, NodeState after) {
+    if (before.known()) {
+      policy.capacityChanged(before.node().allocatable(), -1);
+    }
+    if (after.known()) {
+      policy.capacityChanged(after.node().allocatable(), 1);
+    }
+  }
+}

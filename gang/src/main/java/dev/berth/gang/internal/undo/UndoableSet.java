@@ -1,0 +1,41 @@
+package dev.berth.gang.internal.undo;
+
+import dev.berth.core.internal.ledger.Ledger;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+
+/** A set in insertion order that rolls back with the ledger. */
+public final class UndoableSet<T> {
+  private final UndoableMap<T, T> map;
+
+  public UndoableSet(Ledger ledger) {
+    map = new UndoableMap<>(ledger);
+  }
+
+  public void add(T element) {
+    if (!map.containsKey(element)) {
+      map.put(element, element);
+    }
+  }
+
+  public void remove(T element) {
+    map.remove(element);
+  }
+
+  public boolean contains(T element) {
+    return map.containsKey(element);
+  }
+
+  /** A read-only view. Copy it to change the set while iterating. */
+  public Collection<T> elements() {
+    return map.values();
+  }
+
+  /** Empties the set, and returns what it held. */
+  public List<T> drain() {
+    List<T> all = map.size() == 0 ? List.of() : new ArrayList<>(map.values());
+    all.forEach(map::remove);
+    return all;
+  }
+}

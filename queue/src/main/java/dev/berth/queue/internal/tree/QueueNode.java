@@ -1,0 +1,209 @@
+package dev.berth.queue.internal.tree;
+
+import com.google.common.collect.Lists;
+import dev.berth.core.model.Placement;
+import dev.berth.core.model.Resource;
+import dev.berth.core.model.Resources;
+import dev.berth.gang.internal.policy.Usage;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+
+/** A queue in the live tree, with the usage of all that is at or below it. */
+public final class QueueNode {
+  private final String name;
+  private final QueueSpec spec;
+  private final int position;
+  private final Resources guaranteed;
+  private final List<Resource> limited;
+  private final List<QueueNode> children = new ArrayList<>();
+  private List<Guarantee> path = List.of();
+
+  /** For a leaf: what its evictable pods hold, by their gang's priority. */
+  private final NavigableMap<Integer, ResourceSum> byPriority = new TreeMap<>();
+
+  /** Every pod; those that are not terminating; and of these, those that are not reserved. */
+  private final ResourceSum used = new ResourceSum();
+
+  private final ResourceSum staying = new ResourceSum();
+  private final ResourceSum live = new ResourceSum();
+
+  /** How many evictable pods take nothing that the guarantee lists. */
+  private int uncovered;
+
+  /** Whether usage has changed since the figures below were worked out. */
+  private boolean stale = true;
+
+  private double dominantShare;
+  private double filled;
+  private double size;
+  private boolean borrows;
+  private int borrowingChildren;
+
+  QueueNode(String name, QueueSpec spec, int position) {
+    this.name = name;
+    this.spec = spec;
+    this.position = position;
+    this.guaranteed = spec.effectiveGuarantee();
+    this.limited = spec.max().names();
+  }
+
+  /** Makes it a leaf below these queues. */
+  void setAncestors(List<QueueNode> ancestors) {
+    List<Guarantee> upwards = new ArrayList<>(List.of(new Guarantee(this, guaranteed)));
+    Resources below = guaranteed;
+    for (QueueNode ancestor : Lists.reverse(ancestors)) {
+      // A parent's sum does not bind a leaf in a resource that only its siblings are guaranteed.
+      Resources amounts = ancestor.guaranteed;
+      for (Resource resource : ancestor.guaranteed.names()) {
+        boolean applies =
+            below.isEmpty() || below.has(resource) || ancestor.spec.guaranteed().has(resource);
+        amounts = applies ? amounts : amounts.without(resource);
+      }
+      upwards.add(new Guarantee(ancestor, amounts));
+      below = amounts;
+    }
+    path = List.copyOf(Lists.reverse(upwards));
+  }
+
+  /** Adds a pod to this leaf and its ancestors, or with a sign of -1 takes it away. */
+  void charge(Usage pod, int sign) {
+    Resources cost = pod.cost();
+    boolean stays = pod.state() != Placement.State.TERMINATING;
+    boolean evictable = stays && !pod.permanent();
+    for (Guarantee level : path) {
+      QueueNode queue = level.queue();
+      queue.used.add(cost, sign);
+      if (stays) {
+        queue.staying.add(cost, sign);
+        queue.stale = true;
+      }
+      if (pod.isLive()) {
+        queue.live.add(cost, sign);
+      }
+      queue.uncovered += evictable && !level.concerns(cost) ? sign : 0;
+    }
+    if (evictable) {
+      ResourceSum sum =
+          byPriority.computeIfAbsent(pod.gang().priority(), unused -> new ResourceSum());
+      sum.add(cost, sign);
+      if (sum.pods() == 0) {
+        byPriority.remove(pod.gang().priority());
+      }
+    }
+  }
+
+  void markStale() {
+    stale = true;
+  }
+
+  /** Brings the figures up to date, here and below; with {@code all}, even where usage stood. */
+  void refresh(ResourceSum cluster, Comparator<QueueNode> order, boolean all) {
+    if (!stale && !all) {
+      return;
+    }
+    stale = false;
+    dominantShare = staying.dominantShareOf(cluster);
+    size = (double) Math.max(staying.get(Resource.GPU), staying.pods());
+    borrows = uncovered > 0;
+    filled = -1;
+    for (Resource resource : guaranteed.names()) {
+      long held = staying.get(resource);
+      long due = guaranteed.get(resource);
+      borrows |= held > due;
+      filled = held == 0 && due == 0 ? filled : Math.max(filled, (double) held / (double) due);
+    }
+    filled = filled < 0 ? 1 : filled;
+    borrowingChildren = 0;
+    for (QueueNode child : children) {
+      child.refresh(cluster, order, all);
+      borrowingChildren += child.borrows ? 1 : 0;
+    }
+    // Nearly sorted already, so this is one pass.
+    children.sort(order);
+  }
+
+  /** The full, dotted name. */
+  public String name() {
+    return name;
+  }
+
+  public QueueSpec spec() {
+    return spec;
+  }
+
+  /** Its place in the order in which the queues were given. */
+  public int position() {
+    return position;
+  }
+
+  public Resources guaranteed() {
+    return guaranteed;
+  }
+
+  /** The resources that have a maximum. */
+  public List<Resource> limited() {
+    return limited;
+  }
+
+  /** In the order of their turns, once the tree is refreshed. */
+  public List<QueueNode> children() {
+    return children;
+  }
+
+  /** For a leaf: the guarantee of each queue from the top level down to itself. */
+  public List<Guarantee> path() {
+    return path;
+  }
+
+  /** For a leaf: whether any queue on its path has a guarantee. */
+  public boolean hasGuarantee() {
+    return !path.get(0).amounts().isEmpty();
+  }
+
+  public ResourceSum used() {
+    return used;
+  }
+
+  public ResourceSum staying() {
+    return staying;
+  }
+
+  ResourceSum live() {
+    return live;
+  }
+
+  public double dominantShare() {
+    return dominantShare;
+  }
+
+  /** The largest fraction of its guarantee that it holds of any resource, or 1 without one. */
+  public double filled() {
+    return filled;
+  }
+
+  /** What it holds in thousandths of cards, or in pods if that is more. */
+  public double size() {
+    return size;
+  }
+
+  /** Whether a child other than this one may hold more than its guarantee. */
+  public boolean siblingBorrows(QueueNode child) {
+    return borrowingChildren > (child.borrows ? 1 : 0);
+  }
+
+  public boolean hasPriorityBelow(int priority) {
+    return byPriority.lowerKey(priority) != null;
+  }
+
+  /** What this leaf's evictable pods of a lower priority hold. */
+  public Resources heldBelow(int priority) {
+    Resources sum = Resources.none();
+    for (ResourceSum held : byPriority.headMap(priority).values()) {
+      sum = sum.plus(held.toResources());
+    }
+    return sum;
+  }
+}

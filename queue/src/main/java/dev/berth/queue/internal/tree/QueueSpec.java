@@ -1,0 +1,31 @@
+package dev.berth.queue.internal.tree;
+
+import dev.berth.core.model.Resource;
+import dev.berth.core.model.Resources;
+import java.util.List;
+import java.util.Set;
+
+/** The values behind the public {@code Queue}, whose package depends on this one. */
+public record QueueSpec(
+    String name,
+    Resources guaranteed,
+    Resources max,
+    double weight,
+    Set<String> namespaces,
+    List<QueueSpec> children) {
+
+  static final QueueSpec UNLIMITED =
+      new QueueSpec("-", Resources.none(), Resources.none(), 1, Set.of(), List.of());
+
+  /** As stated, and for a parent's unlisted resources the sum of its children's. */
+  Resources effectiveGuarantee() {
+    Resources sum =
+        children.stream()
+            .map(QueueSpec::effectiveGuarantee)
+            .reduce(Resources.none(), Resources::plus);
+    for (Resource resource : guaranteed.names()) {
+      sum = sum.with(resource, guaranteed.get(resource));
+    }
+    return sum;
+  }
+}

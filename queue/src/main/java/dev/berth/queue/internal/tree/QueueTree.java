@@ -1,0 +1,116 @@
+package dev.berth.queue.internal.tree;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.berth.core.model.Placement;
+import dev.berth.core.model.Resources;
+import dev.berth.gang.internal.policy.JobView;
+import dev.berth.gang.internal.policy.Usage;
+import dev.berth.gang.internal.policy.UsageListener;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/**
+ * The configured queues, with their usage. The root and each parent have one more leaf, without a
+ * guarantee, for pods whose queue is not there. The root's serves gangs that name none.
+ */
+public final class QueueTree implements UsageListener {
+  private final QueueNode root = new QueueNode("", QueueSpec.UNLIMITED, -1);
+  private final QueueNode unnamed;
+  private final Map<String, QueueNode> named = new LinkedHashMap<>();
+  private final Map<QueueNode, QueueNode> orphanLeaves = new HashMap<>();
+  private final Comparator<QueueNode> siblingOrder;
+  private final ResourceSum cluster = new ResourceSum();
+  private boolean resized;
+  private int size;
+  private long fingerprint;
+
+  public QueueTree(List<QueueSpec> topLevel, Comparator<QueueNode> siblingOrder) {
+    this.siblingOrder = siblingOrder;
+    unnamed = build(root, topLevel, List.of());
+  }
+
+  /** Returns the parent's leaf for pods whose queue is not there. */
+  private QueueNode build(QueueNode parent, List<QueueSpec> queues, List<QueueNode> above) {
+    for (QueueSpec queue : queues) {
+      String name = above.isEmpty() ? queue.name() : parent.name() + "." + queue.name();
+      QueueNode node = new QueueNode(name, queue, size++);
+      named.put(name, node);
+      parent.children().add(node);
+      if (queue.children().isEmpty()) {
+        node.setAncestors(above);
+      } else {
+        List<QueueNode> ancestors = Stream.concat(above.stream(), Stream.of(node)).toList();
+        orphanLeaves.put(node, build(node, queue.children(), ancestors));
+      }
+    }
+    QueueNode orphans =
+        new QueueNode(above.isEmpty() ? "" : parent.name() + ".", QueueSpec.UNLIMITED, size++);
+    parent.children().add(orphans);
+    orphans.setAncestors(above);
+    return orphans;
+  }
+
+  /** By full name, parents before their children. */
+  public Map<String, QueueNode> named() {
+    return named;
+  }
+
+  /** Returns the leaf to which the pods of a queue, configured or not, are charged. */
+  public QueueNode leaf(String queue) {
+    QueueNode found = named.get(queue);
+    for (int dot = queue.indexOf('.'); dot > 0 && !named.containsKey(queue); ) {
+      QueueNode ancestor = named.get(queue.substring(0, dot));
+      found = ancestor == null ? found : ancestor;
+      dot = ancestor == null ? -1 : queue.indexOf('.', dot + 1);
+    }
+    return found == null
+        ? unnamed
+        : found.children().isEmpty() ? found : requireNonNull(orphanLeaves.get(found));
+  }
+
+  public QueueNode leaf(JobView job) {
+    return leaf(job.spec().queue());
+  }
+
+  public boolean anyGuarantee() {
+    return root.children().stream().anyMatch(child -> !child.guaranteed().isEmpty());
+  }
+
+  /** A hash of the usage that guarantees are judged on. An undone trial leaves it as it was. */
+  public long fingerprint() {
+    return fingerprint;
+  }
+
+  /** Returns the root, with every queue's figures and order up to date. */
+  public QueueNode refreshed() {
+    root.refresh(cluster, siblingOrder, resized);
+    resized = false;
+    return root;
+  }
+
+  @Override
+  public void usageChanged(Usage pod, int sign) {
+    if (pod.permanent() && pod.gang().queue().isEmpty()) {
+      return;
+    }
+    QueueNode leaf = leaf(pod.gang().queue());
+    leaf.charge(pod, sign);
+    root.markStale();
+    if (pod.state() != Placement.State.TERMINATING && leaf.hasGuarantee()) {
+      long key = (2L * leaf.position() + (pod.isLive() ? 1 : 0) + 1) << Integer.SIZE;
+      long mixed = (key + pod.cost().hashCode()) * 0x9E3779B97F4A7C15L;
+      fingerprint += sign * (mixed ^ (mixed >>> Integer.SIZE));
+    }
+  }
+
+  @Override
+  public void capacityChanged(Resources allocatable, int sign) {
+    cluster.add(allocatable, sign);
+    resized = true;
+  }
+}

@@ -1,0 +1,84 @@
+package dev.berth.queue.internal.tree;
+
+import com.google.common.math.LongMath;
+import dev.berth.core.model.Resource;
+import dev.berth.core.model.Resources;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+
+/** A running sum of resources. Unlike {@link Resources} it never saturates, so undo is exact. */
+public final class ResourceSum {
+  private static final int LOW_BITS = 31;
+  private static final long LOW_MASK = (1L << LOW_BITS) - 1;
+  private static final List<Resource> BUILT_IN =
+      List.of(Resource.CPU, Resource.MEMORY, Resource.GPU, Resource.PODS);
+
+  private final List<Resource> names = new ArrayList<>(BUILT_IN);
+
+  /** For each name, the sums of the amounts' high and low bits. */
+  private long[] sums = new long[2 * BUILT_IN.size()];
+
+  /** Adds the amounts, or with a sign of -1 takes them away. */
+  void add(Resources amounts, int sign) {
+    for (int i = 0; i < BUILT_IN.size(); i++) {
+      add(i, amounts.get(BUILT_IN.get(i)), sign);
+    }
+    for (Resource name : amounts.extendedNames()) {
+      if (!names.contains(name)) {
+        names.add(name);
+        sums = Arrays.copyOf(sums, 2 * names.size());
+      }
+      int position = names.indexOf(name);
+      add(position, amounts.get(name), sign);
+      if (sums[2 * position] == 0 && sums[2 * position + 1] == 0) {
+        drop(position);
+      }
+    }
+  }
+
+  /** Forgets a resource that nothing has any more, since new names may keep coming. */
+  private void drop(int position) {
+    names.remove(position);
+    System.arraycopy(sums, 2 * position + 2, sums, 2 * position, 2 * (names.size() - position));
+    sums = Arrays.copyOf(sums, 2 * names.size());
+  }
+
+  private void add(int position, long amount, int sign) {
+    sums[2 * position] += sign * (amount >>> LOW_BITS);
+    sums[2 * position + 1] += sign * (amount & LOW_MASK);
+  }
+
+  /** Returns the sum, or {@link Resources#MAX} if it is greater. */
+  public long get(Resource resource) {
+    int position = names.indexOf(resource);
+    if (position < 0) {
+      return 0;
+    }
+    long high = LongMath.saturatedMultiply(sums[2 * position], 1L << LOW_BITS);
+    return Math.min(Resources.MAX, LongMath.saturatedAdd(high, sums[2 * position + 1]));
+  }
+
+  /** Every pod takes a slot, so this is how many were added. */
+  public long pods() {
+    return get(Resource.PODS);
+  }
+
+  /** The largest fraction that this is of any resource that the whole has, pod slots aside. */
+  double dominantShareOf(ResourceSum whole) {
+    double share = 0;
+    for (Resource name : names) {
+      long all = name.equals(Resource.PODS) ? 0 : whole.get(name);
+      share = all == 0 ? share : Math.max(share, (double) get(name) / (double) all);
+    }
+    return share;
+  }
+
+  public Resources toResources() {
+    Resources all = Resources.none();
+    for (Resource name : names) {
+      all = get(name) == 0 ? all : all.with(name, get(name));
+    }
+    return all;
+  }
+}
