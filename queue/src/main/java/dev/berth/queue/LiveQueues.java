@@ -24,23 +24,26 @@ final class LiveQueues extends SharingPolicy.Source implements Queues {
       Map<String, Integer> counts, List<Node> nodes, List<Pod> starts, List<Pod> unmet)
       implements NodeProposal {}
 
-  private final List<QueueSpec> initial;
+  /** Null once the dispatcher has it. */
+  private @Nullable SharingPolicy initial;
+
   private volatile @Nullable DispatcherAccess dispatcher;
 
   LiveQueues(List<Queue> topLevel) {
-    initial = specsOf(topLevel);
+    initial = policyOf(topLevel);
   }
 
   @Override
   protected void attach(DispatcherAccess to) {
     checkState(dispatcher == null, "these queues serve another dispatcher; make new ones for each");
     dispatcher = to;
-    to.setPolicy(policyOf(initial));
+    to.setPolicy(requireNonNull(initial));
+    initial = null;
   }
 
   @Override
   public void update(List<Queue> topLevel) {
-    SharingPolicy next = policyOf(specsOf(topLevel));
+    SharingPolicy next = policyOf(topLevel);
     dispatcher().setPolicy(next);
   }
 
@@ -71,26 +74,25 @@ final class LiveQueues extends SharingPolicy.Source implements Queues {
     return requireNonNull(dispatcher);
   }
 
-  private static SharingPolicy policyOf(List<QueueSpec> topLevel) {
-    QueueTree tree = new QueueTree(topLevel, FairShareOrder.SIBLINGS);
+  private static SharingPolicy policyOf(List<Queue> topLevel) {
+    Queue.checkSiblings("the top level", topLevel);
+    QueueTree tree = new QueueTree(specsOf(topLevel), FairShareOrder.SIBLINGS);
     return new SharingPolicy(
         new FairShareOrder(tree), new QueueQuotas(tree), new QueuePreemption(tree), tree);
   }
 
-  private static List<QueueSpec> specsOf(List<Queue> topLevel) {
-    Queue.checkSiblings("the top level", topLevel);
-    return topLevel.stream().map(LiveQueues::specOf).toList();
-  }
-
-  private static QueueSpec specOf(Queue queue) {
-    List<QueueSpec> children = queue.children().stream().map(LiveQueues::specOf).toList();
-    return new QueueSpec(
-        queue.name(),
-        queue.guaranteed(),
-        queue.max(),
-        queue.weight(),
-        queue.namespaces(),
-        children);
+  private static List<QueueSpec> specsOf(List<Queue> queues) {
+    return queues.stream()
+        .map(
+            q ->
+                new QueueSpec(
+                    q.name(),
+                    q.guaranteed(),
+                    q.max(),
+                    q.weight(),
+                    q.namespaces(),
+                    specsOf(q.children())))
+        .toList();
   }
 
   private static DispatcherAccess.NodeGroupSpec specOf(NodeTemplate template) {

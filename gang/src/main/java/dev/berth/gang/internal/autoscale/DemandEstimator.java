@@ -100,7 +100,8 @@ public final class DemandEstimator {
   }
 
   /**
-   * A job that holds room still wants nodes. Its hold has its share of a maximum, so it goes first.
+   * A job that holds room still wants nodes. The hold counts against its maximum already, so its
+   * demand is granted first, in the hold's place.
    */
   private void noteHolder(Job job) {
     try (Transaction instead = ledger.begin()) {

@@ -58,7 +58,7 @@ final class NewNodeSelector {
     return !best.isEmpty() && placer.place(job, limit);
   }
 
-  /** Returns the nodes that the job uses of the fewest from each group that let it start. */
+  /** Offers ever more nodes from each group until the job fits, and returns those that it uses. */
   private List<NodeGroup.NewNode> fewestFor(Job job, GangPlacer.Limit limit, List<NodeGroup> from) {
     int members = job.minimumMet() ? 1 : placer.unstarted(job).size();
     // A domain that is partly taken may be too small, and must be passed over.

@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
 /*
  * Chooses nodes for the demand. Each round adds the nodes chosen so far and runs the real dispatch
  * to rest, then undoes it. More nodes are chosen for each demanded gang that was left out, and for
- * each gang that had to evict where demand is concerned. A round is needed after every change,
+ * each gang that evicted, if it or its victim is demanded. A round is needed after every change,
  * because order and scores differ once all the nodes are there. What is reported is always the
  * outcome of a run on exactly the nodes proposed.
  */
@@ -93,7 +93,7 @@ public final class ScaleUpPlanner {
     return report(withoutIdleNodes(requireNonNull(best)));
   }
 
-  /** An idle node counts towards fair shares, so leaving it out must be proved too. */
+  /** An unused node still changes fair shares, so dropping it takes another run. */
   private Outcome withoutIdleNodes(Outcome outcome) {
     if (outcome.used().size() == outcome.nodes().size()) {
       return outcome;

@@ -21,7 +21,7 @@ import java.util.Optional;
 /**
  * The attempt that placed the most members of a request that does not fit.
  *
- * @param stopped the member that found no node, then its like members that were not placed
+ * @param stopped the member that found no node, then the unplaced rest of its pod set
  * @param refused why that member found none, beside those that were placed
  */
 record BestPartialPlacement(

@@ -2,64 +2,39 @@ package dev.berth.gang.internal.job;
 
 import static java.util.Objects.requireNonNull;
 
-import com.google.common.collect.Lists;
 import com.google.common.math.IntMath;
 import com.google.common.primitives.Ints;
-import dev.berth.core.internal.facts.Reserver;
 import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.model.Placement;
-import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resources;
 import dev.berth.core.plugin.PluginException;
-import dev.berth.gang.internal.policy.JobView;
-import dev.berth.gang.internal.policy.Usage;
-import dev.berth.gang.internal.undo.UndoableMap;
 import dev.berth.gang.model.Gang;
 import dev.berth.gang.model.Member;
 import dev.berth.gang.model.PlacementRecord;
-import dev.berth.topology.internal.QuotaCharge;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.Collection;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
-import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A submitted gang, as a state machine. Each transition changes the ledger and the {@link JobState}
  * together, rolls back with the ledger, and publishes what happened as a {@link Change}.
  */
-public final class Job implements JobView, Reserver {
-  /** By time of submission, and then by order of submission. */
-  public static final Comparator<Job> OLDEST_FIRST =
-      Comparator.comparing(Job::submittedAt)
-          .thenComparingLong(Job::sequence)
-          .thenComparing(Job::name);
-
+public final class Job extends JobInfo {
   private final JobStore store;
   private final Ledger ledger;
-  private final UndoableMap<String, Task> tasks;
-  private final TaskCounts counts = new TaskCounts();
 
-  /** Its place among the jobs of this dispatcher. Unlike the sequence, it never changes. */
-  private final long arrival;
-
-  private ImmutableJobState state;
-
-  Job(JobStore store, Gang spec, long sequence, Instant now) {
+  Job(JobStore store, Gang spec, long sequence, Instant submittedAt) {
+    super(
+        store.ledger(),
+        ImmutableJobState.of(
+            spec, sequence, submittedAt, submittedAt, spec.submittedAt().isPresent()));
     this.store = store;
     this.ledger = store.ledger();
-    this.tasks = new UndoableMap<>(ledger);
-    this.arrival = sequence;
-    Instant submittedAt = spec.submittedAt().orElse(now);
-    state =
-        ImmutableJobState.of(
-            spec, sequence, submittedAt, submittedAt, spec.submittedAt().isPresent());
   }
 
   /** Returns the job that an allocation belongs to. */
@@ -73,12 +48,12 @@ public final class Job implements JobView, Reserver {
   public void addMembers(List<Member> members) {
     changed();
     for (Member member : members) {
-      Task task = tasks.get(member.pod().name());
+      Task task = tasksByName().get(member.pod().name());
       if (task == null) {
         task = new Task(this, member);
-        tasks.put(task.name(), task);
+        tasksByName().put(task.name(), task);
         store.register(task);
-        set(state.withWaitReported(false));
+        set(state().withWaitReported(false));
       } else if (!task.member().equals(member)) {
         task.change(member);
       }
@@ -96,12 +71,12 @@ public final class Job implements JobView, Reserver {
             || (next.priority() < 0) != (priority() < 0);
     if (otherQuota) {
       uncharge();
-      set(state.withDemoted(false));
+      set(state().withDemoted(false));
       tasks().forEach(Task::allowGuarantee);
     }
-    next.submittedAt().ifPresent(time -> set(state.withSubmittedAt(time)));
+    next.submittedAt().ifPresent(time -> set(state().withSubmittedAt(time)));
     List<Allocation> held = allocations();
-    rebook(held, () -> set(state.withSpec(next).withWaitReported(false)));
+    rebook(held, () -> set(state().withSpec(next).withWaitReported(false)));
     if (!held.isEmpty()) {
       recordsChanged();
       store.clusterChanged();
@@ -113,20 +88,20 @@ public final class Job implements JobView, Reserver {
   public void restore(Task task, PlacementRecord record) {
     changed();
     task.restore(record);
-    Map<String, Integer> succeeded = new TreeMap<>(state.succeeded());
+    Map<String, Integer> succeeded = new TreeMap<>(state().succeeded());
     record.succeeded().forEach((role, count) -> succeeded.merge(role, count, Math::max));
     long sequence = record.sequence().orElse(sequence());
     store.skipSequence(sequence);
     set(
-        state
+        state()
             .withSucceeded(succeeded)
-            .withBackfilled(state.backfilled() || record.backfilled())
+            .withBackfilled(state().backfilled() || record.backfilled())
             .withSequence(sequence));
     // A pod that is leaving may have the record of an earlier run of its gang.
     record
         .startedAt()
-        .filter(time -> state.startedAt() == null || time.isAfter(state.startedAt()))
-        .ifPresent(time -> set(state.withStartedAt(time)));
+        .filter(time -> state().startedAt() == null || time.isAfter(state().startedAt()))
+        .ifPresent(time -> set(state().withStartedAt(time)));
     raiseImpliedMinimum();
   }
 
@@ -135,7 +110,7 @@ public final class Job implements JobView, Reserver {
     changed();
     release(task.name());
     task.forgetRecord();
-    set(state.withWaitReported(false));
+    set(state().withWaitReported(false));
     setRunning(isRunning() && live() > 0);
   }
 
@@ -145,7 +120,7 @@ public final class Job implements JobView, Reserver {
     task.cancelTermination();
     // The job may have chosen another domain or chain while the member was leaving.
     cancelReservation();
-    set(state.withSparedUntil(sparedUntil));
+    set(state().withSparedUntil(sparedUntil));
     setRunning(true);
     recordsChanged();
   }
@@ -159,9 +134,9 @@ public final class Job implements JobView, Reserver {
     } else if (allocation != null) {
       release(task.name());
       if (succeeded && !task.isEvicted()) {
-        Map<String, Integer> byRole = new TreeMap<>(state.succeeded());
+        Map<String, Integer> byRole = new TreeMap<>(state().succeeded());
         byRole.merge(task.role(), 1, IntMath::saturatedAdd);
-        set(state.withSucceeded(byRole));
+        set(state().withSucceeded(byRole));
         recordsChanged();
       }
     }
@@ -178,12 +153,12 @@ public final class Job implements JobView, Reserver {
 
   /** Fills in the times that the host left out. */
   public void date(Instant now) {
-    if (!state.dated()) {
+    if (!state().dated()) {
       Instant submittedAt = spec().submittedAt().orElse(now);
-      set(state.withSubmittedAt(submittedAt).withWaitingSince(submittedAt).withDated(true));
+      set(state().withSubmittedAt(submittedAt).withWaitingSince(submittedAt).withDated(true));
     }
-    if (state.startedAt() == null && live() > 0) {
-      set(state.withStartedAt(now));
+    if (state().startedAt() == null && live() > 0) {
+      set(state().withStartedAt(now));
     }
   }
 
@@ -191,10 +166,10 @@ public final class Job implements JobView, Reserver {
   public boolean reconcile(Instant now) {
     boolean fell = isRunning() && !minimumMet();
     if (fell) {
-      set(state.withWaitingSince(now).withWaitReported(false));
+      set(state().withWaitingSince(now).withWaitReported(false));
     }
     setRunning(live() > 0 && minimumMet());
-    set(state.withDemoted(state.demoted() && live() > 0));
+    set(state().withDemoted(state().demoted() && live() > 0));
     return fell;
   }
 
@@ -209,10 +184,10 @@ public final class Job implements JobView, Reserver {
     endReservation();
     if (live() == members) {
       // A backfilled job promised to end in time only for its previous run.
-      if (state.backfilled()) {
+      if (state().backfilled()) {
         leaveHeldRoom();
       }
-      set(state.withStartedAt(now).withBackfilled(false));
+      set(state().withStartedAt(now).withBackfilled(false));
     }
     setRunning(true);
     store.publish(new Change.JobStarted(this, onReservedRoom));
@@ -222,7 +197,7 @@ public final class Job implements JobView, Reserver {
   public Reservation reserve(List<Allocation> room, Reservation.Kind kind, List<String> awaited) {
     room.forEach(allocation -> ledger.add(allocation.in(Placement.State.RESERVED)));
     Reservation reservation = new Reservation(ledger, kind, awaited);
-    set(state.withReservation(reservation));
+    set(state().withReservation(reservation));
     store.setReserving(this, true);
     store.publish(new Change.JobReserved(this));
     return reservation;
@@ -234,7 +209,7 @@ public final class Job implements JobView, Reserver {
     if (reservation() != null) {
       changed();
       endReservation();
-      set(state.withWaitReported(false));
+      set(state().withWaitReported(false));
     }
   }
 
@@ -258,7 +233,7 @@ public final class Job implements JobView, Reserver {
 
   /** It runs on room that is held for another job, and must end in time. */
   public void backfillInto(Reservation hold) {
-    set(state.withBackfilled(true));
+    set(state().withBackfilled(true));
     hold.addBackfilled(this);
   }
 
@@ -277,7 +252,7 @@ public final class Job implements JobView, Reserver {
         leaveHeldRoom();
       }
       if (!evicted.isEmpty()) {
-        set(state.withWaitingSince(now).withWaitReported(false));
+        set(state().withWaitingSince(now).withWaitReported(false));
       }
     }
     revoked.forEach(this::release);
@@ -290,7 +265,7 @@ public final class Job implements JobView, Reserver {
     changed();
     cancelReservation();
     uncharge();
-    set(state.withDemoted(true));
+    set(state().withDemoted(true));
     recordsChanged();
     store.clusterChanged();
   }
@@ -307,18 +282,18 @@ public final class Job implements JobView, Reserver {
 
   /** Notes that the host is to be told that it waits. Returns false if the host knows. */
   public boolean markWaitReported() {
-    boolean isNews = !state.waitReported();
-    set(state.withWaitReported(true));
+    boolean isNews = !state().waitReported();
+    set(state().withWaitReported(true));
     return isNews;
   }
 
   /** Notes what a plugin threw on it, or with null that it was placed without a failure. */
   public void setFailure(@Nullable PluginException failure) {
-    set(state.withFailure(failure));
+    set(state().withFailure(failure));
   }
 
   public void markLabelsMatter() {
-    set(state.withLabelsMatter(true));
+    set(state().withLabelsMatter(true));
   }
 
   /** Has the next dispatch look at the job afresh. */
@@ -330,22 +305,13 @@ public final class Job implements JobView, Reserver {
     store.publish(new Change.RecordsChanged(this));
   }
 
-  @SuppressWarnings("ReferenceEquality") // A with-method that changes nothing returns its receiver.
-  private void set(ImmutableJobState next) {
-    ImmutableJobState before = state;
-    if (next != before) {
-      ledger.onRollback(() -> state = before);
-      state = next;
-    }
-  }
-
   private void setRunning(boolean running) {
-    set(state.withPhase(running ? JobState.Phase.RUNNING : JobState.Phase.WAITING));
+    set(state().withPhase(running ? JobState.Phase.RUNNING : JobState.Phase.WAITING));
   }
 
   private void endReservation() {
     if (reservation() != null) {
-      set(state.withReservation(null));
+      set(state().withReservation(null));
       store.setReserving(this, false);
       store.publish(new Change.ReservationEnded(this));
     }
@@ -354,7 +320,7 @@ public final class Job implements JobView, Reserver {
   private void raiseImpliedMinimum() {
     if (spec().minMember().isEmpty()) {
       int members = Ints.saturatedCast((long) size() - terminating() + present() - live());
-      set(state.withImpliedMinimum(Math.max(state.impliedMinimum(), members)));
+      set(state().withImpliedMinimum(Math.max(state().impliedMinimum(), members)));
     }
   }
 
@@ -368,15 +334,15 @@ public final class Job implements JobView, Reserver {
 
   /** The job outlives its members only while it has successes that later members will need. */
   private void drop(Task task) {
-    tasks.remove(task.name());
+    tasksByName().remove(task.name());
     store.unregister(task);
-    if (size() == 0 && (state.succeeded().isEmpty() || minimumMet())) {
+    if (size() == 0 && (state().succeeded().isEmpty() || minimumMet())) {
       remove();
     }
   }
 
   private void remove() {
-    set(state.withPhase(JobState.Phase.REMOVED));
+    set(state().withPhase(JobState.Phase.REMOVED));
     store.unregister(this);
     store.publish(new Change.JobRemoved(this));
   }
@@ -388,230 +354,12 @@ public final class Job implements JobView, Reserver {
     allocations.forEach(ledger::add);
   }
 
-  // What it is now.
-
-  public String name() {
-    return spec().name();
-  }
-
-  @Override
-  public Gang spec() {
-    return state.spec();
-  }
-
-  @Override
-  public int priority() {
-    return spec().priority();
-  }
-
-  public long sequence() {
-    return state.sequence();
-  }
-
-  private Instant submittedAt() {
-    return state.submittedAt();
-  }
-
-  public Instant waitingSince() {
-    return state.waitingSince();
-  }
-
-  private boolean isRunning() {
-    return state.phase() == JobState.Phase.RUNNING;
-  }
-
-  public boolean isRemoved() {
-    return state.phase() == JobState.Phase.REMOVED;
-  }
-
-  public @Nullable Reservation reservation() {
-    return state.reservation();
-  }
-
-  @Override
-  public boolean outwaitsRunningPods() {
-    Reservation reservation = reservation();
-    return reservation != null && reservation.isHold();
-  }
-
-  public @Nullable PluginException failure() {
-    return state.failure();
-  }
-
-  public boolean labelsMatter() {
-    return state.labelsMatter();
-  }
-
-  public boolean isBackfilled() {
-    return state.backfilled();
-  }
-
-  boolean isDemoted() {
-    return state.demoted();
-  }
-
-  /** Whether the host has lately refused to evict it. */
-  public boolean isSpared(Instant now) {
-    Instant until = state.sparedUntil();
-    return until != null && until.isAfter(now);
-  }
-
-  public boolean guaranteed() {
-    return spec().tenant().isPresent() && priority() >= 0 && !isDemoted();
-  }
-
-  /** Whether it is a tenant's gang without a guarantee, which evicts nobody. */
-  public boolean opportunistic() {
-    return spec().tenant().isPresent() && !guaranteed();
-  }
-
-  public Optional<Instant> expectedEnd() {
-    return Optional.ofNullable(state.startedAt()).flatMap(at -> spec().runtime().map(at::plus));
-  }
-
-  /** Returns what the host is to store with one of its pods. */
-  public PlacementRecord recordOf(Allocation allocation) {
-    PlacementRecord record = PlacementRecord.of(allocation.gpusByClaim()).withSequence(sequence());
-    Instant startedAt = state.startedAt();
-    record = isBackfilled() ? record.withBackfilled(true) : record;
-    record = state.succeeded().isEmpty() ? record : record.withSucceeded(state.succeeded());
-    record = startedAt == null ? record : record.withStartedAt(startedAt);
-    return allocation.charge() instanceof QuotaCharge charge
-        ? record.withGuaranteed(true).withCellTypes(charge.cellTypes(allocation))
-        : record;
-  }
-
-  // Its members.
-
-  /** In the order submitted. */
-  public Collection<Task> tasks() {
-    return tasks.values();
-  }
-
-  public Task task(String pod) {
-    return requireNonNull(tasks.get(pod));
-  }
-
-  public int size() {
-    return tasks.size();
-  }
-
-  /** How many members are starting or running. */
-  public int live() {
-    return counts.live;
-  }
-
-  public int terminating() {
-    return counts.terminating;
-  }
-
-  /** How many members run or have succeeded. */
-  public int present() {
-    long present = live();
-    if (!state.succeeded().isEmpty()) {
-      for (int done : state.succeeded().values()) {
-        present += done;
-      }
-    }
-    return Ints.saturatedCast(present);
-  }
-
-  public int minimum() {
-    return spec().minMember().orElse(state.impliedMinimum());
-  }
-
-  /** How many more members a role needs. Negative if it has some to spare. */
-  public int missing(String role) {
-    return Ints.saturatedCast(
-        (long) spec().roleMinimums().getOrDefault(role, 0)
-            - counts.liveByRole.getOrDefault(role, 0)
-            - state.succeeded().getOrDefault(role, 0));
-  }
-
-  @Override
-  public boolean minimumMet() {
-    return present() >= minimum()
-        && (spec().roleMinimums().isEmpty()
-            || spec().roleMinimums().keySet().stream().allMatch(role -> missing(role) <= 0));
-  }
-
-  /** Whether it could lose a live member of this role and keep its minimums. */
-  public boolean canSpare(String role) {
-    return present() > minimum() && missing(role) < 0 && minimumMet();
-  }
-
-  /** What its members hold, in the order submitted. */
-  public List<Allocation> allocations() {
-    return allocations(any -> true);
-  }
-
-  public List<Allocation> allocations(Predicate<Allocation> which) {
-    List<Allocation> found = new ArrayList<>();
-    for (Task task : tasks()) {
-      Allocation allocation = ledger.allocation(task.name());
-      if (allocation != null && which.test(allocation)) {
-        found.add(allocation);
-      }
-    }
-    return found;
-  }
-
-  public List<Allocation> liveAllocations() {
-    return allocations(Allocation::isLive);
-  }
-
-  /** The members that hold nothing. */
-  public List<Task> pendingTasks() {
-    if (live() + terminating() == size()) {
-      return List.of();
-    }
-    List<Task> pending = new ArrayList<>(size() - live() - terminating());
-    for (Task task : tasks()) {
-      if (ledger.allocation(task.name()) == null && !task.isTerminating()) {
-        pending.add(task);
-      }
-    }
-    return pending;
-  }
-
-  @Override
-  public List<Pod> pendingPods() {
-    return Lists.transform(pendingTasks(), Task::pod);
+  JobStore store() {
+    return store;
   }
 
   @Override
   public Resources leastRequest() {
     return PlacementRequest.of(this).least();
-  }
-
-  @Override
-  public List<Usage> liveUsage() {
-    return usageOf(liveAllocations());
-  }
-
-  /** Returns a view of allocations, of any jobs, as a policy sees them. */
-  public static List<Usage> usageOf(List<Allocation> allocations) {
-    return Lists.transform(allocations, Job::usageOf);
-  }
-
-  public static Usage usageOf(Allocation pod) {
-    return new Usage(owning(pod).spec(), pod.cost(), pod.state(), pod.permanent());
-  }
-
-  JobStore store() {
-    return store;
-  }
-
-  TaskCounts counts() {
-    return counts;
-  }
-
-  long arrival() {
-    return arrival;
-  }
-
-  @Override
-  public String toString() {
-    return name();
   }
 }

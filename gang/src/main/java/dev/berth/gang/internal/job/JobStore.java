@@ -62,7 +62,7 @@ public final class JobStore {
 
   /** Adds a job with a gang's members, in place of any job of its name. */
   public Job add(Gang gang, Instant now) {
-    Job job = new Job(this, gang, nextSequence.get(), now);
+    Job job = new Job(this, gang, nextSequence.get(), gang.submittedAt().orElse(now));
     skipSequence(job.sequence());
     jobs.put(gang.name(), job);
     job.addMembers(gang.members());

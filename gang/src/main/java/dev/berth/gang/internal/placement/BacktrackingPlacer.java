@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>It takes the pod sets largest first, gives like members nodes in ascending order, and tries
  * one of each set of nodes that are alike. Where one member can make way for another, the order
- * matters, so then it tries every group and node at each step.
+ * matters, so then it tries every pod set and node at each step.
  */
 final class BacktrackingPlacer {
   private static final int MAX_DEPTH = 512;
@@ -125,7 +125,7 @@ final class BacktrackingPlacer {
   private int roomFor(PodSet podSet) {
     NodeCapacity capacity =
         new NodeCapacity(cluster, placer.request(), podSet, candidate.cellRequest());
-    // A pod that avoids its like members takes a whole domain.
+    // With anti-affinity to its own pod set, only one member fits in a domain.
     Optional<String> exclusive =
         podSet.pod().podAffinities().stream()
             .filter(

@@ -8,7 +8,7 @@ import java.util.List;
 import java.util.Set;
 
 /**
- * One domain to try a gang.
+ * A domain in which to try a gang, with the cells that it may use there.
  *
  * @param widest whether no wider domain is allowed, so that failing here is final for these nodes
  */

@@ -47,7 +47,9 @@ public final class DomainSelector {
     widest = cluster.levels().named(request.within().orElse(Domain.CLUSTER));
   }
 
-  /** Whether the domains are fixed by what the gang already holds, or by its being one free pod. */
+  /**
+   * Whether there is nothing to rank: members run already, or it is one pod that may go anywhere.
+   */
   public boolean isFixed() {
     return !anchors.isEmpty() || (request.members() == 1 && request.within().isEmpty());
   }
@@ -77,7 +79,7 @@ public final class DomainSelector {
         .toList();
   }
 
-  /** A gang's cards come from one chain, so each is a choice of its own. */
+  /** A gang's cards come from one chain, so each chain is tried by itself. */
   private List<CellRequest> cellRequests() {
     CellRequest any = cluster.cellRequest(request.job());
     if (!cluster.hasCells() || request.anyChain() || !request.needsCards()) {
@@ -255,7 +257,7 @@ public final class DomainSelector {
     return level.areaOf(cluster.ledger().slotOf(node));
   }
 
-  /** Splits a node's place into its cells, where the required level is smaller than a node. */
+  /** Splits a node into its cells, where the required level is smaller than a node. */
   private Stream<CandidateDomain> byPart(CandidateDomain candidate) {
     if (partOfNode().isEmpty()) {
       return Stream.of(candidate);

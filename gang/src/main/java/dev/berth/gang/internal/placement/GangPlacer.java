@@ -132,7 +132,7 @@ public final class GangPlacer {
             progress.add(podSet, 1);
           }
         }
-        // Where nothing anchored the gang, these first members now do.
+        // The first members with cards fix the domain and chain, so the rest must be ranked again.
         if (!placed.isEmpty() && !selector.fixesCards()) {
           break;
         }
@@ -180,8 +180,8 @@ public final class GangPlacer {
   }
 
   /**
-   * Like members that each take one card or whole ones, by rules of their own node, cannot block
-   * each other.
+   * The greedy order loses nothing if all members are alike, each takes one share or whole cards,
+   * and no rule looks beyond its node.
    */
   private boolean greedyIsExact(CandidateDomain candidate) {
     if (request.needed() == 1) {

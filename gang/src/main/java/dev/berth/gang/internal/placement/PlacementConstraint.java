@@ -12,7 +12,7 @@ import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Keeps a member to the nodes and cards that it may use, and within those lets the cells steer. */
+/** Keeps a member to the nodes and cards that it may use, and lets the cells rank those. */
 record PlacementConstraint(
     Pod pod, @Nullable CellRanker cells, long cards, Set<String> allowed, Set<String> avoided)
     implements NodeRanker {
@@ -59,7 +59,7 @@ record PlacementConstraint(
     return cells == null ? cards : cells.allowedGpus(node);
   }
 
-  /** After {@link #rank}, every card that this pod or a twin of it might get there. */
+  /** After {@link #rank}, every card that this pod or one like it might get there. */
   long offeredGpus() {
     return cells == null ? cards : cells.offeredGpus();
   }

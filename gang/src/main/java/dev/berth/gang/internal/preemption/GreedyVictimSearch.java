@@ -31,7 +31,7 @@ import java.util.PriorityQueue;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Builds a plan one member at a time, each on the node where room costs least. Nodes are priced on
+ * Builds a plan one member at a time, each on the node where room costs least. Costs come from
  * what-if states; only the chosen ones are tried on the ledger, under every filter.
  */
 final class GreedyVictimSearch {
@@ -67,7 +67,7 @@ final class GreedyVictimSearch {
       if (plan == null) {
         continue;
       }
-      // One large victim may do for several members, and then fewer gangs break.
+      // One large victim may do for several members, and then fewer gangs stop.
       Plan withLargeVictims =
           plan.cost().gangs() > 1 && !costs.bounded && costs.someVictimIsLarger(candidate)
               ? planIn(candidate, true)
@@ -93,12 +93,12 @@ final class GreedyVictimSearch {
    * Orders the domains by the highest-tier victim that they need, then by how many nodes need any.
    */
   private List<CandidateDomain> cheapestFirst() {
-    DomainSelector locality = new DomainSelector(cluster, request);
-    if (locality.isFixed()) {
-      return locality.domains().stream().filter(CandidateDomain::widest).toList();
+    DomainSelector selector = new DomainSelector(cluster, request);
+    if (selector.isFixed()) {
+      return selector.domains().stream().filter(CandidateDomain::widest).toList();
     }
     List<CandidateDomain> domains =
-        new ArrayList<>(locality.ranked(locality.capacities(costs.cleared)));
+        new ArrayList<>(selector.ranked(selector.capacities(costs.cleared)));
     if (domains.size() <= 1) {
       return domains;
     }
@@ -117,7 +117,7 @@ final class GreedyVictimSearch {
 
   private PreemptionCost estimate(CandidateDomain candidate) {
     PodSet largest = request.largestFirst().get(0);
-    List<NodePreemptionCosts.Option> options = costs.options(largest, candidate);
+    List<NodeCost> options = costs.options(largest, candidate);
     if (options.isEmpty()) {
       return PreemptionCost.NOTHING;
     }
@@ -128,16 +128,16 @@ final class GreedyVictimSearch {
         IntMath.divide(
             Math.min(request.needed(), largest.size()), Math.max(1, perNode), RoundingMode.CEILING);
     return options.stream()
-        .map(NodePreemptionCosts.Option::cost)
+        .map(NodeCost::cost)
         .collect(Comparators.least(nodes, Comparator.<PreemptionCost>naturalOrder()))
         .stream()
         .reduce(PreemptionCost.NOTHING, PreemptionCost::plus);
   }
 
   private @Nullable Plan planIn(CandidateDomain candidate, boolean preferLargeVictims) {
-    // Prices are worked out before anything is taken.
+    // Costs are worked out before anything is taken.
     List<PodSet> podSets = request.placementOrder();
-    List<List<NodePreemptionCosts.Option>> options =
+    List<List<NodeCost>> options =
         podSets.stream().map(podSet -> costs.options(podSet, candidate)).toList();
     try (Transaction transaction = ledger.begin()) {
       PreemptionScenario scenario = new PreemptionScenario(state, request);
@@ -146,12 +146,12 @@ final class GreedyVictimSearch {
       List<Allocation> placed = new ArrayList<>();
       for (int g = 0; g < podSets.size(); g++) {
         PodSet podSet = podSets.get(g);
-        Comparator<NodePreemptionCosts.Option> order =
+        Comparator<NodeCost> order =
             order(
                 preferLargeVictims,
                 Math.min(podSet.size(), request.needed() - progress.placed()),
                 podSet);
-        PriorityQueue<NodePreemptionCosts.Option> queue =
+        PriorityQueue<NodeCost> queue =
             new PriorityQueue<>(Math.max(1, options.get(g).size()), order);
         queue.addAll(options.get(g));
         while (progress.wants(podSet)) {
@@ -179,7 +179,7 @@ final class GreedyVictimSearch {
     }
   }
 
-  private static Comparator<NodePreemptionCosts.Option> order(
+  private static Comparator<NodeCost> order(
       boolean preferLargeVictims, int members, PodSet podSet) {
     long wanted = members * podSet.pod().requests().get(Resource.GPU);
     return (one, other) -> {
@@ -194,7 +194,7 @@ final class GreedyVictimSearch {
     };
   }
 
-  /** How much of what is wanted each broken gang frees. */
+  /** How much of what is wanted each stopped gang frees. */
   private static double yieldOf(PreemptionCost cost, long wantedCards, int members) {
     double freed =
         wantedCards > 0
@@ -207,14 +207,14 @@ final class GreedyVictimSearch {
       PodSet podSet,
       Task task,
       CandidateDomain candidate,
-      PriorityQueue<NodePreemptionCosts.Option> queue,
+      PriorityQueue<NodeCost> queue,
       PreemptionScenario scenario,
       GangPlacer placer) {
     NodeCapacity capacity = new NodeCapacity(cluster, request, podSet, candidate.cellRequest());
-    for (NodePreemptionCosts.Option stale = queue.poll(); stale != null; stale = queue.poll()) {
+    for (NodeCost stale = queue.poll(); stale != null; stale = queue.poll()) {
       NodeState node = ledger.at(stale.slot());
       List<Victim> here = victims.on(node);
-      NodePreemptionCosts.Option option = costs.now(stale.slot(), here, capacity);
+      NodeCost option = costs.now(stale.slot(), here, capacity);
       if (option.slot() < 0) {
         continue;
       }
@@ -225,7 +225,7 @@ final class GreedyVictimSearch {
         queue.add(option);
         continue;
       }
-      // The price knows nothing of other pods' rules, so if it proves too low, clear the node.
+      // The cost ignores rules between pods. If these victims are too few, try all on the node.
       for (List<Victim> chosen :
           local || option.victims().size() == here.size()
               ? List.of(option.victims())

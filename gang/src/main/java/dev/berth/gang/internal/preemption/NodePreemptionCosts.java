@@ -25,10 +25,8 @@ import org.jspecify.annotations.Nullable;
 
 /** What it costs to make room for one member on each node, worked out on what-if states. */
 final class NodePreemptionCosts {
-  /** The cheapest victims that make room on a node. Its slot is -1 if none do. */
-  record Option(int slot, List<Victim> victims, PreemptionCost cost) {}
 
-  private static final Option NONE = new Option(-1, List.of(), PreemptionCost.NOTHING);
+  private static final NodeCost NONE = new NodeCost(-1, List.of(), PreemptionCost.NOTHING);
 
   /** Stands in for the nodes that can be of no use, so that later passes need not read them. */
   private static final NodeState UNUSABLE =
@@ -43,10 +41,10 @@ final class NodePreemptionCosts {
 
   final NodeState[] cleared;
 
-  /** The price of each slot before anything is taken, by cell request and group. */
-  private final Map<List<Object>, @Nullable Option[]> costs = new HashMap<>();
+  /** The cost of each slot before anything is taken, by cell request and pod set. */
+  private final Map<List<Object>, @Nullable NodeCost[]> costs = new HashMap<>();
 
-  /** Whether {@link #options} gives lower bounds, so that only the promising nodes get priced. */
+  /** Whether {@link #options} gives lower bounds, so that only promising nodes are worked out. */
   final boolean bounded;
 
   NodePreemptionCosts(
@@ -69,12 +67,12 @@ final class NodePreemptionCosts {
   }
 
   /** Returns the nodes of a domain on which room can be made. Ask before anything is taken. */
-  List<Option> options(PodSet podSet, CandidateDomain candidate) {
-    @Nullable Option[] bySlot =
+  List<NodeCost> options(PodSet podSet, CandidateDomain candidate) {
+    @Nullable NodeCost[] bySlot =
         costs.get(List.of(candidate.cellRequest(), request.podSets().indexOf(podSet)));
-    List<Option> options = new ArrayList<>();
+    List<NodeCost> options = new ArrayList<>();
     if (bySlot == null) {
-      bySlot = new Option[cleared.length];
+      bySlot = new NodeCost[cleared.length];
       costs.put(List.of(candidate.cellRequest(), request.podSets().indexOf(podSet)), bySlot);
     }
     NodeCapacity capacity = null;
@@ -89,7 +87,7 @@ final class NodePreemptionCosts {
                 ? lowerBound(slot, podSet.pod())
                 : cost(slot, victimsBySlot.get(slot), cleared[slot], capacity);
       }
-      Option option = requireNonNull(bySlot[slot]);
+      NodeCost option = requireNonNull(bySlot[slot]);
       if (option.slot() >= 0) {
         options.add(option);
       }
@@ -98,7 +96,7 @@ final class NodePreemptionCosts {
   }
 
   /** No set of a node's victims that makes room for a pod costs less than this. */
-  private Option lowerBound(int slot, Pod pod) {
+  private NodeCost lowerBound(int slot, Pod pod) {
     List<Victim> here = victimsBySlot.get(slot);
     if (here.isEmpty()) {
       return NONE;
@@ -120,7 +118,7 @@ final class NodePreemptionCosts {
       lacking = victim.kind() == Victim.Kind.RESERVATION ? 0 : lacking;
     }
     int count = (int) Math.max(1, LongMath.divide(lacking, mostCards, RoundingMode.CEILING));
-    return new Option(
+    return new NodeCost(
         slot,
         List.of(),
         new PreemptionCost(
@@ -152,27 +150,27 @@ final class NodePreemptionCosts {
     return false;
   }
 
-  /** Prices a node as it is now, with these victims on it. */
-  Option now(int slot, List<Victim> here, NodeCapacity capacity) {
+  /** Returns the cost of a node as it is now, with these victims on it. */
+  NodeCost now(int slot, List<Victim> here, NodeCapacity capacity) {
     return cost(slot, here, without(ledger.at(slot), here), capacity);
   }
 
-  private Option cost(int slot, List<Victim> here, NodeState empty, NodeCapacity capacity) {
+  private NodeCost cost(int slot, List<Victim> here, NodeState empty, NodeCapacity capacity) {
     if (!capacity.fits(empty)) {
       return NONE;
     }
     NodeState node = ledger.at(slot);
     if (here.isEmpty() || capacity.fits(node)) {
-      return new Option(slot, List.of(), PreemptionCost.NOTHING);
+      return new NodeCost(slot, List.of(), PreemptionCost.NOTHING);
     }
     if (here.size() == 1 || needsEveryCard(empty, here, capacity)) {
-      return new Option(slot, here, PreemptionCost.of(here));
+      return new NodeCost(slot, here, PreemptionCost.of(here));
     }
     // Sparing the largest first takes the fewest cards; the smallest first, the fewest gangs.
     // Among equals, those that are listed first are the first to go, so the last to be spared.
     List<Victim> order = new ArrayList<>(Lists.reverse(here));
     order.sort(Comparator.comparing(Victim::cost).reversed());
-    Option fewCards = spare(slot, node, empty, order, capacity);
+    NodeCost fewCards = spare(slot, node, empty, order, capacity);
     if (fewCards.cost().gangs() <= 1 || fewCards.victims().size() == here.size()) {
       return fewCards;
     }
@@ -180,7 +178,7 @@ final class NodePreemptionCosts {
         Comparator.comparing(Victim::cost, PreemptionCost::compareTier)
             .reversed()
             .thenComparing(Victim::cost));
-    Option fewGangs = spare(slot, node, empty, order, capacity);
+    NodeCost fewGangs = spare(slot, node, empty, order, capacity);
     return fewGangs.cost().compareTo(fewCards.cost()) < 0 ? fewGangs : fewCards;
   }
 
@@ -195,7 +193,7 @@ final class NodePreemptionCosts {
         .allMatch(allocation -> (allocation.gpus().bits() & empty.healthyGpuBits()) != 0);
   }
 
-  private static Option spare(
+  private static NodeCost spare(
       int slot, NodeState node, NodeState empty, List<Victim> order, NodeCapacity capacity) {
     NodeState state = empty;
     List<Victim> needed = new ArrayList<>();
@@ -214,7 +212,7 @@ final class NodePreemptionCosts {
         needed.add(victim);
       }
     }
-    return new Option(slot, needed, PreemptionCost.of(needed));
+    return new NodeCost(slot, needed, PreemptionCost.of(needed));
   }
 
   /** An extra is its own victim although its gang covers it too. */

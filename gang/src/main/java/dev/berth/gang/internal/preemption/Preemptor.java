@@ -110,8 +110,8 @@ public final class Preemptor {
   }
 
   /**
-   * The cards of a pod beyond its SKU are no ground to evict it. Once it must go they come free all
-   * the same, with its cells, and that may spare the other victims.
+   * A pod that is evicted for exceeding its SKU also frees its cards and cells. They were not
+   * counted in choosing it, so with them some other victims may be spared.
    */
   private Plan onOverSkuCards(Plan plan) {
     List<ChosenVictim> overSku =
@@ -151,7 +151,7 @@ public final class Preemptor {
         plan.taken().stream()
             .filter(t -> t.victim().stopsPods() || t.victim().kind() == Victim.Kind.BLOCKER)
             .flatMap(t -> t.allocations().stream())
-            .filter(allocation -> allocation.isLive());
+            .filter(Allocation::isLive);
     return Stream.concat(
             taken,
             leaving.stream().filter(allocation -> farReaching || nodes.contains(allocation.node())))
@@ -197,9 +197,7 @@ public final class Preemptor {
     return other == null ? plan : other;
   }
 
-  /**
-   * Looks for plans whose victims are all in a lower tier than the highest-tier of the best so far.
-   */
+  /** Looks for plans whose victims are all in a lower tier than those of the best so far. */
   private Plan withLowerTiers(Plan first) {
     Plan best = first;
     for (int round = 0; round < MAX_REFINEMENTS; round++) {

@@ -1,0 +1,278 @@
+package dev.berth.gang.internal.job;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.Lists;
+import com.google.common.primitives.Ints;
+import dev.berth.core.internal.facts.Reserver;
+import dev.berth.core.internal.ledger.Allocation;
+import dev.berth.core.internal.ledger.Ledger;
+import dev.berth.core.model.Pod;
+import dev.berth.core.plugin.PluginException;
+import dev.berth.gang.internal.policy.JobView;
+import dev.berth.gang.internal.policy.Usage;
+import dev.berth.gang.internal.undo.UndoableMap;
+import dev.berth.gang.model.Gang;
+import dev.berth.gang.model.PlacementRecord;
+import dev.berth.topology.internal.QuotaCharge;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** What can be read of a job. Only the transitions of {@link Job} change it. */
+public abstract class JobInfo implements JobView, Reserver {
+  /** By time of submission, and then by order of submission. */
+  public static final Comparator<JobInfo> OLDEST_FIRST =
+      Comparator.comparing((JobInfo job) -> job.state.submittedAt())
+          .thenComparingLong(JobInfo::sequence)
+          .thenComparing(JobInfo::name);
+
+  private final Ledger ledger;
+  private final UndoableMap<String, Task> tasks;
+  private final TaskCounts counts = new TaskCounts();
+
+  /** Its place among the jobs of this dispatcher. Unlike the sequence, it never changes. */
+  private final long arrival;
+
+  private ImmutableJobState state;
+
+  JobInfo(Ledger ledger, ImmutableJobState initial) {
+    this.ledger = ledger;
+    this.tasks = new UndoableMap<>(ledger);
+    this.arrival = initial.sequence();
+    this.state = initial;
+  }
+
+  ImmutableJobState state() {
+    return state;
+  }
+
+  @SuppressWarnings("ReferenceEquality") // A with-method that changes nothing returns its receiver.
+  void set(ImmutableJobState next) {
+    ImmutableJobState before = state;
+    if (next != before) {
+      ledger.onRollback(() -> state = before);
+      state = next;
+    }
+  }
+
+  UndoableMap<String, Task> tasksByName() {
+    return tasks;
+  }
+
+  public String name() {
+    return spec().name();
+  }
+
+  @Override
+  public Gang spec() {
+    return state.spec();
+  }
+
+  @Override
+  public int priority() {
+    return spec().priority();
+  }
+
+  public long sequence() {
+    return state.sequence();
+  }
+
+  public Instant waitingSince() {
+    return state.waitingSince();
+  }
+
+  boolean isRunning() {
+    return state.phase() == JobState.Phase.RUNNING;
+  }
+
+  public boolean isRemoved() {
+    return state.phase() == JobState.Phase.REMOVED;
+  }
+
+  public @Nullable Reservation reservation() {
+    return state.reservation();
+  }
+
+  @Override
+  public boolean outwaitsRunningPods() {
+    Reservation reservation = reservation();
+    return reservation != null && reservation.isHold();
+  }
+
+  public @Nullable PluginException failure() {
+    return state.failure();
+  }
+
+  public boolean labelsMatter() {
+    return state.labelsMatter();
+  }
+
+  public boolean isBackfilled() {
+    return state.backfilled();
+  }
+
+  boolean isDemoted() {
+    return state.demoted();
+  }
+
+  /** Whether the host has lately refused to evict it. */
+  public boolean isSpared(Instant now) {
+    Instant until = state.sparedUntil();
+    return until != null && until.isAfter(now);
+  }
+
+  public boolean guaranteed() {
+    return spec().tenant().isPresent() && priority() >= 0 && !isDemoted();
+  }
+
+  /** Whether it is a tenant's gang without a guarantee, which evicts nobody. */
+  public boolean opportunistic() {
+    return spec().tenant().isPresent() && !guaranteed();
+  }
+
+  public Optional<Instant> expectedEnd() {
+    return Optional.ofNullable(state.startedAt()).flatMap(at -> spec().runtime().map(at::plus));
+  }
+
+  /** Returns what the host is to store with one of its pods. */
+  public PlacementRecord recordOf(Allocation allocation) {
+    PlacementRecord record = PlacementRecord.of(allocation.gpusByClaim()).withSequence(sequence());
+    Instant startedAt = state.startedAt();
+    record = isBackfilled() ? record.withBackfilled(true) : record;
+    record = state.succeeded().isEmpty() ? record : record.withSucceeded(state.succeeded());
+    record = startedAt == null ? record : record.withStartedAt(startedAt);
+    return allocation.charge() instanceof QuotaCharge charge
+        ? record.withGuaranteed(true).withCellTypes(charge.cellTypes(allocation))
+        : record;
+  }
+
+  /** In the order submitted. */
+  public Collection<Task> tasks() {
+    return tasks.values();
+  }
+
+  public Task task(String pod) {
+    return requireNonNull(tasks.get(pod));
+  }
+
+  public int size() {
+    return tasks.size();
+  }
+
+  /** How many members are starting or running. */
+  public int live() {
+    return counts.live;
+  }
+
+  public int terminating() {
+    return counts.terminating;
+  }
+
+  /** How many members run or have succeeded. */
+  public int present() {
+    long present = live();
+    if (!state.succeeded().isEmpty()) {
+      for (int done : state.succeeded().values()) {
+        present += done;
+      }
+    }
+    return Ints.saturatedCast(present);
+  }
+
+  public int minimum() {
+    return spec().minMember().orElse(state.impliedMinimum());
+  }
+
+  /** How many more members a role needs. Negative if it has some to spare. */
+  public int missing(String role) {
+    return Ints.saturatedCast(
+        (long) spec().roleMinimums().getOrDefault(role, 0)
+            - counts.liveByRole.getOrDefault(role, 0)
+            - state.succeeded().getOrDefault(role, 0));
+  }
+
+  @Override
+  public boolean minimumMet() {
+    return present() >= minimum()
+        && (spec().roleMinimums().isEmpty()
+            || spec().roleMinimums().keySet().stream().allMatch(role -> missing(role) <= 0));
+  }
+
+  /** Whether it could lose a live member of this role and keep its minimums. */
+  public boolean canSpare(String role) {
+    return present() > minimum() && missing(role) < 0 && minimumMet();
+  }
+
+  /** What its members hold, in the order submitted. */
+  public List<Allocation> allocations() {
+    return allocations(any -> true);
+  }
+
+  public List<Allocation> allocations(Predicate<Allocation> which) {
+    List<Allocation> found = new ArrayList<>();
+    for (Task task : tasks()) {
+      Allocation allocation = ledger.allocation(task.name());
+      if (allocation != null && which.test(allocation)) {
+        found.add(allocation);
+      }
+    }
+    return found;
+  }
+
+  public List<Allocation> liveAllocations() {
+    return allocations(Allocation::isLive);
+  }
+
+  /** The members that hold nothing. */
+  public List<Task> pendingTasks() {
+    if (live() + terminating() == size()) {
+      return List.of();
+    }
+    List<Task> pending = new ArrayList<>(size() - live() - terminating());
+    for (Task task : tasks()) {
+      if (ledger.allocation(task.name()) == null && !task.isTerminating()) {
+        pending.add(task);
+      }
+    }
+    return pending;
+  }
+
+  @Override
+  public List<Pod> pendingPods() {
+    return Lists.transform(pendingTasks(), Task::pod);
+  }
+
+  @Override
+  public List<Usage> liveUsage() {
+    return usageOf(liveAllocations());
+  }
+
+  /** Returns a view of allocations, of any jobs, as a policy sees them. */
+  public static List<Usage> usageOf(List<Allocation> allocations) {
+    return Lists.transform(allocations, JobInfo::usageOf);
+  }
+
+  public static Usage usageOf(Allocation pod) {
+    Gang gang = ((JobInfo) requireNonNull(pod.owner())).spec();
+    return new Usage(gang, pod.cost(), pod.state(), pod.permanent());
+  }
+
+  TaskCounts counts() {
+    return counts;
+  }
+
+  long arrival() {
+    return arrival;
+  }
+
+  @Override
+  public String toString() {
+    return name();
+  }
+}
