@@ -1,8 +1,10 @@
 package dev.berth.testkit;
 
-import static dev.berth.testkit.GangInvariants.require;
+import static dev.berth.testkit.internal.oracle.Assertions.require;
 
+import dev.berth.testkit.internal.oracle.BoundCell;
 import dev.berth.topology.Chain;
+import java.util.List;
 import java.util.Set;
 
 /**
@@ -22,25 +24,20 @@ public final class CellInvariants {
 
   /** Asserts that guaranteed cards lie in their tenant's pins, or in no more cells than it owns. */
   public static void assertWithinQuota(Host host) {
-    Set<BoundCell> bound = BoundCell.of(host).keySet();
+    Set<BoundCell> bound = BoundCell.of(host.cells(), host.pods.values()).keySet();
+    Set<BoundCell> pins = BoundCell.of(host.cells(), List.of()).keySet();
     for (BoundCell cell : bound) {
-
       require(
           cell.pin().isEmpty()
               ? unbound(bound, cell.chain(), cell.level(), cell.tenant()) >= 0
-              : cell.chain().pins().stream()
-                  .anyMatch(
-                      pin ->
-                          cell.equals(
-                              new BoundCell(
-                                  cell.chain(), pin.level(), pin.index(), pin.tenant(), pin.id()))),
+              : pins.contains(cell),
           () -> cell + " is beyond its tenant's quota; bound are " + bound);
     }
   }
 
   /** Asserts that no two bound or pinned cells share a card. */
   public static void assertCellsDisjoint(Host host) {
-    Set<BoundCell> bound = BoundCell.of(host).keySet();
+    Set<BoundCell> bound = BoundCell.of(host.cells(), host.pods.values()).keySet();
     for (BoundCell cell : bound) {
       for (BoundCell other : bound) {
         require(cell.equals(other) || !cell.overlaps(other), () -> cell + " overlaps " + other);
@@ -50,7 +47,7 @@ public final class CellInvariants {
 
   /** Asserts that the untouched cells suffice for all tenants' unbound quota at once. */
   public static void assertEveryQuotaCanBeBound(Host host) {
-    Set<BoundCell> bound = BoundCell.of(host).keySet();
+    Set<BoundCell> bound = BoundCell.of(host.cells(), host.pods.values()).keySet();
     for (Chain chain : host.cells().chains()) {
       int cards = chain.nodes().size() * chain.sizes().get(chain.nodeLevel());
       long owed = 0;

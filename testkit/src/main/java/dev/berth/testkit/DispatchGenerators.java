@@ -1,5 +1,7 @@
 package dev.berth.testkit;
 
+import static dev.berth.testkit.Generators.onceIn;
+
 import dev.berth.core.model.Gpu;
 import dev.berth.core.model.GpuClaim;
 import dev.berth.core.model.Pod;
@@ -30,17 +32,17 @@ public final class DispatchGenerators {
   public static Arbitrary<CellConfig> cells() {
     Arbitrary<String> paths =
         Arbitraries.frequencyOf(
-            Tuple.of(7, Arbitraries.of(CellWish.PATHS)),
-            Tuple.of(1, Arbitraries.of(CellWish.PINS)));
-    Arbitrary<CellWish> wishes =
-        Combinators.combine(Arbitraries.of(CellWish.TENANTS), paths, Arbitraries.of(1, 2))
-            .as(CellWish::new);
+            Tuple.of(7, Arbitraries.of(QuotaRequest.PATHS)),
+            Tuple.of(1, Arbitraries.of(QuotaRequest.PINS)));
+    Arbitrary<QuotaRequest> requests =
+        Combinators.combine(Arbitraries.of(QuotaRequest.TENANTS), paths, Arbitraries.of(1, 2))
+            .as(QuotaRequest::new);
     return Combinators.combine(
             Arbitraries.of(1, 2, 3),
             Arbitraries.of(0, 1, 2),
             Arbitraries.of(false, true),
-            wishes.list().ofMaxSize(16).withSizeDistribution(RandomDistribution.uniform()))
-        .as(CellWish::grant)
+            requests.list().ofMaxSize(16).withSizeDistribution(RandomDistribution.uniform()))
+        .as(QuotaRequest::grant)
         .withoutEdgeCases();
   }
 
@@ -62,7 +64,7 @@ public final class DispatchGenerators {
         .in((gang, minimum) -> minimum.map(gang::minMember).orElse(gang))
         .use(sometimes(8, List.of("head")))
         .in((gang, role) -> role.map(r -> gang.roleMinimum(r, 1)).orElse(gang))
-        .use(sometimes(8, CellWish.PINS))
+        .use(sometimes(8, QuotaRequest.PINS))
         .in((gang, pin) -> pin.map(gang::pinnedCell).orElse(gang))
         .use(sometimes(8, List.of("A100", "V100")))
         .in((gang, type) -> type.map(gang::cardType).orElse(gang))
@@ -79,7 +81,7 @@ public final class DispatchGenerators {
         .use(onceIn(8))
         .in(Gang.Builder::anyChain)
         .use(onceIn(12))
-        .in((gang, meek) -> gang.preempts(!meek))
+        .in((gang, neverPreempts) -> gang.preempts(!neverPreempts))
         .build(Gang.Builder::build)
         .withoutEdgeCases();
   }
@@ -123,10 +125,6 @@ public final class DispatchGenerators {
     claims.forEach(pod::gpuClaim);
     long thousandths = claims.isEmpty() ? Gpu.WHOLE : pod.build().requests().get(Resource.GPU);
     return pod.request(Resource.CPU, cpusPerCard * thousandths).build();
-  }
-
-  static Arbitrary<Boolean> onceIn(int times) {
-    return Arbitraries.frequency(Tuple.of(times - 1, false), Tuple.of(1, true));
   }
 
   static <T> Arbitrary<Optional<T>> sometimes(int times, List<T> values) {

@@ -1,11 +1,14 @@
 package dev.berth.testkit;
 
+import static dev.berth.testkit.internal.oracle.Assertions.require;
+import static dev.berth.testkit.internal.oracle.Placements.isLive;
+import static dev.berth.testkit.internal.oracle.Placements.isReserved;
+
 import dev.berth.core.decision.ReasonCode;
 import dev.berth.core.model.Gpu;
 import dev.berth.core.model.GpuClaim;
 import dev.berth.core.model.Node;
 import dev.berth.core.model.Placement;
-import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resource;
 import dev.berth.core.model.Resources;
 import dev.berth.core.plugin.ClusterView;
@@ -16,6 +19,14 @@ import dev.berth.gang.model.DryRun;
 import dev.berth.gang.model.Gang;
 import dev.berth.gang.model.GangStatus;
 import dev.berth.gang.model.PlacementRecord;
+import dev.berth.testkit.internal.host.HostedPod;
+import dev.berth.testkit.internal.oracle.Cells;
+import dev.berth.testkit.internal.oracle.Eviction;
+import dev.berth.testkit.internal.oracle.EvictionRights;
+import dev.berth.testkit.internal.oracle.NodeUsage;
+import dev.berth.testkit.internal.oracle.Obstructions;
+import dev.berth.testkit.internal.oracle.Placements;
+import dev.berth.testkit.internal.oracle.StandardFilters;
 import dev.berth.topology.Chain;
 import java.util.HashSet;
 import java.util.List;
@@ -23,7 +34,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
-import java.util.function.Supplier;
 import java.util.stream.Collectors;
 
 /**
@@ -53,7 +63,7 @@ public final class GangInvariants {
           host.dispatcher().placement(pod.name()).filter(p -> !isReserved(p));
       require(
           held.map(Placement::node).orElse("").equals(pod.node)
-              && held.filter(GangInvariants::isLive).isPresent() == pod.isLive(),
+              && held.filter(Placements::isLive).isPresent() == pod.isLive(),
           () -> pod.name() + " is " + pod.phase + " on " + pod.node + ", but booked as " + held);
       if (pod.isLive()) {
         PlacementRecord record = host.dispatcher().record(pod.name()).orElseThrow();
@@ -70,7 +80,7 @@ public final class GangInvariants {
       for (Gpu gpu : node.node().gpus()) {
         long[] shares = new long[2];
         for (Placement held : node.placements()) {
-          for (GpuClaim claim : Usage.claimsOn(gpu.index(), held.pod(), held.gpusByClaim())) {
+          for (GpuClaim claim : NodeUsage.claimsOn(gpu.index(), held.pod(), held.gpusByClaim())) {
             shares[isReserved(held) ? 1 : 0] += claim.share();
           }
         }
@@ -87,34 +97,25 @@ public final class GangInvariants {
    */
   public static void assertAllOrNothing(Host host, Turn turn) {
     Set<String> broken = new HashSet<>();
-    turn.actions(Action.Evict.class).stream()
-        .filter(Action.Evict::wholeGang)
-        .forEach(evict -> broken.add(evict.gang()));
+    for (Eviction eviction : Eviction.allOf(turn.trace)) {
+      if (eviction.action().wholeGang()) {
+        broken.add(eviction.action().gang());
+        eviction.require(eviction.survivors().isEmpty(), "leaves some of the gang");
+      }
+    }
     for (Action.Evict evict : turn.actions(Action.Evict.class)) {
-      Gang gang = turn.gang(evict.gang());
-      if (broken.contains(gang.name())) {
-        require(
-            turn.heldBy(gang).stream()
-                .filter(GangInvariants::isLive)
-                .allMatch(
-                    p ->
-                        turn.before()
-                            .placement(p.pod().name())
-                            .filter(q -> !isReserved(q))
-                            .isEmpty()),
-            () -> evict + " leaves some of " + turn.heldBy(gang));
-      } else {
-        requireMinimum(host, turn, gang, GangInvariants::isLive);
+      if (!broken.contains(evict.gang())) {
+        requireMinimum(host, turn, turn.trace.gang(evict.gang()), Placements::isLive);
       }
     }
     for (Action.Start start : turn.actions(Action.Start.class)) {
       if (!broken.contains(start.gang())) {
-        requireMinimum(host, turn, turn.gang(start.gang()), GangInvariants::isLive);
+        requireMinimum(host, turn, turn.trace.gang(start.gang()), Placements::isLive);
         requireOneChain(host, turn, start);
       }
     }
-    for (Gang gang : host.gangs()) {
-      if (turn.heldBy(gang).stream().anyMatch(GangInvariants::isReserved)) {
+    for (Gang gang : turn.trace.gangs().values()) {
+      if (turn.trace.heldAfter(gang).stream().anyMatch(Placements::isReserved)) {
         requireMinimum(host, turn, gang, held -> isLive(held) || isReserved(held));
       }
     }
@@ -123,13 +124,16 @@ public final class GangInvariants {
   private static void requireMinimum(Host host, Turn turn, Gang gang, Predicate<Placement> counts) {
     int minimum = gang.minMember().orElseGet(() -> status(host, gang).minimum());
     long present =
-        turn.heldBy(gang).stream().filter(counts).count() + host.hosted(gang.name()).succeeded;
-    require(present >= minimum, () -> turn.heldBy(gang) + " is short of the minimum " + minimum);
+        turn.trace.heldAfter(gang).stream().filter(counts).count()
+            + host.hosted(gang.name()).succeeded;
+    require(
+        present >= minimum,
+        () -> turn.trace.heldAfter(gang) + " is short of the minimum " + minimum);
   }
 
   private static void requireOneChain(Host host, Turn turn, Action.Start start) {
-    Gang gang = turn.gang(start.gang());
-    List<Placement> live = turn.heldBy(gang).stream().filter(GangInvariants::isLive).toList();
+    Gang gang = turn.trace.gang(start.gang());
+    List<Placement> live = turn.trace.heldAfter(gang).stream().filter(Placements::isLive).toList();
     List<Placement> earlier =
         live.stream().filter(p -> !start.records().containsKey(p.pod().name())).toList();
     require(
@@ -150,8 +154,7 @@ public final class GangInvariants {
     Set<String> types = new HashSet<>();
     for (Placement placement : held) {
       for (int card : placement.gpus().toList()) {
-        types.add(
-            Leaf.of(host.cells(), placement.node(), card).map(Leaf::chain).map(type).orElse(""));
+        types.add(Cells.chainOf(host.cells(), placement.node(), card).map(type).orElse(""));
       }
     }
     return types;
@@ -163,12 +166,12 @@ public final class GangInvariants {
    */
   public static void assertStartsAllowed(Turn turn) {
     for (Action.Start start : turn.actions(Action.Start.class)) {
-      Set<String> allowed = turn.gang(start.gang()).allowedNodes();
+      Set<String> allowed = turn.trace.gang(start.gang()).allowedNodes();
       for (Placement started : start.placements()) {
         NodeView view = turn.after().node(started.node()).orElseThrow();
         Node node = view.node();
-        Usage others =
-            new Usage(
+        NodeUsage others =
+            new NodeUsage(
                 node,
                 view.placements().stream()
                     .filter(p -> !isReserved(p) && !p.pod().equals(started.pod()))
@@ -184,36 +187,30 @@ public final class GangInvariants {
             () -> started + " may not start on " + node + " beside " + others.held());
         require(
             others.held().stream()
-                .noneMatch(p -> avoids(p.pod(), started.pod()) || avoids(started.pod(), p.pod())),
+                .noneMatch(p -> StandardFilters.keptApart(p.pod(), node, started.pod(), node)),
             () -> started + " must keep away from one of " + others.held());
       }
     }
   }
 
-  private static boolean avoids(Pod pod, Pod other) {
-    return pod.podAffinities().stream()
-        .filter(term -> term.required() && term.anti() && term.topologyKey().equals(Node.HOSTNAME))
-        .anyMatch(term -> term.selects(pod.namespace(), other));
-  }
-
   /**
-   * Asserts that opportunistic gangs evict nobody, and that guaranteed work gives way only to its
-   * own tenant's higher priority or, where it uses more than its SKU, to another owner. A gang that
-   * overruns its run time on held room is exempt, and so is a lazy one that its own tenant
-   * outranked in the same turn.
+   * Asserts that each eviction has the right that its {@linkplain Action.Evict#reason reason}
+   * claims, and that only an owner of cells takes a protected pod. {@link QueueInvariants} checks
+   * what a right asks of the queues. An eviction rule is not consulted, and within a tenant it must
+   * follow the priorities.
    */
   public static void assertBordersRespected(Host host, Turn turn) {
-    Eviction.ofPlans(host, turn).forEach(Eviction::requireARight);
+    boolean hasQueues = host.dispatcher().queues().isPresent();
+    Eviction.allOf(turn.trace).forEach(eviction -> EvictionRights.check(eviction, hasQueues));
   }
 
   /**
-   * Asserts that each victim shares a node with its preemptor's placement, or frees something else
-   * that the preemptor needs: its tenant's quota, a queue's maximum or a rule between pods. A
-   * preemptor is exempt if another gang moved in the same turn, and so may have changed its plan,
-   * and a broken gang if it had members that could start in that turn.
+   * Asserts that each victim was in its preemptor's way in a manner that the eviction's reason
+   * allows: on one of its nodes, by a required rule between pods, or by filling the tenant's quota
+   * or a queue's maximum or guarantee.
    */
   public static void assertVictimsWereInTheWay(Host host, Turn turn) {
-    Eviction.ofPlans(host, turn).forEach(Eviction::requireAnOverlap);
+    Eviction.allOf(turn.trace).forEach(Obstructions::check);
   }
 
   /** Asserts that, reservations aside, only the pods that an action names have changed. */
@@ -242,7 +239,8 @@ public final class GangInvariants {
           || host.hosted(gang.name()).succeeded > 0
           || gang.members().stream()
               .anyMatch(m -> host.dispatcher().placement(m.pod().name()).isPresent())
-          || pluginFailed(status(host, gang))) {
+          || status(host, gang).reasons().stream()
+              .anyMatch(reason -> reason.code() == ReasonCode.PLUGIN_FAILED)) {
         continue;
       }
       Gang twin =
@@ -262,32 +260,14 @@ public final class GangInvariants {
     }
   }
 
-  /** The bar on a gang that overran goes by its name, so its twin would be let in. */
+  /** A backfilled gang that overran is barred by name, so a dry run of its twin proves nothing. */
   private static boolean isBarredFromAHold(Host host, Gang gang) {
     return host.hosted(gang.name()).barredBy.stream()
         .flatMap(holder -> host.dispatcher().status(holder).stream())
-        .anyMatch(holder -> holder.placements().stream().anyMatch(GangInvariants::isReserved));
-  }
-
-  static boolean pluginFailed(GangStatus status) {
-    return status.reasons().stream().anyMatch(reason -> reason.code() == ReasonCode.PLUGIN_FAILED);
+        .anyMatch(holder -> holder.placements().stream().anyMatch(Placements::isReserved));
   }
 
   private static GangStatus status(Host host, Gang gang) {
     return host.dispatcher().status(gang.name()).orElseThrow();
-  }
-
-  static boolean isReserved(Placement placement) {
-    return placement.state() == Placement.State.RESERVED;
-  }
-
-  static boolean isLive(Placement placement) {
-    return !isReserved(placement) && placement.state() != Placement.State.TERMINATING;
-  }
-
-  static void require(boolean condition, Supplier<String> otherwise) {
-    if (!condition) {
-      throw new AssertionError(otherwise.get());
-    }
   }
 }

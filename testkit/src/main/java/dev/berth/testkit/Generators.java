@@ -13,6 +13,7 @@ import dev.berth.core.model.Toleration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Consumer;
 import net.jqwik.api.Arbitraries;
 import net.jqwik.api.Arbitrary;
 import net.jqwik.api.Builders;
@@ -50,7 +51,7 @@ public final class Generators {
         .in(
             (node, index) ->
                 index.map(i -> node.gpu(Gpu.of(i, "A100").withMemory(24 * GI))).orElse(node))
-        .use(rarely())
+        .use(onceIn(10))
         .in((node, failed) -> failed ? node.gpu(Gpu.of(0, "T4").withHealthy(false)) : node)
         .use(Arbitraries.of("", "a", "b", "c", "a", "b"))
         .in((node, zone) -> zone.isEmpty() ? node : node.label("zone", zone))
@@ -62,9 +63,9 @@ public final class Generators {
         .in((node, amount) -> amount.map(a -> node.allocatable("rdma/hca", a)).orElse(node))
         .use(sometimes(5, Arbitraries.of(2, 5)))
         .in((node, slots) -> slots.map(node::pods).orElse(node))
-        .use(rarely())
+        .use(onceIn(10))
         .in(Node.Builder::cordoned)
-        .use(rarely())
+        .use(onceIn(10))
         .in(Node.Builder::unlimited)
         .build(Node.Builder::build);
   }
@@ -83,20 +84,16 @@ public final class Generators {
             Arbitraries.frequencyOf(
                 Tuple.of(3, gpuClaims().list().ofMaxSize(1)),
                 Tuple.of(1, gpuClaims().list().ofMaxSize(3))))
-        .in(
-            (pod, claims) -> {
-              claims.forEach(pod::gpuClaim);
-              return pod;
-            })
+        .in((pod, claims) -> addAll(pod, claims, pod::gpuClaim))
         .use(apps())
         .in((pod, app) -> pod.label("app", app))
-        .use(rarely())
+        .use(onceIn(10))
         .in(
             (pod, other) ->
                 other ? pod.namespace("prod").namespaceLabels(Map.of("env", "live")) : pod)
-        .use(rarely())
+        .use(onceIn(10))
         .in((pod, asks) -> asks ? pod.request("rdma/hca", "1") : pod)
-        .use(rarely())
+        .use(onceIn(10))
         .in((pod, selects) -> selects ? pod.nodeSelector("zone", "a") : pod)
         .use(Arbitraries.of(Pod.Kind.class))
         .in(Pod.Builder::kind)
@@ -111,17 +108,9 @@ public final class Generators {
         .use(sometimes(7, hostPorts()))
         .in((pod, port) -> port.map(pod::hostPort).orElse(pod))
         .use(sometimes(3, podAffinities().list().ofMaxSize(2)))
-        .in(
-            (pod, terms) -> {
-              terms.orElse(List.of()).forEach(pod::podAffinity);
-              return pod;
-            })
+        .in((pod, terms) -> addAll(pod, terms.orElse(List.of()), pod::podAffinity))
         .use(sometimes(3, spreads().list().ofMaxSize(2)))
-        .in(
-            (pod, spreads) -> {
-              spreads.orElse(List.of()).forEach(pod::spread);
-              return pod;
-            })
+        .in((pod, spreads) -> addAll(pod, spreads.orElse(List.of()), pod::spread))
         .build(Pod.Builder::build);
   }
 
@@ -151,19 +140,28 @@ public final class Generators {
     // Steps refer to nodes and pods by number, so that each part can shrink by itself.
     Arbitrary<Integer> numbers =
         Arbitraries.integers().between(0, 9999).withDistribution(RandomDistribution.uniform());
-    Arbitrary<History.Step> steps =
+    Arbitrary<SchedulerHistory.Step> steps =
         Combinators.combine(
-                Arbitraries.of(History.Action.class), Arbitraries.of(false, true), numbers, numbers)
+                Arbitraries.of(SchedulerHistory.Action.class),
+                Arbitraries.of(false, true),
+                numbers,
+                numbers)
             .as(
                 (action, submits, what, where) ->
-                    new History.Step(submits ? History.Action.SCHEDULE : action, what, where));
+                    new SchedulerHistory.Step(
+                        submits ? SchedulerHistory.Action.SCHEDULE : action, what, where));
     return Combinators.combine(
             nodes().list().ofMinSize(1).ofMaxSize(5),
             Arbitraries.integers().between(minNodes, maxNodes),
             pods().list().ofMinSize(1).ofMaxSize(6),
             steps.list().ofMaxSize(MAX_STEPS).withSizeDistribution(RandomDistribution.uniform()))
-        .as((nodes, count, pods, chosen) -> new History(nodes, count, pods).events(chosen))
+        .as((nodes, count, pods, chosen) -> new SchedulerHistory(nodes, count, pods).events(chosen))
         .withoutEdgeCases();
+  }
+
+  private static <T> Pod.Builder addAll(Pod.Builder pod, List<T> values, Consumer<T> add) {
+    values.forEach(add);
+    return pod;
   }
 
   private static Arbitrary<Selector> nodeSelectors() {
@@ -205,7 +203,7 @@ public final class Generators {
 
   private static Arbitrary<PodAffinity> podAffinities() {
     Arbitrary<Boolean> flags = Arbitraries.of(false, true);
-    return Combinators.combine(podSelectors(), topologyKeys(), flags, flags, rarely(), rarely())
+    return Combinators.combine(podSelectors(), topologyKeys(), flags, flags, onceIn(10), onceIn(10))
         .as(
             (pods, key, anti, soft, named, selected) -> {
               PodAffinity term =
@@ -219,7 +217,7 @@ public final class Generators {
   private static Arbitrary<Spread> spreads() {
     Arbitrary<Boolean> flags = Arbitraries.of(false, true);
     return Combinators.combine(
-            podSelectors(), topologyKeys(), Arbitraries.of(1, 2), flags, flags, flags, rarely())
+            podSelectors(), topologyKeys(), Arbitraries.of(1, 2), flags, flags, flags, onceIn(10))
         .as(
             (pods, key, skew, soft, taints, everyNode, many) ->
                 Spread.of(pods, key, skew)
@@ -241,8 +239,8 @@ public final class Generators {
     return Arbitraries.of("T4", "A100");
   }
 
-  private static Arbitrary<Boolean> rarely() {
-    return Arbitraries.frequency(Tuple.of(9, false), Tuple.of(1, true));
+  static Arbitrary<Boolean> onceIn(int times) {
+    return Arbitraries.frequency(Tuple.of(times - 1, false), Tuple.of(1, true));
   }
 
   /** Gives a value one time in {@code times}, and shrinks to none. */

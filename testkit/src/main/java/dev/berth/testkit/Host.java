@@ -1,5 +1,6 @@
 package dev.berth.testkit;
 
+import static dev.berth.testkit.internal.oracle.Assertions.require;
 import static java.util.Objects.requireNonNull;
 
 import dev.berth.core.model.Gpu;
@@ -7,28 +8,26 @@ import dev.berth.core.model.Node;
 import dev.berth.core.model.Placement;
 import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resource;
-import dev.berth.core.plugin.ClusterView;
 import dev.berth.gang.Dispatcher;
 import dev.berth.gang.model.Action;
-import dev.berth.gang.model.DisruptionBudget;
+import dev.berth.gang.model.EvictionReason;
 import dev.berth.gang.model.Gang;
 import dev.berth.gang.model.Member;
-import dev.berth.gang.model.PlacementRecord;
 import dev.berth.queue.Queue;
 import dev.berth.queue.Queues;
+import dev.berth.testkit.internal.host.HostedGang;
+import dev.berth.testkit.internal.host.HostedPod;
+import dev.berth.testkit.internal.oracle.DispatchTrace;
 import dev.berth.topology.CellConfig;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
-import java.util.Set;
-import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
@@ -48,19 +47,19 @@ public final class Host {
   final Map<String, Node> nodes = new LinkedHashMap<>();
   final Map<String, Pod> daemonsByNode = new LinkedHashMap<>();
 
-  /** The disruption budgets by name, each with what the evictions so far have left of it. */
-  final Map<String, DisruptionBudget> budgets = new TreeMap<>();
+  /** Sets up each later dispatcher before it is told of nodes and pods. */
+  Consumer<Dispatcher> afterBuild = unused -> {};
+
+  long lastName;
 
   private final Supplier<Dispatcher.Builder> builder;
-  private final Map<String, Consumer<Dispatcher>> settings = new TreeMap<>();
   private Dispatcher dispatcher;
   private CellConfig cells;
   private @Nullable List<Queue> tree;
   private @Nullable Queues queues;
   private Instant now = Instant.EPOCH;
-  private long lastName;
 
-  private Host(Supplier<Dispatcher.Builder> builder, CellConfig cells, @Nullable List<Queue> tree) {
+  Host(Supplier<Dispatcher.Builder> builder, CellConfig cells, @Nullable List<Queue> tree) {
     this.builder = builder;
     this.cells = cells;
     this.tree = tree;
@@ -82,38 +81,20 @@ public final class Host {
    * @param builder asked now and at each restart; the host sets the cells
    */
   public static Host of(Supplier<Dispatcher.Builder> builder, CellConfig cells) {
-    Host host = new Host(builder, cells, null);
-    host.addNodesOf(cells);
-    return host;
+    return new Host(builder, cells, null).addNodesOf(cells);
   }
 
   /** Like {@link #of(Supplier, CellConfig)}, and gives each dispatcher these top-level queues. */
   public static Host of(Supplier<Dispatcher.Builder> builder, CellConfig cells, List<Queue> tree) {
-    Host host = new Host(builder, cells, List.copyOf(tree));
-    host.addNodesOf(cells);
-    return host;
+    return new Host(builder, cells, List.copyOf(tree)).addNodesOf(cells);
   }
 
   private Dispatcher newDispatcher() {
     queues = tree == null ? null : Queues.of(tree);
     Dispatcher.Builder next = builder.get().cells(cells);
     Dispatcher built = (queues == null ? next : next.queues(queues)).build();
-    settings.values().forEach(setting -> setting.accept(built));
-    budgets.values().forEach(built::putBudget);
+    afterBuild.accept(built);
     return built;
-  }
-
-  /** Returns a host with the same settings, nodes and time, and a dispatcher without a past. */
-  Host withoutHistory() {
-    Host fresh = new Host(builder, cells, tree);
-    settings.forEach(fresh::configure);
-    budgets.values().forEach(fresh::putBudget);
-    // The dispatcher's order of nodes breaks ties, and the host's gives events their meaning.
-    fresh.nodes.putAll(nodes);
-    dispatcher.snapshot().nodes().forEach(n -> fresh.putNode(requireNonNull(nodes.get(n.name()))));
-    fresh.now = now;
-    fresh.lastName = lastName;
-    return fresh;
   }
 
   /** The present dispatcher, to ask questions of. The host does not learn of changes made to it. */
@@ -175,8 +156,7 @@ public final class Host {
       if (pod.gang.succeeded > 0) {
         dispatcher.withdraw(name);
       }
-      GangInvariants.require(
-          dispatcher.status(name).isEmpty(), () -> name + " has no pods, but is still known");
+      require(dispatcher.status(name).isEmpty(), () -> name + " has no pods, but is still known");
     }
   }
 
@@ -186,57 +166,9 @@ public final class Host {
    * @throws AssertionError if an action names a pod that is in no state for it
    */
   public Turn dispatch() {
-    Map<String, Gang> known = new LinkedHashMap<>();
-    Set<String> guaranteed = new HashSet<>();
-    Set<String> overrunning = new HashSet<>();
-    gangs.forEach(
-        (name, gang) -> {
-          known.put(name, gang.current());
-          if (isGuaranteed(gang)) {
-            guaranteed.add(name);
-          }
-          if (overruns(gang)) {
-            overrunning.add(name);
-          }
-        });
-    List<DisruptionBudget> allowances = List.copyOf(budgets.values());
-    ClusterView before = dispatcher.snapshot();
-    List<Action> actions = dispatcher.dispatch(now);
-    ClusterView after = dispatcher.snapshot();
-    for (Action action : actions) {
-      obey(action);
-      if (action instanceof Action.Evict evict && overrunning.contains(evict.gang())) {
-        hosted(evict.gang()).barredBy.add(evict.forGang());
-      }
-    }
-    for (HostedPod pod : pods.values()) {
-      if (pod.phase != HostedPod.Phase.WAITING && !pod.record.guaranteed()) {
-        guaranteed.remove(pod.gang.terms.name());
-      }
-    }
-    return new Turn(before, actions, after, known, guaranteed, overrunning, allowances);
-  }
-
-  /** A gang that is demoted and evicted at once gets no new record, so the dispatcher is asked. */
-  private boolean isGuaranteed(HostedGang gang) {
-    return gang.terms.tenant().isPresent()
-        && gang.terms.priority() >= 0
-        && gang.pods().stream()
-            .filter(HostedPod::isLive)
-            .allMatch(pod -> dispatcher.record(pod.name()).orElseThrow().guaranteed());
-  }
-
-  private boolean overruns(HostedGang gang) {
-    Duration runtime = gang.terms.runtime().orElse(null);
-    return runtime != null
-        && gang.pods().stream()
-            .filter(HostedPod::isLive)
-            .findFirst()
-            .flatMap(pod -> dispatcher.record(pod.name()))
-            .filter(PlacementRecord::backfilled)
-            .flatMap(PlacementRecord::startedAt)
-            .filter(start -> !start.plus(runtime).isAfter(now))
-            .isPresent();
+    Turn turn = new Turn(DispatchTrace.run(dispatcher, now, cells, tree(), gangs()));
+    turn.actions().forEach(this::obey);
+    return turn;
   }
 
   private void obey(Action action) {
@@ -251,7 +183,9 @@ public final class Host {
       for (Placement victim : evict.placements()) {
         expected(victim.pod().name(), HostedPod::isLive, action).phase = HostedPod.Phase.EVICTED;
       }
-      budgets.replaceAll((name, budget) -> BudgetInvariants.after(evict, budget));
+      if (evict.reason() == EvictionReason.BACKFILL_OVERRUN) {
+        hosted(evict.gang()).barredBy.add(evict.forGang());
+      }
     } else if (action instanceof Action.UpdateRecord update) {
       expected(update.pod(), pod -> !pod.node.isEmpty(), action).record = update.record();
     } else if (action instanceof Action.Reject reject) {
@@ -284,26 +218,6 @@ public final class Host {
         .orElseThrow(() -> new IllegalStateException("this host has no queues; give Host.of some"))
         .update(next);
     tree = List.copyOf(next);
-  }
-
-  /** Applies a setting now and after each restart, in place of the one of its name. */
-  void configure(String name, Consumer<Dispatcher> setting) {
-    settings.put(name, setting);
-    setting.accept(dispatcher);
-  }
-
-  void putBudget(DisruptionBudget budget) {
-    budgets.put(budget.name(), budget);
-    dispatcher.putBudget(budget);
-  }
-
-  void removeBudgets() {
-    budgets.keySet().forEach(dispatcher::removeBudget);
-    budgets.clear();
-  }
-
-  void reapply(String setting) {
-    settings.getOrDefault(setting, unused -> {}).accept(dispatcher);
   }
 
   /**
@@ -356,13 +270,14 @@ public final class Host {
     dispatcher.putNode(node);
   }
 
-  private void addNodesOf(CellConfig config) {
+  private Host addNodesOf(CellConfig config) {
     for (Node node : config.impliedNodes()) {
       if (!nodes.containsKey(node.name())) {
         long cpu = node.gpus().size() * CPU_PER_CARD + CPU_FOR_DAEMONS;
         putNode(node.toBuilder().allocatable(Resource.CPU, cpu).build());
       }
     }
+    return this;
   }
 
   /** Removes a node with its pods. */

@@ -4,6 +4,7 @@ import dev.berth.core.model.Gpu;
 import dev.berth.core.model.Node;
 import dev.berth.core.model.Pod;
 import dev.berth.gang.model.Gang;
+import dev.berth.testkit.internal.host.HostedPod;
 import dev.berth.topology.CellConfig;
 import java.time.Duration;
 import java.util.List;

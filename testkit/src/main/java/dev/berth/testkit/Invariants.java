@@ -6,6 +6,8 @@ import dev.berth.core.model.Placement;
 import dev.berth.core.model.Resource;
 import dev.berth.core.plugin.ClusterView;
 import dev.berth.core.plugin.NodeView;
+import dev.berth.testkit.internal.oracle.NodeUsage;
+import dev.berth.testkit.internal.oracle.StandardFilters;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -34,7 +36,7 @@ public final class Invariants {
     for (NodeView node : cluster.nodes()) {
       List<Placement> held = byNode.getOrDefault(node.name(), List.of());
       expect("the pods of " + node.name(), node.placements(), held);
-      Usage usage = new Usage(node.node(), held);
+      NodeUsage usage = new NodeUsage(node.node(), held);
       for (Resource resource : usage.resources()) {
         expect(node.name() + " used " + resource, node.used(resource), usage.used(resource));
         expect(node.name() + " free " + resource, node.free(resource), usage.free(resource));
@@ -60,7 +62,8 @@ public final class Invariants {
             .node(decided.node())
             .orElseThrow(() -> new AssertionError(decided + ": the node is not known"))
             .node();
-    List<String> broken = new Rules(before, decided.pod()).brokenOn(node, decided.gpusByClaim());
+    List<String> broken =
+        new StandardFilters(before, decided.pod()).brokenOn(node, decided.gpusByClaim());
     if (!broken.isEmpty()) {
       throw new AssertionError(decided + " breaks " + broken);
     }

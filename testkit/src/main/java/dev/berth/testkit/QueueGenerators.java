@@ -1,7 +1,7 @@
 package dev.berth.testkit;
 
-import static dev.berth.testkit.DispatchGenerators.onceIn;
 import static dev.berth.testkit.DispatchGenerators.sometimes;
+import static dev.berth.testkit.Generators.onceIn;
 
 import dev.berth.core.model.Node;
 import dev.berth.core.model.Pod;

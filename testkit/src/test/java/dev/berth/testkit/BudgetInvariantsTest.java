@@ -17,6 +17,7 @@ import net.jqwik.api.Example;
 
 class BudgetInvariantsTest {
   private final Host host = Host.of(Dispatcher::builder);
+  private final ConfiguredHost configured = new ConfiguredHost(host);
 
   private static Gang.Builder job(int cards, String app) {
     return Gang.builder("job").member(Pod.builder("pod").gpus(cards).label("app", app).build());
@@ -25,16 +26,14 @@ class BudgetInvariantsTest {
   /** Fills a node with two pods of which a budget lets one go. */
   private void fill() {
     host.putNode(Node.builder("n").gpus(8, "A100").build());
-    host.putBudget(DisruptionBudget.of("web", "default", Selector.of("app", "web"), 1));
+    configured.putBudget(DisruptionBudget.of("web", "default", Selector.of("app", "web"), 1));
     host.submit(job(4, "web").build());
     host.submit(job(4, "web").build());
     host.dispatch();
   }
 
   private List<Action.Evict> checkedEvictions() {
-    Turn turn = host.dispatch();
-    BudgetInvariants.assertKept(host, turn);
-    return turn.actions(Action.Evict.class);
+    return configured.dispatch().actions(Action.Evict.class);
   }
 
   @Example

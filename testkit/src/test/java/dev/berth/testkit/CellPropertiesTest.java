@@ -11,6 +11,9 @@ import dev.berth.core.plugin.SearchMode;
 import dev.berth.gang.Dispatcher;
 import dev.berth.gang.model.Gang;
 import dev.berth.gang.model.GangStatus;
+import dev.berth.testkit.internal.host.HostedPod;
+import dev.berth.testkit.internal.oracle.Cells;
+import dev.berth.testkit.internal.oracle.Placements;
 import dev.berth.topology.BuddyAllocator;
 import dev.berth.topology.CellConfig;
 import dev.berth.topology.CellConfigException;
@@ -168,15 +171,15 @@ class CellPropertiesTest {
     host.submit(newcomer);
     Turn turn = host.dispatch();
 
-    for (Gang holder : turn.gangs.values()) {
-      List<Placement> held = turn.formerlyHeldBy(holder);
-      if (held.stream().anyMatch(GangInvariants::isReserved)
-          && turn.guaranteed.contains(holder.name())
-          && held.stream().noneMatch(p -> Eviction.exceedsSku(host.cells(), p))
-          && turn.gangs.values().stream()
+    for (Gang holder : turn.trace.gangs().values()) {
+      List<Placement> held = turn.trace.heldBefore(holder);
+      if (held.stream().anyMatch(Placements::isReserved)
+          && turn.trace.isGuaranteed(holder, 0)
+          && held.stream().noneMatch(p -> Cells.exceedsSku(host.cells(), p))
+          && turn.trace.gangs().values().stream()
               .noneMatch(
                   g -> g.tenant().equals(holder.tenant()) && g.priority() > holder.priority())) {
-        assertThat(turn.heldBy(holder)).as("%s after %s", held, turn).isNotEmpty();
+        assertThat(turn.trace.heldAfter(holder)).as("%s after %s", held, turn).isNotEmpty();
       }
     }
   }

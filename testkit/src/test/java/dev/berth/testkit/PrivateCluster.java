@@ -9,6 +9,9 @@ import dev.berth.gang.Dispatcher;
 import dev.berth.gang.model.DryRun;
 import dev.berth.gang.model.Gang;
 import dev.berth.gang.model.PlacementRecord;
+import dev.berth.testkit.internal.host.HostedPod;
+import dev.berth.testkit.internal.oracle.BoundCell;
+import dev.berth.testkit.internal.oracle.Cells;
 import dev.berth.topology.Chain;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -26,7 +29,7 @@ final class PrivateCluster {
 
   private PrivateCluster(Host host) {
     this.host = host;
-    bound = BoundCell.of(host);
+    bound = BoundCell.of(host.cells(), host.pods.values());
   }
 
   /** Heals the cluster and lets all that is under way finish, which the guarantee presumes. */
@@ -87,7 +90,7 @@ final class PrivateCluster {
 
   private void forEachProbe(String tenant, int priority, BiConsumer<Gang, Boolean> check) {
     // What a tenant's own pods take beyond their SKU is missing from its own guarantee.
-    if (guaranteedOf(tenant).stream().anyMatch(p -> Eviction.exceedsSku(host.cells(), p))) {
+    if (guaranteedOf(tenant).stream().anyMatch(p -> Cells.exceedsSku(host.cells(), p))) {
       return;
     }
     for (Chain chain : host.cells().chains()) {

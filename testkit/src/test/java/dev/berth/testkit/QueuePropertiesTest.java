@@ -99,8 +99,7 @@ class QueuePropertiesTest {
         random,
         () -> {
           if (random.nextInt(20) == 0) {
-            run.queues.update(next);
-            run.invariants.updated(next);
+            run.update(next);
           }
         });
     gangs.forEach(gang -> run.finish(gang.name()));

@@ -10,6 +10,12 @@ import dev.berth.gang.model.Member;
 import dev.berth.queue.Queue;
 import dev.berth.queue.Queues;
 import dev.berth.scoring.Scores;
+import dev.berth.testkit.internal.oracle.DispatchTrace;
+import dev.berth.testkit.internal.oracle.Eviction;
+import dev.berth.testkit.internal.oracle.EvictionRights;
+import dev.berth.testkit.internal.oracle.Obstructions;
+import dev.berth.testkit.internal.oracle.QueueRules;
+import dev.berth.topology.CellConfig;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -22,7 +28,6 @@ final class QueueRun {
 
   final Queues queues;
   final Dispatcher dispatcher;
-  final QueueInvariants invariants;
   final List<Action> log = new ArrayList<>();
   final Map<String, Instant> startedAt = new LinkedHashMap<>();
   final Map<String, Gang> gangs = new LinkedHashMap<>();
@@ -30,22 +35,26 @@ final class QueueRun {
   Instant now = Instant.EPOCH;
   boolean slowEviction;
   boolean victimsComeBack;
+  private List<Queue> tree;
 
   QueueRun(List<Queue> tree, List<Node> nodes) {
     queues = Queues.of(tree);
-    invariants = QueueInvariants.of(tree);
+    this.tree = tree;
     dispatcher = Dispatcher.builder().profile(Scores.defaultProfile()).queues(queues).build();
     nodes.forEach(dispatcher::putNode);
   }
 
+  void update(List<Queue> next) {
+    queues.update(next);
+    tree = next;
+  }
+
   void submit(Gang gang) {
     gangs.put(gang.name(), gang);
-    invariants.submitted(gang);
     dispatcher.submit(gang);
   }
 
   void finish(String gang) {
-    gangs.get(gang).members().forEach(member -> invariants.gone(member.pod().name()));
     dispatcher.withdraw(gang);
   }
 
@@ -58,7 +67,7 @@ final class QueueRun {
 
   void settle() {
     for (int round = 0; round < MAX_DISPATCHES; round++) {
-      List<Action> actions = dispatcher.dispatch(now);
+      List<Action> actions = checkedDispatch();
       if (actions.isEmpty() && (slowEviction || leaving.isEmpty())) {
         return;
       }
@@ -70,11 +79,19 @@ final class QueueRun {
     throw new AssertionError("never settles: " + log.subList(log.size() - 10, log.size()));
   }
 
-  void letVictimsGo() {
-    for (String pod : leaving) {
-      invariants.gone(pod);
-      dispatcher.gone(pod);
+  private List<Action> checkedDispatch() {
+    DispatchTrace trace =
+        DispatchTrace.run(dispatcher, now, CellConfig.none(), tree, List.copyOf(gangs.values()));
+    QueueRules.check(trace);
+    for (Eviction eviction : Eviction.allOf(trace)) {
+      EvictionRights.check(eviction, true);
+      Obstructions.check(eviction);
     }
+    return trace.actions();
+  }
+
+  void letVictimsGo() {
+    leaving.forEach(dispatcher::gone);
     for (Gang gang : victimsComeBack ? gangs.values() : List.<Gang>of()) {
       List<Member> lost =
           gang.members().stream().filter(member -> leaving.contains(member.pod().name())).toList();
@@ -87,7 +104,6 @@ final class QueueRun {
 
   private void carryOut(Action action) {
     log.add(action);
-    invariants.check(action, now);
     if (action instanceof Action.Start start) {
       startedAt.putIfAbsent(start.gang(), now);
       start.placements().forEach(placed -> dispatcher.started(placed.pod().name()));

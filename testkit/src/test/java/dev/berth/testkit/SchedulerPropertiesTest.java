@@ -19,6 +19,7 @@ import dev.berth.core.plugin.Reads;
 import dev.berth.core.plugin.Score;
 import dev.berth.core.plugin.SearchMode;
 import dev.berth.scoring.Scores;
+import dev.berth.testkit.internal.oracle.StandardFilters;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -150,7 +151,7 @@ class SchedulerPropertiesTest {
         Explanation explanation = scheduler.explain(probe);
         for (NodeVerdict verdict : explanation.nodes()) {
           List<String> broken =
-              new Rules(cluster, probe)
+              new StandardFilters(cluster, probe)
                   .brokenOn(cluster.node(verdict.node()).orElseThrow().node(), List.of());
           assertThat(verdict.fits())
               .as("%s breaks %s", verdict, broken)

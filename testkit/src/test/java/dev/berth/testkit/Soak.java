@@ -5,9 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.berth.core.model.Node;
 import dev.berth.gang.Dispatcher;
 import dev.berth.gang.model.Action;
+import dev.berth.gang.model.DisruptionBudget;
 import dev.berth.queue.NodeTemplate;
 import dev.berth.queue.QueueUsage;
 import dev.berth.queue.Queues;
+import dev.berth.testkit.internal.oracle.Eviction;
 import java.lang.management.ManagementFactory;
 import java.time.Instant;
 import java.util.ArrayDeque;
@@ -38,9 +40,11 @@ final class Soak {
               .inNewDomains("rack", 2));
 
   final SoakCounts counts = new SoakCounts();
+  final List<String> needlessEvictions = new ArrayList<>();
   private final long seed;
   private final int events;
   private final Random random;
+  private final ConfiguredHost configured;
   private final Host host;
   private final Deque<Object> recent = new ArrayDeque<>();
   private final List<Long> heap = new ArrayList<>();
@@ -52,7 +56,8 @@ final class Soak {
     this.seed = seed;
     this.events = events;
     random = new Random(seed);
-    host = SoakEvents.host(random);
+    configured = SoakEvents.host(random);
+    host = configured.host;
   }
 
   /**
@@ -84,7 +89,8 @@ final class Soak {
       while (played < last) {
         boolean restarts =
             played < Math.min(LAST_RESTART, events / 5) && random.nextInt(RESTART_EVERY) == 0;
-        HostEvent event = restarts ? HostEvents.restart(random.nextInt()) : deck.next(host, random);
+        HostEvent event =
+            restarts ? HostEvents.restart(random.nextInt()) : deck.next(configured, random);
         if (event.happensTo(host)) {
           played++;
           counts.add("event: " + event.kind);
@@ -99,9 +105,10 @@ final class Soak {
   }
 
   private void dispatch() {
-    Turn turn = host.dispatch();
+    List<DisruptionBudget> budgets = configured.budgets();
+    Turn turn = configured.dispatch();
     remember(turn);
-    counts.add(host, turn);
+    counts.add(turn);
     dispatches++;
     assertThat(host.dispatcher().nextDeadline().orElse(Instant.MAX)).isAfter(host.now());
     if (!turn.actions(Action.Start.class).isEmpty()
@@ -109,9 +116,8 @@ final class Soak {
       GangInvariants.assertAllOrNothing(host, turn);
       GangInvariants.assertStartsAllowed(turn);
       GangInvariants.assertBordersRespected(host, turn);
-      GangInvariants.assertVictimsWereInTheWay(host, turn);
-      BudgetInvariants.assertKept(host, turn);
       QueueInvariants.assertAll(host, turn);
+      checkVictims(turn, budgets);
     }
     if (dispatches % STATE_EVERY == 0) {
       counts.add("check: whole state");
@@ -127,6 +133,16 @@ final class Soak {
     }
   }
 
+  /** A needless eviction damages no state, so the run goes on and fails at its end. */
+  private void checkVictims(Turn turn, List<DisruptionBudget> budgets) {
+    try {
+      GangInvariants.assertVictimsWereInTheWay(host, turn);
+      Eviction.allOf(turn.trace).forEach(eviction -> counts.add(eviction, budgets));
+    } catch (AssertionError e) {
+      needlessEvictions.add("after " + played + " events: " + e.getMessage());
+    }
+  }
+
   private void assertAtRest(Turn turn) {
     GangInvariants.assertNobodyOverslept(host);
     Queues queues = host.queues().orElseThrow();
@@ -137,7 +153,7 @@ final class Soak {
       queues.propose(TEMPLATES);
     }
     assertThat(queues.usage()).isEqualTo(usage);
-    Turn second = host.dispatch();
+    Turn second = configured.dispatch();
     assertThat(second.actions()).as("a second dispatch").isEmpty();
     Invariants.assertSameHoldings(turn.after(), second.after());
   }
@@ -145,29 +161,30 @@ final class Soak {
   private void compareWithFresh(SoakEvents probes) {
     counts.add("check: drained equals fresh");
     host.drain();
-    SoakEvents.forgetWhatWasLearned(host);
-    Host fresh = host.withoutHistory();
-    host.dispatch();
-    fresh.dispatch();
+    SoakEvents.forgetWhatWasLearned(configured);
+    ConfiguredHost copy = configured.withoutHistory();
+    Host fresh = copy.host;
+    configured.dispatch();
+    copy.dispatch();
     assertThat(host.dispatcher().snapshot().placements()).isEmpty();
     assertThat(answers(host)).isEqualTo(answers(fresh));
     long probeSeed = random.nextLong();
     Random ours = new Random(probeSeed);
     Random theirs = new Random(probeSeed);
     for (int i = 0; i < PROBES; i++) {
-      HostEvent probe = probes.next(host, ours);
+      HostEvent probe = probes.next(configured, ours);
       remember(probe);
       probe.applyTo(host);
-      probes.next(fresh, theirs).applyTo(fresh);
-      assertThat(decisions(host.dispatch()))
+      probes.next(copy, theirs).applyTo(fresh);
+      assertThat(decisions(configured.dispatch()))
           .as("probe %s", i)
-          .isEqualTo(decisions(fresh.dispatch()));
+          .isEqualTo(decisions(copy.dispatch()));
     }
     assertThat(answers(host)).isEqualTo(answers(fresh));
     host.drain();
     fresh.drain();
-    host.dispatch();
-    fresh.dispatch();
+    configured.dispatch();
+    copy.dispatch();
     Footprint.of(host.dispatcher()).assertNoLargerThan(Footprint.of(fresh.dispatcher()));
   }
 

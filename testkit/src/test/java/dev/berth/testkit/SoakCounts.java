@@ -6,6 +6,10 @@ import dev.berth.gang.model.Action;
 import dev.berth.gang.model.DisruptionBudget;
 import dev.berth.gang.model.Gang;
 import dev.berth.gang.model.PlacementRecord;
+import dev.berth.testkit.internal.oracle.Eviction;
+import dev.berth.testkit.internal.oracle.EvictionRights;
+import dev.berth.testkit.internal.oracle.Obstructions;
+import dev.berth.testkit.internal.oracle.Placements;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -33,10 +37,11 @@ final class SoakCounts {
           BACKFILLED,
           "start: from a reservation",
           "evict: extras",
-          "evict: by an owner",
-          "evict: reclaim",
-          "evict: by priority",
-          "evict: overran on held room",
+          "evict: PRIORITY",
+          "evict: RECLAIM",
+          "evict: CELL_OWNER",
+          "evict: TENANT_PRIORITY",
+          "evict: BACKFILL_OVERRUN",
           "evict: bound by a budget",
           "evict: past a budget",
           "record: guarantee lost",
@@ -59,50 +64,43 @@ final class SoakCounts {
     }
   }
 
-  void add(Host host, Turn turn) {
+  void add(Turn turn) {
     add("dispatch");
     for (Action action : turn.actions()) {
       if (action instanceof Action.Start start) {
         add(turn, start);
-      } else if (action instanceof Action.Evict evict) {
-        add(new Eviction(host, turn, evict));
       } else if (action instanceof Action.Wait wait) {
         add("wait: " + wait.status().reasons().get(0).code());
       } else if (action instanceof Action.UpdateRecord update) {
-        Gang gang = turn.gang(update.gang());
+        Gang gang = turn.trace.gang(update.gang());
         boolean lost =
             gang.tenant().isPresent() && gang.priority() >= 0 && !update.record().guaranteed();
         add(lost ? "record: guarantee lost" : "record: other change");
-      } else {
+      } else if (!(action instanceof Action.Evict)) {
         add("other action: " + action.getClass().getSimpleName());
       }
     }
   }
 
-  private void add(Eviction eviction) {
+  /** Counts an eviction that has passed its checks. */
+  void add(Eviction eviction, List<DisruptionBudget> budgets) {
     Action.Evict evict = eviction.action();
-    Gang preemptor = eviction.turn().gang(evict.forGang());
-    boolean sameQueue = preemptor.queue().equals(eviction.turn().gang(evict.gang()).queue());
     add(evict.wholeGang() ? "evict: whole gang" : "evict: extras");
-    if (eviction.isForAnOverrun()) {
-      add("evict: overran on held room");
-    } else if (preemptor.tenant().isPresent()) {
-      add("evict: by an owner");
-    } else {
-      add(sameQueue ? "evict: by priority" : "evict: reclaim");
-    }
-    for (DisruptionBudget budget : eviction.turn().budgets) {
+    add("evict: " + evict.reason());
+    add("in the way: " + Obstructions.check(eviction) + ", of " + evict.reason());
+    addIf(EvictionRights.check(eviction, true), "evict: after an UNSEEN demotion");
+    for (DisruptionBudget budget : budgets) {
       int selected = BudgetInvariants.selected(evict, budget);
       addIf(selected > budget.allowed(), "evict: past a budget");
-      addIf(selected > 0 && !eviction.takesBackWhatWasBorrowed(), "evict: bound by a budget");
+      addIf(selected > 0 && !eviction.isByAnOwner(), "evict: bound by a budget");
     }
   }
 
   private void add(Turn turn, Action.Start start) {
-    Gang gang = turn.gang(start.gang());
+    Gang gang = turn.trace.gang(start.gang());
     PlacementRecord record = start.records().values().iterator().next();
-    List<Placement> before = turn.formerlyHeldBy(gang);
-    long running = before.stream().filter(GangInvariants::isLive).count();
+    List<Placement> before = turn.trace.heldBefore(gang);
+    long running = before.stream().filter(Placements::isLive).count();
     add("start");
     addIf(record.guaranteed(), "start: guaranteed");
     addIf(record.backfilled() && running == 0, BACKFILLED);
@@ -110,7 +108,7 @@ final class SoakCounts {
     addIf(
         running + start.placements().size() > gang.minMember().orElse(Integer.MAX_VALUE),
         "start: extras");
-    addIf(before.stream().anyMatch(GangInvariants::isReserved), "start: from a reservation");
+    addIf(before.stream().anyMatch(Placements::isReserved), "start: from a reservation");
     addIf(
         start.placements().stream().anyMatch(placed -> placed.gpuCost() % Gpu.WHOLE != 0),
         "start: card shares");

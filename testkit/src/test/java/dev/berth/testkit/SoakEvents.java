@@ -11,6 +11,7 @@ import dev.berth.gang.model.DisruptionBudget;
 import dev.berth.gang.model.Gang;
 import dev.berth.queue.Queue;
 import dev.berth.scoring.Scores;
+import dev.berth.testkit.internal.host.HostedPod;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -29,7 +30,6 @@ import net.jqwik.api.Tuple;
  * then dealt at random; each deal of a node gets a name, labels and a model never seen before.
  */
 final class SoakEvents {
-
   private static final int MAX_SPARE_NODES = 2;
   private static final String SPARE = "spare";
 
@@ -42,17 +42,22 @@ final class SoakEvents {
     HostEvent next(Host host, Random random);
   }
 
+  /** Makes the next change of one kind to a host's settings. */
+  private interface SettingSource {
+    HostEvent next(ConfiguredHost host, Random random);
+  }
+
   /** Each source, as many times as its weight. */
-  private final List<Source> sources = new ArrayList<>();
+  private final List<SettingSource> sources = new ArrayList<>();
 
   /** Draws about {@code size} events of each common kind. */
   SoakEvents(Random random, boolean reconfigures, int size) {
     List<Gang> gangs = draw(DispatchGenerators.gangs(), random, size);
     add(750, (host, dice) -> SoakGangs.submission(gangs, host, dice));
     add(100, SoakGangs::rival);
-    add(400, SoakGangs::guest);
+    add(400, SoakGangs::backfill);
     add(150, SoakGangs::twin);
-    add(20, (host, dice) -> budget(dice));
+    addSetting(20, SoakEvents::budget);
     add(3500, deck(HostEvents.confirmations(), random, size));
     add(1200, deck(HostEvents.departures(), random, size));
     add(200, deck(HostEvents.refusals(), random, size));
@@ -66,13 +71,17 @@ final class SoakEvents {
     add(6, (host, dice) -> HostEvent.always("everything heals", "", Host::heal));
     add(5, SoakEvents::spareNode);
     if (reconfigures) {
-      add(12, (host, dice) -> setting(dice));
+      addSetting(12, SoakEvents::setting);
       add(5, deck(trees().map(SoakEvents::newQueues), random, 2 + size / 10));
       add(4, deck(HostEvents.reconfigurations(DispatchGenerators.cells()), random, 2 + size / 20));
     }
   }
 
   private void add(int weight, Source source) {
+    addSetting(weight, (configured, dice) -> source.next(configured.host, dice));
+  }
+
+  private void addSetting(int weight, SettingSource source) {
     sources.addAll(Collections.nCopies(weight, source));
   }
 
@@ -83,7 +92,6 @@ final class SoakEvents {
 
   /** Pods end slowly until half the cards are in use, so that gangs must compete. */
   private static Source rareWhileIdle(Source source) {
-
     return (host, dice) -> {
       long idle = 0;
       for (Node node : host.nodes.values()) {
@@ -100,12 +108,13 @@ final class SoakEvents {
     return HostEvent.always("new queues", tree, host -> host.updateQueues(tree));
   }
 
-  static Host host(Random random) {
-    Host host =
-        Host.of(
-            Dispatcher::builder,
-            draw(DispatchGenerators.cells(), random, 1).get(0),
-            draw(trees(), random, 1).get(0));
+  static ConfiguredHost host(Random random) {
+    ConfiguredHost host =
+        new ConfiguredHost(
+            Host.of(
+                Dispatcher::builder,
+                draw(DispatchGenerators.cells(), random, 1).get(0),
+                draw(trees(), random, 1).get(0)));
     host.configure(
         "reserveAfter", dispatcher -> dispatcher.setReserveAfter(Duration.ofSeconds(30)));
     setProfile(host, 0);
@@ -143,7 +152,7 @@ final class SoakEvents {
    * Returns the next event for a host. Equal hosts and equal states of {@code random} get equal
    * ones.
    */
-  HostEvent next(Host host, Random random) {
+  HostEvent next(ConfiguredHost host, Random random) {
     return pick(sources, random).next(host, random);
   }
 
@@ -171,42 +180,45 @@ final class SoakEvents {
     return HostEvent.always("node joins", name, h -> h.putNode(node));
   }
 
-  private static HostEvent setting(Random random) {
+  private static HostEvent setting(ConfiguredHost host, Random random) {
     int choice = random.nextInt(12);
     return switch (random.nextInt(4)) {
-      case 0 -> HostEvent.always("new profile", choice, host -> setProfile(host, choice));
+      case 0 -> HostEvent.always("new profile", choice, h -> setProfile(host, choice));
       case 1 ->
           setting(
+              host,
               "reserveAfter",
               choice,
               choice < 4
                   ? Dispatcher::clearReserveAfter
                   : d -> d.setReserveAfter(Duration.ofSeconds(10L * (choice - 4))));
       case 2 ->
-          setting("levels", choice, d -> d.setLevels(choice < 6 ? List.of() : List.of("rack")));
-      default -> HostEvent.always("invalidate", "", host -> host.dispatcher().invalidate());
+          setting(
+              host, "levels", choice, d -> d.setLevels(choice < 6 ? List.of() : List.of("rack")));
+      default -> HostEvent.always("invalidate", "", h -> h.dispatcher().invalidate());
     };
   }
 
-  private static HostEvent setting(String name, int choice, Consumer<Dispatcher> setting) {
-    return HostEvent.always("new " + name, choice, host -> host.configure(name, setting));
+  private static HostEvent setting(
+      ConfiguredHost host, String name, int choice, Consumer<Dispatcher> setting) {
+    return HostEvent.always("new " + name, choice, h -> host.configure(name, setting));
   }
 
   /** The two budgets overlap. There are often none, since some shortcuts are taken only then. */
-  private static HostEvent budget(Random random) {
+  private static HostEvent budget(ConfiguredHost host, Random random) {
     if (random.nextInt(5) < 2) {
-      return HostEvent.always("budgets are removed", "", Host::removeBudgets);
+      return HostEvent.always("budgets are removed", "", h -> host.removeBudgets());
     }
     int allowed = random.nextInt(4);
     DisruptionBudget budget =
         random.nextInt(3) == 0
             ? DisruptionBudget.of("web", "default", Selector.of("app", "web"), allowed)
             : DisruptionBudget.of("gold", "default", Selector.of("tier", "gold"), allowed);
-    return HostEvent.always("new budget", budget, host -> host.putBudget(budget));
+    return HostEvent.always("new budget", budget, h -> host.putBudget(budget));
   }
 
   /** Every profile has a plugin that throws. A filter turns off the grouping of waiting gangs. */
-  private static void setProfile(Host host, int choice) {
+  private static void setProfile(ConfiguredHost host, int choice) {
     // Settings are applied by name, and only the one that learns has to be applied again.
     host.configure(choice % 3 == 1 ? "profile" : LEARNER, dispatcher -> {});
     host.configure(
@@ -224,8 +236,7 @@ final class SoakEvents {
   }
 
   /** Has the default profile start afresh. */
-  static void forgetWhatWasLearned(Host host) {
-
+  static void forgetWhatWasLearned(ConfiguredHost host) {
     host.reapply(LEARNER);
   }
 }

@@ -11,6 +11,7 @@ import dev.berth.core.model.Selector;
 import dev.berth.core.model.Spread;
 import dev.berth.gang.model.Gang;
 import dev.berth.gang.model.GangStatus;
+import dev.berth.testkit.internal.host.HostedPod;
 import java.time.Duration;
 import java.util.List;
 import java.util.Random;
@@ -37,7 +38,7 @@ final class SoakGangs {
     // Small gangs without a tenant keep the queues busy.
     Gang.Builder terms = random.nextBoolean() ? like.toBuilder() : plain(like, random);
     terms.queue(pick(QueueGenerators.LEAVES, random));
-    // Held room is lent only if all who are in the holder's way state a run time.
+    // Backfill needs a run time from every gang in the reserving gang's way.
     if (random.nextInt(3) > 0) {
       terms.runtime(Duration.ofSeconds(1 + random.nextInt(pick(LONGEST_SECONDS, random))));
     }
@@ -62,7 +63,7 @@ final class SoakGangs {
             .priority(like.priority() + 1)
             .preempts(random.nextBoolean());
     if (like.tenant().isPresent() || random.nextInt(4) == 0) {
-      terms.tenant(like.tenant().orElse(pick(CellWish.TENANTS, random)));
+      terms.tenant(like.tenant().orElse(pick(QuotaRequest.TENANTS, random)));
     }
     Gang gang = novel(terms, host.newName(""), random);
     return HostEvent.always("submit a rival for a node", gang, h -> h.submit(gang));
@@ -79,8 +80,10 @@ final class SoakGangs {
     return HostEvent.always("submit a twin", name, h -> h.submit(gang));
   }
 
-  /** A small gang for a held node, whose run time ends before the holder expects to start. */
-  static HostEvent guest(Host host, Random random) {
+  /**
+   * A small gang for a held node, whose run time ends before the reserving gang expects to start.
+   */
+  static HostEvent backfill(Host host, Random random) {
     List<String> waiting = waitingGangs(host);
     List<String> holders = waiting.stream().filter(gang -> holdsRoom(host, gang)).toList();
     if (holders.isEmpty() || waiting.size() > 2 * MAX_WAITING) {
@@ -102,7 +105,7 @@ final class SoakGangs {
       terms.allowedNodes(List.of(pick(holder.placements(), random).node()));
     }
     Gang gang = novel(terms, host.newName(""), random);
-    return HostEvent.always("submit a guest for held room", gang, h -> h.submit(gang));
+    return HostEvent.always("submit a gang to backfill", gang, h -> h.submit(gang));
   }
 
   private static boolean holdsRoom(Host host, String gang) {

@@ -12,6 +12,7 @@ class SoakTest {
     Soak soak = new Soak(Long.getLong("soak.seed", 1), events);
     soak.run();
     System.out.print(soak.counts);
+    assertThat(soak.needlessEvictions).isEmpty();
     assertThat(soak.counts.kinds()).containsAll(SoakCounts.EXPECTED);
     assertThat(soak.counts.of(SoakCounts.BACKFILLED)).as("backfills").isGreaterThan(events / 2000);
   }

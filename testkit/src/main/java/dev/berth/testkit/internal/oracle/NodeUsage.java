@@ -1,4 +1,4 @@
-package dev.berth.testkit;
+package dev.berth.testkit.internal.oracle;
 
 import dev.berth.core.model.Gpu;
 import dev.berth.core.model.GpuClaim;
@@ -14,9 +14,9 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** What some placements take of a node, added up afresh for each question. */
-record Usage(Node node, List<Placement> held) {
+public record NodeUsage(Node node, List<Placement> held) {
   /** The resources that the node or its pods list, other than cards. */
-  List<Resource> resources() {
+  public List<Resource> resources() {
     return Stream.concat(Stream.of(node.allocatable()), held.stream().map(p -> p.pod().requests()))
         .flatMap(amounts -> amounts.names().stream())
         .filter(resource -> !resource.equals(Resource.GPU))
@@ -24,11 +24,11 @@ record Usage(Node node, List<Placement> held) {
         .toList();
   }
 
-  long used(Resource resource) {
-    return held.stream().mapToLong(p -> p.pod().requests().get(resource)).reduce(0, Usage::sum);
+  public long used(Resource resource) {
+    return held.stream().mapToLong(p -> p.pod().requests().get(resource)).reduce(0, NodeUsage::sum);
   }
 
-  long free(Resource resource) {
+  public long free(Resource resource) {
     boolean limitless =
         !node.allocatable().has(resource) && (node.unlimited() || resource.equals(Resource.PODS));
     return limitless
@@ -36,32 +36,32 @@ record Usage(Node node, List<Placement> held) {
         : Math.max(0, node.allocatable().get(resource) - used(resource));
   }
 
-  boolean isIdle(Gpu gpu) {
+  public boolean isIdle(Gpu gpu) {
     return gpu.healthy() && claimsOn(gpu).isEmpty();
   }
 
-  long freeShare(Gpu gpu) {
+  public long freeShare(Gpu gpu) {
     return gpu.healthy()
         ? Math.max(0, Gpu.WHOLE - claimsOn(gpu).stream().mapToLong(GpuClaim::share).sum())
         : 0;
   }
 
-  long freeMemory(Gpu gpu) {
+  public long freeMemory(Gpu gpu) {
     long used =
-        claimsOn(gpu).stream().mapToLong(claim -> memoryOf(claim, gpu)).reduce(0, Usage::sum);
+        claimsOn(gpu).stream().mapToLong(claim -> memoryOf(claim, gpu)).reduce(0, NodeUsage::sum);
     return gpu.healthy() ? Math.max(0, gpu.memory() - used) : 0;
   }
 
   /** Whether the card takes all these claims of one pod on top of what it holds. */
-  boolean takes(Gpu gpu, List<GpuClaim> claims) {
+  public boolean takes(Gpu gpu, List<GpuClaim> claims) {
     return gpu.healthy()
         && claims.stream().allMatch(claim -> claim.accepts(gpu))
         && (claims.stream().noneMatch(GpuClaim::isWhole) || (isIdle(gpu) && claims.size() == 1))
         && claims.stream().mapToLong(GpuClaim::share).sum() <= freeShare(gpu)
-        && claims.stream().mapToLong(GpuClaim::memory).reduce(0, Usage::sum) <= freeMemory(gpu);
+        && claims.stream().mapToLong(GpuClaim::memory).reduce(0, NodeUsage::sum) <= freeMemory(gpu);
   }
 
-  static List<GpuClaim> claimsOn(int card, Pod pod, List<GpuSet> gpusByClaim) {
+  public static List<GpuClaim> claimsOn(int card, Pod pod, List<GpuSet> gpusByClaim) {
     return IntStream.range(0, gpusByClaim.size())
         .filter(i -> gpusByClaim.get(i).contains(card))
         .mapToObj(pod.gpuClaims()::get)

@@ -1,4 +1,4 @@
-package dev.berth.testkit;
+package dev.berth.testkit.internal.contract;
 
 import dev.berth.core.model.Pod;
 import dev.berth.core.plugin.ClusterView;
@@ -27,7 +27,7 @@ final class Coverage {
   private boolean choosesCards;
   private boolean choseCards;
 
-  void add(Plugin plugin, Pod pod, ClusterView cluster, Reply reply) {
+  void add(Plugin plugin, Pod pod, ClusterView cluster, PluginAnswers reply) {
     cluster.nodes().forEach(node -> labelsFound.addAll(node.node().labels().keySet()));
     anyFit |= !reply.answers().isEmpty();
     if (!reply.applies() || reply.answers().isEmpty()) {
@@ -35,7 +35,7 @@ final class Coverage {
     }
     answers.addAll(reply.answers().values());
     try {
-      Prepared prepared = Reply.prepare(plugin, pod, cluster);
+      Prepared prepared = PluginAnswers.prepare(plugin, pod, cluster);
       choosesCards |= prepared instanceof GpuScore;
       choseCards |= prepared instanceof GpuScore && !pod.gpuClaims().isEmpty();
       for (String name : reply.answers().keySet()) {

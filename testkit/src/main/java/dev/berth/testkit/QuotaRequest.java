@@ -8,10 +8,10 @@ import java.util.ArrayList;
 import java.util.List;
 
 /**
- * A tenant's wish for part of the generated hardware: racks of two 8-card A100 nodes, and 4-card
+ * A tenant's request for part of the generated hardware: racks of two 8-card A100 nodes, and 4-card
  * V100 nodes. A path that starts with {@code pin} is a pinned id.
  */
-record CellWish(String tenant, String path, int count) {
+record QuotaRequest(String tenant, String path, int count) {
   static final List<String> TENANTS = List.of("a", "b", "c");
   static final List<String> PINS = List.of("pin-socket", "pin-node", "pin-pair");
   static final List<String> PATHS =
@@ -25,12 +25,12 @@ record CellWish(String tenant, String path, int count) {
           "BOX.DUO",
           "BOX.V100");
 
-  /** Returns the cells with each wish that is feasible together with the earlier ones. */
-  static CellConfig grant(int racks, int boxes, boolean skus, List<CellWish> wishes) {
-    List<CellWish> granted = new ArrayList<>();
+  /** Returns the cells with each request that is feasible together with the earlier ones. */
+  static CellConfig grant(int racks, int boxes, boolean skus, List<QuotaRequest> requests) {
+    List<QuotaRequest> granted = new ArrayList<>();
     CellConfig config = build(racks, boxes, skus, granted);
-    for (CellWish wish : wishes) {
-      granted.add(wish);
+    for (QuotaRequest request : requests) {
+      granted.add(request);
       try {
         config = build(racks, boxes, skus, granted);
       } catch (CellConfigException infeasible) {
@@ -40,7 +40,7 @@ record CellWish(String tenant, String path, int count) {
     return config;
   }
 
-  private static CellConfig build(int racks, int boxes, boolean skus, List<CellWish> wishes) {
+  private static CellConfig build(int racks, int boxes, boolean skus, List<QuotaRequest> requests) {
     CellConfig.Builder config =
         CellConfig.builder()
             .cellType("PAIR", "A100", 2)
@@ -68,11 +68,11 @@ record CellWish(String tenant, String path, int count) {
       config.cell(i == 0 ? box.withChildren(pinned, PhysicalCell.of()) : box);
     }
     TENANTS.forEach(config::tenant);
-    for (CellWish wish : wishes) {
-      if (PINS.contains(wish.path)) {
-        config.pin(wish.tenant, wish.path);
+    for (QuotaRequest request : requests) {
+      if (PINS.contains(request.path)) {
+        config.pin(request.tenant, request.path);
       } else {
-        config.quota(wish.tenant, wish.path, wish.count);
+        config.quota(request.tenant, request.path, request.count);
       }
     }
     return config.build();

@@ -1,4 +1,4 @@
-package dev.berth.testkit;
+package dev.berth.testkit.internal.contract;
 
 import dev.berth.core.model.Node;
 import dev.berth.core.model.Resource;

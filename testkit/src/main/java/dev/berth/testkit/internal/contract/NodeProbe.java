@@ -1,4 +1,4 @@
-package dev.berth.testkit;
+package dev.berth.testkit.internal.contract;
 
 import dev.berth.core.Scheduler;
 import dev.berth.core.decision.Placed;
@@ -7,6 +7,7 @@ import dev.berth.core.model.GpuClaim;
 import dev.berth.core.model.GpuSet;
 import dev.berth.core.model.Pod;
 import dev.berth.core.plugin.NodeView;
+import dev.berth.testkit.internal.oracle.NodeUsage;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -16,21 +17,21 @@ import java.util.List;
  * @param seats cards for each claim, which have room for them all at once
  * @param candidates for each claim, the cards that have room for it alone
  */
-record Question(String node, List<GpuSet> seats, List<GpuSet> candidates) {
-  static List<Question> all(Scheduler scheduler, Pod pod) {
-    List<Question> questions = new ArrayList<>();
+record NodeProbe(String node, List<GpuSet> seats, List<GpuSet> candidates) {
+  static List<NodeProbe> all(Scheduler scheduler, Pod pod) {
+    List<NodeProbe> probes = new ArrayList<>();
     for (NodeView node : scheduler.snapshot().nodes()) {
       if (scheduler.dryRun(pod, List.of(node.name())) instanceof Placed placed) {
         List<GpuSet> candidates =
             pod.gpuClaims().stream().map(claim -> candidates(node, claim)).toList();
-        questions.add(new Question(node.name(), placed.placement().gpusByClaim(), candidates));
+        probes.add(new NodeProbe(node.name(), placed.placement().gpusByClaim(), candidates));
       }
     }
-    return questions;
+    return probes;
   }
 
   private static GpuSet candidates(NodeView node, GpuClaim claim) {
-    Usage usage = new Usage(node.node(), node.placements());
+    NodeUsage usage = new NodeUsage(node.node(), node.placements());
     return GpuSet.copyOf(
         node.node().gpus().stream()
             .filter(gpu -> usage.takes(gpu, List.of(claim)))

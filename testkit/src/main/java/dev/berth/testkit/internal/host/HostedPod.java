@@ -1,13 +1,13 @@
-package dev.berth.testkit;
+package dev.berth.testkit.internal.host;
 
 import dev.berth.gang.Dispatcher;
 import dev.berth.gang.model.Member;
 import dev.berth.gang.model.PlacementRecord;
 import java.util.List;
 
-/** What a {@link Host} stores about one pod, and so all that survives a restart. */
-final class HostedPod {
-  enum Phase {
+/** What the host stores about one pod, and so all that survives a restart. */
+public final class HostedPod {
+  public enum Phase {
     WAITING,
     STARTING,
     RUNNING,
@@ -16,36 +16,35 @@ final class HostedPod {
     DELETED
   }
 
-  final HostedGang gang;
-  final Member member;
-  Phase phase = Phase.WAITING;
-  String node = "";
+  public final HostedGang gang;
+  public final Member member;
+  public Phase phase = Phase.WAITING;
+  public String node = "";
+  public PlacementRecord record = PlacementRecord.of(List.of());
 
-  PlacementRecord record = PlacementRecord.of(List.of());
-
-  HostedPod(HostedGang gang, Member member) {
+  public HostedPod(HostedGang gang, Member member) {
     this.gang = gang;
     this.member = member;
   }
 
-  String name() {
+  public String name() {
     return member.pod().name();
   }
 
-  boolean isStarting() {
+  public boolean isStarting() {
     return phase == Phase.STARTING;
   }
 
-  boolean isLeaving() {
+  public boolean isLeaving() {
     return phase == Phase.EVICTED || phase == Phase.DELETED;
   }
 
-  boolean isLive() {
+  public boolean isLive() {
     return phase == Phase.STARTING || phase == Phase.RUNNING;
   }
 
   /** Reports a placed pod to a dispatcher that has not seen it placed. */
-  void replayTo(Dispatcher dispatcher) {
+  public void replayTo(Dispatcher dispatcher) {
     dispatcher.bind(member.pod(), node, PlacementRecord.parse(record.encode()));
     if (isLeaving()) {
       phase = Phase.DELETED;

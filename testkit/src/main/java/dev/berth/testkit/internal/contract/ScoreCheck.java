@@ -1,4 +1,4 @@
-package dev.berth.testkit;
+package dev.berth.testkit.internal.contract;
 
 import dev.berth.core.model.GpuClaim;
 import dev.berth.core.model.GpuSet;
@@ -17,19 +17,19 @@ import java.util.StringJoiner;
 import java.util.stream.Collectors;
 
 /** Asks a prepared score about one node, and holds it to its range, its bounds and the cards. */
-record Scoring(NodeScore score, Pod pod, NodeView node, ClusterView cluster) {
+record ScoreCheck(NodeScore score, Pod pod, NodeView node, ClusterView cluster) {
   private static final double STEPS = 10_000_000;
 
-  String answer(Question question) {
+  String answer(NodeProbe probe) {
     if (!(score instanceof GpuScore cards) || pod.gpuClaims().isEmpty()) {
       return "scores " + bounded(checked(score.score(node)));
     }
     StringJoiner answer = new StringJoiner(", ");
     // Another score may choose the cards, so this one must rate any.
-    Set<List<GpuSet>> seatings = new LinkedHashSet<>(List.of(question.seats()));
+    Set<List<GpuSet>> seatings = new LinkedHashSet<>(List.of(probe.seats()));
     for (int i = 0; i < pod.gpuClaims().size(); i++) {
       GpuClaim claim = pod.gpuClaims().get(i);
-      GpuSet offered = question.candidates().get(i);
+      GpuSet offered = probe.candidates().get(i);
       List<GpuSet> choices = new ArrayList<>(List.of(choice(cards, claim, offered)));
       if (offered.size() > claim.count()) {
         // Cells and other claims withhold cards that have room.
@@ -60,8 +60,8 @@ record Scoring(NodeScore score, Pod pod, NodeView node, ClusterView cluster) {
   private GpuSet choice(GpuScore cards, GpuClaim claim, GpuSet offered) {
     GpuSet chosen = cards.choose(node, claim, offered);
     if (chosen.size() != claim.count() || (chosen.bits() & ~offered.bits()) != 0) {
-      throw breach(
-          Breach.Rule.CHOICE,
+      throw violation(
+          ContractViolation.Rule.CHOICE,
           "chooses %s, when asked for %d of %s".formatted(chosen, claim.count(), offered));
     }
     return chosen;
@@ -69,11 +69,11 @@ record Scoring(NodeScore score, Pod pod, NodeView node, ClusterView cluster) {
 
   private double checked(double points) {
     if (!(points >= 0 && points <= 100)) {
-      throw breach(Breach.Rule.RANGE, "scores " + points);
+      throw violation(ContractViolation.Rule.RANGE, "scores " + points);
     }
     double max = score.max();
     if (!(max >= points && max <= 100)) {
-      throw breach(Breach.Rule.MAX, "scores " + points + ", and max() is " + max);
+      throw violation(ContractViolation.Rule.MAX, "scores " + points + ", and max() is " + max);
     }
     return points;
   }
@@ -84,8 +84,8 @@ record Scoring(NodeScore score, Pod pod, NodeView node, ClusterView cluster) {
       for (NodeRange range : LikeNodes.around(node, cluster)) {
         double max = score.max(range);
         if (!(max >= 0 && max >= points - 1 / STEPS)) {
-          throw breach(
-              Breach.Rule.RANGE_MAX,
+          throw violation(
+              ContractViolation.Rule.RANGE_MAX,
               "scores %s, and the max for %s is %s".formatted(points, range, max));
         }
       }
@@ -93,8 +93,8 @@ record Scoring(NodeScore score, Pod pod, NodeView node, ClusterView cluster) {
     return Math.round(points * STEPS) / STEPS;
   }
 
-  private Breach breach(Breach.Rule rule, String what) {
-    return new Breach(
+  private ContractViolation violation(ContractViolation.Rule rule, String what) {
+    return new ContractViolation(
         rule, "For %s on %s it %s".formatted(Traits.describe(pod), node.name(), what));
   }
 }

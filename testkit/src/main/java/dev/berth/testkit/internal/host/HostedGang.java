@@ -1,4 +1,4 @@
-package dev.berth.testkit;
+package dev.berth.testkit.internal.host;
 
 import dev.berth.gang.model.Gang;
 import java.util.ArrayList;
@@ -8,40 +8,40 @@ import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** What a {@link Host} knows of a gang that has pods. */
-final class HostedGang {
-  final Gang terms;
-  int succeeded;
+/** What the host knows of a gang that has pods. */
+public final class HostedGang {
+  public final Gang terms;
+  public int succeeded;
 
   /** Whether one of its pods was told to avoid a node. */
-  boolean avoiding;
+  public boolean avoiding;
 
-  /** The gangs on whose held room it overran. */
-  final Set<String> barredBy = new HashSet<>();
+  /** The reserving gangs for which it was evicted as a backfilled gang that overran. */
+  public final Set<String> barredBy = new HashSet<>();
 
   private final List<HostedPod> pods = new ArrayList<>();
   private @Nullable Gang current;
 
-  HostedGang(Gang terms) {
+  public HostedGang(Gang terms) {
     this.terms = terms;
   }
 
-  List<HostedPod> pods() {
+  public List<HostedPod> pods() {
     return Collections.unmodifiableList(pods);
   }
 
-  void add(HostedPod pod) {
+  public void add(HostedPod pod) {
     pods.add(pod);
     current = null;
   }
 
-  void remove(HostedPod pod) {
+  public void remove(HostedPod pod) {
     pods.remove(pod);
     current = null;
   }
 
   /** The terms with the members that it has now. */
-  Gang current() {
+  public Gang current() {
     if (current == null) {
       current = terms.withMembers(pods.stream().map(pod -> pod.member).toList());
     }

@@ -1,4 +1,4 @@
-package dev.berth.testkit;
+package dev.berth.testkit.internal.contract;
 
 import dev.berth.core.model.Gpu;
 import dev.berth.core.model.GpuClaim;
@@ -17,7 +17,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Takes pods and nodes apart into what is not a default, to describe, vary and simplify them. */
-final class Traits {
+public final class Traits {
   private static final String REQUEST = "request";
   private static final String SIZE = "size";
   private static final String CARDS = "cards";
@@ -27,11 +27,11 @@ final class Traits {
 
   private Traits() {}
 
-  static String describe(Pod pod) {
+  public static String describe(Pod pod) {
     return describe(pod.name(), of(pod));
   }
 
-  static String describe(Node node) {
+  public static String describe(Node node) {
     return describe(node.name(), of(node));
   }
 

@@ -1,4 +1,4 @@
-package dev.berth.testkit;
+package dev.berth.testkit.internal.contract;
 
 import static java.util.Objects.requireNonNull;
 
@@ -25,8 +25,9 @@ import org.jspecify.annotations.Nullable;
  * @param key null unless the answers may be cached
  * @param answers by node, as words that follow "it", with scores rounded as the search rounds them
  */
-record Reply(boolean applies, Reads reads, @Nullable Object key, Map<String, String> answers) {
-  static Reply of(Plugin plugin, Pod pod, ClusterView cluster, List<Question> questions) {
+record PluginAnswers(
+    boolean applies, Reads reads, @Nullable Object key, Map<String, String> answers) {
+  static PluginAnswers of(Plugin plugin, Pod pod, ClusterView cluster, List<NodeProbe> probes) {
     try {
       Prepared prepared = requireNonNull(prepare(plugin, pod, cluster), "prepare returned null");
       boolean applies = !prepared.equals(NodeScore.skip());
@@ -34,24 +35,24 @@ record Reply(boolean applies, Reads reads, @Nullable Object key, Map<String, Str
       boolean cached = applies && reads != Reads.ANYTHING;
       Object key = cached ? requireNonNull(prepared.key(), "key() returned null") : null;
       Map<String, String> answers = new LinkedHashMap<>();
-      for (Question question : questions) {
-        NodeView node = cluster.node(question.node()).orElseThrow();
+      for (NodeProbe probe : probes) {
+        NodeView node = cluster.node(probe.node()).orElseThrow();
         String answer;
         if (!applies) {
           answer = "skips";
         } else if (plugin instanceof Score) {
-          answer = new Scoring((NodeScore) prepared, pod, node, cluster).answer(question);
+          answer = new ScoreCheck((NodeScore) prepared, pod, node, cluster).answer(probe);
         } else {
           answer = ((NodeFilter) prepared).allows(node) ? "allows" : "refuses";
         }
         answers.put(node.name(), answer);
       }
-      return new Reply(applies, reads, key, answers);
-    } catch (Breach breach) {
-      throw breach;
+      return new PluginAnswers(applies, reads, key, answers);
+    } catch (ContractViolation violation) {
+      throw violation;
     } catch (RuntimeException e) {
-      throw new Breach(
-          Breach.Rule.THROWS, "For " + Traits.describe(pod) + " it fails with " + e, e);
+      throw new ContractViolation(
+          ContractViolation.Rule.THROWS, "For " + Traits.describe(pod) + " it fails with " + e, e);
     }
   }
 
@@ -62,12 +63,12 @@ record Reply(boolean applies, Reads reads, @Nullable Object key, Map<String, Str
   }
 
   /** Whether the search would use this reply's answers for the other. */
-  boolean sharesKeyWith(Reply other) {
+  boolean sharesKeyWith(PluginAnswers other) {
     return key != null && key.equals(other.key) && key.hashCode() == Objects.hashCode(other.key);
   }
 
   /** Describes the first node that both were asked about and answered differently. */
-  Optional<String> difference(Reply other) {
+  Optional<String> difference(PluginAnswers other) {
     for (Map.Entry<String, String> own : answers.entrySet()) {
       String theirs = other.answers.get(own.getKey());
       if (theirs != null && !theirs.equals(own.getValue())) {

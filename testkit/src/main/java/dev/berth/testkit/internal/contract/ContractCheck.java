@@ -1,4 +1,4 @@
-package dev.berth.testkit;
+package dev.berth.testkit.internal.contract;
 
 import dev.berth.core.Scheduler;
 import dev.berth.core.model.Node;
@@ -20,7 +20,7 @@ import java.util.function.Supplier;
  * Puts one plugin through one case. A declaration promises that certain changes leave the answers
  * alone, so each such change is made, and the replies are compared.
  */
-final class Examination {
+final class ContractCheck {
   private static final Pod PLAIN = Pod.builder("plain").build();
 
   /** Differs in what hosts set, in case the user's own pods do not. */
@@ -34,52 +34,54 @@ final class Examination {
           .build();
 
   private final Supplier<? extends Plugin> factory;
-  private final Trial trial;
+  private final ContractCase testCase;
   private final Coverage coverage;
   private final Plugin plugin;
   private final Scheduler scheduler;
   private final ClusterView cluster;
-  private final Map<Pod, List<Question>> questions = new HashMap<>();
-  private final Map<Trial, ClusterView> views = new HashMap<>();
+  private final Map<Pod, List<NodeProbe>> probes = new HashMap<>();
+  private final Map<ContractCase, ClusterView> views = new HashMap<>();
   private int submitted;
 
-  private Examination(Supplier<? extends Plugin> factory, Trial trial, Coverage coverage) {
+  private ContractCheck(
+      Supplier<? extends Plugin> factory, ContractCase testCase, Coverage coverage) {
     this.factory = factory;
-    this.trial = trial;
+    this.testCase = testCase;
     this.coverage = coverage;
     plugin = factory.get();
-    scheduler = trial.scheduler();
+    scheduler = testCase.scheduler();
     cluster = scheduler.snapshot();
   }
 
-  static Optional<Breach> of(Supplier<? extends Plugin> factory, Trial trial, Coverage coverage) {
+  static Optional<ContractViolation> of(
+      Supplier<? extends Plugin> factory, ContractCase testCase, Coverage coverage) {
     try {
-      new Examination(factory, trial, coverage).run();
+      new ContractCheck(factory, testCase, coverage).run();
       return Optional.empty();
-    } catch (Breach breach) {
-      return Optional.of(breach);
+    } catch (ContractViolation violation) {
+      return Optional.of(violation);
     }
   }
 
   private void run() {
-    trial.pods().forEach(this::examine);
+    testCase.pods().forEach(this::checkPod);
     if (learn()) {
-      trial.pods().forEach(this::examine);
+      testCase.pods().forEach(this::checkPod);
     }
-    trial.pods().forEach(this::checkAgainstTwin);
+    testCase.pods().forEach(this::checkAgainstTwin);
   }
 
   /** Returns whether the plugin said that it has changed. */
   private boolean learn() {
     boolean learned = false;
-    List<Reply> before = trial.pods().stream().map(this::ask).toList();
-    while (submitted < trial.submissions()) {
+    List<PluginAnswers> before = testCase.pods().stream().map(this::ask).toList();
+    while (submitted < testCase.submissions()) {
       boolean changed = submit(plugin, submitted++);
-      List<Reply> after = trial.pods().stream().map(this::ask).toList();
+      List<PluginAnswers> after = testCase.pods().stream().map(this::ask).toList();
       for (int i = 0; i < after.size() && !changed; i++) {
         expectSame(
-            Breach.Rule.SILENT_LEARNING,
-            trial.pods().get(i),
+            ContractViolation.Rule.SILENT_LEARNING,
+            testCase.pods().get(i),
             before.get(i),
             after.get(i),
             () -> "after the last onSubmit");
@@ -91,28 +93,29 @@ final class Examination {
   }
 
   private boolean submit(Plugin learner, int number) {
-    Pod pod = trial.pods().get(number % trial.pods().size());
+    Pod pod = testCase.pods().get(number % testCase.pods().size());
     try {
       return learner.onSubmit(
-          number < trial.pods().size() ? pod : pod.withName(pod.name() + "." + number), cluster);
+          number < testCase.pods().size() ? pod : pod.withName(pod.name() + "." + number), cluster);
     } catch (RuntimeException e) {
-      throw new Breach(Breach.Rule.THROWS, "For " + pod.name() + ", onSubmit fails with " + e, e);
+      throw new ContractViolation(
+          ContractViolation.Rule.THROWS, "For " + pod.name() + ", onSubmit fails with " + e, e);
     }
   }
 
-  private void examine(Pod pod) {
-    Reply reply = ask(pod);
-    List<Question> backwards = new ArrayList<>(questions(pod));
+  private void checkPod(Pod pod) {
+    PluginAnswers reply = ask(pod);
+    List<NodeProbe> backwards = new ArrayList<>(probes(pod));
     Collections.reverse(backwards);
-    Reply again = Reply.of(plugin, pod.toBuilder().build(), cluster, backwards);
-    expectSame(Breach.Rule.PURITY, pod, reply, again, () -> "when asked again");
+    PluginAnswers again = PluginAnswers.of(plugin, pod.toBuilder().build(), cluster, backwards);
+    expectSame(ContractViolation.Rule.PURITY, pod, reply, again, () -> "when asked again");
     coverage.add(plugin, pod, cluster, reply);
     if (reply.key() == null) {
       return;
     }
     if (!reply.sharesKeyWith(again)) {
-      throw new Breach(
-          Breach.Rule.KEY_EQUALS,
+      throw new ContractViolation(
+          ContractViolation.Rule.KEY_EQUALS,
           "Prepared twice for %s, it gives two keys, of %s"
               .formatted(pod.name(), reply.key().getClass().getTypeName()));
     }
@@ -123,77 +126,89 @@ final class Examination {
     }
   }
 
-  private void varyPod(Pod pod, Reply reply) {
-    Reply renamed = Reply.of(plugin, pod.withName("another"), cluster, questions(pod));
+  private void varyPod(Pod pod, PluginAnswers reply) {
+    PluginAnswers renamed = PluginAnswers.of(plugin, pod.withName("another"), cluster, probes(pod));
     if (renamed.key() != null && !reply.sharesKeyWith(renamed)) {
-      throw new Breach(
-          Breach.Rule.KEY_NAME, "The key for " + pod.name() + " changes with its name alone");
+      throw new ContractViolation(
+          ContractViolation.Rule.KEY_NAME,
+          "The key for " + pod.name() + " changes with its name alone");
     }
-    expectCached(Breach.Rule.KEY_MISSES_POD, pod, reply, renamed, () -> "when its name differs");
-    List<Pod> donors = new ArrayList<>(trial.pods());
+    expectCached(
+        ContractViolation.Rule.KEY_MISSES_POD, pod, reply, renamed, () -> "when its name differs");
+    List<Pod> donors = new ArrayList<>(testCase.pods());
     donors.addAll(List.of(PLAIN, ODD));
     Traits.variants(pod, donors)
         .forEach(
             (variant, aspect) ->
                 expectCached(
-                    Breach.Rule.KEY_MISSES_POD,
+                    ContractViolation.Rule.KEY_MISSES_POD,
                     pod,
                     reply,
                     ask(variant),
                     () -> "when its %s differs: %s".formatted(aspect, Traits.describe(variant))));
   }
 
-  private void varyOtherNodes(Pod pod, Reply reply) {
-    Breach.Rule rule = Breach.Rule.KEY_MISSES_CLUSTER;
-    for (Node node : trial.nodes()) {
+  private void varyOtherNodes(Pod pod, PluginAnswers reply) {
+    ContractViolation.Rule rule = ContractViolation.Rule.KEY_MISSES_CLUSTER;
+    for (Node node : testCase.nodes()) {
       String name = node.name();
       Predicate<String> others = other -> !other.equals(name);
-      expectCached(
-          rule, pod, reply, ask(pod, trial.keepingNodes(others), others), () -> "without " + name);
       expectCached(
           rule,
           pod,
           reply,
-          ask(pod, trial.keepingNodes(name::equals), name::equals),
+          ask(pod, testCase.keepingNodes(others), others),
+          () -> "without " + name);
+      expectCached(
+          rule,
+          pod,
+          reply,
+          ask(pod, testCase.keepingNodes(name::equals), name::equals),
           () -> "without the other nodes");
     }
-    for (Trial.Running gone : trial.running()) {
-      Reply other =
+    for (ContractCase.Running gone : testCase.running()) {
+      PluginAnswers other =
           ask(
               pod,
-              trial.keepingRunning(each -> !each.equals(gone)),
+              testCase.keepingRunning(each -> !each.equals(gone)),
               name -> !name.equals(gone.node()));
       expectCached(rule, pod, reply, other, () -> "without " + gone.pod().name());
     }
   }
 
-  private void varyUsage(Pod pod, Reply reply) {
-    for (Question question : questions(pod)) {
-      String node = question.node();
-      Reply emptied =
-          ask(pod, trial.keepingRunning(each -> !each.node().equals(node)), node::equals);
-      expectCached(Breach.Rule.READS_USAGE, pod, reply, emptied, () -> "when that node is empty");
+  private void varyUsage(Pod pod, PluginAnswers reply) {
+    for (NodeProbe probe : probes(pod)) {
+      String node = probe.node();
+      PluginAnswers emptied =
+          ask(pod, testCase.keepingRunning(each -> !each.node().equals(node)), node::equals);
+      expectCached(
+          ContractViolation.Rule.READS_USAGE, pod, reply, emptied, () -> "when that node is empty");
     }
   }
 
-  /** An instance that has had the same submissions, and no questions, must agree. */
+  /** An instance that has had the same submissions, and no probes, must agree. */
   @SuppressWarnings("ReferenceEquality") // A plugin without state may be its own twin.
   private void checkAgainstTwin(Pod pod) {
     Plugin twin = factory.get();
     for (int number = 0; number < submitted && twin != plugin; number++) {
       submit(twin, number);
     }
-    Optional<String> difference = Reply.of(twin, pod, cluster, questions(pod)).difference(ask(pod));
+    Optional<String> difference =
+        PluginAnswers.of(twin, pod, cluster, probes(pod)).difference(ask(pod));
     if (difference.isPresent()) {
-      throw new Breach(
-          Breach.Rule.PURITY,
+      throw new ContractViolation(
+          ContractViolation.Rule.PURITY,
           "For %s %s in another instance, which has been asked before"
               .formatted(pod.name(), difference.get()));
     }
   }
 
   private void expectCached(
-      Breach.Rule rule, Pod pod, Reply reply, Reply other, Supplier<String> change) {
+      ContractViolation.Rule rule,
+      Pod pod,
+      PluginAnswers reply,
+      PluginAnswers other,
+      Supplier<String> change) {
     if (reply.sharesKeyWith(other)) {
       expectSame(
           rule,
@@ -205,32 +220,34 @@ final class Examination {
   }
 
   private void expectSame(
-      Breach.Rule rule, Pod pod, Reply reply, Reply other, Supplier<String> change) {
+      ContractViolation.Rule rule,
+      Pod pod,
+      PluginAnswers reply,
+      PluginAnswers other,
+      Supplier<String> change) {
     Optional<String> difference = reply.difference(other);
     if (difference.isPresent()) {
       // A plugin that drifts by itself would be blamed for whatever change came next.
-      if (rule != Breach.Rule.PURITY) {
+      if (rule != ContractViolation.Rule.PURITY) {
         checkAgainstTwin(pod);
       }
-      throw new Breach(rule, "For %s %s %s".formatted(pod.name(), difference.get(), change.get()));
+      throw new ContractViolation(
+          rule, "For %s %s %s".formatted(pod.name(), difference.get(), change.get()));
     }
   }
 
-  private Reply ask(Pod pod) {
-    return Reply.of(plugin, pod, cluster, questions(pod));
+  private PluginAnswers ask(Pod pod) {
+    return PluginAnswers.of(plugin, pod, cluster, probes(pod));
   }
 
   /** Asks about some nodes of a cluster that holds less, so that they still have room. */
-  private Reply ask(Pod pod, Trial less, Predicate<String> about) {
+  private PluginAnswers ask(Pod pod, ContractCase less, Predicate<String> about) {
     ClusterView view = views.computeIfAbsent(less, each -> each.scheduler().snapshot());
-    return Reply.of(
-        plugin,
-        pod,
-        view,
-        questions(pod).stream().filter(each -> about.test(each.node())).toList());
+    return PluginAnswers.of(
+        plugin, pod, view, probes(pod).stream().filter(each -> about.test(each.node())).toList());
   }
 
-  private List<Question> questions(Pod pod) {
-    return questions.computeIfAbsent(pod, each -> Question.all(scheduler, each));
+  private List<NodeProbe> probes(Pod pod) {
+    return probes.computeIfAbsent(pod, each -> NodeProbe.all(scheduler, each));
   }
 }

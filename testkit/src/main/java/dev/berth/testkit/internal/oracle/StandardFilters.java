@@ -1,4 +1,4 @@
-package dev.berth.testkit;
+package dev.berth.testkit.internal.oracle;
 
 import dev.berth.core.model.GpuClaim;
 import dev.berth.core.model.GpuSet;
@@ -19,21 +19,21 @@ import java.util.Map;
 import java.util.function.Predicate;
 
 /** The standard filters once more, written for plainness and sharing no code with the search. */
-final class Rules {
+public final class StandardFilters {
   private static final Taint CORDON =
       Taint.of("node.kubernetes.io/unschedulable", "", Taint.Effect.NO_SCHEDULE);
   private final ClusterView cluster;
   private final Pod pod;
 
-  Rules(ClusterView cluster, Pod pod) {
+  public StandardFilters(ClusterView cluster, Pod pod) {
     this.cluster = cluster;
     this.pod = pod;
   }
 
   /** Names the rules that the pod would break on these cards of the node. */
-  List<String> brokenOn(Node node, List<GpuSet> gpusByClaim) {
+  public List<String> brokenOn(Node node, List<GpuSet> gpusByClaim) {
     List<Placement> held = cluster.node(node.name()).orElseThrow().placements();
-    Usage usage = new Usage(node, held);
+    NodeUsage usage = new NodeUsage(node, held);
     Map<String, Boolean> holds = new LinkedHashMap<>();
     holds.put("readiness, cordon or taints", tolerates(node));
     holds.put("node affinity", selects(node));
@@ -54,10 +54,7 @@ final class Rules {
             .allMatch(
                 other ->
                     other.placements().stream()
-                        .allMatch(
-                            p ->
-                                !avoids(pod, node, p.pod(), other.node())
-                                    && !avoids(p.pod(), other.node(), pod, node))));
+                        .allMatch(p -> !keptApart(pod, node, p.pod(), other.node()))));
     holds.put(
         "spread",
         pod.spreads().stream().filter(Spread::required).allMatch(spread -> isEven(spread, node)));
@@ -79,7 +76,7 @@ final class Rules {
             || pod.nodeAffinity().stream().anyMatch(term -> term.matches(node)));
   }
 
-  private boolean cardsFit(Usage usage, List<GpuSet> gpusByClaim) {
+  private boolean cardsFit(NodeUsage usage, List<GpuSet> gpusByClaim) {
     return gpusByClaim.stream()
             .map(GpuSet::size)
             .toList()
@@ -92,7 +89,8 @@ final class Rules {
                         .anyMatch(
                             gpu ->
                                 gpu.index() == card
-                                    && usage.takes(gpu, Usage.claimsOn(card, pod, gpusByClaim))));
+                                    && usage.takes(
+                                        gpu, NodeUsage.claimsOn(card, pod, gpusByClaim))));
   }
 
   private boolean isNear(Node node) {
@@ -118,6 +116,11 @@ final class Rules {
                     : hosts.stream().anyMatch(host -> together(key, node, host)));
   }
 
+  /** Whether a required anti-affinity of either pod forbids these two nodes. */
+  public static boolean keptApart(Pod one, Node onesNode, Pod other, Node othersNode) {
+    return avoids(one, onesNode, other, othersNode) || avoids(other, othersNode, one, onesNode);
+  }
+
   private static boolean avoids(Pod owner, Node ownersNode, Pod other, Node othersNode) {
     return owner.podAffinities().stream()
         .anyMatch(
@@ -139,7 +142,12 @@ final class Rules {
       String domain = other.label(spread.topologyKey());
       if (domain != null && isEligible(spread, other.node())) {
         counts.merge(
-            domain, other.placements().stream().filter(p -> counts(spread, p)).count(), Long::sum);
+            domain,
+            other.placements().stream()
+                .filter(
+                    p -> p.state() != Placement.State.TERMINATING && counts(pod, spread, p.pod()))
+                .count(),
+            Long::sum);
       }
     }
     long least = counts.size() < spread.minDomains() ? 0 : Collections.min(counts.values());
@@ -155,10 +163,10 @@ final class Rules {
         && (!spread.honorTaints() || tolerates(node));
   }
 
-  private boolean counts(Spread spread, Placement other) {
-    return other.state() != Placement.State.TERMINATING
-        && other.pod().namespace().equals(pod.namespace())
+  /** Whether one of a pod's spread constraints counts another pod. */
+  static boolean counts(Pod pod, Spread spread, Pod other) {
+    return other.namespace().equals(pod.namespace())
         && !spread.selector().conditions().isEmpty()
-        && spread.selector().matches(other.pod().labels());
+        && spread.selector().matches(other.labels());
   }
 }

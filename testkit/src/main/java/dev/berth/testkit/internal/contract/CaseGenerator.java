@@ -1,4 +1,4 @@
-package dev.berth.testkit;
+package dev.berth.testkit.internal.contract;
 
 import dev.berth.core.Scheduler;
 import dev.berth.core.decision.Placed;
@@ -20,8 +20,8 @@ import java.util.stream.Stream;
 import net.jqwik.api.Arbitrary;
 import net.jqwik.api.RandomGenerator;
 
-/** What the cases of a contract test are made of. */
-record Samples(
+/** Makes the random cases of a contract test from these nodes, pods and labels. */
+public record CaseGenerator(
     Arbitrary<Node> nodes,
     Arbitrary<Pod> pods,
     Map<String, List<String>> nodeLabels,
@@ -34,27 +34,23 @@ record Samples(
   private static final int LONG_HISTORY = 300;
   private static final int CASES_A_LONG_HISTORY = 50;
 
-  static Samples standard() {
-    return new Samples(Generators.nodes(), Generators.pods(), Map.of(), Map.of());
+  public CaseGenerator withNodes(Arbitrary<Node> other) {
+    return new CaseGenerator(other, pods, nodeLabels, podLabels);
   }
 
-  Samples withNodes(Arbitrary<Node> other) {
-    return new Samples(other, pods, nodeLabels, podLabels);
+  public CaseGenerator withPods(Arbitrary<Pod> other) {
+    return new CaseGenerator(nodes, other, nodeLabels, podLabels);
   }
 
-  Samples withPods(Arbitrary<Pod> other) {
-    return new Samples(nodes, other, nodeLabels, podLabels);
+  public CaseGenerator withNodeLabel(String key, List<String> values) {
+    return new CaseGenerator(nodes, pods, plus(nodeLabels, key, values), podLabels);
   }
 
-  Samples withNodeLabel(String key, List<String> values) {
-    return new Samples(nodes, pods, plus(nodeLabels, key, values), podLabels);
+  public CaseGenerator withPodLabel(String key, List<String> values) {
+    return new CaseGenerator(nodes, pods, nodeLabels, plus(podLabels, key, values));
   }
 
-  Samples withPodLabel(String key, List<String> values) {
-    return new Samples(nodes, pods, nodeLabels, plus(podLabels, key, values));
-  }
-
-  Supplier<Trial> trials(Random random) {
+  Supplier<ContractCase> cases(Random random) {
     RandomGenerator<Node> anyNode = nodes.generator(GENERATOR_SIZE);
     RandomGenerator<Pod> anyPod = pods.generator(GENERATOR_SIZE);
     AtomicInteger untilLongHistory = new AtomicInteger();
@@ -65,7 +61,7 @@ record Samples(
       for (int left = 1 + random.nextInt(MAX_NODES); left > 0; left--) {
         cluster.add(
             kind.toBuilder(unused(kind.name(), names)).labels(some(nodeLabels, random)).build());
-        // Only like nodes form a range.
+        // Repeat a node half the time, since a NodeRange needs equal ones.
         kind = random.nextBoolean() ? kind : anyNode.next(random).value();
       }
       Supplier<Pod> nextPod =
@@ -75,51 +71,53 @@ record Samples(
             return pod.withName(unused(pod.name(), names));
           };
       List<Pod> asked = Stream.generate(nextPod).limit(1 + random.nextInt(MAX_PODS)).toList();
-      Trial trial = new Trial(cluster, load(cluster, nextPod, random), asked, asked.size());
+      ContractCase testCase =
+          new ContractCase(cluster, load(cluster, nextPod, random), asked, asked.size());
       if (random.nextInt(6) == 0) {
-        return overfull(trial, unused("hog", names), nextPod, random);
+        return overfull(testCase, unused("oversized", names), nextPod, random);
       }
-      // A plugin may learn only once in many submissions, which shows only if a pod fits.
+      // Some plugins learn only after many submissions, and that shows only where a pod fits.
       if (untilLongHistory.decrementAndGet() > 0
-          || !(trial.scheduler().dryRun(asked.get(0)) instanceof Placed)) {
-        return trial;
+          || !(testCase.scheduler().dryRun(asked.get(0)) instanceof Placed)) {
+        return testCase;
       }
       untilLongHistory.set(CASES_A_LONG_HISTORY);
-      return new Trial(cluster, trial.running(), asked, LONG_HISTORY);
+      return new ContractCase(cluster, testCase.running(), asked, LONG_HISTORY);
     };
   }
 
   /**
-   * Facts may overfill a node, which still takes the few pods that ask for none of what it lacks.
+   * Overfills the first node in one resource, and asks about a pod that fits there all the same.
    */
-  private static Trial overfull(Trial trial, String name, Supplier<Pod> pods, Random random) {
-    Node node = trial.nodes().get(0);
+  private static ContractCase overfull(
+      ContractCase testCase, String name, Supplier<Pod> pods, Random random) {
+    Node node = testCase.nodes().get(0);
     Resource resource = random.nextBoolean() ? Resource.CPU : Resource.MEMORY;
     long amount = Math.min(Resources.MAX, node.allocatable().get(resource) * 2);
-    List<Trial.Running> running = new ArrayList<>(trial.running());
+    List<ContractCase.Running> running = new ArrayList<>(testCase.running());
     running.add(
-        new Trial.Running(Pod.builder(name).request(resource, amount).build(), node.name()));
-    Scheduler scheduler = new Trial(trial.nodes(), running, List.of(), 0).scheduler();
+        new ContractCase.Running(Pod.builder(name).request(resource, amount).build(), node.name()));
+    Scheduler scheduler = new ContractCase(testCase.nodes(), running, List.of(), 0).scheduler();
     List<Pod> asked =
         Stream.generate(pods)
             .limit(MAX_DRAWS)
             .filter(pod -> scheduler.dryRun(pod, List.of(node.name())) instanceof Placed)
             .limit(1)
             .toList();
-    return asked.isEmpty() ? trial : new Trial(trial.nodes(), running, asked, 1);
+    return asked.isEmpty() ? testCase : new ContractCase(testCase.nodes(), running, asked, 1);
   }
 
-  private static List<Trial.Running> load(List<Node> cluster, Supplier<Pod> pods, Random random) {
+  private static List<ContractCase.Running> load(
+      List<Node> cluster, Supplier<Pod> pods, Random random) {
     Scheduler scheduler = Scheduler.builder().build();
     cluster.forEach(scheduler::putNode);
-    List<Trial.Running> running = new ArrayList<>();
-
+    List<ContractCase.Running> running = new ArrayList<>();
     for (int left = random.nextInt(MAX_RUNNING + 1); left > 0; left--) {
       Pod pod = pods.get();
       String node = cluster.get(random.nextInt(cluster.size())).name();
       if (scheduler.dryRun(pod, List.of(node)) instanceof Placed) {
         scheduler.bind(pod, node);
-        running.add(new Trial.Running(pod, node));
+        running.add(new ContractCase.Running(pod, node));
       }
     }
     return running;

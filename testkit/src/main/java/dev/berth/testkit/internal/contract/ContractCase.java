@@ -1,4 +1,4 @@
-package dev.berth.testkit;
+package dev.berth.testkit.internal.contract;
 
 import dev.berth.core.Scheduler;
 import dev.berth.core.model.Node;
@@ -19,7 +19,7 @@ import java.util.stream.IntStream;
  * @param pods those that the plugin is asked about
  * @param submissions how many of them it learns from, in turn
  */
-record Trial(List<Node> nodes, List<Running> running, List<Pod> pods, int submissions) {
+record ContractCase(List<Node> nodes, List<Running> running, List<Pod> pods, int submissions) {
   record Running(Pod pod, String node) {}
 
   /** Returns a scheduler without plugins that holds the nodes and the running pods. */
@@ -30,49 +30,55 @@ record Trial(List<Node> nodes, List<Running> running, List<Pod> pods, int submis
     return scheduler;
   }
 
-  Trial keepingNodes(Predicate<String> kept) {
-    return new Trial(
+  ContractCase keepingNodes(Predicate<String> kept) {
+    return new ContractCase(
         nodes.stream().filter(node -> kept.test(node.name())).toList(),
         running.stream().filter(each -> kept.test(each.node())).toList(),
         pods,
         submissions);
   }
 
-  Trial keepingRunning(Predicate<Running> kept) {
-    return new Trial(nodes, running.stream().filter(kept).toList(), pods, submissions);
+  ContractCase keepingRunning(Predicate<Running> kept) {
+    return new ContractCase(nodes, running.stream().filter(kept).toList(), pods, submissions);
   }
 
   /** Returns the cases that are one step simpler, the largest steps first. */
-  List<Trial> simpler() {
-    List<Trial> simpler = new ArrayList<>();
+  List<ContractCase> simpler() {
+    List<ContractCase> simpler = new ArrayList<>();
     IntStream.of(0, submissions / 2, submissions * 7 / 8, submissions - 1)
         .filter(fewer -> fewer >= 0 && fewer < submissions)
         .distinct()
-        .forEach(fewer -> simpler.add(new Trial(nodes, running, pods, fewer)));
+        .forEach(fewer -> simpler.add(new ContractCase(nodes, running, pods, fewer)));
     for (Pod pod : pods.size() > 1 ? pods : List.<Pod>of()) {
       List<Pod> others = pods.stream().filter(other -> !other.equals(pod)).toList();
-      simpler.add(new Trial(nodes, running, others, submissions));
+      simpler.add(new ContractCase(nodes, running, others, submissions));
     }
     nodes.forEach(node -> simpler.add(keepingNodes(name -> !name.equals(node.name()))));
     running.forEach(gone -> simpler.add(keepingRunning(other -> !other.equals(gone))));
     eachSimpler(
-        pods, Traits::simpler, all -> simpler.add(new Trial(nodes, running, all, submissions)));
+        pods,
+        Traits::simpler,
+        all -> simpler.add(new ContractCase(nodes, running, all, submissions)));
     eachSimpler(
         running,
         each ->
             Traits.simpler(each.pod()).stream().map(pod -> new Running(pod, each.node())).toList(),
-        all -> simpler.add(new Trial(nodes, all, pods, submissions)));
+        all -> simpler.add(new ContractCase(nodes, all, pods, submissions)));
     eachSimpler(
-        nodes, Traits::simpler, all -> simpler.add(new Trial(all, running, pods, submissions)));
+        nodes,
+        Traits::simpler,
+        all -> simpler.add(new ContractCase(all, running, pods, submissions)));
     for (Node node : nodes) {
       Traits.simpler(node).forEach(plainer -> simpler.add(replacingAllLike(node, plainer)));
     }
     // Taking cards away from under their pods would make the case stranger, not simpler.
-    return isOverfull() ? simpler : simpler.stream().filter(trial -> !trial.isOverfull()).toList();
+    return isOverfull()
+        ? simpler
+        : simpler.stream().filter(testCase -> !testCase.isOverfull()).toList();
   }
 
   /** The nodes of a range must stay alike, so they can only be simplified together. */
-  private Trial replacingAllLike(Node model, Node plainer) {
+  private ContractCase replacingAllLike(Node model, Node plainer) {
     List<Node> changed =
         nodes.stream()
             .map(
@@ -81,7 +87,7 @@ record Trial(List<Node> nodes, List<Running> running, List<Pod> pods, int submis
                         ? plainer.toBuilder(node.name()).build()
                         : node)
             .toList();
-    return new Trial(changed, running, pods, submissions);
+    return new ContractCase(changed, running, pods, submissions);
   }
 
   private static <T> void eachSimpler(

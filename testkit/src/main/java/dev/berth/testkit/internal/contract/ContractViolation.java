@@ -1,10 +1,10 @@
-package dev.berth.testkit;
+package dev.berth.testkit.internal.contract;
 
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** A rule of the plugin contract that one case shows to be broken. */
-final class Breach extends RuntimeException {
+final class ContractViolation extends RuntimeException {
   private static final long serialVersionUID = 1;
 
   enum Rule {
@@ -54,17 +54,17 @@ final class Breach extends RuntimeException {
 
   private final Rule rule;
 
-  Breach(Rule rule, String evidence) {
+  ContractViolation(Rule rule, String evidence) {
     this(rule, evidence, null);
   }
 
-  Breach(Rule rule, String evidence, @Nullable Throwable cause) {
+  ContractViolation(Rule rule, String evidence, @Nullable Throwable cause) {
     super(evidence, cause, false, false);
     this.rule = rule;
   }
 
   /** Whether a simpler case still shows the same fault, and not another. */
-  boolean isLike(Breach other) {
+  boolean isLike(ContractViolation other) {
     return rule == other.rule && kindOfCause().equals(other.kindOfCause());
   }
 
@@ -72,7 +72,7 @@ final class Breach extends RuntimeException {
     return Optional.ofNullable(getCause()).map(Object::getClass);
   }
 
-  AssertionError report(String subject, Trial smallest) {
+  AssertionError report(String subject, ContractCase smallest) {
     return new AssertionError(
         "%s breaks the contract: %s.\n%s.\nSmallest case:\n- %s\n%s"
             .formatted(

@@ -5,6 +5,7 @@ import dev.berth.core.model.GpuSet;
 import dev.berth.core.model.Node;
 import dev.berth.core.model.Placement;
 import dev.berth.core.model.Pod;
+import dev.berth.testkit.internal.contract.Traits;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -12,7 +13,7 @@ import java.util.function.BiConsumer;
 import java.util.stream.IntStream;
 
 /** Turns numbered steps into events. Every number is valid, since it wraps around. */
-record History(List<Node> nodeKinds, int nodeCount, List<Pod> podShapes) {
+record SchedulerHistory(List<Node> nodeKinds, int nodeCount, List<Pod> podShapes) {
   enum Action {
     SCHEDULE,
     RELEASE,

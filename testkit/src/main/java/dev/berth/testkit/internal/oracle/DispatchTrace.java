@@ -1,0 +1,133 @@
+package dev.berth.testkit.internal.oracle;
+
+import static dev.berth.testkit.internal.oracle.Assertions.require;
+import static java.util.Objects.requireNonNull;
+
+import dev.berth.core.model.Placement;
+import dev.berth.core.model.Resources;
+import dev.berth.core.plugin.ClusterView;
+import dev.berth.gang.Dispatcher;
+import dev.berth.gang.model.Action;
+import dev.berth.gang.model.Gang;
+import dev.berth.gang.model.PlacementRecord;
+import dev.berth.queue.Queue;
+import dev.berth.topology.CellConfig;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
+
+/**
+ * All that a host can see of one dispatch. A start or reservation that the same dispatch takes back
+ * is not in it.
+ *
+ * @param gangs by name, each with the members that it had
+ * @param records by pod, for those that were live before the dispatch
+ * @param queues the top-level ones
+ */
+public record DispatchTrace(
+    Instant now,
+    CellConfig cells,
+    List<Queue> queues,
+    Map<String, Gang> gangs,
+    Map<String, PlacementRecord> records,
+    ClusterView before,
+    List<Action> actions,
+    ClusterView after) {
+  /** Dispatches. The records are the dispatcher's, since a demotion may not be announced yet. */
+  public static DispatchTrace run(
+      Dispatcher dispatcher, Instant now, CellConfig cells, List<Queue> queues, List<Gang> gangs) {
+    ClusterView before = dispatcher.snapshot();
+    Map<String, Gang> byName = new LinkedHashMap<>();
+    Map<String, PlacementRecord> records = new HashMap<>();
+    gangs.forEach(gang -> byName.put(gang.name(), gang));
+    before.placements().stream()
+        .filter(Placements::isLive)
+        .map(held -> held.pod().name())
+        .forEach(pod -> records.put(pod, dispatcher.record(pod).orElseThrow()));
+    List<Action> actions = dispatcher.dispatch(now);
+    // After a restart, a dispatch begins by charging pods to their tenants again.
+    records.replaceAll(
+        (pod, old) ->
+            dispatcher.record(pod).filter(PlacementRecord::guaranteed).isPresent()
+                ? old.withGuaranteed(true)
+                : old);
+    return new DispatchTrace(
+        now, cells, queues, byName, records, before, actions, dispatcher.snapshot());
+  }
+
+  public <T extends Action> List<T> actions(Class<T> kind) {
+    return actions.stream().filter(kind::isInstance).map(kind::cast).toList();
+  }
+
+  public Gang gang(String name) {
+    require(gangs.containsKey(name), () -> "gang " + name + " has no pods");
+    return requireNonNull(gangs.get(name));
+  }
+
+  /** What a gang's pods held before the dispatch, in any state. */
+  public List<Placement> heldBefore(Gang gang) {
+    return gang.members().stream().flatMap(m -> before.placement(m.pod().name()).stream()).toList();
+  }
+
+  /** What a gang's pods hold after the dispatch, in any state. */
+  public List<Placement> heldAfter(Gang gang) {
+    return gang.members().stream().flatMap(m -> after.placement(m.pod().name()).stream()).toList();
+  }
+
+  List<Placement> reservedBefore(Gang gang) {
+    return heldBefore(gang).stream().filter(Placements::isReserved).toList();
+  }
+
+  /** A gang's pods that are on nodes, leaving ones too, after so many of the actions. */
+  List<Placement> onNodes(Gang gang, int steps) {
+    List<Placement> held = new ArrayList<>(heldBefore(gang));
+    held.removeIf(Placements::isReserved);
+    for (Action action : actions.subList(0, steps)) {
+      if (action instanceof Action.Start start && start.gang().equals(gang.name())) {
+        held.addAll(start.placements());
+      }
+    }
+    return held;
+  }
+
+  /** A gang's pods that start or run after so many of the actions. */
+  List<Placement> live(Gang gang, int steps) {
+    List<Placement> held = onNodes(gang, steps);
+    for (Action action : actions.subList(0, steps)) {
+      if (action instanceof Action.Evict evict) {
+        evict.placements().forEach(gone -> held.removeIf(p -> p.pod().equals(gone.pod())));
+      }
+    }
+    return held.stream().filter(Placements::isLive).toList();
+  }
+
+  /** The records of a gang's live pods after so many of the actions. */
+  List<PlacementRecord> records(Gang gang, int steps) {
+    Map<String, PlacementRecord> all = new HashMap<>(records);
+    actions(Action.Start.class).forEach(start -> all.putAll(start.records()));
+    return live(gang, steps).stream().map(p -> requireNonNull(all.get(p.pod().name()))).toList();
+  }
+
+  /** Whether a gang's pods are, or would be, charged to its tenant after so many of the actions. */
+  public boolean isGuaranteed(Gang gang, int steps) {
+    return gang.tenant().isPresent()
+        && gang.priority() >= 0
+        && records(gang, steps).stream().allMatch(PlacementRecord::guaranteed);
+  }
+
+  QueuePath queueOf(Gang gang) {
+    return QueuePath.of(queues, gang.queue());
+  }
+
+  /** Adds up some placements of each gang in the queue at this depth of a path. */
+  Resources usage(QueuePath path, int depth, Function<Gang, List<Placement>> counted) {
+    return gangs.values().stream()
+        .filter(gang -> queueOf(gang).sharedDepth(path) > depth)
+        .map(counted.andThen(Placements::cost))
+        .reduce(Resources.none(), Resources::plus);
+  }
+}

@@ -1,0 +1,85 @@
+package dev.berth.testkit.internal.oracle;
+
+import dev.berth.core.model.Placement;
+import dev.berth.core.model.Resources;
+import dev.berth.gang.model.Action;
+import dev.berth.gang.model.EvictionReason;
+import dev.berth.gang.model.Gang;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * One eviction in its dispatch. The evictions for one gang that follow each other are one plan, and
+ * their order among themselves means nothing.
+ *
+ * @param planStart how many actions come before its plan
+ * @param planEnd how many actions there are up to the end of its plan
+ */
+public record Eviction(DispatchTrace trace, Action.Evict action, int planStart, int planEnd) {
+  public static List<Eviction> allOf(DispatchTrace trace) {
+    List<Eviction> all = new ArrayList<>();
+    List<Action> actions = trace.actions();
+    for (int i = 0; i < actions.size(); i++) {
+      if (actions.get(i) instanceof Action.Evict evict) {
+        int start = i;
+        int end = i;
+        while (start > 0 && evictsFor(actions.get(start - 1), evict.forGang())) {
+          start--;
+        }
+        while (end < actions.size() && evictsFor(actions.get(end), evict.forGang())) {
+          end++;
+        }
+        all.add(new Eviction(trace, evict, start, end));
+      }
+    }
+    return all;
+  }
+
+  private static boolean evictsFor(Action action, String gang) {
+    return action instanceof Action.Evict evict && evict.forGang().equals(gang);
+  }
+
+  Gang victim() {
+    return trace.gang(action.gang());
+  }
+
+  Gang preemptor() {
+    return trace.gang(action.forGang());
+  }
+
+  /** The victim's pods that its plan leaves alive. */
+  public List<Placement> survivors() {
+    return trace.live(victim(), planEnd);
+  }
+
+  /** Whether its plan evicts pods of this gang by reclaim. */
+  boolean planReclaims(Gang gang) {
+    return trace.actions().subList(planStart, planEnd).stream()
+        .map(Action.Evict.class::cast)
+        .anyMatch(
+            evict -> evict.reason() == EvictionReason.RECLAIM && evict.gang().equals(gang.name()));
+  }
+
+  /** Whether it overrides the victim's protection and disruption budgets. */
+  public boolean isByAnOwner() {
+    return action.reason() == EvictionReason.CELL_OWNER
+        || action.reason() == EvictionReason.OVER_SKU;
+  }
+
+  /** What a gang starts after the plan, and what it has reserved when the dispatch ends. */
+  List<Placement> gainedBy(Gang gang) {
+    List<Placement> gained = trace.onNodes(gang, trace.actions().size());
+    gained.removeAll(trace.onNodes(gang, planEnd));
+    trace.heldAfter(gang).stream().filter(Placements::isReserved).forEach(gained::add);
+    return gained;
+  }
+
+  /** What starts or runs in the queue at this depth of a path once the plan's victims have gone. */
+  Resources liveUsage(QueuePath path, int depth) {
+    return trace.usage(path, depth, gang -> trace.live(gang, planEnd));
+  }
+
+  public void require(boolean condition, String otherwise) {
+    Assertions.require(condition, () -> action + " " + otherwise + ", in " + trace.actions());
+  }
+}

@@ -1,0 +1,153 @@
+package dev.berth.testkit.internal.oracle;
+
+import dev.berth.core.model.Placement;
+import dev.berth.gang.model.Action;
+import dev.berth.gang.model.EvictionReason;
+import dev.berth.gang.model.Gang;
+import dev.berth.gang.model.PlacementRecord;
+import java.time.Duration;
+import java.util.List;
+
+/** Checks the right that an eviction's reason claims. {@link QueueRules} has the queues' part. */
+public final class EvictionRights {
+  private final Eviction eviction;
+  private final DispatchTrace trace;
+  private final Gang victim;
+  private final Gang preemptor;
+  private final List<Placement> taken;
+  private boolean inferredADemotion;
+
+  private EvictionRights(Eviction eviction) {
+    this.eviction = eviction;
+    trace = eviction.trace();
+    victim = eviction.victim();
+    preemptor = eviction.preemptor();
+    taken = eviction.action().placements();
+  }
+
+  /**
+   * Throws if the right is lacking. Returns whether it rests on a demotion that no action shows.
+   */
+  public static boolean check(Eviction eviction, boolean hasQueues) {
+    EvictionRights rights = new EvictionRights(eviction);
+    rights.check(hasQueues);
+    return rights.inferredADemotion;
+  }
+
+  private void check(boolean hasQueues) {
+    EvictionReason reason = eviction.action().reason();
+    eviction.require(
+        victim.members().stream()
+            .filter(member -> taken.stream().anyMatch(held -> held.pod().equals(member.pod())))
+            .allMatch(
+                m -> !m.pod().kind().permanent() && (m.evictable() || eviction.isByAnOwner())),
+        "takes a protected pod");
+    if (reason == EvictionReason.BACKFILL_OVERRUN) {
+      checkOverrun();
+      return;
+    }
+    eviction.require(
+        preemptor.preempts() && (preemptor.tenant().isEmpty() || isGuaranteed(preemptor)),
+        "is for a gang that evicts nobody");
+    eviction.require(eviction.isByAnOwner() || !hasItsMinimum(), "is for elastic extras");
+    switch (reason) {
+      case PRIORITY -> {
+        checkHigherPriority();
+        checkVictimBorrows();
+        checkOutsideTenantsNodes();
+      }
+      case EVICTION_RULE -> {
+        eviction.require(!hasQueues, "claims an eviction rule beside queues");
+        checkVictimBorrows();
+        checkOutsideTenantsNodes();
+      }
+      case RECLAIM -> {
+        eviction.require(hasQueues, "reclaims without queues");
+        checkVictimBorrows();
+      }
+      case CELL_OWNER -> {
+        eviction.require(isGuaranteed(preemptor), "is not for an owner");
+        checkVictimBorrows();
+        eviction.require(taken.stream().anyMatch(this::isOnTenantsNode), "is on no tenant's node");
+      }
+      case OVER_SKU -> {
+        checkBothGuaranteed(false);
+        eviction.require(
+            taken.stream().anyMatch(held -> Cells.exceedsSku(trace.cells(), held)),
+            "is within its SKU");
+      }
+      case TENANT_PRIORITY -> {
+        checkBothGuaranteed(true);
+        checkHigherPriority();
+      }
+      default -> eviction.require(false, "has a reason that this check does not know");
+    }
+  }
+
+  private void checkOverrun() {
+    PlacementRecord record = trace.records(victim, eviction.planStart()).get(0);
+    eviction.require(record.backfilled(), "was not backfilled");
+    Duration elapsed = Duration.between(record.startedAt().orElseThrow(), trace.now());
+    eviction.require(
+        victim.runtime().filter(runtime -> runtime.compareTo(elapsed) <= 0).isPresent(),
+        "has run time left");
+  }
+
+  private void checkHigherPriority() {
+    eviction.require(preemptor.priority() > victim.priority(), "has no higher priority");
+  }
+
+  private void checkVictimBorrows() {
+    inferredADemotion = isGuaranteed(victim) && !demotionIsAnnounced();
+    eviction.require(!inferredADemotion || couldHaveBeenDemoted(), "takes guaranteed work");
+  }
+
+  private void checkOutsideTenantsNodes() {
+    eviction.require(!taken.stream().allMatch(this::isOnTenantsNode), "is on tenants' nodes");
+  }
+
+  private void checkBothGuaranteed(boolean oneTenant) {
+    eviction.require(
+        isGuaranteed(preemptor)
+            && isGuaranteed(victim)
+            && victim.tenant().equals(preemptor.tenant()) == oneTenant,
+        "is not between guaranteed gangs of " + (oneTenant ? "one tenant" : "two tenants"));
+  }
+
+  private boolean demotionIsAnnounced() {
+    return trace.actions(Action.UpdateRecord.class).stream()
+        .anyMatch(update -> update.gang().equals(victim.name()) && !update.record().guaranteed());
+  }
+
+  /**
+   * A gang that one dispatch demotes and evicts gets no new record. What shows is that it allows
+   * lazy preemption, and that a higher priority of its tenant got a new place.
+   */
+  private boolean couldHaveBeenDemoted() {
+    return victim.lazyPreemption()
+        && trace.live(victim, trace.actions().size()).isEmpty()
+        && trace.gangs().values().stream()
+            .filter(other -> other.tenant().equals(victim.tenant()))
+            .filter(other -> other.preempts() && other.priority() > victim.priority())
+            .anyMatch(other -> trace.heldAfter(other).stream().anyMatch(this::isNew));
+  }
+
+  private boolean isNew(Placement held) {
+    return held.state() != Placement.State.TERMINATING
+        && !trace.before().placements().contains(held);
+  }
+
+  private boolean hasItsMinimum() {
+    return preemptor.roleMinimums().isEmpty()
+        && trace.live(preemptor, eviction.planStart()).size()
+            >= preemptor.minMember().orElse(preemptor.members().size());
+  }
+
+  private boolean isGuaranteed(Gang gang) {
+    return trace.isGuaranteed(gang, eviction.planStart());
+  }
+
+  private boolean isOnTenantsNode(Placement held) {
+    return Cells.hasTenants(trace.cells(), held);
+  }
+}

@@ -1,0 +1,186 @@
+package dev.berth.testkit.internal.oracle;
+
+import static dev.berth.gang.model.EvictionReason.BACKFILL_OVERRUN;
+import static dev.berth.gang.model.EvictionReason.CELL_OWNER;
+import static dev.berth.gang.model.EvictionReason.OVER_SKU;
+import static dev.berth.gang.model.EvictionReason.PRIORITY;
+import static dev.berth.gang.model.EvictionReason.RECLAIM;
+import static dev.berth.gang.model.EvictionReason.TENANT_PRIORITY;
+import static java.util.function.Predicate.not;
+
+import dev.berth.core.model.Node;
+import dev.berth.core.model.Placement;
+import dev.berth.core.model.Pod;
+import dev.berth.core.model.Resources;
+import dev.berth.gang.model.EvictionReason;
+import dev.berth.gang.model.Gang;
+import java.util.Collections;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.BiPredicate;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** Finds how an eviction's victim was in the way of the room that a gang got. */
+public final class Obstructions {
+  private final Eviction eviction;
+  private final DispatchTrace trace;
+  private final Gang gang;
+  private final List<Placement> room;
+  private final QueuePath path;
+
+  /** How many queues hold both the gang and the victim. */
+  private final int sharedQueues;
+
+  private Obstructions(Eviction eviction, Gang gang, List<Placement> room) {
+    this.eviction = eviction;
+    this.gang = gang;
+    this.room = room;
+    trace = eviction.trace();
+    path = trace.queueOf(gang);
+    sharedQueues = path.sharedDepth(trace.queueOf(eviction.victim()));
+  }
+
+  /** Returns the first that the eviction's reason allows and its dispatch shows, or throws. */
+  public static Obstruction check(Eviction eviction) {
+    Gang preemptor = eviction.preemptor();
+    EvictionReason reason = eviction.action().reason();
+    List<Placement> gained = eviction.gainedBy(preemptor);
+    List<Placement> held =
+        reason == BACKFILL_OVERRUN ? eviction.trace().reservedBefore(preemptor) : List.of();
+    Predicate<Obstruction> ofGained = new Obstructions(eviction, preemptor, gained)::shows;
+    Predicate<Obstruction> ofHeld = new Obstructions(eviction, preemptor, held)::shows;
+    Optional<Obstruction> found =
+        Stream.of(Obstruction.values())
+            .filter(way -> allows(reason, way))
+            .filter(ofGained.or(ofHeld))
+            .findFirst();
+    eviction.require(found.isPresent(), "is not in the way of " + gained);
+    return found.orElseThrow();
+  }
+
+  private static boolean allows(EvictionReason reason, Obstruction obstruction) {
+    boolean byQueues = reason == PRIORITY || reason == RECLAIM || reason == TENANT_PRIORITY;
+    return switch (obstruction) {
+      case NODE, POD_RULE -> reason != OVER_SKU;
+      case SKU, UNSEEN_SKU -> reason == OVER_SKU;
+      case TENANT_QUOTA -> reason == TENANT_PRIORITY;
+      case MAXIMUM, UNSEEN_STUCK_PODS ->
+          byQueues || reason == CELL_OWNER || reason == BACKFILL_OVERRUN;
+      case GUARANTEE, UNSEEN_RECLAIM -> byQueues;
+      case UNSEEN_RESERVATION -> true;
+    };
+  }
+
+  private boolean shows(Obstruction obstruction) {
+    return switch (obstruction) {
+      case NODE -> anyPair(Obstructions::shareANode);
+      case SKU -> anyPair((taken, placed) -> crowdsOut(taken, placed) && shareANode(taken, placed));
+      case POD_RULE -> anyPair(this::areTiedByARule);
+      case TENANT_QUOTA -> anyPair(this::shareAChain);
+      case MAXIMUM -> wouldPassAMaximum(this::promisedTo);
+      case GUARANTEE -> wouldPassAGuaranteeAgainst(eviction::planReclaims);
+      case UNSEEN_SKU ->
+          anyPair((taken, placed) -> crowdsOut(taken, placed) && shareAChain(taken, placed));
+      case UNSEEN_STUCK_PODS -> wouldPassAMaximum(this::promisedToOrLeaving);
+      case UNSEEN_RECLAIM -> wouldPassAGuaranteeAgainst(this::couldHaveHadTheRoom);
+      case UNSEEN_RESERVATION -> trace.gangs().values().stream().anyMatch(this::tookOver);
+    };
+  }
+
+  private boolean anyPair(BiPredicate<Placement, Placement> test) {
+    return eviction.action().placements().stream()
+        .anyMatch(taken -> room.stream().anyMatch(placed -> test.test(taken, placed)));
+  }
+
+  private static boolean shareANode(Placement taken, Placement placed) {
+    return taken.node().equals(placed.node());
+  }
+
+  private boolean shareAChain(Placement taken, Placement placed) {
+    return !Collections.disjoint(
+        Cells.chainsOf(trace.cells(), taken), Cells.chainsOf(trace.cells(), placed));
+  }
+
+  private boolean crowdsOut(Placement taken, Placement placed) {
+    return Cells.exceedsSku(trace.cells(), taken) && !Cells.exceedsSku(trace.cells(), placed);
+  }
+
+  private boolean areTiedByARule(Placement taken, Placement placed) {
+    Node here = trace.after().node(placed.node()).orElseThrow().node();
+    Node there = trace.after().node(taken.node()).orElseThrow().node();
+    Pod pod = placed.pod();
+    return StandardFilters.keptApart(pod, here, taken.pod(), there)
+        || pod.podAffinities().stream()
+            .anyMatch(
+                term ->
+                    term.required() && !term.anti() && term.selects(pod.namespace(), taken.pod()))
+        || pod.spreads().stream()
+            .anyMatch(
+                spread -> spread.required() && StandardFilters.counts(pod, spread, taken.pod()));
+  }
+
+  private boolean wouldPassAMaximum(Function<Gang, List<Placement>> alsoCounted) {
+    return IntStream.range(0, sharedQueues)
+        .anyMatch(depth -> wouldPass(depth, path.queues().get(depth).max(), alsoCounted));
+  }
+
+  /** The guarantee that counts is that of the queue where the paths of taker and giver part. */
+  private boolean wouldPassAGuaranteeAgainst(Predicate<Gang> givers) {
+    return trace.gangs().values().stream()
+        .filter(givers)
+        .map(giver -> path.sharedDepth(trace.queueOf(giver)))
+        .filter(fork -> fork < sharedQueues && QueueRules.isCovered(eviction, path, fork))
+        .anyMatch(fork -> wouldPass(fork, path.guarantee(fork), this::promisedTo));
+  }
+
+  /** Whether a queue would pass a limit, in a resource that both use, had the victim stayed. */
+  private boolean wouldPass(
+      int depth, Resources limit, Function<Gang, List<Placement>> alsoCounted) {
+    Resources freed = Placements.cost(eviction.action().placements());
+    Resources asked = Placements.cost(room);
+    Resources used =
+        eviction.liveUsage(path, depth).plus(trace.usage(path, depth, alsoCounted)).plus(freed);
+    return limit.names().stream()
+        .anyMatch(
+            name -> freed.get(name) > 0 && asked.get(name) > 0 && used.get(name) > limit.get(name));
+  }
+
+  /** What a gang may have had reserved while the plan was made. */
+  private List<Placement> promisedTo(Gang other) {
+    List<Placement> gained = other.equals(gang) ? room : eviction.gainedBy(other);
+    return gained.isEmpty() ? trace.reservedBefore(other) : gained;
+  }
+
+  private List<Placement> promisedToOrLeaving(Gang other) {
+    Stream<Placement> leaving = trace.onNodes(other, 0).stream().filter(not(Placements::isLive));
+    return Stream.concat(promisedTo(other).stream(), leaving).toList();
+  }
+
+  /** Whether a gang had a member without a node that may use one of the room's. */
+  private boolean couldHaveHadTheRoom(Gang other) {
+    return trace.onNodes(other, eviction.planStart()).size() < other.members().size()
+        && (other.allowedNodes().isEmpty()
+            || room.stream().anyMatch(held -> other.allowedNodes().contains(held.node())));
+  }
+
+  /** Whether a gang that may outrank the preemptor got new room, which the victim obstructed. */
+  private boolean tookOver(Gang other) {
+    List<Placement> gained = eviction.gainedBy(other);
+    QueuePath theirs = trace.queueOf(other);
+    boolean mayOutrank =
+        (trace.isGuaranteed(other, eviction.planEnd())
+                && !trace.isGuaranteed(gang, eviction.planStart()))
+            || (theirs.equals(path)
+                ? other.priority() > gang.priority()
+                : !theirs.guarantee(theirs.sharedDepth(path)).isEmpty());
+    Obstructions inItsWay = new Obstructions(eviction, other, gained);
+    return other.preempts()
+        && mayOutrank
+        && !gained.equals(trace.reservedBefore(other))
+        && (inItsWay.shows(Obstruction.NODE)
+            || (eviction.gainedBy(gang).isEmpty() && inItsWay.shows(Obstruction.MAXIMUM)));
+  }
+}

@@ -1,0 +1,60 @@
+package dev.berth.testkit.internal.oracle;
+
+import dev.berth.core.model.Resource;
+import dev.berth.core.model.Resources;
+import dev.berth.queue.Queue;
+import java.util.ArrayList;
+import java.util.List;
+
+/** The queues that a gang is charged to, from the top level down to the last one that exists. */
+record QueuePath(List<Queue> queues) {
+  static QueuePath of(List<Queue> level, String name) {
+    List<Queue> path = new ArrayList<>();
+    for (Queue queue : level) {
+      if ((name + ".").startsWith(queue.name() + ".")) {
+        path.add(queue);
+        path.addAll(of(queue.children(), name.replaceFirst("[^.]*[.]?", "")).queues);
+      }
+    }
+    return new QueuePath(path);
+  }
+
+  /** How many queues both paths begin with, which is the depth at which they part. */
+  int sharedDepth(QueuePath other) {
+    int depth = 0;
+    while (depth < Math.min(queues.size(), other.queues.size())
+        && queues.get(depth).equals(other.queues.get(depth))) {
+      depth++;
+    }
+    return depth;
+  }
+
+  /**
+   * The guarantee of the queue at a depth, as it applies to this path. A resource that a parent has
+   * only from its other children does not apply, unless the child on this path has no guarantee.
+   */
+  Resources guarantee(int depth) {
+    if (depth == queues.size()) {
+      return Resources.none();
+    }
+    Resources below = guarantee(depth + 1);
+    Resources amounts = guarantee(queues.get(depth));
+    for (Resource name : amounts.names()) {
+      if (!below.isEmpty() && !below.has(name) && !queues.get(depth).guaranteed().has(name)) {
+        amounts = amounts.without(name);
+      }
+    }
+    return amounts;
+  }
+
+  private static Resources guarantee(Queue queue) {
+    Resources sum =
+        queue.children().stream()
+            .map(QueuePath::guarantee)
+            .reduce(Resources.none(), Resources::plus);
+    for (Resource name : queue.guaranteed().names()) {
+      sum = sum.with(name, queue.guaranteed().get(name));
+    }
+    return sum;
+  }
+}

@@ -1,0 +1,78 @@
+package dev.berth.testkit;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.berth.gang.Dispatcher;
+import dev.berth.gang.model.DisruptionBudget;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+
+/** A host with settings and disruption budgets, which each of its dispatchers is given. */
+final class ConfiguredHost {
+  final Host host;
+  private final Map<String, Consumer<Dispatcher>> settings = new TreeMap<>();
+
+  /** By name, each with what the evictions so far have left of it. */
+  private final Map<String, DisruptionBudget> budgets = new TreeMap<>();
+
+  ConfiguredHost(Host host) {
+    this.host = host;
+    host.afterBuild = this::applyTo;
+  }
+
+  private void applyTo(Dispatcher dispatcher) {
+    settings.values().forEach(setting -> setting.accept(dispatcher));
+    budgets.values().forEach(dispatcher::putBudget);
+  }
+
+  /** Dispatches, and asserts that the budgets are kept. */
+  Turn dispatch() {
+    Turn turn = host.dispatch();
+    budgets.replaceAll((name, budget) -> BudgetInvariants.assertKept(turn.trace, budget));
+    return turn;
+  }
+
+  /** Applies a setting now and after each restart, in place of the one of its name. */
+  void configure(String name, Consumer<Dispatcher> setting) {
+    settings.put(name, setting);
+    setting.accept(host.dispatcher());
+  }
+
+  void reapply(String setting) {
+    settings.getOrDefault(setting, unused -> {}).accept(host.dispatcher());
+  }
+
+  List<DisruptionBudget> budgets() {
+    return List.copyOf(budgets.values());
+  }
+
+  void putBudget(DisruptionBudget budget) {
+    budgets.put(budget.name(), budget);
+    host.dispatcher().putBudget(budget);
+  }
+
+  void removeBudgets() {
+    budgets.keySet().forEach(host.dispatcher()::removeBudget);
+    budgets.clear();
+  }
+
+  /** Returns a host with the same settings, nodes and time, and a dispatcher without a past. */
+  ConfiguredHost withoutHistory() {
+    Host fresh = new Host(Dispatcher::builder, host.cells(), host.tree());
+    ConfiguredHost copy = new ConfiguredHost(fresh);
+    settings.forEach(copy::configure);
+    budgets.values().forEach(copy::putBudget);
+    // Both orders are kept: events pick nodes by the host's, and ties go by the dispatcher's.
+    fresh.nodes.putAll(host.nodes);
+    host.dispatcher()
+        .snapshot()
+        .nodes()
+        .forEach(node -> fresh.putNode(requireNonNull(host.nodes.get(node.name()))));
+    fresh.pass(Duration.between(fresh.now(), host.now()));
+    fresh.lastName = host.lastName;
+    return copy;
+  }
+}
