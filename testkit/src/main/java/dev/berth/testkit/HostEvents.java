@@ -16,7 +16,9 @@ import net.jqwik.api.Arbitrary;
 import net.jqwik.api.RandomDistribution;
 import net.jqwik.api.Tuple;
 
-/** The kinds of {@link HostEvent}. They name pods and nodes by position, so any can be dropped. */
+/**
+ * The kinds of {@link HostEvent}. They name pods and nodes by position, so shrinking can drop any.
+ */
 final class HostEvents {
   private HostEvents() {}
 
@@ -56,7 +58,8 @@ final class HostEvents {
   static Arbitrary<HostEvent> departures() {
     return Arbitraries.oneOf(
         onPod("is gone at last", HostedPod::isLeaving, (host, pod) -> host.end(pod, false)),
-        Arbitraries.just(new HostEvent("all leaving pods are gone", "", HostEvents::letLeaversGo)));
+        Arbitraries.just(
+            new HostEvent("all leaving pods are gone", "", HostEvents::endLeavingPods)));
   }
 
   static Arbitrary<HostEvent> refusals() {
@@ -88,7 +91,7 @@ final class HostEvents {
             (host, pod) -> failStart(host, pod, 60)));
   }
 
-  private static boolean letLeaversGo(Host host) {
+  private static boolean endLeavingPods(Host host) {
     List<HostedPod> leaving = select(host, HostedPod::isLeaving);
     leaving.forEach(pod -> host.end(pod, false));
     return !leaving.isEmpty();

@@ -226,15 +226,17 @@ class QueuePropertiesTest {
     QueueRun run =
         new QueueRun(
             Stream.of("a", "b", "c").map(name -> Queue.builder(name).build()).toList(), nodes);
-    int patience = random.nextInt(5);
-    run.dispatcher.setReserveAfter(MINUTE.multipliedBy(patience));
+    int reserveAfter = random.nextInt(5);
+    run.dispatcher.setReserveAfter(MINUTE.multipliedBy(reserveAfter));
     boolean stated = random.nextInt(4) > 0;
     int pairs = nodes.stream().mapToInt(node -> node.gpus().size() / 2).sum();
     Map<String, Duration> lasts = new HashMap<>();
     Instant expected = Instant.MAX;
     int arrival = 3;
     for (int minute = 0; !run.startedAt.containsKey("large"); minute++) {
-      assertThat(minute).as("minutes waited").isLessThan(arrival + patience + 6 * LONGEST_MINUTES);
+      assertThat(minute)
+          .as("minutes waited")
+          .isLessThan(arrival + reserveAfter + 6 * LONGEST_MINUTES);
       run.now = Instant.EPOCH.plus(MINUTE.multipliedBy(minute));
       run.startedAt.forEach(
           (name, start) -> {

@@ -69,7 +69,7 @@ final class SoakGangs {
     return HostEvent.always("submit a rival for a node", gang, h -> h.submit(gang));
   }
 
-  /** A copy of a waiting gang, often of one not yet tried, so that they wait in one line. */
+  /** A copy of a waiting gang, often of one not yet tried, so that they are tried as one. */
   static HostEvent twin(Host host, Random random) {
     List<String> waiting = waitingGangs(host);
     if (waiting.isEmpty() || waiting.size() > 2 * MAX_WAITING) {

@@ -71,7 +71,7 @@ record ContractCase(List<Node> nodes, List<Running> running, List<Pod> pods, int
     for (Node node : nodes) {
       Traits.simpler(node).forEach(plainer -> simpler.add(replacingAllLike(node, plainer)));
     }
-    // Taking cards away from under their pods would make the case stranger, not simpler.
+    // Shrinking may not overfill a node that had room, which would obscure the fault.
     return isOverfull()
         ? simpler
         : simpler.stream().filter(testCase -> !testCase.isOverfull()).toList();

@@ -18,12 +18,12 @@ import java.util.function.Supplier;
 
 /**
  * Puts one plugin through one case. A declaration promises that certain changes leave the answers
- * alone, so each such change is made, and the replies are compared.
+ * alone, so each such change is made, and the answers are compared.
  */
 final class ContractCheck {
   private static final Pod PLAIN = Pod.builder("plain").build();
 
-  /** Differs in what hosts set, in case the user's own pods do not. */
+  /** Has unusual values in the fields that hosts set, which the user's own pods may not vary. */
   private static final Pod ODD =
       Pod.builder("odd")
           .namespace("other")
@@ -68,7 +68,7 @@ final class ContractCheck {
     if (learn()) {
       testCase.pods().forEach(this::checkPod);
     }
-    testCase.pods().forEach(this::checkAgainstTwin);
+    testCase.pods().forEach(this::checkAgainstFresh);
   }
 
   /** Returns whether the plugin said that it has changed. */
@@ -104,37 +104,41 @@ final class ContractCheck {
   }
 
   private void checkPod(Pod pod) {
-    PluginAnswers reply = ask(pod);
+    PluginAnswers answers = ask(pod);
     List<NodeProbe> backwards = new ArrayList<>(probes(pod));
     Collections.reverse(backwards);
     PluginAnswers again = PluginAnswers.of(plugin, pod.toBuilder().build(), cluster, backwards);
-    expectSame(ContractViolation.Rule.PURITY, pod, reply, again, () -> "when asked again");
-    coverage.add(plugin, pod, cluster, reply);
-    if (reply.key() == null) {
+    expectSame(ContractViolation.Rule.PURITY, pod, answers, again, () -> "when asked again");
+    coverage.add(plugin, pod, cluster, answers);
+    if (answers.key() == null) {
       return;
     }
-    if (!reply.sharesKeyWith(again)) {
+    if (!answers.sharesKeyWith(again)) {
       throw new ContractViolation(
           ContractViolation.Rule.KEY_EQUALS,
           "Prepared twice for %s, it gives two keys, of %s"
-              .formatted(pod.name(), reply.key().getClass().getTypeName()));
+              .formatted(pod.name(), answers.key().getClass().getTypeName()));
     }
-    varyPod(pod, reply);
-    varyOtherNodes(pod, reply);
-    if (reply.reads() == Reads.NODE_SPEC) {
-      varyUsage(pod, reply);
+    varyPod(pod, answers);
+    varyOtherNodes(pod, answers);
+    if (answers.reads() == Reads.NODE_SPEC) {
+      varyUsage(pod, answers);
     }
   }
 
-  private void varyPod(Pod pod, PluginAnswers reply) {
+  private void varyPod(Pod pod, PluginAnswers answers) {
     PluginAnswers renamed = PluginAnswers.of(plugin, pod.withName("another"), cluster, probes(pod));
-    if (renamed.key() != null && !reply.sharesKeyWith(renamed)) {
+    if (renamed.key() != null && !answers.sharesKeyWith(renamed)) {
       throw new ContractViolation(
           ContractViolation.Rule.KEY_NAME,
           "The key for " + pod.name() + " changes with its name alone");
     }
     expectCached(
-        ContractViolation.Rule.KEY_MISSES_POD, pod, reply, renamed, () -> "when its name differs");
+        ContractViolation.Rule.KEY_MISSES_POD,
+        pod,
+        answers,
+        renamed,
+        () -> "when its name differs");
     List<Pod> donors = new ArrayList<>(testCase.pods());
     donors.addAll(List.of(PLAIN, ODD));
     Traits.variants(pod, donors)
@@ -143,12 +147,12 @@ final class ContractCheck {
                 expectCached(
                     ContractViolation.Rule.KEY_MISSES_POD,
                     pod,
-                    reply,
+                    answers,
                     ask(variant),
                     () -> "when its %s differs: %s".formatted(aspect, Traits.describe(variant))));
   }
 
-  private void varyOtherNodes(Pod pod, PluginAnswers reply) {
+  private void varyOtherNodes(Pod pod, PluginAnswers answers) {
     ContractViolation.Rule rule = ContractViolation.Rule.KEY_MISSES_CLUSTER;
     for (Node node : testCase.nodes()) {
       String name = node.name();
@@ -156,13 +160,13 @@ final class ContractCheck {
       expectCached(
           rule,
           pod,
-          reply,
+          answers,
           ask(pod, testCase.keepingNodes(others), others),
           () -> "without " + name);
       expectCached(
           rule,
           pod,
-          reply,
+          answers,
           ask(pod, testCase.keepingNodes(name::equals), name::equals),
           () -> "without the other nodes");
     }
@@ -172,29 +176,33 @@ final class ContractCheck {
               pod,
               testCase.keepingRunning(each -> !each.equals(gone)),
               name -> !name.equals(gone.node()));
-      expectCached(rule, pod, reply, other, () -> "without " + gone.pod().name());
+      expectCached(rule, pod, answers, other, () -> "without " + gone.pod().name());
     }
   }
 
-  private void varyUsage(Pod pod, PluginAnswers reply) {
+  private void varyUsage(Pod pod, PluginAnswers answers) {
     for (NodeProbe probe : probes(pod)) {
       String node = probe.node();
       PluginAnswers emptied =
           ask(pod, testCase.keepingRunning(each -> !each.node().equals(node)), node::equals);
       expectCached(
-          ContractViolation.Rule.READS_USAGE, pod, reply, emptied, () -> "when that node is empty");
+          ContractViolation.Rule.READS_USAGE,
+          pod,
+          answers,
+          emptied,
+          () -> "when that node is empty");
     }
   }
 
-  /** An instance that has had the same submissions, and no probes, must agree. */
-  @SuppressWarnings("ReferenceEquality") // A plugin without state may be its own twin.
-  private void checkAgainstTwin(Pod pod) {
-    Plugin twin = factory.get();
-    for (int number = 0; number < submitted && twin != plugin; number++) {
-      submit(twin, number);
+  /** A second instance with the same submissions, never asked before, must answer alike. */
+  @SuppressWarnings("ReferenceEquality") // A plugin without state may be a shared instance.
+  private void checkAgainstFresh(Pod pod) {
+    Plugin fresh = factory.get();
+    for (int number = 0; number < submitted && fresh != plugin; number++) {
+      submit(fresh, number);
     }
     Optional<String> difference =
-        PluginAnswers.of(twin, pod, cluster, probes(pod)).difference(ask(pod));
+        PluginAnswers.of(fresh, pod, cluster, probes(pod)).difference(ask(pod));
     if (difference.isPresent()) {
       throw new ContractViolation(
           ContractViolation.Rule.PURITY,
@@ -206,30 +214,30 @@ final class ContractCheck {
   private void expectCached(
       ContractViolation.Rule rule,
       Pod pod,
-      PluginAnswers reply,
+      PluginAnswers answers,
       PluginAnswers other,
       Supplier<String> change) {
-    if (reply.sharesKeyWith(other)) {
+    if (answers.sharesKeyWith(other)) {
       expectSame(
           rule,
           pod,
-          reply,
+          answers,
           other,
-          () -> change.get() + ". The key is \"" + reply.key() + "\" both times");
+          () -> change.get() + ". The key is \"" + answers.key() + "\" both times");
     }
   }
 
   private void expectSame(
       ContractViolation.Rule rule,
       Pod pod,
-      PluginAnswers reply,
+      PluginAnswers answers,
       PluginAnswers other,
       Supplier<String> change) {
-    Optional<String> difference = reply.difference(other);
+    Optional<String> difference = answers.difference(other);
     if (difference.isPresent()) {
-      // A plugin that drifts by itself would be blamed for whatever change came next.
+      // Rule out impurity first, or it would be reported as a fault of the key.
       if (rule != ContractViolation.Rule.PURITY) {
-        checkAgainstTwin(pod);
+        checkAgainstFresh(pod);
       }
       throw new ContractViolation(
           rule, "For %s %s %s".formatted(pod.name(), difference.get(), change.get()));
@@ -240,7 +248,7 @@ final class ContractCheck {
     return PluginAnswers.of(plugin, pod, cluster, probes(pod));
   }
 
-  /** Asks about some nodes of a cluster that holds less, so that they still have room. */
+  /** Asks about some nodes of a case with fewer nodes or pods, where the probes still fit. */
   private PluginAnswers ask(Pod pod, ContractCase less, Predicate<String> about) {
     ClusterView view = views.computeIfAbsent(less, each -> each.scheduler().snapshot());
     return PluginAnswers.of(

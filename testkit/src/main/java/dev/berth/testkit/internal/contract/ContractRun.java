@@ -37,7 +37,7 @@ public record ContractRun(Supplier<? extends Plugin> factory) {
     }
   }
 
-  /** Generators work only in a session, and jqwik tells that one is open by refusing another. */
+  /** Generators need a jqwik session. Returns false if one is open already. */
   private static boolean startSession() {
     try {
       JqwikSession.start();

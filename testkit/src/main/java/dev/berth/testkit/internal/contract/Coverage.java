@@ -15,7 +15,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 
-/** What the cases drew from a plugin, so that a test that tried nothing does not pass. */
+/** Which answers the cases got from a plugin, so that a test that tried nothing does not pass. */
 final class Coverage {
   private static final String GIVE =
       "Give it what it looks for, with withPodLabel, withNodeLabel, withPods or withNodes.";
@@ -27,18 +27,18 @@ final class Coverage {
   private boolean choosesCards;
   private boolean choseCards;
 
-  void add(Plugin plugin, Pod pod, ClusterView cluster, PluginAnswers reply) {
+  void add(Plugin plugin, Pod pod, ClusterView cluster, PluginAnswers given) {
     cluster.nodes().forEach(node -> labelsFound.addAll(node.node().labels().keySet()));
-    anyFit |= !reply.answers().isEmpty();
-    if (!reply.applies() || reply.answers().isEmpty()) {
+    anyFit |= !given.byNode().isEmpty();
+    if (!given.applies() || given.byNode().isEmpty()) {
       return;
     }
-    answers.addAll(reply.answers().values());
+    answers.addAll(given.byNode().values());
     try {
       Prepared prepared = PluginAnswers.prepare(plugin, pod, cluster);
       choosesCards |= prepared instanceof GpuScore;
       choseCards |= prepared instanceof GpuScore && !pod.gpuClaims().isEmpty();
-      for (String name : reply.answers().keySet()) {
+      for (String name : given.byNode().keySet()) {
         NodeView node = watched(cluster.node(name).orElseThrow());
         if (plugin instanceof Filter) {
           ((NodeFilter) prepared).allows(node);
@@ -53,7 +53,7 @@ final class Coverage {
         }
       }
     } catch (RuntimeException e) {
-      // The search never asks with a stand-in for a node, so failing on one breaks no rule.
+      // The search never passes a proxy for a node, so failing on one breaks no rule.
     }
   }
 

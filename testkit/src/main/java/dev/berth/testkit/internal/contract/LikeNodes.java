@@ -12,7 +12,7 @@ import java.util.List;
 import java.util.function.ToLongFunction;
 import java.util.stream.LongStream;
 
-/** A range of nodes, which tells a score as little as {@link NodeRange} promises. */
+/** Nodes of equal size and card usage, with the loosest bounds that {@link NodeRange} allows. */
 record LikeNodes(List<NodeView> nodes) implements NodeRange {
   /** Returns ranges that hold the node: itself, with each like one, and with all of them. */
   static List<NodeRange> around(NodeView node, ClusterView cluster) {

@@ -14,10 +14,10 @@ import java.util.List;
 /**
  * A node that fits a pod, as a plugin is asked about it.
  *
- * @param seats cards for each claim, which have room for them all at once
+ * @param gpusByClaim cards for each claim, which have room for them all at once
  * @param candidates for each claim, the cards that have room for it alone
  */
-record NodeProbe(String node, List<GpuSet> seats, List<GpuSet> candidates) {
+record NodeProbe(String node, List<GpuSet> gpusByClaim, List<GpuSet> candidates) {
   static List<NodeProbe> all(Scheduler scheduler, Pod pod) {
     List<NodeProbe> probes = new ArrayList<>();
     for (NodeView node : scheduler.snapshot().nodes()) {

@@ -20,13 +20,13 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * All that a plugin says in one decision. Making one checks the rules that need no second reply.
+ * All that a plugin says in one decision. Making one checks the rules that need no comparison.
  *
  * @param key null unless the answers may be cached
- * @param answers by node, as words that follow "it", with scores rounded as the search rounds them
+ * @param byNode as words that follow "it", with scores rounded as the search rounds them
  */
 record PluginAnswers(
-    boolean applies, Reads reads, @Nullable Object key, Map<String, String> answers) {
+    boolean applies, Reads reads, @Nullable Object key, Map<String, String> byNode) {
   static PluginAnswers of(Plugin plugin, Pod pod, ClusterView cluster, List<NodeProbe> probes) {
     try {
       Prepared prepared = requireNonNull(prepare(plugin, pod, cluster), "prepare returned null");
@@ -62,15 +62,15 @@ record PluginAnswers(
         : ((Filter) plugin).prepare(pod, cluster);
   }
 
-  /** Whether the search would use this reply's answers for the other. */
+  /** Whether the search would use these answers in place of the others. */
   boolean sharesKeyWith(PluginAnswers other) {
     return key != null && key.equals(other.key) && key.hashCode() == Objects.hashCode(other.key);
   }
 
   /** Describes the first node that both were asked about and answered differently. */
   Optional<String> difference(PluginAnswers other) {
-    for (Map.Entry<String, String> own : answers.entrySet()) {
-      String theirs = other.answers.get(own.getKey());
+    for (Map.Entry<String, String> own : byNode.entrySet()) {
+      String theirs = other.byNode.get(own.getKey());
       if (theirs != null && !theirs.equals(own.getValue())) {
         return Optional.of(
             "on %s it %s, but it %s".formatted(own.getKey(), own.getValue(), theirs));

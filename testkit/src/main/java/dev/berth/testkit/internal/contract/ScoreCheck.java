@@ -16,7 +16,7 @@ import java.util.Set;
 import java.util.StringJoiner;
 import java.util.stream.Collectors;
 
-/** Asks a prepared score about one node, and holds it to its range, its bounds and the cards. */
+/** Asks a prepared score about one node, and checks its range, its bounds and its cards. */
 record ScoreCheck(NodeScore score, Pod pod, NodeView node, ClusterView cluster) {
   private static final double STEPS = 10_000_000;
 
@@ -25,14 +25,14 @@ record ScoreCheck(NodeScore score, Pod pod, NodeView node, ClusterView cluster) 
       return "scores " + bounded(checked(score.score(node)));
     }
     StringJoiner answer = new StringJoiner(", ");
-    // Another score may choose the cards, so this one must rate any.
-    Set<List<GpuSet>> seatings = new LinkedHashSet<>(List.of(probe.seats()));
+    // Another score may choose the cards, so this one must rate cards that it did not choose.
+    Set<List<GpuSet>> assignments = new LinkedHashSet<>(List.of(probe.gpusByClaim()));
     for (int i = 0; i < pod.gpuClaims().size(); i++) {
       GpuClaim claim = pod.gpuClaims().get(i);
       GpuSet offered = probe.candidates().get(i);
       List<GpuSet> choices = new ArrayList<>(List.of(choice(cards, claim, offered)));
       if (offered.size() > claim.count()) {
-        // Cells and other claims withhold cards that have room.
+        // Ask again without its first choice, which a cell or another claim may withhold.
         long best = Long.lowestOneBit(choices.get(0).bits());
         choices.add(choice(cards, claim, GpuSet.ofBits(offered.bits() & ~best)));
       }
@@ -40,19 +40,19 @@ record ScoreCheck(NodeScore score, Pod pod, NodeView node, ClusterView cluster) 
           "chooses "
               + choices.stream().map(GpuSet::toString).collect(Collectors.joining(" or else ")));
       if (pod.gpuClaims().size() == 1) {
-        choices.forEach(choice -> seatings.add(List.of(choice)));
+        choices.forEach(choice -> assignments.add(List.of(choice)));
       }
     }
-    for (List<GpuSet> seats : seatings) {
+    for (List<GpuSet> gpus : assignments) {
       double sum = 0;
-      for (int i = 0; i < seats.size(); i++) {
-        sum += checked(cards.score(node, pod.gpuClaims().get(i), seats.get(i)));
+      for (int i = 0; i < gpus.size(); i++) {
+        sum += checked(cards.score(node, pod.gpuClaims().get(i), gpus.get(i)));
       }
       answer.add(
           "scores "
-              + bounded(sum / seats.size())
+              + bounded(sum / gpus.size())
               + " for "
-              + (seats.size() == 1 ? seats.get(0) : seats));
+              + (gpus.size() == 1 ? gpus.get(0) : gpus));
     }
     return answer.toString();
   }
