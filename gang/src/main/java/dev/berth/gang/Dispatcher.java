@@ -61,7 +61,7 @@ public final class Dispatcher {
   private static final Instant END_OF_TIME = Instant.parse("+10000-01-01T00:00:00Z");
 
   private final DispatcherState state;
-  private final CycleState saved;
+  private final CycleState cycleState;
   private final DispatcherLock lock;
   private final JobSubmitter submitter;
   private final PodEvents podEvents;
@@ -72,12 +72,12 @@ public final class Dispatcher {
   private Dispatcher(DispatcherState state, @Nullable Sharing queues) {
     this.state = state;
     this.queues = queues;
-    saved = CycleState.of(state);
+    cycleState = CycleState.of(state);
     lock = new DispatcherLock(state.ledger());
     submitter = new JobSubmitter(state);
     podEvents = new PodEvents(state);
     clusterEvents = new ClusterEvents(state);
-    dryRunner = new DryRunner(state, saved);
+    dryRunner = new DryRunner(state, cycleState);
   }
 
   /** Starts with no scores, cells or queues, and with priority and then age as the order. */
@@ -97,7 +97,8 @@ public final class Dispatcher {
    */
   public List<Action> dispatch(Instant now) {
     checkArgument(now.isBefore(END_OF_TIME), "now is %s; use a time before the year 10000", now);
-    return lock.call(() -> SchedulingCycle.run(state, saved, SchedulingCycle.Mode.DISPATCH, now));
+    return lock.call(
+        () -> SchedulingCycle.run(state, cycleState, SchedulingCycle.Mode.DISPATCH, now));
   }
 
   /** Returns the next time at which a dispatch may be due although nothing else has happened. */
@@ -280,7 +281,7 @@ public final class Dispatcher {
     return lock.call(
         () ->
             Optional.ofNullable(state.jobs().job(gang))
-                .map(new StatusReporter(state, saved.pending())::status));
+                .map(new StatusReporter(state, cycleState.pending())::status));
   }
 
   /** Returns what a pod holds now, in constant time. */
@@ -447,7 +448,7 @@ public final class Dispatcher {
               new DispatcherState.Settings(order, evictionRule, reservationTimeout, evictionRetry));
       Dispatcher dispatcher = new Dispatcher(state, queues);
       dispatcher.setLevels(levels);
-      attachQueues.accept(new LockedAccess(dispatcher.lock, state, dispatcher.saved));
+      attachQueues.accept(new LockedAccess(dispatcher.lock, state, dispatcher.cycleState));
       dispatcher.setCells(cells);
       if (reserveAfter != null) {
         dispatcher.setReserveAfter(reserveAfter);

@@ -13,7 +13,7 @@ import java.util.List;
 import java.util.function.BiFunction;
 
 /** Serves the queue module under the dispatcher's lock. */
-record LockedAccess(DispatcherLock lock, DispatcherState state, CycleState saved)
+record LockedAccess(DispatcherLock lock, DispatcherState state, CycleState cycleState)
     implements DispatcherAccess {
 
   @Override
@@ -28,11 +28,11 @@ record LockedAccess(DispatcherLock lock, DispatcherState state, CycleState saved
 
   @Override
   public PodDemand demand() {
-    return lock.call(() -> DemandEstimator.estimate(state, saved));
+    return lock.call(() -> DemandEstimator.estimate(state, cycleState));
   }
 
   @Override
   public ScaleUp propose(List<NodeGroupSpec> groups) {
-    return lock.call(() -> new ScaleUpPlanner(state, saved, groups).propose());
+    return lock.call(() -> new ScaleUpPlanner(state, cycleState, groups).propose());
   }
 }

@@ -69,6 +69,7 @@ final class ForgedTurns {
             real.cells(),
             queues,
             gangs,
+            real.guaranteed(),
             real.records(),
             real.before(),
             actions,

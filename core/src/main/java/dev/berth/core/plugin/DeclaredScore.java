@@ -4,40 +4,58 @@ import dev.berth.core.model.GpuClaim;
 import dev.berth.core.model.GpuSet;
 
 /** Adds a declaration to a rating. */
-interface DeclaredScore extends NodeScore {
-  NodeScore rating();
+class DeclaredScore implements NodeScore {
+  private final Reads reads;
+  private final Object key;
+  private final NodeScore rating;
 
-  @Override
-  default double score(NodeView node) {
-    return rating().score(node);
+  DeclaredScore(Reads reads, Object key, NodeScore rating) {
+    this.reads = reads;
+    this.key = key;
+    this.rating = rating;
   }
 
   @Override
-  default double max() {
-    return rating().max();
+  public double score(NodeView node) {
+    return rating.score(node);
   }
 
   @Override
-  default double max(NodeRange nodes) {
-    return rating().max(nodes);
+  public double max() {
+    return rating.max();
   }
 
-  record OfNodes(Reads reads, Object key, NodeScore rating) implements DeclaredScore {}
+  @Override
+  public double max(NodeRange nodes) {
+    return rating.max(nodes);
+  }
 
-  record OfGpus(Reads reads, Object key, GpuScore rating) implements DeclaredScore, GpuScore {
-    @Override
-    public double score(NodeView node) {
-      return rating.score(node);
+  @Override
+  public Reads reads() {
+    return reads;
+  }
+
+  @Override
+  public Object key() {
+    return key;
+  }
+
+  static final class OfGpus extends DeclaredScore implements GpuScore {
+    private final GpuScore cards;
+
+    OfGpus(Reads reads, Object key, GpuScore cards) {
+      super(reads, key, cards);
+      this.cards = cards;
     }
 
     @Override
     public double score(NodeView node, GpuClaim claim, GpuSet gpus) {
-      return rating.score(node, claim, gpus);
+      return cards.score(node, claim, gpus);
     }
 
     @Override
     public GpuSet choose(NodeView node, GpuClaim claim, GpuSet candidates) {
-      return rating.choose(node, claim, candidates);
+      return cards.choose(node, claim, candidates);
     }
   }
 }

@@ -39,6 +39,6 @@ public interface NodeScore extends Prepared {
   static NodeScore declared(Reads reads, Object key, NodeScore rating) {
     return rating instanceof GpuScore cards
         ? new DeclaredScore.OfGpus(reads, key, cards)
-        : new DeclaredScore.OfNodes(reads, key, rating);
+        : new DeclaredScore(reads, key, rating);
   }
 }

@@ -184,8 +184,7 @@ public final class FactApplier {
 
   /** Whether a reservation fits once the pods that it waits for have gone. */
   private boolean stillFits(Allocation reservation) {
-    boolean afterRunningPods =
-        reservation.owner() instanceof Reserver owner && owner.outwaitsRunningPods();
+    boolean afterRunningPods = reservation.owner() instanceof Reserver owner && owner.hasHold();
     NodeState later =
         state(reservation.node())
             .without(reservation)

@@ -22,10 +22,10 @@ public final class AdmissionPlanner {
     this.failures = failures;
   }
 
-  /** Returns a plan on free room, or else a {@link #laterPlan}, or null. */
+  /** Returns a plan on free room, or else a {@link #planBeyondFreeRoom}, or null. */
   public @Nullable Plan anyPlan(PlacementRequest request) {
     Plan plan = freePlan(request);
-    return plan != null ? plan : laterPlan(request, null);
+    return plan != null ? plan : planBeyondFreeRoom(request, null);
   }
 
   public @Nullable Plan freePlan(PlacementRequest request) {
@@ -39,7 +39,7 @@ public final class AdmissionPlanner {
    *
    * @param earlier its last search for victims that failed, if one is known
    */
-  public @Nullable Plan laterPlan(
+  public @Nullable Plan planBeyondFreeRoom(
       PlacementRequest request, FailedPreemptionCache.@Nullable Failure earlier) {
     Plan backfill = new Backfill(state).plan(request);
     if (backfill != null) {

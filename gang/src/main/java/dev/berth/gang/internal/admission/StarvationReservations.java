@@ -88,7 +88,7 @@ public final class StarvationReservations {
     review();
     Job job = request.job();
     Blocked first = blocked.get().orElse(null);
-    long holds = state.jobs().reserving().stream().filter(Job::outwaitsRunningPods).count();
+    long holds = state.jobs().reserving().stream().filter(Job::hasHold).count();
     if (first != null && LONGEST_WAITING.compare(first.job(), job) < 0) {
       Plan plan = first.limited() || holds + 1 >= MAX_HOLDS ? null : planHold(request);
       return plan == null || plan.placed().stream().anyMatch(r -> first.nodes().contains(r.node()))
@@ -115,9 +115,7 @@ public final class StarvationReservations {
   private @Nullable Plan withoutOtherHolds(PlacementRequest request) {
     Ledger ledger = state.ledger();
     try (Transaction trial = ledger.begin()) {
-      state.jobs().reserving().stream()
-          .filter(Job::outwaitsRunningPods)
-          .forEach(ledger::cancelReservations);
+      state.jobs().reserving().stream().filter(Job::hasHold).forEach(ledger::cancelReservations);
       List<Allocation> placed = state.placer(request).tryPlace();
       Plan plan = placed == null ? planHold(request) : Plan.of(placed, List.of());
       trial.rollback();

@@ -62,10 +62,10 @@ public final class DemandEstimator {
     this.eligibility = new ScaleUpEligibility(ledger, waiting);
   }
 
-  public static DispatcherAccess.PodDemand estimate(DispatcherState state, CycleState saved) {
-    try (Forecast forecast = new Forecast(state, saved)) {
+  public static DispatcherAccess.PodDemand estimate(DispatcherState state, CycleState cycleState) {
+    try (Forecast forecast = new Forecast(state, cycleState)) {
       forecast.startWhatFits();
-      return new DemandEstimator(state, saved.pending()).count();
+      return new DemandEstimator(state, cycleState.pending()).count();
     }
   }
 
@@ -74,7 +74,7 @@ public final class DemandEstimator {
     for (Job job : waiting) {
       if (!placer.reserves(job) && !lackOnlyAnyChain.contains(job)) {
         note(job);
-      } else if (job.outwaitsRunningPods()) {
+      } else if (job.hasHold()) {
         noteHolder(job);
       }
     }

@@ -40,7 +40,7 @@ public final class ScaleUpPlanner {
       List<NodeGroup.NewNode> nodes, List<NodeGroup.NewNode> used, Set<String> started) {}
 
   private final DispatcherState state;
-  private final CycleState saved;
+  private final CycleState cycleState;
   private final Ledger ledger;
   private final List<Job> jobs;
   private final TrialPlacer placer;
@@ -52,14 +52,16 @@ public final class ScaleUpPlanner {
   private final Set<String> demandedGangs;
 
   public ScaleUpPlanner(
-      DispatcherState state, CycleState saved, List<DispatcherAccess.NodeGroupSpec> templates) {
+      DispatcherState state,
+      CycleState cycleState,
+      List<DispatcherAccess.NodeGroupSpec> templates) {
     checkArgument(
         templates.size() <= MAX_TEMPLATES,
         "there are %s templates; use at most %s",
         templates.size(),
         MAX_TEMPLATES);
     this.state = state;
-    this.saved = saved;
+    this.cycleState = cycleState;
     ledger = state.ledger();
     Set<String> names = new HashSet<>();
     for (DispatcherAccess.NodeGroupSpec template : templates) {
@@ -71,7 +73,7 @@ public final class ScaleUpPlanner {
     placer = new TrialPlacer(state);
     jobs = placer.waitingJobs();
     selector = new NewNodeSelector(ledger, placer, groups);
-    demand = DemandEstimator.estimate(state, saved).pods();
+    demand = DemandEstimator.estimate(state, cycleState).pods();
     demanded = demand.stream().map(Pod::name).collect(Collectors.toSet());
     waiting = jobs.stream().flatMap(job -> placer.unstarted(job).stream()).toList();
     demandedGangs =
@@ -116,7 +118,7 @@ public final class ScaleUpPlanner {
   }
 
   private Outcome run(List<NodeGroup.NewNode> nodes) {
-    try (Forecast forecast = new Forecast(state, saved)) {
+    try (Forecast forecast = new Forecast(state, cycleState)) {
       add(nodes);
       do {
         forecast.dispatch();
@@ -128,7 +130,7 @@ public final class ScaleUpPlanner {
   /** Runs on the chosen nodes and chooses more. Returns null if it broke off to spare victims. */
   private @Nullable Outcome runAndChoose() {
     List<NodeGroup.NewNode> nodes = selector.chosen();
-    try (Forecast forecast = new Forecast(state, saved)) {
+    try (Forecast forecast = new Forecast(state, cycleState)) {
       add(nodes);
       do {
         provideForPreemptors(forecast.dispatch());

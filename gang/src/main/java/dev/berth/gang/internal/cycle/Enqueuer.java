@@ -29,10 +29,11 @@ final class Enqueuer {
   private final boolean teachesPlugins;
   private final Set<Job> toReport = new LinkedHashSet<>();
 
-  Enqueuer(DispatcherState state, CycleState saved, ActionBuffer actions, boolean teachesPlugins) {
+  Enqueuer(
+      DispatcherState state, CycleState cycleState, ActionBuffer actions, boolean teachesPlugins) {
     this.state = state;
-    this.pending = saved.pending();
-    this.starvation = saved.starvation();
+    this.pending = cycleState.pending();
+    this.starvation = cycleState.starvation();
     this.actions = actions;
     this.teachesPlugins = teachesPlugins;
   }
@@ -65,7 +66,7 @@ final class Enqueuer {
       setAside(job, e);
       return;
     }
-    if (job.markWaitReported()) {
+    if (job.reportWait()) {
       reportIfWaiting(job);
     }
     PlacementRequest request = PlacementRequest.of(job, tasks);

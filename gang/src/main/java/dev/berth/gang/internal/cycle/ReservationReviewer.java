@@ -30,7 +30,7 @@ final class ReservationReviewer {
 
   private final DispatcherState state;
   private final Ledger ledger;
-  private final CycleState saved;
+  private final CycleState cycleState;
   private final ActionBuffer actions;
   private final Enqueuer enqueuer;
   private final ReclaimGuard guard;
@@ -38,14 +38,14 @@ final class ReservationReviewer {
 
   ReservationReviewer(
       DispatcherState state,
-      CycleState saved,
+      CycleState cycleState,
       ActionBuffer actions,
       Enqueuer enqueuer,
       ReclaimGuard guard,
       boolean freeRoomOnly) {
     this.state = state;
     this.ledger = state.ledger();
-    this.saved = saved;
+    this.cycleState = cycleState;
     this.actions = actions;
     this.enqueuer = enqueuer;
     this.guard = guard;
@@ -77,8 +77,8 @@ final class ReservationReviewer {
       if (reservation != null && !freeRoomOnly) {
         new Backfill(state).evictOverruns(job, reservation, new Evictor(state, actions));
       }
-      Review last = Objects.requireNonNullElse(saved.reviews().get(job), NEVER);
-      if (reservation != null && last.wakeUp() != saved.pending().wakeUps()) {
+      Review last = Objects.requireNonNullElse(cycleState.reviews().get(job), NEVER);
+      if (reservation != null && last.wakeUp() != cycleState.pending().wakeUps()) {
         try {
           moved |= review(job, reservation, last);
         } catch (PluginException e) {
@@ -105,12 +105,14 @@ final class ReservationReviewer {
       // While its victims leave, a preemptor takes room that comes free but evicts nobody more.
       plan = guard.planner().freePlan(request);
       if (plan == null && reservation.isHold() && !freeRoomOnly) {
-        plan = guard.planner().laterPlan(request, failure);
-        failure = plan == null ? saved.failures().failureOf(state.placer(request)) : null;
+        plan = guard.planner().planBeyondFreeRoom(request, failure);
+        failure = plan == null ? cycleState.failures().failureOf(state.placer(request)) : null;
       }
       trial.rollback();
     }
-    saved.reviews().put(job, new Review(plan == null ? saved.pending().wakeUps() : -1, failure));
+    cycleState
+        .reviews()
+        .put(job, new Review(plan == null ? cycleState.pending().wakeUps() : -1, failure));
     if (plan != null) {
       if (!guard.serveChallengerOf(job, plan)) {
         job.cancelReservation();
@@ -135,10 +137,8 @@ final class ReservationReviewer {
     }
     try (Transaction trial = ledger.begin()) {
       List<Allocation> reserved = ledger.cancelReservations(job);
-      state.jobs().reserving().stream()
-          .filter(Job::outwaitsRunningPods)
-          .forEach(ledger::cancelReservations);
-      for (Allocation member : job.outwaitsRunningPods() ? List.<Allocation>of() : reserved) {
+      state.jobs().reserving().stream().filter(Job::hasHold).forEach(ledger::cancelReservations);
+      for (Allocation member : job.hasHold() ? List.<Allocation>of() : reserved) {
         // Other preemptors' plans left room for this one.
         ledger.nodeOf(member).allocations().stream()
             .filter(Allocation::isReserved)

@@ -49,7 +49,7 @@ public final class SchedulingCycle {
   }
 
   private final DispatcherState state;
-  private final CycleState saved;
+  private final CycleState cycleState;
   private final PendingJobs pending;
   private final StarvationReservations starvation;
   private final Mode mode;
@@ -60,24 +60,25 @@ public final class SchedulingCycle {
   private final ReclaimGuard guard;
   private final ReservationReviewer reviewer;
 
-  private SchedulingCycle(DispatcherState state, CycleState saved, Mode mode) {
+  private SchedulingCycle(DispatcherState state, CycleState cycleState, Mode mode) {
     this.state = state;
-    this.saved = saved;
-    this.pending = saved.pending();
-    this.starvation = saved.starvation();
+    this.cycleState = cycleState;
+    this.pending = cycleState.pending();
+    this.starvation = cycleState.starvation();
     this.mode = mode;
-    planner = new AdmissionPlanner(state, saved.failures());
+    planner = new AdmissionPlanner(state, cycleState.failures());
     executor = new PlanExecutor(state, actions);
-    enqueuer = new Enqueuer(state, saved, actions, mode == Mode.DISPATCH);
+    enqueuer = new Enqueuer(state, cycleState, actions, mode == Mode.DISPATCH);
     guard = new ReclaimGuard(pending.minimums(), planner, executor, enqueuer);
     reviewer =
         new ReservationReviewer(
-            state, saved, actions, enqueuer, guard, mode == Mode.FREE_ROOM_FORECAST);
+            state, cycleState, actions, enqueuer, guard, mode == Mode.FREE_ROOM_FORECAST);
   }
 
   /** Runs a cycle in the caller's transaction, and returns its actions. */
-  public static List<Action> run(DispatcherState state, CycleState saved, Mode mode, Instant now) {
-    SchedulingCycle cycle = new SchedulingCycle(state, saved, mode);
+  public static List<Action> run(
+      DispatcherState state, CycleState cycleState, Mode mode, Instant now) {
+    SchedulingCycle cycle = new SchedulingCycle(state, cycleState, mode);
     cycle.decide(now);
     return cycle.report();
   }
@@ -180,8 +181,8 @@ public final class SchedulingCycle {
       return request.elastic() && pending.isChanged(job) ? Outcome.RESTART : Outcome.SERVED;
     }
     if (mayPreempt) {
-      Plan plan = planner.laterPlan(request, bucket.failedPreemption());
-      bucket.setFailedPreemption(plan == null ? saved.failures().failureOf(placer) : null);
+      Plan plan = planner.planBeyondFreeRoom(request, bucket.failedPreemption());
+      bucket.setFailedPreemption(plan == null ? cycleState.failures().failureOf(placer) : null);
       if (plan != null) {
         return execute(job, plan, Reservation.Kind.PREEMPTION);
       }
@@ -229,7 +230,7 @@ public final class SchedulingCycle {
     enqueuer.reportWaits();
     state.timers().sweep();
     List<Action> all = actions.finish();
-    List<Action> updates = saved.records().drain();
+    List<Action> updates = cycleState.records().drain();
     // A finding is reported only once and is not undone, so this comes after all that could throw.
     state
         .cluster()

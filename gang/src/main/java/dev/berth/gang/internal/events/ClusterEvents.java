@@ -116,7 +116,7 @@ public final class ClusterEvents {
   public void setPolicy(SharingPolicy policy) {
     state.setPolicy(policy);
     for (Job job : jobs.all()) {
-      if (job.outwaitsRunningPods()
+      if (job.hasHold()
           || (job.reservation() != null
               && JobValidator.queueRejection(state, job.spec()) != null)) {
         job.cancelReservation();
@@ -128,7 +128,7 @@ public final class ClusterEvents {
   public void setReserveAfter(@Nullable Duration wait) {
     if (!Objects.equals(wait, state.reserveAfter())) {
       state.setReserveAfter(wait);
-      jobs.cancelReservations(Job::outwaitsRunningPods);
+      jobs.cancelReservations(Job::hasHold);
       jobs.reconsiderAll();
     }
   }

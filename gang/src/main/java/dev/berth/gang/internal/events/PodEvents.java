@@ -137,9 +137,7 @@ public final class PodEvents {
     job.evictionRefused(task, retry);
     state.timers().schedule(retry, () -> !job.isRemoved(), jobs::clusterChanged);
     jobs.cancelReservations(
-        other ->
-            !other.outwaitsRunningPods()
-                && requireNonNull(other.reservation()).awaited().contains(pod));
+        other -> !other.hasHold() && requireNonNull(other.reservation()).awaited().contains(pod));
     jobs.cancelled(facts.bind(requireNonNull(ledger.allocation(pod)).in(Placement.State.RUNNING)));
     // Its quota went to the preemptor. If that has started, the job now only borrows.
     if (job.guaranteed() && !state.charging().charge(requireNonNull(ledger.allocation(pod)))) {

@@ -50,12 +50,12 @@ public final class DryRunner {
 
   private final DispatcherState state;
   private final Ledger ledger;
-  private final CycleState saved;
+  private final CycleState cycleState;
 
-  public DryRunner(DispatcherState state, CycleState saved) {
+  public DryRunner(DispatcherState state, CycleState cycleState) {
     this.state = state;
     this.ledger = state.ledger();
-    this.saved = saved;
+    this.cycleState = cycleState;
   }
 
   public DryRun dryRun(Gang gang) {
@@ -64,7 +64,7 @@ public final class DryRunner {
 
   /** Serves one job with the cycle's planner and executor, while its victims leave at once. */
   private DryRun serveNext(Job job) {
-    StatusReporter reporter = new StatusReporter(state, saved.pending());
+    StatusReporter reporter = new StatusReporter(state, cycleState.pending());
     Reason rejection = JobValidator.rejection(state, job);
     if (rejection != null) {
       return new Outcome(reporter.rejected(job, rejection), List.of(), List.of());
@@ -107,7 +107,7 @@ public final class DryRunner {
       trial.rollback();
       return placed != null
           ? Plan.of(placed, List.of())
-          : new AdmissionPlanner(state, saved.failures()).laterPlan(request, null);
+          : new AdmissionPlanner(state, cycleState.failures()).planBeyondFreeRoom(request, null);
     }
   }
 

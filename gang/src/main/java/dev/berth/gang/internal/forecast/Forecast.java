@@ -11,30 +11,30 @@ import java.util.List;
 /** A transaction in which real cycles run while time stands still. Closing it undoes everything. */
 public final class Forecast implements AutoCloseable {
   private final DispatcherState state;
-  private final CycleState saved;
+  private final CycleState cycleState;
   private final Transaction transaction;
 
-  public Forecast(DispatcherState state, CycleState saved) {
+  public Forecast(DispatcherState state, CycleState cycleState) {
     this.state = state;
-    this.saved = saved;
+    this.cycleState = cycleState;
     this.transaction = state.ledger().begin();
   }
 
   /** Returns the decisions of the next dispatch. */
   public List<Action> dispatch() {
-    return SchedulingCycle.run(state, saved, SchedulingCycle.Mode.FORECAST, state.now());
+    return SchedulingCycle.run(state, cycleState, SchedulingCycle.Mode.FORECAST, state.now());
   }
 
   /** Starts what the next dispatch could start on free room. */
   public void startWhatFits() {
-    SchedulingCycle.run(state, saved, SchedulingCycle.Mode.FREE_ROOM_FORECAST, state.now());
+    SchedulingCycle.run(state, cycleState, SchedulingCycle.Mode.FREE_ROOM_FORECAST, state.now());
   }
 
   /** Lets the terminating pods go, and returns whether another dispatch has anything to do. */
   public boolean finishTerminations() {
     PodEvents events = new PodEvents(state);
     state.jobs().terminating().forEach(pod -> events.gone(pod.name(), false));
-    return saved.pending().isDue();
+    return cycleState.pending().isDue();
   }
 
   @Override

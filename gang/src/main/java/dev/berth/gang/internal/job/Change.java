@@ -4,8 +4,8 @@ import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.model.Pod;
 
 /**
- * Something that happened. Each transition of a {@link Job} publishes its own through the {@link
- * JobStore}, and each subscriber decides what that means for it.
+ * Something that happened. A {@link Job} publishes its own through the {@link JobStore}, and each
+ * subscriber decides what that means for it.
  */
 public sealed interface Change {
   /** A job's members or terms changed, or it lost room. */

@@ -22,7 +22,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A submitted gang, as a state machine. Each transition changes the ledger and the {@link JobState}
- * together, rolls back with the ledger, and publishes what happened as a {@link Change}.
+ * together, and rolls back with the ledger. Where others must act on it, it publishes a {@link
+ * Change}.
  */
 public final class Job extends JobInfo {
   private final JobStore store;
@@ -76,7 +77,7 @@ public final class Job extends JobInfo {
     }
     next.submittedAt().ifPresent(time -> set(state().withSubmittedAt(time)));
     List<Allocation> held = allocations();
-    rebook(held, () -> set(state().withSpec(next).withWaitReported(false)));
+    whileUnbooked(held, () -> set(state().withSpec(next).withWaitReported(false)));
     if (!held.isEmpty()) {
       recordsChanged();
       store.clusterChanged();
@@ -152,7 +153,7 @@ public final class Job extends JobInfo {
   // Transitions that a dispatch causes.
 
   /** Fills in the times that the host left out. */
-  public void date(Instant now) {
+  public void fillInTimes(Instant now) {
     if (!state().dated()) {
       Instant submittedAt = spec().submittedAt().orElse(now);
       set(state().withSubmittedAt(submittedAt).withWaitingSince(submittedAt).withDated(true));
@@ -281,7 +282,7 @@ public final class Job extends JobInfo {
   }
 
   /** Notes that the host is to be told that it waits. Returns false if the host knows. */
-  public boolean markWaitReported() {
+  public boolean reportWait() {
     boolean isNews = !state().waitReported();
     set(state().withWaitReported(true));
     return isNews;
@@ -348,7 +349,7 @@ public final class Job extends JobInfo {
   }
 
   /** Listeners count an allocation under its queue, priority and role, so those change off it. */
-  void rebook(List<Allocation> allocations, Runnable change) {
+  void whileUnbooked(List<Allocation> allocations, Runnable change) {
     allocations.forEach(allocation -> ledger.remove(allocation.name()));
     change.run();
     allocations.forEach(ledger::add);

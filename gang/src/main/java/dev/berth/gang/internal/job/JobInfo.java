@@ -100,7 +100,7 @@ public abstract class JobInfo implements JobView, Reserver {
   }
 
   @Override
-  public boolean outwaitsRunningPods() {
+  public boolean hasHold() {
     Reservation reservation = reservation();
     return reservation != null && reservation.isHold();
   }

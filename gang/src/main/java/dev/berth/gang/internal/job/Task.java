@@ -47,7 +47,7 @@ public final class Task {
       }
       set(state.withMember(member));
     } else {
-      job.rebook(List.of(held), () -> set(state.withMember(member.withPod(held.pod()))));
+      job.whileUnbooked(List.of(held), () -> set(state.withMember(member.withPod(held.pod()))));
       job.store().clusterChanged();
     }
   }

@@ -67,15 +67,15 @@ public final class Backlog {
 
   /** Returns the bucket for a request, which is opened if need be. */
   Bucket bucketFor(PlacementRequest request, JobSignature signature) {
-    EquivalenceClass kind = classes.get(signature);
-    if (kind == null) {
-      kind = new EquivalenceClass(ledger, signature, request, this::index);
-      kind.set(EquivalenceClass.Wakefulness.AWAKE);
+    EquivalenceClass equivalenceClass = classes.get(signature);
+    if (equivalenceClass == null) {
+      equivalenceClass = new EquivalenceClass(ledger, signature, request, this::index);
+      equivalenceClass.set(EquivalenceClass.Wakefulness.AWAKE);
     }
     String queue = state.queueOf(request.job());
-    Bucket bucket = kind.byQueue().get(queue);
+    Bucket bucket = equivalenceClass.byQueue().get(queue);
     if (bucket == null) {
-      bucket = new Bucket(state, kind, queue, request.job());
+      bucket = new Bucket(state, equivalenceClass, queue, request.job());
       change(bucket, 1);
     }
     return bucket;
@@ -83,8 +83,8 @@ public final class Backlog {
 
   /** Closes a bucket whose last job has left. */
   void close(Bucket bucket) {
-    if (bucket.kind().byQueue().size() == 1) {
-      bucket.kind().set(EquivalenceClass.Wakefulness.ASLEEP);
+    if (bucket.equivalenceClass().byQueue().size() == 1) {
+      bucket.equivalenceClass().set(EquivalenceClass.Wakefulness.ASLEEP);
     }
     change(bucket, -1);
   }
@@ -95,32 +95,32 @@ public final class Backlog {
   }
 
   private void count(Bucket bucket, int change) {
-    EquivalenceClass kind = bucket.kind();
+    EquivalenceClass equivalenceClass = bucket.equivalenceClass();
     Buckets ofQueue = byQueue.computeIfAbsent(bucket.queue(), unused -> new Buckets());
     ofQueue.count(bucket, change);
     buckets.count(bucket, change);
     if (change > 0) {
-      kind.byQueue().put(bucket.queue(), bucket);
-      classes.put(kind.signature(), kind);
+      equivalenceClass.byQueue().put(bucket.queue(), bucket);
+      classes.put(equivalenceClass.signature(), equivalenceClass);
       return;
     }
-    kind.byQueue().remove(bucket.queue());
-    if (kind.byQueue().isEmpty()) {
-      classes.remove(kind.signature());
+    equivalenceClass.byQueue().remove(bucket.queue());
+    if (equivalenceClass.byQueue().isEmpty()) {
+      classes.remove(equivalenceClass.signature());
     }
     if (ofQueue.all.isEmpty()) {
       byQueue.remove(bucket.queue());
     }
   }
 
-  private void index(EquivalenceClass kind, EquivalenceClass.Wakefulness wakefulness) {
-    awake.remove(kind);
-    tentative.remove(kind);
+  private void index(EquivalenceClass equivalenceClass, EquivalenceClass.Wakefulness wakefulness) {
+    awake.remove(equivalenceClass);
+    tentative.remove(equivalenceClass);
     if (wakefulness != EquivalenceClass.Wakefulness.ASLEEP) {
-      awake.add(kind);
+      awake.add(equivalenceClass);
     }
     if (wakefulness == EquivalenceClass.Wakefulness.TENTATIVE) {
-      tentative.add(kind);
+      tentative.add(equivalenceClass);
     }
   }
 
@@ -131,24 +131,24 @@ public final class Backlog {
     }
     List<NodeState> nodes = null;
     List<NodeState> emptied = null;
-    for (EquivalenceClass kind : classes.values()) {
-      if (all || !kind.isLocal()) {
-        kind.retryPreemption(wakeUp);
-        kind.set(EquivalenceClass.Wakefulness.AWAKE);
+    for (EquivalenceClass equivalenceClass : classes.values()) {
+      if (all || !equivalenceClass.isLocal()) {
+        equivalenceClass.retryPreemption(wakeUp);
+        equivalenceClass.set(EquivalenceClass.Wakefulness.AWAKE);
         continue;
       }
       nodes = nodes == null ? statesOf(freedNodes) : nodes;
-      if (kind.fitsAny(nodes)) {
-        kind.retryPreemption(wakeUp);
-        if (!kind.isAwake()) {
-          kind.set(EquivalenceClass.Wakefulness.TENTATIVE);
+      if (equivalenceClass.fitsAny(nodes)) {
+        equivalenceClass.retryPreemption(wakeUp);
+        if (!equivalenceClass.isAwake()) {
+          equivalenceClass.set(EquivalenceClass.Wakefulness.TENTATIVE);
         }
       } else if (!nodes.isEmpty()) {
         if (emptied == null) {
           emptied = nodes.stream().map(node -> node.keeping(Allocation::permanent)).toList();
         }
-        if (kind.fitsAny(emptied)) {
-          kind.retryPreemption(wakeUp);
+        if (equivalenceClass.fitsAny(emptied)) {
+          equivalenceClass.retryPreemption(wakeUp);
         }
       }
     }
@@ -161,9 +161,9 @@ public final class Backlog {
   public void sleepWhereRoomIsGone() {
     if (!tentative.isEmpty() && watchedNodes.elements().size() <= MAX_WATCHED_NODES) {
       List<NodeState> nodes = statesOf(watchedNodes.elements());
-      for (EquivalenceClass kind : List.copyOf(tentative)) {
-        if (!kind.fitsAny(nodes)) {
-          kind.set(EquivalenceClass.Wakefulness.ASLEEP);
+      for (EquivalenceClass equivalenceClass : List.copyOf(tentative)) {
+        if (!equivalenceClass.fitsAny(nodes)) {
+          equivalenceClass.set(EquivalenceClass.Wakefulness.ASLEEP);
         }
       }
     }
@@ -201,8 +201,8 @@ public final class Backlog {
     if (ofQueue != null && ofQueue.all.size() < awake.size()) {
       ofQueue.all.stream().filter(Bucket::isAwake).forEach(found::add);
     } else {
-      for (EquivalenceClass kind : awake) {
-        Bucket bucket = kind.byQueue().get(queue);
+      for (EquivalenceClass equivalenceClass : awake) {
+        Bucket bucket = equivalenceClass.byQueue().get(queue);
         if (bucket != null) {
           found.add(bucket);
         }

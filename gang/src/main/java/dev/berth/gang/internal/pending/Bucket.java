@@ -19,7 +19,7 @@ public final class Bucket {
    */
   private record Attempt(long wakeUp, long rights, boolean limited, long holdEpoch) {}
 
-  private final EquivalenceClass kind;
+  private final EquivalenceClass equivalenceClass;
   private final String queue;
   private final int priority;
   private final boolean guaranteed;
@@ -27,9 +27,9 @@ public final class Bucket {
   private final Undoable<Attempt> failed;
   private final Undoable<Optional<FailedPreemptionCache.Failure>> failedPreemption;
 
-  Bucket(DispatcherState state, EquivalenceClass kind, String queue, Job job) {
+  Bucket(DispatcherState state, EquivalenceClass equivalenceClass, String queue, Job job) {
     Ledger ledger = state.ledger();
-    this.kind = kind;
+    this.equivalenceClass = equivalenceClass;
     this.queue = queue;
     this.priority = job.priority();
     this.guaranteed = job.guaranteed();
@@ -56,23 +56,23 @@ public final class Bucket {
 
   /** Whether its class is one job that is like no other. */
   public boolean isUnique() {
-    return kind.signature().unique() != null;
+    return equivalenceClass.signature().unique() != null;
   }
 
   /** Whether free room is worth a search. */
   public boolean isAwake() {
-    return kind.isAwake();
+    return equivalenceClass.isAwake();
   }
 
   /** Notes that free room will not do. With {@code local}, only room on a usable node can help. */
   public void sleep(boolean local) {
-    kind.sleep(local);
+    equivalenceClass.sleep(local);
   }
 
   /** Whether a plan with victims or backfill might succeed now. */
   public boolean mayPreempt(long wakeUp, long rights) {
     Attempt last = failed.get();
-    return last.wakeUp() < (last.limited() ? wakeUp : kind.retryPreemptionAt())
+    return last.wakeUp() < (last.limited() ? wakeUp : equivalenceClass.retryPreemptionAt())
         || last.rights() != rights;
   }
 
@@ -94,8 +94,8 @@ public final class Bucket {
     failedPreemption.set(Optional.ofNullable(failure));
   }
 
-  EquivalenceClass kind() {
-    return kind;
+  EquivalenceClass equivalenceClass() {
+    return equivalenceClass;
   }
 
   boolean guaranteed() {

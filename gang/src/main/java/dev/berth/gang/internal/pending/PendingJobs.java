@@ -101,7 +101,7 @@ public final class PendingJobs {
     if (isDue()) {
       failed.drain().forEach(changed::add);
     }
-    changed.elements().forEach(job -> job.date(state.now()));
+    changed.elements().forEach(job -> job.fillInTimes(state.now()));
   }
 
   public void beginPass() {

@@ -99,7 +99,10 @@ public final class QueueNode {
     stale = true;
   }
 
-  /** Brings the figures up to date, here and below; with {@code all}, even where usage stood. */
+  /**
+   * Updates the shares and the order of children, here and below. {@code all} includes queues whose
+   * usage has not changed.
+   */
   void refresh(ResourceSum cluster, Comparator<QueueNode> order, boolean all) {
     if (!stale && !all) {
       return;
@@ -184,7 +187,7 @@ public final class QueueNode {
     return filled;
   }
 
-  /** What it holds in thousandths of cards, or in pods if that is more. */
+  /** Its usage as one number that needs no cluster total: thousandths of cards, or pods if more. */
   public double size() {
     return size;
   }

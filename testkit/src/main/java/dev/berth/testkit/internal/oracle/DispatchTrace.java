@@ -9,6 +9,7 @@ import dev.berth.core.plugin.ClusterView;
 import dev.berth.gang.Dispatcher;
 import dev.berth.gang.model.Action;
 import dev.berth.gang.model.Gang;
+import dev.berth.gang.model.GangStatus;
 import dev.berth.gang.model.PlacementRecord;
 import dev.berth.queue.Queue;
 import dev.berth.topology.CellConfig;
@@ -18,13 +19,16 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 
 /**
  * All that a host can see of one dispatch. A start or reservation that the same dispatch takes back
  * is not in it.
  *
  * @param gangs by name, each with the members that it had
+ * @param guaranteed the gangs whose status said so before the dispatch
  * @param records by pod, for those that were live before the dispatch
  * @param queues the top-level ones
  */
@@ -33,11 +37,12 @@ public record DispatchTrace(
     CellConfig cells,
     List<Queue> queues,
     Map<String, Gang> gangs,
+    Set<String> guaranteed,
     Map<String, PlacementRecord> records,
     ClusterView before,
     List<Action> actions,
     ClusterView after) {
-  /** Dispatches. The records are the dispatcher's, since a demotion may not be announced yet. */
+  /** Dispatches, and notes the state on both sides. */
   public static DispatchTrace run(
       Dispatcher dispatcher, Instant now, CellConfig cells, List<Queue> queues, List<Gang> gangs) {
     ClusterView before = dispatcher.snapshot();
@@ -48,15 +53,15 @@ public record DispatchTrace(
         .filter(Placements::isLive)
         .map(held -> held.pod().name())
         .forEach(pod -> records.put(pod, dispatcher.record(pod).orElseThrow()));
+    Set<String> guaranteed =
+        gangs.stream()
+            .filter(gang -> gang.tenant().isPresent())
+            .map(Gang::name)
+            .filter(name -> dispatcher.status(name).filter(GangStatus::guaranteed).isPresent())
+            .collect(Collectors.toSet());
     List<Action> actions = dispatcher.dispatch(now);
-    // After a restart, a dispatch begins by charging pods to their tenants again.
-    records.replaceAll(
-        (pod, old) ->
-            dispatcher.record(pod).filter(PlacementRecord::guaranteed).isPresent()
-                ? old.withGuaranteed(true)
-                : old);
     return new DispatchTrace(
-        now, cells, queues, byName, records, before, actions, dispatcher.snapshot());
+        now, cells, queues, byName, guaranteed, records, before, actions, dispatcher.snapshot());
   }
 
   public <T extends Action> List<T> actions(Class<T> kind) {
@@ -116,7 +121,8 @@ public record DispatchTrace(
   public boolean isGuaranteed(Gang gang, int steps) {
     return gang.tenant().isPresent()
         && gang.priority() >= 0
-        && records(gang, steps).stream().allMatch(PlacementRecord::guaranteed);
+        && (guaranteed.contains(gang.name())
+            || records(gang, steps).stream().allMatch(PlacementRecord::guaranteed));
   }
 
   QueuePath queueOf(Gang gang) {

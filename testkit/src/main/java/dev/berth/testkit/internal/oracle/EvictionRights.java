@@ -120,16 +120,18 @@ public final class EvictionRights {
   }
 
   /**
-   * A gang that one dispatch demotes and evicts gets no new record. What shows is that it allows
-   * lazy preemption, and that a higher priority of its tenant got a new place.
+   * A gang that one dispatch demotes and evicts gets no new record. Either a restart had left it
+   * uncharged, or it allows lazy preemption and a higher priority of its tenant got a new place.
    */
   private boolean couldHaveBeenDemoted() {
-    return victim.lazyPreemption()
-        && trace.live(victim, trace.actions().size()).isEmpty()
-        && trace.gangs().values().stream()
+    boolean outranked =
+        trace.gangs().values().stream()
             .filter(other -> other.tenant().equals(victim.tenant()))
             .filter(other -> other.preempts() && other.priority() > victim.priority())
             .anyMatch(other -> trace.heldAfter(other).stream().anyMatch(this::isNew));
+    boolean charged = trace.records(victim, 0).stream().allMatch(PlacementRecord::guaranteed);
+    return trace.live(victim, trace.actions().size()).isEmpty()
+        && (!charged || (victim.lazyPreemption() && outranked));
   }
 
   private boolean isNew(Placement held) {
