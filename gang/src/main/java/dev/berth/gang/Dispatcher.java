@@ -22,9 +22,11 @@ import dev.berth.gang.internal.job.Job;
 import dev.berth.gang.internal.policy.DispatcherAccess;
 import dev.berth.gang.internal.policy.SharingPolicy;
 import dev.berth.gang.internal.state.DispatcherState;
+import dev.berth.gang.internal.state.HoldSetting;
 import dev.berth.gang.model.Action;
 import dev.berth.gang.model.DisruptionBudget;
 import dev.berth.gang.model.DryRun;
+import dev.berth.gang.model.EvictionCost;
 import dev.berth.gang.model.EvictionRule;
 import dev.berth.gang.model.Gang;
 import dev.berth.gang.model.GangStatus;
@@ -137,6 +139,14 @@ public final class Dispatcher {
    */
   public void withdraw(String gang) {
     lock.run(() -> submitter.withdraw(gang));
+  }
+
+  /**
+   * Reports that a gang saved its work at this time, so that evicting it loses only what came
+   * after. Report it again after a restart. Returns false if the gang is not known.
+   */
+  public boolean checkpointed(String gang, Instant time) {
+    return lock.call(() -> submitter.checkpointed(gang, requireNonNull(time)));
   }
 
   /** Confirms a start. */
@@ -255,17 +265,34 @@ public final class Dispatcher {
   }
 
   /**
-   * Lets a gang that has waited this long hold room as it frees up. Gangs whose stated run time
-   * ends before its start may use that room meanwhile. At most 16 gangs hold room at once.
+   * Lets a gang that has waited this long hold room as it frees up, in place of the default of 12
+   * hours. Gangs whose stated run time ends before its start may use that room meanwhile. Unlike
+   * under the default, they are evicted if they overrun.
    */
   public void setReserveAfter(Duration wait) {
     checkTime("reserveAfter", wait);
-    lock.run(() -> clusterEvents.setReserveAfter(wait));
+    lock.run(() -> clusterEvents.setHolds(HoldSetting.after(wait)));
   }
 
-  /** Goes back to the default, in which a waiting gang holds no room. */
+  /** Turns holds off, so that small gangs can starve a large one. */
+  public void setReserveNever() {
+    lock.run(() -> clusterEvents.setHolds(HoldSetting.NEVER));
+  }
+
+  /**
+   * Goes back to the default: a gang holds room after 12 hours, and nobody is evicted for a hold.
+   */
   public void clearReserveAfter() {
-    lock.run(() -> clusterEvents.setReserveAfter(null));
+    lock.run(() -> clusterEvents.setHolds(HoldSetting.DEFAULT));
+  }
+
+  /**
+   * Keeps a gang's minimum from being evicted this soon after its start, unless its queue has a
+   * time of its own. The default is zero. Extras are not shielded, and a cell's owner is not bound.
+   */
+  public void setMinRuntime(Duration time) {
+    checkTime("minRuntime", time);
+    lock.run(() -> state.minRuntimes().setDefault(time));
   }
 
   /**
@@ -356,7 +383,10 @@ public final class Dispatcher {
     private @Nullable EvictionRule evictionRule;
     private @Nullable Sharing queues;
     private Consumer<DispatcherAccess> attachQueues = dispatcher -> {};
-    private @Nullable Duration reserveAfter;
+    private HoldSetting holds = HoldSetting.DEFAULT;
+    private Duration minRuntime = Duration.ZERO;
+    private Duration repairTimeout = Duration.ofMinutes(10);
+    private EvictionCost evictionCost = EvictionCost.workLost();
     private Duration reservationTimeout = Duration.ofMinutes(15);
     private Duration evictionRetry = Duration.ofMinutes(1);
 
@@ -412,13 +442,41 @@ public final class Dispatcher {
 
     /** See {@link Dispatcher#setReserveAfter}. */
     public Builder reserveAfter(Duration wait) {
-      reserveAfter = checkTime("reserveAfter", wait);
+      holds = HoldSetting.after(checkTime("reserveAfter", wait));
+      return this;
+    }
+
+    /** See {@link Dispatcher#setReserveNever}. */
+    public Builder reserveNever() {
+      holds = HoldSetting.NEVER;
+      return this;
+    }
+
+    /** See {@link Dispatcher#setMinRuntime}. */
+    public Builder minRuntime(Duration time) {
+      minRuntime = checkTime("minRuntime", time);
+      return this;
+    }
+
+    /** Replaces {@link EvictionCost#workLost} as the price of victims, with queues or without. */
+    public Builder evictionCost(EvictionCost cost) {
+      evictionCost = requireNonNull(cost);
+      return this;
+    }
+
+    /**
+     * Sets how long the room of a lost member is kept for its replacement; 10 minutes by default. A
+     * gang that is still below its minimum then yields to any gang that can use its room.
+     */
+    public Builder repairTimeout(Duration timeout) {
+      repairTimeout = checkPositive("repairTimeout", timeout);
       return this;
     }
 
     /**
      * Sets how long a preemptor waits for its victims; 15 minutes by default. Then it loses its
-     * reservation, and plans no longer count on those pods leaving.
+     * reservation, and plans no longer count on those pods leaving. While they stay, it evicts at
+     * most one further set.
      */
     public Builder reservationTimeout(Duration timeout) {
       reservationTimeout = checkPositive("reservationTimeout", timeout);
@@ -445,14 +503,19 @@ public final class Dispatcher {
       DispatcherState state =
           new DispatcherState(
               profile,
-              new DispatcherState.Settings(order, evictionRule, reservationTimeout, evictionRetry));
+              new DispatcherState.Settings(
+                  order,
+                  evictionRule,
+                  reservationTimeout,
+                  evictionRetry,
+                  repairTimeout,
+                  evictionCost));
       Dispatcher dispatcher = new Dispatcher(state, queues);
       dispatcher.setLevels(levels);
       attachQueues.accept(new LockedAccess(dispatcher.lock, state, dispatcher.cycleState));
       dispatcher.setCells(cells);
-      if (reserveAfter != null) {
-        dispatcher.setReserveAfter(reserveAfter);
-      }
+      dispatcher.lock.run(() -> dispatcher.clusterEvents.setHolds(holds));
+      dispatcher.setMinRuntime(minRuntime);
       return dispatcher;
     }
   }

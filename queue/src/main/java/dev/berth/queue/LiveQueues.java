@@ -91,6 +91,7 @@ final class LiveQueues extends SharingPolicy.Source implements Queues {
                     q.max(),
                     q.weight(),
                     q.namespaces(),
+                    q.minRuntime(),
                     specsOf(q.children())))
         .toList();
   }

@@ -5,8 +5,10 @@ import static java.util.Objects.requireNonNull;
 
 import dev.berth.core.model.Resource;
 import dev.berth.core.model.Resources;
+import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import org.immutables.value.Value;
 
@@ -62,6 +64,12 @@ public abstract class Queue {
 
   /** The namespaces whose pods may use it and the queues below it. Empty allows all. */
   public abstract Set<String> namespaces();
+
+  /**
+   * How long after its start a gang's minimum is safe from eviction. If absent, as for the queue
+   * above, and at the top as for the dispatcher.
+   */
+  public abstract Optional<Duration> minRuntime();
 
   /** In the order that breaks ties. */
   public abstract List<Queue> children();
@@ -122,6 +130,7 @@ public abstract class Queue {
   public static final class Builder {
     private static final double MIN_WEIGHT = 1e-6;
     private static final double MAX_WEIGHT = 1e6;
+    private static final Duration MAX_MIN_RUNTIME = Duration.ofDays(36_500);
 
     private final String name;
     private final ImmutableQueue.Builder fields = ImmutableQueue.builder();
@@ -173,6 +182,17 @@ public abstract class Queue {
     public Builder namespace(String namespace) {
       checkArgument(!namespace.isBlank(), "queue \"%s\": a namespace is empty; name it", name);
       fields.addNamespaces(namespace);
+      return this;
+    }
+
+    /** Keeps a gang's minimum from being evicted this soon after its start: zero to 100 years. */
+    public Builder minRuntime(Duration time) {
+      checkArgument(
+          !time.isNegative() && time.compareTo(MAX_MIN_RUNTIME) <= 0,
+          "queue \"%s\": minRuntime is %s; use zero to 100 years",
+          name,
+          time);
+      fields.minRuntime(time);
       return this;
     }
 

@@ -10,7 +10,7 @@ import java.util.List;
  * <p>Queues under their guarantee are served first, the emptiest first. Then siblings go by their
  * dominant share of the cluster over their weight, and ties by the order given. Priority evicts
  * within a queue. Across queues only reclaim does: a queue that would stay within its guarantee
- * takes from one that would stay at or above its own.
+ * takes from those that are over theirs.
  *
  * <p>A gang that names no queue waits in an unlimited one without a guarantee, and so does every
  * gang while there are no queues. Thread-safe: calls take turns on the dispatcher's lock. Every

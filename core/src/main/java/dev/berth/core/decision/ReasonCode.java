@@ -72,7 +72,23 @@ public enum ReasonCode {
   /** The subject is a plugin that threw. */
   PLUGIN_FAILED(false, false),
   /** The gang names a tenant, pinned cell, card type or queue that it cannot have. */
-  INVALID_REQUEST(false, false);
+  INVALID_REQUEST(false, false),
+
+  // These follow a gang's cause, and say why nobody is evicted for it.
+
+  /** The subject is a disruption budget that has too little left. */
+  DISRUPTION_BUDGET(false, true),
+  /**
+   * The subject is a gang with a member that is not evictable, or that the host would not evict.
+   */
+  PROTECTED(false, true),
+  /** The subject is a gang that has not yet had its minimum run time. */
+  MIN_RUNTIME(false, true),
+  /**
+   * The subject is a queue that would fall below its guarantee, or the gang's own that would pass
+   * it.
+   */
+  QUEUE_GUARANTEE(false, true);
 
   final boolean evictionCouldHelp;
   final boolean newNodesCouldHelp;

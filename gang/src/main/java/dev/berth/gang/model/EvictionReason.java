@@ -15,5 +15,11 @@ public enum EvictionReason {
   /** Both are guaranteed gangs of one tenant, and the preemptor outranks the victim. */
   TENANT_PRIORITY,
   /** The victim was backfilled onto room held for the preemptor, and has used up its run time. */
-  BACKFILL_OVERRUN
+  BACKFILL_OVERRUN,
+  /**
+   * The victim is an elastic extra, and yields to the minimum of an equal priority in its queue.
+   */
+  ELASTIC_EXTRA,
+  /** The victim has been below its minimum for longer than the repair timeout. */
+  BELOW_MINIMUM
 }

@@ -134,7 +134,11 @@ public final class NodeFit {
       return false;
     }
     NodeState emptied = node.keeping(Allocation::permanent);
-    return fits(emptied) && PodRules.takenPort(pod.hostPorts(), emptied) == null;
+    return fits(emptied) && hasPortsFree(emptied);
+  }
+
+  public boolean hasPortsFree(NodeState node) {
+    return PodRules.takenPort(pod.hostPorts(), node) == null;
   }
 
   private static boolean exceeds(long amount, Resource resource, NodeState node) {

@@ -137,6 +137,12 @@ public final class Engine {
     return new Diagnosis(prepare(pod, null))::couldEverFit;
   }
 
+  /** Returns a test of whether the filters and the rules between pods let a pod onto a node. */
+  public Predicate<NodeState> passesFilters(Pod pod) {
+    Evaluator filters = Evaluator.ofFiltersAlone(pod, profile, viewToPrepare());
+    return node -> filters.passesFilters(node, reads -> true);
+  }
+
   /** Whether an allocation that is not booked could be, on the same node and cards. */
   public boolean admits(Allocation allocation) {
     NodeState node = ledger.node(allocation.node());

@@ -30,6 +30,8 @@ public final class ActionBuffer {
   /** By queue, the jobs whose starts may still be revoked. */
   private final Map<String, Set<Job>> revocable = new LinkedHashMap<>();
 
+  private final List<Job> started = new ArrayList<>();
+
   /** The start that each pod is in. */
   private final Map<String, Map<String, Allocation>> startsByPod = new HashMap<>();
 
@@ -55,7 +57,13 @@ public final class ActionBuffer {
     }
   }
 
+  /** The jobs that were given a start, which may have been revoked since. */
+  public List<Job> started() {
+    return started;
+  }
+
   private Map<String, Allocation> open(Job job) {
+    started.add(job);
     Map<String, Allocation> start = new LinkedHashMap<>();
     actions.add(() -> start.isEmpty() ? null : startOf(job, start));
     return start;

@@ -5,17 +5,20 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.collect.Maps;
 import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
+import dev.berth.core.internal.ledger.Transaction;
+import dev.berth.core.model.GpuClaim;
+import dev.berth.core.model.Placement;
 import dev.berth.gang.internal.action.ActionBuffer;
 import dev.berth.gang.internal.backfill.Backfill;
 import dev.berth.gang.internal.job.Job;
 import dev.berth.gang.internal.job.Reservation;
-import dev.berth.gang.internal.preemption.ChosenVictim;
 import dev.berth.gang.internal.preemption.Evictor;
 import dev.berth.gang.internal.preemption.Plan;
 import dev.berth.gang.internal.preemption.StartRevocation;
 import dev.berth.gang.internal.preemption.Victim;
 import dev.berth.gang.internal.state.DispatcherState;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -37,27 +40,28 @@ public final class PlanExecutor {
   /**
    * Takes the victims. Then it starts the job, or reserves its room if any pod must leave first.
    */
-  public void execute(Job job, Plan proposed, Reservation.Kind kind) {
-    Plan plan =
-        kind == Reservation.Kind.STARVATION
-            ? proposed
-            : new StartRevocation(state, actions).insteadOfEvictions(job, proposed);
+  public void execute(Job job, Plan proposed) {
+    proposed.passed().forEach(Job::cancelReservation);
+    Plan plan = new StartRevocation(state, actions).insteadOfEvictions(job, proposed);
     Set<String> countedOn = startsCountedOn(job, plan).keySet();
     Evictor evictor = new Evictor(state, actions);
-    plan.taken().forEach(victim -> evictor.take(victim, job));
+    List<String> evicted = new ArrayList<>();
+    plan.victims()
+        .forEach(victim -> evictor.take(victim, job).forEach(pod -> evicted.add(pod.name())));
+    if (!evicted.isEmpty()) {
+      job.evicted(evicted);
+    }
     countedOn.forEach(actions::seal);
     List<String> awaited =
         plan.awaited().stream().filter(pod -> ledger.allocation(pod) != null).toList();
-    Backfill backfill = new Backfill(state);
     if (awaited.isEmpty()) {
       plan.placed().forEach(ledger::add);
       start(job, plan.placed());
-      plan.backfilledFor()
-          .forEach(holder -> backfill.admit(job, requireNonNull(holder.reservation())));
-    } else if (kind == Reservation.Kind.STARVATION) {
-      backfill.admitAwaited(job.reserve(plan.placed(), kind, awaited));
+      plan.backfilledFor().stream()
+          .filter(Job::hasHold)
+          .forEach(holder -> new Backfill(state).admit(job, requireNonNull(holder.reservation())));
     } else {
-      Reservation reservation = job.reserve(plan.placed(), kind, awaited);
+      Reservation reservation = job.reserve(plan.placed(), awaited);
       Instant deadline = state.now().plus(state.settings().reservationTimeout());
       state
           .timers()
@@ -72,6 +76,42 @@ public final class PlanExecutor {
         job,
         state.preemption().evictsOnlyLowerPriority() ? null : state.queueOf(job),
         booked.size() == 1 ? booked : inOrderSubmitted(job, booked));
+  }
+
+  /** Whether a job's reserved members could start now, with what is really on their nodes. */
+  public boolean canStartReserved(Job job) {
+    List<Allocation> reserved = ledger.reservationsOf(job);
+    if (reserved.isEmpty() || reserved.stream().anyMatch(this::waitsForWholeCards)) {
+      return false;
+    }
+    boolean isHold = job.hasHold();
+    try (Transaction trial = ledger.begin()) {
+      ledger.cancelReservations(job);
+      state.jobs().holders().forEach(Job::cancelReservation);
+      for (Allocation member : isHold ? List.<Allocation>of() : reserved) {
+        // Other preemptors' plans left room for this one.
+        ledger.nodeOf(member).allocations().stream()
+            .filter(Allocation::isReserved)
+            .forEach(other -> ledger.remove(other.name()));
+      }
+      boolean fits =
+          state.withinLimit(job, reserved)
+              && state
+                  .cluster()
+                  .rebook(
+                      reserved.stream().map(room -> room.in(Placement.State.STARTING)).toList());
+      trial.rollback();
+      return fits;
+    }
+  }
+
+  /** A cheap test that spares the trial: a card that it is to have whole is still in use. */
+  private boolean waitsForWholeCards(Allocation reserved) {
+    List<GpuClaim> claims = reserved.pod().gpuClaims();
+    long whole = claims.size() == 1 && claims.get(0).isWhole() ? reserved.gpus().bits() : 0;
+    return whole != 0
+        && ledger.nodeOf(reserved).allocations().stream()
+            .anyMatch(other -> !other.isReserved() && (other.gpus().bits() & whole) != 0);
   }
 
   /** Starts a job on the room that it has reserved. */
@@ -90,11 +130,10 @@ public final class PlanExecutor {
    */
   public Map<String, Set<Job>> startsCountedOn(Job job, Plan plan) {
     Map<String, Set<Job>> starts = new LinkedHashMap<>();
-    for (ChosenVictim chosen : plan.taken()) {
-      Victim victim = chosen.victim();
+    for (Victim victim : plan.victims()) {
       if (victim.stopsPods()
-          && victim.isByPolicy()
-          && !chosen.allocations().stream().allMatch(actions::isRevocable)) {
+          && victim.isReclaimed()
+          && !victim.pods().stream().allMatch(actions::isRevocable)) {
         starts.putAll(
             Maps.filterKeys(
                 actions.revocableByQueue(),

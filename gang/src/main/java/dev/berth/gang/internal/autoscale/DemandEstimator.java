@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.NodeState;
-import dev.berth.core.internal.ledger.Transaction;
 import dev.berth.core.model.Gpu;
 import dev.berth.core.model.GpuClaim;
 import dev.berth.core.model.Placement;
@@ -71,13 +70,15 @@ public final class DemandEstimator {
 
   private DispatcherAccess.PodDemand count() {
     Set<Job> lackOnlyAnyChain = placeAcrossChains();
-    for (Job job : waiting) {
-      if (!placer.reserves(job) && !lackOnlyAnyChain.contains(job)) {
-        note(job);
-      } else if (job.hasHold()) {
-        noteHolder(job);
-      }
-    }
+    List<Job> holders = state.jobs().holders();
+    holders.forEach(Job::cancelReservation);
+    waiting.stream()
+        .filter(job -> !placer.reserves(job) && !lackOnlyAnyChain.contains(job))
+        .forEach(this::note);
+    // A job that holds room still wants nodes, and has the first claim on its maximum.
+    holders.stream()
+        .filter(job -> pendingByJob.containsKey(job) && newNodesCouldHelp(job))
+        .forEach(job -> grantMinimum(job, false));
     grantAll();
     return new DispatcherAccess.PodDemand(List.copyOf(granted), heldByQuota());
   }
@@ -97,20 +98,6 @@ public final class DemandEstimator {
                   && placed.add(job));
     }
     return placed;
-  }
-
-  /**
-   * A job that holds room still wants nodes. The hold counts against its maximum already, so its
-   * demand is granted first, in the hold's place.
-   */
-  private void noteHolder(Job job) {
-    try (Transaction instead = ledger.begin()) {
-      ledger.cancelReservations(job);
-      note(job);
-      if (pendingByJob.containsKey(job) && newNodesCouldHelp(job) && grantMinimum(job, false)) {
-        instead.commit();
-      }
-    }
   }
 
   private void note(Job job) {

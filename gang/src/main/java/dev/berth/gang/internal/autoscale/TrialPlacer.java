@@ -28,14 +28,14 @@ record TrialPlacer(DispatcherState state) {
   }
 
   boolean reserves(Job job) {
-    return !state.ledger().reservationsOf(job).isEmpty();
+    return job.reservation() != null && !job.keepsRoomForRepair();
   }
 
   /** Returns the names of a job's members that wait or are reserved. */
   List<String> unstarted(Job job) {
     return Stream.concat(
             job.pendingTasks().stream().map(Task::name),
-            state.ledger().reservationsOf(job).stream().map(Allocation::name))
+            job.allocations(Allocation::isReserved).stream().map(Allocation::name))
         .toList();
   }
 
@@ -65,7 +65,7 @@ record TrialPlacer(DispatcherState state) {
 
   private boolean place(Job job, GangPlacer.Limit limit, UnaryOperator<PlacementRequest> relax) {
     try (Transaction attempt = state.ledger().begin()) {
-      state.ledger().cancelReservations(job);
+      job.cancelReservation();
       PlacementRequest request = relax.apply(PlacementRequest.of(job));
       boolean fits =
           request.members() > 0 && new GangPlacer(state.cluster(), request, limit).place() != null;

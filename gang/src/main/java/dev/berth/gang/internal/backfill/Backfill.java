@@ -15,7 +15,6 @@ import dev.berth.gang.internal.state.DispatcherState;
 import dev.berth.gang.model.EvictionReason;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -43,7 +42,8 @@ public final class Backfill {
     }
     try (Transaction trial = ledger.begin()) {
       List<Allocation> held =
-          holders.stream().flatMap(holder -> ledger.cancelReservations(holder).stream()).toList();
+          holders.stream().flatMap(holder -> ledger.reservationsOf(holder).stream()).toList();
+      holders.forEach(Job::cancelReservation);
       List<Allocation> placed = state.placer(request).place();
       if (placed == null) {
         return null;
@@ -55,7 +55,7 @@ public final class Backfill {
         ledger.add(room);
       }
       trial.rollback();
-      return new Plan(placed, List.of(), List.of(), affectedBy(placed, holders));
+      return new Plan(placed, List.of(), List.of(), affectedBy(placed, holders), List.of());
     }
   }
 
@@ -65,8 +65,8 @@ public final class Backfill {
       return List.of();
     }
     Instant end = state.now().plus(runtime.get());
-    return state.jobs().reserving().stream()
-        .filter(holder -> !holder.equals(job) && !requireNonNull(holder.reservation()).bars(job))
+    return state.jobs().holders().stream()
+        .filter(holder -> !holder.equals(job) && !holder.bars(job))
         .filter(holder -> expectedStart(holder).filter(start -> !end.isAfter(start)).isPresent())
         .toList();
   }
@@ -85,22 +85,16 @@ public final class Backfill {
   /** Returns when the last pod in the way of a hold ends, if they all state a run time. */
   public Optional<Instant> expectedStart(Job holder) {
     Reservation hold = holder.reservation();
-    if (hold == null || !hold.isHold()) {
+    if (hold == null || !holder.hasHold()) {
       return Optional.empty();
     }
-    List<Job> inTheWay = new ArrayList<>(hold.backfilled());
-    for (String pod : hold.awaited()) {
-      Allocation allocation = ledger.allocation(pod);
-      if (allocation != null && allocation.isLive()) {
-        inTheWay.add(Job.owning(allocation));
-      }
-    }
     Instant start = state.now();
-    for (Job job : inTheWay) {
-      if (job.live() > 0 && job.expectedEnd().isEmpty()) {
-        return Optional.empty();
+    for (Allocation pod : hold.inTheWay().filter(Allocation::isLive).toList()) {
+      Optional<Instant> end = Job.owning(pod).expectedEnd();
+      if (end.isEmpty()) {
+        return end;
       }
-      start = job.live() > 0 ? Comparators.max(start, job.expectedEnd().orElseThrow()) : start;
+      start = Comparators.max(start, end.get());
     }
     return Optional.of(start);
   }
@@ -111,7 +105,7 @@ public final class Backfill {
     Instant end = job.expectedEnd().orElseThrow();
     for (Instant due : List.of(end, end.plusMillis(1))) {
       // If it is late already, this dispatch evicts it.
-      if (due.isAfter(state.now())) {
+      if (due.isAfter(state.now()) && state.holds().evictsOverruns()) {
         state.timers().schedule(due, () -> !hasLeft(job), state.jobs()::requestReview);
       }
     }
@@ -126,17 +120,23 @@ public final class Backfill {
         .forEach(job -> admit(job, hold));
   }
 
-  /** Evicts the jobs on a holder's room whose run time is up, as far as budgets allow. */
-  public void evictOverruns(Job holder, Reservation hold, Evictor evictor) {
+  /**
+   * Evicts the jobs on a holder's room whose run time is up, as far as budgets and minimum run
+   * times allow.
+   */
+  public void evictOverruns(Job holder, Evictor evictor) {
+    Reservation hold = requireNonNull(holder.reservation());
     hold.backfilled().stream().filter(Backfill::hasLeft).toList().forEach(hold::removeBackfilled);
     for (Job job : List.copyOf(hold.backfilled())) {
       Instant end = job.expectedEnd().orElse(Instant.MAX);
       boolean lastInTheWay = end.equals(state.now()) && hold.awaitedHaveLeft();
       if (job.live() > 0
+          && state.holds().evictsOverruns()
+          && job.shieldedUntil(state.now()) == null
           && (end.isBefore(state.now()) || lastInTheWay)
           && !job.isSpared(state.now())
           && state.budgets().allow(job.liveAllocations())) {
-        hold.bar(job);
+        holder.bar(job);
         evictor.evict(job, job.liveAllocations(), true, holder, EvictionReason.BACKFILL_OVERRUN);
       }
     }

@@ -5,16 +5,18 @@ import dev.berth.core.internal.ledger.Transaction;
 import dev.berth.core.plugin.PluginException;
 import dev.berth.gang.internal.action.ActionBuffer;
 import dev.berth.gang.internal.action.ActionValues;
-import dev.berth.gang.internal.admission.StarvationReservations;
 import dev.berth.gang.internal.explain.StatusReporter;
+import dev.berth.gang.internal.hold.StarvingJobs;
 import dev.berth.gang.internal.job.Job;
 import dev.berth.gang.internal.job.PlacementRequest;
+import dev.berth.gang.internal.job.Reservation;
 import dev.berth.gang.internal.job.Task;
 import dev.berth.gang.internal.pending.Bucket;
 import dev.berth.gang.internal.pending.PendingJobs;
 import dev.berth.gang.internal.state.DispatcherState;
 import dev.berth.gang.internal.state.JobValidator;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -22,18 +24,21 @@ import java.util.function.BooleanSupplier;
 
 /** Puts jobs that have changed into a backlog, and tells the host of those that wait. */
 final class Enqueuer {
+  private record Waiter(Job job, Instant starvesAt, BooleanSupplier stillQueued) {}
+
   private final DispatcherState state;
   private final PendingJobs pending;
-  private final StarvationReservations starvation;
+  private final StarvingJobs starving;
   private final ActionBuffer actions;
   private final boolean teachesPlugins;
   private final Set<Job> toReport = new LinkedHashSet<>();
+  private final List<Waiter> waiters = new ArrayList<>();
 
   Enqueuer(
       DispatcherState state, CycleState cycleState, ActionBuffer actions, boolean teachesPlugins) {
     this.state = state;
     this.pending = cycleState.pending();
-    this.starvation = cycleState.starvation();
+    this.starving = cycleState.starving();
     this.actions = actions;
     this.teachesPlugins = teachesPlugins;
   }
@@ -46,11 +51,15 @@ final class Enqueuer {
     if (job.reconcile(state.now()) && job.live() > 0) {
       actions.add(new ActionValues.BelowMinimum(job.name(), job.present(), job.minimum()));
     }
-    if (job.reservation() != null && !reservationSuffices(job)) {
+    if (job.live() > 0 && !job.minimumMet() && job.repairUntil() == null) {
+      beginRepair(job);
+    }
+    // A hold is taken again on the new terms before any other job is served.
+    if (job.hasHold() || (job.reserves(Reservation.Kind.PREEMPTION) && !reservationSuffices(job))) {
       job.cancelReservation();
     }
     List<Task> tasks = job.pendingTasks();
-    if (tasks.isEmpty() || job.reservation() != null) {
+    if (tasks.isEmpty() || job.reserves(Reservation.Kind.PREEMPTION)) {
       return;
     }
     Reason rejection = JobValidator.rejection(state, job);
@@ -70,9 +79,20 @@ final class Enqueuer {
       reportIfWaiting(job);
     }
     PlacementRequest request = PlacementRequest.of(job, tasks);
-    if (request.complete()) {
+    if (request.complete() && !job.keepsRoomForRepair()) {
       enqueue(request);
     }
+  }
+
+  private void beginRepair(Job job) {
+    Instant until = state.now().plus(state.settings().repairTimeout());
+    job.beginRepair(until);
+    state
+        .timers()
+        .schedule(
+            until,
+            () -> !job.isRemoved() && job.isRepairing() && until.equals(job.repairUntil()),
+            job::stall);
   }
 
   private void enqueue(PlacementRequest request) {
@@ -80,9 +100,22 @@ final class Enqueuer {
       request.job().markLabelsMatter();
     }
     BooleanSupplier stillQueued = pending.enqueue(request);
-    Instant starves = request.elastic() ? null : starvation.starvesAt(request.job());
+    Instant starves = request.elastic() ? null : starving.starvesAt(request.job());
     if (starves != null && starves.isAfter(state.now())) {
-      state.timers().schedule(starves, stillQueued, state.jobs()::requestReview);
+      waiters.add(new Waiter(request.job(), starves, stillQueued));
+    } else if (starves != null) {
+      starving.add(request.job());
+    }
+  }
+
+  /** Call at the end of a dispatch, since most jobs start in the one that first sees them. */
+  void watchWaiters() {
+    for (Waiter waiter : waiters) {
+      if (waiter.stillQueued().getAsBoolean()) {
+        state
+            .timers()
+            .schedule(waiter.starvesAt(), waiter.stillQueued(), () -> starving.add(waiter.job()));
+      }
     }
   }
 
@@ -104,6 +137,8 @@ final class Enqueuer {
   }
 
   void setAside(Job job, PluginException failure) {
+    job.cancelReservation();
+    starving.remove(job);
     if (job.failure() == null) {
       reportIfWaiting(job);
     }

@@ -5,7 +5,6 @@ import dev.berth.gang.internal.admission.AdmissionPlanner;
 import dev.berth.gang.internal.admission.PlanExecutor;
 import dev.berth.gang.internal.job.Job;
 import dev.berth.gang.internal.job.PlacementRequest;
-import dev.berth.gang.internal.job.Reservation;
 import dev.berth.gang.internal.pending.Backlog;
 import dev.berth.gang.internal.pending.Bucket;
 import dev.berth.gang.internal.preemption.Plan;
@@ -21,8 +20,19 @@ import java.util.Set;
 record ReclaimGuard(
     Backlog minimums, AdmissionPlanner planner, PlanExecutor executor, Enqueuer enqueuer) {
 
+  /**
+   * Carries out a plan in place of the job's reservation, unless another job must be served first.
+   */
+  void execute(Job job, Plan plan) {
+    if (!serveChallengerOf(job, plan)) {
+      job.cancelReservation();
+      executor.execute(job, plan);
+      enqueuer.reportIfWaiting(job);
+    }
+  }
+
   /** Serves one job that would revoke a start which the plan counts on. False if there is none. */
-  boolean serveChallengerOf(Job job, Plan plan) {
+  private boolean serveChallengerOf(Job job, Plan plan) {
     for (Map.Entry<String, Set<Job>> starts : executor.startsCountedOn(job, plan).entrySet()) {
       int lowest = starts.getValue().stream().mapToInt(Job::priority).min().orElseThrow();
       PriorityQueue<Bucket> buckets = minimums.bucketsOf(starts.getKey());
@@ -46,7 +56,7 @@ record ReclaimGuard(
     if (plan == null || plan.victims().stream().map(Victim::job).noneMatch(started::contains)) {
       return false;
     }
-    executor.execute(challenger, plan, Reservation.Kind.PREEMPTION);
+    executor.execute(challenger, plan);
     enqueuer.reportIfWaiting(challenger);
     return true;
   }

@@ -6,10 +6,8 @@ import dev.berth.gang.internal.action.ActionBuffer;
 import dev.berth.gang.internal.action.ActionValues;
 import dev.berth.gang.internal.admission.AdmissionPlanner;
 import dev.berth.gang.internal.admission.PlanExecutor;
-import dev.berth.gang.internal.admission.StarvationReservations;
 import dev.berth.gang.internal.job.Job;
 import dev.berth.gang.internal.job.PlacementRequest;
-import dev.berth.gang.internal.job.Reservation;
 import dev.berth.gang.internal.pending.Backlog;
 import dev.berth.gang.internal.pending.Bucket;
 import dev.berth.gang.internal.pending.PendingJobs;
@@ -22,7 +20,6 @@ import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.OptionalLong;
 import java.util.PriorityQueue;
 import java.util.Set;
 
@@ -51,28 +48,31 @@ public final class SchedulingCycle {
   private final DispatcherState state;
   private final CycleState cycleState;
   private final PendingJobs pending;
-  private final StarvationReservations starvation;
+
   private final Mode mode;
   private final ActionBuffer actions = new ActionBuffer();
   private final AdmissionPlanner planner;
   private final PlanExecutor executor;
   private final Enqueuer enqueuer;
   private final ReclaimGuard guard;
-  private final ReservationReviewer reviewer;
+  private final ReservationReviewer reservations;
+  private final RepairReviewer repairs;
+  private final HoldReviewer holds;
 
   private SchedulingCycle(DispatcherState state, CycleState cycleState, Mode mode) {
     this.state = state;
     this.cycleState = cycleState;
     this.pending = cycleState.pending();
-    this.starvation = cycleState.starvation();
+
     this.mode = mode;
     planner = new AdmissionPlanner(state, cycleState.failures());
     executor = new PlanExecutor(state, actions);
     enqueuer = new Enqueuer(state, cycleState, actions, mode == Mode.DISPATCH);
     guard = new ReclaimGuard(pending.minimums(), planner, executor, enqueuer);
-    reviewer =
-        new ReservationReviewer(
-            state, cycleState, actions, enqueuer, guard, mode == Mode.FREE_ROOM_FORECAST);
+    boolean freeRoomOnly = mode == Mode.FREE_ROOM_FORECAST;
+    reservations = new ReservationReviewer(state, cycleState.reviews(), guard);
+    repairs = new RepairReviewer(state, cycleState, guard, freeRoomOnly);
+    holds = new HoldReviewer(state, cycleState, guard, actions, freeRoomOnly);
   }
 
   /** Runs a cycle in the caller's transaction, and returns its actions. */
@@ -87,11 +87,17 @@ public final class SchedulingCycle {
     state.timers().advanceTo(now);
     pending.beginDispatch();
     state.charging().rechargeIfDue();
-    boolean again = pending.isDue();
+    boolean anythingDue = pending.isDue();
+    boolean again = anythingDue;
     while (again) {
       again = pass() || pending.isDue();
     }
     enqueuer.enqueueChanged();
+    enqueuer.watchWaiters();
+    if (anythingDue) {
+      cycleState.holdBudget().meter(pending.anyQueued());
+    }
+    actions.started().forEach(state.minRuntimes()::update);
     state.jobs().endDispatch();
   }
 
@@ -100,10 +106,14 @@ public final class SchedulingCycle {
     // 1. Queue the jobs that have changed, and wake those that a change could help.
     pending.beginPass();
     enqueuer.enqueueChanged();
-    starvation.review();
+
     pending.wake();
-    // 2. Start or replan the jobs that have reserved room.
-    if (reviewer.reviewAll() || pending.isDue()) {
+    // 2. Serve preemptors that have reserved room, then repairs, then starving jobs.
+    if (reservations.reviewAll()
+        || pending.isDue()
+        || repairs.reviewAll()
+        || holds.reviewAll()
+        || pending.isDue()) {
       return true;
     }
     // 3. Serve minimums.
@@ -161,13 +171,11 @@ public final class SchedulingCycle {
     return Outcome.WAITS;
   }
 
-  /** Tries free room, then backfill and victims, then a hold; each only if it could succeed. */
+  /** Tries free room, then backfill and victims; each only if it could succeed. */
   private Outcome attempt(Bucket bucket, Job job) {
-    boolean freeRoomOnly = mode == Mode.FREE_ROOM_FORECAST;
-    boolean mayPreempt = !freeRoomOnly && bucket.mayPreempt(pending.wakeUps(), rightsOf(bucket));
-    boolean mayHold =
-        !freeRoomOnly && bucket.mayHold(starvation.epoch()) && starvation.isStarving(job);
-    if (!bucket.isAwake() && !mayPreempt && !mayHold) {
+    boolean mayPreempt =
+        mode != Mode.FREE_ROOM_FORECAST && bucket.mayPreempt(pending.wakeUps(), rightsOf(bucket));
+    if (!bucket.isAwake() && !mayPreempt) {
       return Outcome.WAITS;
     }
     PlacementRequest request = PlacementRequest.of(job);
@@ -184,15 +192,11 @@ public final class SchedulingCycle {
       Plan plan = planner.planBeyondFreeRoom(request, bucket.failedPreemption());
       bucket.setFailedPreemption(plan == null ? cycleState.failures().failureOf(placer) : null);
       if (plan != null) {
-        return execute(job, plan, Reservation.Kind.PREEMPTION);
+        guard.execute(job, plan);
+        return Outcome.RESTART;
       }
     }
-    Plan hold = mayHold && !request.elastic() ? starvation.plan(request) : null;
-    if (hold != null) {
-      return execute(job, hold, Reservation.Kind.STARVATION);
-    }
-    OptionalLong holdEpoch = mayHold ? OptionalLong.of(starvation.epoch()) : OptionalLong.empty();
-    bucket.noPlan(pending.wakeUps(), rightsOf(bucket), state.isOverLimit(request), holdEpoch);
+    bucket.noPlan(pending.wakeUps(), rightsOf(bucket), state.isOverLimit(request));
     return Outcome.WAITS;
   }
 
@@ -209,14 +213,6 @@ public final class SchedulingCycle {
       bucket.sleep(!job.guaranteed() && placer.isLocal());
     }
     return placed != null;
-  }
-
-  private Outcome execute(Job job, Plan plan, Reservation.Kind kind) {
-    if (!guard.serveChallengerOf(job, plan)) {
-      executor.execute(job, plan, kind);
-      enqueuer.reportIfWaiting(job);
-    }
-    return Outcome.RESTART;
   }
 
   private long rightsOf(Bucket bucket) {

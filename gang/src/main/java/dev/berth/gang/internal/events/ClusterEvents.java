@@ -13,15 +13,14 @@ import dev.berth.gang.internal.job.Job;
 import dev.berth.gang.internal.job.JobStore;
 import dev.berth.gang.internal.policy.SharingPolicy;
 import dev.berth.gang.internal.state.DispatcherState;
+import dev.berth.gang.internal.state.HoldSetting;
 import dev.berth.gang.internal.state.JobValidator;
 import dev.berth.gang.model.DisruptionBudget;
 import dev.berth.topology.CellConfig;
-import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
-import org.jspecify.annotations.Nullable;
 
 /** Applies what the host reports about nodes, and changes of settings. */
 public final class ClusterEvents {
@@ -115,6 +114,7 @@ public final class ClusterEvents {
 
   public void setPolicy(SharingPolicy policy) {
     state.setPolicy(policy);
+    state.minRuntimes().updateAll();
     for (Job job : jobs.all()) {
       if (job.hasHold()
           || (job.reservation() != null
@@ -125,9 +125,10 @@ public final class ClusterEvents {
     jobs.reconsiderAll();
   }
 
-  public void setReserveAfter(@Nullable Duration wait) {
-    if (!Objects.equals(wait, state.reserveAfter())) {
-      state.setReserveAfter(wait);
+  public void setHolds(HoldSetting setting) {
+    if (!setting.equals(state.holds())) {
+      state.setHolds(setting);
+      jobs.all().forEach(job -> job.setHoldRound(null));
       jobs.cancelReservations(Job::hasHold);
       jobs.reconsiderAll();
     }

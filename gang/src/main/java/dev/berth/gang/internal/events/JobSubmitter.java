@@ -11,6 +11,7 @@ import dev.berth.gang.internal.state.DispatcherState;
 import dev.berth.gang.internal.state.JobValidator;
 import dev.berth.gang.model.Gang;
 import dev.berth.gang.model.Member;
+import java.time.Instant;
 import java.util.List;
 
 /** Checks and takes new gangs, new members, and changes to the terms of known gangs. */
@@ -51,6 +52,14 @@ public final class JobSubmitter {
         "gang \"%s\" would have over %s members; split it",
         gang.name(),
         Gang.MAX_MEMBERS);
+  }
+
+  public boolean checkpointed(String gang, Instant time) {
+    Job job = jobs.job(gang);
+    if (job != null) {
+      job.checkpointed(time);
+    }
+    return job != null;
   }
 
   public void withdraw(String gang) {

@@ -11,10 +11,10 @@ import dev.berth.core.model.Resource;
 import dev.berth.gang.internal.job.Job;
 import dev.berth.gang.internal.job.PlacementRequest;
 import dev.berth.gang.internal.placement.ClusterState;
+import dev.berth.gang.internal.state.Durations;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -32,21 +32,15 @@ final class DiagnosisMessages {
   }
 
   static Reason holdingRoom(List<String> pods, Optional<Duration> untilStart) {
-    String when = untilStart.map(time -> "; expected to start in " + words(time)).orElse("");
+    String when =
+        untilStart.map(time -> "; expected to start in " + Durations.words(time)).orElse("");
     return Reason.of(
         ReasonCode.HOLDING_ROOM, "", "room is held; waiting for " + some(pods) + " to end" + when);
   }
 
-  private static String some(List<String> pods) {
+  static String some(List<String> pods) {
     return String.join(", ", Iterables.limit(pods, 3))
         + (pods.size() > 3 ? " and " + (pods.size() - 3) + " more" : "");
-  }
-
-  private static String words(Duration time) {
-    return Duration.ofSeconds(time.toSeconds())
-        .toString()
-        .substring("PT".length())
-        .toLowerCase(Locale.ROOT);
   }
 
   /** Such as {@code 3/8 members fit, needs 6: worker-3 is short of gpu on 12 nodes (...)}. */

@@ -1,5 +1,6 @@
 package dev.berth.gang.internal.explain;
 
+import com.google.common.collect.ImmutableList;
 import dev.berth.core.decision.Reason;
 import dev.berth.core.decision.ReasonCode;
 import dev.berth.core.decision.Shortage;
@@ -28,8 +29,10 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -51,10 +54,8 @@ final class GangDiagnoser {
   }
 
   Reason whyReserving(Job job, Reservation reservation) {
-    List<String> left = new ArrayList<>(reservation.awaited());
-    reservation.backfilled().forEach(other -> other.tasks().forEach(task -> left.add(task.name())));
-    left.removeIf(pod -> ledger.allocation(pod) == null);
-    return reservation.isHold()
+    List<String> left = reservation.inTheWay().map(Allocation::name).toList();
+    return job.hasHold()
         ? DiagnosisMessages.holdingRoom(
             left,
             new Backfill(state).expectedStart(job).map(at -> Duration.between(state.now(), at)))
@@ -77,7 +78,7 @@ final class GangDiagnoser {
       GangDiagnosis why =
           shared.computeIfAbsent(
               List.of(
-                  JobSignature.of(state, request, !request.isLocal(cluster.engine())),
+                  JobSignature.of(state, request, !request.isLocal(cluster.engine()), false),
                   state.queueOf(job)),
               unused -> diagnose(request));
       return new GangDiagnosis(
@@ -131,7 +132,9 @@ final class GangDiagnoser {
       Reason nodes =
           Reason.of(
               ReasonCode.NEVER_FITS, "", (request.elastic() ? "its extras " : "") + TOO_LARGE);
-      return never ? GangDiagnosis.of(limited, nodes) : GangDiagnosis.of(limited);
+      return never
+          ? GangDiagnosis.of(limited, nodes)
+          : new GangDiagnosis(withObstacles(limited, request), 0, List.of(), Optional.empty());
     }
     BestPartialPlacement closest = BestPartialPlacement.of(cluster, request);
     Reason cause = cause(request, placer, closest, never);
@@ -142,10 +145,10 @@ final class GangDiagnoser {
     }
     // The details' figures are those of the cluster as it is, not of the emptied one.
     details = never ? "as things stand, " + details : details;
-    List<Reason> reasons = new ArrayList<>();
-    reasons.add(
+    cause =
         cause.withMessage(
-            cause.code() == ReasonCode.CAPACITY ? details : cause.message() + "; " + details));
+            cause.code() == ReasonCode.CAPACITY ? details : cause.message() + "; " + details);
+    List<Reason> reasons = new ArrayList<>(never ? List.of(cause) : withObstacles(cause, request));
     reasons.addAll(closest.refused().reasons());
     List<Task> stopped = new ArrayList<>(closest.stopped());
     if (request.elastic()) {
@@ -153,6 +156,24 @@ final class GangDiagnoser {
       request.podSets().forEach(podSet -> stopped.addAll(podSet.tasks()));
     }
     return new GangDiagnosis(List.copyOf(reasons), closest.fitted(), stopped, closest.domain());
+  }
+
+  /** Returns the cause, and then why nobody is evicted for the request. */
+  private List<Reason> withObstacles(Reason cause, PlacementRequest request) {
+    List<Reason> obstacles = new EvictionObstacles(state, request).find();
+    if (obstacles.isEmpty()) {
+      Reason guarantee =
+          cause.code() == ReasonCode.QUEUE_LIMIT
+              ? null
+              : state.preemption().whyNoReclaim(request.job(), request.leastCost());
+      return guarantee == null ? List.of(cause) : List.of(cause, guarantee);
+    }
+    Reason told =
+        cause.withMessage(
+            cause.message()
+                + "; nobody is evicted: "
+                + obstacles.stream().map(Reason::message).collect(Collectors.joining(", ")));
+    return ImmutableList.<Reason>builder().add(told).addAll(obstacles).build();
   }
 
   private static boolean fits(GangPlacer placer) {
@@ -289,6 +310,7 @@ final class GangDiagnoser {
   private boolean isFragmented(PlacementRequest request, BestPartialPlacement closest) {
     Pod pod = closest.blocked();
     NodeFit needs = new NodeFit(pod);
+    Predicate<NodeState> passesFilters = cluster.engine().passesFilters(pod);
     Set<String> avoided = request.job().task(pod.name()).avoided();
     long wanted = request.least().get(Resource.GPU);
     long free = 0;
@@ -305,7 +327,8 @@ final class GangDiagnoser {
           && needs.allowedOn(node)
           && needs.hasRoomBesidesGpus(node)
           && !avoided.contains(node.name())
-          && (request.allowedNodes().isEmpty() || request.allowedNodes().contains(node.name()))
+          && request.allows(node)
+          && passesFilters.test(node)
           && (models.isEmpty()
               || node.node().gpus().stream().anyMatch(gpu -> models.contains(gpu.model())))) {
         free += node.free(Resource.GPU);

@@ -2,6 +2,7 @@ package dev.berth.gang.internal.explain;
 
 import dev.berth.core.decision.Reason;
 import dev.berth.core.internal.ledger.Allocation;
+import dev.berth.core.internal.ledger.Transaction;
 import dev.berth.gang.internal.backfill.Backfill;
 import dev.berth.gang.internal.job.Job;
 import dev.berth.gang.internal.job.PlacementRequest;
@@ -29,10 +30,20 @@ public final class StatusReporter {
 
   public GangStatus status(Job job) {
     Reservation reservation = job.reservation();
-    if (reservation != null) {
+    if (reservation == null) {
+      return describe(job, phaseOf(job, GangStatus.State.WAITING), diagnose(job));
+    }
+    if (!job.keepsRoomForRepair() && !state.ledger().reservationsOf(job).isEmpty()) {
       return reserving(job, diagnoser.whyReserving(job, reservation));
     }
-    return describe(job, phaseOf(job, GangStatus.State.WAITING), diagnose(job));
+    // Its members have no room yet, and what is kept for them is not what stops them.
+    GangDiagnosis why;
+    try (Transaction trial = state.ledger().begin()) {
+      state.ledger().cancelReservations(job);
+      why = diagnose(job);
+      trial.rollback();
+    }
+    return describe(job, phaseOf(job, GangStatus.State.WAITING), why);
   }
 
   private GangDiagnosis diagnose(Job job) {
@@ -68,7 +79,10 @@ public final class StatusReporter {
 
   private GangStatus describe(Job job, GangStatus.State phase, GangDiagnosis why) {
     List<String> waiting = job.pendingTasks().stream().map(Task::name).toList();
-    List<Allocation> reserved = state.ledger().reservationsOf(job);
+    List<Allocation> reserved =
+        job.reservation() == null && phase == GangStatus.State.WAITING
+            ? List.of()
+            : job.allocations(Allocation::isReserved);
     return new GangStatusValue(
         job.name(),
         phase,

@@ -75,7 +75,7 @@ public final class DryRunner {
     List<String> awaited = new ArrayList<>();
     List<Allocation> delayed = new ArrayList<>();
     for (Plan plan = nextPlan(job); plan != null; plan = nextPlan(job)) {
-      executor.execute(job, plan, Reservation.Kind.PREEMPTION);
+      executor.execute(job, plan);
       plan.victims().stream()
           .filter(victim -> victim.kind() == Victim.Kind.DEMOTION)
           .forEach(victim -> demoted.add(victim.job().name()));
@@ -154,6 +154,7 @@ public final class DryRunner {
           member.pod().name());
     }
     try (Transaction trial = ledger.begin()) {
+      cycleState.pending().dateChanged();
       T answer = question.apply(state.jobs().add(gang, state.now()));
       trial.rollback();
       return answer;

@@ -11,8 +11,11 @@ public sealed interface Change {
   /** A job's members or terms changed, or it lost room. */
   record JobChanged(Job job) implements Change {}
 
-  /** Members of a job started, on room that it had reserved or on free room. */
-  record JobStarted(Job job, boolean onReservedRoom) implements Change {}
+  /** Members of a job started. */
+  record JobStarted(Job job) implements Change {}
+
+  /** More jobs may now evict some of a running job. */
+  record BecameEvictable(Job job) implements Change {}
 
   /** A job reserved room. */
   record JobReserved(Job job) implements Change {}

@@ -2,6 +2,8 @@ package dev.berth.gang.internal.job;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.ImmutableList;
+import com.google.common.collect.ImmutableSet;
 import com.google.common.math.IntMath;
 import com.google.common.primitives.Ints;
 import dev.berth.core.internal.ledger.Allocation;
@@ -16,7 +18,9 @@ import java.time.Instant;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
@@ -109,6 +113,7 @@ public final class Job extends JobInfo {
   /** A member could not be started, and waits again. */
   public void startFailed(Task task) {
     changed();
+    noteLoss(task);
     release(task.name());
     task.forgetRecord();
     set(state().withWaitReported(false));
@@ -133,6 +138,9 @@ public final class Job extends JobInfo {
     if (allocation != null && allocation.isReserved()) {
       cancelReservation();
     } else if (allocation != null) {
+      if (!succeeded) {
+        noteLoss(task);
+      }
       release(task.name());
       if (succeeded && !task.isEvicted()) {
         Map<String, Integer> byRole = new TreeMap<>(state().succeeded());
@@ -142,6 +150,23 @@ public final class Job extends JobInfo {
       }
     }
     drop(task);
+  }
+
+  /** The host has saved its work. */
+  public void checkpointed(Instant time) {
+    set(state().withCheckpointedAt(time));
+  }
+
+  /** Call before a member leaves unasked. Each loss gives the job its time for repair anew. */
+  void noteLoss(Task task) {
+    Allocation allocation = requireNonNull(ledger.allocation(task.name()));
+    if (allocation.isLive() && live() > 1) {
+      set(
+          state()
+              .withVacancy(new Vacancy(task, allocation.node(), state().vacancy()))
+              .withRepairUntil(null)
+              .withStalled(false));
+    }
   }
 
   /** Forgets the job, and frees all that it holds. */
@@ -161,6 +186,7 @@ public final class Job extends JobInfo {
     if (state().startedAt() == null && live() > 0) {
       set(state().withStartedAt(now));
     }
+    store.reindex(this);
   }
 
   /** Brings the phase in line with the members. Returns whether it fell below its minimum. */
@@ -171,7 +197,52 @@ public final class Job extends JobInfo {
     }
     setRunning(live() > 0 && minimumMet());
     set(state().withDemoted(state().demoted() && live() > 0));
+    if (live() == 0 || minimumMet()) {
+      endRepair();
+    }
     return fell;
+  }
+
+  /** It runs below its minimum, and has until then to get it back. */
+  public void beginRepair(Instant until) {
+    set(state().withRepairUntil(until));
+    store.reindex(this);
+  }
+
+  /** Books room for the replacement of a lost member. */
+  public void keepForRepair(Allocation room) {
+    if (reservation() == null) {
+      reserve(
+          new Reservation(ledger, Reservation.Kind.REPAIR, List.of(), Resources.none()), List.of());
+    }
+    ledger.add(room.in(Placement.State.RESERVED));
+  }
+
+  /** Its time for repair has run out, so it yields to whoever can use its room. */
+  public void stall() {
+    if (keepsRoomForRepair()) {
+      cancelReservation();
+    }
+    set(state().withStalled(true).withVacancy(null));
+    store.reindex(this);
+    store.publish(new Change.BecameEvictable(this));
+  }
+
+  private void endRepair() {
+    if (keepsRoomForRepair()) {
+      cancelReservation();
+    }
+    set(state().withVacancy(null).withRepairUntil(null).withStalled(false));
+    store.reindex(this);
+  }
+
+  /** Sets when its minimum run time ends. Returns whether that is news. */
+  public boolean shieldUntil(@Nullable Instant time) {
+    boolean isNews = !Objects.equals(time, state().shieldedUntil());
+    if (isNews) {
+      set(state().withShieldedUntil(time));
+    }
+    return isNews;
   }
 
   /** Forgets the pending members, which can never be placed as asked. */
@@ -181,37 +252,94 @@ public final class Job extends JobInfo {
 
   /** This many members have been booked as starting, in place of its reservation if it had one. */
   public void start(int members, Instant now) {
-    boolean onReservedRoom = reservation() != null;
+
     endReservation();
     if (live() == members) {
       // A backfilled job promised to end in time only for its previous run.
       if (state().backfilled()) {
         leaveHeldRoom();
       }
-      set(state().withStartedAt(now).withBackfilled(false));
+      set(state().withStartedAt(now).withBackfilled(false).withShieldedUntil(null));
+    }
+    if (holdRound() != null) {
+      set(state().withHoldRound(null).withBarred(Set.of()));
     }
     setRunning(true);
-    store.publish(new Change.JobStarted(this, onReservedRoom));
+    endRepair();
+    store.publish(new Change.JobStarted(this));
+    if (hasExtras()) {
+      store.publish(new Change.BecameEvictable(this));
+    }
   }
 
   /** Books room that the awaited pods have yet to leave. */
-  public Reservation reserve(List<Allocation> room, Reservation.Kind kind, List<String> awaited) {
-    room.forEach(allocation -> ledger.add(allocation.in(Placement.State.RESERVED)));
-    Reservation reservation = new Reservation(ledger, kind, awaited);
+  public Reservation reserve(List<Allocation> room, List<String> awaited) {
+    return reserve(
+        new Reservation(ledger, Reservation.Kind.PREEMPTION, awaited, Resources.none()), room);
+  }
+
+  /** Holds room on which the awaited pods still run, in place of any earlier hold. */
+  public Reservation hold(List<Allocation> room, List<String> awaited, Resources quota) {
+    releaseReservedRoom();
+    return reserve(new Reservation(ledger, Reservation.Kind.HOLD, awaited, quota), room);
+  }
+
+  // Listeners ask what kind a reservation is, so that is set before it is booked and cleared after.
+  private Reservation reserve(Reservation reservation, List<Allocation> room) {
     set(state().withReservation(reservation));
+    room.forEach(allocation -> ledger.add(allocation.in(Placement.State.RESERVED)));
     store.setReserving(this, true);
     store.publish(new Change.JobReserved(this));
     return reservation;
   }
 
+  public void setHoldRound(@Nullable HoldRound round) {
+    set(state().withHoldRound(round));
+  }
+
+  /** Keeps a job that overran off this one's held room, until this one starts. */
+  public void bar(Job other) {
+    set(
+        state()
+            .withBarred(
+                ImmutableSet.<String>builder().addAll(state().barred()).add(other.name()).build()));
+  }
+
+  /** These pods have been evicted for it by one plan. */
+  public void evicted(List<String> pods) {
+    set(
+        state()
+            .withVictims(
+                ImmutableList.<List<String>>builder().addAll(leavingVictims()).add(pods).build()));
+  }
+
+  /** The pods of each plan that has evicted for it, as far as some are still leaving. */
+  public List<List<String>> leavingVictims() {
+    return state().victims().isEmpty()
+        ? List.of()
+        : state().victims().stream()
+            .filter(
+                pods ->
+                    pods.stream()
+                        .map(store::task)
+                        .anyMatch(task -> task != null && task.isEvicted()))
+            .toList();
+  }
+
   /** Gives up its reserved room, or takes note that the ledger has. */
   public void cancelReservation() {
-    ledger.cancelReservations(this).forEach(room -> store.publish(new Change.RoomFreed(room)));
+    releaseReservedRoom();
     if (reservation() != null) {
       changed();
+      set(
+          state()
+              .withWaitReported(state().waitReported() && !reserves(Reservation.Kind.PREEMPTION)));
       endReservation();
-      set(state().withWaitReported(false));
     }
+  }
+
+  private void releaseReservedRoom() {
+    ledger.cancelReservations(this).forEach(room -> store.publish(new Change.RoomFreed(room)));
   }
 
   /** Its victims have taken too long, so it gives up its room and plans no longer count on them. */
@@ -253,7 +381,7 @@ public final class Job extends JobInfo {
         leaveHeldRoom();
       }
       if (!evicted.isEmpty()) {
-        set(state().withWaitingSince(now).withWaitReported(false));
+        set(state().withWaitingSince(now).withWaitReported(false).withHoldRound(null));
       }
     }
     revoked.forEach(this::release);
@@ -343,6 +471,9 @@ public final class Job extends JobInfo {
   }
 
   private void remove() {
+    if (reservation() != null) {
+      cancelReservation();
+    }
     set(state().withPhase(JobState.Phase.REMOVED));
     store.unregister(this);
     store.publish(new Change.JobRemoved(this));

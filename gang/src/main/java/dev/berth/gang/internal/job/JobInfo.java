@@ -2,6 +2,7 @@ package dev.berth.gang.internal.job;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Comparators;
 import com.google.common.collect.Lists;
 import com.google.common.primitives.Ints;
 import dev.berth.core.internal.facts.Reserver;
@@ -15,6 +16,7 @@ import dev.berth.gang.internal.undo.UndoableMap;
 import dev.berth.gang.model.Gang;
 import dev.berth.gang.model.PlacementRecord;
 import dev.berth.topology.internal.QuotaCharge;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -101,8 +103,77 @@ public abstract class JobInfo implements JobView, Reserver {
 
   @Override
   public boolean hasHold() {
+    return reserves(Reservation.Kind.HOLD);
+  }
+
+  public boolean keepsRoomForRepair() {
+    return reserves(Reservation.Kind.REPAIR);
+  }
+
+  public boolean reserves(Reservation.Kind kind) {
     Reservation reservation = reservation();
-    return reservation != null && reservation.isHold();
+    return reservation != null && reservation.kind() == kind;
+  }
+
+  public @Nullable HoldRound holdRound() {
+    return state.holdRound();
+  }
+
+  /** Whether a gang of this name has overrun on its held room. */
+  public boolean bars(JobInfo other) {
+    return state.barred().contains(other.name());
+  }
+
+  public @Nullable Instant repairUntil() {
+    return state.repairUntil();
+  }
+
+  /** Whether it runs below its minimum, and still has time for repair. */
+  public boolean isRepairing() {
+    return repairUntil() != null && !state.stalled();
+  }
+
+  /** Whether it has run below its minimum for too long, and has no room in sight. */
+  public boolean isStalled() {
+    return state.stalled() && !reserves(Reservation.Kind.PREEMPTION);
+  }
+
+  /** The members that it has lost since it last had its minimum, the latest first. */
+  public List<Vacancy> vacancies() {
+    Vacancy last = state.vacancy();
+    return last == null ? List.of() : last.withEarlier().toList();
+  }
+
+  /** When its minimum run time ends, if it has something to lose and that is yet to come. */
+  public @Nullable Instant shieldedUntil(Instant now) {
+    Instant until = state.shieldedUntil();
+    return until != null && until.isAfter(now) && (minimumMet() || keepsRoomForRepair())
+        ? until
+        : null;
+  }
+
+  public boolean isShieldedUntil(Instant time) {
+    return time.equals(state.shieldedUntil());
+  }
+
+  public @Nullable Instant startedAt() {
+    return state.startedAt();
+  }
+
+  /** How long it has run. */
+  public Duration age(Instant now) {
+    return since(state.startedAt(), now);
+  }
+
+  /** How long it has run without a checkpoint. */
+  public Duration unsavedTime(Instant now) {
+    return state.checkpointedAt() == null
+        ? age(now)
+        : Comparators.min(age(now), since(state.checkpointedAt(), now));
+  }
+
+  private static Duration since(@Nullable Instant time, Instant now) {
+    return time == null || time.isAfter(now) ? Duration.ZERO : Duration.between(time, now);
   }
 
   public @Nullable PluginException failure() {
@@ -204,6 +275,15 @@ public abstract class JobInfo implements JobView, Reserver {
             || spec().roleMinimums().keySet().stream().allMatch(role -> missing(role) <= 0));
   }
 
+  public boolean hasExtras() {
+    return live() > 0 && present() > minimum() && minimumMet();
+  }
+
+  /** Returns those of its live pods that would be left without its extras. */
+  public List<Allocation> minimumOf(List<Allocation> pods) {
+    return pods.subList(0, Math.max(0, pods.size() - (present() - minimum())));
+  }
+
   /** Whether it could lose a live member of this role and keep its minimums. */
   public boolean canSpare(String role) {
     return present() > minimum() && missing(role) < 0 && minimumMet();
@@ -246,16 +326,6 @@ public abstract class JobInfo implements JobView, Reserver {
   @Override
   public List<Pod> pendingPods() {
     return Lists.transform(pendingTasks(), Task::pod);
-  }
-
-  @Override
-  public List<Usage> liveUsage() {
-    return usageOf(liveAllocations());
-  }
-
-  /** Returns a view of allocations, of any jobs, as a policy sees them. */
-  public static List<Usage> usageOf(List<Allocation> allocations) {
-    return Lists.transform(allocations, JobInfo::usageOf);
   }
 
   public static Usage usageOf(Allocation pod) {

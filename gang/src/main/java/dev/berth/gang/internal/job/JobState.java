@@ -3,7 +3,9 @@ package dev.berth.gang.internal.job;
 import dev.berth.core.plugin.PluginException;
 import dev.berth.gang.model.Gang;
 import java.time.Instant;
+import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.immutables.value.Value;
 import org.jspecify.annotations.Nullable;
 
@@ -46,6 +48,38 @@ abstract class JobState {
 
   /** Until when it is no victim, because the host refused to evict it. */
   abstract @Nullable Instant sparedUntil();
+
+  /** The last checkpoint that the host reported. */
+  abstract @Nullable Instant checkpointedAt();
+
+  /** When its minimum run time ends. Null until the dispatch that starts it is over. */
+  abstract @Nullable Instant shieldedUntil();
+
+  abstract @Nullable HoldRound holdRound();
+
+  /** The member that it lost last, while it is below its minimum. */
+  abstract @Nullable Vacancy vacancy();
+
+  /** While it runs below its minimum: when its time for repair ends, or ended. */
+  abstract @Nullable Instant repairUntil();
+
+  /** Whether its time for repair has run out. */
+  @Value.Default
+  boolean stalled() {
+    return false;
+  }
+
+  /** The pods of each plan that has evicted for it, as far as some may still be leaving. */
+  @Value.Default
+  List<List<String>> victims() {
+    return List.of();
+  }
+
+  /** The gangs that overran on its held room. By name, since one submitted anew would again. */
+  @Value.Default
+  Set<String> barred() {
+    return Set.of();
+  }
 
   /** What a plugin threw when it was last tried. */
   abstract @Nullable PluginException failure();

@@ -26,6 +26,8 @@ public final class JobStore {
   private final UndoableMap<String, Job> jobs;
   private final UndoableMap<String, Task> tasks;
   private final UndoableSet<Job> reserving;
+  private final UndoableSet<Job> withExtras;
+  private final UndoableSet<Job> belowMinimum;
   private final UndoableMap<Job, Integer> lostReservations;
   private final Undoable<Long> nextSequence;
 
@@ -34,6 +36,8 @@ public final class JobStore {
     jobs = new UndoableMap<>(ledger);
     tasks = new UndoableMap<>(ledger);
     reserving = new UndoableSet<>(ledger);
+    withExtras = new UndoableSet<>(ledger);
+    belowMinimum = new UndoableSet<>(ledger);
     lostReservations = new UndoableMap<>(ledger);
     nextSequence = new Undoable<>(ledger, 0L);
     ledger.open(index);
@@ -121,6 +125,21 @@ public final class JobStore {
     return reserving.elements();
   }
 
+  /** The jobs with a hold, the oldest hold first. */
+  public List<Job> holders() {
+    return reserving().isEmpty() ? List.of() : reserving().stream().filter(Job::hasHold).toList();
+  }
+
+  /** The jobs that had extras running when they last changed. */
+  public Collection<Job> withExtras() {
+    return withExtras.elements();
+  }
+
+  /** The jobs that run below their minimum, as far as a dispatch has seen. */
+  public Collection<Job> belowMinimum() {
+    return belowMinimum.elements();
+  }
+
   public AllocationIndex index() {
     return index;
   }
@@ -155,13 +174,16 @@ public final class JobStore {
 
   void unregister(Job job) {
     jobs.remove(job.name());
+    withExtras.remove(job);
+    belowMinimum.remove(job);
+  }
+
+  void reindex(Job job) {
+    withExtras.set(job, job.hasExtras());
+    belowMinimum.set(job, job.repairUntil() != null);
   }
 
   void setReserving(Job job, boolean reserves) {
-    if (reserves) {
-      reserving.add(job);
-    } else {
-      reserving.remove(job);
-    }
+    reserving.set(job, reserves);
   }
 }

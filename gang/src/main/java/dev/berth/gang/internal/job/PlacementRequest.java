@@ -3,13 +3,17 @@ package dev.berth.gang.internal.job;
 import com.google.common.collect.ImmutableSet;
 import com.google.common.collect.Iterables;
 import com.google.common.primitives.Ints;
+import dev.berth.core.internal.ledger.Allocation;
+import dev.berth.core.internal.ledger.NodeState;
 import dev.berth.core.internal.search.Engine;
 import dev.berth.core.model.GpuClaim;
+import dev.berth.core.model.Pod;
 import dev.berth.core.model.PodAffinity;
 import dev.berth.core.model.Resource;
 import dev.berth.core.model.Resources;
 import dev.berth.core.model.Spread;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -17,6 +21,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Members to place at once: any {@link #needed} of them, with enough of each role. */
@@ -40,12 +45,18 @@ public final class PlacementRequest {
   private final boolean elastic;
   private @Nullable Resources least;
 
-  private PlacementRequest(Job job, List<Task> tasks, Optional<String> within, boolean anyChain) {
+  private PlacementRequest(
+      Job job,
+      List<Task> tasks,
+      Optional<String> within,
+      boolean anyChain,
+      Collection<String> nodes,
+      int extras) {
     this.job = job;
     this.anyChain = anyChain;
     this.within = within;
     members = tasks.size();
-    allowedNodes = ImmutableSet.copyOf(job.spec().allowedNodes());
+    allowedNodes = ImmutableSet.copyOf(nodes);
     podSets = PodSet.of(tasks);
     long forRoles = 0;
     for (String role : job.spec().roleMinimums().keySet()) {
@@ -55,7 +66,8 @@ public final class PlacementRequest {
       }
     }
     elastic = job.minimumMet();
-    needed = elastic ? 1 : Ints.saturatedCast(Math.max(forRoles, job.minimum() - job.present()));
+    needed =
+        elastic ? extras : Ints.saturatedCast(Math.max(forRoles, job.minimum() - job.present()));
   }
 
   /** Returns what a job lacks of its minimum, or else one more extra. */
@@ -63,18 +75,38 @@ public final class PlacementRequest {
     return of(job, job.pendingTasks());
   }
 
+  /** Like {@link #of(Job)}, as if the job had reserved nothing. */
+  public static PlacementRequest ofUnstarted(Job job) {
+    Set<String> placed =
+        job.allocations(pod -> !pod.isReserved()).stream()
+            .map(Allocation::name)
+            .collect(Collectors.toSet());
+    return of(job, job.tasks().stream().filter(task -> !placed.contains(task.name())).toList());
+  }
+
   /** Like {@link #of(Job)}, from these of its waiting members. */
   public static PlacementRequest of(Job job, List<Task> tasks) {
-    return new PlacementRequest(job, tasks, job.spec().within(), job.spec().anyChain());
+    return new PlacementRequest(
+        job, tasks, job.spec().within(), job.spec().anyChain(), job.spec().allowedNodes(), 1);
   }
 
   public PlacementRequest withoutLocality() {
-    return new PlacementRequest(job, tasks(), Optional.empty(), anyChain);
+    return new PlacementRequest(job, tasks(), Optional.empty(), anyChain, allowedNodes, needed);
   }
 
   /** Returns what this would be if the gang had set {@code anyChain}. */
   public PlacementRequest acrossChains() {
-    return new PlacementRequest(job, tasks(), within, true);
+    return new PlacementRequest(job, tasks(), within, true, allowedNodes, needed);
+  }
+
+  /** Returns the request for some of its allowed nodes, of which there is at least one. */
+  public PlacementRequest among(Collection<String> nodes) {
+    return new PlacementRequest(job, tasks(), within, anyChain, nodes, needed);
+  }
+
+  /** Returns a request for so many extras at once. */
+  public PlacementRequest forExtras(int count) {
+    return new PlacementRequest(job, tasks(), within, anyChain, allowedNodes, count);
   }
 
   private List<Task> tasks() {
@@ -106,6 +138,24 @@ public final class PlacementRequest {
   /** Empty allows all. */
   public Set<String> allowedNodes() {
     return allowedNodes;
+  }
+
+  public boolean allows(NodeState node) {
+    return allowedNodes.isEmpty() || allowedNodes.contains(node.name());
+  }
+
+  /** Whether some member requires to be near a pod. */
+  public boolean mustBeNear(Pod other) {
+    return podSets.stream()
+        .map(PodSet::pod)
+        .anyMatch(
+            pod ->
+                pod.podAffinities().stream()
+                    .anyMatch(
+                        term ->
+                            term.required()
+                                && !term.anti()
+                                && term.selects(pod.namespace(), other)));
   }
 
   public Optional<String> within() {
@@ -193,6 +243,16 @@ public final class PlacementRequest {
       }
     }
     return least;
+  }
+
+  /** The least that it counts for in a queue. What card memory costs depends on the card. */
+  public Resources leastCost() {
+    boolean onlyMemory =
+        least().get(Resource.GPU) == 0
+            && (needed == members
+                ? needsCards()
+                : Iterables.all(podSets, podSet -> !podSet.pod().gpuClaims().isEmpty()));
+    return onlyMemory ? least().with(Resource.GPU, 1) : least();
   }
 
   private long leastOf(Resource resource) {

@@ -1,9 +1,13 @@
 package dev.berth.gang.internal.job;
 
+import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
+import dev.berth.core.model.Resources;
 import dev.berth.gang.internal.undo.UndoableSet;
 import java.util.Collection;
 import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
 
 /** What a job's reserved room waits for. The room itself is in the ledger. */
 public final class Reservation {
@@ -11,28 +15,31 @@ public final class Reservation {
   public enum Kind {
     /** For a preemptor, until terminating pods have gone. It expires. */
     PREEMPTION,
-    /** For a starving job, until running pods have ended. It is also called a hold. */
-    STARVATION
+    /**
+     * For a starving job, until running pods have ended. It has no room while a maximum is in the
+     * way.
+     */
+    HOLD,
+    /** For the replacements of lost members, under names of their own. It expires. */
+    REPAIR
   }
 
   private final Ledger ledger;
   private final Kind kind;
   private final List<String> awaited;
+  private final Resources quota;
   private final UndoableSet<Job> backfilled;
 
-  /** By name, since a job that is submitted anew would overrun again. */
-  private final UndoableSet<String> overran;
-
-  Reservation(Ledger ledger, Kind kind, List<String> awaited) {
+  Reservation(Ledger ledger, Kind kind, List<String> awaited, Resources quota) {
     this.ledger = ledger;
     this.kind = kind;
     this.awaited = awaited;
+    this.quota = quota;
     this.backfilled = new UndoableSet<>(ledger);
-    this.overran = new UndoableSet<>(ledger);
   }
 
-  public boolean isHold() {
-    return kind == Kind.STARVATION;
+  public Kind kind() {
+    return kind;
   }
 
   /** The pods that were in its way when it was made. */
@@ -40,8 +47,22 @@ public final class Reservation {
     return awaited;
   }
 
+  /** What a hold keeps of its queue's maximum. Unlike other reservations, it is not usage. */
+  public Resources quota() {
+    return quota;
+  }
+
   public boolean awaitedHaveLeft() {
     return awaited.stream().allMatch(pod -> ledger.allocation(pod) == null);
+  }
+
+  /** The awaited and the backfilled pods that have not left. */
+  public Stream<Allocation> inTheWay() {
+    return Stream.concat(
+            awaited.stream().map(ledger::allocation).filter(Objects::nonNull),
+            backfilled().stream().flatMap(job -> job.allocations().stream()))
+        .filter(pod -> !pod.isReserved())
+        .distinct();
   }
 
   /** The jobs that use its room meanwhile. */
@@ -55,14 +76,5 @@ public final class Reservation {
 
   public void removeBackfilled(Job job) {
     backfilled.remove(job);
-  }
-
-  /** Keeps a job that overran from using this room again. */
-  public void bar(Job job) {
-    overran.add(job.name());
-  }
-
-  public boolean bars(Job job) {
-    return overran.contains(job.name());
   }
 }

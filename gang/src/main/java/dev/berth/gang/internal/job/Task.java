@@ -77,6 +77,9 @@ public final class Task {
   public void terminate(boolean evicted) {
     job.changed();
     Allocation allocation = requireNonNull(ledger().allocation(name));
+    if (!evicted) {
+      job.noteLoss(this);
+    }
     boolean unconfirmed = allocation.state() == Placement.State.STARTING;
     rememberCells(allocation);
     set(

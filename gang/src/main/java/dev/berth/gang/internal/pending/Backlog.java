@@ -157,6 +157,10 @@ public final class Backlog {
     }
   }
 
+  void retryPreemption(long wakeUp) {
+    classes.values().forEach(each -> each.retryPreemption(wakeUp));
+  }
+
   /** After a start, puts back to sleep the classes whose new room it has taken. */
   public void sleepWhereRoomIsGone() {
     if (!tentative.isEmpty() && watchedNodes.elements().size() <= MAX_WATCHED_NODES) {
@@ -186,6 +190,8 @@ public final class Backlog {
             || buckets.mayEvict(
                 priority ->
                     !state.preemption().evictsOnlyLowerPriority()
+                        || !state.jobs().withExtras().isEmpty()
+                        || !state.jobs().belowMinimum().isEmpty()
                         || state.jobs().index().hasPriorityBelow(priority)));
   }
 
@@ -194,7 +200,9 @@ public final class Backlog {
     Buckets ofQueue = byQueue.get(queue);
     if (ofQueue != null
         && (mayWaitForRoom()
-            || ofQueue.mayEvict(priority -> state.preemption().mayEvictAny(queue, priority)))) {
+            || ofQueue.mayEvict(
+                priority ->
+                    state.mayPreempt(queue, priority) || state.preemption().mayReclaim(queue)))) {
       return bucketsOf(queue);
     }
     PriorityQueue<Bucket> found = new PriorityQueue<>(byFirstJob);
@@ -222,6 +230,6 @@ public final class Backlog {
   }
 
   private boolean mayWaitForRoom() {
-    return state.jobs().index().anyTerminating() || state.reserveAfter() != null;
+    return state.jobs().index().anyTerminating() || !state.jobs().holders().isEmpty();
   }
 }

@@ -7,7 +7,6 @@ import dev.berth.gang.internal.state.DispatcherState;
 import dev.berth.gang.internal.undo.Undoable;
 import dev.berth.gang.internal.undo.UndoableHeap;
 import java.util.Optional;
-import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
 /** The jobs of one equivalence class in one queue, of which only the first is ever tried. */
@@ -17,7 +16,7 @@ public final class Bucket {
    *
    * @param limited whether a limit was in the way, so that room freed anywhere may help
    */
-  private record Attempt(long wakeUp, long rights, boolean limited, long holdEpoch) {}
+  private record Attempt(long wakeUp, long rights, boolean limited) {}
 
   private final EquivalenceClass equivalenceClass;
   private final String queue;
@@ -34,7 +33,7 @@ public final class Bucket {
     this.priority = job.priority();
     this.guaranteed = job.guaranteed();
     this.jobs = new UndoableHeap<>(ledger, state.jobOrder());
-    this.failed = new Undoable<>(ledger, new Attempt(-1, 0, false, -1));
+    this.failed = new Undoable<>(ledger, new Attempt(-1, 0, false));
     this.failedPreemption = new Undoable<>(ledger, Optional.empty());
   }
 
@@ -76,14 +75,9 @@ public final class Bucket {
         || last.rights() != rights;
   }
 
-  /** Whether a hold might succeed now. */
-  public boolean mayHold(long holdEpoch) {
-    return failed.get().holdEpoch() != holdEpoch;
-  }
-
-  /** Notes that no plan was found. The epoch is absent if no hold was tried. */
-  public void noPlan(long wakeUp, long rights, boolean limited, OptionalLong holdEpoch) {
-    failed.set(new Attempt(wakeUp, rights, limited, holdEpoch.orElse(failed.get().holdEpoch())));
+  /** Notes that no plan was found. */
+  public void noPlan(long wakeUp, long rights, boolean limited) {
+    failed.set(new Attempt(wakeUp, rights, limited));
   }
 
   public FailedPreemptionCache.@Nullable Failure failedPreemption() {

@@ -1,7 +1,5 @@
 package dev.berth.gang.internal.pending;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.berth.gang.internal.job.Job;
 import dev.berth.gang.internal.job.PlacementRequest;
 import dev.berth.gang.internal.job.PodSet;
@@ -27,8 +25,10 @@ public record JobSignature(@Nullable Job unique, List<Object> parts) {
    *
    * @param byLabels false to pass over the pods' labels, which is safe while no rule between pods
    *     concerns them
+   * @param byRuntime false to pass over the run time, which only backfill reads
    */
-  public static JobSignature of(DispatcherState state, PlacementRequest request, boolean byLabels) {
+  public static JobSignature of(
+      DispatcherState state, PlacementRequest request, boolean byLabels, boolean byRuntime) {
     Job job = request.job();
     if (isUnique(state, job)) {
       return new JobSignature(job, List.of());
@@ -45,8 +45,7 @@ public record JobSignature(@Nullable Job unique, List<Object> parts) {
             .priority(job.priority())
             .queue("")
             .submittedAt(Instant.EPOCH);
-    if (state.reserveAfter() == null) {
-      // Only backfill reads the run time.
+    if (!byRuntime) {
       anonymous.runtime(Duration.ofSeconds(1));
     }
     Collections.addAll(
@@ -61,9 +60,9 @@ public record JobSignature(@Nullable Job unique, List<Object> parts) {
   private static boolean isUnique(DispatcherState state, Job job) {
     // A custom filter may read anything of a pod, its name included.
     return job.present() > 0
+        || !job.leavingVictims().isEmpty()
         || !state.cluster().engine().profile().filters().isEmpty()
         || (job.spec().runtime().isPresent()
-            && state.jobs().reserving().stream()
-                .anyMatch(holder -> requireNonNull(holder.reservation()).bars(job)));
+            && state.jobs().holders().stream().anyMatch(holder -> holder.bars(job)));
   }
 }

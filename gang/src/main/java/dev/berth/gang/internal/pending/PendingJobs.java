@@ -40,6 +40,10 @@ public final class PendingJobs {
   private final Undoable<Reach> reach;
   private final Undoable<Boolean> due;
   private final Undoable<Long> wakeUps;
+  private final Undoable<Boolean> newVictims;
+
+  /** Until a hold has had an expected start, jobs that differ only in run time are tried as one. */
+  private final Undoable<Boolean> runtimesMatter;
 
   public PendingJobs(DispatcherState state) {
     this.state = state;
@@ -53,6 +57,8 @@ public final class PendingJobs {
     reach = new Undoable<>(ledger, Reach.NOBODY);
     due = new Undoable<>(ledger, false);
     wakeUps = new Undoable<>(ledger, 0L);
+    newVictims = new Undoable<>(ledger, false);
+    runtimesMatter = new Undoable<>(ledger, false);
     state.jobs().subscribe(this::onChange);
   }
 
@@ -79,6 +85,9 @@ public final class PendingJobs {
       makeDue(Reach.SOME);
     } else if (change instanceof Change.PodBound) {
       makeDue(Reach.SOME);
+    } else if (change instanceof Change.BecameEvictable) {
+      newVictims.set(true);
+      makeDue(Reach.SOME);
     } else if (change instanceof Change.ClusterChanged) {
       makeDue(Reach.EVERYBODY);
     } else if (change instanceof Change.ReviewDue) {
@@ -101,7 +110,25 @@ public final class PendingJobs {
     if (isDue()) {
       failed.drain().forEach(changed::add);
     }
-    changed.elements().forEach(job -> job.fillInTimes(state.now()));
+    dateChanged();
+  }
+
+  /** Works out the times of the jobs that have changed, which victims are judged by. */
+  public void dateChanged() {
+    for (Job job : changed.elements()) {
+      job.fillInTimes(state.now());
+      state.minRuntimes().update(job);
+    }
+  }
+
+  /** Call when jobs could be backfilled. */
+  public void tellRuntimesApart() {
+    if (!runtimesMatter.get()) {
+      runtimesMatter.set(true);
+      state.jobs().all().stream()
+          .filter(job -> isQueued(job) && job.spec().runtime().isPresent())
+          .forEach(Job::changed);
+    }
   }
 
   public void beginPass() {
@@ -121,7 +148,9 @@ public final class PendingJobs {
   public BooleanSupplier enqueue(PlacementRequest request) {
     Job job = request.job();
     Backlog backlog = request.elastic() ? extras : minimums;
-    Bucket bucket = backlog.bucketFor(request, JobSignature.of(state, request, job.labelsMatter()));
+    Bucket bucket =
+        backlog.bucketFor(
+            request, JobSignature.of(state, request, job.labelsMatter(), runtimesMatter.get()));
     Entry entry = new Entry(backlog, bucket, bucket.jobs().add(job));
     queued.put(job, entry);
     return () -> entry.equals(queued.get(job));
@@ -151,6 +180,11 @@ public final class PendingJobs {
       List<String> nodes = freedNodes.drain();
       minimums.wake(nodes, reach.get() == Reach.EVERYBODY, wakeUps());
       extras.wake(nodes, reach.get() == Reach.EVERYBODY, wakeUps());
+      if (newVictims.get()) {
+        minimums.retryPreemption(wakeUps());
+        extras.retryPreemption(wakeUps());
+        newVictims.set(false);
+      }
       reach.set(Reach.NOBODY);
     }
   }
@@ -176,6 +210,10 @@ public final class PendingJobs {
 
   public boolean isQueued(Job job) {
     return queued.containsKey(job);
+  }
+
+  public boolean anyQueued() {
+    return queued.size() > 0;
   }
 
   public boolean isSetAside(Job job) {

@@ -16,6 +16,9 @@ import dev.berth.gang.internal.job.Task;
 import dev.berth.topology.internal.CellRequest;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -177,6 +180,23 @@ public final class GangPlacer {
     }
     cluster.ledger().add(allocation);
     return allocation;
+  }
+
+  /** Returns room for the request's first member, on a given node if it can. It books nothing. */
+  public @Nullable Allocation findOne(String preferredNode) {
+    PodSet podSet = request.podSets().get(0);
+    List<CandidateDomain> domains = new DomainSelector(cluster, request).domains();
+    return Stream.concat(
+            domains.stream()
+                .filter(CandidateDomain::widest)
+                .map(domain -> domain.among(Set.of(preferredNode))),
+            domains.stream())
+        .map(
+            domain ->
+                cluster.find(request, podSet, podSet.first(), domain.scope(), domain.cellRequest()))
+        .filter(Objects::nonNull)
+        .findFirst()
+        .orElse(null);
   }
 
   /**

@@ -36,8 +36,8 @@ public final class NodeCapacity {
     return preferred;
   }
 
-  public int wholeCards() {
-    return podSet.fit().wholeCards();
+  public PodSet podSet() {
+    return podSet;
   }
 
   /** False if the columns show that the node in a slot has no room. */
@@ -71,11 +71,17 @@ public final class NodeCapacity {
     }
     long cards =
         constraints.size() > 1 ? constraints.get(0).cards() : constraints.get(0).offeredGpus();
+    return (int) Math.min(copies, cardRoom(pod, node, cards));
+  }
+
+  /** An upper bound on how many copies of a pod some of a node's cards have room for. */
+  public static long cardRoom(Pod pod, NodeState node, long cards) {
+    long copies = Long.MAX_VALUE;
     for (int i = 0; i < pod.gpuClaims().size(); i++) {
       GpuClaim claim = pod.gpuClaims().get(i);
       copies = Math.min(copies, slotsFor(claim, node, cards) / claim.count());
     }
-    return (int) copies;
+    return copies;
   }
 
   private static long slotsFor(GpuClaim claim, NodeState node, long cards) {

@@ -20,7 +20,4 @@ public interface JobView {
 
   /** The least that its minimum still needs, or else one more extra. */
   Resources leastRequest();
-
-  /** What its starting and running members count for. */
-  List<Usage> liveUsage();
 }

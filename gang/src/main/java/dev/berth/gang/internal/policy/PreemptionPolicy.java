@@ -1,9 +1,11 @@
 package dev.berth.gang.internal.policy;
 
+import dev.berth.core.decision.Reason;
+import dev.berth.core.model.Resource;
 import dev.berth.core.model.Resources;
-import dev.berth.gang.model.EvictionReason;
-import java.util.List;
-import java.util.function.Supplier;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,26 +13,32 @@ import org.jspecify.annotations.Nullable;
  * that the preemptor needs to start.
  */
 public interface PreemptionPolicy {
-  /** Returns the right by which one job may evict another, or null. Asked of every candidate. */
-  @Nullable EvictionReason right(JobView preemptor, Resources wanted, JobView victim);
+  /**
+   * Returns one job's rights, for one search.
+   *
+   * @param isShort whether the free room lacks a resource that the job asks for
+   */
+  EvictionRights rightsOf(JobView preemptor, Resources wanted, Predicate<Resource> isShort);
 
-  /** Whether one guaranteed job may evict another of the same tenant. */
+  /** Whether one job goes before another by priority, which counts only within a queue. */
   boolean outranks(JobView preemptor, JobView victim);
 
-  /** Whether these pods of one job, which still count as usage, may all be evicted. */
-  default boolean allowsCandidate(JobView preemptor, List<Usage> pods) {
-    return true;
+  /** Whether one job's minimum goes before the extras of another that it does not outrank. */
+  boolean isPeer(JobView preemptor, JobView victim);
+
+  /** Whether a job's queue is guaranteed what it wants, against the queue of another job. */
+  default boolean isGuaranteedAgainst(JobView job, Resources wanted, JobView other) {
+    return false;
   }
 
-  /** Whether the victims so far, which no longer count as usage, are not too many. */
-  default boolean allowsVictims(
-      JobView preemptor, Resources wanted, Supplier<List<Usage>> victims) {
-    return true;
+  /** Returns the guarantee whose use keeps a job from reclaiming what others borrow, or null. */
+  default @Nullable Reason whyNoReclaim(JobView job, Resources wanted) {
+    return null;
   }
 
-  /** Judges a whole plan. The placed pods count as usage, and the victims do not. */
-  default boolean allowsPlan(JobView preemptor, List<Usage> placed, List<Usage> victims) {
-    return true;
+  /** How long a gang's minimum is safe after its start, if its queue says. */
+  default Optional<Duration> minRuntime(JobView job) {
+    return Optional.empty();
   }
 
   /** Whether the pods of a queue count towards a guarantee that evicting a victim must keep. */
@@ -40,13 +48,20 @@ public interface PreemptionPolicy {
 
   // The other methods let the dispatcher skip searches. They must be cheap.
 
-  /** False if no job of this queue, of this priority or lower, has a right to evict. */
-  boolean mayEvictAny(String queue, int priority);
+  /** False if no job of this queue, of this priority or lower, outranks any that holds room. */
+  boolean mayOutrankAny(String queue, int priority);
 
-  /** False if this job has no right to evict anybody. */
-  boolean mayEvictAny(JobView job, Resources wanted);
+  /** False if no job of this queue can reclaim. */
+  default boolean mayReclaim(String queue) {
+    return false;
+  }
 
-  /** Whether a higher priority is the only right to evict. */
+  /** False if this job cannot reclaim. */
+  default boolean mayReclaim(JobView job, Resources wanted) {
+    return false;
+  }
+
+  /** False if the policy gives no right but those of priority. */
   boolean evictsOnlyLowerPriority();
 
   /** False if jobs of one queue, priority and shape may still differ in whom they may evict. */

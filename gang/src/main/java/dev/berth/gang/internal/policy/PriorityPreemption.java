@@ -1,10 +1,12 @@
 package dev.berth.gang.internal.policy;
 
 import dev.berth.core.internal.evaluation.PluginFailures;
+import dev.berth.core.model.Resource;
 import dev.berth.core.model.Resources;
 import dev.berth.gang.model.EvictionReason;
 import dev.berth.gang.model.EvictionRule;
 import java.util.function.IntPredicate;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,11 +17,10 @@ import org.jspecify.annotations.Nullable;
  */
 public record PriorityPreemption(@Nullable EvictionRule rule, IntPredicate anyBelow)
     implements PreemptionPolicy {
-
   @Override
-  public @Nullable EvictionReason right(JobView preemptor, Resources wanted, JobView victim) {
+  public EvictionRights rightsOf(JobView preemptor, Resources wanted, Predicate<Resource> isShort) {
     EvictionReason reason = rule == null ? EvictionReason.PRIORITY : EvictionReason.EVICTION_RULE;
-    return outranks(preemptor, victim) ? reason : null;
+    return victim -> outranks(preemptor, victim) ? reason : null;
   }
 
   @Override
@@ -34,13 +35,13 @@ public record PriorityPreemption(@Nullable EvictionRule rule, IntPredicate anyBe
   }
 
   @Override
-  public boolean mayEvictAny(String queue, int priority) {
-    return rule != null || anyBelow.test(priority);
+  public boolean isPeer(JobView preemptor, JobView victim) {
+    return rule == null && preemptor.priority() == victim.priority();
   }
 
   @Override
-  public boolean mayEvictAny(JobView job, Resources wanted) {
-    return mayEvictAny("", job.priority());
+  public boolean mayOutrankAny(String queue, int priority) {
+    return rule != null || anyBelow.test(priority);
   }
 
   @Override

@@ -11,6 +11,11 @@ public interface QueueOrder {
     return "";
   }
 
+  /** Whether a gang waits in the queue of this full name, or in one below it. */
+  default boolean isIn(Gang gang, String queue) {
+    return (queueOf(gang) + ".").startsWith(queue + ".");
+  }
+
   /** Returns the queues in the order in which they are served now. Asked again after each start. */
   default List<String> sort(Collection<String> queues) {
     return List.copyOf(queues);

@@ -23,6 +23,12 @@ public interface QuotaPolicy {
     return null;
   }
 
+  /** Whether a job would use up a maximum that a holder needs in order to take {@code held}. */
+  default boolean takesFromHolder(
+      JobView job, Resources wanted, Resources booked, JobView holder, Resources held) {
+    return false;
+  }
+
   /** Whether the job's queue is guaranteed this much more. */
   default boolean isGuaranteed(JobView job, Resources wanted) {
     return false;

@@ -3,7 +3,6 @@ package dev.berth.gang.internal.policy;
 import dev.berth.core.model.Placement;
 import dev.berth.core.model.Resources;
 import dev.berth.gang.model.Gang;
-import java.util.List;
 
 /**
  * What a pod of a gang counts for in its queue.
@@ -13,9 +12,5 @@ import java.util.List;
 public record Usage(Gang gang, Resources cost, Placement.State state, boolean permanent) {
   public boolean isLive() {
     return state == Placement.State.STARTING || state == Placement.State.RUNNING;
-  }
-
-  public static Resources total(List<Usage> pods) {
-    return pods.stream().map(Usage::cost).reduce(Resources::plus).orElse(Resources.none());
   }
 }

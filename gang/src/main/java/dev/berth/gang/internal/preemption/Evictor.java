@@ -25,33 +25,41 @@ public final class Evictor {
   }
 
   /** Leaves the ledger as it will be once a victim has been taken and its pods have gone. */
-  static void simulate(Victim victim, List<Allocation> allocations, Ledger ledger) {
-    for (Allocation allocation : allocations) {
-      ledger.remove(allocation.name());
-      if (victim.kind() == Victim.Kind.DEMOTION && allocation.isLive()) {
+  static void simulate(Victim victim, Ledger ledger) {
+    for (Allocation allocation : victim.pods()) {
+      boolean booked = ledger.remove(allocation.name()) != null;
+      if (booked && victim.kind() == Victim.Kind.DEMOTION && allocation.isLive()) {
         ledger.add(allocation.chargedTo(null));
       }
     }
   }
 
-  public void take(ChosenVictim chosen, Job preemptor) {
-    Victim victim = chosen.victim();
-    switch (victim.kind()) {
-      case RESERVATION -> state.jobs().preemptReservation(victim.job());
-      case DEMOTION -> victim.job().demote();
-      case EXTRA, GANG, REVOCATION -> {
-        boolean whole = victim.kind() == Victim.Kind.GANG;
-        evict(
-            victim.job(), chosen.allocations(), whole, preemptor, requireNonNull(victim.reason()));
+  /** Returns the pods that the host is told to stop. */
+  public List<Allocation> take(Victim victim, Job preemptor) {
+    return switch (victim.kind()) {
+      case RESERVATION -> {
+        state.jobs().preemptReservation(victim.job());
+        yield List.of();
       }
-      case BLOCKER -> {}
-    }
+      case DEMOTION -> {
+        victim.job().demote();
+        yield List.of();
+      }
+      case EXTRA, GANG, REVOCATION ->
+          evict(
+              victim.job(),
+              victim.pods(),
+              victim.kind() == Victim.Kind.GANG,
+              preemptor,
+              requireNonNull(victim.reason()));
+      case BLOCKER -> List.of();
+    };
   }
 
   /**
    * Evicts the live ones of these pods. Those whose start the host has not seen just wait again.
    */
-  public void evict(
+  public List<Allocation> evict(
       Job victim, List<Allocation> pods, boolean whole, Job preemptor, EvictionReason reason) {
     List<Allocation> live = pods.stream().filter(Allocation::isLive).toList();
     Set<String> revoked = actions.revoke(victim, live);
@@ -63,5 +71,6 @@ public final class Evictor {
           new ActionValues.Evict(
               victim.name(), List.copyOf(evicted), whole, preemptor.name(), reason));
     }
+    return evicted;
   }
 }

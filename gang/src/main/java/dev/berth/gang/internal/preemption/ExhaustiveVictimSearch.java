@@ -110,7 +110,7 @@ final class ExhaustiveVictimSearch {
   private boolean fitsWithout(int set) {
     try (Transaction trial = ledger.begin()) {
       for (Victim victim : victimsOf(set)) {
-        Evictor.simulate(victim, victim.allocations(ledger), ledger);
+        Evictor.simulate(victim, ledger);
       }
       GangPlacer placer = state.placer(request);
       boolean fits = placer.place() != null || placer.gaveUp();

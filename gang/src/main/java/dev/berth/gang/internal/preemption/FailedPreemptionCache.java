@@ -47,10 +47,13 @@ public final class FailedPreemptionCache {
       freed.set(freed.get() + 1);
       // A protected member also protected its gang's pods on other nodes.
       Job job = Job.owning(pod);
-      if (job.size() > 1 && (pod.permanent() || !job.task(pod.name()).member().evictable())) {
+      if (job.size() > 1
+          && !pod.isReserved()
+          && (pod.permanent() || !job.task(pod.name()).member().evictable())) {
         forgetAll();
       }
-    } else if (change instanceof Change.ClusterChanged) {
+    } else if (change instanceof Change.ClusterChanged
+        || change instanceof Change.BecameEvictable) {
       forgetAll();
     }
   }
@@ -69,7 +72,8 @@ public final class FailedPreemptionCache {
             && request.podSets().get(0).pod().gpuClaims().stream()
                 .allMatch(claim -> claim.memory() == 0)
             && state.budgets().isEmpty()
-            && VictimCandidates.mayExist(state, request)
+            && request.job().leavingVictims().isEmpty()
+            && VictimRights.mayExist(state, request)
             && !state.isOverLimit(request)
             && placer.isLocal();
     return onlyRoomHelps ? new Failure(freed.get(), rightsOf(request.job())) : null;
@@ -81,7 +85,7 @@ public final class FailedPreemptionCache {
         || failure.rights() != rightsOf(request.job())) {
       return false;
     }
-    VictimCandidates victims = new VictimCandidates(state, request, false);
+    VictimRights victims = new VictimRights(state, request);
     for (long i = failure.freed(); i < freed.get(); i++) {
       NodeState node = state.ledger().node(nodeAt(i).get());
       if (node != null && request.podSets().get(0).fit().fits(victims.withoutAllVictims(node))) {

@@ -2,9 +2,8 @@ package dev.berth.gang.internal.preemption;
 
 import static java.util.Objects.requireNonNull;
 
-import com.google.common.collect.Comparators;
-import com.google.common.collect.Maps;
-import com.google.common.math.IntMath;
+import dev.berth.core.decision.Reason;
+import dev.berth.core.decision.Shortage;
 import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.NodeState;
@@ -14,236 +13,224 @@ import dev.berth.core.model.Resource;
 import dev.berth.gang.internal.job.MinMemberTracker;
 import dev.berth.gang.internal.job.PlacementRequest;
 import dev.berth.gang.internal.job.PodSet;
-import dev.berth.gang.internal.job.Task;
 import dev.berth.gang.internal.placement.CandidateDomain;
-import dev.berth.gang.internal.placement.ClusterState;
-import dev.berth.gang.internal.placement.DomainSelector;
 import dev.berth.gang.internal.placement.GangPlacer;
 import dev.berth.gang.internal.placement.NodeCapacity;
-import dev.berth.gang.internal.state.DispatcherState;
-import java.math.RoundingMode;
 import java.util.ArrayList;
-import java.util.Collections;
+import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Map;
 import java.util.PriorityQueue;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Builds a plan one member at a time, each on the node where room costs least. Costs come from
- * what-if states; only the chosen ones are tried on the ledger, under every filter.
+ * Builds a plan in one domain, one member at a time, each on the node where room costs least. Nodes
+ * wait their turn under a lower bound, so most are never worked out. For one pod this is exact.
  */
 final class GreedyVictimSearch {
-  /** How many domains that yield a plan are compared. */
-  private static final int DOMAINS_COMPARED = 3;
+  /** How many choices of a victim are tried on one node, once a set has been found. */
+  private static final int STEPS_PER_NODE = 256;
 
-  private final DispatcherState state;
-  private final ClusterState cluster;
+  private static final int MAX_STEPS_PER_NODE = 8192;
+
+  /** The victims are null while the cost is only a bound. */
+  private record Option(
+      int slot, PreemptionCost cost, @Nullable List<Victim> victims, long youngest) {}
+
+  private static final Comparator<Option> CHEAPEST_FIRST =
+      Comparator.comparing(Option::cost, PreemptionCost::compareWork)
+          .thenComparing(option -> option.victims() == null)
+          .thenComparing(Option::cost)
+          .thenComparingLong(option -> -option.youngest())
+          .thenComparingInt(Option::slot);
+
+  private final SearchContext context;
   private final Ledger ledger;
   private final PlacementRequest request;
-  private final VictimCandidates victims;
-  private final boolean local;
-  final NodePreemptionCosts costs;
-  private boolean foundADomain;
+  private final CandidateDomain candidate;
+  private final int sharers;
+  private final PreemptionScenario scenario;
+  private final GangPlacer placer;
+  private final MinMemberTracker progress;
+  private final List<Allocation> placed = new ArrayList<>();
+  private boolean metALimit;
+  private int steps;
+  private @Nullable Option best;
 
-  GreedyVictimSearch(
-      DispatcherState state, PlacementRequest request, VictimCandidates victims, boolean local) {
-    this.state = state;
-    this.cluster = state.cluster();
-    this.ledger = state.ledger();
-    this.request = request;
-    this.victims = victims;
-    this.local = local;
-    this.costs = new NodePreemptionCosts(cluster, request, victims, local);
+  /**
+   * With {@code shareCosts}, a victim's cost is divided among the members that it may make room
+   * for.
+   */
+  GreedyVictimSearch(SearchContext context, CandidateDomain candidate, boolean shareCosts) {
+    this.context = context;
+    this.ledger = context.ledger();
+    this.request = context.request();
+    this.candidate = candidate;
+    sharers = shareCosts ? request.needed() : 1;
+    scenario = new PreemptionScenario(context);
+    placer = context.placer();
+    progress = new MinMemberTracker(request);
   }
 
   @Nullable Plan plan() {
-    Plan best = null;
-    int found = 0;
-    for (CandidateDomain candidate : cheapestFirst()) {
-      foundADomain |= !costs.bounded;
-      Plan plan = planIn(candidate, false);
-      if (plan == null) {
-        continue;
-      }
-      // One large victim may do for several members, and then fewer gangs stop.
-      Plan withLargeVictims =
-          plan.cost().gangs() > 1 && !costs.bounded && costs.someVictimIsLarger(candidate)
-              ? planIn(candidate, true)
-              : null;
-      plan =
-          withLargeVictims != null && withLargeVictims.cost().compareTo(plan.cost()) < 0
-              ? withLargeVictims
-              : plan;
-      best = best == null || plan.cost().compareTo(best.cost()) < 0 ? plan : best;
-      if (++found == DOMAINS_COMPARED) {
-        break;
-      }
-    }
-    return best;
-  }
-
-  /** After {@link #plan}: whether any domain would have room enough with all its victims gone. */
-  boolean foundADomain() {
-    return foundADomain;
-  }
-
-  /**
-   * Orders the domains by the highest-tier victim that they need, then by how many nodes need any.
-   */
-  private List<CandidateDomain> cheapestFirst() {
-    DomainSelector selector = new DomainSelector(cluster, request);
-    if (selector.isFixed()) {
-      return selector.domains().stream().filter(CandidateDomain::widest).toList();
-    }
-    List<CandidateDomain> domains =
-        new ArrayList<>(selector.ranked(selector.capacities(costs.cleared)));
-    if (domains.size() <= 1) {
-      return domains;
-    }
-    Map<CandidateDomain, PreemptionCost> estimates = Maps.toMap(domains, this::estimate);
-    domains.sort(Comparator.comparing(candidate -> requireNonNull(estimates.get(candidate))));
-    // The widest domain has every choice, so it always gets its turn.
-    domains.stream()
-        .filter(CandidateDomain::widest)
-        .findFirst()
-        .filter(candidate -> domains.indexOf(candidate) >= DOMAINS_COMPARED)
-        .ifPresent(
-            candidate ->
-                Collections.swap(domains, DOMAINS_COMPARED - 1, domains.indexOf(candidate)));
-    return domains;
-  }
-
-  private PreemptionCost estimate(CandidateDomain candidate) {
-    PodSet largest = request.largestFirst().get(0);
-    List<NodeCost> options = costs.options(largest, candidate);
-    if (options.isEmpty()) {
-      return PreemptionCost.NOTHING;
-    }
-    int perNode =
-        new NodeCapacity(cluster, request, largest, candidate.cellRequest())
-            .copies(costs.cleared[options.get(0).slot()]);
-    int nodes =
-        IntMath.divide(
-            Math.min(request.needed(), largest.size()), Math.max(1, perNode), RoundingMode.CEILING);
-    return options.stream()
-        .map(NodeCost::cost)
-        .collect(Comparators.least(nodes, Comparator.<PreemptionCost>naturalOrder()))
-        .stream()
-        .reduce(PreemptionCost.NOTHING, PreemptionCost::plus);
-  }
-
-  private @Nullable Plan planIn(CandidateDomain candidate, boolean preferLargeVictims) {
-    // Costs are worked out before anything is taken.
-    List<PodSet> podSets = request.placementOrder();
-    List<List<NodeCost>> options =
-        podSets.stream().map(podSet -> costs.options(podSet, candidate)).toList();
     try (Transaction transaction = ledger.begin()) {
-      PreemptionScenario scenario = new PreemptionScenario(state, request);
-      GangPlacer placer = state.placer(request);
-      MinMemberTracker progress = new MinMemberTracker(request);
-      List<Allocation> placed = new ArrayList<>();
-      for (int g = 0; g < podSets.size(); g++) {
-        PodSet podSet = podSets.get(g);
-        Comparator<NodeCost> order =
-            order(
-                preferLargeVictims,
-                Math.min(podSet.size(), request.needed() - progress.placed()),
-                podSet);
-        PriorityQueue<NodeCost> queue =
-            new PriorityQueue<>(Math.max(1, options.get(g).size()), order);
-        queue.addAll(options.get(g));
-        while (progress.wants(podSet)) {
-          Task task = progress.next(podSet);
-          Allocation allocation =
-              placer.book(podSet, task, candidate.scope(), candidate.cellRequest());
-          allocation =
-              allocation != null
-                  ? allocation
-                  : makeRoom(podSet, task, candidate, queue, scenario, placer);
-          if (allocation == null) {
-            break;
-          }
-          placed.add(allocation);
-          progress.add(podSet, 1);
-        }
-      }
+      request.placementOrder().forEach(this::place);
+      Plan plan = null;
       if (progress.done()) {
-        scenario.reprieve(placed, local);
+        liftLimits();
+        scenario.reprieve(placed);
+        plan = scenario.plan(placed);
       }
-      Plan plan =
-          progress.done() && scenario.justifies(placed) ? Plan.of(placed, scenario.taken()) : null;
       transaction.rollback();
       return plan;
     }
   }
 
-  private static Comparator<NodeCost> order(
-      boolean preferLargeVictims, int members, PodSet podSet) {
-    long wanted = members * podSet.pod().requests().get(Resource.GPU);
-    return (one, other) -> {
-      int order = one.cost().compareTier(other.cost());
-      if (order == 0 && preferLargeVictims) {
-        order =
-            Double.compare(
-                yieldOf(other.cost(), wanted, members), yieldOf(one.cost(), wanted, members));
+  /**
+   * After {@link #plan}: whether room was found, and a maximum or guarantee asked for more victims.
+   */
+  boolean metALimit() {
+    return metALimit;
+  }
+
+  private void liftLimits() {
+    Reason excess = scenario.excess(placed);
+    metALimit = excess != null;
+    while (excess != null) {
+      long lacking = excess.shortage().map(Shortage::shortfall).orElse(0L);
+      long before = lacking;
+      for (Victim victim : scenario.remediesFor(excess)) {
+        if (lacking > 0 && !scenario.has(victim) && scenario.take(List.of(victim))) {
+          lacking -= Victim.total(victim.pods()).get(excess.shortage().orElseThrow().resource());
+        }
       }
-      order = order != 0 ? order : one.cost().compareTo(other.cost());
-      return order != 0 ? order : Integer.compare(one.slot(), other.slot());
-    };
+      excess = lacking == before ? null : scenario.excess(placed);
+    }
   }
 
-  /** How much of what is wanted each stopped gang frees. */
-  private static double yieldOf(PreemptionCost cost, long wantedCards, int members) {
-    double freed =
-        wantedCards > 0
-            ? (double) Math.min(cost.cards(), wantedCards)
-            : Math.min(cost.pods(), members);
-    return freed / Math.max(1, cost.gangs());
+  private void place(PodSet podSet) {
+    NodeCapacity capacity =
+        new NodeCapacity(context.cluster(), request, podSet, candidate.cellRequest());
+    PriorityQueue<Option> queue = null;
+    while (progress.wants(podSet)) {
+      Allocation member =
+          placer.book(podSet, progress.next(podSet), candidate.scope(), candidate.cellRequest());
+      if (member == null) {
+        queue = queue == null ? bounds(podSet) : queue;
+        member = makeRoom(capacity, queue);
+      }
+      if (member == null) {
+        return;
+      }
+      placed.add(member);
+      progress.add(podSet, 1);
+    }
   }
 
-  private @Nullable Allocation makeRoom(
-      PodSet podSet,
-      Task task,
-      CandidateDomain candidate,
-      PriorityQueue<NodeCost> queue,
-      PreemptionScenario scenario,
-      GangPlacer placer) {
-    NodeCapacity capacity = new NodeCapacity(cluster, request, podSet, candidate.cellRequest());
-    for (NodeCost stale = queue.poll(); stale != null; stale = queue.poll()) {
-      NodeState node = ledger.at(stale.slot());
-      List<Victim> here = victims.on(node);
-      NodeCost option = costs.now(stale.slot(), here, capacity);
-      if (option.slot() < 0) {
+  private PriorityQueue<Option> bounds(PodSet podSet) {
+    PriorityQueue<Option> queue = new PriorityQueue<>(CHEAPEST_FIRST);
+    for (int slot : candidate.scope().slotsIn(ledger)) {
+      addBound(slot, podSet, queue);
+    }
+    return queue;
+  }
+
+  private void addBound(int slot, PodSet podSet, PriorityQueue<Option> queue) {
+    List<Victim> here = context.pool().on(slot);
+    NodeState node = ledger.at(slot);
+    PreemptionCost bound =
+        here.isEmpty() || !podSet.fit().allowedOn(node)
+            ? null
+            : CostBounds.onNode(node, here, podSet.pod(), sharers);
+    if (bound != null) {
+      long asked = podSet.pod().requests().get(Resource.GPU);
+      long most = asked == 0 ? sharers : Math.min(sharers, node.allocatable(Resource.GPU) / asked);
+      queue.add(
+          new Option(
+              slot, bound.sharedBy((int) most), null, here.get(here.size() - 1).job().sequence()));
+    }
+  }
+
+  private @Nullable Allocation makeRoom(NodeCapacity capacity, PriorityQueue<Option> queue) {
+    for (Option stale = queue.poll(); stale != null; stale = queue.poll()) {
+      Option option = cheapestOn(stale, capacity);
+      if (option == null) {
         continue;
       }
-      foundADomain = true;
-      if (!queue.isEmpty()
-          && !option.cost().equals(stale.cost())
-          && queue.comparator().compare(option, queue.peek()) > 0) {
+      if (!queue.isEmpty() && CHEAPEST_FIRST.compare(option, queue.peek()) > 0) {
         queue.add(option);
         continue;
       }
-      // The cost ignores rules between pods. If these victims are too few, try all on the node.
-      for (List<Victim> chosen :
-          local || option.victims().size() == here.size()
-              ? List.of(option.victims())
-              : List.of(option.victims(), here)) {
-        try (Transaction step = ledger.begin()) {
-          Allocation allocation =
-              scenario.take(chosen)
-                  ? placer.book(
-                      podSet, task, Scope.of(List.of(node.name())), candidate.cellRequest())
-                  : null;
-          if (allocation != null) {
-            step.commit();
-            queue.add(option);
-            return allocation;
-          }
+      List<Victim> victims = requireNonNull(option.victims());
+      Allocation member = book(victims, option.slot(), capacity.podSet());
+      // Rules between pods and filters may need more than room. The needless are spared later.
+      member =
+          member != null || context.roomDecides()
+              ? member
+              : book(context.pool().on(option.slot()), option.slot(), capacity.podSet());
+      if (member != null) {
+        if (placed.size() + 1 < request.needed()) {
+          requeue(option.slot(), victims, capacity.podSet(), queue);
         }
+        return member;
       }
     }
     return null;
+  }
+
+  /** Room has become cheaper on every node that the victims were on. */
+  private void requeue(int slot, List<Victim> victims, PodSet podSet, PriorityQueue<Option> queue) {
+    int[] domain = candidate.scope().isAll() ? null : candidate.scope().slotsIn(ledger);
+    IntStream.concat(
+            IntStream.of(slot),
+            victims.stream()
+                .flatMap(victim -> victim.pods().stream())
+                .mapToInt(pod -> ledger.slotOf(pod.node())))
+        .distinct()
+        .filter(other -> other >= 0 && (domain == null || Arrays.binarySearch(domain, other) >= 0))
+        .forEach(other -> addBound(other, podSet, queue));
+  }
+
+  private @Nullable Allocation book(List<Victim> victims, int slot, PodSet podSet) {
+    try (Transaction step = ledger.begin()) {
+      Scope node = Scope.of(List.of(ledger.at(slot).name()));
+      victims.forEach(victim -> scenario.take(List.of(victim)));
+      Allocation member = placer.book(podSet, progress.next(podSet), node, candidate.cellRequest());
+      if (member != null) {
+        step.commit();
+      }
+      return member;
+    }
+  }
+
+  private @Nullable Option cheapestOn(Option stale, NodeCapacity capacity) {
+    List<Victim> open =
+        context.pool().on(stale.slot()).stream().filter(victim -> !scenario.has(victim)).toList();
+    best = null;
+    steps = 0;
+    NodeVictimSets.visit(
+        context,
+        scenario,
+        stale.slot(),
+        capacity,
+        () -> ++steps < (best == null ? MAX_STEPS_PER_NODE : STEPS_PER_NODE),
+        after -> {
+          List<Victim> victims = open.stream().filter(scenario::isChosen).toList();
+          int members = Math.min(sharers, request.needed() - placed.size());
+          PreemptionCost cost = PreemptionCost.NOTHING;
+          for (Victim victim : victims) {
+            cost =
+                cost.plus(
+                    victim
+                        .cost()
+                        .sharedBy(members == 1 ? 1 : Math.min(members, victim.nodeCount())));
+          }
+          cost = members == 1 ? cost : cost.sharedBy(Math.min(members, capacity.copies(after)));
+          if (best == null || cost.compareTo(best.cost()) < 0) {
+            best = new Option(stale.slot(), cost, victims, stale.youngest());
+          }
+        });
+    return best;
   }
 }

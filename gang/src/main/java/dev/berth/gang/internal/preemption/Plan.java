@@ -9,22 +9,27 @@ import java.util.List;
  *
  * @param awaited the pods, victims included, that must leave or end first
  * @param backfilledFor the jobs whose held room it uses until they start
+ * @param passed the jobs whose holds give way to it
  */
 public record Plan(
     List<Allocation> placed,
-    List<ChosenVictim> taken,
+    List<Victim> victims,
     List<String> awaited,
-    List<Job> backfilledFor) {
-
-  public static Plan of(List<Allocation> placed, List<ChosenVictim> taken) {
-    return new Plan(placed, taken, List.of(), List.of());
+    List<Job> backfilledFor,
+    List<Job> passed) {
+  public static Plan of(List<Allocation> placed, List<Victim> victims) {
+    return new Plan(placed, victims, List.of(), List.of(), List.of());
   }
 
-  PreemptionCost cost() {
-    return PreemptionCost.of(victims());
+  public PreemptionCost cost() {
+    return PreemptionCost.of(victims);
   }
 
-  public List<Victim> victims() {
-    return taken.stream().map(ChosenVictim::victim).toList();
+  Plan with(List<Victim> taken, List<String> leaving) {
+    return new Plan(placed, taken, leaving, backfilledFor, passed);
+  }
+
+  public Plan passing(List<Job> holders) {
+    return new Plan(placed, victims, awaited, backfilledFor, holders);
   }
 }

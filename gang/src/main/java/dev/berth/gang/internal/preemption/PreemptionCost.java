@@ -1,76 +1,107 @@
 package dev.berth.gang.internal.preemption;
 
+import com.google.common.math.LongMath;
 import dev.berth.core.internal.ledger.Allocation;
-import dev.berth.core.model.Pod;
-import dev.berth.gang.internal.job.Job;
 import dev.berth.gang.model.EvictionReason;
-import java.time.Instant;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
-import java.util.Optional;
 
 /**
- * What victims cost. This is the whole order of victims: costs are compared field by field, and the
- * lower goes first.
+ * What victims cost. This is the whole order of victims, and the lower goes first:
  *
- * @param tier the highest among them
- * @param level the highest priority in that tier, or for blockers the latest end
- * @param gangs how many gangs stop
- * @param cards in thousandths
- * @param sequenceSum of their places in the order of submission. Here the higher goes first, since
- *     the young have lost less work
+ * <ol>
+ *   <li>the highest rank among them, which is their {@link Tier} and then their priority;
+ *   <li>the work lost at that rank, and then likewise at each lower rank;
+ *   <li>how many gangs stop, then cards, then pods;
+ *   <li>the youngest gangs, and their last members.
+ * </ol>
  */
-public record PreemptionCost(
-    Tier tier, long level, int gangs, long cards, int pods, long sequenceSum)
-    implements Comparable<PreemptionCost> {
-
+public final class PreemptionCost implements Comparable<PreemptionCost> {
   /** Any number of victims of one tier cost less than one victim of a later tier. */
-  public enum Tier {
-    NONE,
+  enum Tier {
     // What a hold waits for.
-    BLOCKER_WITH_RUN_TIME,
-    BATCH_BLOCKER,
-    SERVICE_BLOCKER,
+    BLOCKER_THAT_ENDS_SOON,
+    YOUNG_BLOCKER,
+    BLOCKER_THAT_ENDS_LATE,
+    OLD_BLOCKER,
     // What a preemptor takes.
     RESERVATION,
-    EXTRA,
-    GANG,
+    BELOW_MINIMUM,
+    BORROWED_EXTRA,
+    BORROWED_GANG,
+    // Without these, their queue is below its guarantee.
+    STRADDLING_EXTRA,
+    STRADDLING_GANG,
+    OWN_QUEUES_EXTRA,
+    OWN_QUEUES_GANG,
     OVER_SKU_EXTRA,
     OVER_SKU_GANG,
     DEMOTION,
     OWN_TENANTS_EXTRA,
-    OWN_TENANTS_GANG
+    OWN_TENANTS_GANG,
+    /** Only for explanations: it may not be taken. */
+    SHIELDED
   }
 
-  static final PreemptionCost NOTHING = new PreemptionCost(Tier.NONE, 0, 0, 0, 0, 0);
+  static final PreemptionCost NOTHING = new PreemptionCost(new long[0], 0, 0, 0, 0, 0);
 
-  static PreemptionCost ofEviction(
-      Job job, EvictionReason reason, boolean whole, List<Allocation> pods) {
-    Tier tier =
-        switch (reason) {
-          case PRIORITY, EVICTION_RULE, RECLAIM, CELL_OWNER, BACKFILL_OVERRUN ->
-              whole ? Tier.GANG : Tier.EXTRA;
-          case OVER_SKU -> whole ? Tier.OVER_SKU_GANG : Tier.OVER_SKU_EXTRA;
-          case TENANT_PRIORITY -> whole ? Tier.OWN_TENANTS_GANG : Tier.OWN_TENANTS_EXTRA;
-        };
+  /** Enough for a priority, or for a time in seconds. */
+  private static final int LEVEL_BITS = 48;
+
+  /** Pairs of a rank and the work lost at it, the highest rank first. */
+  private final long[] work;
+
+  private final int gangs;
+  private final long cards;
+  private final int pods;
+  private final long sequenceSum;
+  private final long memberSum;
+
+  private PreemptionCost(
+      long[] work, int gangs, long cards, int pods, long sequenceSum, long memberSum) {
+    this.work = work;
+    this.gangs = gangs;
+    this.cards = cards;
+    this.pods = pods;
+    this.sequenceSum = sequenceSum;
+    this.memberSum = memberSum;
+  }
+
+  static long rank(Tier tier, long level) {
+    return ((long) tier.ordinal() << LEVEL_BITS) + (1L << (LEVEL_BITS - 1)) + level;
+  }
+
+  static Tier tierOf(EvictionReason reason, boolean whole, boolean straddles, boolean ownTenant) {
+    return switch (reason) {
+      case BELOW_MINIMUM -> Tier.BELOW_MINIMUM;
+      case RECLAIM, CELL_OWNER, BACKFILL_OVERRUN ->
+          straddles
+              ? (whole ? Tier.STRADDLING_GANG : Tier.STRADDLING_EXTRA)
+              : (whole ? Tier.BORROWED_GANG : Tier.BORROWED_EXTRA);
+      case PRIORITY, EVICTION_RULE -> whole ? Tier.OWN_QUEUES_GANG : Tier.OWN_QUEUES_EXTRA;
+      case ELASTIC_EXTRA -> ownTenant ? Tier.OWN_TENANTS_EXTRA : Tier.OWN_QUEUES_EXTRA;
+      case OVER_SKU -> whole ? Tier.OVER_SKU_GANG : Tier.OVER_SKU_EXTRA;
+      case TENANT_PRIORITY -> whole ? Tier.OWN_TENANTS_GANG : Tier.OWN_TENANTS_EXTRA;
+    };
+  }
+
+  /**
+   * The cost of one victim. The member is its position in its gang, if it is one pod of several.
+   */
+  static PreemptionCost of(
+      long rank, long work, boolean stopsGang, List<Allocation> pods, long sequence, int member) {
     long cards = 0;
-    for (Allocation pod : pods) {
-      cards += pod.gpuCost();
+    for (int i = 0; i < pods.size(); i++) {
+      cards += pods.get(i).gpuCost();
     }
     return new PreemptionCost(
-        tier, job.priority(), whole ? 1 : 0, cards, pods.size(), job.sequence());
+        new long[] {rank, work}, stopsGang ? 1 : 0, cards, pods.size(), sequence, member);
   }
 
-  static PreemptionCost ofReservation(Job job) {
-    return new PreemptionCost(Tier.RESERVATION, job.priority(), 0, 0, 1, 0);
-  }
-
-  static PreemptionCost ofBlocker(Job job, Allocation pod) {
-    Optional<Instant> end = job.expectedEnd();
-    Tier endless = pod.pod().kind() == Pod.Kind.BATCH ? Tier.BATCH_BLOCKER : Tier.SERVICE_BLOCKER;
-    Tier tier = end.isPresent() ? Tier.BLOCKER_WITH_RUN_TIME : endless;
-    return new PreemptionCost(
-        tier, end.map(Instant::getEpochSecond).orElse(0L), 1, pod.gpuCost(), 1, 0);
+  /** A cost of work alone, as a bound. */
+  static PreemptionCost of(long rank, long work) {
+    return new PreemptionCost(new long[] {rank, work}, 0, 0, 0, 0, 0);
   }
 
   static PreemptionCost of(Collection<Victim> victims) {
@@ -81,32 +112,81 @@ public record PreemptionCost(
     return sum;
   }
 
-  PreemptionCost in(Tier other) {
-    return new PreemptionCost(other, level, gangs, cards, pods, sequenceSum);
+  /** The highest rank, or -1 for nothing. */
+  long rank() {
+    return work.length == 0 ? -1 : work[0];
+  }
+
+  /** The work lost at the highest rank. */
+  long work() {
+    return work.length == 0 ? 0 : work[1];
+  }
+
+  boolean isBelow(Tier tier) {
+    return rank() >> LEVEL_BITS < tier.ordinal();
+  }
+
+  boolean isInTierOf(PreemptionCost other) {
+    return rank() >> LEVEL_BITS == other.rank() >> LEVEL_BITS;
+  }
+
+  /** The cost of one victim, at another rank. */
+  PreemptionCost at(long rank) {
+    return new PreemptionCost(
+        new long[] {rank, work()}, gangs, cards, pods, sequenceSum, memberSum);
+  }
+
+  /** Each one's part, if so many share the work lost. */
+  PreemptionCost sharedBy(int count) {
+    if (count <= 1) {
+      return this;
+    }
+    long[] parts = work.clone();
+    for (int i = 1; i < parts.length; i += 2) {
+      parts[i] /= count;
+    }
+    return new PreemptionCost(parts, gangs, cards, pods, sequenceSum, memberSum);
   }
 
   PreemptionCost plus(PreemptionCost other) {
-    PreemptionCost higher = compareTier(other) >= 0 ? this : other;
+    long[] sum = new long[work.length + other.work.length];
+    int length = 0;
+    for (int i = 0, j = 0; i < work.length || j < other.work.length; length += 2) {
+      long ours = i < work.length ? work[i] : -1;
+      long theirs = j < other.work.length ? other.work[j] : -1;
+      sum[length] = Math.max(ours, theirs);
+      sum[length + 1] =
+          LongMath.saturatedAdd(
+              ours < theirs ? 0 : work[i + 1], theirs < ours ? 0 : other.work[j + 1]);
+      i += ours < theirs ? 0 : 2;
+      j += theirs < ours ? 0 : 2;
+    }
     return new PreemptionCost(
-        higher.tier,
-        higher.level,
+        Arrays.copyOf(sum, length),
         gangs + other.gangs,
         cards + other.cards,
         pods + other.pods,
-        sequenceSum + other.sequenceSum);
+        sequenceSum + other.sequenceSum,
+        memberSum + other.memberSum);
   }
 
-  /** Compares by tier and level alone. */
-  int compareTier(PreemptionCost other) {
-    return tier != other.tier ? tier.compareTo(other.tier) : Long.compare(level, other.level);
+  /** Compares by ranks and work lost alone. */
+  public int compareWork(PreemptionCost other) {
+    return Arrays.compare(work, other.work);
+  }
+
+  /** Compares by all but age. */
+  int compareSize(PreemptionCost other) {
+    int order = compareWork(other);
+    order = order != 0 ? order : Integer.compare(gangs, other.gangs);
+    order = order != 0 ? order : Long.compare(cards, other.cards);
+    return order != 0 ? order : Integer.compare(pods, other.pods);
   }
 
   @Override
   public int compareTo(PreemptionCost other) {
-    int order = compareTier(other);
-    order = order != 0 ? order : Integer.compare(gangs, other.gangs);
-    order = order != 0 ? order : Long.compare(cards, other.cards);
-    order = order != 0 ? order : Integer.compare(pods, other.pods);
-    return order != 0 ? order : Long.compare(other.sequenceSum, sequenceSum);
+    int order = compareSize(other);
+    order = order != 0 ? order : Long.compare(other.sequenceSum, sequenceSum);
+    return order != 0 ? order : Long.compare(other.memberSum, memberSum);
   }
 }

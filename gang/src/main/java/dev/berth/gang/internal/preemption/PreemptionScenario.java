@@ -2,90 +2,139 @@ package dev.berth.gang.internal.preemption;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Iterables;
+import dev.berth.core.decision.Reason;
+import dev.berth.core.decision.Shortage;
 import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.Transaction;
+import dev.berth.core.model.GpuClaim;
 import dev.berth.core.model.Placement;
 import dev.berth.core.model.Pod;
+import dev.berth.core.model.Resource;
+import dev.berth.core.model.Resources;
 import dev.berth.gang.internal.job.Job;
-import dev.berth.gang.internal.job.PlacementRequest;
-import dev.berth.gang.internal.policy.Usage;
+import dev.berth.gang.internal.policy.EvictionRights;
 import dev.berth.gang.internal.state.DispatcherState;
+import dev.berth.gang.internal.undo.Undoable;
+import dev.berth.gang.internal.undo.UndoableMap;
+import dev.berth.gang.internal.undo.UndoableSet;
 import dev.berth.gang.model.EvictionReason;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
-import java.util.Iterator;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
-/** Victims taken off the ledger for one attempt, in the caller's transaction. */
+/**
+ * The victims of one attempt, in the caller's transaction. A victim is first chosen, which draws on
+ * its allowances, and then taken off the ledger.
+ */
 final class PreemptionScenario {
+  private final SearchContext context;
   private final DispatcherState state;
   private final Ledger ledger;
-  private final PlacementRequest request;
-  private List<ChosenVictim> taken = List.of();
+  private final Job job;
+  private final UndoableSet<Victim> chosen;
+  private final UndoableMap<Job, Victim> wholeGangs;
+  private final UndoableSet<Victim> stillBooked;
+  private final Undoable<PreemptionCost> cost;
 
-  PreemptionScenario(DispatcherState state, PlacementRequest request) {
-    this.state = state;
+  PreemptionScenario(SearchContext context) {
+    this.context = context;
+    this.state = context.state();
     this.ledger = state.ledger();
-    this.request = request;
+    this.job = context.request().job();
+    chosen = new UndoableSet<>(ledger);
+    wholeGangs = new UndoableMap<>(ledger);
+    stillBooked = new UndoableSet<>(ledger);
+    cost = new Undoable<>(ledger, PreemptionCost.NOTHING);
   }
 
-  List<ChosenVictim> taken() {
-    return taken;
+  Collection<Victim> chosen() {
+    return chosen.elements();
   }
 
-  /** Takes all the victims, or none if their minimums, budgets or guarantees do not allow it. */
-  boolean take(Collection<Victim> victims) {
-    try (Transaction step = ledger.begin()) {
-      List<ChosenVictim> after = new ArrayList<>(taken);
-      for (Victim victim : victims) {
-        if (!take(victim, after)) {
-          return false;
-        }
-      }
-      set(after);
-      boolean allowed =
-          (state.budgets().isEmpty() || state.budgets().allow(boundByBudgets()))
-              && state
-                  .preemption()
-                  .allowsVictims(request.job(), request.least(), this::takenByPolicy);
-      if (allowed) {
-        step.commit();
-      }
-      return allowed;
-    }
+  /** The cost of what has been chosen. */
+  PreemptionCost cost() {
+    return cost.get();
   }
 
-  private void set(List<ChosenVictim> next) {
-    List<ChosenVictim> before = taken;
-    ledger.onRollback(() -> taken = before);
-    taken = next;
+  boolean isChosen(Victim victim) {
+    return chosen.contains(victim);
   }
 
-  private boolean take(Victim victim, List<ChosenVictim> all) {
-    Job job = victim.job();
-    List<Allocation> allocations = victim.allocations(ledger);
-    if (allocations.isEmpty() || allocations.get(0).isTerminating()) {
+  /** Whether a victim has been chosen, by itself or with its gang. */
+  boolean has(Victim victim) {
+    return chosen.contains(victim) || wholeGangs.containsKey(victim.job());
+  }
+
+  /** Returns whether the allowances permit it. If not, the caller must roll back. */
+  boolean choose(Victim victim) {
+    if (has(victim)) {
       return true;
     }
-    if (victim.kind() == Victim.Kind.EXTRA
-        && !job.canSpare(job.task(allocations.get(0).name()).role())) {
-      return false;
+    if (victim.kind() == Victim.Kind.GANG) {
+      wholeGangs.put(victim.job(), victim);
+      if (victim.pods().size() > 1
+          || victim.job().spec().lazyPreemption()
+          || victim.job().minimum() < victim.job().present()) {
+        dropPartsOf(victim.job());
+      }
     }
-    Evictor.simulate(victim, allocations, ledger);
-    if (victim.reason() == EvictionReason.OVER_SKU) {
-      allocations.stream().filter(Allocation::isLive).map(this::cardsAlone).forEach(ledger::add);
+    chosen.add(victim);
+    stillBooked.add(victim);
+    cost.set(cost().plus(victim.cost()));
+    VictimPool.Rules rules = context.pool().rules();
+    for (Allowance.Draw draw : victim.draws()) {
+      Allowance allowance = draw.allowance();
+      allowance.draw(draw, 1, ledger);
+      if (!allowance.holds(rules != VictimPool.Rules.KEEP_GUARANTEES)
+          && !(rules == VictimPool.Rules.EXPLAIN && allowance.isObstacle())) {
+        return false;
+      }
     }
-    all.add(
-        new ChosenVictim(
-            victim,
-            victim.kind() == Victim.Kind.GANG ? withEarlier(job, allocations, all) : allocations));
     return true;
+  }
+
+  /** A gang is one victim, so it includes what was chosen of it before. */
+  private void dropPartsOf(Job gang) {
+    List<Victim> parts = chosen().stream().filter(part -> part.job().equals(gang)).toList();
+    for (Victim part : parts) {
+      chosen.remove(part);
+      part.draws().forEach(draw -> draw.allowance().draw(draw, -1, ledger));
+    }
+    if (!parts.isEmpty()) {
+      cost.set(PreemptionCost.of(chosen()));
+    }
+  }
+
+  /** Takes what has been chosen off the ledger. */
+  void takeChosen() {
+    for (Victim victim : stillBooked.drain()) {
+      Evictor.simulate(victim, ledger);
+      if (victim.reason() == EvictionReason.OVER_SKU) {
+        victim.pods().stream()
+            .filter(Allocation::isLive)
+            .map(this::cardsAlone)
+            .forEach(ledger::add);
+      }
+    }
+  }
+
+  /** Chooses and takes all the victims, or none if that is not allowed. */
+  boolean take(Collection<Victim> victims) {
+    try (Transaction step = ledger.begin()) {
+      if (!Iterables.all(victims, this::choose)) {
+        return false;
+      }
+      takeChosen();
+      step.commit();
+      return true;
+    }
   }
 
   /** Only what a pod uses beyond its SKU may be taken, so its cards and cells stay booked. */
@@ -99,51 +148,101 @@ final class PreemptionScenario {
         .in(Placement.State.TERMINATING);
   }
 
-  /** A gang is one victim, so it includes what was taken from it before. */
-  private static List<Allocation> withEarlier(
-      Job job, List<Allocation> allocations, List<ChosenVictim> all) {
-    Map<String, Allocation> byName = new LinkedHashMap<>();
-    allocations.forEach(allocation -> byName.put(allocation.name(), allocation));
-    for (Iterator<ChosenVictim> each = all.iterator(); each.hasNext(); ) {
-      ChosenVictim earlier = each.next();
-      if (earlier.victim().job().equals(job)) {
-        earlier.allocations().forEach(allocation -> byName.put(allocation.name(), allocation));
-        each.remove();
+  /**
+   * With these members booked, returns the maximum or guarantee that is still passed, or null. If
+   * it has a shortage, more victims from the queue that it names may help.
+   */
+  @Nullable Reason excess(List<Allocation> placed) {
+    return excess(context.state(), context.rights(), job, placed, chosen());
+  }
+
+  static @Nullable Reason excess(
+      DispatcherState state,
+      EvictionRights rights,
+      Job job,
+      List<Allocation> placed,
+      Collection<Victim> victims) {
+    Resources total = Victim.total(placed);
+    Reason overLimit = state.overLimit(job, total, total);
+    List<Job> givers = victims.stream().filter(Victim::isReclaimed).map(Victim::job).toList();
+    if (overLimit != null || givers.isEmpty()) {
+      return overLimit;
+    }
+    return rights.excess(
+        total,
+        givers,
+        queue ->
+            Victim.total(
+                victims.stream()
+                    .filter(victim -> state.policy().order().isIn(victim.job().spec(), queue))
+                    .flatMap(victim -> victim.pods().stream())
+                    .toList()),
+        resource -> lacked(state.ledger(), resource, placed, victims));
+  }
+
+  /** Whether some node of the members could not have the victims back, for want of a resource. */
+  private static boolean lacked(
+      Ledger ledger, Resource resource, List<Allocation> placed, Collection<Victim> victims) {
+    Map<String, Long> freed = new HashMap<>();
+    victims.forEach(
+        victim ->
+            victim
+                .pods()
+                .forEach(pod -> freed.merge(pod.node(), pod.cost().get(resource), Long::sum)));
+    return placed.stream()
+        .anyMatch(
+            member ->
+                member.cost().get(resource) > 0
+                    && freed.getOrDefault(member.node(), 0L)
+                        > ledger.nodeOf(member).free(resource));
+  }
+
+  /**
+   * Returns the victims not yet chosen that would lessen an excess, the cheapest for what they free
+   * first.
+   */
+  List<Victim> remediesFor(Reason excess) {
+    Resource resource = excess.shortage().map(Shortage::resource).orElse(null);
+    if (resource == null) {
+      return List.of();
+    }
+    Map<Victim, Long> freed = new LinkedHashMap<>();
+    for (Victim victim : context.pool().all()) {
+      if (!has(victim)
+          && victim.kind() != Victim.Kind.DEMOTION
+          && state.policy().order().isIn(victim.job().spec(), excess.subject())) {
+        freed.put(
+            victim,
+            Math.min(
+                excess.shortage().orElseThrow().shortfall(),
+                Victim.total(victim.pods()).get(resource)));
       }
     }
-    return List.copyOf(byName.values());
-  }
-
-  private List<Allocation> boundByBudgets() {
-    return allocations(
-        victim -> victim.stopsPods() && !Victim.overridesProtection(victim.reason()));
-  }
-
-  private List<Usage> takenByPolicy() {
-    return Job.usageOf(allocations(Victim::isByPolicy));
-  }
-
-  private List<Allocation> allocations(Predicate<Victim> which) {
-    return taken.stream()
-        .filter(t -> which.test(t.victim()))
-        .flatMap(t -> t.allocations().stream())
+    return freed.keySet().stream()
+        .filter(victim -> freed.getOrDefault(victim, 0L) > 0)
+        .sorted(
+            Comparator.<Victim>comparingLong(victim -> victim.cost().rank())
+                .thenComparingDouble(
+                    victim ->
+                        (double) victim.cost().work() / (double) freed.getOrDefault(victim, 1L))
+                .thenComparing(Victim::cost))
         .toList();
   }
 
-  private boolean policyAllows(List<Allocation> placed) {
-    return state.preemption().allowsPlan(request.job(), Job.usageOf(placed), takenByPolicy());
-  }
-
-  /** Whether the victims' reasons hold with these members booked. */
-  boolean justifies(List<Allocation> placed) {
-    return taken.stream()
-            .allMatch(t -> t.victim().reason() != EvictionReason.OVER_SKU || crowdsOut(t, placed))
-        && policyAllows(placed);
+  /** Returns the plan with these members booked, or null if the victims' reasons do not hold. */
+  @Nullable Plan plan(List<Allocation> placed) {
+    boolean justified =
+        chosen().stream()
+                .allMatch(
+                    victim ->
+                        victim.reason() != EvictionReason.OVER_SKU || crowdsOut(victim, placed))
+            && excess(placed) == null;
+    return justified ? Plan.of(List.copyOf(placed), List.copyOf(chosen())) : null;
   }
 
   /** Another tenant's work gives way only to a neighbour within its SKU. */
-  private boolean crowdsOut(ChosenVictim pod, List<Allocation> placed) {
-    return pod.allocations().stream()
+  private boolean crowdsOut(Victim victim, List<Allocation> placed) {
+    return victim.pods().stream()
         .filter(this::exceedsSku)
         .anyMatch(
             theirs ->
@@ -162,53 +261,66 @@ final class PreemptionScenario {
    * Puts back, the costliest first, each victim beside which the booked members can stay as they
    * are.
    */
-  void reprieve(List<Allocation> placed, boolean local) {
+  void reprieve(List<Allocation> placed) {
     Map<String, List<Allocation>> byNode =
         placed.stream().collect(Collectors.groupingBy(Allocation::node));
-    List<ChosenVictim> costliestFirst = new ArrayList<>(taken);
-    costliestFirst.sort(Comparator.comparing((ChosenVictim t) -> t.victim().cost()).reversed());
-    boolean approved = policyAllows(placed);
-    for (ChosenVictim chosen : costliestFirst) {
+    boolean withinLimits = excess(placed) == null;
+    for (Victim victim :
+        chosen().stream().sorted(Comparator.comparing(Victim::cost).reversed()).toList()) {
       List<Allocation> affected =
-          local
-              ? chosen.allocations().stream()
+          context.local()
+              ? victim.pods().stream()
                   .map(Allocation::node)
                   .distinct()
                   .flatMap(node -> byNode.getOrDefault(node, List.of()).stream())
                   .toList()
               : placed;
-      if (spare(chosen, affected.isEmpty() ? placed.subList(0, 1) : affected, placed, approved)) {
-        approved = approved || policyAllows(placed);
+      if (!sharesWholeCards(victim, affected)
+          && spare(
+              victim, affected.isEmpty() ? placed.subList(0, 1) : affected, placed, withinLimits)) {
+        withinLimits = withinLimits || excess(placed) == null;
       }
     }
   }
 
-  /** Puts one victim back, unless the members or the policy's approval need it gone. */
+  /** A cheap test that spares the trial. */
+  private static boolean sharesWholeCards(Victim victim, List<Allocation> members) {
+    if (victim.kind() == Victim.Kind.DEMOTION || victim.pods().size() > 1) {
+      return false;
+    }
+    Allocation pod = victim.pods().get(0);
+    return members.stream()
+        .anyMatch(
+            member ->
+                member.node().equals(pod.node())
+                    && (member.gpus().bits() & pod.gpus().bits()) != 0
+                    && Iterables.all(member.pod().gpuClaims(), GpuClaim::isWhole));
+  }
+
+  /** Puts one victim back, unless the members or their limits need it gone. */
   private boolean spare(
-      ChosenVictim chosen, List<Allocation> affected, List<Allocation> placed, boolean approved) {
+      Victim victim, List<Allocation> affected, List<Allocation> placed, boolean withinLimits) {
     try (Transaction step = ledger.begin()) {
       affected.forEach(member -> ledger.remove(member.name()));
-      for (Allocation allocation : chosen.allocations()) {
-        ledger.remove(allocation.name());
+      for (Allocation allocation : victim.pods()) {
+        boolean takenApart =
+            ledger.remove(allocation.name()) == null
+                && victim.kind() == Victim.Kind.DEMOTION
+                && allocation.isLive();
         if (!state.cluster().quotas().canBook(allocation)) {
           return false;
         }
-        ledger.add(allocation);
+        if (!takenApart) {
+          ledger.add(allocation);
+        }
       }
-      if (!state.cluster().rebook(affected) || !state.withinLimit(request.job(), placed)) {
-        return false;
-      }
-      set(without(chosen));
-      if (approved && !policyAllows(placed)) {
+      chosen.remove(victim);
+      if (!state.cluster().rebook(affected)
+          || (withinLimits ? excess(placed) != null : !state.withinLimit(job, placed))) {
         return false;
       }
       step.commit();
       return true;
     }
-  }
-
-  @SuppressWarnings("ReferenceEquality") // Comparing their allocations would take far longer.
-  private List<ChosenVictim> without(ChosenVictim spared) {
-    return taken.stream().filter(other -> other != spared).toList();
   }
 }

@@ -5,6 +5,8 @@ import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.Transaction;
 import dev.berth.gang.internal.action.ActionBuffer;
 import dev.berth.gang.internal.job.Job;
+import dev.berth.gang.internal.job.PlacementRequest;
+import dev.berth.gang.internal.policy.EvictionRights;
 import dev.berth.gang.internal.state.DispatcherState;
 import dev.berth.gang.model.EvictionReason;
 import java.util.ArrayList;
@@ -32,8 +34,8 @@ public final class StartRevocation {
    */
   public Plan insteadOfEvictions(Job job, Plan first) {
     Plan plan = first;
-    for (int i = 0; i < plan.taken().size(); i++) {
-      if (isPartlyRevocable(plan.taken().get(i))) {
+    for (int i = 0; i < plan.victims().size(); i++) {
+      if (isPartlyRevocable(plan.victims().get(i))) {
         Plan cheaper = withRevocation(plan, i);
         plan = stillWorks(job, cheaper) ? cheaper : plan;
       }
@@ -41,47 +43,42 @@ public final class StartRevocation {
     return plan;
   }
 
-  private boolean isPartlyRevocable(ChosenVictim taken) {
-    Victim victim = taken.victim();
+  private boolean isPartlyRevocable(Victim victim) {
     return victim.kind() == Victim.Kind.GANG
-        && taken.allocations().size() > 1
+        && victim.pods().size() > 1
         && victim.reason() != EvictionReason.OVER_SKU
         && actions.mayRevoke(victim.job())
-        && taken.allocations().stream().anyMatch(actions::isRevocable)
-        && taken.allocations().stream().anyMatch(h -> h.isLive() && !actions.isRevocable(h));
+        && victim.pods().stream().anyMatch(actions::isRevocable)
+        && victim.pods().stream().anyMatch(pod -> pod.isLive() && !actions.isRevocable(pod));
   }
 
   private Plan withRevocation(Plan plan, int index) {
-    ChosenVictim whole = plan.taken().get(index);
-    Victim gang = whole.victim();
-    List<ChosenVictim> taken = new ArrayList<>(plan.taken());
-    taken.set(
+    Victim gang = plan.victims().get(index);
+    List<Victim> victims = new ArrayList<>(plan.victims());
+    victims.set(
         index,
-        new ChosenVictim(
-            new Victim(gang.job(), Victim.Kind.REVOCATION, gang.reason(), null, gang.cost()),
-            whole.allocations().stream().filter(actions::isRevocable).toList()));
-    Set<String> members =
-        whole.allocations().stream().map(Allocation::name).collect(Collectors.toSet());
-    List<String> awaited = plan.awaited().stream().filter(pod -> !members.contains(pod)).toList();
-    return new Plan(plan.placed(), taken, awaited, plan.backfilledFor());
+        new Victim(
+            gang.job(),
+            Victim.Kind.REVOCATION,
+            gang.reason(),
+            gang.pods().stream().filter(actions::isRevocable).toList(),
+            gang.cost(),
+            List.of(),
+            null));
+    Set<String> members = gang.pods().stream().map(Allocation::name).collect(Collectors.toSet());
+    return plan.with(
+        victims, plan.awaited().stream().filter(pod -> !members.contains(pod)).toList());
   }
 
   private boolean stillWorks(Job job, Plan plan) {
     try (Transaction trial = ledger.begin()) {
+      EvictionRights rights = new VictimRights(state, PlacementRequest.of(job)).policy();
       plan.awaited().forEach(ledger::remove);
-      List<Allocation> takenByPolicy = new ArrayList<>();
-      for (ChosenVictim taken : plan.taken()) {
-        Evictor.simulate(taken.victim(), taken.allocations(), ledger);
-        if (taken.victim().isByPolicy()) {
-          takenByPolicy.addAll(taken.allocations());
-        }
-      }
+      plan.victims().forEach(victim -> Evictor.simulate(victim, ledger));
       boolean works =
           state.cluster().rebook(plan.placed())
-              && state.withinLimit(job, plan.placed())
-              && state
-                  .preemption()
-                  .allowsPlan(job, Job.usageOf(plan.placed()), Job.usageOf(takenByPolicy));
+              && PreemptionScenario.excess(state, rights, job, plan.placed(), plan.victims())
+                  == null;
       trial.rollback();
       return works;
     }

@@ -1,74 +1,141 @@
 package dev.berth.gang.internal.preemption;
 
-import static java.util.Objects.requireNonNull;
-
+import dev.berth.core.decision.Reason;
 import dev.berth.core.internal.ledger.Allocation;
-import dev.berth.core.internal.ledger.Ledger;
+import dev.berth.core.internal.ledger.NodeState;
+import dev.berth.core.model.Resource;
+import dev.berth.core.model.Resources;
 import dev.berth.gang.internal.job.Job;
 import dev.berth.gang.model.EvictionReason;
 import java.util.List;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Something that a plan may take. {@link VictimCandidates} lists them, and {@link Evictor} says
- * what taking each kind does.
- *
- * @param reason null for a blocker, which is not evicted
- * @param pod the one allocation of an extra or a blocker; null for the kinds that take a whole job
+ * Something that a plan may take, valid for one search. {@link VictimCandidates} lists them, and
+ * {@link Evictor} says what taking each kind does.
  */
-public record Victim(
-    Job job,
-    Kind kind,
-    @Nullable EvictionReason reason,
-    @Nullable Allocation pod,
-    PreemptionCost cost) {
-
+public final class Victim {
   /** What is taken. */
   public enum Kind {
     /** Reserved room. No pod stops. */
-    RESERVATION,
+    RESERVATION(false),
     /** One member above the minimum. */
-    EXTRA,
-    /** Every member. */
-    GANG,
+    EXTRA(true),
+    /** Every member, and any room that the gang has reserved. */
+    GANG(true),
     /** Its starts of this dispatch. Only {@link StartRevocation} makes one. */
-    REVOCATION,
+    REVOCATION(false),
     /** Its tenant's guarantee. It runs on. */
-    DEMOTION,
+    DEMOTION(false),
     /** Nothing: a running pod that a hold waits for. */
-    BLOCKER
+    BLOCKER(false);
+
+    private final boolean stopsPods;
+
+    Kind(boolean stopsPods) {
+      this.stopsPods = stopsPods;
+    }
   }
 
-  /** Returns what taking it would take of all that is on the ledger now. */
-  List<Allocation> allocations(Ledger ledger) {
-    return switch (kind) {
-      case RESERVATION -> ledger.reservationsOf(job);
-      case GANG, REVOCATION, DEMOTION -> job.allocations(member -> !member.isTerminating());
-      case EXTRA, BLOCKER ->
-          Stream.ofNullable(ledger.allocation(requireNonNull(pod).name())).toList();
-    };
+  private final Job job;
+  private final Kind kind;
+  private final @Nullable EvictionReason reason;
+  private final List<Allocation> pods;
+  private final PreemptionCost cost;
+  private final List<Allowance.Draw> draws;
+  private final @Nullable Reason shield;
+  private int nodeCount;
+
+  Victim(
+      Job job,
+      Kind kind,
+      @Nullable EvictionReason reason,
+      List<Allocation> pods,
+      PreemptionCost cost,
+      List<Allowance.Draw> draws,
+      @Nullable Reason shield) {
+    this.job = job;
+    this.kind = kind;
+    this.reason = reason;
+    this.pods = pods;
+    this.cost = cost;
+    this.draws = draws;
+    this.shield = shield;
+  }
+
+  public Job job() {
+    return job;
+  }
+
+  public Kind kind() {
+    return kind;
+  }
+
+  /** Null for a blocker, which is not evicted. */
+  @Nullable EvictionReason reason() {
+    return reason;
+  }
+
+  /** What is taken, as it was booked when the search began. */
+  public List<Allocation> pods() {
+    return pods;
+  }
+
+  PreemptionCost cost() {
+    return cost;
+  }
+
+  /** What taking it uses up. */
+  List<Allowance.Draw> draws() {
+    return draws;
+  }
+
+  /** Why it may not be taken at all. Only a search for an explanation lists such victims. */
+  @Nullable Reason shield() {
+    return shield;
   }
 
   public boolean stopsPods() {
-    return kind == Kind.EXTRA || kind == Kind.GANG;
+    return kind.stopsPods;
   }
 
-  /** Whether the right to it comes from the preemption policy, and not from a tenant's cells. */
-  public boolean isByPolicy() {
-    return reason != null && isByPolicy(reason);
+  public boolean isReclaimed() {
+    return reason == EvictionReason.RECLAIM;
   }
 
-  static boolean isByPolicy(EvictionReason reason) {
-    return switch (reason) {
-      case PRIORITY, EVICTION_RULE, RECLAIM -> true;
-      case CELL_OWNER, OVER_SKU, TENANT_PRIORITY, BACKFILL_OVERRUN -> false;
-    };
-  }
-
-  /** A cell's owner is bound neither by budgets nor by members that are not evictable. */
+  /** A cell's owner is bound neither by budgets, protection nor minimum run times. */
   static boolean overridesProtection(@Nullable EvictionReason reason) {
     return reason == EvictionReason.CELL_OWNER || reason == EvictionReason.OVER_SKU;
+  }
+
+  /** On how many nodes it has pods. */
+  int nodeCount() {
+    if (nodeCount == 0) {
+      nodeCount =
+          pods.size() == 1 ? 1 : (int) pods.stream().map(Allocation::node).distinct().count();
+    }
+    return nodeCount;
+  }
+
+  /** Whether taking it frees an allocation. */
+  boolean frees(Allocation allocation) {
+    return job.equals(allocation.owner())
+        && switch (kind) {
+          case EXTRA, BLOCKER -> pods.get(0).name().equals(allocation.name());
+          case REVOCATION -> pods.contains(allocation);
+          case RESERVATION -> allocation.isReserved();
+          case GANG -> !allocation.isTerminating();
+          case DEMOTION -> false;
+        };
+  }
+
+  /** How much of a resource taking it frees on a node. */
+  long freedOn(NodeState node, Resource resource) {
+    long freed = 0;
+    for (int i = 0; i < node.allocationCount(); i++) {
+      freed += frees(node.allocation(i)) ? node.allocation(i).cost().get(resource) : 0;
+    }
+    return freed;
   }
 
   /** Returns the demotion that could stand in for it, or else itself. */
@@ -76,7 +143,22 @@ public record Victim(
     return kind == Kind.GANG
             && reason == EvictionReason.TENANT_PRIORITY
             && job.spec().lazyPreemption()
-        ? new Victim(job, Kind.DEMOTION, reason, null, cost.in(PreemptionCost.Tier.DEMOTION))
+        ? new Victim(
+            job,
+            Kind.DEMOTION,
+            reason,
+            pods,
+            cost.at(PreemptionCost.rank(PreemptionCost.Tier.DEMOTION, job.priority())),
+            List.of(),
+            null)
         : this;
+  }
+
+  static Resources total(List<Allocation> pods) {
+    Resources sum = pods.isEmpty() ? Resources.none() : pods.get(0).cost();
+    for (int i = 1; i < pods.size(); i++) {
+      sum = sum.plus(pods.get(i).cost());
+    }
+    return sum;
   }
 }

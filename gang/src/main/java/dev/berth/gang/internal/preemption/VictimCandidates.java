@@ -1,328 +1,242 @@
 package dev.berth.gang.internal.preemption;
 
+import static com.google.common.base.Preconditions.checkState;
+
+import com.google.common.collect.Iterables;
+import dev.berth.core.decision.Reason;
+import dev.berth.core.internal.evaluation.PluginFailures;
 import dev.berth.core.internal.ledger.Allocation;
-import dev.berth.core.internal.ledger.NodeState;
-import dev.berth.core.model.Pod;
-import dev.berth.core.model.PodAffinity;
+import dev.berth.core.model.Placement;
+import dev.berth.core.model.Resource;
+import dev.berth.core.model.Resources;
 import dev.berth.gang.internal.job.Job;
-import dev.berth.gang.internal.job.PlacementRequest;
-import dev.berth.gang.internal.job.PodSet;
-import dev.berth.gang.internal.placement.ClusterState;
+import dev.berth.gang.internal.policy.EvictionRights;
 import dev.berth.gang.internal.state.DispatcherState;
+import dev.berth.gang.model.EvictionCost;
 import dev.berth.gang.model.EvictionReason;
+import dev.berth.gang.model.Gang;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
-import java.util.Comparator;
+import java.util.Collections;
 import java.util.HashMap;
-import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
-import java.util.function.Predicate;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** Lists who may be taken for one request, and by what right. */
-public final class VictimCandidates {
+/** Lists what one request may take, with what each victim costs and uses up. */
+final class VictimCandidates {
   /** How often a job can lose its reservation in one dispatch, so that no eviction rule loops. */
   private static final int MAX_LOST_RESERVATIONS = 16;
 
+  private record Candidate(
+      Gang gang, List<Placement> placements, boolean wholeGang, Duration unsavedTime)
+      implements EvictionCost.Candidate {}
+
   private final DispatcherState state;
-  private final ClusterState cluster;
-  private final PlacementRequest request;
   private final Job job;
-  private final @Nullable String tenantNeedingCards;
+  private final VictimRights rights;
+  private final boolean withShielded;
+  private final Map<Object, Allowance> allowances = new HashMap<>();
+  private final List<Victim> found = new ArrayList<>();
 
-  /** Whether the plan is for a hold, which waits for running pods and evicts none. */
-  private final boolean waitsForRunningPods;
-
-  private final IdentityHashMap<Job, Optional<EvictionReason>> rights = new IdentityHashMap<>();
-  private final IdentityHashMap<Job, Optional<Victim>> gangs = new IdentityHashMap<>();
-  private final Map<String, Integer> positions = new HashMap<>();
-  private Predicate<Pod> needed = pod -> false;
-
-  VictimCandidates(DispatcherState state, PlacementRequest request, boolean waitsForRunningPods) {
+  private VictimCandidates(
+      DispatcherState state, Job job, VictimRights rights, boolean withShielded) {
     this.state = state;
-    this.cluster = state.cluster();
-    this.request = request;
-    this.job = request.job();
-    this.waitsForRunningPods = waitsForRunningPods;
-    boolean allNeedCards =
-        request.podSets().stream().noneMatch(podSet -> podSet.pod().gpuClaims().isEmpty());
-    this.tenantNeedingCards =
-        job.guaranteed() && allNeedCards ? job.spec().tenant().orElseThrow() : null;
+    this.job = job;
+    this.rights = rights;
+    this.withShielded = withShielded;
   }
 
-  static boolean couldBeOne(Allocation allocation) {
-    return !allocation.isTerminating() && !allocation.pod().kind().permanent();
-  }
-
-  /** False if there is surely nobody whom this request may evict. */
-  public static boolean mayExist(DispatcherState state, PlacementRequest request) {
-    Job job = request.job();
-    if (!job.spec().preempts() || job.opportunistic()) {
-      return false;
-    }
-    if (job.guaranteed() && (state.jobs().index().hasBorrowers() || !request.elastic())) {
-      return true;
-    }
-    return !request.elastic() && state.preemption().mayEvictAny(job, request.least());
-  }
-
-  /** From now on, leaves out the pods that a member must be near. Returns false if none must. */
-  boolean excludeAffinityTargets() {
-    boolean any = false;
-    for (PodSet podSet : request.podSets()) {
-      for (PodAffinity term : podSet.pod().podAffinities()) {
-        if (term.required() && !term.anti()) {
-          needed = needed.or(pod -> term.selects(podSet.pod().namespace(), pod));
-          any = true;
-        }
-      }
-    }
-    gangs.clear();
-    return any;
-  }
-
-  /** Whether some other job of the tenant could give up quota to this one. */
-  boolean couldFreeQuota() {
-    return state.jobs().index().allocatedJobs().stream()
-        .filter(other -> !other.equals(job))
-        .anyMatch(
-            other ->
-                other.guaranteed()
-                    && other.spec().tenant().equals(job.spec().tenant())
-                    && (waitsForRunningPods || state.preemption().outranks(job, other)));
-  }
-
-  /** Returns all that may be taken, stopping once there are more than {@code most}. */
-  List<Victim> all(int most) {
-    return matching(victim -> true, most);
-  }
-
-  /** Like {@link #all}, for those that are in a lower tier than a cost. */
-  List<Victim> inLowerTierThan(PreemptionCost cost, int most) {
-    return matching(victim -> victim.cost().compareTier(cost) < 0, most);
-  }
-
-  private List<Victim> matching(Predicate<Victim> wanted, int most) {
-    List<Victim> found = new ArrayList<>();
-    List<Victim> ofJob = new ArrayList<>();
+  /** With {@code withShielded}, also those to which it has a right and which it may not take. */
+  static List<Victim> list(
+      DispatcherState state, Job job, VictimRights rights, boolean withShielded) {
+    VictimCandidates candidates = new VictimCandidates(state, job, rights, withShielded);
     for (Job other : state.jobs().index().allocatedJobs()) {
-      if (found.size() > most) {
-        break;
-      }
-      if (isBeyondItsRights(other)) {
-        continue;
-      }
-      addAll(other, other.allocations(), ofJob, true);
-      ofJob.removeIf(wanted.negate());
-      found.addAll(ofJob);
-      ofJob.clear();
-    }
-    return found;
-  }
-
-  /** A cheap test that spares looking up a job's pods. */
-  private boolean isBeyondItsRights(Job other) {
-    return !waitsForRunningPods
-        && !job.guaranteed()
-        && !other.equals(job)
-        && (other.guaranteed() || rightOver(other) == null);
-  }
-
-  /**
-   * Returns a node without its leaving pods and all that the request has a right to, protected or
-   * not.
-   */
-  NodeState withoutAllVictims(NodeState node) {
-    return node.keeping(
-        allocation ->
-            !allocation.isTerminating()
-                && !(couldBeOne(allocation)
-                    && allocation.owner() instanceof Job other
-                    && !other.equals(job)
-                    && rightTo(other, allocation) != null));
-  }
-
-  /** Returns what may be taken to make room on one node. */
-  List<Victim> on(NodeState node) {
-    if (node.allocationCount() == 0) {
-      return List.of();
-    }
-    List<Victim> found = new ArrayList<>(node.allocationCount());
-    for (int i = 0; i < node.allocationCount(); i++) {
-      if (node.allocation(i).owner() instanceof Job other && isFirstOf(other, node, i)) {
-        List<Allocation> here =
-            other.size() == 1 ? List.of(node.allocation(i)) : membersOn(node, other);
-        addAll(other, here, found, false);
+      EvictionReason overJob = other.equals(job) ? null : rights.over(other);
+      if (overJob != null || (job.guaranteed() && !other.equals(job))) {
+        candidates.addAll(other, overJob);
       }
     }
-    return found;
+    return candidates.found;
   }
 
-  /** Cards that another tenant has bound never become this request's, whoever is taken there. */
-  boolean isOutOfReach(NodeState node) {
-    return tenantNeedingCards != null && cluster.cells().belongsToOthers(node, tenantNeedingCards);
-  }
-
-  /** If some of them could be extras, they are in the order submitted. */
-  private List<Allocation> membersOn(NodeState node, Job other) {
-    List<Allocation> here = new ArrayList<>(node.allocations());
-    here.removeIf(allocation -> !other.equals(allocation.owner()));
-    if (here.size() > 1 && other.present() > other.minimum()) {
-      if (!positions.containsKey(here.get(0).name())) {
-        other.tasks().forEach(task -> positions.put(task.name(), positions.size()));
-      }
-      here.sort(
-          Comparator.comparingInt(allocation -> positions.getOrDefault(allocation.name(), 0)));
-    }
-    return here;
-  }
-
-  private static boolean isFirstOf(Job other, NodeState node, int position) {
-    for (int i = 0; i < position && other.size() > 1; i++) {
-      if (other.equals(node.allocation(i).owner())) {
-        return false;
-      }
-    }
-    return true;
-  }
-
-  /**
-   * With {@code everyChoice}, lists alternatives; otherwise victims that can all be taken together.
-   */
-  private void addAll(
-      Job other, List<Allocation> allocations, List<Victim> found, boolean everyChoice) {
-    if (other.equals(job)) {
-      return;
-    }
+  private void addAll(Job other, @Nullable EvictionReason overJob) {
+    List<Allocation> live = other.liveAllocations();
     EvictionReason toBreak = null;
-    EvictionReason toCancel = null;
-    int surplus = other.present() - other.minimum();
-    // The youngest members are the first to go.
-    for (int i = allocations.size() - 1; i >= 0; i--) {
-      Allocation allocation = allocations.get(i);
-      if (waitsForRunningPods && !allocation.isReserved()) {
-        addBlocker(other, allocation, found);
-        continue;
+    for (int i = live.size() - 1; i >= 0; i--) {
+      Allocation pod = live.get(i);
+      EvictionReason reason = rights.to(other, pod, overJob);
+      if (reason != null && other.canSpare(other.task(pod.name()).role())) {
+        add(other, Victim.Kind.EXTRA, reason, List.of(pod), i);
       }
-      EvictionReason reason =
-          couldBeOne(allocation) && job.spec().preempts() ? rightTo(other, allocation) : null;
-      if (reason == null) {
-        continue;
-      }
-      if (allocation.isReserved()) {
-        toCancel = state.jobs().timesReservationLost(other) < MAX_LOST_RESERVATIONS ? reason : null;
-        continue;
-      }
-      boolean extra =
-          surplus > 0
-              && other.canSpare(other.task(allocation.name()).role())
-              && mayStop(other, List.of(allocation), reason);
-      if (extra) {
-        found.add(
-            new Victim(
-                other,
-                Victim.Kind.EXTRA,
-                reason,
-                allocation,
-                PreemptionCost.ofEviction(other, reason, false, List.of(allocation))));
-        surplus -= everyChoice ? 0 : 1;
-      }
-      toBreak = (extra && !everyChoice) || toBreak == EvictionReason.CELL_OWNER ? toBreak : reason;
+      toBreak =
+          reason == null || reason == EvictionReason.ELASTIC_EXTRA
+              ? toBreak
+              : reason == EvictionReason.CELL_OWNER || toBreak == null ? reason : toBreak;
     }
-    if (toCancel != null) {
-      found.add(
-          new Victim(
-              other, Victim.Kind.RESERVATION, toCancel, null, PreemptionCost.ofReservation(other)));
+    if (other.reservation() != null) {
+      List<Allocation> reserved = state.ledger().reservationsOf(other);
+      addReservation(other, reserved, overJob);
+      live.addAll(reserved);
     }
     if (toBreak != null) {
-      wholeGang(other, allocations, toBreak).ifPresent(found::add);
-      if (everyChoice
-          && toBreak == EvictionReason.TENANT_PRIORITY
-          && other.spec().lazyPreemption()) {
-        found.add(gang(other, toBreak, other.liveAllocations()).asDemotion());
+      add(other, Victim.Kind.GANG, toBreak, live, 0);
+    }
+  }
+
+  /** A hold is no victim: whoever may pass it plans without it. */
+  private void addReservation(
+      Job other, List<Allocation> reserved, @Nullable EvictionReason overJob) {
+    if (other.hasHold() || state.jobs().timesReservationLost(other) >= MAX_LOST_RESERVATIONS) {
+      return;
+    }
+    reserved.stream()
+        .map(pod -> rights.to(other, pod, overJob))
+        .filter(
+            reason ->
+                reason != null && (reason != EvictionReason.ELASTIC_EXTRA || other.minimumMet()))
+        .findFirst()
+        .ifPresent(reason -> add(other, Victim.Kind.RESERVATION, reason, reserved, 0));
+  }
+
+  private void add(
+      Job other, Victim.Kind kind, EvictionReason reason, List<Allocation> pods, int member) {
+    // Taking the room that is kept for a replacement loses as much as evicting the gang.
+    boolean repair = kind == Victim.Kind.RESERVATION && other.keepsRoomForRepair();
+    boolean whole = kind == Victim.Kind.GANG || repair;
+    List<Allocation> harmed =
+        repair
+            ? other.liveAllocations()
+            : other.reservation() == null
+                ? pods
+                : pods.stream().filter(Allocation::isLive).toList();
+    if (Iterables.any(pods, Allocation::permanent)) {
+      return;
+    }
+    Reason shield = Victim.overridesProtection(reason) ? null : shield(other, harmed, whole);
+    shield =
+        !harmed.isEmpty() && other.isSpared(state.now()) ? Obstacles.refusedByHost(other) : shield;
+    List<Allowance.Draw> draws = draws(other, kind, reason, pods);
+    boolean allowed = shield == null && Iterables.all(draws, Allowance.Draw::fits);
+    boolean lazy =
+        kind == Victim.Kind.GANG
+            && reason == EvictionReason.TENANT_PRIORITY
+            && other.spec().lazyPreemption();
+    if (!allowed && !withShielded && !lazy) {
+      return;
+    }
+    PreemptionCost.Tier tier =
+        !allowed
+            ? PreemptionCost.Tier.SHIELDED
+            : harmed.isEmpty()
+                ? PreemptionCost.Tier.RESERVATION
+                : PreemptionCost.tierOf(
+                    reason,
+                    whole,
+                    Iterables.any(draws, Allowance.Draw::overdraws),
+                    other.guaranteed());
+    PreemptionCost cost =
+        PreemptionCost.of(
+            PreemptionCost.rank(tier, other.priority()),
+            workLost(other, harmed, whole),
+            whole,
+            harmed,
+            other.sequence(),
+            member);
+    Victim victim = new Victim(other, kind, reason, pods, cost, draws, shield);
+    if (allowed || withShielded) {
+      found.add(victim);
+    }
+    if (lazy) {
+      found.add(victim.asDemotion());
+    }
+  }
+
+  private @Nullable Reason shield(Job other, List<Allocation> harmed, boolean whole) {
+    for (Allocation pod : harmed) {
+      if (!other.task(pod.name()).member().evictable()) {
+        return Obstacles.notEvictable(other, pod);
       }
     }
+    Instant until = whole ? other.shieldedUntil(state.now()) : null;
+    return until == null ? null : Obstacles.minRuntime(other, Duration.between(state.now(), until));
   }
 
-  private Optional<Victim> wholeGang(Job other, List<Allocation> seen, EvictionReason reason) {
-    Optional<Victim> known = other.size() == 1 ? null : gangs.get(other);
-    if (known != null && known.isPresent() && known.get().reason() == reason) {
-      return known;
+  private long workLost(Job other, List<Allocation> harmed, boolean whole) {
+    if (harmed.isEmpty()
+        || (!other.minimumMet() && (other.reservation() == null || other.hasHold()))) {
+      return 0;
     }
-    List<Allocation> pods = other.size() == 1 ? seen : other.liveAllocations();
-    Optional<Victim> victim =
-        mayStop(other, pods, reason) ? Optional.of(gang(other, reason, pods)) : Optional.empty();
-    if (other.size() > 1) {
-      gangs.put(other, victim);
+    try {
+      long cost =
+          state
+              .settings()
+              .evictionCost()
+              .of(
+                  new Candidate(
+                      other.spec(),
+                      Collections.unmodifiableList(harmed),
+                      whole,
+                      other.unsavedTime(state.now())));
+      checkState(cost >= 0, "the cost of gang \"%s\" is %s; return zero or more", other, cost);
+      return cost;
+    } catch (Throwable e) {
+      throw PluginFailures.of("evictionCost", job.name(), e);
     }
-    return victim;
   }
 
-  private boolean mayStop(Job other, List<Allocation> pods, EvictionReason reason) {
-    for (Allocation pod : pods) {
-      if (pod.pod().kind().permanent()
-          || needed.test(pod.pod())
-          || (!Victim.overridesProtection(reason)
-              && !other.task(pod.name()).member().evictable())) {
-        return false;
+  private List<Allowance.Draw> draws(
+      Job other, Victim.Kind kind, EvictionReason reason, List<Allocation> pods) {
+    List<Allowance.Draw> draws = new ArrayList<>(0);
+    if (kind == Victim.Kind.EXTRA) {
+      String role = other.task(pods.get(0).name()).role();
+      draws.add(
+          new Allowance.Draw(allowance(other, other.present() - other.minimum(), null), 1, 1));
+      if (other.spec().roleMinimums().containsKey(role)) {
+        draws.add(
+            new Allowance.Draw(allowance(List.of(other, role), -other.missing(role), null), 1, 1));
       }
     }
-    return !other.isSpared(state.now())
-        && (Victim.overridesProtection(reason) || state.budgets().allow(pods))
-        && (!Victim.isByPolicy(reason)
-            || state.preemption().allowsCandidate(job, Job.usageOf(pods)));
+    if (!Victim.overridesProtection(reason) && !state.budgets().isEmpty()) {
+      state
+          .budgets()
+          .forEachSelecting(
+              pods,
+              (budget, count) ->
+                  draws.add(
+                      new Allowance.Draw(
+                          allowance(
+                              budget.name(), budget.allowed(), () -> Obstacles.budget(budget)),
+                          count,
+                          1)));
+    }
+    if (reason == EvictionReason.RECLAIM) {
+      boolean reserved = kind == Victim.Kind.RESERVATION;
+      List<Allocation> counted =
+          reserved || other.reservation() == null
+              ? pods
+              : pods.stream().filter(Allocation::isLive).toList();
+      Resources cost = Victim.total(counted);
+      Resources unit =
+          kind == Victim.Kind.GANG && other.hasExtras()
+              ? Victim.total(other.minimumOf(counted))
+              : cost;
+      for (EvictionRights.Loan loan : rights.policy().loans(other, cost, reserved)) {
+        EvictionRights.Borrowed borrowed = loan.borrowed();
+        Resource name = borrowed.resource();
+        draws.add(
+            new Allowance.Draw(
+                allowance(borrowed, borrowed.amount(), () -> Obstacles.guarantee(borrowed)),
+                cost.get(name),
+                loan.decides() ? Math.max(1, unit.get(name)) : Allowance.UNBOUND));
+      }
+    }
+    return draws;
   }
 
-  private static Victim gang(Job other, EvictionReason reason, List<Allocation> pods) {
-    PreemptionCost cost = PreemptionCost.ofEviction(other, reason, true, pods);
-    return new Victim(other, Victim.Kind.GANG, reason, null, cost);
-  }
-
-  private static void addBlocker(Job other, Allocation allocation, List<Victim> found) {
-    if (couldBeOne(allocation) && allocation.isLive()) {
-      PreemptionCost cost = PreemptionCost.ofBlocker(other, allocation);
-      found.add(new Victim(other, Victim.Kind.BLOCKER, null, allocation, cost));
-    }
-  }
-
-  /** Returns by what right the request may take one allocation, or null if it may not. */
-  private @Nullable EvictionReason rightTo(Job other, Allocation allocation) {
-    if (other.guaranteed()) {
-      return job.guaranteed() ? rightToGuaranteed(other, allocation) : null;
-    }
-    boolean amongTenants = cluster.hasCells() && cluster.cells().hasTenants(allocation.node());
-    if (job.guaranteed() && amongTenants) {
-      return EvictionReason.CELL_OWNER;
-    }
-    if (request.elastic()) {
-      return null;
-    }
-    // On a node that has tenants, only a reclaim may take a borrower's room.
-    EvictionReason right = rightOver(other);
-    return amongTenants && right != EvictionReason.RECLAIM ? null : right;
-  }
-
-  private @Nullable EvictionReason rightOver(Job other) {
-    // Most jobs are asked about once, and remembering those would cost more than the answer.
-    return other.size() == 1
-        ? state.preemption().right(job, request.least(), other)
-        : rights
-            .computeIfAbsent(
-                other,
-                unused ->
-                    Optional.ofNullable(state.preemption().right(job, request.least(), other)))
-            .orElse(null);
-  }
-
-  private @Nullable EvictionReason rightToGuaranteed(Job other, Allocation allocation) {
-    if (other.spec().tenant().equals(job.spec().tenant())) {
-      return !request.elastic() && state.preemption().outranks(job, other)
-          ? EvictionReason.TENANT_PRIORITY
-          : null;
-    }
-    return cluster.cells().exceedsSku(allocation.pod(), allocation.gpuCost(), allocation.node())
-        ? EvictionReason.OVER_SKU
-        : null;
+  private Allowance allowance(Object key, long size, @Nullable Supplier<Reason> obstacle) {
+    return allowances.computeIfAbsent(key, unused -> new Allowance(size, obstacle));
   }
 }

@@ -1,6 +1,10 @@
 package dev.berth.gang.internal.state;
 
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.Iterables;
 import dev.berth.core.decision.Reason;
+import dev.berth.core.decision.ReasonCode;
 import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.model.Resources;
@@ -16,13 +20,13 @@ import dev.berth.gang.internal.policy.QueueOrder;
 import dev.berth.gang.internal.policy.QuotaPolicy;
 import dev.berth.gang.internal.policy.SharingPolicy;
 import dev.berth.gang.internal.undo.Undoable;
+import dev.berth.gang.model.EvictionCost;
 import dev.berth.gang.model.EvictionRule;
 import dev.berth.gang.model.Gang;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** The parts that events and decisions share. Each guards its own state, and rolls it back. */
@@ -32,7 +36,9 @@ public final class DispatcherState {
       Comparator<Gang> order,
       @Nullable EvictionRule evictionRule,
       Duration reservationTimeout,
-      Duration evictionRetry) {}
+      Duration evictionRetry,
+      Duration repairTimeout,
+      EvictionCost evictionCost) {}
 
   private final Settings settings;
   private final ClusterState cluster;
@@ -42,7 +48,8 @@ public final class DispatcherState {
   private final TenantCharging charging;
   private final Comparator<Job> jobOrder;
   private final Undoable<SharingPolicy> policy;
-  private final Undoable<Optional<Duration>> reserveAfter;
+  private final Undoable<HoldSetting> holds;
+  private final MinRuntimes minRuntimes;
 
   public DispatcherState(Profile profile, Settings settings) {
     this.settings = settings;
@@ -52,7 +59,8 @@ public final class DispatcherState {
     budgets = new DisruptionBudgets(ledger);
     timers = new Timers(ledger);
     charging = new TenantCharging(cluster, jobs);
-    reserveAfter = new Undoable<>(ledger, Optional.empty());
+    holds = new Undoable<>(ledger, HoldSetting.DEFAULT);
+    minRuntimes = new MinRuntimes(ledger, jobs, timers, this::preemption);
     jobOrder = Comparator.comparing(Job::spec, settings.order()).thenComparing(Job.OLDEST_FIRST);
     PreemptionPolicy byPriority =
         new PriorityPreemption(settings.evictionRule(), jobs.index()::hasPriorityBelow);
@@ -99,13 +107,27 @@ public final class DispatcherState {
     return jobOrder;
   }
 
-  /** How long a job waits before it may hold room. Null for never. */
-  public @Nullable Duration reserveAfter() {
-    return reserveAfter.get().orElse(null);
+  public HoldSetting holds() {
+    return holds.get();
   }
 
-  public void setReserveAfter(@Nullable Duration wait) {
-    reserveAfter.set(Optional.ofNullable(wait));
+  public void setHolds(HoldSetting next) {
+    holds.set(next);
+  }
+
+  public MinRuntimes minRuntimes() {
+    return minRuntimes;
+  }
+
+  /**
+   * False if no job of this queue, of this priority or lower, can evict other than by reclaim or as
+   * a tenant.
+   */
+  public boolean mayPreempt(String queue, int priority) {
+    return preemption().mayOutrankAny(queue, priority)
+        || Iterables.any(jobs.belowMinimum(), Job::isStalled)
+        || Iterables.any(
+            jobs.withExtras(), job -> job.priority() <= priority && queueOf(job).equals(queue));
   }
 
   public SharingPolicy policy() {
@@ -132,7 +154,24 @@ public final class DispatcherState {
 
   /** Returns the limit that a job would pass by taking more, or null. */
   public @Nullable Reason overLimit(Job job, Resources more) {
-    return policy().quota().overLimit(job, more, Resources.none());
+    return overLimit(job, more, Resources.none());
+  }
+
+  /** Like {@link #overLimit(Job, Resources)}, where some of what is wanted is booked already. */
+  public @Nullable Reason overLimit(Job job, Resources wanted, Resources booked) {
+    QuotaPolicy quota = policy().quota();
+    Reason limit = quota.overLimit(job, wanted, booked);
+    for (Job holder : limit == null ? jobs.holders() : List.<Job>of()) {
+      if (!holder.equals(job)
+          && quota.takesFromHolder(
+              job, wanted, booked, holder, requireNonNull(holder.reservation()).quota())) {
+        return Reason.of(
+            ReasonCode.HELD_FOR_ANOTHER,
+            holder.name(),
+            "the rest of the queue's maximum is held for " + holder.name());
+      }
+    }
+    return limit;
   }
 
   public boolean isOverLimit(PlacementRequest request) {
@@ -147,6 +186,6 @@ public final class DispatcherState {
       total = total.plus(pod.cost());
       booked = ledger().allocation(pod.name()) == null ? booked : booked.plus(pod.cost());
     }
-    return policy().quota().overLimit(job, total, booked) == null;
+    return overLimit(job, total, booked) == null;
   }
 }

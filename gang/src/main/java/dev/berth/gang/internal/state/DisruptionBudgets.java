@@ -6,6 +6,7 @@ import dev.berth.core.model.Pod;
 import dev.berth.gang.internal.undo.UndoableMap;
 import dev.berth.gang.model.DisruptionBudget;
 import java.util.List;
+import java.util.function.ObjIntConsumer;
 
 /** Disruption budgets, with what is left of each. */
 public final class DisruptionBudgets {
@@ -36,6 +37,16 @@ public final class DisruptionBudgets {
     return isEmpty()
         || byName.values().stream()
             .allMatch(budget -> covered(budget, evicted) <= budget.allowed());
+  }
+
+  /** Calls back with each budget that selects any of some pods, and how many. */
+  public void forEachSelecting(List<Allocation> pods, ObjIntConsumer<DisruptionBudget> action) {
+    for (DisruptionBudget budget : byName.values()) {
+      int count = covered(budget, pods);
+      if (count > 0) {
+        action.accept(budget, count);
+      }
+    }
   }
 
   public void spend(List<Allocation> evicted) {

@@ -15,14 +15,19 @@ record UsageFeed(UsageListener policy) implements LedgerListener {
 
   @Override
   public void added(Allocation allocation, NodeState node) {
-    if (allocation.owner() != null) {
+    if (counts(allocation)) {
       policy.usageChanged(Job.usageOf(allocation), 1);
     }
   }
 
+  /** Held room overlaps running pods, and is promised to nobody. */
+  private static boolean counts(Allocation allocation) {
+    return allocation.owner() instanceof Job job && !(allocation.isReserved() && job.hasHold());
+  }
+
   @Override
   public void removed(Allocation allocation, NodeState node) {
-    if (allocation.owner() != null) {
+    if (counts(allocation)) {
       policy.usageChanged(Job.usageOf(allocation), -1);
     }
   }

@@ -67,9 +67,14 @@ public final class UndoableMap<K, V> {
     return link.value;
   }
 
+  /** A copy, in no order that an answer may depend on. */
+  public List<K> keys() {
+    return List.copyOf(links.keySet());
+  }
+
   public void clear() {
     if (first != null) {
-      List.copyOf(links.keySet()).forEach(this::remove);
+      keys().forEach(this::remove);
     }
   }
 

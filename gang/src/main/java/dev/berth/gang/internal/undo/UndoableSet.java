@@ -23,6 +23,14 @@ public final class UndoableSet<T> {
     map.remove(element);
   }
 
+  public void set(T element, boolean present) {
+    if (present) {
+      add(element);
+    } else if (map.size() > 0) {
+      remove(element);
+    }
+  }
+
   public boolean contains(T element) {
     return map.containsKey(element);
   }

@@ -1,35 +1,25 @@
 package dev.berth.queue.internal.policy;
 
+import com.google.common.collect.Lists;
+import dev.berth.core.decision.Reason;
+import dev.berth.core.model.Resource;
 import dev.berth.core.model.Resources;
+import dev.berth.gang.internal.policy.EvictionRights;
 import dev.berth.gang.internal.policy.JobView;
 import dev.berth.gang.internal.policy.PreemptionPolicy;
-import dev.berth.gang.internal.policy.Usage;
-import dev.berth.gang.model.EvictionReason;
+import dev.berth.queue.internal.tree.Guarantee;
 import dev.berth.queue.internal.tree.QueueNode;
 import dev.berth.queue.internal.tree.QueueTree;
-import java.util.List;
-import java.util.function.Supplier;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Priority evicts within a queue. Across queues only {@link Reclaim} does. */
 public record QueuePreemption(QueueTree tree) implements PreemptionPolicy {
   @Override
-  public @Nullable EvictionReason right(JobView preemptor, Resources wanted, JobView victim) {
-    QueueNode taker = tree.leaf(preemptor);
-    QueueNode giver = tree.leaf(victim);
-    if (taker.equals(giver)) {
-      return preemptor.priority() > victim.priority() ? EvictionReason.PRIORITY : null;
-    }
-    // Evicting its own lower priorities may be what brings it within its guarantee.
-    return taker.hasGuarantee()
-            && (Reclaim.entitled(taker, giver, wanted, Resources.none())
-                || Reclaim.entitled(
-                    taker,
-                    giver,
-                    wanted,
-                    taker.heldBelow(preemptor.priority()).plus(heldBy(preemptor))))
-        ? EvictionReason.RECLAIM
-        : null;
+  public EvictionRights rightsOf(JobView preemptor, Resources wanted, Predicate<Resource> isShort) {
+    return new Reclaim(tree, preemptor, wanted, isShort);
   }
 
   @Override
@@ -39,50 +29,94 @@ public record QueuePreemption(QueueTree tree) implements PreemptionPolicy {
   }
 
   @Override
-  public boolean allowsCandidate(JobView preemptor, List<Usage> pods) {
-    return guaranteesHold(tree.leaf(preemptor), pods, Usage.total(pods));
+  public boolean isPeer(JobView preemptor, JobView victim) {
+    return preemptor.priority() == victim.priority()
+        && tree.leaf(preemptor).equals(tree.leaf(victim));
   }
 
   @Override
-  public boolean allowsVictims(JobView preemptor, Resources wanted, Supplier<List<Usage>> victims) {
-    QueueNode taker = tree.leaf(preemptor);
-    if (!taker.hasGuarantee()) {
-      return true;
+  public boolean isGuaranteedAgainst(JobView job, Resources wanted, JobView other) {
+    QueueNode leaf = tree.leaf(job);
+    return leaf.hasGuarantee()
+        && !leaf.equals(tree.leaf(other))
+        && isWithin(leaf, Reclaim.fork(leaf, tree.leaf(other)), wanted);
+  }
+
+  private static boolean isWithin(QueueNode leaf, int depth, Resources wanted) {
+    Guarantee level = leaf.path().get(depth);
+    if (!level.concerns(wanted)) {
+      return false;
     }
-    List<Usage> taken = victims.get();
-    return guaranteesHold(taker, taken, Resources.none())
-        && (entitled(taker, taken, wanted, Resources.none())
-            || entitled(taker, taken, wanted, heldBy(preemptor)));
+    Resource name = level.deciding(level.namesIn(wanted), wanted);
+    return Reclaim.overshoot(leaf, depth, name, wanted.get(name)) <= 0;
   }
 
   @Override
-  public boolean allowsPlan(JobView preemptor, List<Usage> placed, List<Usage> victims) {
-    QueueNode taker = tree.leaf(preemptor);
-    Resources cost = Usage.total(placed);
-    return guaranteesHold(taker, victims, Resources.none()) && entitled(taker, victims, cost, cost);
+  public @Nullable Reason whyNoReclaim(JobView job, Resources wanted) {
+    QueueNode leaf = tree.leaf(job);
+    int depth = leaf.hasGuarantee() ? tree.depthOfBorrowers(leaf) : leaf.path().size();
+    if (depth == leaf.path().size()) {
+      return null;
+    }
+    for (Guarantee level : Lists.reverse(leaf.path().subList(depth, leaf.path().size()))) {
+      for (Resource name : level.namesIn(wanted)) {
+        if (wanted.get(name) > level.unused(name)
+            && Reclaim.overshoot(leaf, depth, name, wanted.get(name)) > 0) {
+          return Reclaim.overGuarantee(level, name, wanted.get(name), level.unused(name));
+        }
+      }
+    }
+    return null;
+  }
+
+  @Override
+  public Optional<Duration> minRuntime(JobView job) {
+    Optional<Duration> nearest = Optional.empty();
+    for (Guarantee level : tree.leaf(job).path()) {
+      Optional<Duration> stated = level.queue().spec().minRuntime();
+      nearest = stated.isPresent() ? stated : nearest;
+    }
+    return nearest;
   }
 
   @Override
   public boolean countsTowardsGuarantee(String queue, JobView preemptor, JobView victim) {
     QueueNode taker = tree.leaf(preemptor);
     QueueNode giver = tree.leaf(victim);
+    QueueNode leaf = tree.leaf(queue);
     return giver.hasGuarantee()
         && !taker.equals(giver)
-        && Reclaim.isOnGiversSide(tree.leaf(queue), taker, giver);
+        && (leaf.equals(giver) || Reclaim.fork(leaf, giver) > Reclaim.fork(taker, giver));
   }
 
   @Override
-  public boolean mayEvictAny(String queue, int priority) {
-    QueueNode leaf = tree.leaf(queue);
-    return leaf.hasPriorityBelow(priority)
-        || Reclaim.anyClaim(tree, leaf, guarantee -> guarantee.hasRoom(Resources.none()));
+  public boolean mayOutrankAny(String queue, int priority) {
+    return tree.leaf(queue).hasPriorityBelow(priority);
   }
 
   @Override
-  public boolean mayEvictAny(JobView job, Resources wanted) {
-    QueueNode leaf = tree.leaf(job);
-    return leaf.hasPriorityBelow(job.priority())
-        || Reclaim.anyClaim(tree, leaf, guarantee -> guarantee.covers(wanted, Resources.none()));
+  public boolean mayReclaim(String queue) {
+    return hasClaim(tree.leaf(queue), Resources.none());
+  }
+
+  @Override
+  public boolean mayReclaim(JobView job, Resources wanted) {
+    return hasClaim(tree.leaf(job), wanted);
+  }
+
+  private boolean hasClaim(QueueNode leaf, Resources wanted) {
+    return leaf.hasGuarantee()
+        && hasRoom(leaf, tree.depthOfBorrowers(leaf), wanted, Resources.none());
+  }
+
+  private static boolean hasRoom(
+      QueueNode leaf, int fromDepth, Resources wanted, Resources discount) {
+    for (int depth = fromDepth; depth < leaf.path().size(); depth++) {
+      if (leaf.path().get(depth).hasRoom(wanted, discount)) {
+        return true;
+      }
+    }
+    return false;
   }
 
   @Override
@@ -93,35 +127,8 @@ public record QueuePreemption(QueueTree tree) implements PreemptionPolicy {
   @Override
   public long rightsVersion(String queue, int priority) {
     QueueNode leaf = tree.leaf(queue);
-    Resources lower = leaf.hasGuarantee() ? leaf.heldBelow(priority) : Resources.none();
-    return Reclaim.anyClaim(tree, leaf, guarantee -> guarantee.hasRoom(lower))
-        ? tree.fingerprint()
+    return leaf.hasGuarantee() && hasRoom(leaf, 0, Resources.none(), leaf.heldUpTo(priority))
+        ? 31 * tree.fingerprint() + tree.depthOfBorrowers(leaf) + 1
         : 0;
-  }
-
-  /** A trial may have booked some of the members that are wanted. */
-  private static Resources heldBy(JobView job) {
-    return Usage.total(job.liveUsage());
-  }
-
-  private boolean guaranteesHold(QueueNode taker, List<Usage> victims, Resources stillBooked) {
-    for (Usage victim : victims) {
-      QueueNode giver = tree.leaf(victim.gang().queue());
-      if (!giver.equals(taker) && !Reclaim.canSpare(taker, giver, victim, stillBooked)) {
-        return false;
-      }
-    }
-    return true;
-  }
-
-  private boolean entitled(
-      QueueNode taker, List<Usage> victims, Resources cost, Resources discount) {
-    for (Usage victim : victims) {
-      QueueNode giver = tree.leaf(victim.gang().queue());
-      if (!giver.equals(taker) && !Reclaim.entitled(taker, giver, cost, discount)) {
-        return false;
-      }
-    }
-    return true;
   }
 }

@@ -13,7 +13,9 @@ import dev.berth.queue.internal.tree.Guarantee;
 import dev.berth.queue.internal.tree.QueueNode;
 import dev.berth.queue.internal.tree.QueueTree;
 import java.util.List;
+import java.util.function.IntPredicate;
 import java.util.function.ToLongFunction;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps each queue within its maximums. */
@@ -45,7 +47,7 @@ public record QueueQuotas(QueueTree tree) implements QuotaPolicy {
   public boolean isGuaranteed(JobView job, Resources wanted) {
     for (Guarantee guarantee : Lists.reverse(tree.leaf(job).path())) {
       if (guarantee.concerns(wanted)) {
-        return guarantee.covers(wanted, Resources.none());
+        return guarantee.covers(wanted);
       }
     }
     return false;
@@ -68,6 +70,44 @@ public record QueueQuotas(QueueTree tree) implements QuotaPolicy {
       }
     }
     return notNow(passed, wanted.get(passed.resource()), passed.used(booked));
+  }
+
+  /** While a maximum stops the holder, those above it are left to others. */
+  @Override
+  public boolean takesFromHolder(
+      JobView job, Resources wanted, Resources booked, JobView holder, Resources held) {
+
+    List<Guarantee> theirs = tree.leaf(holder).path();
+    int shared =
+        tree.leaf(job).equals(tree.leaf(holder))
+            ? theirs.size()
+            : Reclaim.fork(tree.leaf(job), tree.leaf(holder));
+    IntPredicate stopsHolder =
+        depth ->
+            passes(
+                theirs.get(depth).queue(),
+                held,
+                Resources.none(),
+                depth < shared ? booked : Resources.none());
+    int top = IntStream.range(0, theirs.size()).filter(stopsHolder).findFirst().orElse(0);
+    return IntStream.range(top, shared)
+        .anyMatch(depth -> passes(theirs.get(depth).queue(), wanted, held, booked));
+  }
+
+  /**
+   * Whether {@code wanted} would pass a maximum on top of usage and {@code held}, less {@code
+   * booked}.
+   */
+  private static boolean passes(
+      QueueNode queue, Resources wanted, Resources held, Resources booked) {
+    for (Resource resource : queue.limited()) {
+      Maximum maximum = new Maximum(queue, resource);
+      if (wanted.get(resource)
+          > Math.max(0, maximum.limit() - maximum.used(booked) - held.get(resource))) {
+        return true;
+      }
+    }
+    return false;
   }
 
   /** Searches from the leaf up. */

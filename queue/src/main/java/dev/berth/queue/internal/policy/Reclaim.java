@@ -1,25 +1,54 @@
 package dev.berth.queue.internal.policy;
 
+import com.google.common.math.LongMath;
+import dev.berth.core.decision.Reason;
+import dev.berth.core.decision.ReasonCode;
+import dev.berth.core.decision.Shortage;
+import dev.berth.core.model.Resource;
 import dev.berth.core.model.Resources;
-import dev.berth.gang.internal.policy.Usage;
+import dev.berth.gang.internal.policy.EvictionRights;
+import dev.berth.gang.internal.policy.JobView;
+import dev.berth.gang.model.EvictionReason;
 import dev.berth.queue.internal.tree.Guarantee;
 import dev.berth.queue.internal.tree.QueueNode;
 import dev.berth.queue.internal.tree.QueueTree;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /*
- * When one queue may take from another. Two leaves are compared where their paths part: on the
- * taker's side that queue must end within its guarantee, and on the giver's side it and every queue
- * down to the leaf must end at or above theirs.
+ * One gang's rights among queues. Two leaves are compared where their paths part. On the taker's
+ * side the gang must end within the guarantee, in each resource that is short. On the giver's side
+ * each victim must take every queue down to its leaf over the guarantee.
  *
- * So the giver cannot take back: its victim would put it over its guarantee. Nor can anybody take
- * the new gang, whose queue would fall below its own, until that queue borrows free room.
+ * So a victim cannot take its room back, and nobody can take the new gang until its queue borrows.
  */
-final class Reclaim {
-  private Reclaim() {}
+final class Reclaim implements EvictionRights {
+  private final QueueTree tree;
+  private final JobView preemptor;
+  private final QueueNode taker;
+  private final Resources wanted;
+  private final Predicate<Resource> isShort;
+
+  /** By the depth of the fork. */
+  private final Map<Integer, Boolean> claims = new HashMap<>();
+
+  Reclaim(QueueTree tree, JobView preemptor, Resources wanted, Predicate<Resource> isShort) {
+    this.tree = tree;
+    this.preemptor = preemptor;
+    this.taker = tree.leaf(preemptor);
+    this.wanted = wanted;
+    this.isShort = isShort;
+  }
 
   /** Returns the depth of the first queues that two different leaves do not share. */
-  private static int fork(QueueNode one, QueueNode other) {
+  static int fork(QueueNode one, QueueNode other) {
     int depth = 0;
     while (one.path().get(depth).queue().equals(other.path().get(depth).queue())) {
       depth++;
@@ -27,38 +56,149 @@ final class Reclaim {
     return depth;
   }
 
-  /** Whether a leaf has a claim on another for pods of this cost, with a discount off its books. */
-  static boolean entitled(QueueNode taker, QueueNode giver, Resources cost, Resources discount) {
-    return taker.path().get(fork(taker, giver)).covers(cost, discount);
+  @Override
+  public @Nullable EvictionReason over(JobView victim) {
+    QueueNode giver = tree.leaf(victim);
+    if (taker.equals(giver)) {
+      return preemptor.priority() > victim.priority() ? EvictionReason.PRIORITY : null;
+    }
+    return taker.hasGuarantee() && claims.computeIfAbsent(fork(taker, giver), this::mayClaim)
+        ? EvictionReason.RECLAIM
+        : null;
   }
 
-  /** Whether a leaf lies below the queue that gives, where the paths of two others part. */
-  static boolean isOnGiversSide(QueueNode leaf, QueueNode taker, QueueNode giver) {
-    return leaf.equals(giver) || fork(leaf, giver) > fork(taker, giver);
+  /** Evicting its own queue's work may be what brings the gang within the guarantee. */
+  private boolean mayClaim(int fork) {
+    Resources own =
+        preemptor.minimumMet() ? Resources.none() : taker.heldUpTo(preemptor.priority());
+    List<Resource> listed = taker.path().get(fork).namesIn(wanted);
+    Predicate<Resource> within =
+        name -> overshoot(taker, fork, name, wanted.get(name) - own.get(name)) <= 0;
+    return listed.stream().anyMatch(within) && listed.stream().filter(isShort).allMatch(within);
   }
 
-  /** Whether the giver keeps its guarantees without a pod, and all else that is still to go. */
-  static boolean canSpare(QueueNode taker, QueueNode giver, Usage pod, Resources stillBooked) {
-    for (int depth = fork(taker, giver); depth < giver.path().size(); depth++) {
-      if (!giver.path().get(depth).holdsWithout(pod, stillBooked)) {
-        return false;
+  /**
+   * Returns the least that a leaf must give up to be within its side's guarantee with {@code more}.
+   * What a sibling borrows does not count against a queue that is within its own.
+   */
+  static long overshoot(QueueNode leaf, int fork, Resource name, long more) {
+    long least = Long.MAX_VALUE;
+    long borrowedBeside = 0;
+    for (int depth = leaf.path().size() - 1; depth >= fork; depth--) {
+      Guarantee level = leaf.path().get(depth);
+      long over = level.amounts().has(name) ? more - level.unused(name) : Long.MAX_VALUE;
+      if (least < over) {
+        borrowedBeside +=
+            borrowedByChildren(level.queue(), leaf.path().get(depth + 1).queue(), name);
+        least = level.amounts().has(name) ? Math.max(least, over - borrowedBeside) : over;
+      } else {
+        borrowedBeside = 0;
+        least = over;
       }
     }
-    return true;
+    return least;
   }
 
-  /** Whether some guarantee on a leaf's path passes the test while a queue beside it borrows. */
-  static boolean anyClaim(QueueTree tree, QueueNode taker, Predicate<Guarantee> test) {
-    if (!taker.hasGuarantee()) {
-      return false;
-    }
-    QueueNode parent = tree.refreshed();
-    for (Guarantee guarantee : taker.path()) {
-      if (parent.siblingBorrows(guarantee.queue()) && test.test(guarantee)) {
-        return true;
+  private static long borrowedByChildren(QueueNode parent, QueueNode except, Resource name) {
+    return parent.children().stream()
+        .filter(child -> !child.equals(except))
+        .mapToLong(child -> Math.max(0, child.staying().get(name) - child.guaranteed().get(name)))
+        .reduce(0, LongMath::saturatedAdd);
+  }
+
+  @Override
+  public List<Loan> loans(JobView victim, Resources cost, boolean reserved) {
+    QueueNode giver = tree.leaf(victim);
+    int fork = fork(taker, giver);
+    List<Loan> loans = new ArrayList<>();
+    for (Guarantee level : giver.path().subList(fork, giver.path().size())) {
+      Resource deciding = deciding(level, taker.path().get(fork), cost);
+      QueueNode queue = level.queue();
+      for (Resource name : level.namesIn(cost)) {
+        long due = level.amounts().get(name);
+        // Room that is only promised does not make up for a pod that runs.
+        long running = queue.live().get(name);
+        long promised = queue.staying().get(name);
+        if (!reserved) {
+          loans.add(
+              new Loan(
+                  new Borrowed(queue.name(), name, running - due, false), name.equals(deciding)));
+        }
+        if (promised > running) {
+          loans.add(
+              new Loan(
+                  new Borrowed(queue.name(), name, promised - due, true),
+                  reserved && name.equals(deciding)));
+        }
       }
-      parent = guarantee.queue();
     }
-    return false;
+    return loans;
+  }
+
+  /**
+   * Guaranteed cards decide, so that spare cpu shields no borrowed cards and borrowed cpu exposes
+   * none.
+   */
+  private @Nullable Resource deciding(Guarantee giver, Guarantee claim, Resources cost) {
+    if (cost.get(Resource.GPU) > 0 && giver.amounts().has(Resource.GPU)) {
+      return Resource.GPU;
+    }
+    List<Resource> listed = giver.namesIn(cost);
+    List<Resource> contested =
+        Stream.concat(listed.stream(), claim.namesIn(cost).stream()).filter(isShort).toList();
+    List<Resource> choices = contested.isEmpty() ? listed : contested;
+    return choices.isEmpty() ? null : giver.deciding(choices, cost);
+  }
+
+  @Override
+  public @Nullable Reason excess(
+      Resources placed,
+      Collection<? extends JobView> reclaimedFrom,
+      Function<String, Resources> freed,
+      Predicate<Resource> nodesLacked) {
+    for (int fork :
+        reclaimedFrom.stream()
+            .mapToInt(victim -> fork(taker, tree.leaf(victim)))
+            .distinct()
+            .toArray()) {
+      Guarantee claim = taker.path().get(fork);
+      List<Resource> listed = claim.namesIn(placed);
+      if (listed.isEmpty()) {
+        return Reason.of(
+            ReasonCode.QUEUE_GUARANTEE, claim.queue().name(), "is guaranteed none of it");
+      }
+      if (listed.stream().allMatch(name -> overshoot(taker, fork, name, 0) <= 0)) {
+        continue;
+      }
+      List<Resource> lacking =
+          listed.stream()
+              .filter(name -> nodesLacked.test(name) || wasAtMaximum(name, freed))
+              .toList();
+      for (Resource name : lacking.isEmpty() ? List.of(claim.deciding(listed, placed)) : lacking) {
+        long over = overshoot(taker, fork, name, 0);
+        if (over > 0) {
+          return overGuarantee(claim, name, placed.get(name), placed.get(name) - over);
+        }
+      }
+    }
+    return null;
+  }
+
+  private boolean wasAtMaximum(Resource name, Function<String, Resources> freed) {
+    return taker.path().stream()
+        .map(Guarantee::queue)
+        .filter(queue -> queue.spec().max().has(name))
+        .anyMatch(
+            queue ->
+                queue.used().get(name) + freed.apply(queue.name()).get(name)
+                    > queue.spec().max().get(name));
+  }
+
+  static Reason overGuarantee(Guarantee level, Resource name, long asked, long left) {
+    String message =
+        "queue \"%s\" would pass its guarantee of %s %s, so it takes nothing back"
+            .formatted(level.queue().name(), name.format(level.amounts().get(name)), name);
+    return Reason.of(ReasonCode.QUEUE_GUARANTEE, level.queue().name(), message)
+        .withShortage(new Shortage(name, asked, left));
   }
 }

@@ -1,9 +1,9 @@
 package dev.berth.queue.internal.tree;
 
-import dev.berth.core.model.Placement;
 import dev.berth.core.model.Resource;
 import dev.berth.core.model.Resources;
-import dev.berth.gang.internal.policy.Usage;
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
 
 /** The guarantee of one queue, as it applies to the pods of one leaf at or below it. */
@@ -22,52 +22,42 @@ public record Guarantee(QueueNode queue, Resources amounts, List<Resource> names
     return false;
   }
 
-  /**
-   * Whether the queue would be within its guarantee with these pods.
-   *
-   * @param discount what is on its books and is not to count
-   */
-  public boolean covers(Resources cost, Resources discount) {
-    for (Resource name : names) {
-      long after = queue.staying().get(name) - discount.get(name) + cost.get(name);
-      if (cost.get(name) > 0 && after > amounts.get(name)) {
-        return false;
-      }
-    }
-    return concerns(cost);
+  /** The listed resources that these pods take. */
+  public List<Resource> namesIn(Resources cost) {
+    return names.stream().filter(name -> cost.get(name) > 0).toList();
   }
 
-  /** Whether it covers some pod, however small. */
-  public boolean hasRoom(Resources discount) {
+  /** Whether the queue would be within its guarantee, in all that they take, with these pods. */
+  public boolean covers(Resources cost) {
+    return concerns(cost)
+        && namesIn(cost).stream().allMatch(name -> cost.get(name) <= unused(name));
+  }
+
+  /** Whether some listed resource has this much left, and any at all. */
+  public boolean hasRoom(Resources wanted, Resources discount) {
     for (Resource name : names) {
-      if (queue.staying().get(name) - discount.get(name) < amounts.get(name)) {
+      if (Math.max(1, wanted.get(name)) <= unused(name) + discount.get(name)) {
         return true;
       }
     }
     return false;
   }
 
+  /** Negative while the queue borrows. */
+  public long unused(Resource name) {
+    return amounts.get(name) - queue.staying().get(name);
+  }
+
   /**
-   * Whether the queue keeps its guarantee without a pod. The pod is judged by the resource of which
-   * it holds the most, for the guarantee's size: spare cpu then does not shield borrowed cards, and
-   * borrowed cpu does not expose guaranteed cards.
-   *
-   * @param stillBooked what is to go and is on the books yet
+   * Returns the one of some resources by which pods are judged: cards, or else that of which they
+   * take the most for the guarantee's size.
    */
-  public boolean holdsWithout(Usage pod, Resources stillBooked) {
-    Resources cost = pod.cost();
-    // Room that is only promised does not make up for a pod that runs.
-    ResourceSum usage = pod.state() == Placement.State.RESERVED ? queue.staying() : queue.live();
-    double dominant = 0;
-    boolean holds = true;
-    for (Resource name : names) {
-      double part = cost.get(name) == 0 ? 0 : (double) cost.get(name) / (double) amounts.get(name);
-      if (part > 0 && part >= dominant) {
-        boolean kept = Math.max(0, usage.get(name) - stillBooked.get(name)) >= amounts.get(name);
-        holds = kept && (holds || part > dominant);
-        dominant = part;
-      }
-    }
-    return holds;
+  public Resource deciding(List<Resource> choices, Resources cost) {
+    return choices.contains(Resource.GPU)
+        ? Resource.GPU
+        : Collections.max(
+            choices,
+            Comparator.comparingDouble(
+                name -> (double) cost.get(name) / (double) amounts.get(name)));
   }
 }

@@ -174,7 +174,7 @@ public final class QueueNode {
     return staying;
   }
 
-  ResourceSum live() {
+  public ResourceSum live() {
     return live;
   }
 
@@ -193,7 +193,7 @@ public final class QueueNode {
   }
 
   /** Whether a child other than this one may hold more than its guarantee. */
-  public boolean siblingBorrows(QueueNode child) {
+  boolean siblingBorrows(QueueNode child) {
     return borrowingChildren > (child.borrows ? 1 : 0);
   }
 
@@ -201,10 +201,10 @@ public final class QueueNode {
     return byPriority.lowerKey(priority) != null;
   }
 
-  /** What this leaf's evictable pods of a lower priority hold. */
-  public Resources heldBelow(int priority) {
+  /** What this leaf's evictable pods of this priority or a lower one hold. */
+  public Resources heldUpTo(int priority) {
     Resources sum = Resources.none();
-    for (ResourceSum held : byPriority.headMap(priority).values()) {
+    for (ResourceSum held : byPriority.headMap(priority, true).values()) {
       sum = sum.plus(held.toResources());
     }
     return sum;

@@ -2,7 +2,9 @@ package dev.berth.queue.internal.tree;
 
 import dev.berth.core.model.Resource;
 import dev.berth.core.model.Resources;
+import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 
 /** The values behind the public {@code Queue}, whose package depends on this one. */
@@ -12,10 +14,12 @@ public record QueueSpec(
     Resources max,
     double weight,
     Set<String> namespaces,
+    Optional<Duration> minRuntime,
     List<QueueSpec> children) {
 
   static final QueueSpec UNLIMITED =
-      new QueueSpec("-", Resources.none(), Resources.none(), 1, Set.of(), List.of());
+      new QueueSpec(
+          "-", Resources.none(), Resources.none(), 1, Set.of(), Optional.empty(), List.of());
 
   /** As stated, and for a parent's unlisted resources the sum of its children's. */
   Resources effectiveGuarantee() {

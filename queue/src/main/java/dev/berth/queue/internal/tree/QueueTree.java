@@ -25,6 +25,10 @@ public final class QueueTree implements UsageListener {
   private final Map<QueueNode, QueueNode> orphanLeaves = new HashMap<>();
   private final Comparator<QueueNode> siblingOrder;
   private final ResourceSum cluster = new ResourceSum();
+
+  /** Whether guarantees differ in the resources that they list. */
+  private final boolean mixed;
+
   private boolean resized;
   private int size;
   private long fingerprint;
@@ -32,6 +36,13 @@ public final class QueueTree implements UsageListener {
   public QueueTree(List<QueueSpec> topLevel, Comparator<QueueNode> siblingOrder) {
     this.siblingOrder = siblingOrder;
     unnamed = build(root, topLevel, List.of());
+    mixed =
+        named.values().stream()
+                .map(queue -> queue.guaranteed().names())
+                .filter(names -> !names.isEmpty())
+                .distinct()
+                .count()
+            > 1;
   }
 
   /** Returns the parent's leaf for pods whose queue is not there. */
@@ -79,6 +90,23 @@ public final class QueueTree implements UsageListener {
 
   public boolean anyGuarantee() {
     return root.children().stream().anyMatch(child -> !child.guaranteed().isEmpty());
+  }
+
+  /**
+   * Returns the least depth on a leaf's path at which a queue beside it may be borrowing, or the
+   * path's length. A queue also borrows what its guarantee does not list and another's does.
+   */
+  public int depthOfBorrowers(QueueNode leaf) {
+    QueueNode parent = refreshed();
+    int depth = 0;
+    for (; depth < leaf.path().size(); depth++) {
+      QueueNode queue = leaf.path().get(depth).queue();
+      if (parent.siblingBorrows(queue) || mixed) {
+        break;
+      }
+      parent = queue;
+    }
+    return depth;
   }
 
   /** A hash of the usage that guarantees are judged on. An undone trial leaves it as it was. */

@@ -1,0 +1,240 @@
+package dev.berth.gang.internal.cycle;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.berth.core.internal.ledger.Allocation;
+import dev.berth.core.internal.ledger.Ledger;
+import dev.berth.core.internal.ledger.Transaction;
+import dev.berth.core.model.Resources;
+import dev.berth.core.plugin.PluginException;
+import dev.berth.gang.internal.action.ActionBuffer;
+import dev.berth.gang.internal.backfill.Backfill;
+import dev.berth.gang.internal.hold.HoldBudget;
+import dev.berth.gang.internal.hold.StarvingJobs;
+import dev.berth.gang.internal.job.Job;
+import dev.berth.gang.internal.job.PlacementRequest;
+import dev.berth.gang.internal.job.Reservation;
+import dev.berth.gang.internal.pending.Backlog;
+import dev.berth.gang.internal.pending.PendingJobs;
+import dev.berth.gang.internal.preemption.Evictor;
+import dev.berth.gang.internal.preemption.Plan;
+import dev.berth.gang.internal.preemption.Preemptor;
+import dev.berth.gang.internal.state.DispatcherState;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/**
+ * Gives starving jobs their turns, the longest waiting first. A job in its turn starts wherever it
+ * fits. Until then it holds the room that is likely to come free first, and moves when better room
+ * turns up. A later job may hold only nodes that are of no use to those ahead of it.
+ */
+final class HoldReviewer {
+  /** How many jobs are looked at behind the first that has a turn. */
+  private static final int MAX_FOLLOWERS = 16;
+
+  private final DispatcherState state;
+  private final Ledger ledger;
+  private final PendingJobs pending;
+  private final StarvingJobs starving;
+  private final HoldBudget budget;
+  private final ReclaimGuard guard;
+  private final ActionBuffer actions;
+  private final boolean freeRoomOnly;
+
+  HoldReviewer(
+      DispatcherState state,
+      CycleState cycleState,
+      ReclaimGuard guard,
+      ActionBuffer actions,
+      boolean freeRoomOnly) {
+    this.state = state;
+    this.ledger = state.ledger();
+    this.pending = cycleState.pending();
+    this.starving = cycleState.starving();
+    this.budget = cycleState.holdBudget();
+    this.guard = guard;
+    this.actions = actions;
+    this.freeRoomOnly = freeRoomOnly;
+  }
+
+  /** Returns whether anything changed. */
+  boolean reviewAll() {
+    if (!freeRoomOnly && !state.jobs().reserving().isEmpty()) {
+      state.jobs().holders().stream()
+          .filter(Job::hasHold)
+          .forEach(
+              holder -> new Backfill(state).evictOverruns(holder, new Evictor(state, actions)));
+      if (pending.anyQueued()) {
+        budget.pauseExhausted();
+      }
+    }
+    if (pending.isDue() || !starving.isDue()) {
+      return false;
+    }
+    Set<Job> seen = new HashSet<>();
+    List<Job> ahead = new ArrayList<>();
+    StarvingJobs.Cursor cursor = starving.inOrder();
+    int followers = 0;
+    for (Job job = cursor.next(); job != null && followers < MAX_FOLLOWERS; job = cursor.next()) {
+      seen.add(job);
+      if (!job.hasHold()
+          && (freeRoomOnly || budget.isPaused(job) || !starving.isWorthTrying(job))) {
+        Optional.of(job).filter(budget::hasPrecedence).ifPresent(ahead::add);
+        continue;
+      }
+      followers += ahead.isEmpty() ? 0 : 1;
+      BitSet nodes = nodesLeftBy(ahead, job);
+      if (!nodes.isEmpty() && !budget.isInTurn(job) && !job.hasHold() && mustKeepToTheOrder(job)) {
+        cursor.skipQueue();
+      } else if (reviewOrSetAside(job, nodes, seen)) {
+        return true;
+      } else if (budget.hasPrecedence(job)) {
+        ahead.add(job);
+      }
+    }
+    List<Job> displaced = laterHolders(seen);
+    displaced.forEach(Job::cancelReservation);
+    starving.reviewed();
+    return !displaced.isEmpty();
+  }
+
+  private List<Job> laterHolders(Set<Job> seen) {
+    return state.jobs().holders().stream().filter(holder -> !seen.contains(holder)).toList();
+  }
+
+  /** A tenant's guaranteed jobs compete only with each other. */
+  private BitSet nodesLeftBy(List<Job> ahead, Job job) {
+    BitSet nodes = (BitSet) starving.usableNodes(job).clone();
+    for (Job other : ahead) {
+      if (job.guaranteed() == other.guaranteed()
+          && (!job.guaranteed() || job.spec().tenant().equals(other.spec().tenant()))) {
+        nodes.andNot(starving.usableNodes(other));
+      }
+    }
+    return nodes;
+  }
+
+  /**
+   * In a long backlog every job starves, and turns by age would replace fair shares and the user's
+   * order. So a queue goes ahead of those at most once in each {@code reserveAfter}.
+   */
+  private boolean mustKeepToTheOrder(Job job) {
+    String queue = state.queueOf(job);
+    if (!starving.hadRecentTurn(queue)) {
+      return false;
+    }
+    Backlog backlog = pending.minimums();
+    return !state.policy().order().sort(backlog.queues()).get(0).equals(queue)
+        || backlog.bucketsOf(queue).element().first().waitingSince().isAfter(job.waitingSince());
+  }
+
+  private boolean reviewOrSetAside(Job job, BitSet nodes, Set<Job> seen) {
+    try {
+      return review(job, nodes, laterHolders(seen));
+    } catch (PluginException e) {
+      guard.enqueuer().setAside(job, e);
+      return true;
+    }
+  }
+
+  private boolean review(Job job, BitSet nodes, List<Job> later) {
+    if (nodes.isEmpty() && !job.hasHold()) {
+      return false;
+    }
+    boolean mayHold = !freeRoomOnly && !nodes.isEmpty() && !budget.isPaused(job);
+    boolean keepsRoom = !ledger.reservationsOf(job).isEmpty();
+    boolean stands = job.hasHold() && stands(job, nodes);
+    boolean narrowed = !nodes.equals(starving.usableNodes(job));
+    Plan start;
+    Plan hold = null;
+    boolean overMaximum;
+    try (Transaction trial = ledger.begin()) {
+      boolean roomChanged = starving.roomChanged();
+      job.cancelReservation();
+      later.forEach(Job::cancelReservation);
+      PlacementRequest request = PlacementRequest.of(job);
+      start = freeRoomOnly ? guard.planner().freePlan(request) : guard.planner().anyPlan(request);
+      overMaximum = state.isOverLimit(request);
+      stands &= keepsRoom != overMaximum;
+      if (start == null && mayHold && (roomChanged || !stands)) {
+        hold =
+            new Preemptor(state, narrowed ? request.among(namesOf(nodes)) : request)
+                .planHold(budget.blockersOf(job));
+      }
+      trial.rollback();
+    }
+    if (start != null) {
+      noteTurn(job);
+      guard.execute(
+          job, start.passing(Stream.concat(start.passed().stream(), later.stream()).toList()));
+    } else if (job.hasHold() && guard.executor().canStartReserved(job)) {
+      guard.executor().startReserved(job);
+    } else if (hold != null && (!stands || isBetter(job, hold, overMaximum))) {
+      hold(job, hold, overMaximum, later);
+    } else if (!job.hasHold()) {
+      starving.cannotHold(job);
+      return false;
+    } else if (freeRoomOnly || (stands && mayHold)) {
+      return false;
+    } else {
+      job.cancelReservation();
+    }
+    return true;
+  }
+
+  /** Whether a hold still waits for something, on nodes that are left to it. */
+  private boolean stands(Job job, BitSet nodes) {
+    return requireNonNull(job.reservation()).inTheWay().findAny().isPresent()
+        && ledger.reservationsOf(job).stream()
+            .allMatch(room -> nodes.get(ledger.slotOf(room.node())));
+  }
+
+  private List<String> namesOf(BitSet nodes) {
+    return nodes.stream().mapToObj(slot -> ledger.at(slot).name()).toList();
+  }
+
+  /**
+   * Held room only ever gets nearer to being free. Without room, the pods in the way come and go.
+   */
+  private boolean isBetter(Job job, Plan plan, boolean overMaximum) {
+    Reservation held = requireNonNull(job.reservation());
+    return overMaximum
+        ? !plan.awaited().equals(held.awaited())
+        : plan.cost().compareWork(budget.blockersOf(job).costOf(held.inTheWay())) < 0;
+  }
+
+  private void noteTurn(Job job) {
+    if (!budget.isInTurn(job)) {
+      starving.noteTurn(state.queueOf(job));
+    }
+  }
+
+  /** A job that waits for a maximum holds its place under that, and no room. */
+  private void hold(Job job, Plan plan, boolean overMaximum, List<Job> later) {
+    List<Allocation> room = overMaximum ? List.of() : plan.placed();
+    if (!room.isEmpty()) {
+      later.forEach(Job::cancelReservation);
+      if (!budget.isInTurn(job) || !requireNonNull(job.holdRound()).keepsRoom()) {
+        guard.enqueuer().reportIfWaiting(job);
+      }
+    }
+    noteTurn(job);
+    budget.takeTurn(job, !overMaximum);
+    Backfill backfill = new Backfill(state);
+    backfill.admitAwaited(
+        job.hold(
+            room,
+            plan.awaited(),
+            plan.placed().stream()
+                .map(Allocation::cost)
+                .reduce(Resources.none(), Resources::plus)));
+    if (backfill.expectedStart(job).isPresent()) {
+      pending.tellRuntimesApart();
+    }
+  }
+}

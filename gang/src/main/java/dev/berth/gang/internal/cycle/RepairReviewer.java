@@ -1,0 +1,124 @@
+package dev.berth.gang.internal.cycle;
+
+import dev.berth.core.internal.ledger.Allocation;
+import dev.berth.core.internal.ledger.Ledger;
+import dev.berth.core.internal.ledger.Transaction;
+import dev.berth.core.plugin.PluginException;
+import dev.berth.gang.internal.job.Job;
+import dev.berth.gang.internal.job.PlacementRequest;
+import dev.berth.gang.internal.job.TaskSignature;
+import dev.berth.gang.internal.job.Vacancy;
+import dev.berth.gang.internal.preemption.Plan;
+import dev.berth.gang.internal.state.DispatcherState;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+
+/**
+ * Serves the gangs that have lately fallen below their minimum, before any that waits. It starts
+ * their replacements, or keeps room for those that have yet to be submitted.
+ */
+record RepairReviewer(
+    DispatcherState state, CycleState cycleState, ReclaimGuard guard, boolean freeRoomOnly) {
+  /** Returns whether anything changed. */
+  boolean reviewAll() {
+    if (state.jobs().belowMinimum().isEmpty()) {
+      return false;
+    }
+    for (Job job : state.jobs().belowMinimum().stream().sorted(state.jobOrder()).toList()) {
+      if (job.isRepairing()
+          && (job.reservation() == null || job.keepsRoomForRepair())
+          && cycleState.reviews().isDue(job)
+          && !cycleState.pending().isSetAside(job)) {
+        try {
+          if (startReplacements(job) || keepRoom(job)) {
+            return true;
+          }
+          cycleState.reviews().reviewed(job);
+        } catch (PluginException e) {
+          guard.enqueuer().setAside(job, e);
+          return true;
+        }
+      }
+    }
+    return false;
+  }
+
+  private boolean startReplacements(Job job) {
+    PlacementRequest request = PlacementRequest.of(job);
+    if (!request.complete()) {
+      return false;
+    }
+    Plan plan;
+    try (Transaction trial = state.ledger().begin()) {
+      state.ledger().cancelReservations(job);
+      plan = freeRoomOnly ? guard.planner().freePlan(request) : guard.planner().anyPlan(request);
+      trial.rollback();
+    }
+    if (plan != null) {
+      guard.execute(job, plan);
+    }
+    return plan != null;
+  }
+
+  /**
+   * Keeps room for as many of the lost members as the minimum lacks, first for roles that are
+   * short.
+   */
+  private boolean keepRoom(Job job) {
+    int lacking = PlacementRequest.of(job).needed() - state.ledger().reservationsOf(job).size();
+    List<Vacancy> vacancies = new ArrayList<>(job.vacancies());
+    vacancies.sort(Comparator.comparing(vacancy -> job.missing(vacancy.task().role()) <= 0));
+    Set<TaskSignature> withoutRoom = new HashSet<>();
+    int kept = 0;
+    for (Vacancy vacancy : vacancies) {
+      if (kept < lacking
+          && state.ledger().allocation(vacancy.placeholder()) == null
+          && !withoutRoom.contains(vacancy.task().signature())) {
+        if (keepRoom(job, vacancy)) {
+          kept++;
+        } else {
+          withoutRoom.add(vacancy.task().signature());
+        }
+      }
+    }
+    return kept > 0;
+  }
+
+  /** The member's own node comes first, where it may still be terminating. Holds give way. */
+  private boolean keepRoom(Job job, Vacancy vacancy) {
+    Ledger ledger = state.ledger();
+    List<Job> holders =
+        state.jobs().holders().stream()
+            .filter(holder -> job.guaranteed() || !holder.guaranteed())
+            .toList();
+    Allocation found;
+    try (Transaction trial = ledger.begin()) {
+      job.allocations(Allocation::isTerminating).forEach(pod -> ledger.remove(pod.name()));
+      holders.forEach(Job::cancelReservation);
+      found =
+          state.placer(PlacementRequest.of(job, List.of(vacancy.task()))).findOne(vacancy.node());
+      found = found == null || state.overLimit(job, found.cost()) != null ? null : found;
+      trial.rollback();
+    }
+    if (found == null) {
+      return false;
+    }
+    String node = found.node();
+    holders.stream()
+        .filter(
+            holder ->
+                ledger.reservationsOf(holder).stream().anyMatch(room -> room.node().equals(node)))
+        .forEach(Job::cancelReservation);
+    job.keepForRepair(
+        Allocation.of(
+                found.pod().withName(vacancy.placeholder()),
+                ledger.nodeOf(found),
+                found.gpusByClaim())
+            .ownedBy(job)
+            .chargedTo(found.charge()));
+    return true;
+  }
+}

@@ -1,0 +1,58 @@
+package dev.berth.gang.internal.policy;
+
+import dev.berth.core.decision.Reason;
+import dev.berth.core.model.Resource;
+import dev.berth.core.model.Resources;
+import dev.berth.gang.model.EvictionReason;
+import java.util.Collection;
+import java.util.List;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What one preemptor may evict. Only {@link #excess} may be asked while victims are off the books.
+ */
+public interface EvictionRights {
+  /**
+   * What a queue holds of a resource above its guarantee, which may be nothing or less.
+   *
+   * @param promised whether room that is only reserved is counted
+   */
+  record Borrowed(String queue, Resource resource, long amount, boolean promised) {}
+
+  /**
+   * An amount that shrinks as a victim goes.
+   *
+   * @param decides whether the victim must be a borrower of it
+   */
+  record Loan(Borrowed borrowed, boolean decides) {}
+
+  /** Returns the right by which the preemptor may evict a job, or null. */
+  @Nullable EvictionReason over(JobView victim);
+
+  /**
+   * Returns the loans that reclaiming pods of this cost would pay back.
+   *
+   * @param reserved whether they only have room reserved
+   */
+  default List<Loan> loans(JobView victim, Resources cost, boolean reserved) {
+    return List.of();
+  }
+
+  /**
+   * Returns the guarantee that the preemptor's side passes in a plan, with the shortage, or null.
+   * The placed pods count as usage, and the victims do not.
+   *
+   * @param reclaimedFrom the victims of reclaim
+   * @param freed what all the victims held in a queue and those below it
+   * @param isShort whether the plan's nodes lacked a resource
+   */
+  default @Nullable Reason excess(
+      Resources placed,
+      Collection<? extends JobView> reclaimedFrom,
+      Function<String, Resources> freed,
+      Predicate<Resource> isShort) {
+    return null;
+  }
+}

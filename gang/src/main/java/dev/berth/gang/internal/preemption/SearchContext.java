@@ -1,0 +1,36 @@
+package dev.berth.gang.internal.preemption;
+
+import dev.berth.core.internal.ledger.Ledger;
+import dev.berth.gang.internal.job.PlacementRequest;
+import dev.berth.gang.internal.placement.ClusterState;
+import dev.berth.gang.internal.placement.GangPlacer;
+import dev.berth.gang.internal.policy.EvictionRights;
+import dev.berth.gang.internal.state.DispatcherState;
+
+/** What the parts of one search for victims share. */
+record SearchContext(
+    DispatcherState state,
+    PlacementRequest request,
+    EvictionRights rights,
+    VictimPool pool,
+    boolean local) {
+  Ledger ledger() {
+    return state.ledger();
+  }
+
+  ClusterState cluster() {
+    return state.cluster();
+  }
+
+  /**
+   * Limits are left to {@link PreemptionScenario#excess}, since victims elsewhere can lift them.
+   */
+  GangPlacer placer() {
+    return new GangPlacer(state.cluster(), request, GangPlacer.Limit.NONE);
+  }
+
+  /** Whether a node's own room, as {@link NodeCapacity} sees it, decides whether a member fits. */
+  boolean roomDecides() {
+    return local && !request.job().guaranteed() && cluster().engine().profile().filters().isEmpty();
+  }
+}

@@ -1,0 +1,161 @@
+package dev.berth.gang.internal.preemption;
+
+import dev.berth.core.internal.fit.NodeRanker;
+import dev.berth.core.internal.ledger.Allocation;
+import dev.berth.core.internal.ledger.NodeState;
+import dev.berth.core.model.Pod;
+import dev.berth.core.model.Resource;
+import dev.berth.gang.internal.job.Job;
+import dev.berth.gang.internal.job.MinMemberTracker;
+import dev.berth.gang.internal.job.PlacementRequest;
+import dev.berth.gang.internal.job.PodSet;
+import dev.berth.gang.internal.placement.ClusterState;
+import dev.berth.gang.internal.placement.NodeCapacity;
+import dev.berth.gang.internal.policy.EvictionRights;
+import dev.berth.gang.internal.state.DispatcherState;
+import dev.berth.gang.model.EvictionReason;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** By what right one request may take each allocation. Make one before anything is taken. */
+public final class VictimRights {
+  /** A preemptor whose victims are slow to leave evicts one further set, and then waits. */
+  public static final int MAX_LEAVING_SETS = 2;
+
+  private final DispatcherState state;
+  private final ClusterState cluster;
+  private final PlacementRequest request;
+  private final Job job;
+  private final EvictionRights policy;
+  private final Map<Resource, Boolean> shortages = new HashMap<>();
+
+  VictimRights(DispatcherState state, PlacementRequest request) {
+    this.state = state;
+    this.cluster = state.cluster();
+    this.request = request;
+    this.job = request.job();
+    policy = state.preemption().rightsOf(job, request.leastCost(), this::isShort);
+  }
+
+  static boolean evictsAtAll(Job job) {
+    return job.spec().preempts() && !job.opportunistic();
+  }
+
+  /** False if there is surely nobody whom this request may evict now. */
+  public static boolean mayExist(DispatcherState state, PlacementRequest request) {
+    Job job = request.job();
+    if (!evictsAtAll(job) || job.leavingVictims().size() >= MAX_LEAVING_SETS) {
+      return false;
+    }
+    return (job.guaranteed() && (state.jobs().index().hasBorrowers() || !request.elastic()))
+        || (!request.elastic() && state.mayPreempt(state.queueOf(job), job.priority()))
+        || state.preemption().mayReclaim(job, request.leastCost());
+  }
+
+  EvictionRights policy() {
+    return policy;
+  }
+
+  /** Whether the request would lack a resource on free room even if it asked for no other. */
+  private boolean isShort(Resource resource) {
+    return shortages.computeIfAbsent(
+        resource,
+        unused -> !new MinMemberTracker(request).reachable(podSet -> roomFor(podSet, resource)));
+  }
+
+  private int roomFor(PodSet podSet, Resource resource) {
+    Pod pod = podSet.pod();
+    boolean cards = resource.equals(Resource.GPU) && !pod.gpuClaims().isEmpty();
+    long asked = pod.requests().get(resource);
+    long room = asked == 0 && !cards ? podSet.size() : 0;
+    for (int slot = 0; slot < cluster.ledger().slotCount() && room < podSet.size(); slot++) {
+      NodeState node = cluster.ledger().at(slot);
+      long here =
+          cards
+              ? NodeCapacity.cardRoom(pod, node, NodeRanker.ALL_GPUS)
+              : node.free(resource) / asked;
+      room +=
+          here > 0 && request.allows(node) && podSet.fit().fitsEmptied(node)
+              ? Math.min(here, podSet.size())
+              : 0;
+    }
+    return (int) room;
+  }
+
+  /** Returns the right over a job that does not depend on where its pods are, or null. */
+  @Nullable EvictionReason over(Job other) {
+    if (other.guaranteed()) {
+      boolean ownTenant =
+          job.guaranteed()
+              && other.spec().tenant().equals(job.spec().tenant())
+              && !request.elastic();
+      return !ownTenant
+          ? null
+          : state.preemption().outranks(job, other)
+              ? EvictionReason.TENANT_PRIORITY
+              : overExtras(other);
+    }
+    if (other.isStalled() && !request.elastic()) {
+      return EvictionReason.BELOW_MINIMUM;
+    }
+    EvictionReason right = policy.over(other);
+    if (request.elastic()) {
+      return right == EvictionReason.RECLAIM ? right : null;
+    }
+    return right != null ? right : overExtras(other);
+  }
+
+  private @Nullable EvictionReason overExtras(Job other) {
+    return other.hasExtras() && state.preemption().isPeer(job, other)
+        ? EvictionReason.ELASTIC_EXTRA
+        : null;
+  }
+
+  /** Returns the right to one allocation of a job, given the right {@link #over} it, or null. */
+  @Nullable EvictionReason to(Job other, Allocation allocation, @Nullable EvictionReason overJob) {
+    if (other.guaranteed()) {
+      boolean crowds =
+          job.guaranteed()
+              && !other.spec().tenant().equals(job.spec().tenant())
+              && cluster
+                  .cells()
+                  .exceedsSku(allocation.pod(), allocation.gpuCost(), allocation.node());
+      return crowds ? EvictionReason.OVER_SKU : overJob;
+    }
+    if (!cluster.hasCells() || !cluster.cells().hasTenants(allocation.node())) {
+      return overJob;
+    }
+    if (job.guaranteed()) {
+      return EvictionReason.CELL_OWNER;
+    }
+    // On a node that has tenants, priority does not count among borrowers.
+    return overJob == EvictionReason.RECLAIM || overJob == EvictionReason.BELOW_MINIMUM
+        ? overJob
+        : null;
+  }
+
+  /**
+   * Returns a node without its leaving pods and all that the request has a right to, protected or
+   * not.
+   */
+  NodeState withoutAllVictims(NodeState node) {
+    return node.keeping(
+        allocation ->
+            !allocation.isTerminating()
+                && !(!allocation.permanent()
+                    && allocation.owner() instanceof Job other
+                    && !other.equals(job)
+                    && to(other, allocation, over(other)) != null));
+  }
+
+  /** Whether some other job of the tenant could give up quota to this one. */
+  boolean couldFreeQuota(List<Victim> victims) {
+    return victims.stream()
+        .anyMatch(
+            victim ->
+                victim.job().guaranteed()
+                    && victim.job().spec().tenant().equals(job.spec().tenant()));
+  }
+}

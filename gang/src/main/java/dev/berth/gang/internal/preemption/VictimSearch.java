@@ -1,0 +1,163 @@
+package dev.berth.gang.internal.preemption;
+
+import dev.berth.core.internal.ledger.Allocation;
+import dev.berth.core.internal.ledger.Transaction;
+import dev.berth.gang.internal.job.PlacementRequest;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/*
+ * Finds victims in one pool, and a placement with them gone.
+ *
+ * With few victims it tries every set of them, cheapest first, which is exact. With more it makes
+ * room node by node. That cannot see room which a victim frees elsewhere (a tenant's quota, a rule
+ * between pods), so where those matter it also takes the cheapest victims in doubling numbers until
+ * the gang fits. Either way it then spares every victim that it can.
+ */
+final class VictimSearch {
+  private static final int MAX_EXHAUSTIVE = 8;
+
+  /**
+   * Victims times members up to which sparing one is judged by a new search, not on the same cards.
+   */
+  private static final int MAX_REPRIEVE_SEARCHES = 1024;
+
+  /** Once there is a plan, a cheaper one is sought by doubling among at most this many victims. */
+  private static final int MAX_REFINEMENT_CANDIDATES = 256;
+
+  private static final int MAX_REFINEMENTS = 8;
+
+  /** The most victims of one tier that are taken on trial at once. */
+  private static final int MAX_DOUBLING_CANDIDATES = 2048;
+
+  private final SearchContext context;
+  private final PlacementRequest request;
+  private boolean gaveUp;
+
+  VictimSearch(SearchContext context) {
+    this.context = context;
+    this.request = context.request();
+  }
+
+  @Nullable Plan plan() {
+    List<Victim> all = context.pool().all();
+    if (all.size() <= MAX_EXHAUSTIVE) {
+      return all.isEmpty()
+          ? null
+          : new ExhaustiveVictimSearch(context.state(), request, all)
+              .cheapest(set -> attempt(set, false));
+    }
+    DomainVictimSearch byNodes = new DomainVictimSearch(context);
+    Plan best = byNodes.plan();
+    best = best == null && byNodes.mayHaveMissed() ? byDoubling(all) : best;
+    gaveUp = best == null && byNodes.gaveUp();
+    if (best == null) {
+      return null;
+    }
+    if (context.roomDecides()) {
+      return request.needed() == 1 ? best : withoutSpareVictims(best);
+    }
+    return withLowerRanks(demotingInstead(withoutSpareVictims(best)));
+  }
+
+  /** After a {@link #plan} that failed: whether one may exist. */
+  boolean gaveUp() {
+    return gaveUp;
+  }
+
+  private Plan demotingInstead(Plan plan) {
+    List<Victim> cheaper = plan.victims().stream().map(Victim::asDemotion).toList();
+    Plan other = cheaper.equals(plan.victims()) ? null : attempt(cheaper, false);
+    return other == null ? plan : other;
+  }
+
+  /** Looks for plans whose victims all rank lower than those of the best so far. */
+  private Plan withLowerRanks(Plan first) {
+    Plan best = first;
+    for (int round = 0; round < MAX_REFINEMENTS; round++) {
+      long rank = best.cost().rank();
+      List<Victim> lesser =
+          context.pool().all().stream()
+              .filter(victim -> victim.cost().rank() < rank)
+              .limit(MAX_REFINEMENT_CANDIDATES + 1)
+              .toList();
+      Plan other = lesser.size() > MAX_REFINEMENT_CANDIDATES ? null : byDoubling(lesser);
+      if (other == null) {
+        break;
+      }
+      best = withoutSpareVictims(other);
+    }
+    return best;
+  }
+
+  private @Nullable Plan byDoubling(List<Victim> victims) {
+    List<Victim> sorted = new ArrayList<>();
+    int tierStart = 0;
+    for (Victim victim : victims.stream().sorted(Comparator.comparing(Victim::cost)).toList()) {
+      tierStart =
+          sorted.isEmpty() || victim.cost().isInTierOf(sorted.get(tierStart).cost())
+              ? tierStart
+              : sorted.size();
+      if (sorted.size() - tierStart < MAX_DOUBLING_CANDIDATES) {
+        sorted.add(victim);
+      }
+    }
+    for (int count = 0; count < sorted.size(); ) {
+      count = nextCount(sorted, count);
+      Plan plan = attempt(sorted.subList(0, count), true);
+      if (plan != null) {
+        return plan;
+      }
+    }
+    return null;
+  }
+
+  /** Doubles, but stops at the end of a tier, so that a higher one is entered only if need be. */
+  private static int nextCount(List<Victim> sorted, int count) {
+    int limit = Math.min(sorted.size(), Math.max(4, 2 * count));
+    int next = count + 1;
+    while (next < limit && sorted.get(next).cost().isInTierOf(sorted.get(count).cost())) {
+      next++;
+    }
+    return next;
+  }
+
+  Plan withoutSpareVictims(Plan first) {
+    Plan plan = first;
+    if ((long) plan.victims().size() * request.needed() <= MAX_REPRIEVE_SEARCHES) {
+      for (Victim victim :
+          plan.victims().stream().sorted(Comparator.comparing(Victim::cost).reversed()).toList()) {
+        List<Victim> others = new ArrayList<>(plan.victims());
+        Plan smaller = others.remove(victim) && !others.isEmpty() ? attempt(others, false) : null;
+        plan = smaller == null ? plan : smaller;
+      }
+    }
+    return plan;
+  }
+
+  /**
+   * With {@code bestEffort}, takes those that it may and then spares what it can; otherwise takes
+   * exactly these.
+   */
+  @Nullable Plan attempt(Collection<Victim> chosen, boolean bestEffort) {
+    try (Transaction transaction = context.ledger().begin()) {
+      PreemptionScenario scenario = new PreemptionScenario(context);
+      if (!scenario.take(chosen)) {
+        if (!bestEffort) {
+          return null;
+        }
+        chosen.forEach(victim -> scenario.take(List.of(victim)));
+      }
+      List<Allocation> placed = context.state().placer(request).place();
+      if (placed != null && bestEffort) {
+        scenario.reprieve(placed);
+      }
+      Plan plan = placed == null ? null : scenario.plan(placed);
+      transaction.rollback();
+      return plan;
+    }
+  }
+}
