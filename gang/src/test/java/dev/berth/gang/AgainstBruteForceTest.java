@@ -3,6 +3,9 @@ package dev.berth.gang;
 import static dev.berth.gang.SmallCluster.ASKER;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.common.collect.Comparators;
+import com.google.common.collect.Iterables;
+import com.google.common.collect.Sets;
 import dev.berth.core.decision.ReasonCode;
 import dev.berth.gang.BruteForce.Task;
 import dev.berth.gang.BruteForce.Team;
@@ -11,9 +14,14 @@ import dev.berth.gang.SmallCluster.Setup;
 import dev.berth.gang.model.Action;
 import dev.berth.gang.model.DryRun;
 import dev.berth.gang.model.GangStatus.State;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import net.jqwik.api.Arbitrary;
@@ -33,12 +41,24 @@ class AgainstBruteForceTest {
   private static final int EXACT_UP_TO = 8;
 
   /** What victims cost, in the documented order of preference. */
-  private record Price(boolean breaksGangs, int priority, int gangs, int cards) {
+  private record Price(List<Long> workByRank, int gangs, int cards) {
     static final Comparator<Price> ORDER =
-        Comparator.comparing(Price::breaksGangs)
-            .thenComparingInt(Price::priority)
+        Comparator.comparing(
+                Price::workByRank, Comparators.lexicographical(Comparator.<Long>naturalOrder()))
             .thenComparingInt(Price::gangs)
             .thenComparingInt(Price::cards);
+
+    /** Gangs of priority 3 down to 0, and then extras likewise. */
+    static final int RANKS = 8;
+
+    boolean breaksGangs() {
+      return gangs > 0;
+    }
+
+    /** The highest of the gangs that stop. */
+    int priority() {
+      return 3 - Iterables.indexOf(workByRank, work -> work >= 0);
+    }
   }
 
   @Provide
@@ -99,7 +119,7 @@ class AgainstBruteForceTest {
               .filter(i -> (bits & (1 << i)) != 0)
               .mapToObj(candidates::get)
               .toList();
-      if (ruinsNoGang(cluster, other)
+      if (isAllowed(cluster, other, setup.asker())
           && Price.ORDER.compare(price(cluster, other), price(cluster, evicted)) < 0) {
         assertThat(cluster.oracle.fits(setup.asker(), cluster.seatsOf(r -> !other.contains(r))))
             .as("evicted %s where %s would do", evicted, other)
@@ -134,7 +154,22 @@ class AgainstBruteForceTest {
     BruteForce oracle = cluster.oracle;
     Rig rig = cluster.rig;
     boolean needsVictims = !oracle.fits(team, cluster.seatsOf(any -> true));
-    boolean possible = oracle.fits(team, cluster.seatsOf(r -> !mayGo(r, team)));
+    // Only gangs of a lower priority can go whole, so the choice is among the extras of its equals.
+    Set<Resident> ofEquals =
+        cluster.residents.stream()
+            .filter(r -> mayGo(r, team) && r.team().priority() == team.priority())
+            .collect(Collectors.toCollection(LinkedHashSet::new));
+    boolean possible =
+        Sets.powerSet(ofEquals).stream()
+            .anyMatch(
+                extras ->
+                    isAllowed(cluster, List.copyOf(extras), team)
+                        && oracle.fits(
+                            team,
+                            cluster.seatsOf(
+                                r ->
+                                    !mayGo(r, team)
+                                        || (ofEquals.contains(r) && !extras.contains(r)))));
     DryRun foreseen = rig.dispatcher.dryRun(SmallCluster.gangOf(ASKER, team).build());
 
     List<Action.Evict> evictions =
@@ -149,7 +184,7 @@ class AgainstBruteForceTest {
         .containsAll(cluster.seatsOfAsker(team));
     assertThat(!evicted.isEmpty()).as("evicts").isEqualTo(needsVictims && possible);
     assertThat(evicted).allMatch(r -> mayGo(r, team));
-    assertThat(ruinsNoGang(cluster, evicted)).isTrue();
+    assertThat(isAllowed(cluster, evicted, team)).isTrue();
     for (Resident victim : evicted) {
       boolean whole = left(cluster, victim, evicted).isEmpty();
       Predicate<Resident> spared = r -> whole ? r.gang().equals(victim.gang()) : r.equals(victim);
@@ -170,7 +205,9 @@ class AgainstBruteForceTest {
   }
 
   private static boolean mayGo(Resident resident, Team preemptor) {
-    return resident.team().evictable() && resident.team().priority() < preemptor.priority();
+    return resident.team().evictable()
+        && (resident.team().priority() < preemptor.priority()
+            || resident.team().minimum() < resident.team().tasks().size());
   }
 
   /** Each gang, and each member that its gang could do without. */
@@ -195,21 +232,38 @@ class AgainstBruteForceTest {
         .toList();
   }
 
-  private static boolean ruinsNoGang(SmallCluster cluster, List<Resident> evicted) {
+  /** A gang keeps its minimum, or has a lower priority and goes whole. */
+  private static boolean isAllowed(SmallCluster cluster, List<Resident> evicted, Team asker) {
     return evicted.stream()
         .allMatch(
             r ->
-                left(cluster, r, evicted).isEmpty() || r.team().isMetBy(left(cluster, r, evicted)));
+                (left(cluster, r, evicted).isEmpty() && r.team().priority() < asker.priority())
+                    || r.team().isMetBy(left(cluster, r, evicted)));
   }
 
   private static Price price(SmallCluster cluster, List<Resident> evicted) {
     List<Resident> broken =
         evicted.stream().filter(r -> left(cluster, r, evicted).isEmpty()).toList();
+    List<List<Resident>> victims =
+        new ArrayList<>(broken.stream().collect(Collectors.groupingBy(Resident::gang)).values());
+    int gangs = victims.size();
+    evicted.stream().filter(r -> !broken.contains(r)).forEach(extra -> victims.add(List.of(extra)));
+    List<Long> work = new ArrayList<>(Collections.nCopies(Price.RANKS, -1L));
+    for (List<Resident> pods : victims) {
+      int rank =
+          3 - pods.get(0).team().priority() + (broken.contains(pods.get(0)) ? 0 : Price.RANKS / 2);
+      double size =
+          pods.stream()
+              .map(r -> r.seated().task())
+              .mapToDouble(
+                  task ->
+                      task.cards() > 0 ? task.cards() * task.share() / 1000.0 : task.cpus() / 16.0)
+              .sum();
+      work.set(rank, Math.max(0, work.get(rank)) + Math.round(size * size * 1800));
+    }
     return new Price(
-        !broken.isEmpty(),
-        (broken.isEmpty() ? evicted : broken)
-            .stream().mapToInt(r -> r.team().priority()).max().orElse(0),
-        (int) broken.stream().map(Resident::gang).distinct().count(),
+        work,
+        gangs,
         evicted.stream()
             .mapToInt(r -> r.seated().task().cards() * r.seated().task().share())
             .sum());

@@ -109,14 +109,14 @@ class GangPreemptionTest {
 
   @ParameterizedTest
   @ValueSource(ints = {0, 300})
-  void fewestGangsBreak_evenIfMoreCardsGo(int bystanders) {
+  void leastWorkIsLost_evenIfMoreGangsStop(int bystanders) {
     Rig rig =
         rig(bystanders, node("a", 2), node("b", 8))
             .occupy("a", "x", 1, 0)
             .occupy("a", "y", 1, 0)
             .occupy("b", "large", 8, 0);
 
-    assertThat(rig.run(urgent(2, 1)).evicted()).containsExactly("large");
+    assertThat(rig.run(urgent(2, 1)).evicted()).containsExactlyInAnyOrder("x", "y");
   }
 
   @ParameterizedTest

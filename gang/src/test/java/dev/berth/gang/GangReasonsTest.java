@@ -315,4 +315,14 @@ class GangReasonsTest {
     assertThat(rig.run(gang("g", 1, 1)).cause("g").code()).isEqualTo(ReasonCode.PLUGIN_FAILED);
     assertThat(rig.evicted()).isEmpty();
   }
+
+  @Test
+  void aNodeThatAFilterRefuses_isNoFragmentation() {
+    Profile profile =
+        Profile.empty().plus(Filter.of("maintenance", (pod, node) -> !node.name().equals("b")));
+    Rig rig =
+        new Rig(Dispatcher.builder().profile(profile), List.of(Rig.node("a", 8), Rig.node("b", 8)))
+            .run(Rig.gang("first", 1, 8), Rig.gang("second", 1, 8));
+    assertThat(rig.cause("second").code()).isEqualTo(ReasonCode.CAPACITY);
+  }
 }

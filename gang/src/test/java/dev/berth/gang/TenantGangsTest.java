@@ -185,7 +185,8 @@ class TenantGangsTest {
     replay(before, rig, "g-0");
     cells.impliedNodes().forEach(rig.dispatcher::putNode);
 
-    rig.end("g-0").run(of("red", "next", 1, 4), of("blue", "other", 1, 8));
+    rig.dispatcher.succeeded("g-0");
+    rig.run(of("red", "next", 1, 4), of("blue", "other", 1, 8));
 
     assertThat(rig.started()).containsExactly("next-0", "other-0");
     assertThat(rig.placement("next-0").gpus()).isEqualTo(before.placement("g-0").gpus());

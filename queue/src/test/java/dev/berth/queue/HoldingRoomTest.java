@@ -6,7 +6,7 @@ import static dev.berth.queue.Cluster.minutes;
 import static dev.berth.queue.Cluster.queue;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.berth.core.model.Placement;
+import dev.berth.core.decision.ReasonCode;
 import dev.berth.core.model.Pod;
 import dev.berth.core.model.Selector;
 import dev.berth.gang.model.DisruptionBudget;
@@ -14,6 +14,7 @@ import dev.berth.gang.model.Gang;
 import dev.berth.gang.model.GangStatus;
 import java.time.Instant;
 import java.util.List;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
@@ -31,7 +32,7 @@ class HoldingRoomTest {
   }
 
   @Test
-  void withoutReserveAfter_smallJobsRefillEveryGap() {
+  void beforeTheThreshold_smallJobsRefillEveryGap() {
     cluster.fill("s", "b", 9);
     cluster.submit(gang("big", "a", 8, 1).priority(9));
     cluster.at(60);
@@ -110,7 +111,7 @@ class HoldingRoomTest {
     cluster.dispatcher.dispatch(cluster.now);
 
     assertThat(cluster.state("next")).isEqualTo(GangStatus.State.RESERVING);
-    assertThat(cluster.dispatcher.nextDeadline()).isEmpty();
+    assertThat(cluster.dispatcher.nextDeadline().orElse(Instant.MAX)).isAfter(cluster.now);
   }
 
   @Test
@@ -136,13 +137,71 @@ class HoldingRoomTest {
   }
 
   @Test
-  void hold_neverExpires_andEvictsNoBlocker() {
+  void behindAJobThatNeverEnds_theRoomIsLentOutAgain() {
     block();
-    cluster.at(100_000);
-    cluster.submit(job("small", "b", 1).runtime(minutes(1)));
-    assertThat(cluster.state("big")).isEqualTo(GangStatus.State.RESERVING);
+    cluster.submit(job("small", "b", 1));
+    cluster.at(120);
     assertThat(cluster.started).doesNotContain("small");
+    cluster.at(131);
+    assertThat(cluster.started).contains("small");
     assertThat(cluster.evicted).isEmpty();
+  }
+
+  @Test
+  void byDefault_aGangHoldsAfterTwelveHours_andNobodyIsEvictedForIt() {
+    cluster.submit(job("running", "b", 4).runtime(minutes(800)));
+    cluster.submit(gang("big", "a", 8, 1));
+    cluster.at(719);
+    assertThat(cluster.state("big")).isEqualTo(GangStatus.State.WAITING);
+    cluster.at(720);
+    assertThat(cluster.status("big").expectedStart()).contains(Instant.EPOCH.plus(minutes(800)));
+    cluster.submit(job("liar", "b", 1).runtime(minutes(1)));
+    cluster.at(800);
+    cluster.finish("running");
+    assertThat(cluster.evicted).isEmpty();
+    cluster.finish("liar");
+    assertThat(cluster.started).containsExactly("running", "liar", "big");
+  }
+
+  @Test
+  void never_turnsHoldsOff() {
+    cluster.dispatcher.setReserveNever();
+    cluster.submit(job("running", "b", 4));
+    cluster.submit(gang("big", "a", 8, 1));
+    cluster.at(10_000);
+    assertThat(cluster.state("big")).isEqualTo(GangStatus.State.WAITING);
+    assertThat(cluster.dispatcher.nextDeadline()).isEmpty();
+  }
+
+  @Test
+  void aGangWithinItsGuarantee_passesAHold() {
+    cluster.queues.update(List.of(queue("a").build(), queue("b").build(), queue("c", 2).build()));
+    block();
+    cluster.submit(job("owed", "c", 2));
+    cluster.submit(job("beyond", "c", 2));
+    assertThat(cluster.started).contains("owed").doesNotContain("beyond");
+    assertThat(cluster.state("big")).isEqualTo(GangStatus.State.RESERVING);
+  }
+
+  @Test
+  void anOldBacklog_doesNotStarveANewcomersQueue() {
+    cluster.fill("old", "a", 100);
+    cluster.at(800);
+    cluster.fill("new", "b", 8);
+    IntStream.range(0, 8).forEach(i -> cluster.finish("old" + i));
+    assertThat(cluster.cards("b")).isEqualTo(4);
+  }
+
+  @Test
+  void gangsThatCannotUseTheSameNodes_holdSideBySide() {
+    cluster.nodes(2, 8).dispatcher.setReserveAfter(minutes(1));
+    for (String node : List.of("n0", "n1")) {
+      cluster.submit(job("on-" + node, "a", 1).allowedNodes(List.of(node)));
+      cluster.submit(job("for-" + node, "a", 8).allowedNodes(List.of(node)));
+    }
+    cluster.at(2);
+    assertThat(Stream.of("for-n0", "for-n1").map(cluster::state))
+        .containsOnly(GangStatus.State.RESERVING);
   }
 
   @Test
@@ -214,7 +273,7 @@ class HoldingRoomTest {
   }
 
   @Test
-  void whenTheGangThatOthersMadeWayForLeaves_theyMayHold() {
+  void whenTheGangsAheadLeave_aLaterOneHolds() {
     cluster.nodes(2, 8).dispatcher.setReserveAfter(minutes(1));
     cluster.fill("run", "", 16);
     cluster.submit(job("first", "a", 8));
@@ -224,12 +283,12 @@ class HoldingRoomTest {
     cluster.submit(job("later", "b", 8));
     cluster.at(4);
     assertThat(cluster.state("later")).isEqualTo(GangStatus.State.WAITING);
-    cluster.finish("big");
+    cluster.finish("big", "first");
     assertThat(cluster.state("later")).isEqualTo(GangStatus.State.RESERVING);
   }
 
   @Test
-  void gangWithinARack_atItsMaximum_holdsNoIdleRoom() {
+  void gangAtItsMaximum_holdsNoRoom() {
     Cluster racks = new Cluster(queue("a").max("gpu", "8"), queue("b"));
     for (String name : List.of("idle", "busy")) {
       racks.dispatcher.putNode(Cluster.node(name, 8).label("rack", name).build());
@@ -238,8 +297,9 @@ class HoldingRoomTest {
     racks.submit(job("running", "a", 8).allowedNodes(List.of("busy")));
     racks.submit(gang("next", "a", 2, 4).within("rack"));
     racks.at(2);
-    assertThat(racks.status("next").placements())
-        .extracting(Placement::node)
-        .containsExactly("busy", "busy");
+    racks.submit(job("other", "b", 8));
+    assertThat(racks.status("next").placements()).isEmpty();
+    assertThat(racks.status("next").reasons().get(0).code()).isEqualTo(ReasonCode.QUEUE_LIMIT);
+    assertThat(racks.started).contains("other");
   }
 }

@@ -195,7 +195,7 @@ class QueueTest {
 
   @Test
   void order_minimumsBeforeAnybodysExtras() {
-    Cluster cluster = new Cluster(queue("a", 8), queue("b")).nodes(1, 8);
+    Cluster cluster = new Cluster(queue("a", 3), queue("b")).nodes(1, 8);
     cluster.dispatcher.submit(gang("elastic", "a", 8, 1).minMember(2).build());
     cluster.submit(gang("rigid", "b", 5, 1));
     assertThat(Stream.of("a", "b").map(cluster::cards)).containsExactly(3L, 5L);

@@ -7,6 +7,12 @@ import static dev.berth.queue.Cluster.pod;
 import static dev.berth.queue.Cluster.queue;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.berth.core.decision.Reason;
+import dev.berth.core.decision.ReasonCode;
+import dev.berth.core.model.Gpu;
+import dev.berth.core.model.GpuClaim;
+import dev.berth.core.model.Node;
+import dev.berth.core.model.Pod;
 import dev.berth.gang.model.Gang;
 import dev.berth.gang.model.Member;
 import java.util.List;
@@ -63,11 +69,14 @@ class ReclaimTest {
   }
 
   @Test
-  void resourceListedAsZero_barsReclaim() {
+  void resourceOverItsGuarantee_barsReclaimOnlyIfItIsShort() {
     Cluster cluster = new Cluster(queue("a", 3).guaranteed("cpu", "0"), queue("b")).nodes(1, 8);
     cluster.fill("b", "b", 8);
-    cluster.submit(job("claim", "a", 1));
+    cluster.submit(
+        Gang.builder("greedy").queue("a").member(Cluster.pod("greedy", 1).cpu("50").build()));
     assertThat(cluster.evicted).isEmpty();
+    cluster.submit(job("modest", "a", 1));
+    assertThat(cluster.evicted).containsExactly("b7");
   }
 
   @Test
@@ -158,8 +167,96 @@ class ReclaimTest {
     shared.submit(job("reserved", "a", 8).priority(1));
     shared.dispatcher.gone("low");
     shared.dispatcher.submit(job("claim", "b", 8).allowedNodes(List.of("n0")).build());
-    shared.submit(job("urgent", "a", 1).priority(2));
+    shared.submit(
+        Gang.builder("urgent")
+            .queue("a")
+            .member(Pod.builder("urgent").cpu("64").build())
+            .priority(2));
     assertThat(shared.started).containsExactly("old", "low", "urgent");
     assertThat(shared.evicted).containsExactly("low");
+  }
+
+  @Test
+  void whatIsLent_comesBackBeforeOwnWorkIsEvicted() {
+    Cluster cluster = new Cluster(queue("a", 6), queue("b")).nodes(1, 8);
+    cluster.submit(job("lent", "b", 4).priority(100));
+    cluster.fill("own", "a", 4);
+    cluster.submit(job("urgent", "a", 2).priority(1));
+    assertThat(cluster.evicted).containsExactly("lent");
+  }
+
+  @Test
+  void aGangThatStraddlesItsGuarantee_goesLast() {
+    Cluster cluster = new Cluster(queue("a", 1), queue("b"), queue("c", 16)).nodes(2, 8);
+    cluster.submit(job("straddles", "a", 8));
+    cluster.submit(job("borrows", "b", 8).priority(100));
+    cluster.submit(job("first", "c", 8));
+    cluster.submit(job("second", "c", 8));
+    assertThat(cluster.evicted).containsExactly("borrows", "straddles");
+  }
+
+  @Test
+  void aClaimOfCardMemory_reclaims() {
+    Cluster cluster = new Cluster(queue("a", 1), queue("b"));
+    cluster.dispatcher.putNode(
+        Node.builder("n").cpu("8").gpu(Gpu.of(0, "A100").withMemory(80L << 30)).build());
+    cluster.submit(job("borrows", "b", 1));
+    cluster.submit(
+        Gang.builder("claim")
+            .queue("a")
+            .member(Pod.builder("claim").gpuClaim(GpuClaim.of(1, 0, 20L << 30)).build()));
+    assertThat(cluster.started).containsExactly("borrows", "claim");
+  }
+
+  @Test
+  void extras_reclaimTogether_upToTheGuarantee() {
+    Cluster cluster = new Cluster(queue("a", 6), queue("b")).nodes(1, 8);
+    cluster.submit(job("seed", "a", 1));
+    cluster.fill("b", "b", 7);
+    cluster.slowEviction = true;
+    cluster.dispatcher.withdraw("seed");
+    cluster.submit(gang("elastic", "a", 8, 1).minMember(1));
+    assertThat(cluster.evicted).hasSize(5);
+  }
+
+  @Test
+  void aSiblingThatBorrows_doesNotUseUpTheClaimOfOneThatDoesNot() {
+    Cluster cluster =
+        new Cluster(
+                queue("org").child(queue("x", 4).build()).child(queue("y", 4).build()), queue("p"))
+            .nodes(2, 8);
+    cluster.submit(
+        Gang.builder("y")
+            .queue("org.y")
+            .member(Member.of(Cluster.pod("y", 8).build()).withEvictable(false)));
+    cluster.submit(job("p", "p", 8));
+    cluster.submit(job("x", "org.x", 4));
+    assertThat(cluster.evicted).containsExactly("p");
+  }
+
+  @Test
+  void theMinRuntimeOfAQueue_appliesBelowIt() {
+    Cluster cluster =
+        new Cluster(
+                queue("org").minRuntime(Cluster.minutes(30)).child(queue("x").build()),
+                queue("p", 8))
+            .nodes(1, 8);
+    cluster.submit(job("x", "org.x", 8));
+    cluster.submit(job("p", "p", 8));
+    cluster.at(29);
+    assertThat(cluster.evicted).isEmpty();
+    cluster.at(30);
+    assertThat(cluster.evicted).containsExactly("x");
+  }
+
+  @Test
+  void theGuaranteeInTheWay_isNamed() {
+    Cluster cluster = new Cluster(queue("a", 8), queue("b", 8)).nodes(1, 8);
+    cluster.submit(job("first", "a", 8));
+    cluster.submit(job("second", "b", 8));
+    assertThat(cluster.status("second").reasons())
+        .filteredOn(reason -> reason.code() == ReasonCode.QUEUE_GUARANTEE)
+        .extracting(Reason::subject)
+        .containsExactly("a");
   }
 }
