@@ -18,8 +18,8 @@ import java.util.List;
 import java.util.Set;
 
 /**
- * The plugins, levels, cells, queues and waiting rule of a policy file. Immutable; one policy can
- * configure any number of dispatchers.
+ * The plugins, levels, cells, queues, holds and minimum run time of a policy file. Immutable; one
+ * policy can configure any number of dispatchers.
  *
  * <pre>{@code
  * Queues queues = Queues.of();

@@ -13,6 +13,7 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -114,6 +115,28 @@ final class JobRun {
         : Long.MAX_VALUE;
   }
 
+  /** When it next saves its work if nothing changes, if it ever does. */
+  Optional<Long> nextCheckpoint(long now) {
+    return job.checkpoint()
+        .filter(each -> isRunning() && speed > 0)
+        .map(each -> LongMath.divide(workIn(each) - unsaved(now), speed, RoundingMode.CEILING))
+        .map(wait -> LongMath.saturatedAdd(now, wait));
+  }
+
+  /** When it last saved its work, given that it has kept its speed since. */
+  long lastCheckpoint(long now) {
+    return now - unsaved(now) / speed;
+  }
+
+  private long unsaved(long now) {
+    long done = workAt(now);
+    return job.checkpoint().map(each -> done % workIn(each)).orElse(done);
+  }
+
+  private long workAt(long now) {
+    return LongMath.saturatedAdd(work, LongMath.saturatedMultiply(now - updated, speed));
+  }
+
   long waitingSince() {
     return waitingSince;
   }
@@ -144,7 +167,7 @@ final class JobRun {
     speed -= victims.stream().mapToLong(this::speedOf).sum();
     if (!isRunning()) {
       waitingSince = now;
-      long unsaved = job.checkpoint().map(each -> work % workIn(each)).orElse(work);
+      long unsaved = unsaved(now);
       evictions++;
       lostWork += unsaved;
       work -= unsaved;
@@ -178,8 +201,8 @@ final class JobRun {
 
   private void advance(long now) {
     long passed = now - updated;
+    work = workAt(now);
     updated = now;
-    work = LongMath.saturatedAdd(work, LongMath.saturatedMultiply(passed, speed));
     if (!isRunning() && passed > 0) {
       waited += passed;
       if (reason != null) {

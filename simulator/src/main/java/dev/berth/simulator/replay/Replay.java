@@ -40,6 +40,7 @@ final class Replay {
   private final UsageMeter meter;
   private final ReasonTally reasons = new ReasonTally();
   private final LocalityTally locality;
+  private final CheckpointReporter checkpoints;
   private final List<JobRun> arrived = new ArrayList<>();
   private final Map<String, JobRun> live = new HashMap<>();
   private final TreeSet<JobRun> running =
@@ -57,6 +58,7 @@ final class Replay {
     this.tenants = ready.tenants();
     this.meter = new UsageMeter(input);
     this.locality = new LocalityTally(input);
+    this.checkpoints = new CheckpointReporter(dispatcher);
     this.now = input.start();
   }
 
@@ -80,6 +82,7 @@ final class Replay {
       while (nextArrival() <= now) {
         arrive(input.jobs().get(arrived.size()));
       }
+      checkpoints.reportDue(now);
       settle();
     }
     progress.accept(policy, 1);
@@ -124,6 +127,7 @@ final class Replay {
     locality.record(job);
     job.placements().forEach(placement -> meter.hold(job, placement, -1));
     job.finish(now);
+    checkpoints.follow(job, now);
     forget(job);
   }
 
@@ -173,6 +177,7 @@ final class Replay {
       meter.waiting(job, -1);
     }
     job.start(placements, now);
+    checkpoints.follow(job, now);
     running.add(job);
     for (Placement placement : placements) {
       meter.hold(job, placement, 1);
@@ -183,6 +188,7 @@ final class Replay {
   private void evict(JobRun job, List<Placement> placements) {
     running.remove(job);
     job.evict(placements, now);
+    checkpoints.follow(job, now);
     if (job.isRunning()) {
       running.add(job);
     } else {

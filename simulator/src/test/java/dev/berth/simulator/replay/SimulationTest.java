@@ -89,6 +89,36 @@ class SimulationTest {
   }
 
   @Test
+  void jobThatHasJustSavedItsWork_isTheCheaperVictim() {
+    List<JobResult> jobs =
+        run(
+                2,
+                DEFAULT,
+                job(gang("saving", 1, 8), 0, 9).withCheckpoint(ofMinutes(55)),
+                job(gang("younger", 1, 8), 2, 9),
+                job(gang("urgent", 1, 8).priority(5), 3, 1))
+            .jobs();
+
+    assertThat(jobs).extracting(JobResult::evictions).containsExactly(1, 0, 0);
+  }
+
+  @Test
+  void stockDefault_holdsRoomAsTheLibraryDoes() {
+    List<TraceJob> jobs = new ArrayList<>(List.of(job(gang("large", 1, 8), 1, 1)));
+    for (int hour = 0; hour < 48; hour++) {
+      jobs.add(job(gang("small-" + hour, 1, 1), hour, 2));
+    }
+    TraceJob[] stream = jobs.toArray(TraceJob[]::new);
+    SimulatedPolicy library = SimulatedPolicy.of("library", () -> Dispatcher.builder().build());
+
+    Duration waited = run(1, DEFAULT, stream).waitsBySize().get("5-8").mean();
+
+    assertThat(waited)
+        .isLessThan(ofHours(24))
+        .isEqualTo(run(1, library, stream).waitsBySize().get("5-8").mean());
+  }
+
+  @Test
   void elasticJob_slowsWithoutItsExtrasAndGetsThemBack() {
     JobResult elastic =
         run(

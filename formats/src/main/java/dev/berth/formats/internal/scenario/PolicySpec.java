@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
@@ -32,7 +33,8 @@ public final class PolicySpec {
   private final Value tenantNames;
   private final Map<String, Set<String>> tenantNamespaces;
   private final List<Queue> queues;
-  private final Optional<Duration> reserveAfter;
+  private final Consumer<Dispatcher> holds;
+  private final Duration minRuntime;
   private final boolean slowEviction;
 
   private PolicySpec(Value mapping, PluginFactories plugins) {
@@ -48,8 +50,9 @@ public final class PolicySpec {
     tenantNamespaces = tenantNamespaces(mapping.get("tenantNamespaces"));
     tenantNames = mapping.get("tenantNamespaces");
     queues = QueueReader.topLevel(mapping.get("queues"));
-    reserveAfter =
-        Optional.of(mapping.get("reserveAfter")).filter(Value::present).map(Value::duration);
+    holds = holds(mapping.get("reserveAfter"));
+    Value shield = mapping.get("minRuntime");
+    minRuntime = shield.present() ? shield.duration() : Duration.ZERO;
     slowEviction = mapping.get("slowEviction").flagOr(false);
   }
 
@@ -90,8 +93,18 @@ public final class PolicySpec {
             "queues",
             "tenantNamespaces",
             "reserveAfter",
+            "minRuntime",
             "slowEviction"),
         plugins);
+  }
+
+  private static Consumer<Dispatcher> holds(Value reserveAfter) {
+    if (!reserveAfter.present()) {
+      return Dispatcher::clearReserveAfter;
+    }
+    Optional<Duration> wait = reserveAfter.durationOrNever();
+    return dispatcher ->
+        wait.ifPresentOrElse(dispatcher::setReserveAfter, dispatcher::setReserveNever);
   }
 
   private static List<String> levels(Value list) {
@@ -174,6 +187,7 @@ public final class PolicySpec {
     dispatcher.setProfile(plugins);
     dispatcher.setLevels(levels);
     dispatcher.setCells(resolvedCells);
-    reserveAfter.ifPresentOrElse(dispatcher::setReserveAfter, dispatcher::clearReserveAfter);
+    holds.accept(dispatcher);
+    dispatcher.setMinRuntime(minRuntime);
   }
 }

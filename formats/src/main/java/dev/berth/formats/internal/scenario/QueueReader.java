@@ -33,13 +33,14 @@ final class QueueReader {
   }
 
   private static Queue queue(Value entry) {
-    entry.only("name", "guaranteed", "max", "weight", "namespaces", "children");
+    entry.only("name", "guaranteed", "max", "weight", "minRuntime", "namespaces", "children");
     Value name = entry.get("name");
     Queue.Builder queue =
         name.checked(() -> Queue.builder(name.name()))
             .guaranteed(Amounts.read(entry.get("guaranteed")))
             .max(Amounts.read(entry.get("max")));
     entry.get("weight").ifPresent(weight -> weight.checked(() -> queue.weight(number(weight))));
+    entry.get("minRuntime").ifPresent(time -> queue.minRuntime(time.duration()));
     entry.get("namespaces").items().forEach(namespace -> queue.namespace(namespace.name()));
     siblings(entry.get("children")).forEach(queue::child);
     return entry.checked(queue::build);

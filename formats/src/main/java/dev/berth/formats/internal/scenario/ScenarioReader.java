@@ -26,6 +26,7 @@ final class ScenarioReader {
           "failGpu",
           "healGpu",
           "failPod",
+          "checkpoint",
           "budget",
           "removeBudget",
           "advance",
@@ -104,6 +105,7 @@ final class ScenarioReader {
       }
       case "demand" -> demand(body);
       case "failPod" -> new Step.FailPod(body.name());
+      case "checkpoint" -> new Step.Checkpoint(body.name());
       case "budget" -> new Step.PutBudget(budget(body));
       case "removeBudget" -> new Step.RemoveBudget(body.name());
       case "advance" -> new Step.Advance(body.duration());

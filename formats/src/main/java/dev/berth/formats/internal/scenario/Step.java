@@ -47,6 +47,9 @@ public record Step(Place place, String title, Action action) {
   /** A pod fails, and a like one of the same name is submitted in its place. */
   public record FailPod(String pod) implements Action {}
 
+  /** A job saves its work now. */
+  public record Checkpoint(String job) implements Action {}
+
   /** Adds a disruption budget, or replaces the one of its name. */
   public record PutBudget(DisruptionBudget budget) implements Action {}
 

@@ -12,6 +12,7 @@ import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -205,7 +206,19 @@ public final class Value {
   }
 
   public Duration duration() {
-    String remedy = "; use a time with its unit, such as 90s, 10m, 1h30m or 2d, up to 100 years";
+    return durationOr("");
+  }
+
+  /** Returns nothing for the word {@code never}, in any letter case. */
+  public Optional<Duration> durationOrNever() {
+    return Ascii.equalsIgnoreCase(text().strip(), "never")
+        ? Optional.empty()
+        : Optional.of(durationOr(", or never"));
+  }
+
+  private Duration durationOr(String alternative) {
+    String remedy =
+        "; use a time with its unit, such as 90s, 10m, 1h30m or 2d, up to 100 years" + alternative;
     return Durations.parse(text().strip())
         .orElseThrow(() -> error("is " + quote(text().strip()) + remedy));
   }

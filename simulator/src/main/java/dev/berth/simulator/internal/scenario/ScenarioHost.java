@@ -210,6 +210,12 @@ final class ScenarioHost {
     replace(job, List.of(pod));
   }
 
+  void checkpoint(ScenarioJob job) {
+    journal.subject(job);
+    job.checkpointedAt = now;
+    dispatcher.checkpointed(job.name(), now);
+  }
+
   private void replace(ScenarioJob job, List<String> pods) {
     pods.forEach(job.records::remove);
     dispatcher.submit(job.spec.withMembers(pods.stream().map(job.members::get).toList()));
@@ -302,6 +308,9 @@ final class ScenarioHost {
     for (ScenarioJob job : jobs.values()) {
       if (!job.members.isEmpty()) {
         dispatcher.submit(job.spec.withMembers(job.members.values()));
+      }
+      if (job.checkpointedAt != null) {
+        dispatcher.checkpointed(job.name(), job.checkpointedAt);
       }
       for (String pod : job.members.keySet()) {
         old.placement(pod)

@@ -3,12 +3,14 @@ package dev.berth.simulator.internal.scenario;
 import dev.berth.core.decision.Reason;
 import dev.berth.gang.model.Gang;
 import dev.berth.gang.model.Member;
+import java.time.Instant;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** What a host knows of a job, and keeps across a restart of its dispatcher. */
 final class ScenarioJob {
@@ -28,6 +30,8 @@ final class ScenarioJob {
   JobStatus.State ending = JobStatus.State.FINISHED;
 
   List<Reason> rejection = List.of();
+
+  @Nullable Instant checkpointedAt;
 
   ScenarioJob(Gang spec) {
     this.spec = spec;

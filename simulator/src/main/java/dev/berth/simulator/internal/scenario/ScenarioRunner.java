@@ -101,6 +101,8 @@ public final class ScenarioRunner {
       finish(finish.name(), place);
     } else if (action instanceof Step.FailPod fail) {
       failPod(fail.pod(), place);
+    } else if (action instanceof Step.Checkpoint checkpoint) {
+      checkpoint(checkpoint.job(), place);
     } else if (action instanceof Step.AddNodes add) {
       add.nodes().forEach(node -> host.addNode(unstated(node, place)));
     } else if (action instanceof Step.RemoveNode remove) {
@@ -194,6 +196,14 @@ public final class ScenarioRunner {
       throw place.error("pod \"" + pod + "\" has ended or been evicted; name one that has not");
     }
     host.failPod(job, pod);
+  }
+
+  private void checkpoint(String name, Place place) {
+    ScenarioJob job = host.job(name).orElseThrow(() -> place.unknown("job", name, host.jobNames()));
+    if (job.isOver()) {
+      throw place.error("job \"" + name + "\" has ended or been evicted; name one that has not");
+    }
+    host.checkpoint(job);
   }
 
   private Gang checked(Gang job, Place place) {
