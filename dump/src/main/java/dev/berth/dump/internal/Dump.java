@@ -169,11 +169,13 @@ public final class Dump {
     nodes.values().forEach(dispatcher::putNode);
     policy.applyTo(dispatcher, queues);
     // fit asks what would start now, so no room is reserved for gangs that wait.
-    dispatcher.clearReserveAfter();
+    dispatcher.setReserveNever();
     catalog.budgets().forEach(dispatcher::putBudget);
     for (List<TranslatedPod> members : gangs.values()) {
-      dispatcher.submit(Gangs.of(members));
+      Gang gang = Gangs.of(members);
+      dispatcher.submit(gang);
       members.forEach(pod -> bind(pod, dispatcher));
+      Gangs.lastCheckpoint(members).ifPresent(time -> dispatcher.checkpointed(gang.name(), time));
     }
     dispatcher.dispatch(time());
     return dispatcher;

@@ -1,14 +1,15 @@
 package dev.berth.kubernetes.internal.effects;
 
+import dev.berth.core.decision.ReasonCode;
 import dev.berth.core.model.Placement;
 import dev.berth.gang.model.Action;
 import dev.berth.kubernetes.internal.api.Api;
+import dev.berth.kubernetes.internal.report.Wording;
 import dev.berth.kubernetes.internal.sync.AssumedPods;
 import dev.berth.kubernetes.internal.sync.GangState;
 import dev.berth.kubernetes.internal.sync.PodEventHandler;
 import dev.berth.kubernetes.internal.sync.PodState;
 import dev.berth.kubernetes.internal.sync.SessionState;
-import dev.berth.kubernetes.internal.translate.Names;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -91,6 +92,9 @@ public final class Effects {
     } else if (action instanceof Action.UpdateRecord update) {
       state.pod(update.pod()).ifPresent(writer::storeRecord);
     } else if (action instanceof Action.Wait wait) {
+      if (wait.status().reasons().stream().anyMatch(it -> it.code() == ReasonCode.HOLDING_ROOM)) {
+        state.gang(wait.gang()).ifPresent(GangState::markClearedRoom);
+      }
       reporter.waits(wait.status());
     } else if (action instanceof Action.Reject reject) {
       for (String name : reject.pods()) {
@@ -124,11 +128,11 @@ public final class Effects {
       state.tasks().after(Duration.ofMillis(50), () -> evictIfStillWanted(pod, order));
       return;
     }
-    preemptor.ifPresent(GangState::markCausedEvictions);
+    preemptor.ifPresent(GangState::markClearedRoom);
     writer.evict(
         pod,
         "Preempted",
-        "preempted by " + Names.withoutUid(order.forGang()),
+        Wording.preempted(order),
         leaves -> {
           if (!leaves) {
             state.dispatcher().evictionRefused(pod.key());

@@ -3,6 +3,7 @@ package dev.berth.kubernetes.internal.report;
 import dev.berth.core.decision.Reason;
 import dev.berth.core.decision.ReasonCode;
 import dev.berth.gang.model.GangStatus;
+import java.util.List;
 import java.util.Locale;
 
 /**
@@ -21,7 +22,9 @@ public final class FilterMessages {
 
   /** Says why a gang waits. Causes that come and go with every pod share one message. */
   public static String of(GangStatus status) {
-    return status.reasons().isEmpty() ? NO_ROOM : ofGang(status.reasons().get(0).code());
+    List<Reason> reasons = status.reasons();
+    String cause = reasons.isEmpty() ? NO_ROOM : ofGang(reasons.get(0).code());
+    return cause.equals(NO_ROOM) && reasons.size() > 1 ? ofObstacle(reasons.get(1).code()) : cause;
   }
 
   private static String ofGang(ReasonCode code) {
@@ -34,6 +37,16 @@ public final class FilterMessages {
       case NEVER_FITS -> "the pod or its gang does not fit today's nodes";
       case PLUGIN_FAILED -> "a Berth plugin failed";
       case INVALID_REQUEST -> INVALID;
+      default -> NO_ROOM;
+    };
+  }
+
+  /** A queue's guarantee has no phrase, since usage crosses it all the time. */
+  private static String ofObstacle(ReasonCode code) {
+    return switch (code) {
+      case DISRUPTION_BUDGET -> "no room, and a disruption budget prevents preemption";
+      case PROTECTED -> "no room, and the pods in its way are protected";
+      case MIN_RUNTIME -> "no room, and the pods in its way are within their minimum run time";
       default -> NO_ROOM;
     };
   }

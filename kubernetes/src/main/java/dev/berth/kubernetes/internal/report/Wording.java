@@ -3,6 +3,7 @@ package dev.berth.kubernetes.internal.report;
 import dev.berth.core.decision.Reason;
 import dev.berth.core.decision.ReasonCode;
 import dev.berth.core.model.Resource;
+import dev.berth.gang.model.Action;
 import dev.berth.kubernetes.internal.translate.Nodes;
 import java.util.List;
 import java.util.regex.Pattern;
@@ -16,6 +17,19 @@ public final class Wording {
 
   public static String plain(String text) {
     return UID.matcher(text).replaceAll("");
+  }
+
+  /** Tells a victim for whom it is evicted, and why if priority alone would not explain it. */
+  public static String preempted(Action.Evict order) {
+    String why =
+        switch (order.reason()) {
+          case RECLAIM -> ": its queue had borrowed the room";
+          case BACKFILL_OVERRUN -> ": it ran past its stated run time on held room";
+          case ELASTIC_EXTRA -> ": its gang has its minimum without it";
+          case BELOW_MINIMUM -> ": its gang stayed below its minimum";
+          default -> "";
+        };
+    return "preempted by " + plain(order.forGang()) + why;
   }
 
   /** Leaves out UIDs, and the reasons that would repeat another or mislead. */
@@ -62,6 +76,17 @@ public final class Wording {
             .withEvictionCouldHelp(reason.evictionCouldHelp())
             .withNewNodesCouldHelp(reason.newNodesCouldHelp());
     return reason.shortage().map(plain::withShortage).orElse(plain);
+  }
+
+  /** Leaves out the obstacles to eviction that the gang's cause has already told of. */
+  public static List<Reason> withoutEchoes(List<Reason> reasons) {
+    return reasons.stream().filter(reason -> !isEcho(reason, reasons.get(0))).toList();
+  }
+
+  private static boolean isEcho(Reason reason, Reason cause) {
+    return reason.nodeCount() == 0
+        && !reason.equals(cause)
+        && cause.message().contains(reason.message());
   }
 
   /** The gang's cause, then what it does not already say of the nodes. */

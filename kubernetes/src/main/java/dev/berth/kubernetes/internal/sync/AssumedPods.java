@@ -1,5 +1,6 @@
 package dev.berth.kubernetes.internal.sync;
 
+import com.google.common.math.LongMath;
 import dev.berth.core.model.Placement;
 import dev.berth.core.model.Resource;
 import dev.berth.core.model.Resources;
@@ -18,8 +19,8 @@ public final class AssumedPods {
 
   private static final Duration LOOK_AGAIN = Duration.ofMillis(200);
 
-  /** A pod that cannot start, for want of a volume say, must not evict others every minute. */
-  private static final Duration BACKOFF_AFTER_EVICTIONS = Duration.ofMinutes(15);
+  /** A pod that cannot start, for want of a volume say, must not clear room every minute. */
+  private static final Duration BACKOFF_AFTER_CLEARING = Duration.ofMinutes(15);
 
   /** The API server gives up on a request after a minute; until then a binding may still land. */
   private static final Duration DOUBT = Duration.ofSeconds(65);
@@ -63,8 +64,8 @@ public final class AssumedPods {
     state
         .tasks()
         .after(
-            gang.causedEvictions
-                ? BACKOFF_AFTER_EVICTIONS.multipliedBy(1L << Math.min(earlier, 6))
+            gang.clearedRoom
+                ? BACKOFF_AFTER_CLEARING.multipliedBy(1L << Math.min(earlier, 6))
                 : TaskQueue.backoff(timeout.multipliedBy(2), earlier),
             () -> {
               if (pod.timesParked == earlier + 1) {
@@ -113,11 +114,21 @@ public final class AssumedPods {
     for (NodeView node : state.dispatcher.snapshot().nodes()) {
       String name = node.node().name();
       if (!offered.contains(name)
-          && needs.names().stream().allMatch(each -> node.free(each) >= needs.get(each))) {
+          && needs.names().stream().allMatch(each -> unused(node, each) >= needs.get(each))) {
         found.add(name);
       }
     }
     return found;
+  }
+
+  /** What kube-scheduler sees as free: it knows nothing of reserved room. */
+  private static long unused(NodeView node, Resource resource) {
+    long reserved =
+        node.placements().stream()
+            .filter(held -> held.state() == Placement.State.RESERVED)
+            .mapToLong(held -> held.pod().requests().get(resource))
+            .reduce(0, LongMath::saturatedAdd);
+    return node.allocatable(resource) - Math.max(0, node.used(resource) - reserved);
   }
 
   public void bindingSent(PodState pod) {
@@ -129,7 +140,7 @@ public final class AssumedPods {
     pod.inDoubt = false;
     pod.boundTo = node;
     pod.gang().lastBoundAt = state.now();
-    pod.gang().causedEvictions = false;
+    pod.gang().clearedRoom = false;
     state.dispatcher.started(pod.key);
   }
 

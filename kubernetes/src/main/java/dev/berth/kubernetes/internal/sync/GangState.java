@@ -24,8 +24,8 @@ public final class GangState {
 
   @Nullable Instant lastBoundAt;
 
-  /** Whether pods have been evicted for it since it last had one bound. */
-  boolean causedEvictions;
+  /** Whether pods have been evicted or room held for it since it last had one bound. */
+  boolean clearedRoom;
 
   /** Whether some kube-scheduler has tried a member and not placed it. */
   boolean tried;
@@ -59,8 +59,8 @@ public final class GangState {
     return Optional.ofNullable(partialSince);
   }
 
-  public void markCausedEvictions() {
-    causedEvictions = true;
+  public void markClearedRoom() {
+    clearedRoom = true;
   }
 
   public void markComplete() {

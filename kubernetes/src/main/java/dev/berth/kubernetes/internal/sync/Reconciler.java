@@ -10,6 +10,7 @@ import dev.berth.kubernetes.internal.translate.Gangs;
 import dev.berth.kubernetes.internal.translate.Refusal;
 import dev.berth.kubernetes.internal.translate.TranslatedPod;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -56,6 +57,8 @@ final class Reconciler {
       }
       pod.stale = false;
     }
+    Gangs.lastCheckpoint(translations(gang.members))
+        .ifPresent(time -> state.dispatcher.checkpointed(gang.name, time));
   }
 
   /** Returns the pods that count for the gang, and sets the others aside with their reasons. */
@@ -232,7 +235,7 @@ final class Reconciler {
     }
   }
 
-  private static List<TranslatedPod> translations(List<PodState> pods) {
+  private static List<TranslatedPod> translations(Collection<PodState> pods) {
     return pods.stream().map(pod -> pod.translated).toList();
   }
 }

@@ -9,6 +9,7 @@ import com.google.common.primitives.Ints;
 import dev.berth.formats.internal.text.Durations;
 import dev.berth.gang.model.Gang;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
@@ -31,6 +32,10 @@ final class GangAnnotations {
 
   Optional<String> role() {
     return read(Keys.ROLE, GangAnnotations::name);
+  }
+
+  Optional<Instant> checkpointedAt() {
+    return read(Keys.CHECKPOINTED_AT, GangAnnotations::instant);
   }
 
   void applyTo(Gang.Builder gang, boolean alone, String role) {
@@ -75,6 +80,15 @@ final class GangAnnotations {
     checkArgument(
         !alone || count <= 1, "is %s but the pod is in no gang; add %s", count, Keys.GANG);
     return count;
+  }
+
+  private static Instant instant(String text) {
+    Optional<Instant> time = Fields.time(text);
+    checkArgument(
+        time.isPresent(),
+        "is %s; use an RFC 3339 time, such as 2026-01-31T08:00:00Z",
+        quoted(text));
+    return time.orElseThrow();
   }
 
   private static Duration time(String text) {

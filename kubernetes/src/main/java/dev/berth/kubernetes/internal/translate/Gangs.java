@@ -89,6 +89,13 @@ public final class Gangs {
     return refusals;
   }
 
+  /** Returns the latest checkpoint that any of the pods states. */
+  public static Optional<Instant> lastCheckpoint(Collection<TranslatedPod> pods) {
+    return pods.stream()
+        .flatMap(pod -> pod.checkpointedAt().stream())
+        .max(Comparator.naturalOrder());
+  }
+
   private static <T> Optional<T> first(List<Gang> parts, Function<Gang, Optional<T>> setting) {
     return parts.stream().flatMap(part -> setting.apply(part).stream()).findFirst();
   }

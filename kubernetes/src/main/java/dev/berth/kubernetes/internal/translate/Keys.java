@@ -15,6 +15,7 @@ public final class Keys {
   public static final String ROLE = "berth.dev/role";
   public static final String ROLE_MIN = "berth.dev/role-min";
   public static final String RUNTIME = "berth.dev/runtime";
+  public static final String CHECKPOINTED_AT = "berth.dev/checkpointed-at";
   public static final String GPU_SHARE = "berth.dev/gpu-share";
 
   /** On a pod, an annotation that asks for memory; on a node, a label that gives each card's. */
@@ -32,6 +33,7 @@ public final class Keys {
           ROLE,
           ROLE_MIN,
           RUNTIME,
+          CHECKPOINTED_AT,
           GPU_SHARE,
           GPU_MEMORY);
 

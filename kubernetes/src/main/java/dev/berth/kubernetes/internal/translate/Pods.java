@@ -18,6 +18,7 @@ import io.fabric8.kubernetes.api.model.NodeSelectorRequirement;
 import io.fabric8.kubernetes.api.model.NodeSelectorTerm;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.PodSpec;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -89,6 +90,10 @@ public final class Pods {
     Pod pod = pod(requests, claims, hived);
     Gang gang =
         pod.kind().permanent() ? dated(Gang.builder(pod.name()).member(pod)) : gang(pod, hived);
+    Optional<Instant> checkpointedAt =
+        pod.kind().permanent()
+            ? Optional.empty()
+            : new GangAnnotations(annotations, faults).checkpointedAt();
     RecordReader.Reading stored =
         node.map(name -> RecordReader.read(metadata, annotations, name, claims, hived))
             .orElse(RecordReader.Reading.NONE);
@@ -99,7 +104,8 @@ public final class Pods {
         stored.record(),
         stored.fault(),
         node.isPresent() ? Optional.empty() : faults.first(),
-        !pod.kind().permanent() && hived.filter(it -> !it.group().isEmpty()).isPresent());
+        !pod.kind().permanent() && hived.filter(it -> !it.group().isEmpty()).isPresent(),
+        checkpointedAt);
   }
 
   private TranslatedPod.Phase phase(boolean bound) {

@@ -4,6 +4,7 @@ import dev.berth.core.model.Pod;
 import dev.berth.gang.model.Gang;
 import dev.berth.gang.model.Member;
 import dev.berth.gang.model.PlacementRecord;
+import java.time.Instant;
 import java.util.Optional;
 
 /**
@@ -17,6 +18,7 @@ import java.util.Optional;
  * @param recordFault why the record that it carries cannot be used, as part of one line
  * @param refusal why it must not be submitted; never present for a bound pod
  * @param fixedSize whether its gang takes no more pods than its role minimums, as in HiveD
+ * @param checkpointedAt when it says that its gang last saved its work
  */
 public record TranslatedPod(
     Phase phase,
@@ -25,7 +27,8 @@ public record TranslatedPod(
     Optional<PlacementRecord> record,
     Optional<String> recordFault,
     Optional<Refusal> refusal,
-    boolean fixedSize) {
+    boolean fixedSize,
+    Optional<Instant> checkpointedAt) {
   /** Where a pod is in its life. */
   public enum Phase {
     /** Not bound. It may still have scheduling gates, or be {@link Pod.Kind#FOREIGN}. */

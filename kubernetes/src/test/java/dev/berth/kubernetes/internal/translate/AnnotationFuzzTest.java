@@ -45,6 +45,7 @@ class AnnotationFuzzTest {
           Keys.ROLE,
           Keys.ROLE_MIN,
           Keys.RUNTIME,
+          Keys.CHECKPOINTED_AT,
           Keys.GPU_SHARE,
           Keys.GPU_MEMORY,
           Keys.GPUS,

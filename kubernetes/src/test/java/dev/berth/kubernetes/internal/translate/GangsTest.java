@@ -52,7 +52,8 @@ class GangsTest {
         Optional.empty(),
         Optional.empty(),
         Optional.empty(),
-        false);
+        false,
+        Optional.empty());
   }
 
   @ParameterizedTest
