@@ -10,6 +10,7 @@ import dev.berth.dump.internal.Manifest;
 import dev.berth.formats.config.Policy;
 import dev.berth.formats.internal.text.JsonText;
 import dev.berth.kubernetes.internal.report.JsonViews;
+import dev.berth.kubernetes.internal.report.Wording;
 import dev.berth.kubernetes.internal.translate.Names;
 import java.io.PrintWriter;
 import java.nio.file.Path;
@@ -63,7 +64,7 @@ final class FitCommand implements Callable<Integer> {
     for (Fit.Job job : fit.jobs()) {
       out.println(job.name() + " " + verdict(job));
       rows(job.placements(), FitCommand::describe, out);
-      job.reasons().forEach(reason -> out.println("  " + describe(reason)));
+      Wording.withoutEchoes(job.reasons()).forEach(reason -> out.println("  " + describe(reason)));
     }
     if (!fit.evictions().isEmpty()) {
       out.println("It would evict " + DumpOptions.count(fit.evictions().size(), "pod") + ":");

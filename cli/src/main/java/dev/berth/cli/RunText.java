@@ -16,6 +16,7 @@ import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resource;
 import dev.berth.core.plugin.NodeView;
 import dev.berth.kubernetes.internal.report.JsonViews;
+import dev.berth.kubernetes.internal.report.Wording;
 import dev.berth.simulator.internal.scenario.Changes;
 import dev.berth.simulator.internal.scenario.JobStatus;
 import dev.berth.simulator.internal.scenario.Outcome;
@@ -136,7 +137,7 @@ final class RunText {
         };
     // The reasons for the job as a whole already sum up those of the nodes.
     String why =
-        job.reasons().stream()
+        Wording.withoutEchoes(job.reasons()).stream()
             .filter(reason -> reason.nodeCount() == 0 && reason.code() != ReasonCode.NO_NODES)
             .map(Reason::message)
             .collect(joining("; "));
@@ -243,7 +244,7 @@ final class RunText {
     List<String> row = new ArrayList<>(List.of(name));
     for (Resource resource : SHOWN) {
       double unit = resource.equals(Resource.MEMORY) ? 1 << 30 : 1000;
-      double used = nodes.stream().mapToDouble(node -> node.used(resource) / unit).sum();
+      double used = nodes.stream().mapToDouble(node -> used(node, resource) / unit).sum();
       double size = nodes.stream().mapToDouble(node -> node.allocatable(resource) / unit).sum();
       boolean unlimited =
           !resource.equals(Resource.GPU) && nodes.stream().anyMatch(n -> n.node().unlimited());
@@ -251,9 +252,26 @@ final class RunText {
       String amounts = decimal(used) + (unlimited ? "" : "/" + decimal(size)) + suffix;
       row.add(used == 0 && (unlimited || size == 0) ? "-" : amounts);
     }
-    row.add(String.valueOf(nodes.stream().mapToInt(node -> node.placements().size()).sum()));
+    row.add(String.valueOf(nodes.stream().mapToInt(node -> holding(node).size()).sum()));
     row.add(notes);
     return row;
+  }
+
+  private static List<Placement> holding(NodeView node) {
+    return JsonViews.holding(node.placements());
+  }
+
+  /** A node's own figure also counts reserved room, which may lie over pods that still run. */
+  private static double used(NodeView node, Resource resource) {
+    List<Placement> pods = holding(node);
+    if (pods.size() == node.placements().size()) {
+      return (double) node.used(resource);
+    }
+    boolean cards = resource.equals(Resource.GPU);
+    return pods.stream()
+        .mapToDouble(
+            held -> (double) (cards ? held.gpuCost() : held.pod().requests().get(resource)))
+        .sum();
   }
 
   private static String notes(NodeView view) {
@@ -269,6 +287,11 @@ final class RunText {
         node.gpus().stream().filter(gpu -> !gpu.healthy()).map(Gpu::index).toList();
     if (!failed.isEmpty()) {
       notes.add(cards(GpuSet.copyOf(failed)) + " failed");
+    }
+    List<String> reserved =
+        JsonViews.reserved(view.placements()).stream().map(held -> held.pod().name()).toList();
+    if (!reserved.isEmpty()) {
+      notes.add("reserved for " + few(reserved));
     }
     return String.join(", ", notes);
   }

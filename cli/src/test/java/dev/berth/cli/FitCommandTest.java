@@ -52,6 +52,15 @@ class FitCommandTest {
   }
 
   @Test
+  void obstacleToEviction_isPrintedOnce() {
+    String budget =
+        "{kind: PodDisruptionBudget, metadata: {name: keep-old}, spec: {selector: {matchLabels: {app: old}}}}";
+    Result result =
+        files.fit(list(node("b", 8), OLD, budget), pod("p", "", "priority: 10,", EIGHT));
+    assertThat(result.out()).containsOnlyOnce("keep-old");
+  }
+
+  @Test
   void termThatIsOnlyALabel_isRefused() {
     String label = "labels: {berth.dev/gang: g},";
     assertThat(files.fit(EMPTY, pod("p", label, "", EIGHT)).out())

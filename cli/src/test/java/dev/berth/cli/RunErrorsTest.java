@@ -52,6 +52,19 @@ class RunErrorsTest {
         arguments(
             "policy: {reserveAfter: 10}",
             ":1: policy.reserveAfter: is \"10\"; use a time with its unit"),
+        arguments(
+            "policy: {reserveAfter: off}",
+            ":1: policy.reserveAfter: is \"off\"; use a time with its unit, such as 90s, 10m, 1h30m or 2d, up to 100 years, or never"),
+        arguments("policy: {minRuntime: never}", ":1: policy.minRuntime: is \"never\"; use a time"),
+        arguments(
+            "policy: {queues: [{name: a, minRuntime: -5m}]}",
+            ":1: policy.queues[0].minRuntime: is \"-5m\"; use a time"),
+        arguments(
+            "steps: [submit: {name: train}, checkpoint: trian]",
+            ":1: steps[1].checkpoint: unknown job \"trian\"; did you mean \"train\"?"),
+        arguments(
+            "steps: [submit: {name: a}, finish: a, checkpoint: a]",
+            ":1: steps[2].checkpoint: job \"a\" has ended"),
         arguments("nodes: []\npolicy: {cells: none.yaml}", ":2: policy.cells: no such file \""),
         arguments(
             "nodes: [{name: a, allocatable: {nvidia.com/gpu: 8}}]",

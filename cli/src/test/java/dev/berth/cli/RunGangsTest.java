@@ -207,7 +207,7 @@ class RunGangsTest {
   }
 
   @Test
-  void jobAtItsQueuesMaximum_holdsItsQueuesRoom_notAnIdleNode() throws IOException {
+  void jobAtItsQueuesMaximum_keepsNoNodeFromOtherQueues() throws IOException {
     RunResult result =
         run(
             """
@@ -221,13 +221,12 @@ class RunGangsTest {
           - advance: 2m
           - submit: {name: o, queue: other, requests: {gpu: 8}}
         """);
-    assertThat(result.steps().at("/4/jobs/r2/reserved/0/node").asString()).isEqualTo("n-1");
+    assertThat(result.states()).endsWith("r2 waiting QUEUE_LIMIT", "", "o running");
     assertThat(result.summary()).endsWith("o running n-0 [0,1,2,3,4,5,6,7]");
   }
 
   @Test
-  void jobAtItsQueuesMaximum_holdsItsBlockersNode_evenWhereItOutranksAnotherHold()
-      throws IOException {
+  void jobAtItsQueuesMaximum_holdsNoNode_evenWhereItOutranksAnotherHold() throws IOException {
     Files.writeString(
         folder.resolve("cells.yaml"),
         """
@@ -253,7 +252,9 @@ class RunGangsTest {
           - submit: {name: r2, tenant: red, queue: cap, requests: {gpu: 8}}
           - advance: 2m
         """);
-    assertThat(result.steps().at("/5/jobs/r2/reserved/0/node").asString()).isEqualTo("n2");
+    assertThat(result.states())
+        .contains("r2 waiting guaranteed QUEUE_LIMIT")
+        .noneMatch(step -> step.contains("r2 reserving"));
   }
 
   @Test

@@ -65,7 +65,7 @@ class RunTenantsTest {
 
   @ParameterizedTest
   @ValueSource(strings = {"x", "r"})
-  void jobAtItsQueuesMaximum_holdsItsQueuesRoom_andLeavesTheRestOfTheQuota(String first)
+  void jobAtItsQueuesMaximum_holdsNoNode_andLeavesTheRestOfTheQuota(String first)
       throws IOException {
     String filler = "- submit: {name: x, tenant: red, requests: {gpu: 8}}\n";
     String capped = "- submit: {name: r, tenant: red, queue: cap, requests: {gpu: 8}}\n";
@@ -79,10 +79,12 @@ class RunTenantsTest {
         - submit: {name: o, tenant: red, queue: other, requests: {gpu: 8}}
         - finish: r
         """);
-    assertThat(result.steps().at("/4/jobs/r2/reserved/0/node").asString())
-        .isEqualTo(first.equals("x") ? "n2" : "n1");
     assertThat(result.states())
-        .endsWith("o running guaranteed", "r finished; r2 running guaranteed");
+        .endsWith(
+            "r2 waiting guaranteed QUEUE_LIMIT",
+            "",
+            "o running guaranteed",
+            "r finished; r2 running guaranteed");
   }
 
   @ParameterizedTest
