@@ -112,20 +112,25 @@ public final class SharingAnomaly {
         .policy("alone");
   }
 
+  /** Without holds, as in the paper, so that only the way of sharing differs. */
+  private static Dispatcher.Builder builder() {
+    return Dispatcher.builder().profile(Scores.defaultProfile()).reserveNever();
+  }
+
   private static Dispatcher withQuotas() {
     String quota = String.valueOf(NODES_EACH * CARDS);
     List<Queue> queues =
         TENANTS.stream()
             .map(t -> Queue.builder(t.name()).guaranteed("gpu", quota).max("gpu", quota).build())
             .toList();
-    return Dispatcher.builder().profile(Scores.defaultProfile()).queues(Queues.of(queues)).build();
+    return builder().queues(Queues.of(queues)).build();
   }
 
   private static Dispatcher withCells(List<Node> nodes, List<Tenant> tenants) {
     CellConfig.Builder cells = CellConfig.builder().nodeType("NODE", "A100", CARDS);
     nodes.forEach(node -> cells.cell(PhysicalCell.ofType("NODE").withAddress(node.name())));
     tenants.forEach(tenant -> cells.quota(tenant.name(), "NODE", NODES_EACH));
-    return Dispatcher.builder().profile(Scores.defaultProfile()).cells(cells.build()).build();
+    return builder().cells(cells.build()).build();
   }
 
   private static List<Node> nodes(int count) {
