@@ -16,9 +16,11 @@ import dev.berth.gang.model.EvictionReason;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A job whose run time ends before a hold is expected to start may use the held room meanwhile. */
@@ -113,11 +115,22 @@ public final class Backfill {
 
   /** A job that was backfilled into an earlier hold must end in time for a new one too. */
   public void admitAwaited(Reservation hold) {
-    hold.awaited().stream()
+    backfilledAmong(hold.awaited()).forEach(job -> admit(job, hold));
+  }
+
+  /** What a new hold that awaits these pods would have in its way. */
+  public Stream<Allocation> inTheWay(List<String> awaited) {
+    return Stream.concat(
+            awaited.stream().map(ledger::allocation).filter(Objects::nonNull),
+            backfilledAmong(awaited).flatMap(job -> job.liveAllocations().stream()))
+        .distinct();
+  }
+
+  private Stream<Job> backfilledAmong(List<String> pods) {
+    return pods.stream()
         .map(pod -> requireNonNull(state.jobs().task(pod)).job())
         .filter(job -> job.isBackfilled() && job.expectedEnd().isPresent())
-        .distinct()
-        .forEach(job -> admit(job, hold));
+        .distinct();
   }
 
   /**

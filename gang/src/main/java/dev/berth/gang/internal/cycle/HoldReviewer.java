@@ -16,6 +16,7 @@ import dev.berth.gang.internal.job.PlacementRequest;
 import dev.berth.gang.internal.job.Reservation;
 import dev.berth.gang.internal.pending.Backlog;
 import dev.berth.gang.internal.pending.PendingJobs;
+import dev.berth.gang.internal.preemption.Blockers;
 import dev.berth.gang.internal.preemption.Evictor;
 import dev.berth.gang.internal.preemption.Plan;
 import dev.berth.gang.internal.preemption.Preemptor;
@@ -165,6 +166,7 @@ final class HoldReviewer {
         hold =
             new Preemptor(state, narrowed ? request.among(namesOf(nodes)) : request)
                 .planHold(budget.blockersOf(job));
+        hold = hold != null && wouldStand(hold, nodes) ? hold : null;
       }
       trial.rollback();
     }
@@ -194,6 +196,11 @@ final class HoldReviewer {
             .allMatch(room -> nodes.get(ledger.slotOf(room.node())));
   }
 
+  private boolean wouldStand(Plan hold, BitSet nodes) {
+    return !hold.awaited().isEmpty()
+        && hold.placed().stream().allMatch(room -> nodes.get(ledger.slotOf(room.node())));
+  }
+
   private List<String> namesOf(BitSet nodes) {
     return nodes.stream().mapToObj(slot -> ledger.at(slot).name()).toList();
   }
@@ -203,9 +210,15 @@ final class HoldReviewer {
    */
   private boolean isBetter(Job job, Plan plan, boolean overMaximum) {
     Reservation held = requireNonNull(job.reservation());
-    return overMaximum
-        ? !plan.awaited().equals(held.awaited())
-        : plan.cost().compareWork(budget.blockersOf(job).costOf(held.inTheWay())) < 0;
+    if (overMaximum) {
+      return !plan.awaited().equals(held.awaited());
+    }
+    // Both are priced alike, or a hold would move for ever.
+    Blockers blockers = budget.blockersOf(job);
+    return blockers
+            .costOf(new Backfill(state).inTheWay(plan.awaited()))
+            .compareWork(blockers.costOf(held.inTheWay()))
+        < 0;
   }
 
   private void noteTurn(Job job) {
