@@ -386,7 +386,7 @@ public final class Dispatcher {
     private HoldSetting holds = HoldSetting.DEFAULT;
     private Duration minRuntime = Duration.ZERO;
     private Duration repairTimeout = Duration.ofMinutes(10);
-    private EvictionCost evictionCost = EvictionCost.workLost();
+    private @Nullable EvictionCost evictionCost;
     private Duration reservationTimeout = Duration.ofMinutes(15);
     private Duration evictionRetry = Duration.ofMinutes(1);
 
@@ -458,7 +458,10 @@ public final class Dispatcher {
       return this;
     }
 
-    /** Replaces {@link EvictionCost#workLost} as the price of victims, with queues or without. */
+    /**
+     * Replaces {@link EvictionCost.Candidate#workLost} as the price of victims, with queues or
+     * without.
+     */
     public Builder evictionCost(EvictionCost cost) {
       evictionCost = requireNonNull(cost);
       return this;

@@ -17,14 +17,6 @@ public interface EvictionCost {
    */
   long of(Candidate victim);
 
-  /**
-   * The default, in card-seconds: the cards times the unsaved time, plus half an hour times the
-   * square of the cards for starting again. A pod without cards counts 16 cpus as one card.
-   */
-  static EvictionCost workLost() {
-    return WorkLost.INSTANCE;
-  }
-
   /** Pods that could be evicted together. Berth implements this; users only read it. */
   interface Candidate {
     /** The gang's terms. Its members may have changed since they were submitted. */
@@ -35,6 +27,12 @@ public interface EvictionCost {
 
     /** False for an extra. */
     boolean wholeGang();
+
+    /**
+     * The default price, in card-seconds: the cards times the unsaved time, plus half an hour times
+     * the square of the cards for starting again. A pod without cards counts 16 cpus as one card.
+     */
+    long workLost();
 
     /** The time since the gang started, or since its last reported checkpoint if that is later. */
     Duration unsavedTime();

@@ -24,6 +24,7 @@ import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resource;
 import dev.berth.core.model.Spread;
 import dev.berth.core.plugin.Reads;
+import java.util.BitSet;
 import java.util.List;
 import java.util.StringJoiner;
 import org.jspecify.annotations.Nullable;
@@ -62,8 +63,11 @@ public final class Diagnosis {
     this.pod = evaluator.pod();
   }
 
-  /** Explains a search that found nothing in these slots, or with null in any. */
-  public Refused refusal(Ledger ledger, int @Nullable [] slots) {
+  /**
+   * Explains a search that found nothing in these slots, or with null in any. The pod's rules allow
+   * {@code allowed}.
+   */
+  public Refused refusal(Ledger ledger, int @Nullable [] slots, BitSet allowed) {
     int count = slots == null ? ledger.slotCount() : slots.length;
     ReasonCounts tally = new ReasonCounts();
     ColumnDiagnosis quick = new ColumnDiagnosis(pod, fit, ledger.columns());
@@ -77,9 +81,9 @@ public final class Diagnosis {
       int slot = slots == null ? i : slots[i];
       if (!columns.sound[slot] && !ledger.at(slot).known()) {
         nodes--;
-      } else if (!NodeRules.isOpenTo(pod.tolerations(), columns.type[slot])) {
+      } else if (!allowed.get(slot) && !NodeRules.isOpenTo(pod.tolerations(), columns.type[slot])) {
         closed.add(columns.type[slot]);
-      } else if (fit.selectsNodes && !fit.allowedOn(ledger.at(slot))) {
+      } else if (!allowed.get(slot)) {
         unselected++;
       } else if (!columns.sound[slot] || !quick.explains(slot)) {
         explain(ledger.at(slot), tally);
@@ -98,7 +102,8 @@ public final class Diagnosis {
     boolean neverFits = true;
     for (int i = 0; i < count && neverFits; i++) {
       int slot = slots == null ? i : slots[i];
-      neverFits = !fit.mayFitEmptied(columns, slot) || !couldEverFit(ledger.at(slot));
+      neverFits =
+          !allowed.get(slot) || !fit.mayFitEmptied(columns, slot) || !couldEverFit(ledger.at(slot));
     }
     return new Refusal(pod, nodes, tally.reasons(), neverFits);
   }

@@ -7,6 +7,7 @@ import dev.berth.core.decision.Refused;
 import dev.berth.core.internal.diagnosis.Diagnosis;
 import dev.berth.core.internal.evaluation.Evaluator;
 import dev.berth.core.internal.evaluation.PluginFailures;
+import dev.berth.core.internal.fit.AllowedNodes;
 import dev.berth.core.internal.fit.NodeFit;
 import dev.berth.core.internal.fit.NodeRanker;
 import dev.berth.core.internal.ledger.Allocation;
@@ -20,6 +21,7 @@ import dev.berth.core.plugin.ClusterView;
 import dev.berth.core.plugin.Plugin;
 import dev.berth.core.plugin.Profile;
 import dev.berth.core.plugin.SearchMode;
+import java.util.BitSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Predicate;
@@ -35,6 +37,8 @@ public final class Engine {
   private long pluginGeneration;
   private @Nullable Snapshot snapshot;
   private long snapshotAt;
+
+  private final AllowedNodes allowedNodes = new AllowedNodes(ledger);
 
   public Engine(Profile profile) {
     this.profile = profile;
@@ -125,7 +129,15 @@ public final class Engine {
 
   /** Explains a {@link #find} that returned null. */
   public Refused refusal(Pod pod, Scope scope, @Nullable NodeRanker ranker) {
-    return new Diagnosis(prepare(pod, ranker)).refusal(ledger, scope.slots(ledger));
+    return new Diagnosis(prepare(pod, ranker))
+        .refusal(ledger, scope.slots(ledger), allowedNodes(pod));
+  }
+
+  /**
+   * The slots of the nodes that a pod's tolerations, selector and affinity allow. Do not change it.
+   */
+  public BitSet allowedNodes(Pod pod) {
+    return allowedNodes.of(pod);
   }
 
   public List<NodeVerdict> verdicts(Pod pod, Scope scope, @Nullable NodeRanker ranker) {

@@ -17,6 +17,9 @@ public sealed interface Change {
   /** More jobs may now evict some of a running job. */
   record BecameEvictable(Job job) implements Change {}
 
+  /** The start or checkpoint of a job with placed pods has become known, or changed. */
+  record TimesChanged(Job job) implements Change {}
+
   /** A job reserved room. */
   record JobReserved(Job job) implements Change {}
 

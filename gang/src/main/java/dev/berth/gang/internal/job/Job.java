@@ -106,7 +106,7 @@ public final class Job extends JobInfo {
     record
         .startedAt()
         .filter(time -> state().startedAt() == null || time.isAfter(state().startedAt()))
-        .ifPresent(time -> set(state().withStartedAt(time)));
+        .ifPresent(time -> setTimes(state().withStartedAt(time)));
     raiseImpliedMinimum();
   }
 
@@ -154,7 +154,12 @@ public final class Job extends JobInfo {
 
   /** The host has saved its work. */
   public void checkpointed(Instant time) {
-    set(state().withCheckpointedAt(time));
+    setTimes(state().withCheckpointedAt(time));
+  }
+
+  private void setTimes(ImmutableJobState next) {
+    set(next);
+    store.publish(new Change.TimesChanged(this));
   }
 
   /** Call before a member leaves unasked. Each loss gives the job its time for repair anew. */
@@ -184,7 +189,7 @@ public final class Job extends JobInfo {
       set(state().withSubmittedAt(submittedAt).withWaitingSince(submittedAt).withDated(true));
     }
     if (state().startedAt() == null && live() > 0) {
-      set(state().withStartedAt(now));
+      setTimes(state().withStartedAt(now));
     }
     store.reindex(this);
   }

@@ -165,11 +165,16 @@ public abstract class JobInfo implements JobView, Reserver {
     return since(state.startedAt(), now);
   }
 
+  /** Its start, or its last checkpoint if that is later. */
+  public @Nullable Instant savedAt() {
+    Instant start = state.startedAt();
+    Instant checkpoint = state.checkpointedAt();
+    return start == null || checkpoint == null ? start : Comparators.max(start, checkpoint);
+  }
+
   /** How long it has run without a checkpoint. */
   public Duration unsavedTime(Instant now) {
-    return state.checkpointedAt() == null
-        ? age(now)
-        : Comparators.min(age(now), since(state.checkpointedAt(), now));
+    return since(savedAt(), now);
   }
 
   private static Duration since(@Nullable Instant time, Instant now) {

@@ -20,6 +20,7 @@ import dev.berth.topology.internal.Cells;
 import dev.berth.topology.internal.Levels;
 import dev.berth.topology.internal.Quotas;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -133,6 +134,20 @@ public final class ClusterState {
             ? spec.cardType().map(type -> quotas.chainsWithCards(Set.of(type))).orElse(null)
             : null;
     return new CellRequest(tenant, pin, chains, NodeRanker.ALL_GPUS);
+  }
+
+  /** The slots of the nodes that a member's rules and its request allow. Do not change it. */
+  public BitSet allowedNodes(PlacementRequest request, PodSet podSet) {
+    BitSet byRules = engine.allowedNodes(podSet.pod());
+    if (request.allowedNodes().isEmpty()) {
+      return byRules;
+    }
+    BitSet named = new BitSet();
+    request.allowedNodes().stream()
+        .mapToInt(ledger::slotOf)
+        .filter(slot -> slot >= 0 && byRules.get(slot))
+        .forEach(named::set);
+    return named;
   }
 
   /** Returns the constraints to try in turn for a member, each looser than the one before. */

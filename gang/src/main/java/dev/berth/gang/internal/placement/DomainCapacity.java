@@ -3,7 +3,6 @@ package dev.berth.gang.internal.placement;
 import com.google.common.math.IntMath;
 import com.google.common.primitives.Ints;
 import dev.berth.core.internal.ledger.Ledger;
-import dev.berth.core.internal.ledger.NodeState;
 import dev.berth.gang.internal.job.MinMemberTracker;
 import dev.berth.gang.internal.job.PlacementRequest;
 import dev.berth.topology.internal.CellRequest;
@@ -16,7 +15,7 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** How many members of each pod set of a request each node could take, for one cell request. */
-final class DomainCapacity {
+public final class DomainCapacity {
   final CellRequest cellRequest;
 
   /** The slots of the nodes that could take any member, ascending. */
@@ -39,12 +38,12 @@ final class DomainCapacity {
     }
   }
 
-  /** With {@code states}, nodes are counted as it gives them; null counts them as they are. */
+  /** A null counter counts the nodes as they are. */
   DomainCapacity(
       ClusterState cluster,
       PlacementRequest request,
       CellRequest cellRequest,
-      NodeState @Nullable [] states) {
+      NodeCapacity.@Nullable Counter counter) {
     this.request = request;
     this.cellRequest = cellRequest;
     Ledger ledger = cluster.ledger();
@@ -52,6 +51,10 @@ final class DomainCapacity {
         request.podSets().stream()
             .map(podSet -> new NodeCapacity(cluster, request, podSet, cellRequest))
             .toList();
+    BitSet[] allowed =
+        request.podSets().stream()
+            .map(podSet -> cluster.allowedNodes(request, podSet))
+            .toArray(BitSet[]::new);
     int[] found = new int[ledger.slotCount()];
     copies = new int[capacities.size()][16];
     int count = 0;
@@ -60,11 +63,13 @@ final class DomainCapacity {
       for (int g = 0; g < copies.length; g++) {
         NodeCapacity nodeCapacity = capacities.get(g);
         int here =
-            states != null
-                ? nodeCapacity.copies(states[slot])
-                : nodeCapacity.mayFit(ledger.columns(), slot)
-                    ? nodeCapacity.copies(ledger.at(slot))
-                    : 0;
+            !allowed[g].get(slot)
+                ? 0
+                : counter != null
+                    ? counter.copies(nodeCapacity, slot)
+                    : nodeCapacity.mayFit(ledger.columns(), slot)
+                        ? nodeCapacity.copies(ledger.at(slot))
+                        : 0;
         if (here > 0) {
           copies[g] = Ints.ensureCapacity(copies[g], count + 1, count);
           copies[g][count] = here;

@@ -2,7 +2,6 @@ package dev.berth.gang.internal.placement;
 
 import com.google.common.collect.Iterables;
 import dev.berth.core.internal.ledger.Allocation;
-import dev.berth.core.internal.ledger.NodeState;
 import dev.berth.core.internal.search.Scope;
 import dev.berth.gang.internal.job.PlacementRequest;
 import dev.berth.gang.internal.job.PodSet;
@@ -73,9 +72,9 @@ public final class DomainSelector {
         : anchored();
   }
 
-  public List<DomainCapacity> capacities(NodeState @Nullable [] states) {
+  public List<DomainCapacity> capacities(NodeCapacity.@Nullable Counter counter) {
     return cellRequests().stream()
-        .map(cellRequest -> new DomainCapacity(cluster, request, cellRequest, states))
+        .map(cellRequest -> new DomainCapacity(cluster, request, cellRequest, counter))
         .toList();
   }
 

@@ -15,12 +15,18 @@ import java.util.List;
 
 /** Upper bounds on how many members of one pod set each node could take. */
 public final class NodeCapacity {
+  /** Counts a slot's room on some other state than the present. */
+  @FunctionalInterface
+  public interface Counter {
+    int copies(NodeCapacity capacity, int slot);
+  }
+
   private final PodSet podSet;
   private final List<PlacementConstraint> constraints;
   private final List<Resource> resources;
 
   /** Whether the node last counted is one to use before others. */
-  private boolean preferred;
+  private boolean preferred = true;
 
   public NodeCapacity(
       ClusterState cluster, PlacementRequest request, PodSet podSet, CellRequest cellRequest) {

@@ -18,7 +18,7 @@ public interface PreemptionPolicy {
    *
    * @param isShort whether the free room lacks a resource that the job asks for
    */
-  EvictionRights rightsOf(JobView preemptor, Resources wanted, Predicate<Resource> isShort);
+  PreemptionRights rightsOf(JobView preemptor, Resources wanted, Predicate<Resource> isShort);
 
   /** Whether one job goes before another by priority, which counts only within a queue. */
   boolean outranks(JobView preemptor, JobView victim);

@@ -18,7 +18,8 @@ import org.jspecify.annotations.Nullable;
 public record PriorityPreemption(@Nullable EvictionRule rule, IntPredicate anyBelow)
     implements PreemptionPolicy {
   @Override
-  public EvictionRights rightsOf(JobView preemptor, Resources wanted, Predicate<Resource> isShort) {
+  public PreemptionRights rightsOf(
+      JobView preemptor, Resources wanted, Predicate<Resource> isShort) {
     EvictionReason reason = rule == null ? EvictionReason.PRIORITY : EvictionReason.EVICTION_RULE;
     return victim -> outranks(preemptor, victim) ? reason : null;
   }

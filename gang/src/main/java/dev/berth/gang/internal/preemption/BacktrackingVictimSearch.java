@@ -75,7 +75,10 @@ final class BacktrackingVictimSearch {
         new NodeCapacity(context.cluster(), context.request(), podSet, candidate.cellRequest());
     int[] usable =
         Arrays.stream(candidate.scope().slotsIn(ledger))
-            .filter(slot -> capacity.fits(context.pool().cleared(slot)))
+            .filter(
+                slot ->
+                    context.boundsOf(podSet).fitAtMost(slot) > 0
+                        && capacity.fits(context.pool().cleared(slot)))
             .toArray();
     int[] room = new int[usable.length + 1];
     for (int i = usable.length - 1; i >= 0; i--) {

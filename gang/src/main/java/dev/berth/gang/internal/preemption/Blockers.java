@@ -3,7 +3,7 @@ package dev.berth.gang.internal.preemption;
 import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.model.Pod;
 import dev.berth.gang.internal.job.Job;
-import dev.berth.gang.internal.state.DispatcherState;
+import dev.berth.gang.internal.state.Occupants;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -20,23 +20,43 @@ import java.util.stream.Stream;
  * @param youngService the age past which a service is taken never to end
  */
 public record Blockers(Instant now, Instant soon, Duration youngBatch, Duration youngService) {
-  List<Victim> list(DispatcherState state, Job holder) {
-    List<Victim> found = new ArrayList<>();
-    for (Job other : state.jobs().index().allocatedJobs()) {
-      for (Allocation pod :
-          other.equals(holder) ? List.<Allocation>of() : other.liveAllocations()) {
-        boolean endless =
-            pod.pod().kind() != Pod.Kind.BATCH
-                && other.expectedEnd().isEmpty()
-                && other.age(now).compareTo(youngService) > 0;
-        if (!pod.permanent() && !endless) {
-          found.add(
-              new Victim(
-                  other, Victim.Kind.BLOCKER, null, List.of(pod), costOf(pod), List.of(), null));
+  /** Returns those that one job could wait for. */
+  VictimSource of(Job holder) {
+    return new VictimSource() {
+      @Override
+      public List<Victim> of(Job other) {
+        List<Victim> found = new ArrayList<>(1);
+        for (Allocation pod :
+            other.equals(holder) ? List.<Allocation>of() : other.liveAllocations()) {
+          boolean endless =
+              pod.pod().kind() != Pod.Kind.BATCH
+                  && other.expectedEnd().isEmpty()
+                  && other.age(now).compareTo(youngService) > 0;
+          if (!pod.permanent() && !endless) {
+            found.add(
+                new Victim(
+                    other, Victim.Kind.BLOCKER, null, List.of(pod), costOf(pod), List.of(), null));
+          }
         }
+        return found;
       }
-    }
-    return found;
+
+      @Override
+      public long leastRank(int slot, long[] row, int entry) {
+        long age = now.getEpochSecond() - row[entry + Occupants.STARTED];
+        long end = row[entry + Occupants.END];
+        boolean batch = row[entry + Occupants.KIND] == Occupants.BATCH;
+        boolean endless = !batch && end == Occupants.NO_END && age > youngService.toSeconds() + 1;
+        return endless || row[entry + Occupants.KIND] == Occupants.RESERVED
+            ? NEVER
+            : rank(end, batch && age <= youngBatch.toSeconds());
+      }
+
+      @Override
+      public long leastWork(int slot, long[] row, int entry) {
+        return row[entry + Occupants.GPU] + 1;
+      }
+    };
   }
 
   /** What it costs to wait for those of some pods that still run. */
@@ -48,17 +68,22 @@ public record Blockers(Instant now, Instant soon, Duration youngBatch, Duration 
 
   private PreemptionCost costOf(Allocation pod) {
     Job job = Job.owning(pod);
-    Instant end = job.expectedEnd().filter(time -> !time.isBefore(now)).orElse(null);
-    boolean young = pod.pod().kind() == Pod.Kind.BATCH && job.age(now).compareTo(youngBatch) <= 0;
+    boolean young =
+        pod.pod().kind() == Pod.Kind.BATCH && job.age(now).toSeconds() <= youngBatch.toSeconds();
     long rank =
-        end == null
-            ? PreemptionCost.rank(
-                young ? PreemptionCost.Tier.YOUNG_BLOCKER : PreemptionCost.Tier.OLD_BLOCKER, 0)
-            : PreemptionCost.rank(
-                end.isAfter(soon)
-                    ? PreemptionCost.Tier.BLOCKER_THAT_ENDS_LATE
-                    : PreemptionCost.Tier.BLOCKER_THAT_ENDS_SOON,
-                end.getEpochSecond());
+        rank(job.expectedEnd().map(Instant::getEpochSecond).orElse(Occupants.NO_END), young);
     return PreemptionCost.of(rank, pod.gpuCost() + 1, false, List.of(pod), 0, 0);
+  }
+
+  /** A pod that has overrun is like one that states no end. */
+  private long rank(long end, boolean young) {
+    return end < now.getEpochSecond()
+        ? PreemptionCost.rank(
+            young ? PreemptionCost.Tier.YOUNG_BLOCKER : PreemptionCost.Tier.OLD_BLOCKER, 0)
+        : PreemptionCost.rank(
+            end > soon.getEpochSecond()
+                ? PreemptionCost.Tier.BLOCKER_THAT_ENDS_LATE
+                : PreemptionCost.Tier.BLOCKER_THAT_ENDS_SOON,
+            end);
   }
 }

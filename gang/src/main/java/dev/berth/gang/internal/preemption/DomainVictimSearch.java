@@ -1,24 +1,17 @@
 package dev.berth.gang.internal.preemption;
 
-import com.google.common.math.IntMath;
+import com.google.common.collect.Iterables;
 import dev.berth.core.internal.ledger.Ledger;
-import dev.berth.core.internal.ledger.NodeState;
-import dev.berth.core.model.Resource;
 import dev.berth.gang.internal.job.PlacementRequest;
 import dev.berth.gang.internal.job.PodSet;
 import dev.berth.gang.internal.placement.CandidateDomain;
 import dev.berth.gang.internal.placement.DomainSelector;
-import dev.berth.gang.internal.placement.NodeCapacity;
-import dev.berth.topology.internal.CellRequest;
-import java.math.RoundingMode;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
+import java.util.PrimitiveIterator;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -92,9 +85,7 @@ final class DomainVictimSearch {
     if (request.needed() == 1 && request.podSets().size() == 1 && !greedy.metALimit()) {
       return plan;
     }
-    if (request.needed() > 1
-        && (plan == null || plan.victims().size() > 1)
-        && mayShareVictims(domain)) {
+    if (request.needed() > 1 && (plan == null || plan.victims().size() > 1) && mayShareVictims()) {
       plan = cheaper(plan, new GreedyVictimSearch(context, domain, true).plan());
     }
     PreemptionCost bound =
@@ -102,7 +93,9 @@ final class DomainVictimSearch {
             ? toBeat
             : plan.cost();
     boolean few =
-        victimsIn(domain).limit(MAX_VICTIMS_TO_IMPROVE + 1).count() <= MAX_VICTIMS_TO_IMPROVE;
+        bound != null
+            && stepsToImprove > 0
+            && context.pool().atMost(MAX_VICTIMS_TO_IMPROVE, usableIn(domain)) != null;
     int steps = bound == null ? stepsToFind : few ? stepsToImprove : 0;
     if (steps == 0 || request.needed() > BacktrackingVictimSearch.MAX_MEMBERS) {
       gaveUp |= bound == null;
@@ -123,20 +116,18 @@ final class DomainVictimSearch {
     return one == null || (other != null && other.cost().compareTo(one.cost()) < 0) ? other : one;
   }
 
-  private Stream<Victim> victimsIn(CandidateDomain domain) {
+  private IntStream usableIn(CandidateDomain domain) {
     return Arrays.stream(domain.scope().slotsIn(ledger))
-        .boxed()
-        .flatMap(slot -> context.pool().on(slot).stream())
-        .distinct();
+        .filter(slot -> Iterables.any(context.bounds(), bounds -> bounds.isPromising(slot)));
   }
 
-  /** Whether one victim could make room for several members. */
-  private boolean mayShareVictims(CandidateDomain domain) {
-    long cards =
-        request.largestFirst().get(request.podSets().size() - 1).pod().requests().get(Resource.GPU);
-    return cards == 0
-        || victimsIn(domain)
-            .anyMatch(victim -> victim.pods().size() > 1 || victim.pods().get(0).gpuCost() > cards);
+  /**
+   * Whether one victim could make room for several members. One that a hold waits for is one pod.
+   */
+  private boolean mayShareVictims() {
+    return context.pool().anyHasSeveralPods()
+        || request.podSets().size() > 1
+        || context.bounds().get(0).fitsSeveralOnANode();
   }
 
   private List<Ranked> byBound() {
@@ -148,69 +139,52 @@ final class DomainVictimSearch {
           .mapToObj(i -> new Ranked(domains.get(i), i, PreemptionCost.NOTHING))
           .toList();
     }
-    NodeState[] cleared = new NodeState[ledger.slotCount()];
-    Arrays.setAll(cleared, context.pool()::cleared);
-    List<CandidateDomain> domains = selector.ranked(selector.capacities(cleared));
-    Map<CellRequest, NodeBounds> bounds = new HashMap<>();
+    // Only the nodes' real states tell which cells a member could have.
+
+    List<CandidateDomain> domains =
+        selector.ranked(
+            selector.capacities(
+                context.cluster().hasCells()
+                    ? (capacity, slot) ->
+                        context.boundsOf(capacity.podSet()).fitAtMost(slot) == 0
+                            ? 0
+                            : capacity.copies(context.pool().cleared(slot))
+                    : (capacity, slot) -> context.boundsOf(capacity.podSet()).fitAtMost(slot)));
     List<Ranked> ranking = new ArrayList<>();
     for (CandidateDomain domain : domains) {
       ranking.add(
           new Ranked(
               domain,
               ranking.size(),
-              domains.size() == 1
-                  ? PreemptionCost.NOTHING
-                  : bounds
-                      .computeIfAbsent(
-                          domain.cellRequest(), cells -> new NodeBounds(cells, cleared))
-                      .of(domain)));
+              domains.size() == 1 ? PreemptionCost.NOTHING : boundOf(domain)));
     }
     ranking.sort(Comparator.comparing(Ranked::bound, PreemptionCost::compareWork));
     return ranking;
   }
 
-  /** For the largest pod set: what each node has room for, and what more room costs at least. */
-  private final class NodeBounds {
-    private final int members;
-    private final int[] now;
-    private final int[] more;
-    private final @Nullable PreemptionCost[] costs;
-
-    NodeBounds(CellRequest cells, NodeState[] cleared) {
-      PodSet largest = request.largestFirst().get(0);
-      NodeCapacity capacity = new NodeCapacity(context.cluster(), request, largest, cells);
-      members = request.needed() - (request.members() - largest.size());
-      now = new int[cleared.length];
-      more = new int[cleared.length];
-      costs = new PreemptionCost[cleared.length];
-      for (int slot = 0; slot < cleared.length; slot++) {
-        int most = capacity.copies(cleared[slot]);
-        now[slot] = most == 0 ? 0 : capacity.copies(ledger.at(slot));
-        more[slot] = most - now[slot];
-        costs[slot] =
-            more[slot] <= 0
-                ? null
-                : CostBounds.onNode(
-                    ledger.at(slot), context.pool().on(slot), largest.pod(), request.needed());
+  /**
+   * The largest pod set needs victims on some number of nodes, which cost at least the cheapest so
+   * many.
+   */
+  private PreemptionCost boundOf(CandidateDomain domain) {
+    PodSet largest = request.largestFirst().get(0);
+    NodeBounds bounds = context.boundsOf(largest);
+    int[] slots = domain.scope().slotsIn(ledger);
+    int lacking = request.needed() - (request.members() - largest.size());
+    int mostOnANode = 1;
+    for (int slot : slots) {
+      lacking = Math.max(0, lacking - bounds.fitNow(slot));
+      mostOnANode = Math.max(mostOnANode, bounds.fitAtMost(slot) - bounds.fitNow(slot));
+    }
+    PreemptionCost sum = PreemptionCost.NOTHING;
+    for (PrimitiveIterator.OfInt cheapest = bounds.cheapestFirst(slots, 1);
+        lacking > 0 && cheapest.hasNext(); ) {
+      int slot = cheapest.nextInt();
+      if (bounds.fitAtMost(slot) > bounds.fitNow(slot)) {
+        sum = sum.plus(bounds.cost(slot));
+        lacking -= mostOnANode;
       }
     }
-
-    PreemptionCost of(CandidateDomain domain) {
-      int lacking = members;
-      int mostOnANode = 1;
-      List<PreemptionCost> options = new ArrayList<>();
-      for (int slot : domain.scope().slotsIn(ledger)) {
-        lacking = Math.max(0, lacking - now[slot]);
-        mostOnANode = Math.max(mostOnANode, more[slot]);
-        PreemptionCost cost = costs[slot];
-        if (cost != null) {
-          options.add(cost);
-        }
-      }
-      options.sort(PreemptionCost::compareWork);
-      return options.stream()
-          .limit(IntMath.divide(lacking, mostOnANode, RoundingMode.CEILING))
-          .reduce(PreemptionCost.NOTHING, PreemptionCost::plus);
-    }
+    return sum;
   }
 }

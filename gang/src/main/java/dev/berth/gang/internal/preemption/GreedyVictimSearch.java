@@ -6,10 +6,8 @@ import dev.berth.core.decision.Reason;
 import dev.berth.core.decision.Shortage;
 import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
-import dev.berth.core.internal.ledger.NodeState;
 import dev.berth.core.internal.ledger.Transaction;
 import dev.berth.core.internal.search.Scope;
-import dev.berth.core.model.Resource;
 import dev.berth.gang.internal.job.MinMemberTracker;
 import dev.berth.gang.internal.job.PlacementRequest;
 import dev.berth.gang.internal.job.PodSet;
@@ -20,6 +18,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
+import java.util.PrimitiveIterator;
 import java.util.PriorityQueue;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -112,12 +111,12 @@ final class GreedyVictimSearch {
   private void place(PodSet podSet) {
     NodeCapacity capacity =
         new NodeCapacity(context.cluster(), request, podSet, candidate.cellRequest());
-    PriorityQueue<Option> queue = null;
+    NodeQueue queue = null;
     while (progress.wants(podSet)) {
       Allocation member =
           placer.book(podSet, progress.next(podSet), candidate.scope(), candidate.cellRequest());
       if (member == null) {
-        queue = queue == null ? bounds(podSet) : queue;
+        queue = queue == null ? new NodeQueue(context.boundsOf(podSet)) : queue;
         member = makeRoom(capacity, queue);
       }
       if (member == null) {
@@ -128,38 +127,55 @@ final class GreedyVictimSearch {
     }
   }
 
-  private PriorityQueue<Option> bounds(PodSet podSet) {
-    PriorityQueue<Option> queue = new PriorityQueue<>(CHEAPEST_FIRST);
-    for (int slot : candidate.scope().slotsIn(ledger)) {
-      addBound(slot, podSet, queue);
+  /** The options, with the bounds of untouched nodes joining one by one. */
+  private final class NodeQueue {
+    private final NodeBounds bounds;
+    private final PrimitiveIterator.OfInt untouched;
+    private final PriorityQueue<Option> options = new PriorityQueue<>(CHEAPEST_FIRST);
+    private int lastJoined = -1;
+
+    NodeQueue(NodeBounds bounds) {
+      this.bounds = bounds;
+      untouched = bounds.cheapestFirst(candidate.scope().slotsIn(ledger), sharers);
+      join();
     }
-    return queue;
+
+    private void join() {
+      lastJoined = untouched.hasNext() ? untouched.nextInt() : -1;
+      if (lastJoined >= 0) {
+        options.add(
+            new Option(
+                lastJoined,
+                bounds.cost(lastJoined).sharedBy(Math.min(sharers, bounds.fitAtMost(lastJoined))),
+                null,
+                bounds.youngest(lastJoined)));
+      }
+    }
+
+    @Nullable Option poll() {
+      Option first = options.poll();
+      if (first != null && first.slot() == lastJoined) {
+        join();
+      }
+      return first;
+    }
+
+    /** Keeps an option for later if another may be cheaper, and says so. */
+    boolean defers(Option option) {
+      return !options.isEmpty()
+          && CHEAPEST_FIRST.compare(option, options.peek()) > 0
+          && options.add(option);
+    }
+
+    void reopen(int slot) {
+      options.add(new Option(slot, PreemptionCost.NOTHING, null, 0));
+    }
   }
 
-  private void addBound(int slot, PodSet podSet, PriorityQueue<Option> queue) {
-    List<Victim> here = context.pool().on(slot);
-    NodeState node = ledger.at(slot);
-    PreemptionCost bound =
-        here.isEmpty() || !podSet.fit().allowedOn(node)
-            ? null
-            : CostBounds.onNode(node, here, podSet.pod(), sharers);
-    if (bound != null) {
-      long asked = podSet.pod().requests().get(Resource.GPU);
-      long most = asked == 0 ? sharers : Math.min(sharers, node.allocatable(Resource.GPU) / asked);
-      queue.add(
-          new Option(
-              slot, bound.sharedBy((int) most), null, here.get(here.size() - 1).job().sequence()));
-    }
-  }
-
-  private @Nullable Allocation makeRoom(NodeCapacity capacity, PriorityQueue<Option> queue) {
+  private @Nullable Allocation makeRoom(NodeCapacity capacity, NodeQueue queue) {
     for (Option stale = queue.poll(); stale != null; stale = queue.poll()) {
       Option option = cheapestOn(stale, capacity);
-      if (option == null) {
-        continue;
-      }
-      if (!queue.isEmpty() && CHEAPEST_FIRST.compare(option, queue.peek()) > 0) {
-        queue.add(option);
+      if (option == null || queue.defers(option)) {
         continue;
       }
       List<Victim> victims = requireNonNull(option.victims());
@@ -168,10 +184,15 @@ final class GreedyVictimSearch {
       member =
           member != null || context.roomDecides()
               ? member
-              : book(context.pool().on(option.slot()), option.slot(), capacity.podSet());
+              : book(
+                  context.pool().on(option.slot()).stream()
+                      .filter(victim -> victim.kind() != Victim.Kind.DEMOTION)
+                      .toList(),
+                  option.slot(),
+                  capacity.podSet());
       if (member != null) {
         if (placed.size() + 1 < request.needed()) {
-          requeue(option.slot(), victims, capacity.podSet(), queue);
+          requeue(option.slot(), victims, queue);
         }
         return member;
       }
@@ -180,7 +201,7 @@ final class GreedyVictimSearch {
   }
 
   /** Room has become cheaper on every node that the victims were on. */
-  private void requeue(int slot, List<Victim> victims, PodSet podSet, PriorityQueue<Option> queue) {
+  private void requeue(int slot, List<Victim> victims, NodeQueue queue) {
     int[] domain = candidate.scope().isAll() ? null : candidate.scope().slotsIn(ledger);
     IntStream.concat(
             IntStream.of(slot),
@@ -189,7 +210,8 @@ final class GreedyVictimSearch {
                 .mapToInt(pod -> ledger.slotOf(pod.node())))
         .distinct()
         .filter(other -> other >= 0 && (domain == null || Arrays.binarySearch(domain, other) >= 0))
-        .forEach(other -> addBound(other, podSet, queue));
+        .filter(other -> queue.bounds.fitAtMost(other) > (other == slot ? 1 : 0))
+        .forEach(queue::reopen);
   }
 
   private @Nullable Allocation book(List<Victim> victims, int slot, PodSet podSet) {

@@ -55,8 +55,8 @@ final class NodeVictimSets {
     this.capacity = capacity;
     this.goOn = goOn;
     this.visitor = visitor;
-    victims = new ArrayList<>(context.pool().on(slot));
-    victims.removeIf(scenario::has);
+    victims = context.pool().on(slot);
+    victims.removeIf(victim -> scenario.has(victim) || victim.kind() == Victim.Kind.DEMOTION);
     victims.sort(Comparator.comparing(Victim::cost));
     if (context.roomDecides() && !context.cluster().hasCells() && victims.size() > 1) {
       findTwins(context);

@@ -4,7 +4,7 @@ import dev.berth.core.decision.Reason;
 import dev.berth.core.decision.ReasonCode;
 import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.gang.internal.job.Job;
-import dev.berth.gang.internal.policy.EvictionRights;
+import dev.berth.gang.internal.policy.PreemptionRights;
 import dev.berth.gang.internal.state.Durations;
 import dev.berth.gang.model.DisruptionBudget;
 import java.time.Duration;
@@ -24,7 +24,7 @@ final class Obstacles {
         "budget \"" + budget.name() + "\" allows " + left);
   }
 
-  static Reason guarantee(EvictionRights.Borrowed borrowed) {
+  static Reason guarantee(PreemptionRights.Borrowed borrowed) {
     String has =
         borrowed.amount() <= 0
             ? "is within its guarantee of " + borrowed.resource()

@@ -14,7 +14,7 @@ import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resource;
 import dev.berth.core.model.Resources;
 import dev.berth.gang.internal.job.Job;
-import dev.berth.gang.internal.policy.EvictionRights;
+import dev.berth.gang.internal.policy.PreemptionRights;
 import dev.berth.gang.internal.state.DispatcherState;
 import dev.berth.gang.internal.undo.Undoable;
 import dev.berth.gang.internal.undo.UndoableMap;
@@ -158,7 +158,7 @@ final class PreemptionScenario {
 
   static @Nullable Reason excess(
       DispatcherState state,
-      EvictionRights rights,
+      PreemptionRights rights,
       Job job,
       List<Allocation> placed,
       Collection<Victim> victims) {
@@ -207,10 +207,11 @@ final class PreemptionScenario {
       return List.of();
     }
     Map<Victim, Long> freed = new LinkedHashMap<>();
-    for (Victim victim : context.pool().all()) {
-      if (!has(victim)
-          && victim.kind() != Victim.Kind.DEMOTION
-          && state.policy().order().isIn(victim.job().spec(), excess.subject())) {
+    for (Victim victim :
+        context
+            .pool()
+            .ofJobs(other -> state.policy().order().isIn(other.spec(), excess.subject()))) {
+      if (!has(victim) && victim.kind() != Victim.Kind.DEMOTION) {
         freed.put(
             victim,
             Math.min(

@@ -1,6 +1,5 @@
 package dev.berth.gang.internal.preemption;
 
-import com.google.common.collect.Iterables;
 import com.google.common.math.LongMath;
 import dev.berth.core.decision.Reason;
 import dev.berth.core.decision.ReasonCode;
@@ -10,7 +9,6 @@ import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.Transaction;
 import dev.berth.gang.internal.job.Job;
 import dev.berth.gang.internal.job.PlacementRequest;
-import dev.berth.gang.internal.placement.GangPlacer;
 import dev.berth.gang.internal.state.DispatcherState;
 import dev.berth.gang.model.EvictionReason;
 import java.util.ArrayList;
@@ -58,8 +56,10 @@ public final class Preemptor {
       return afterTerminations(
           () ->
               search(
-                  new VictimRights(state, request),
-                  new VictimPool(ledger, blockers.list(state, job), VictimPool.Rules.STRADDLE)));
+                  contextOf(
+                      new VictimRights(state, request),
+                      blockers.of(job),
+                      VictimPool.Rules.STRADDLE)));
     } finally {
       letGo.run();
     }
@@ -78,16 +78,12 @@ public final class Preemptor {
     try (Transaction later = ledger.begin()) {
       state.jobs().terminating().forEach(allocation -> ledger.remove(allocation.name()));
       VictimRights rights = new VictimRights(state, request);
-      VictimPool pool =
-          new VictimPool(
-              ledger, VictimCandidates.list(state, job, rights, true), VictimPool.Rules.EXPLAIN);
-      boolean anyBound =
-          pool.all().stream()
-              .anyMatch(
-                  victim ->
-                      victim.shield() != null
-                          || Iterables.any(victim.draws(), draw -> draw.allowance().isObstacle()));
-      Plan plan = anyBound ? search(rights, pool) : null;
+      Plan plan =
+          search(
+              contextOf(
+                  rights,
+                  new VictimCandidates(state, job, rights, true),
+                  VictimPool.Rules.EXPLAIN));
       Set<Reason> obstacles = new LinkedHashSet<>();
       if (gaveUp) {
         obstacles.add(Reason.of(ReasonCode.SEARCH_GAVE_UP, "", "the search for victims gave up"));
@@ -124,29 +120,43 @@ public final class Preemptor {
    */
   private @Nullable Plan withVictims() {
     VictimRights rights = new VictimRights(state, request);
-    VictimPool pool =
-        new VictimPool(
-            ledger,
-            VictimCandidates.list(state, request.job(), rights, false),
+    SearchContext context =
+        contextOf(
+            rights,
+            new VictimCandidates(state, request.job(), rights, false),
             VictimPool.Rules.STRADDLE);
     Plan plan =
-        Iterables.any(pool.all(), victim -> victim.isReclaimed() && !victim.draws().isEmpty())
+        rights.policy().mayReclaim()
             ? search(
-                rights,
-                pool.only(
-                    victim -> victim.cost().isBelow(PreemptionCost.Tier.STRADDLING_EXTRA),
-                    VictimPool.Rules.KEEP_GUARANTEES))
+                context.with(
+                    context
+                        .pool()
+                        .only(
+                            victim -> victim.cost().isBelow(PreemptionCost.Tier.STRADDLING_EXTRA),
+                            VictimPool.Rules.KEEP_GUARANTEES)))
             : null;
-    return plan != null ? plan : search(rights, pool);
+    return plan != null ? plan : search(context);
   }
 
-  private @Nullable Plan search(VictimRights rights, VictimPool pool) {
-    if (new GangPlacer(state.cluster(), request, GangPlacer.Limit.NONE).quotaShortage() != null
-        && !rights.couldFreeQuota(pool.all())) {
-      return null;
-    }
-    SearchContext context = new SearchContext(state, request, rights.policy(), pool, local);
-    if (!couldLiftLimit(context)) {
+  private SearchContext contextOf(
+      VictimRights rights, VictimSource source, VictimPool.Rules rules) {
+    List<NodeBounds> bounds =
+        request.podSets().stream()
+            .map(podSet -> new NodeBounds(state, request, podSet, source))
+            .toList();
+    return new SearchContext(
+        state, request, rights.policy(), new VictimPool(state, source, rules), bounds, local);
+  }
+
+  private @Nullable Plan search(SearchContext context) {
+    VictimPool pool = context.pool();
+    if (!couldLiftLimit(context)
+        || (context.placer().quotaShortage() != null
+            && pool.ofJobs(
+                    other ->
+                        other.guaranteed()
+                            && other.spec().tenant().equals(request.job().spec().tenant()))
+                .isEmpty())) {
       return null;
     }
     VictimSearch search = new VictimSearch(context);
@@ -158,7 +168,7 @@ public final class Preemptor {
     Predicate<Victim> isPartner =
         victim -> victim.pods().stream().anyMatch(pod -> request.mustBeNear(pod.pod()));
     return !local && pool.all().stream().anyMatch(isPartner)
-        ? search(rights, pool.only(isPartner.negate(), pool.rules()))
+        ? search(context.with(pool.only(isPartner.negate(), pool.rules())))
         : null;
   }
 

@@ -2,18 +2,29 @@ package dev.berth.gang.internal.preemption;
 
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.gang.internal.job.PlacementRequest;
+import dev.berth.gang.internal.job.PodSet;
 import dev.berth.gang.internal.placement.ClusterState;
 import dev.berth.gang.internal.placement.GangPlacer;
-import dev.berth.gang.internal.policy.EvictionRights;
+import dev.berth.gang.internal.policy.PreemptionRights;
 import dev.berth.gang.internal.state.DispatcherState;
+import java.util.List;
 
 /** What the parts of one search for victims share. */
 record SearchContext(
     DispatcherState state,
     PlacementRequest request,
-    EvictionRights rights,
+    PreemptionRights rights,
     VictimPool pool,
+    List<NodeBounds> bounds,
     boolean local) {
+  SearchContext with(VictimPool other) {
+    return new SearchContext(state, request, rights, other, bounds, local);
+  }
+
+  NodeBounds boundsOf(PodSet podSet) {
+    return bounds.get(request.podSets().size() == 1 ? 0 : request.podSets().indexOf(podSet));
+  }
+
   Ledger ledger() {
     return state.ledger();
   }

@@ -6,7 +6,7 @@ import dev.berth.core.internal.ledger.Transaction;
 import dev.berth.gang.internal.action.ActionBuffer;
 import dev.berth.gang.internal.job.Job;
 import dev.berth.gang.internal.job.PlacementRequest;
-import dev.berth.gang.internal.policy.EvictionRights;
+import dev.berth.gang.internal.policy.PreemptionRights;
 import dev.berth.gang.internal.state.DispatcherState;
 import dev.berth.gang.model.EvictionReason;
 import java.util.ArrayList;
@@ -72,7 +72,7 @@ public final class StartRevocation {
 
   private boolean stillWorks(Job job, Plan plan) {
     try (Transaction trial = ledger.begin()) {
-      EvictionRights rights = new VictimRights(state, PlacementRequest.of(job)).policy();
+      PreemptionRights rights = new VictimRights(state, PlacementRequest.of(job)).policy();
       plan.awaited().forEach(ledger::remove);
       plan.victims().forEach(victim -> Evictor.simulate(victim, ledger));
       boolean works =

@@ -10,14 +10,16 @@ import dev.berth.core.model.Placement;
 import dev.berth.core.model.Resource;
 import dev.berth.core.model.Resources;
 import dev.berth.gang.internal.job.Job;
-import dev.berth.gang.internal.policy.EvictionRights;
+import dev.berth.gang.internal.policy.PreemptionRights;
 import dev.berth.gang.internal.state.DispatcherState;
+import dev.berth.gang.internal.state.Occupants;
 import dev.berth.gang.model.EvictionCost;
 import dev.berth.gang.model.EvictionReason;
 import dev.berth.gang.model.Gang;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
@@ -26,40 +28,105 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Lists what one request may take, with what each victim costs and uses up. */
-final class VictimCandidates {
+final class VictimCandidates implements VictimSource {
   /** How often a job can lose its reservation in one dispatch, so that no eviction rule loops. */
   private static final int MAX_LOST_RESERVATIONS = 16;
 
   private record Candidate(
       Gang gang, List<Placement> placements, boolean wholeGang, Duration unsavedTime)
-      implements EvictionCost.Candidate {}
+      implements EvictionCost.Candidate {
+    @Override
+    public long workLost() {
+      return WorkLost.of(this);
+    }
+  }
 
   private final DispatcherState state;
   private final Job job;
   private final VictimRights rights;
   private final boolean withShielded;
   private final Map<Object, Allowance> allowances = new HashMap<>();
-  private final List<Victim> found = new ArrayList<>();
+  private List<Victim> found = new ArrayList<>();
 
-  private VictimCandidates(
-      DispatcherState state, Job job, VictimRights rights, boolean withShielded) {
+  /**
+   * By queue number: the least rank of its pods at priority zero, and whether it is the job's own.
+   */
+  private final long[] ranksByQueue;
+
+  private final boolean[] ownQueues;
+
+  /** The nodes of jobs that may be cheaper than their priority and age suggest. */
+  private final BitSet unbounded = new BitSet();
+
+  private final long now;
+  private final int ownPriority;
+  private final boolean guaranteed;
+  private final boolean byPriority;
+
+  /** With {@code withShielded}, also those to which it has a right and which it may not take. */
+  VictimCandidates(DispatcherState state, Job job, VictimRights rights, boolean withShielded) {
     this.state = state;
     this.job = job;
     this.rights = rights;
     this.withShielded = withShielded;
-  }
-
-  /** With {@code withShielded}, also those to which it has a right and which it may not take. */
-  static List<Victim> list(
-      DispatcherState state, Job job, VictimRights rights, boolean withShielded) {
-    VictimCandidates candidates = new VictimCandidates(state, job, rights, withShielded);
-    for (Job other : state.jobs().index().allocatedJobs()) {
-      EvictionReason overJob = other.equals(job) ? null : rights.over(other);
-      if (overJob != null || (job.guaranteed() && !other.equals(job))) {
-        candidates.addAll(other, overJob);
+    now = state.now().getEpochSecond();
+    ownPriority = job.priority();
+    guaranteed = job.guaranteed();
+    byPriority = state.preemption().judgesJobsAlike();
+    state.occupants().rows();
+    List<String> queues = state.occupants().queues();
+    ranksByQueue = new long[queues.size()];
+    ownQueues = new boolean[queues.size()];
+    for (int i = 0; i < queues.size(); i++) {
+      ownQueues[i] = rights.policy().isOwn(queues.get(i));
+      ranksByQueue[i] =
+          ownQueues[i]
+              ? PreemptionCost.rank(PreemptionCost.Tier.OWN_QUEUES_GANG, 0)
+              : rights.policy().mayReclaimFrom(queues.get(i), !withShielded)
+                  ? PreemptionCost.rank(PreemptionCost.Tier.BORROWED_GANG, 0)
+                  : NEVER;
+    }
+    for (Job other : Iterables.concat(state.jobs().withExtras(), state.jobs().belowMinimum())) {
+      if (rights.over(other) != null) {
+        other.allocations().forEach(pod -> unbounded.set(state.ledger().nodeOf(pod).slot()));
       }
     }
-    return candidates.found;
+  }
+
+  @Override
+  public long leastRank(int slot, long[] row, int entry) {
+    if (guaranteed || unbounded.get(slot)) {
+      return 0;
+    }
+    int queue = (int) row[entry + Occupants.QUEUE];
+    long priority = row[entry + Occupants.PRIORITY];
+    if (queue >= ranksByQueue.length
+        || ranksByQueue[queue] == NEVER
+        || (ownQueues[queue] && byPriority && priority >= ownPriority)) {
+      return NEVER;
+    }
+    return row[entry + Occupants.KIND] == Occupants.RESERVED ? 0 : ranksByQueue[queue] + priority;
+  }
+
+  @Override
+  public long leastWork(int slot, long[] row, int entry) {
+    return state.settings().evictionCost() != null
+        ? 0
+        : (long)
+            WorkLost.of(
+                WorkLost.size(row[entry + Occupants.GPU], row[entry + Occupants.CPU]),
+                Math.max(0, now - row[entry + Occupants.SAVED]));
+  }
+
+  @Override
+  public List<Victim> of(Job other) {
+    EvictionReason overJob = other.equals(job) ? null : rights.over(other);
+    if (overJob == null && (!job.guaranteed() || other.equals(job))) {
+      return List.of();
+    }
+    found = new ArrayList<>(1);
+    addAll(other, overJob);
+    return found;
   }
 
   private void addAll(Job other, @Nullable EvictionReason overJob) {
@@ -169,17 +236,18 @@ final class VictimCandidates {
         || (!other.minimumMet() && (other.reservation() == null || other.hasHold()))) {
       return 0;
     }
+    Candidate candidate =
+        new Candidate(
+            other.spec(),
+            Collections.unmodifiableList(harmed),
+            whole,
+            other.unsavedTime(state.now()));
+    EvictionCost custom = state.settings().evictionCost();
+    if (custom == null) {
+      return candidate.workLost();
+    }
     try {
-      long cost =
-          state
-              .settings()
-              .evictionCost()
-              .of(
-                  new Candidate(
-                      other.spec(),
-                      Collections.unmodifiableList(harmed),
-                      whole,
-                      other.unsavedTime(state.now())));
+      long cost = custom.of(candidate);
       checkState(cost >= 0, "the cost of gang \"%s\" is %s; return zero or more", other, cost);
       return cost;
     } catch (Throwable e) {
@@ -223,12 +291,12 @@ final class VictimCandidates {
           kind == Victim.Kind.GANG && other.hasExtras()
               ? Victim.total(other.minimumOf(counted))
               : cost;
-      for (EvictionRights.Loan loan : rights.policy().loans(other, cost, reserved)) {
-        EvictionRights.Borrowed borrowed = loan.borrowed();
+      for (PreemptionRights.Loan loan : rights.policy().loans(other, cost, reserved)) {
+        PreemptionRights.Borrowed borrowed = loan.borrowed();
         Resource name = borrowed.resource();
         draws.add(
             new Allowance.Draw(
-                allowance(borrowed, borrowed.amount(), () -> Obstacles.guarantee(borrowed)),
+                allowance(borrowed.key(), borrowed.amount(), () -> Obstacles.guarantee(borrowed)),
                 cost.get(name),
                 loan.decides() ? Math.max(1, unit.get(name)) : Allowance.UNBOUND));
       }

@@ -3,12 +3,21 @@ package dev.berth.gang.internal.preemption;
 import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.NodeState;
+import dev.berth.gang.internal.job.Job;
+import dev.berth.gang.internal.state.DispatcherState;
 import java.util.ArrayList;
-import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.PrimitiveIterator;
+import java.util.Set;
 import java.util.function.Predicate;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
-/** The victims among which one search chooses. */
+/** The victims among which one search chooses. A job is listed when the search first meets it. */
 final class VictimPool {
   /** Which allowances bind a set of victims. */
   enum Rules {
@@ -20,45 +29,117 @@ final class VictimPool {
     EXPLAIN
   }
 
+  private final DispatcherState state;
   private final Ledger ledger;
-  private final List<Victim> all;
+  private final VictimSource source;
+  private final Predicate<Victim> wanted;
   private final Rules rules;
-  private final List<List<Victim>> bySlot = new ArrayList<>();
 
-  VictimPool(Ledger ledger, List<Victim> all, Rules rules) {
-    this.ledger = ledger;
-    this.all = all;
-    this.rules = rules;
+  /** Shared with the pools that are made from this one. */
+  private final Map<Job, List<Victim>> byJob;
+
+  private final Map<Integer, List<Victim>> bySlot;
+
+  VictimPool(DispatcherState state, VictimSource source, Rules rules) {
+    this(state, source, victim -> true, rules, new HashMap<>(), new HashMap<>());
   }
 
-  List<Victim> all() {
-    return all;
+  private VictimPool(
+      DispatcherState state,
+      VictimSource source,
+      Predicate<Victim> wanted,
+      Rules rules,
+      Map<Job, List<Victim>> byJob,
+      Map<Integer, List<Victim>> bySlot) {
+    this.state = state;
+    this.ledger = state.ledger();
+    this.source = source;
+    this.wanted = wanted;
+    this.rules = rules;
+    this.byJob = byJob;
+    this.bySlot = bySlot;
+  }
+
+  VictimPool only(Predicate<Victim> which, Rules under) {
+    return new VictimPool(state, source, wanted.and(which), under, byJob, bySlot);
+  }
+
+  VictimSource source() {
+    return source;
   }
 
   Rules rules() {
     return rules;
   }
 
-  VictimPool only(Predicate<Victim> which, Rules under) {
-    return new VictimPool(ledger, all.stream().filter(which).toList(), under);
+  /** In the order of submission. It takes a pass over the jobs. */
+  List<Victim> all() {
+    return ofJobs(job -> true);
   }
 
-  /** The victims that free room on a node. */
-  List<Victim> on(int slot) {
-    if (bySlot.isEmpty()) {
-      bySlot.addAll(Collections.nCopies(ledger.slotCount(), List.of()));
-      all.forEach(this::index);
+  List<Victim> ofJobs(Predicate<Job> which) {
+    List<Victim> found = new ArrayList<>();
+    for (Job job : state.jobs().index().allocatedJobs()) {
+      if (which.test(job)) {
+        found.addAll(of(job));
+      }
     }
-    return bySlot.get(slot);
+    found.removeIf(wanted.negate());
+    return found;
+  }
+
+  /**
+   * Returns those on some nodes in the order of submission, or null if there are more than so many.
+   */
+  @Nullable List<Victim> atMost(int most, IntStream slots) {
+    Set<Victim> found = new LinkedHashSet<>();
+    for (PrimitiveIterator.OfInt each = slots.iterator();
+        each.hasNext() && found.size() <= most; ) {
+      int slot = each.nextInt();
+      on(slot)
+          .forEach(
+              victim ->
+                  of(victim.job()).stream().filter(wanted).limit(most + 1L).forEach(found::add));
+    }
+    return found.size() > most
+        ? null
+        : found.stream().sorted(Comparator.comparing(Victim::job, Job.OLDEST_FIRST)).toList();
+  }
+
+  /** Whether any victim that the search has met has several pods. */
+  boolean anyHasSeveralPods() {
+    return byJob.values().stream()
+        .flatMap(List::stream)
+        .anyMatch(victim -> victim.pods().size() > 1);
+  }
+
+  /** The victims that are on a node, in a list of the caller's own. */
+  List<Victim> on(int slot) {
+    NodeState node = ledger.at(slot);
+    for (int i = 0; i < node.allocationCount(); i++) {
+      if (node.allocation(i).owner() instanceof Job job) {
+        of(job);
+      }
+    }
+    List<Victim> here = new ArrayList<>(bySlot.getOrDefault(slot, List.of()));
+    here.removeIf(wanted.negate());
+    return here;
+  }
+
+  private List<Victim> of(Job job) {
+    return byJob.computeIfAbsent(
+        job,
+        unused -> {
+          List<Victim> victims = source.of(job);
+          victims.forEach(this::index);
+          return victims;
+        });
   }
 
   private void index(Victim victim) {
-    for (int i = 0; i < victim.pods().size() && victim.kind() != Victim.Kind.DEMOTION; i++) {
-      int slot = ledger.nodeOf(victim.pods().get(i)).slot();
-      if (bySlot.get(slot).isEmpty()) {
-        bySlot.set(slot, new ArrayList<>(4));
-      }
-      List<Victim> here = bySlot.get(slot);
+    for (Allocation pod : victim.pods()) {
+      List<Victim> here =
+          bySlot.computeIfAbsent(ledger.nodeOf(pod).slot(), unused -> new ArrayList<>(4));
       if (here.isEmpty() || !here.get(here.size() - 1).equals(victim)) {
         here.add(victim);
       }

@@ -11,11 +11,10 @@ import dev.berth.gang.internal.job.PlacementRequest;
 import dev.berth.gang.internal.job.PodSet;
 import dev.berth.gang.internal.placement.ClusterState;
 import dev.berth.gang.internal.placement.NodeCapacity;
-import dev.berth.gang.internal.policy.EvictionRights;
+import dev.berth.gang.internal.policy.PreemptionRights;
 import dev.berth.gang.internal.state.DispatcherState;
 import dev.berth.gang.model.EvictionReason;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -28,7 +27,7 @@ public final class VictimRights {
   private final ClusterState cluster;
   private final PlacementRequest request;
   private final Job job;
-  private final EvictionRights policy;
+  private final PreemptionRights policy;
   private final Map<Resource, Boolean> shortages = new HashMap<>();
 
   VictimRights(DispatcherState state, PlacementRequest request) {
@@ -54,7 +53,7 @@ public final class VictimRights {
         || state.preemption().mayReclaim(job, request.leastCost());
   }
 
-  EvictionRights policy() {
+  PreemptionRights policy() {
     return policy;
   }
 
@@ -148,14 +147,5 @@ public final class VictimRights {
                     && allocation.owner() instanceof Job other
                     && !other.equals(job)
                     && to(other, allocation, over(other)) != null));
-  }
-
-  /** Whether some other job of the tenant could give up quota to this one. */
-  boolean couldFreeQuota(List<Victim> victims) {
-    return victims.stream()
-        .anyMatch(
-            victim ->
-                victim.job().guaranteed()
-                    && victim.job().spec().tenant().equals(job.spec().tenant()));
   }
 }

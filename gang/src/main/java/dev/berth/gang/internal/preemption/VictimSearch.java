@@ -43,16 +43,16 @@ final class VictimSearch {
   }
 
   @Nullable Plan plan() {
-    List<Victim> all = context.pool().all();
-    if (all.size() <= MAX_EXHAUSTIVE) {
-      return all.isEmpty()
+    List<Victim> few = context.pool().atMost(MAX_EXHAUSTIVE, context.bounds().get(0).occupied());
+    if (few != null) {
+      return few.isEmpty()
           ? null
-          : new ExhaustiveVictimSearch(context.state(), request, all)
+          : new ExhaustiveVictimSearch(context.state(), request, few)
               .cheapest(set -> attempt(set, false));
     }
     DomainVictimSearch byNodes = new DomainVictimSearch(context);
     Plan best = byNodes.plan();
-    best = best == null && byNodes.mayHaveMissed() ? byDoubling(all) : best;
+    best = best == null && byNodes.mayHaveMissed() ? byDoubling(context.pool().all()) : best;
     gaveUp = best == null && byNodes.gaveUp();
     if (best == null) {
       return null;

@@ -38,7 +38,7 @@ public final class DispatcherState {
       Duration reservationTimeout,
       Duration evictionRetry,
       Duration repairTimeout,
-      EvictionCost evictionCost) {}
+      @Nullable EvictionCost evictionCost) {}
 
   private final Settings settings;
   private final ClusterState cluster;
@@ -50,6 +50,7 @@ public final class DispatcherState {
   private final Undoable<SharingPolicy> policy;
   private final Undoable<HoldSetting> holds;
   private final MinRuntimes minRuntimes;
+  private final Occupants occupants;
 
   public DispatcherState(Profile profile, Settings settings) {
     this.settings = settings;
@@ -60,6 +61,7 @@ public final class DispatcherState {
     timers = new Timers(ledger);
     charging = new TenantCharging(cluster, jobs);
     holds = new Undoable<>(ledger, HoldSetting.DEFAULT);
+    occupants = new Occupants(ledger, jobs, this::policy);
     minRuntimes = new MinRuntimes(ledger, jobs, timers, this::preemption);
     jobOrder = Comparator.comparing(Job::spec, settings.order()).thenComparing(Job.OLDEST_FIRST);
     PreemptionPolicy byPriority =
@@ -113,6 +115,10 @@ public final class DispatcherState {
 
   public void setHolds(HoldSetting next) {
     holds.set(next);
+  }
+
+  public Occupants occupants() {
+    return occupants;
   }
 
   public MinRuntimes minRuntimes() {

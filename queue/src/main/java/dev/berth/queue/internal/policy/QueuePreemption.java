@@ -4,9 +4,9 @@ import com.google.common.collect.Lists;
 import dev.berth.core.decision.Reason;
 import dev.berth.core.model.Resource;
 import dev.berth.core.model.Resources;
-import dev.berth.gang.internal.policy.EvictionRights;
 import dev.berth.gang.internal.policy.JobView;
 import dev.berth.gang.internal.policy.PreemptionPolicy;
+import dev.berth.gang.internal.policy.PreemptionRights;
 import dev.berth.queue.internal.tree.Guarantee;
 import dev.berth.queue.internal.tree.QueueNode;
 import dev.berth.queue.internal.tree.QueueTree;
@@ -18,7 +18,8 @@ import org.jspecify.annotations.Nullable;
 /** Priority evicts within a queue. Across queues only {@link Reclaim} does. */
 public record QueuePreemption(QueueTree tree) implements PreemptionPolicy {
   @Override
-  public EvictionRights rightsOf(JobView preemptor, Resources wanted, Predicate<Resource> isShort) {
+  public PreemptionRights rightsOf(
+      JobView preemptor, Resources wanted, Predicate<Resource> isShort) {
     return new Reclaim(tree, preemptor, wanted, isShort);
   }
 

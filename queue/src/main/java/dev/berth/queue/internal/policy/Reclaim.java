@@ -6,19 +6,19 @@ import dev.berth.core.decision.ReasonCode;
 import dev.berth.core.decision.Shortage;
 import dev.berth.core.model.Resource;
 import dev.berth.core.model.Resources;
-import dev.berth.gang.internal.policy.EvictionRights;
 import dev.berth.gang.internal.policy.JobView;
+import dev.berth.gang.internal.policy.PreemptionRights;
 import dev.berth.gang.model.EvictionReason;
 import dev.berth.queue.internal.tree.Guarantee;
 import dev.berth.queue.internal.tree.QueueNode;
 import dev.berth.queue.internal.tree.QueueTree;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.Collection;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -29,7 +29,7 @@ import org.jspecify.annotations.Nullable;
  *
  * So a victim cannot take its room back, and nobody can take the new gang until its queue borrows.
  */
-final class Reclaim implements EvictionRights {
+final class Reclaim implements PreemptionRights {
   private final QueueTree tree;
   private final JobView preemptor;
   private final QueueNode taker;
@@ -37,7 +37,7 @@ final class Reclaim implements EvictionRights {
   private final Predicate<Resource> isShort;
 
   /** By the depth of the fork. */
-  private final Map<Integer, Boolean> claims = new HashMap<>();
+  private final BitSet claims = new BitSet();
 
   Reclaim(QueueTree tree, JobView preemptor, Resources wanted, Predicate<Resource> isShort) {
     this.tree = tree;
@@ -45,6 +45,37 @@ final class Reclaim implements EvictionRights {
     this.taker = tree.leaf(preemptor);
     this.wanted = wanted;
     this.isShort = isShort;
+    if (taker.hasGuarantee()) {
+      tree.refreshed();
+      IntStream.range(0, taker.path().size()).filter(this::mayClaim).forEach(claims::set);
+      // The answers are remembered, and must be those from before any victim has gone.
+      var unused =
+          claims.isEmpty() || tree.guaranteesOnlyCards()
+              ? 0
+              : wanted.names().stream().filter(isShort).count();
+    }
+  }
+
+  @Override
+  public boolean isOwn(String queue) {
+    return tree.leaf(queue).equals(taker);
+  }
+
+  @Override
+  public boolean mayReclaim() {
+    return !claims.isEmpty();
+  }
+
+  @Override
+  public boolean mayReclaimFrom(String queue, boolean ifItBorrows) {
+    QueueNode giver = tree.leaf(queue);
+    if (giver.equals(taker) || !claims.get(fork(taker, giver))) {
+      return false;
+    }
+    return !ifItBorrows
+        || giver.path().stream()
+            .skip(fork(taker, giver))
+            .allMatch(level -> tree.mayBorrow(level.queue()));
   }
 
   /** Returns the depth of the first queues that two different leaves do not share. */
@@ -62,9 +93,7 @@ final class Reclaim implements EvictionRights {
     if (taker.equals(giver)) {
       return preemptor.priority() > victim.priority() ? EvictionReason.PRIORITY : null;
     }
-    return taker.hasGuarantee() && claims.computeIfAbsent(fork(taker, giver), this::mayClaim)
-        ? EvictionReason.RECLAIM
-        : null;
+    return claims.get(fork(taker, giver)) ? EvictionReason.RECLAIM : null;
   }
 
   /** Evicting its own queue's work may be what brings the gang within the guarantee. */
@@ -74,7 +103,8 @@ final class Reclaim implements EvictionRights {
     List<Resource> listed = taker.path().get(fork).namesIn(wanted);
     Predicate<Resource> within =
         name -> overshoot(taker, fork, name, wanted.get(name) - own.get(name)) <= 0;
-    return listed.stream().anyMatch(within) && listed.stream().filter(isShort).allMatch(within);
+    return listed.stream().anyMatch(within)
+        && listed.stream().filter(within.negate()).noneMatch(isShort);
   }
 
   /**

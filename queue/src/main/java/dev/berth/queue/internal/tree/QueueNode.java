@@ -192,6 +192,10 @@ public final class QueueNode {
     return size;
   }
 
+  boolean borrows() {
+    return borrows;
+  }
+
   /** Whether a child other than this one may hold more than its guarantee. */
   boolean siblingBorrows(QueueNode child) {
     return borrowingChildren > (child.borrows ? 1 : 0);

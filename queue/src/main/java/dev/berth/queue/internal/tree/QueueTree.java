@@ -3,6 +3,7 @@ package dev.berth.queue.internal.tree;
 import static java.util.Objects.requireNonNull;
 
 import dev.berth.core.model.Placement;
+import dev.berth.core.model.Resource;
 import dev.berth.core.model.Resources;
 import dev.berth.gang.internal.policy.JobView;
 import dev.berth.gang.internal.policy.Usage;
@@ -107,6 +108,19 @@ public final class QueueTree implements UsageListener {
       parent = queue;
     }
     return depth;
+  }
+
+  /**
+   * False if a queue surely holds nothing that could be reclaimed. Call {@link #refreshed} first.
+   */
+  public boolean mayBorrow(QueueNode queue) {
+    return mixed || queue.borrows();
+  }
+
+  public boolean guaranteesOnlyCards() {
+    return !mixed
+        && root.children().stream()
+            .allMatch(child -> child.guaranteed().without(Resource.GPU).isEmpty());
   }
 
   /** A hash of the usage that guarantees are judged on. An undone trial leaves it as it was. */

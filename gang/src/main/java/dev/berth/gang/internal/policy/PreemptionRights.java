@@ -10,16 +10,19 @@ import java.util.function.Function;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/**
- * What one preemptor may evict. Only {@link #excess} may be asked while victims are off the books.
- */
-public interface EvictionRights {
+/** What one preemptor may evict. Make it before any victim is off the books. */
+public interface PreemptionRights {
   /**
    * What a queue holds of a resource above its guarantee, which may be nothing or less.
    *
    * @param promised whether room that is only reserved is counted
    */
-  record Borrowed(String queue, Resource resource, long amount, boolean promised) {}
+  record Borrowed(String queue, Resource resource, long amount, boolean promised) {
+    /** The same for any amount. */
+    public Object key() {
+      return List.of(queue, resource, promised);
+    }
+  }
 
   /**
    * An amount that shrinks as a victim goes.
@@ -30,6 +33,24 @@ public interface EvictionRights {
 
   /** Returns the right by which the preemptor may evict a job, or null. */
   @Nullable EvictionReason over(JobView victim);
+
+  /** Whether a queue is the preemptor's own. */
+  default boolean isOwn(String queue) {
+    return true;
+  }
+
+  /** False if the preemptor has no claim on any other queue. */
+  default boolean mayReclaim() {
+    return false;
+  }
+
+  /**
+   * False if the preemptor has no claim on a queue, or with {@code ifItBorrows} if that borrows
+   * nothing.
+   */
+  default boolean mayReclaimFrom(String queue, boolean ifItBorrows) {
+    return false;
+  }
 
   /**
    * Returns the loans that reclaiming pods of this cost would pay back.

@@ -1,0 +1,33 @@
+package dev.berth.gang.internal.preemption;
+
+import dev.berth.core.model.Gpu;
+import dev.berth.core.model.Placement;
+import dev.berth.core.model.Resource;
+import dev.berth.gang.model.EvictionCost;
+
+/** The default price of a victim, in card-seconds. A gang costs at least the sum of its pods. */
+final class WorkLost {
+  /** The wait for room grows with a gang's size, and all its cards do nothing meanwhile. */
+  private static final double RESTART_SECONDS_PER_CARD = 1800;
+
+  private static final double MILLICPUS_PER_CARD = 16_000;
+
+  private WorkLost() {}
+
+  /** A pod's size in cards, from thousandths of cards and of cpus. */
+  static double size(long gpu, long cpu) {
+    return gpu > 0 ? (double) gpu / Gpu.WHOLE : (double) cpu / MILLICPUS_PER_CARD;
+  }
+
+  static long of(EvictionCost.Candidate victim) {
+    double cards = 0;
+    for (Placement pod : victim.placements()) {
+      cards += size(pod.gpuCost(), pod.pod().requests().get(Resource.CPU));
+    }
+    return Math.round(of(cards, victim.unsavedTime().toSeconds()));
+  }
+
+  static double of(double cards, long unsavedSeconds) {
+    return cards * ((double) unsavedSeconds + cards * RESTART_SECONDS_PER_CARD);
+  }
+}

@@ -1,0 +1,162 @@
+package dev.berth.gang.internal.state;
+
+import dev.berth.core.internal.ledger.Allocation;
+import dev.berth.core.internal.ledger.Ledger;
+import dev.berth.core.internal.ledger.NodeState;
+import dev.berth.core.model.Pod;
+import dev.berth.core.model.Resource;
+import dev.berth.core.model.Resources;
+import dev.berth.gang.internal.job.Change;
+import dev.berth.gang.internal.job.Job;
+import dev.berth.gang.internal.job.JobStore;
+import dev.berth.gang.internal.policy.QueueOrder;
+import dev.berth.gang.internal.policy.SharingPolicy;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A cache of what each node's pods could give up, in one flat array a node. A search for victims
+ * bounds every node from these, and reads the pods of only a few.
+ */
+public final class Occupants {
+  // A row begins with what is free, and goes on with one entry for each pod.
+  public static final int GPU = 0;
+  public static final int CPU = 1;
+  public static final int MEMORY = 2;
+  public static final int HEADER = 3;
+
+  // An entry has the pod's amounts at the same offsets, and then these.
+  public static final int PRIORITY = 3;
+  public static final int QUEUE = 4;
+  public static final int KIND = 5;
+
+  /** The second after its gang's start, and after its start or checkpoint, whichever is later. */
+  public static final int STARTED = 6;
+
+  public static final int SAVED = 7;
+
+  /** The second of its stated end, or {@link #NO_END}. */
+  public static final int END = 8;
+
+  public static final int SEQUENCE = 9;
+  public static final int WIDTH = 10;
+
+  public static final long NO_END = Long.MIN_VALUE;
+
+  // The kinds.
+  public static final int BATCH = 0;
+  public static final int SERVICE = 1;
+  public static final int RESERVED = 2;
+
+  /** Later than any time, and safe to subtract from. */
+  private static final long NOT_STARTED = 1L << 40;
+
+  private final Ledger ledger;
+  private final Supplier<SharingPolicy> policy;
+  private final List<String> queues = new ArrayList<>();
+  private final Map<String, Integer> queueIds = new HashMap<>();
+  private @Nullable QueueOrder order;
+  private @Nullable NodeState[] seen = new NodeState[0];
+  private long[][] rows = new long[0][];
+
+  Occupants(Ledger ledger, JobStore jobs, Supplier<SharingPolicy> policy) {
+    this.ledger = ledger;
+    this.policy = policy;
+    jobs.subscribe(
+        change -> {
+          if (change instanceof Change.TimesChanged event) {
+            ledger.onRollback(() -> forget(event.job()));
+            forget(event.job());
+          }
+        });
+  }
+
+  /** All else that a row has of a job changes only with its allocations. */
+  private void forget(Job job) {
+    for (Allocation pod : seen.length == 0 ? List.<Allocation>of() : job.allocations()) {
+      int slot = ledger.nodeOf(pod).slot();
+      if (slot < seen.length) {
+        seen[slot] = null;
+      }
+    }
+  }
+
+  /** Returns every slot's row. They must not be changed, and are valid until the next call. */
+  @SuppressWarnings(
+      "ReferenceEquality") // A node's state is immutable, so the same one has the same pods.
+  public long[][] rows() {
+    if (order != policy.get().order() || seen.length != ledger.slotCount()) {
+      boolean sameQueues = order == policy.get().order();
+      order = policy.get().order();
+      seen =
+          sameQueues ? Arrays.copyOf(seen, ledger.slotCount()) : new NodeState[ledger.slotCount()];
+      rows = Arrays.copyOf(rows, seen.length);
+      if (!sameQueues) {
+        queues.clear();
+        queueIds.clear();
+      }
+    }
+    for (int slot = 0; slot < seen.length; slot++) {
+      NodeState node = ledger.at(slot);
+      if (seen[slot] != node) {
+        rows[slot] = rowOf(node);
+        seen[slot] = node;
+      }
+    }
+    return rows;
+  }
+
+  /** The names that the entries' queues stand for. */
+  public List<String> queues() {
+    return queues;
+  }
+
+  private long[] rowOf(NodeState node) {
+    long[] row = new long[HEADER + WIDTH * node.allocationCount()];
+    row[GPU] = node.free(Resource.GPU);
+    row[CPU] = node.free(Resource.CPU);
+    row[MEMORY] = node.free(Resource.MEMORY);
+    int at = HEADER;
+    for (Allocation pod : node.allocations()) {
+      if (!pod.permanent()
+          && !pod.isTerminating()
+          && pod.owner() instanceof Job job
+          && !(pod.isReserved() && job.hasHold())) {
+        write(pod, job, row, at);
+        at += WIDTH;
+      }
+    }
+    return at == row.length ? row : Arrays.copyOf(row, at);
+  }
+
+  private void write(Allocation pod, Job job, long[] row, int at) {
+    Resources cost = pod.cost();
+    row[at + GPU] = cost.get(Resource.GPU);
+    row[at + CPU] = cost.get(Resource.CPU);
+    row[at + MEMORY] = cost.get(Resource.MEMORY);
+    row[at + PRIORITY] = job.priority();
+    row[at + QUEUE] =
+        queueIds.computeIfAbsent(
+            policy.get().order().queueOf(job.spec()),
+            queue -> {
+              queues.add(queue);
+              return queues.size() - 1;
+            });
+    row[at + KIND] =
+        pod.isReserved() ? RESERVED : pod.pod().kind() == Pod.Kind.BATCH ? BATCH : SERVICE;
+    row[at + STARTED] = secondAfter(job.startedAt());
+    row[at + SAVED] = secondAfter(job.savedAt());
+    row[at + END] = job.expectedEnd().map(Instant::getEpochSecond).orElse(NO_END);
+    row[at + SEQUENCE] = job.sequence();
+  }
+
+  private static long secondAfter(@Nullable Instant time) {
+    return time == null ? NOT_STARTED : time.getEpochSecond() + Integer.signum(time.getNano());
+  }
+}
