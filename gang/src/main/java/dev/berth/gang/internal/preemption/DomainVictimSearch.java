@@ -2,6 +2,7 @@ package dev.berth.gang.internal.preemption;
 
 import com.google.common.collect.Iterables;
 import dev.berth.core.internal.ledger.Ledger;
+import dev.berth.gang.internal.job.Job;
 import dev.berth.gang.internal.job.PlacementRequest;
 import dev.berth.gang.internal.job.PodSet;
 import dev.berth.gang.internal.placement.CandidateDomain;
@@ -85,7 +86,9 @@ final class DomainVictimSearch {
     if (request.needed() == 1 && request.podSets().size() == 1 && !greedy.metALimit()) {
       return plan;
     }
-    if (request.needed() > 1 && (plan == null || plan.victims().size() > 1) && mayShareVictims()) {
+    if (request.needed() > 1
+        && (plan == null || plan.victims().size() > 1)
+        && mayShareVictims(domain)) {
       plan = cheaper(plan, new GreedyVictimSearch(context, domain, true).plan());
     }
     PreemptionCost bound =
@@ -121,13 +124,16 @@ final class DomainVictimSearch {
         .filter(slot -> Iterables.any(context.bounds(), bounds -> bounds.isPromising(slot)));
   }
 
-  /**
-   * Whether one victim could make room for several members. One that a hold waits for is one pod.
-   */
-  private boolean mayShareVictims() {
-    return context.pool().anyHasSeveralPods()
-        || request.podSets().size() > 1
-        || context.bounds().get(0).fitsSeveralOnANode();
+  /** Whether one victim could make room for several members. */
+  private boolean mayShareVictims(CandidateDomain domain) {
+    NodeBounds bounds = context.bounds().get(0);
+    return request.podSets().size() > 1
+        || usableIn(domain)
+            .anyMatch(
+                slot ->
+                    bounds.fitAtMost(slot) > 1
+                        || Iterables.any(
+                            ledger.at(slot).allocations(), pod -> Job.owning(pod).live() > 1));
   }
 
   private List<Ranked> byBound() {
@@ -148,7 +154,7 @@ final class DomainVictimSearch {
                     ? (capacity, slot) ->
                         context.boundsOf(capacity.podSet()).fitAtMost(slot) == 0
                             ? 0
-                            : capacity.copies(context.pool().cleared(slot))
+                            : capacity.copies(context.boundsOf(capacity.podSet()).cleared(slot))
                     : (capacity, slot) -> context.boundsOf(capacity.podSet()).fitAtMost(slot)));
     List<Ranked> ranking = new ArrayList<>();
     for (CandidateDomain domain : domains) {

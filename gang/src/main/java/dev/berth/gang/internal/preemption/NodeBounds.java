@@ -2,13 +2,15 @@ package dev.berth.gang.internal.preemption;
 
 import com.google.common.math.LongMath;
 import com.google.common.primitives.Longs;
+import dev.berth.core.internal.ledger.Allocation;
+import dev.berth.core.internal.ledger.Ledger;
+import dev.berth.core.internal.ledger.NodeState;
 import dev.berth.core.model.Resource;
 import dev.berth.core.model.Resources;
 import dev.berth.gang.internal.job.PlacementRequest;
 import dev.berth.gang.internal.job.PodSet;
 import dev.berth.gang.internal.state.DispatcherState;
 import dev.berth.gang.internal.state.Occupants;
-import java.util.Arrays;
 import java.util.BitSet;
 import java.util.PrimitiveIterator;
 import java.util.stream.IntStream;
@@ -27,6 +29,9 @@ final class NodeBounds {
   private final long[] ranks;
   private final long[] works;
   private final long[] youngest;
+  private final long[][] rows;
+  private final Ledger ledger;
+  private long lowestRank = VictimSource.NEVER;
   private final BitSet occupied = new BitSet();
 
   /** The ranks of one row's entries. */
@@ -40,18 +45,30 @@ final class NodeBounds {
         new long[] {
           requests.get(Resource.GPU), requests.get(Resource.CPU), requests.get(Resource.MEMORY)
         };
-    long[][] rows = state.occupants().rows();
+    ledger = state.ledger();
+    rows = state.occupants().rows();
     now = new int[rows.length];
     most = new int[rows.length];
     ranks = new long[rows.length];
     works = new long[rows.length];
     youngest = new long[rows.length];
+    String tenant =
+        request.job().guaranteed() && !podSet.pod().gpuClaims().isEmpty()
+            ? request.job().spec().tenant().orElseThrow()
+            : null;
     BitSet allowed = state.cluster().allowedNodes(request, podSet);
     for (int slot = 0; slot < rows.length; slot++) {
       boolean anyVictim = rankEntries(slot, rows[slot]);
       occupied.set(slot, anyVictim);
       if (allowed.get(slot)) {
         count(slot, rows[slot], podSet.size());
+      }
+      // Cards that another tenant has bound never become this request's, whoever is taken there.
+      if (most[slot] > 0
+          && tenant != null
+          && state.cluster().cells().belongsToOthers(ledger.at(slot), tenant)) {
+        now[slot] = 0;
+        most[slot] = 0;
       }
       ranks[slot] = anyVictim && most[slot] > 0 ? -1 : VictimSource.NEVER;
       if (anyVictim && most[slot] > 0 && now[slot] == 0) {
@@ -66,6 +83,7 @@ final class NodeBounds {
     for (int i = 0, at = Occupants.HEADER; at < row.length; i++, at += Occupants.WIDTH) {
       entryRanks[i] = source.leastRank(slot, row, at);
       any |= entryRanks[i] != VictimSource.NEVER;
+      lowestRank = Math.min(lowestRank, entryRanks[i]);
     }
     return any;
   }
@@ -152,16 +170,31 @@ final class NodeBounds {
     return occupied.stream();
   }
 
+  /** No victim anywhere has a lower rank. */
+  long lowestRank() {
+    return lowestRank;
+  }
+
+  /** Returns a node without all who may be victims. Ask before any is taken. */
+  NodeState cleared(int slot) {
+    NodeState node = ledger.at(slot);
+    int at = Occupants.HEADER;
+    for (Allocation pod : ledger.at(slot).allocations()) {
+      if (Occupants.hasEntry(pod)) {
+        node =
+            source.leastRank(slot, rows[slot], at) == VictimSource.NEVER ? node : node.without(pod);
+        at += Occupants.WIDTH;
+      }
+    }
+    return node;
+  }
+
   int fitNow(int slot) {
     return now[slot];
   }
 
   int fitAtMost(int slot) {
     return most[slot];
-  }
-
-  boolean fitsSeveralOnANode() {
-    return Arrays.stream(most).anyMatch(count -> count > 1);
   }
 
   /** False if no victim there can make room. */

@@ -61,6 +61,7 @@ final class VictimCandidates implements VictimSource {
   private final long now;
   private final int ownPriority;
   private final boolean guaranteed;
+  private final int ownTenant;
   private final boolean byPriority;
 
   /** With {@code withShielded}, also those to which it has a right and which it may not take. */
@@ -74,6 +75,7 @@ final class VictimCandidates implements VictimSource {
     guaranteed = job.guaranteed();
     byPriority = state.preemption().judgesJobsAlike();
     state.occupants().rows();
+    ownTenant = guaranteed ? state.occupants().tenant(job.spec().tenant().orElseThrow()) : 0;
     List<String> queues = state.occupants().queues();
     ranksByQueue = new long[queues.size()];
     ownQueues = new boolean[queues.size()];
@@ -87,7 +89,7 @@ final class VictimCandidates implements VictimSource {
                   : NEVER;
     }
     for (Job other : Iterables.concat(state.jobs().withExtras(), state.jobs().belowMinimum())) {
-      if (rights.over(other) != null) {
+      if (guaranteed || rights.over(other) != null) {
         other.allocations().forEach(pod -> unbounded.set(state.ledger().nodeOf(pod).slot()));
       }
     }
@@ -95,8 +97,11 @@ final class VictimCandidates implements VictimSource {
 
   @Override
   public long leastRank(int slot, long[] row, int entry) {
-    if (guaranteed || unbounded.get(slot)) {
+    if (unbounded.get(slot)) {
       return 0;
+    }
+    if (guaranteed || row[entry + Occupants.TENANT] != 0) {
+      return guaranteed ? leastRankForOwner(row, entry) : NEVER;
     }
     int queue = (int) row[entry + Occupants.QUEUE];
     long priority = row[entry + Occupants.PRIORITY];
@@ -106,6 +111,22 @@ final class VictimCandidates implements VictimSource {
       return NEVER;
     }
     return row[entry + Occupants.KIND] == Occupants.RESERVED ? 0 : ranksByQueue[queue] + priority;
+  }
+
+  private long leastRankForOwner(long[] row, int entry) {
+    long tenant = row[entry + Occupants.TENANT];
+    long priority = row[entry + Occupants.PRIORITY];
+    boolean own = Math.abs(tenant) == ownTenant;
+    if (own ? byPriority && priority >= ownPriority : tenant > 0) {
+      return NEVER;
+    }
+    PreemptionCost.Tier tier =
+        own
+            ? PreemptionCost.Tier.DEMOTION
+            : tenant < 0 ? PreemptionCost.Tier.OVER_SKU_GANG : PreemptionCost.Tier.BORROWED_GANG;
+    return row[entry + Occupants.KIND] == Occupants.RESERVED
+        ? 0
+        : PreemptionCost.rank(tier, priority);
   }
 
   @Override

@@ -106,13 +106,6 @@ final class VictimPool {
         : found.stream().sorted(Comparator.comparing(Victim::job, Job.OLDEST_FIRST)).toList();
   }
 
-  /** Whether any victim that the search has met has several pods. */
-  boolean anyHasSeveralPods() {
-    return byJob.values().stream()
-        .flatMap(List::stream)
-        .anyMatch(victim -> victim.pods().size() > 1);
-  }
-
   /** The victims that are on a node, in a list of the caller's own. */
   List<Victim> on(int slot) {
     NodeState node = ledger.at(slot);

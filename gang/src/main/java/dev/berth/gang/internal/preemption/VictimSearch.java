@@ -77,7 +77,9 @@ final class VictimSearch {
   /** Looks for plans whose victims all rank lower than those of the best so far. */
   private Plan withLowerRanks(Plan first) {
     Plan best = first;
-    for (int round = 0; round < MAX_REFINEMENTS; round++) {
+    for (int round = 0;
+        round < MAX_REFINEMENTS && context.bounds().get(0).lowestRank() < best.cost().rank();
+        round++) {
       long rank = best.cost().rank();
       List<Victim> lesser =
           context.pool().all().stream()

@@ -61,7 +61,7 @@ public final class DispatcherState {
     timers = new Timers(ledger);
     charging = new TenantCharging(cluster, jobs);
     holds = new Undoable<>(ledger, HoldSetting.DEFAULT);
-    occupants = new Occupants(ledger, jobs, this::policy);
+    occupants = new Occupants(cluster, jobs, this::policy);
     minRuntimes = new MinRuntimes(ledger, jobs, timers, this::preemption);
     jobOrder = Comparator.comparing(Job::spec, settings.order()).thenComparing(Job.OLDEST_FIRST);
     PreemptionPolicy byPriority =

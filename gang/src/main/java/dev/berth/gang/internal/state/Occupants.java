@@ -9,8 +9,10 @@ import dev.berth.core.model.Resources;
 import dev.berth.gang.internal.job.Change;
 import dev.berth.gang.internal.job.Job;
 import dev.berth.gang.internal.job.JobStore;
+import dev.berth.gang.internal.placement.ClusterState;
 import dev.berth.gang.internal.policy.QueueOrder;
 import dev.berth.gang.internal.policy.SharingPolicy;
+import dev.berth.topology.internal.Cells;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -45,7 +47,14 @@ public final class Occupants {
   public static final int END = 8;
 
   public static final int SEQUENCE = 9;
-  public static final int WIDTH = 10;
+
+  /**
+   * Zero for a pod that is charged to no tenant, else one more than its tenant's number; negated if
+   * it exceeds its SKU.
+   */
+  public static final int TENANT = 10;
+
+  public static final int WIDTH = 11;
 
   public static final long NO_END = Long.MIN_VALUE;
 
@@ -57,16 +66,20 @@ public final class Occupants {
   /** Later than any time, and safe to subtract from. */
   private static final long NOT_STARTED = 1L << 40;
 
+  private final ClusterState cluster;
   private final Ledger ledger;
   private final Supplier<SharingPolicy> policy;
   private final List<String> queues = new ArrayList<>();
   private final Map<String, Integer> queueIds = new HashMap<>();
+  private final Map<String, Integer> tenantIds = new HashMap<>();
   private @Nullable QueueOrder order;
+  private @Nullable Cells cells;
   private @Nullable NodeState[] seen = new NodeState[0];
   private long[][] rows = new long[0][];
 
-  Occupants(Ledger ledger, JobStore jobs, Supplier<SharingPolicy> policy) {
-    this.ledger = ledger;
+  Occupants(ClusterState cluster, JobStore jobs, Supplier<SharingPolicy> policy) {
+    this.cluster = cluster;
+    this.ledger = cluster.ledger();
     this.policy = policy;
     jobs.subscribe(
         change -> {
@@ -91,16 +104,17 @@ public final class Occupants {
   @SuppressWarnings(
       "ReferenceEquality") // A node's state is immutable, so the same one has the same pods.
   public long[][] rows() {
-    if (order != policy.get().order() || seen.length != ledger.slotCount()) {
-      boolean sameQueues = order == policy.get().order();
+    if (order != policy.get().order() || cells != cluster.cells()) {
       order = policy.get().order();
-      seen =
-          sameQueues ? Arrays.copyOf(seen, ledger.slotCount()) : new NodeState[ledger.slotCount()];
+      cells = cluster.cells();
+      seen = new NodeState[0];
+      queues.clear();
+      queueIds.clear();
+      tenantIds.clear();
+    }
+    if (seen.length != ledger.slotCount()) {
+      seen = Arrays.copyOf(seen, ledger.slotCount());
       rows = Arrays.copyOf(rows, seen.length);
-      if (!sameQueues) {
-        queues.clear();
-        queueIds.clear();
-      }
     }
     for (int slot = 0; slot < seen.length; slot++) {
       NodeState node = ledger.at(slot);
@@ -117,6 +131,21 @@ public final class Occupants {
     return queues;
   }
 
+  /** What the entries of a tenant's pods have at {@link #TENANT}. Call it after {@link #rows}. */
+  public int tenant(String name) {
+    return tenantIds.computeIfAbsent(name, unused -> tenantIds.size() + 1);
+  }
+
+  /**
+   * Whether an allocation is in its node's row. The entries are in the order of the allocations.
+   */
+  public static boolean hasEntry(Allocation pod) {
+    return !pod.permanent()
+        && !pod.isTerminating()
+        && pod.owner() instanceof Job job
+        && !(pod.isReserved() && job.hasHold());
+  }
+
   private long[] rowOf(NodeState node) {
     long[] row = new long[HEADER + WIDTH * node.allocationCount()];
     row[GPU] = node.free(Resource.GPU);
@@ -124,11 +153,8 @@ public final class Occupants {
     row[MEMORY] = node.free(Resource.MEMORY);
     int at = HEADER;
     for (Allocation pod : node.allocations()) {
-      if (!pod.permanent()
-          && !pod.isTerminating()
-          && pod.owner() instanceof Job job
-          && !(pod.isReserved() && job.hasHold())) {
-        write(pod, job, row, at);
+      if (hasEntry(pod)) {
+        write(pod, Job.owning(pod), row, at);
         at += WIDTH;
       }
     }
@@ -154,6 +180,11 @@ public final class Occupants {
     row[at + SAVED] = secondAfter(job.savedAt());
     row[at + END] = job.expectedEnd().map(Instant::getEpochSecond).orElse(NO_END);
     row[at + SEQUENCE] = job.sequence();
+    if (pod.charge() != null) {
+      int tenant = tenant(job.spec().tenant().orElse(""));
+      row[at + TENANT] =
+          cluster.cells().exceedsSku(pod.pod(), pod.gpuCost(), pod.node()) ? -tenant : tenant;
+    }
   }
 
   private static long secondAfter(@Nullable Instant time) {
