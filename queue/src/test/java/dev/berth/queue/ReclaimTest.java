@@ -16,8 +16,10 @@ import dev.berth.core.model.Pod;
 import dev.berth.gang.model.Gang;
 import dev.berth.gang.model.Member;
 import java.util.List;
+import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Two nodes or fewer have few enough victims for the exact search; more take the other paths. */
@@ -258,5 +260,17 @@ class ReclaimTest {
         .filteredOn(reason -> reason.code() == ReasonCode.QUEUE_GUARANTEE)
         .extracting(Reason::subject)
         .containsExactly("a");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"2, c-6 c-7", "6, b2 c-6 c-7", "8, b1 b2", "9, ''"})
+  void theExampleOfTheDocs(int cards, String victims) {
+    Cluster cluster = new Cluster(queue("a", 8), queue("b", 2), queue("c", 6)).nodes(1, 16);
+    cluster.submit(job("b1", "b", 4));
+    cluster.submit(job("b2", "b", 4));
+    cluster.submit(gang("c", "c", 8, 1).minMember(6));
+    cluster.submit(job("claim", "a", cards));
+    assertThat(cluster.evicted.stream().sorted().collect(Collectors.joining(" ")))
+        .isEqualTo(victims);
   }
 }
