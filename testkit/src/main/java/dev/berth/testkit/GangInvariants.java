@@ -23,13 +23,17 @@ import dev.berth.testkit.internal.host.HostedPod;
 import dev.berth.testkit.internal.oracle.Cells;
 import dev.berth.testkit.internal.oracle.Eviction;
 import dev.berth.testkit.internal.oracle.EvictionRights;
+import dev.berth.testkit.internal.oracle.Headcount;
 import dev.berth.testkit.internal.oracle.NodeUsage;
 import dev.berth.testkit.internal.oracle.Obstructions;
 import dev.berth.testkit.internal.oracle.Placements;
 import dev.berth.testkit.internal.oracle.StandardFilters;
 import dev.berth.topology.Chain;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
@@ -52,6 +56,8 @@ public final class GangInvariants {
     assertStartsAllowed(turn);
     assertBordersRespected(host, turn);
     assertVictimsWereInTheWay(host, turn);
+    assertAtMostTwoSetsLeave(host);
+    assertRoomIsKeptOnlyForRepairs(turn);
     assertWaitingLeavesNoTrace(turn);
     assertNobodyOverslept(host);
   }
@@ -213,6 +219,38 @@ public final class GangInvariants {
     Eviction.allOf(turn.trace).forEach(Obstructions::check);
   }
 
+  /** Asserts that the victims of at most two plans of one preemptor are still leaving. */
+  public static void assertAtMostTwoSetsLeave(Host host) {
+    Map<String, Set<HostedPod.Plan>> plans = new HashMap<>();
+    for (HostedPod pod : host.pods.values()) {
+      if (pod.phase == HostedPod.Phase.EVICTED && pod.evictedBy != null) {
+        plans
+            .computeIfAbsent(pod.evictedBy.preemptor(), unused -> new HashSet<>())
+            .add(pod.evictedBy);
+      }
+    }
+    plans.forEach(
+        (gang, sets) ->
+            require(
+                sets.size() <= 2, () -> gang + " has " + sets.size() + " sets of victims leaving"));
+  }
+
+  /** Asserts that room for replacements is kept only for gangs that run below their minimum. */
+  public static void assertRoomIsKeptOnlyForRepairs(Turn turn) {
+    List<Placement> kept = new ArrayList<>(turn.after().placements());
+    kept.removeIf(held -> !Placements.isPlaceholder(held));
+    int steps = turn.actions().size();
+    for (Gang gang : kept.isEmpty() ? List.<Gang>of() : turn.trace.gangs().values()) {
+      Headcount count = Headcount.of(turn.trace, gang, steps);
+      List<Placement> room = Placements.keptFor(gang, turn.after());
+      if (!turn.trace.live(gang, steps).isEmpty()
+          && (!count.rolesMet() || room.size() <= -count.spare())) {
+        kept.removeAll(room);
+      }
+    }
+    require(kept.isEmpty(), () -> kept + " is kept for no member that a running gang lacks");
+  }
+
   /** Asserts that, reservations aside, only the pods that an action names have changed. */
   public static void assertWaitingLeavesNoTrace(Turn turn) {
     Set<String> named = new HashSet<>();
@@ -264,7 +302,7 @@ public final class GangInvariants {
   private static boolean isBarredFromAHold(Host host, Gang gang) {
     return host.hosted(gang.name()).barredBy.stream()
         .flatMap(holder -> host.dispatcher().status(holder).stream())
-        .anyMatch(holder -> holder.placements().stream().anyMatch(Placements::isReserved));
+        .anyMatch(holder -> holder.state() != GangStatus.State.RUNNING);
   }
 
   private static GangStatus status(Host host, Gang gang) {

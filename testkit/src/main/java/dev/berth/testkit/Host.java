@@ -18,6 +18,7 @@ import dev.berth.queue.Queues;
 import dev.berth.testkit.internal.host.HostedGang;
 import dev.berth.testkit.internal.host.HostedPod;
 import dev.berth.testkit.internal.oracle.DispatchTrace;
+import dev.berth.testkit.internal.oracle.Eviction;
 import dev.berth.topology.CellConfig;
 import java.time.Duration;
 import java.time.Instant;
@@ -58,6 +59,7 @@ public final class Host {
   private @Nullable List<Queue> tree;
   private @Nullable Queues queues;
   private Instant now = Instant.EPOCH;
+  private long dispatches;
 
   Host(Supplier<Dispatcher.Builder> builder, CellConfig cells, @Nullable List<Queue> tree) {
     this.builder = builder;
@@ -168,6 +170,9 @@ public final class Host {
   public Turn dispatch() {
     Turn turn = new Turn(DispatchTrace.run(dispatcher, now, cells, tree(), gangs()));
     turn.actions().forEach(this::obey);
+    dispatches++;
+    gangs.values().forEach(gang -> gang.lostAMember = false);
+    Eviction.allOf(turn.trace).forEach(this::notePlan);
     return turn;
   }
 
@@ -191,6 +196,17 @@ public final class Host {
     } else if (action instanceof Action.Reject reject) {
       reject.pods().forEach(pod -> forget(expected(pod, p -> p.node.isEmpty(), action)));
     }
+  }
+
+  private void notePlan(Eviction eviction) {
+    Action.Evict evict = eviction.action();
+    HostedPod.Plan plan =
+        evict.reason() == EvictionReason.BACKFILL_OVERRUN
+            ? null
+            : new HostedPod.Plan(evict.forGang(), dispatches, eviction.planStart());
+    evict
+        .placements()
+        .forEach(victim -> requireNonNull(pods.get(victim.pod().name())).evictedBy = plan);
   }
 
   private HostedPod expected(String name, Predicate<HostedPod> condition, Action action) {
@@ -285,7 +301,10 @@ public final class Host {
     dispatcher.removeNode(node);
     nodes.remove(node);
     daemonsByNode.remove(node);
-    pods.values().stream().filter(pod -> pod.node.equals(node)).toList().forEach(this::forget);
+    for (HostedPod pod : pods.values().stream().filter(pod -> pod.node.equals(node)).toList()) {
+      pod.gang.lostAMember |= pod.isLive();
+      forget(pod);
+    }
   }
 
   void withdraw(String gang) {
@@ -302,6 +321,7 @@ public final class Host {
   }
 
   void end(HostedPod pod, boolean well) {
+    pod.gang.lostAMember |= !well && pod.isLive();
     if (well) {
       pod.gang.succeeded++;
       dispatcher.succeeded(pod.name());

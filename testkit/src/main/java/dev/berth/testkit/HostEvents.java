@@ -99,6 +99,7 @@ final class HostEvents {
 
   private static void failStart(Host host, HostedPod pod, int avoidSeconds) {
     pod.phase = HostedPod.Phase.WAITING;
+    pod.gang.lostAMember = true;
     pod.node = "";
     pod.gang.avoiding |= avoidSeconds > 0;
     host.dispatcher().startFailed(pod.name(), Duration.ofSeconds(avoidSeconds));
@@ -122,6 +123,7 @@ final class HostEvents {
             HostedPod::isLive,
             (host, pod) -> {
               pod.phase = HostedPod.Phase.DELETED;
+              pod.gang.lostAMember = true;
               host.dispatcher().terminating(pod.name());
             }),
         repeatedReports());

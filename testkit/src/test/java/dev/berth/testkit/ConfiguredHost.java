@@ -4,6 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import dev.berth.gang.Dispatcher;
 import dev.berth.gang.model.DisruptionBudget;
+import dev.berth.testkit.internal.oracle.Eviction;
+import dev.berth.testkit.internal.oracle.MinRuntimeRule;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -18,19 +20,27 @@ final class ConfiguredHost {
   /** By name, each with what the evictions so far have left of it. */
   private final Map<String, DisruptionBudget> budgets = new TreeMap<>();
 
+  private final RepairClock repairs = new RepairClock();
+  private Duration minRuntime = Duration.ZERO;
+
   ConfiguredHost(Host host) {
     this.host = host;
     host.afterBuild = this::applyTo;
   }
 
   private void applyTo(Dispatcher dispatcher) {
+    repairs.restart();
+    dispatcher.setMinRuntime(minRuntime);
     settings.values().forEach(setting -> setting.accept(dispatcher));
     budgets.values().forEach(dispatcher::putBudget);
   }
 
-  /** Dispatches, and asserts that the budgets are kept. */
+  /** Dispatches, and asserts that budgets, minimum run times and times for repair are kept. */
   Turn dispatch() {
+    repairs.noteLosses(host);
     Turn turn = host.dispatch();
+    repairs.assertKept(turn.trace);
+    Eviction.allOf(turn.trace).forEach(eviction -> MinRuntimeRule.check(eviction, minRuntime));
     budgets.replaceAll((name, budget) -> BudgetInvariants.assertKept(turn.trace, budget));
     return turn;
   }
@@ -39,6 +49,11 @@ final class ConfiguredHost {
   void configure(String name, Consumer<Dispatcher> setting) {
     settings.put(name, setting);
     setting.accept(host.dispatcher());
+  }
+
+  void setMinRuntime(Duration time) {
+    minRuntime = time;
+    host.dispatcher().setMinRuntime(time);
   }
 
   void reapply(String setting) {
@@ -64,6 +79,7 @@ final class ConfiguredHost {
     Host fresh = new Host(Dispatcher::builder, host.cells(), host.tree());
     ConfiguredHost copy = new ConfiguredHost(fresh);
     settings.forEach(copy::configure);
+    copy.setMinRuntime(minRuntime);
     budgets.values().forEach(copy::putBudget);
     // Both orders are kept: events pick nodes by the host's, and ties go by the dispatcher's.
     fresh.nodes.putAll(host.nodes);

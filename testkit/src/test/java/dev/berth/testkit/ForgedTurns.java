@@ -70,6 +70,8 @@ final class ForgedTurns {
             queues,
             gangs,
             real.guaranteed(),
+            real.minimums(),
+            real.holds(),
             real.records(),
             real.before(),
             actions,

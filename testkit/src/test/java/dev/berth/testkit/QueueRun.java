@@ -76,7 +76,14 @@ final class QueueRun {
         letVictimsGo();
       }
     }
-    throw new AssertionError("never settles: " + log.subList(log.size() - 10, log.size()));
+    List<String> decisions = decisions();
+    throw new AssertionError(
+        "never settles: "
+            + decisions.subList(decisions.size() - 20, decisions.size())
+            + " in "
+            + tree
+            + " with "
+            + gangs.values());
   }
 
   private List<Action> checkedDispatch() {

@@ -115,6 +115,7 @@ final class Soak {
         || !turn.actions(Action.Evict.class).isEmpty()) {
       GangInvariants.assertAllOrNothing(host, turn);
       GangInvariants.assertStartsAllowed(turn);
+      GangInvariants.assertAtMostTwoSetsLeave(host);
       GangInvariants.assertBordersRespected(host, turn);
       QueueInvariants.assertAll(host, turn);
       checkVictims(turn, budgets);
@@ -125,6 +126,7 @@ final class Soak {
       GangInvariants.assertHostAgrees(host);
       GangInvariants.assertCardsExclusive(turn);
       GangInvariants.assertWaitingLeavesNoTrace(turn);
+      GangInvariants.assertRoomIsKeptOnlyForRepairs(turn);
       CellInvariants.assertAll(host);
     }
     if (dispatches % REST_EVERY == 0) {

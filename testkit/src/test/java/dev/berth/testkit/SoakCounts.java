@@ -8,6 +8,7 @@ import dev.berth.gang.model.Gang;
 import dev.berth.gang.model.PlacementRecord;
 import dev.berth.testkit.internal.oracle.Eviction;
 import dev.berth.testkit.internal.oracle.EvictionRights;
+import dev.berth.testkit.internal.oracle.Headcount;
 import dev.berth.testkit.internal.oracle.Obstructions;
 import dev.berth.testkit.internal.oracle.Placements;
 import java.util.HashMap;
@@ -28,6 +29,10 @@ final class SoakCounts {
           "event: new cells",
           "event: new queues",
           "event: new profile",
+          "event: new minRuntime",
+          "event: holds never",
+          "event: holds by default",
+          "event: checkpoint",
           "event: pod refuses its eviction",
           "event: pod is gone at last",
           "event: node is replaced",
@@ -42,6 +47,11 @@ final class SoakCounts {
           "evict: CELL_OWNER",
           "evict: TENANT_PRIORITY",
           "evict: BACKFILL_OVERRUN",
+          "evict: ELASTIC_EXTRA",
+          "evict: BELOW_MINIMUM",
+          "evict: for extras",
+          "repair: room is kept",
+          "repair: replacement starts on kept room",
           "evict: bound by a budget",
           "evict: past a budget",
           "record: guarantee lost",
@@ -66,6 +76,9 @@ final class SoakCounts {
 
   void add(Turn turn) {
     add("dispatch");
+    addIf(
+        turn.after().placements().stream().anyMatch(Placements::isPlaceholder),
+        "repair: room is kept");
     for (Action action : turn.actions()) {
       if (action instanceof Action.Start start) {
         add(turn, start);
@@ -87,6 +100,10 @@ final class SoakCounts {
     Action.Evict evict = eviction.action();
     add(evict.wholeGang() ? "evict: whole gang" : "evict: extras");
     add("evict: " + evict.reason());
+    addIf(
+        Headcount.of(eviction.trace(), eviction.trace().gang(evict.forGang()), eviction.planStart())
+            .hasMinimum(),
+        "evict: for extras");
     add("in the way: " + Obstructions.check(eviction) + ", of " + evict.reason());
     addIf(EvictionRights.check(eviction, true), "evict: after an UNSEEN demotion");
     for (DisruptionBudget budget : budgets) {
@@ -102,6 +119,9 @@ final class SoakCounts {
     List<Placement> before = turn.trace.heldBefore(gang);
     long running = before.stream().filter(Placements::isLive).count();
     add("start");
+    addIf(
+        !Placements.keptFor(gang, turn.before()).isEmpty(),
+        "repair: replacement starts on kept room");
     addIf(record.guaranteed(), "start: guaranteed");
     addIf(record.backfilled() && running == 0, BACKFILLED);
     addIf(start.placements().size() > 1, "start: several pods");

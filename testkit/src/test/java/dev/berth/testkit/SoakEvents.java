@@ -55,6 +55,7 @@ final class SoakEvents {
     List<Gang> gangs = draw(DispatchGenerators.gangs(), random, size);
     add(750, (host, dice) -> SoakGangs.submission(gangs, host, dice));
     add(100, SoakGangs::rival);
+    add(100, SoakGangs::rivalOfAPod);
     add(400, SoakGangs::backfill);
     add(150, SoakGangs::twin);
     addSetting(20, SoakEvents::budget);
@@ -66,12 +67,15 @@ final class SoakEvents {
     add(500, rareWhileIdle(deck(HostEvents.podChanges(), random, size)));
     add(900, deck(HostEvents.repeatedReports(), random, size));
     add(600, deck(HostEvents.pauses(1, 2, 2, 5, 5, 15, 15, 61), random, size));
-    add(10, deck(HostEvents.pauses(1000), random, 1));
+    // Long enough for a repair to time out, a hold to use up its turn, and a gang to starve by
+    // default.
+    add(25, deck(HostEvents.pauses(601, 601, 1000, 4000, 4000, 50_000), random, 60));
+    add(60, SoakEvents::checkpoint);
     add(30, deck(HostEvents.nodeChanges(), random, size));
     add(6, (host, dice) -> HostEvent.always("everything heals", "", Host::heal));
     add(5, SoakEvents::spareNode);
     if (reconfigures) {
-      addSetting(12, SoakEvents::setting);
+      addSetting(20, SoakEvents::setting);
       add(5, deck(trees().map(SoakEvents::newQueues), random, 2 + size / 10));
       add(4, deck(HostEvents.reconfigurations(DispatchGenerators.cells()), random, 2 + size / 20));
     }
@@ -104,6 +108,14 @@ final class SoakEvents {
     };
   }
 
+  private static HostEvent checkpoint(Host host, Random random) {
+    if (host.gangs.isEmpty()) {
+      return NOTHING;
+    }
+    String gang = pick(List.copyOf(host.gangs.keySet()), random);
+    return HostEvent.always("checkpoint", gang, h -> h.dispatcher().checkpointed(gang, h.now()));
+  }
+
   private static HostEvent newQueues(List<Queue> tree) {
     return HostEvent.always("new queues", tree, host -> host.updateQueues(tree));
   }
@@ -127,7 +139,12 @@ final class SoakEvents {
         Tuple.of(3, QueueGenerators.trees()),
         Tuple.of(4, QueueGenerators.trees().map(SoakEvents::withoutMaximums)),
         Tuple.of(1, QueueGenerators.trees().map(tree -> tree.subList(0, 1))),
+        Tuple.of(1, QueueGenerators.trees().map(SoakEvents::withMinRuntime)),
         Tuple.of(1, QueueGenerators.treesWithMixedGuarantees()));
+  }
+
+  private static List<Queue> withMinRuntime(List<Queue> tree) {
+    return List.of(tree.get(0).toBuilder().minRuntime(Duration.ofMinutes(2)).build(), tree.get(1));
   }
 
   private static List<Queue> withoutMaximums(List<Queue> tree) {
@@ -182,21 +199,32 @@ final class SoakEvents {
 
   private static HostEvent setting(ConfiguredHost host, Random random) {
     int choice = random.nextInt(12);
-    return switch (random.nextInt(4)) {
+    return switch (random.nextInt(6)) {
       case 0 -> HostEvent.always("new profile", choice, h -> setProfile(host, choice));
-      case 1 ->
-          setting(
-              host,
-              "reserveAfter",
+      case 1, 3 -> holdSetting(host, choice);
+      case 4 ->
+          HostEvent.always(
+              "new minRuntime",
               choice,
-              choice < 4
-                  ? Dispatcher::clearReserveAfter
-                  : d -> d.setReserveAfter(Duration.ofSeconds(10L * (choice - 4))));
+              h -> host.setMinRuntime(Duration.ofSeconds(choice < 6 ? 0 : 10L * choice)));
       case 2 ->
           setting(
               host, "levels", choice, d -> d.setLevels(choice < 6 ? List.of() : List.of("rack")));
       default -> HostEvent.always("invalidate", "", h -> h.dispatcher().invalidate());
     };
+  }
+
+  private static HostEvent holdSetting(ConfiguredHost host, int choice) {
+    Duration wait = Duration.ofSeconds(10L * (choice - 4));
+    return switch (choice) {
+      case 0 -> holds(host, "never", Dispatcher::setReserveNever);
+      case 1, 2, 3 -> holds(host, "by default", Dispatcher::clearReserveAfter);
+      default -> holds(host, "after a stated wait", d -> d.setReserveAfter(wait));
+    };
+  }
+
+  private static HostEvent holds(ConfiguredHost host, String when, Consumer<Dispatcher> setting) {
+    return HostEvent.always("holds " + when, "", h -> host.configure("reserveAfter", setting));
   }
 
   private static HostEvent setting(

@@ -69,6 +69,29 @@ final class SoakGangs {
     return HostEvent.always("submit a rival for a node", gang, h -> h.submit(gang));
   }
 
+  /** A pod of an elastic gang's priority that wants its node, in its queue or another. */
+  static HostEvent rivalOfAPod(Host host, Random random) {
+    List<HostedPod> running =
+        host.pods.values().stream()
+            .filter(pod -> pod.isLive() && pod.gang.terms.minMember().isPresent())
+            .toList();
+    if (running.isEmpty() || waitingGangs(host).size() > 2 * MAX_WAITING) {
+      return SoakEvents.NOTHING;
+    }
+    HostedPod target = pick(running, random);
+    Gang like = target.gang.terms;
+    int idle = host.dispatcher().snapshot().node(target.node).orElseThrow().idleGpus().size();
+    Gang.Builder terms =
+        Gang.builder("gang")
+            .member(Pod.builder("pod").cpu("1").gpus(idle + 1).build())
+            .allowedNodes(List.of(target.node))
+            .queue(random.nextBoolean() ? like.queue() : pick(QueueGenerators.LEAVES, random))
+            .priority(like.priority());
+    like.tenant().ifPresent(terms::tenant);
+    Gang gang = novel(terms, host.newName(""), random);
+    return HostEvent.always("submit a rival of an elastic gang", gang, h -> h.submit(gang));
+  }
+
   /** A copy of a waiting gang, often of one not yet tried, so that they are tried as one. */
   static HostEvent twin(Host host, Random random) {
     List<String> waiting = waitingGangs(host);

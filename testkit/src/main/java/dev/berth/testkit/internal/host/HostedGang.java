@@ -13,6 +13,9 @@ public final class HostedGang {
   public final Gang terms;
   public int succeeded;
 
+  /** Whether it has lost a live member unasked since the last dispatch. */
+  public boolean lostAMember;
+
   /** Whether one of its pods was told to avoid a node. */
   public boolean avoiding;
 

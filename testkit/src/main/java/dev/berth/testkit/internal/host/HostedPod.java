@@ -4,6 +4,7 @@ import dev.berth.gang.Dispatcher;
 import dev.berth.gang.model.Member;
 import dev.berth.gang.model.PlacementRecord;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** What the host stores about one pod, and so all that survives a restart. */
 public final class HostedPod {
@@ -16,10 +17,17 @@ public final class HostedPod {
     DELETED
   }
 
+  /** The evictions that one dispatch made in a row for one gang. */
+  public record Plan(String preemptor, long dispatch, int position) {}
+
   public final HostedGang gang;
   public final Member member;
   public Phase phase = Phase.WAITING;
   public String node = "";
+
+  /** Null unless a plan evicted it last. An overrun needs none. */
+  public @Nullable Plan evictedBy;
+
   public PlacementRecord record = PlacementRecord.of(List.of());
 
   public HostedPod(HostedGang gang, Member member) {

@@ -3,6 +3,7 @@ package dev.berth.testkit.internal.oracle;
 import static dev.berth.testkit.internal.oracle.Assertions.require;
 import static java.util.Objects.requireNonNull;
 
+import dev.berth.core.decision.ReasonCode;
 import dev.berth.core.model.Placement;
 import dev.berth.core.model.Resources;
 import dev.berth.core.plugin.ClusterView;
@@ -15,10 +16,14 @@ import dev.berth.queue.Queue;
 import dev.berth.topology.CellConfig;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Collectors;
@@ -29,6 +34,8 @@ import java.util.stream.Collectors;
  *
  * @param gangs by name, each with the members that it had
  * @param guaranteed the gangs whose status said so before the dispatch
+ * @param minimums by gang, for those that state none and had live pods
+ * @param holds the room of holds, before the dispatch and after it
  * @param records by pod, for those that were live before the dispatch
  * @param queues the top-level ones
  */
@@ -38,6 +45,8 @@ public record DispatchTrace(
     List<Queue> queues,
     Map<String, Gang> gangs,
     Set<String> guaranteed,
+    Map<String, Integer> minimums,
+    Set<Placement> holds,
     Map<String, PlacementRecord> records,
     ClusterView before,
     List<Action> actions,
@@ -59,9 +68,39 @@ public record DispatchTrace(
             .map(Gang::name)
             .filter(name -> dispatcher.status(name).filter(GangStatus::guaranteed).isPresent())
             .collect(Collectors.toSet());
+    Map<String, Integer> minimums = new HashMap<>();
+    for (Gang gang : gangs) {
+      if (gang.minMember().isEmpty() && held(gang, before).stream().anyMatch(Placements::isLive)) {
+        minimums.put(gang.name(), dispatcher.status(gang.name()).orElseThrow().minimum());
+      }
+    }
+    Set<Placement> holds = new HashSet<>(holdsOf(dispatcher, gangs, before));
     List<Action> actions = dispatcher.dispatch(now);
+    ClusterView after = dispatcher.snapshot();
+    holds.addAll(holdsOf(dispatcher, gangs, after));
     return new DispatchTrace(
-        now, cells, queues, byName, guaranteed, records, before, actions, dispatcher.snapshot());
+        now, cells, queues, byName, guaranteed, minimums, holds, records, before, actions, after);
+  }
+
+  /** Only a status tells a hold from a preemptor's reservation. */
+  static List<Placement> holdsOf(
+      Dispatcher dispatcher, Collection<Gang> gangs, ClusterView cluster) {
+    List<Placement> holds = new ArrayList<>();
+    for (Gang gang : gangs) {
+      List<Placement> room = held(gang, cluster).stream().filter(Placements::isReserved).toList();
+      if (!room.isEmpty()
+          && dispatcher.status(gang.name()).orElseThrow().reasons().get(0).code()
+              == ReasonCode.HOLDING_ROOM) {
+        holds.addAll(room);
+      }
+    }
+    return holds;
+  }
+
+  private static List<Placement> held(Gang gang, ClusterView cluster) {
+    return gang.members().stream()
+        .flatMap(m -> cluster.placement(m.pod().name()).stream())
+        .toList();
   }
 
   public <T extends Action> List<T> actions(Class<T> kind) {
@@ -75,12 +114,12 @@ public record DispatchTrace(
 
   /** What a gang's pods held before the dispatch, in any state. */
   public List<Placement> heldBefore(Gang gang) {
-    return gang.members().stream().flatMap(m -> before.placement(m.pod().name()).stream()).toList();
+    return held(gang, before);
   }
 
   /** What a gang's pods hold after the dispatch, in any state. */
   public List<Placement> heldAfter(Gang gang) {
-    return gang.members().stream().flatMap(m -> after.placement(m.pod().name()).stream()).toList();
+    return held(gang, after);
   }
 
   List<Placement> reservedBefore(Gang gang) {
@@ -100,7 +139,7 @@ public record DispatchTrace(
   }
 
   /** A gang's pods that start or run after so many of the actions. */
-  List<Placement> live(Gang gang, int steps) {
+  public List<Placement> live(Gang gang, int steps) {
     List<Placement> held = onNodes(gang, steps);
     for (Action action : actions.subList(0, steps)) {
       if (action instanceof Action.Evict evict) {
@@ -123,6 +162,13 @@ public record DispatchTrace(
         && gang.priority() >= 0
         && (guaranteed.contains(gang.name())
             || records(gang, steps).stream().allMatch(PlacementRecord::guaranteed));
+  }
+
+  /** When a gang's present run began, if it has live pods after so many of the actions. */
+  Optional<Instant> startedAt(Gang gang, int steps) {
+    return records(gang, steps).stream()
+        .flatMap(record -> record.startedAt().stream())
+        .max(Comparator.naturalOrder());
   }
 
   QueuePath queueOf(Gang gang) {

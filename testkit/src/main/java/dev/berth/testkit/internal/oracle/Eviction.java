@@ -39,7 +39,7 @@ public record Eviction(DispatchTrace trace, Action.Evict action, int planStart, 
     return action instanceof Action.Evict evict && evict.forGang().equals(gang);
   }
 
-  Gang victim() {
+  public Gang victim() {
     return trace.gang(action.gang());
   }
 
@@ -52,10 +52,21 @@ public record Eviction(DispatchTrace trace, Action.Evict action, int planStart, 
     return trace.live(victim(), planEnd);
   }
 
-  /** Whether its plan evicts pods of this gang by reclaim. */
-  boolean planReclaims(Gang gang) {
+  /** The evictions of its plan. */
+  List<Action.Evict> plan() {
     return trace.actions().subList(planStart, planEnd).stream()
         .map(Action.Evict.class::cast)
+        .toList();
+  }
+
+  /** How a gang stood against its minimum when the plan was made. */
+  Headcount headcount(Gang gang) {
+    return Headcount.of(trace, gang, planStart);
+  }
+
+  /** Whether its plan evicts pods of this gang by reclaim. */
+  boolean planReclaims(Gang gang) {
+    return plan().stream()
         .anyMatch(
             evict -> evict.reason() == EvictionReason.RECLAIM && evict.gang().equals(gang.name()));
   }

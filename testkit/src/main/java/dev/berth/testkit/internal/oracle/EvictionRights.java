@@ -49,7 +49,11 @@ public final class EvictionRights {
     eviction.require(
         preemptor.preempts() && (preemptor.tenant().isEmpty() || isGuaranteed(preemptor)),
         "is for a gang that evicts nobody");
-    eviction.require(eviction.isByAnOwner() || !hasItsMinimum(), "is for elastic extras");
+    eviction.require(
+        eviction.isByAnOwner()
+            || reason == EvictionReason.RECLAIM
+            || !eviction.headcount(preemptor).hasMinimum(),
+        "is for elastic extras");
     switch (reason) {
       case PRIORITY -> {
         checkHigherPriority();
@@ -80,7 +84,25 @@ public final class EvictionRights {
         checkBothGuaranteed(true);
         checkHigherPriority();
       }
+      case ELASTIC_EXTRA -> checkExtraOfAPeer();
+      case BELOW_MINIMUM -> {
+        checkVictimBorrows();
+        eviction.require(!eviction.headcount(victim).hasMinimum(), "has its minimum");
+      }
       default -> eviction.require(false, "has a reason that this check does not know");
+    }
+  }
+
+  private void checkExtraOfAPeer() {
+    eviction.require(preemptor.priority() == victim.priority(), "has no equal priority");
+    eviction.require(
+        !eviction.action().wholeGang()
+            && Headcount.of(trace, victim, eviction.planEnd()).hasMinimum(),
+        "takes more than extras");
+    if (isGuaranteed(victim) && !demotionIsAnnounced()) {
+      checkBothGuaranteed(true);
+    } else {
+      checkOutsideTenantsNodes();
     }
   }
 
@@ -137,12 +159,6 @@ public final class EvictionRights {
   private boolean isNew(Placement held) {
     return held.state() != Placement.State.TERMINATING
         && !trace.before().placements().contains(held);
-  }
-
-  private boolean hasItsMinimum() {
-    return preemptor.roleMinimums().isEmpty()
-        && trace.live(preemptor, eviction.planStart()).size()
-            >= preemptor.minMember().orElse(preemptor.members().size());
   }
 
   private boolean isGuaranteed(Gang gang) {

@@ -12,6 +12,8 @@ public enum Obstruction {
   TENANT_QUOTA,
   /** With the victim, a queue of both would pass its maximum. */
   MAXIMUM,
+  /** The holder has no room yet, and with the victim its minimum would pass a maximum of both. */
+  HELD_MAXIMUM,
   /** With the victim, a queue of both would pass the guarantee that the same plan reclaims. */
   GUARANTEE,
   /** Like {@link #SKU}, but once the victim's cells were unbound the preemptor went elsewhere. */

@@ -1,7 +1,9 @@
 package dev.berth.testkit.internal.oracle;
 
 import static dev.berth.gang.model.EvictionReason.BACKFILL_OVERRUN;
+import static dev.berth.gang.model.EvictionReason.BELOW_MINIMUM;
 import static dev.berth.gang.model.EvictionReason.CELL_OWNER;
+import static dev.berth.gang.model.EvictionReason.ELASTIC_EXTRA;
 import static dev.berth.gang.model.EvictionReason.OVER_SKU;
 import static dev.berth.gang.model.EvictionReason.PRIORITY;
 import static dev.berth.gang.model.EvictionReason.RECLAIM;
@@ -62,14 +64,20 @@ public final class Obstructions {
   }
 
   private static boolean allows(EvictionReason reason, Obstruction obstruction) {
-    boolean byQueues = reason == PRIORITY || reason == RECLAIM || reason == TENANT_PRIORITY;
+    boolean byQueues =
+        reason == PRIORITY
+            || reason == RECLAIM
+            || reason == TENANT_PRIORITY
+            || reason == ELASTIC_EXTRA
+            || reason == BELOW_MINIMUM;
     return switch (obstruction) {
       case NODE, POD_RULE -> reason != OVER_SKU;
       case SKU, UNSEEN_SKU -> reason == OVER_SKU;
-      case TENANT_QUOTA -> reason == TENANT_PRIORITY;
+      case TENANT_QUOTA -> reason == TENANT_PRIORITY || reason == ELASTIC_EXTRA;
       case MAXIMUM, UNSEEN_STUCK_PODS ->
           byQueues || reason == CELL_OWNER || reason == BACKFILL_OVERRUN;
       case GUARANTEE, UNSEEN_RECLAIM -> byQueues;
+      case HELD_MAXIMUM -> reason == BACKFILL_OVERRUN;
       case UNSEEN_RESERVATION -> true;
     };
   }
@@ -79,8 +87,10 @@ public final class Obstructions {
       case NODE -> anyPair(Obstructions::shareANode);
       case SKU -> anyPair((taken, placed) -> crowdsOut(taken, placed) && shareANode(taken, placed));
       case POD_RULE -> anyPair(this::areTiedByARule);
-      case TENANT_QUOTA -> anyPair(this::shareAChain);
+      case TENANT_QUOTA ->
+          trace.isGuaranteed(eviction.victim(), eviction.planStart()) && anyPair(this::shareAChain);
       case MAXIMUM -> wouldPassAMaximum(this::promisedTo);
+      case HELD_MAXIMUM -> room.isEmpty() && keepsItsMinimumOut();
       case GUARANTEE -> wouldPassAGuaranteeAgainst(eviction::planReclaims);
       case UNSEEN_SKU ->
           anyPair((taken, placed) -> crowdsOut(taken, placed) && shareAChain(taken, placed));
@@ -127,22 +137,52 @@ public final class Obstructions {
         .anyMatch(depth -> wouldPass(depth, path.queues().get(depth).max(), alsoCounted));
   }
 
-  /** The guarantee that counts is that of the queue where the paths of taker and giver part. */
+  private boolean keepsItsMinimumOut() {
+    Resources asked =
+        gang.members().stream()
+            .filter(member -> trace.before().placement(member.pod().name()).isEmpty())
+            .map(member -> member.pod().requests())
+            .reduce(Resources.none(), Resources::plus);
+    return IntStream.range(0, sharedQueues)
+        .anyMatch(
+            depth ->
+                wouldPass(
+                    depth,
+                    path.queues().get(depth).max(),
+                    this::promisedToOrLeaving,
+                    asked,
+                    asked));
+  }
+
+  /** The guarantee that counts is that of the taker's side, from where the paths part. */
   private boolean wouldPassAGuaranteeAgainst(Predicate<Gang> givers) {
     return trace.gangs().values().stream()
         .filter(givers)
         .map(giver -> path.sharedDepth(trace.queueOf(giver)))
-        .filter(fork -> fork < sharedQueues && QueueRules.isCovered(eviction, path, fork))
-        .anyMatch(fork -> wouldPass(fork, path.guarantee(fork), this::promisedTo));
+        .filter(fork -> fork < sharedQueues && new ReclaimRules(eviction).isCovered(fork))
+        .flatMap(fork -> IntStream.range(fork, sharedQueues).boxed())
+        .anyMatch(depth -> wouldPass(depth, path.guarantee(depth), this::chargedTo));
   }
 
   /** Whether a queue would pass a limit, in a resource that both use, had the victim stayed. */
   private boolean wouldPass(
       int depth, Resources limit, Function<Gang, List<Placement>> alsoCounted) {
+    return wouldPass(depth, limit, alsoCounted, Placements.cost(room), Resources.none());
+  }
+
+  private boolean wouldPass(
+      int depth,
+      Resources limit,
+      Function<Gang, List<Placement>> alsoCounted,
+      Resources asked,
+      Resources unbooked) {
     Resources freed = Placements.cost(eviction.action().placements());
-    Resources asked = Placements.cost(room);
     Resources used =
-        eviction.liveUsage(path, depth).plus(trace.usage(path, depth, alsoCounted)).plus(freed);
+        eviction
+            .liveUsage(path, depth)
+            .plus(trace.usage(path, depth, alsoCounted))
+            .plus(freed)
+            .plus(unbooked);
     return limit.names().stream()
         .anyMatch(
             name -> freed.get(name) > 0 && asked.get(name) > 0 && used.get(name) > limit.get(name));
@@ -151,7 +191,21 @@ public final class Obstructions {
   /** What a gang may have had reserved while the plan was made. */
   private List<Placement> promisedTo(Gang other) {
     List<Placement> gained = other.equals(gang) ? room : eviction.gainedBy(other);
-    return gained.isEmpty() ? trace.reservedBefore(other) : gained;
+    return Stream.of(gained.isEmpty() ? trace.reservedBefore(other) : gained, keptFor(other))
+        .flatMap(List::stream)
+        .toList();
+  }
+
+  private List<Placement> keptFor(Gang other) {
+    List<Placement> kept = Placements.keptFor(other, trace.after());
+    return kept.isEmpty() ? Placements.keptFor(other, trace.before()) : kept;
+  }
+
+  /** A hold keeps its place under a maximum, but uses no guarantee. */
+  private List<Placement> chargedTo(Gang other) {
+    return promisedTo(other).stream()
+        .filter(held -> other.equals(gang) || !trace.holds().contains(held))
+        .toList();
   }
 
   private List<Placement> promisedToOrLeaving(Gang other) {

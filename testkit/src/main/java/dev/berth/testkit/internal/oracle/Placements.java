@@ -3,10 +3,14 @@ package dev.berth.testkit.internal.oracle;
 import dev.berth.core.model.Placement;
 import dev.berth.core.model.Resource;
 import dev.berth.core.model.Resources;
+import dev.berth.core.plugin.ClusterView;
+import dev.berth.gang.model.Gang;
 import java.util.List;
 
 /** Questions about placements. */
 public final class Placements {
+  private static final String PLACEHOLDER = "replacement of ";
+
   private Placements() {}
 
   public static boolean isReserved(Placement placement) {
@@ -23,5 +27,25 @@ public final class Placements {
     return placements.stream()
         .map(held -> held.pod().requests().with(Resource.GPU, held.gpuCost()))
         .reduce(Resources.none(), Resources::plus);
+  }
+
+  /** Whether it is room that is kept for a lost member's replacement, and so no pod. */
+  public static boolean isPlaceholder(Placement placement) {
+    return placement.pod().name().startsWith(PLACEHOLDER);
+  }
+
+  /** Whether it is a gang's pod or placeholder. The pods' names begin with their gang's. */
+  static boolean isOf(Gang gang, Placement placement) {
+    return placement
+        .pod()
+        .name()
+        .startsWith(gang.name() + "-", isPlaceholder(placement) ? PLACEHOLDER.length() : 0);
+  }
+
+  /** The room that is kept for a gang's replacements. */
+  public static List<Placement> keptFor(Gang gang, ClusterView cluster) {
+    return cluster.placements().stream()
+        .filter(held -> isPlaceholder(held) && isOf(gang, held))
+        .toList();
   }
 }

@@ -3,8 +3,11 @@ package dev.berth.testkit.internal.oracle;
 import dev.berth.core.model.Resource;
 import dev.berth.core.model.Resources;
 import dev.berth.queue.Queue;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
 
 /** The queues that a gang is charged to, from the top level down to the last one that exists. */
 record QueuePath(List<Queue> queues) {
@@ -45,6 +48,24 @@ record QueuePath(List<Queue> queues) {
       }
     }
     return amounts;
+  }
+
+  /** The minimum run time that is stated nearest to the leaf. */
+  Optional<Duration> minRuntime() {
+    return queues.stream()
+        .flatMap(queue -> queue.minRuntime().stream())
+        .reduce((above, below) -> below);
+  }
+
+  /** The paths to the other children of the queue at a depth. */
+  List<QueuePath> siblingsBelow(int depth) {
+    return queues.get(depth).children().stream()
+        .filter(child -> !child.equals(queues.get(depth + 1)))
+        .map(
+            child ->
+                new QueuePath(
+                    Stream.concat(queues.stream().limit(depth + 1L), Stream.of(child)).toList()))
+        .toList();
   }
 
   private static Resources guarantee(Queue queue) {

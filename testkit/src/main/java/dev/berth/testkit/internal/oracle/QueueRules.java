@@ -5,11 +5,14 @@ import static dev.berth.testkit.internal.oracle.Assertions.require;
 import dev.berth.core.model.Placement;
 import dev.berth.core.model.Resource;
 import dev.berth.core.model.Resources;
+import dev.berth.gang.Dispatcher;
 import dev.berth.gang.model.Action;
 import dev.berth.gang.model.Gang;
 import dev.berth.queue.Queue;
+import dev.berth.queue.QueueUsage;
+import java.time.Duration;
 import java.util.List;
-import java.util.function.ToDoubleFunction;
+import java.util.function.Function;
 import java.util.stream.Stream;
 
 /** Checks a dispatch against its queues' maximums and guarantees. */
@@ -25,15 +28,13 @@ public final class QueueRules {
     for (Eviction eviction : Eviction.allOf(trace)) {
       QueuePath taker = trace.queueOf(eviction.preemptor());
       QueuePath giver = trace.queueOf(eviction.victim());
+      MinRuntimeRule.check(eviction, Duration.ZERO);
       switch (eviction.action().reason()) {
-        case PRIORITY, TENANT_PRIORITY -> eviction.require(taker.equals(giver), "crosses queues");
+        case PRIORITY, TENANT_PRIORITY, ELASTIC_EXTRA ->
+            eviction.require(taker.equals(giver), "crosses queues");
         case RECLAIM -> {
           eviction.require(!taker.equals(giver), "reclaims within one queue");
-          int fork = taker.sharedDepth(giver);
-          eviction.require(isCovered(eviction, taker, fork), "is not covered by a guarantee");
-          for (int depth = fork; depth < giver.queues().size(); depth++) {
-            checkGiver(eviction, giver, depth);
-          }
+          new ReclaimRules(eviction).check();
         }
         default -> {}
       }
@@ -54,47 +55,24 @@ public final class QueueRules {
     }
   }
 
-  /**
-   * Whether the preemptor uses a guaranteed resource, and its queue ends within each that it uses.
-   * Where no reservation shows its minimum, that must hold of at least one member.
-   */
-  static boolean isCovered(Eviction eviction, QueuePath path, int depth) {
-    Gang gang = eviction.preemptor();
-    List<Placement> reserved =
-        eviction.gainedBy(gang).stream().filter(Placements::isReserved).toList();
-    Stream<Resources> costs =
-        reserved.isEmpty()
-            ? gang.members().stream().map(member -> member.pod().requests())
-            : Stream.of(Placements.cost(reserved));
-    Resources used = eviction.liveUsage(path, depth);
-    return costs.anyMatch(cost -> covers(path.guarantee(depth), used, cost));
-  }
-
-  private static boolean covers(Resources guarantee, Resources used, Resources cost) {
-    List<Resource> names = listedIn(guarantee, cost);
-    return !names.isEmpty()
-        && names.stream().allMatch(name -> used.get(name) + cost.get(name) <= guarantee.get(name));
-  }
-
-  private static List<Resource> listedIn(Resources guarantee, Resources cost) {
-    return guarantee.names().stream().filter(name -> cost.get(name) > 0).toList();
-  }
-
-  /** Each pod is judged by the resource of which it holds the most for the guarantee's size. */
-  private static void checkGiver(Eviction eviction, QueuePath path, int depth) {
-    Resources guarantee = path.guarantee(depth);
-    Resources left = eviction.liveUsage(path, depth);
-    for (Placement pod : eviction.action().placements()) {
-      Resources cost = Placements.cost(List.of(pod));
-      ToDoubleFunction<Resource> part =
-          name -> (double) cost.get(name) / (double) guarantee.get(name);
-      List<Resource> held = listedIn(guarantee, cost);
-      double most = held.stream().mapToDouble(part).max().orElse(0);
-      eviction.require(
-          held.stream()
-              .allMatch(
-                  name -> part.applyAsDouble(name) < most || left.get(name) >= guarantee.get(name)),
-          "leaves " + path.queues().get(depth).name() + " with " + left + ", below its guarantee");
+  /** Checks what queues are said to use after a dispatch. A hold is no part of that. */
+  public static void checkUsage(DispatchTrace trace, Dispatcher dispatcher, List<QueueUsage> rows) {
+    List<Placement> holds =
+        DispatchTrace.holdsOf(dispatcher, trace.gangs().values(), trace.after());
+    Function<Gang, List<Placement>> charged =
+        gang ->
+            Stream.concat(
+                    trace.heldAfter(gang).stream(),
+                    Placements.keptFor(gang, trace.after()).stream())
+                .filter(held -> !holds.contains(held))
+                .toList();
+    for (QueueUsage row : rows.stream().filter(row -> !row.name().isEmpty()).toList()) {
+      QueuePath path = QueuePath.of(trace.queues(), row.name());
+      Resources used = trace.usage(path, path.queues().size() - 1, charged);
+      require(
+          Stream.of(Resource.GPU, Resource.CPU, Resource.MEMORY)
+              .allMatch(name -> used.get(name) == row.used().get(name)),
+          () -> row + " should use " + used);
     }
   }
 }

@@ -1,0 +1,141 @@
+package dev.berth.testkit.internal.oracle;
+
+import dev.berth.core.model.Placement;
+import dev.berth.core.model.Resource;
+import dev.berth.core.model.Resources;
+import java.util.List;
+import java.util.function.Predicate;
+import java.util.function.ToDoubleFunction;
+import java.util.stream.Stream;
+
+/** Checks both sides of a reclaim, on the state that its plan leads to. */
+final class ReclaimRules {
+  private final Eviction eviction;
+  private final DispatchTrace trace;
+  private final QueuePath taker;
+  private final List<Placement> room;
+  private final Shortages shortages;
+
+  ReclaimRules(Eviction eviction) {
+    this.eviction = eviction;
+    trace = eviction.trace();
+    taker = trace.queueOf(eviction.preemptor());
+    room = eviction.gainedBy(eviction.preemptor()).stream().filter(Placements::isReserved).toList();
+    shortages = new Shortages(eviction, room);
+  }
+
+  void check() {
+    QueuePath giver = trace.queueOf(eviction.victim());
+    int fork = taker.sharedDepth(giver);
+    eviction.require(isCovered(fork), "is not covered by a guarantee");
+    for (int depth = fork; depth < giver.queues().size(); depth++) {
+      Resources left = eviction.liveUsage(giver, depth);
+      for (Resources unit : units()) {
+        eviction.require(
+            borrows(unit, left, giver.guarantee(depth), taker.guarantee(fork)),
+            "leaves "
+                + giver.queues().get(depth).name()
+                + " with "
+                + left
+                + ", below its guarantee");
+      }
+    }
+  }
+
+  /**
+   * Whether the preemptor's side ends within its guarantee. Where no reservation shows its minimum,
+   * that must hold of at least one member.
+   */
+  boolean isCovered(int fork) {
+    Stream<Resources> costs =
+        room.isEmpty()
+            ? eviction.preemptor().members().stream().map(member -> member.pod().requests())
+            : Stream.of(Placements.cost(room));
+    return costs.anyMatch(cost -> covers(fork, cost));
+  }
+
+  private boolean covers(int fork, Resources cost) {
+    Resources guarantee = taker.guarantee(fork);
+    List<Resource> listed = listedIn(guarantee, cost);
+    Predicate<Resource> within = name -> isWithin(fork, name, cost.get(name));
+    List<Resource> lacking = listed.stream().filter(shortages::surely).toList();
+    return lacking.isEmpty()
+        ? listed.stream()
+            .filter(within)
+            .anyMatch(name -> decides(name, guarantee, cost) || shortages.perhaps(name))
+        : lacking.stream().allMatch(within);
+  }
+
+  /** What a sibling borrows does not count against a queue that is within its own guarantee. */
+  private boolean isWithin(int fork, Resource name, long more) {
+    for (int own = fork; own < taker.queues().size(); own++) {
+      boolean within = true;
+      long excused = 0;
+      for (int depth = own; depth >= fork; depth--) {
+        Resources guarantee = taker.guarantee(depth);
+        excused += depth == own ? 0 : borrowedBeside(depth, name);
+        within &=
+            guarantee.has(name)
+                && eviction.liveUsage(taker, depth).get(name) + more - excused
+                    <= guarantee.get(name);
+      }
+      if (within) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private long borrowedBeside(int depth, Resource name) {
+    return taker.siblingsBelow(depth).stream()
+        .mapToLong(
+            other ->
+                Math.max(
+                    0,
+                    eviction.liveUsage(other, depth + 1).get(name)
+                        - other.guarantee(depth + 1).get(name)))
+        .sum();
+  }
+
+  /** What must take the giver over its guarantee if put back: each extra, or a gang's minimum. */
+  private List<Resources> units() {
+    List<Placement> taken = eviction.action().placements();
+    if (!eviction.action().wholeGang()) {
+      return taken.stream().map(pod -> Placements.cost(List.of(pod))).toList();
+    }
+    Headcount count = eviction.headcount(eviction.victim());
+    int minimum =
+        trace.live(eviction.victim(), eviction.planStart()).size()
+            - (count.hasMinimum() ? count.spare() : 0);
+    return List.of(Placements.cost(taken.subList(0, Math.max(1, Math.min(taken.size(), minimum)))));
+  }
+
+  /** Guaranteed cards decide, or else a short resource, or else the victim's dominant one. */
+  private boolean borrows(Resources unit, Resources left, Resources guarantee, Resources claim) {
+    Predicate<Resource> over = name -> left.get(name) + unit.get(name) > guarantee.get(name);
+    Resources cost = Placements.cost(eviction.action().placements());
+    List<Resource> listed = listedIn(guarantee, cost);
+    if (listed.contains(Resource.GPU)) {
+      return over.test(Resource.GPU) || left.get(Resource.GPU) >= guarantee.get(Resource.GPU);
+    }
+    return listed.isEmpty()
+        || listed.stream().filter(over).anyMatch(name -> decides(name, guarantee, cost))
+        || Stream.concat(listed.stream(), listedIn(claim, cost).stream())
+            .filter(over)
+            .anyMatch(shortages::perhaps);
+  }
+
+  /** Cards, or else the resource of which these pods take the most for the guarantee's size. */
+  private static boolean decides(Resource name, Resources guarantee, Resources cost) {
+    List<Resource> listed = listedIn(guarantee, cost);
+    ToDoubleFunction<Resource> part =
+        each -> (double) cost.get(each) / (double) guarantee.get(each);
+    return listed.contains(Resource.GPU)
+        ? name.equals(Resource.GPU)
+        : listed.stream().allMatch(other -> part.applyAsDouble(other) <= part.applyAsDouble(name));
+  }
+
+  private static List<Resource> listedIn(Resources guarantee, Resources cost) {
+    return guarantee.names().stream().filter(name -> cost.get(name) > 0).toList();
+  }
+}

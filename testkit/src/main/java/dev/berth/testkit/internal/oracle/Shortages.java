@@ -1,0 +1,82 @@
+package dev.berth.testkit.internal.oracle;
+
+import dev.berth.core.model.Placement;
+import dev.berth.core.model.Resource;
+import dev.berth.core.model.Resources;
+import dev.berth.gang.model.Gang;
+import java.util.List;
+import java.util.function.Function;
+import java.util.stream.Stream;
+
+/**
+ * Which resources a plan's preemptor lacked: those for want of which its nodes or its queues'
+ * maximums could not have the victims back. Others' reservations may come and go within a dispatch,
+ * so there is an answer without them and one with them all.
+ */
+record Shortages(Eviction eviction, List<Placement> room) {
+  boolean surely(Resource name) {
+    return lacks(name, List.of(), unused -> List.of());
+  }
+
+  boolean perhaps(Resource name) {
+    DispatchTrace trace = eviction.trace();
+    List<Placement> unsure =
+        Stream.of(trace.before(), trace.after())
+            .flatMap(cluster -> cluster.placements().stream())
+            .filter(
+                held ->
+                    !room.contains(held) && (Placements.isReserved(held) || isLeavingAlready(held)))
+            .distinct()
+            .toList();
+    return room.isEmpty()
+        || lacks(
+            name,
+            unsure,
+            gang -> unsure.stream().filter(held -> Placements.isOf(gang, held)).toList());
+  }
+
+  private boolean isLeavingAlready(Placement held) {
+    return held.state() == Placement.State.TERMINATING
+        && eviction.trace().before().placements().contains(held);
+  }
+
+  private boolean lacks(
+      Resource name, List<Placement> more, Function<Gang, List<Placement>> moreOf) {
+    return Placements.cost(room).get(name) > 0
+        && (room.stream().anyMatch(held -> nodeLacks(held.node(), name, more))
+            || maximumLacks(name, moreOf));
+  }
+
+  private boolean nodeLacks(String node, Resource name, List<Placement> more) {
+    DispatchTrace trace = eviction.trace();
+    Stream<Placement> live =
+        trace.gangs().values().stream()
+            .flatMap(gang -> trace.live(gang, eviction.planStart()).stream());
+    Stream<Placement> daemons =
+        trace.before().placements().stream().filter(held -> held.pod().kind().permanent());
+    List<Placement> here =
+        Stream.of(live, daemons, room.stream(), more.stream())
+            .flatMap(pods -> pods.filter(held -> held.node().equals(node)))
+            .distinct()
+            .toList();
+    Resources size = trace.after().node(node).orElseThrow().node().allocatable();
+    return size.has(name) && Placements.cost(here).get(name) > size.get(name);
+  }
+
+  private boolean maximumLacks(Resource name, Function<Gang, List<Placement>> moreOf) {
+    DispatchTrace trace = eviction.trace();
+    QueuePath path = trace.queueOf(eviction.preemptor());
+    for (int depth = 0; depth < path.queues().size(); depth++) {
+      Resources max = path.queues().get(depth).max();
+      Resources used =
+          trace
+              .usage(path, depth, gang -> trace.live(gang, eviction.planStart()))
+              .plus(trace.usage(path, depth, moreOf))
+              .plus(Placements.cost(room));
+      if (max.has(name) && used.get(name) > max.get(name)) {
+        return true;
+      }
+    }
+    return false;
+  }
+}
