@@ -163,7 +163,7 @@ final class SharedCluster {
     Map<Job, Instant> saved = new HashMap<>();
     int possibleVictims = 0;
     for (int i = 0;
-        i < 2 * size.victims && possibleVictims + 3 <= size.victims + size.nodes / 2 - 1;
+        i < 4 + size.victims && possibleVictims + 3 <= size.victims + size.nodes / 2 - 1;
         i++) {
       int members = random.nextInt(3) == 0 ? 2 : 1 + random.nextInt(size == Size.SMALL ? 2 : 1);
       Job job =
@@ -173,9 +173,7 @@ final class SharedCluster {
               random.nextBoolean() ? 1 : members,
               SoakEvents.pick(LEAVES, random));
       HostedGang gang = host.hosted(host.submit(gangOf(job).preempts(false).build()));
-      host.dispatch();
-      List<Placement> placed =
-          host.dispatcher().status(gang.terms.name()).orElseThrow().placements();
+      List<Placement> placed = host.dispatch().trace.heldAfter(gang.current());
       placed.forEach(pod -> pods.put(pod, job));
       List.copyOf(gang.pods()).stream()
           .filter(pod -> !pod.isLive())

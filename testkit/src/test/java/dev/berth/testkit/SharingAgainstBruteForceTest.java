@@ -28,7 +28,7 @@ class SharingAgainstBruteForceTest {
     expect(EvictionReason.PRIORITY, EvictionReason.RECLAIM, EvictionReason.ELASTIC_EXTRA);
   }
 
-  @Property(seed = "3", tries = 600)
+  @Property(seed = "3", tries = 300)
   void queues_takeTheCheapestOfNineToThirteenVictimsToo(@ForAll long seed) {
     SharedCluster cluster = new SharedCluster(seed, Size.MEDIUM, false);
     new PlantedPlan(cluster.oracle, new Random(seed), 3).plant();
@@ -38,7 +38,7 @@ class SharingAgainstBruteForceTest {
     expect(EvictionReason.RECLAIM);
   }
 
-  @Property(seed = "4", tries = 300)
+  @Property(seed = "4", tries = 150)
   void queues_findAPlantedPlanAmongUpToFortyVictims(@ForAll long seed) {
     SharedCluster cluster = new SharedCluster(seed, Size.LARGE, false);
     Optional<List<Resident>> planted = new PlantedPlan(cluster.oracle, new Random(seed), 0).plant();

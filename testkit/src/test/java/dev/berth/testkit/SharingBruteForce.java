@@ -175,7 +175,8 @@ record SharingBruteForce(
     Predicate<Integer> within = r -> isWithin(takers, r, staying);
     return used.stream().anyMatch(within)
         && used.stream().filter(counts).allMatch(within)
-        && keepsGuarantees(victim, unit, staying);
+        && keepsGuarantees(victim, unit, staying)
+        && (!anywhere || within.test(used.get(0)) || borrows(victim, unit, staying, 2));
   }
 
   /** What a sibling borrows does not count against a leaf that is within its own guarantee. */
@@ -214,13 +215,18 @@ record SharingBruteForce(
    * none, whether they still have their guarantees.
    */
   boolean keepsGuarantees(Job victim, int putBack, List<Resident> staying) {
+    return borrows(victim, putBack, staying, 1);
+  }
+
+  /** Against an asker that borrows cards itself, both resources count. */
+  private boolean borrows(Job victim, int putBack, List<Resident> staying, int resources) {
     List<String> givers = new ArrayList<>(pathOf(victim));
     givers.removeAll(pathOf(asker));
     return givers.stream()
         .allMatch(
             giver ->
                 listed(giver, victim).stream()
-                    .limit(1)
+                    .limit(resources)
                     .allMatch(
                         r ->
                             usage(giver, r, staying) + Math.max(1, putBack * victim.each().get(r))

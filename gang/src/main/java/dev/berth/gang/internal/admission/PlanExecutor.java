@@ -42,6 +42,7 @@ public final class PlanExecutor {
    */
   public void execute(Job job, Plan proposed) {
     proposed.passed().forEach(Job::cancelReservation);
+    proposed.victims().forEach(victim -> job.addLenders(lendersOf(job, victim)));
     Plan plan = new StartRevocation(state, actions).insteadOfEvictions(job, proposed);
     Set<String> countedOn = startsCountedOn(job, plan).keySet();
     Evictor evictor = new Evictor(state, actions);
@@ -67,6 +68,14 @@ public final class PlanExecutor {
           .timers()
           .schedule(deadline, () -> reservation.equals(job.reservation()), job::expireReservation);
     }
+  }
+
+  private Set<String> lendersOf(Job job, Victim victim) {
+    String queue = state.queueOf(victim.job());
+    if (victim.isReclaimed()) {
+      return Set.of(queue);
+    }
+    return queue.equals(state.queueOf(job)) ? victim.job().lenders() : Set.of();
   }
 
   /** Starts members that are booked as starting. */

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.ImmutableSet;
+import com.google.common.collect.Sets;
 import com.google.common.math.IntMath;
 import com.google.common.primitives.Ints;
 import dev.berth.core.internal.ledger.Allocation;
@@ -310,6 +311,11 @@ public final class Job extends JobInfo {
                 ImmutableSet.<String>builder().addAll(state().barred()).add(other.name()).build()));
   }
 
+  /** Notes that it gets room that was reclaimed from these queues. */
+  public void addLenders(Set<String> queues) {
+    set(state().withLenders(Sets.union(lenders(), queues)));
+  }
+
   /** These pods have been evicted for it by one plan. */
   public void evicted(List<String> pods) {
     set(
@@ -385,6 +391,7 @@ public final class Job extends JobInfo {
       if (!revoked.isEmpty()) {
         leaveHeldRoom();
       }
+      set(state().withLenders(Set.of()));
       if (!evicted.isEmpty()) {
         set(state().withWaitingSince(now).withWaitReported(false).withHoldRound(null));
       }

@@ -23,6 +23,7 @@ import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -122,6 +123,11 @@ public abstract class JobInfo implements JobView, Reserver {
   /** Whether a gang of this name has overrun on its held room. */
   public boolean bars(JobInfo other) {
     return state.barred().contains(other.name());
+  }
+
+  /** The queues from which its room was reclaimed. */
+  public Set<String> lenders() {
+    return state.lenders();
   }
 
   public @Nullable Instant repairUntil() {

@@ -75,6 +75,12 @@ abstract class JobState {
     return List.of();
   }
 
+  /** The queues from which its room was reclaimed, by it or by those that it evicted. */
+  @Value.Default
+  Set<String> lenders() {
+    return Set.of();
+  }
+
   /** The gangs that overran on its held room. By name, since one submitted anew would again. */
   @Value.Default
   Set<String> barred() {

@@ -76,4 +76,11 @@ public interface PreemptionRights {
       Predicate<Resource> isShort) {
     return null;
   }
+
+  /**
+   * Returns why the preemptor may not have room that its own queue reclaimed from these, or null.
+   */
+  default @Nullable Reason whyNotReclaimedRoom(Collection<String> lenders) {
+    return null;
+  }
 }

@@ -206,6 +206,12 @@ final class VictimCandidates implements VictimSource {
     Reason shield = Victim.overridesProtection(reason) ? null : shield(other, harmed, whole);
     shield =
         !harmed.isEmpty() && other.isSpared(state.now()) ? Obstacles.refusedByHost(other) : shield;
+    if (shield == null
+        && !other.lenders().isEmpty()
+        && !other.guaranteed()
+        && (reason == EvictionReason.PRIORITY || reason == EvictionReason.ELASTIC_EXTRA)) {
+      shield = rights.policy().whyNotReclaimedRoom(other.lenders());
+    }
     List<Allowance.Draw> draws = draws(other, kind, reason, pods);
     boolean allowed = shield == null && Iterables.all(draws, Allowance.Draw::fits);
     boolean lazy =
@@ -301,7 +307,9 @@ final class VictimCandidates implements VictimSource {
                           count,
                           1)));
     }
-    if (reason == EvictionReason.RECLAIM) {
+    // Whatever the right to a victim, its queue then has less to be reclaimed from.
+    boolean reclaims = reason == EvictionReason.RECLAIM;
+    if (reclaims || rights.policy().mayReclaimFrom(state.queueOf(other), false)) {
       boolean reserved = kind == Victim.Kind.RESERVATION;
       List<Allocation> counted =
           reserved || other.reservation() == null
@@ -319,7 +327,7 @@ final class VictimCandidates implements VictimSource {
             new Allowance.Draw(
                 allowance(borrowed.key(), borrowed.amount(), () -> Obstacles.guarantee(borrowed)),
                 cost.get(name),
-                loan.decides() ? Math.max(1, unit.get(name)) : Allowance.UNBOUND));
+                reclaims && loan.decides() ? Math.max(1, unit.get(name)) : Allowance.UNBOUND));
       }
     }
     return draws;

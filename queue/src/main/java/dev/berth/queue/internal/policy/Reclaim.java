@@ -39,6 +39,9 @@ final class Reclaim implements PreemptionRights {
   /** By the depth of the fork. */
   private final BitSet claims = new BitSet();
 
+  /** By the depth of the fork: the guaranteed resources in which the gang could end within it. */
+  private final List<List<Resource>> due = new ArrayList<>();
+
   Reclaim(QueueTree tree, JobView preemptor, Resources wanted, Predicate<Resource> isShort) {
     this.tree = tree;
     this.preemptor = preemptor;
@@ -47,6 +50,7 @@ final class Reclaim implements PreemptionRights {
     this.isShort = isShort;
     if (taker.hasGuarantee()) {
       tree.refreshed();
+      IntStream.range(0, taker.path().size()).mapToObj(this::dueAt).forEach(due::add);
       IntStream.range(0, taker.path().size()).filter(this::mayClaim).forEach(claims::set);
       // The answers are remembered, and must be those from before any victim has gone.
       var unused =
@@ -96,15 +100,41 @@ final class Reclaim implements PreemptionRights {
     return claims.get(fork(taker, giver)) ? EvictionReason.RECLAIM : null;
   }
 
-  /** Evicting its own queue's work may be what brings the gang within the guarantee. */
   private boolean mayClaim(int fork) {
+    return !due.get(fork).isEmpty()
+        && taker.path().get(fork).namesIn(wanted).stream()
+            .filter(name -> !due.get(fork).contains(name))
+            .noneMatch(isShort);
+  }
+
+  /** Evicting its own queue's work may be what brings the gang within the guarantee. */
+  private List<Resource> dueAt(int fork) {
     Resources own =
         preemptor.minimumMet() ? Resources.none() : taker.heldUpTo(preemptor.priority());
-    List<Resource> listed = taker.path().get(fork).namesIn(wanted);
-    Predicate<Resource> within =
-        name -> overshoot(taker, fork, name, wanted.get(name) - own.get(name)) <= 0;
-    return listed.stream().anyMatch(within)
-        && listed.stream().filter(within.negate()).noneMatch(isShort);
+    return taker.path().get(fork).namesIn(wanted).stream()
+        .filter(name -> overshoot(taker, fork, name, wanted.get(name) - own.get(name)) <= 0)
+        .toList();
+  }
+
+  /** A borrower would lose that room to the lender's small gangs, and those theirs, without end. */
+  @Override
+  public @Nullable Reason whyNotReclaimedRoom(Collection<String> lenders) {
+    for (String name : lenders) {
+      QueueNode lender = tree.leaf(name);
+      if (taker.hasGuarantee() && !lender.equals(taker)) {
+        int fork = fork(taker, lender);
+        Guarantee claim = taker.path().get(fork);
+        if (due.get(fork).isEmpty() || !due.get(fork).equals(claim.namesIn(wanted))) {
+          String queue = claim.queue().name();
+          return Reason.of(
+              ReasonCode.QUEUE_GUARANTEE,
+              queue,
+              "room that queue \"%s\" has reclaimed is only for gangs within its guarantee"
+                  .formatted(queue));
+        }
+      }
+    }
+    return null;
   }
 
   /**
@@ -142,7 +172,7 @@ final class Reclaim implements PreemptionRights {
     int fork = fork(taker, giver);
     List<Loan> loans = new ArrayList<>();
     for (Guarantee level : giver.path().subList(fork, giver.path().size())) {
-      Resource deciding = deciding(level, taker.path().get(fork), cost);
+      List<Resource> deciding = mustBorrow(level, fork, cost);
       QueueNode queue = level.queue();
       for (Resource name : level.namesIn(cost)) {
         long due = level.amounts().get(name);
@@ -152,17 +182,36 @@ final class Reclaim implements PreemptionRights {
         if (!reserved) {
           loans.add(
               new Loan(
-                  new Borrowed(queue.name(), name, running - due, false), name.equals(deciding)));
+                  new Borrowed(queue.name(), name, running - due, false), deciding.contains(name)));
         }
         if (promised > running) {
           loans.add(
               new Loan(
                   new Borrowed(queue.name(), name, promised - due, true),
-                  reserved && name.equals(deciding)));
+                  reserved && deciding.contains(name)));
         }
       }
     }
     return loans;
+  }
+
+  /**
+   * Two gangs that borrow the same resource would take each other's room for ever. So against such
+   * a taker the victim must also borrow what the taker is still due.
+   */
+  private List<Resource> mustBorrow(Guarantee giver, int fork, Resources cost) {
+    Guarantee claim = taker.path().get(fork);
+    Resource deciding = deciding(giver, claim, cost);
+    if (deciding == null) {
+      return List.of();
+    }
+    List<Resource> owed = due.get(fork);
+    if (owed.contains(deciding) || !claim.namesIn(wanted).contains(deciding)) {
+      return List.of(deciding);
+    }
+    List<Resource> contested = owed.stream().filter(isShort).toList();
+    return Stream.concat(Stream.of(deciding), (contested.isEmpty() ? owed : contested).stream())
+        .toList();
   }
 
   /**
