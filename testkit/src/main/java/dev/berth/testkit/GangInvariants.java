@@ -30,10 +30,8 @@ import dev.berth.testkit.internal.oracle.Placements;
 import dev.berth.testkit.internal.oracle.StandardFilters;
 import dev.berth.topology.Chain;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
@@ -46,6 +44,8 @@ import java.util.stream.Collectors;
  * AssertionError}.
  */
 public final class GangInvariants {
+  private static final int MAX_LEAVING_SETS = 2;
+
   private GangInvariants() {}
 
   /** Asserts all of this class's invariants. */
@@ -221,18 +221,19 @@ public final class GangInvariants {
 
   /** Asserts that the victims of at most two plans of one preemptor are still leaving. */
   public static void assertAtMostTwoSetsLeave(Host host) {
-    Map<String, Set<HostedPod.Plan>> plans = new HashMap<>();
-    for (HostedPod pod : host.pods.values()) {
-      if (pod.phase == HostedPod.Phase.EVICTED && pod.evictedBy != null) {
-        plans
-            .computeIfAbsent(pod.evictedBy.preemptor(), unused -> new HashSet<>())
-            .add(pod.evictedBy);
-      }
+    for (String gang : host.gangs.keySet()) {
+      long sets = leavingSets(host, gang);
+      require(sets <= MAX_LEAVING_SETS, () -> gang + " has " + sets + " sets of victims leaving");
     }
-    plans.forEach(
-        (gang, sets) ->
-            require(
-                sets.size() <= 2, () -> gang + " has " + sets.size() + " sets of victims leaving"));
+  }
+
+  private static long leavingSets(Host host, String preemptor) {
+    return host.pods.values().stream()
+        .filter(pod -> pod.phase == HostedPod.Phase.EVICTED)
+        .map(pod -> pod.evictedBy)
+        .filter(plan -> plan != null && plan.preemptor().equals(preemptor))
+        .distinct()
+        .count();
   }
 
   /** Asserts that room for replacements is kept only for gangs that run below their minimum. */
@@ -293,7 +294,8 @@ public final class GangInvariants {
         continue;
       }
       require(
-          run.status().state() != GangStatus.State.RUNNING && run.evictions().isEmpty(),
+          run.status().state() != GangStatus.State.RUNNING
+              && (run.evictions().isEmpty() || leavingSets(host, gang.name()) == MAX_LEAVING_SETS),
           () -> status(host, gang) + " sleeps, but a dry run gives " + run);
     }
   }

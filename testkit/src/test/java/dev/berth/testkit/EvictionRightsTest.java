@@ -1,13 +1,16 @@
 package dev.berth.testkit;
 
 import static dev.berth.gang.model.EvictionReason.BACKFILL_OVERRUN;
+import static dev.berth.gang.model.EvictionReason.BELOW_MINIMUM;
 import static dev.berth.gang.model.EvictionReason.CELL_OWNER;
+import static dev.berth.gang.model.EvictionReason.ELASTIC_EXTRA;
 import static dev.berth.gang.model.EvictionReason.EVICTION_RULE;
 import static dev.berth.gang.model.EvictionReason.OVER_SKU;
 import static dev.berth.gang.model.EvictionReason.PRIORITY;
 import static dev.berth.gang.model.EvictionReason.RECLAIM;
 import static dev.berth.gang.model.EvictionReason.TENANT_PRIORITY;
 import static dev.berth.testkit.EvictionScene.gang;
+import static dev.berth.testkit.EvictionScene.pair;
 import static dev.berth.testkit.EvictionScene.pod;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
@@ -59,13 +62,55 @@ class EvictionRightsTest {
     refuses(red(Gang.OPPORTUNISTIC), PRIORITY, "evicts nobody");
   }
 
+  @ParameterizedTest
+  @EnumSource(names = {"PRIORITY", "ELASTIC_EXTRA", "BELOW_MINIMUM"})
+  void extras_doNotEvictBy(EvictionReason reason) {
+    refuses(evictionForExtras(reason), "is for elastic extras");
+  }
+
   @Test
-  void priority_isNotForExtras() {
-    Turn turn =
-        scene.running(gang(2), "x").evictFor(gang(2).priority(1).minMember(1), "y", PRIORITY);
+  void extras_reclaim() {
+    scene = new EvictionScene(Queue.builder("a").build());
+    Turn turn = evictionForExtras(RECLAIM);
+    assertThatCode(() -> GangInvariants.assertBordersRespected(scene.host, turn))
+        .doesNotThrowAnyException();
+  }
+
+  private Turn evictionForExtras(EvictionReason reason) {
+    Turn turn = scene.running(gang(2), "x").evictFor(gang(2).priority(1).minMember(1), "y", reason);
     List<Action> startFirst = new ArrayList<>(turn.actions());
     startFirst.add(startFirst.remove(0));
-    refuses(ForgedTurns.withActions(turn, startFirst), "is for elastic extras");
+    return ForgedTurns.withActions(turn, startFirst);
+  }
+
+  @Test
+  void elasticExtra_needsAnEqualPriority_andLeavesTheMinimum() {
+    scene.running(pair().minMember(1), "x");
+    refuses(gang(2), ELASTIC_EXTRA, "takes more than extras");
+    scene.takingOnlyAnExtra();
+    accepts(gang(2), ELASTIC_EXTRA);
+    refuses(gang(2).priority(-1), ELASTIC_EXTRA, "no equal priority");
+    scene.running(pair(), "y");
+    refuses(gang(2), ELASTIC_EXTRA, "takes more than extras");
+  }
+
+  @Test
+  void elasticExtra_onATenantsNode_isOnlyForTheSameTenant() {
+    scene.takingOnlyAnExtra().running(pair().minMember(1).tenant("red"), "n1");
+    accepts(red(0), ELASTIC_EXTRA);
+    refuses(gang(2).tenant("blue"), ELASTIC_EXTRA, "of one tenant");
+    scene.running(pair().minMember(1), "n2");
+    refuses(gang(2), ELASTIC_EXTRA, "is on tenants' nodes");
+  }
+
+  @Test
+  void belowMinimum_needsALostMember_andNoGuarantee() {
+    scene.running(pair().priority(9), "x");
+    refuses(gang(2), BELOW_MINIMUM, "has its minimum");
+    scene.losingAMember();
+    accepts(gang(2), BELOW_MINIMUM);
+    scene.running(pair().tenant("red"), "n1").losingAMember();
+    refuses(gang(2), BELOW_MINIMUM, "takes guaranteed work");
   }
 
   @Test

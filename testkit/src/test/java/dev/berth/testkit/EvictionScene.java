@@ -1,6 +1,7 @@
 package dev.berth.testkit;
 
 import dev.berth.core.model.Node;
+import dev.berth.core.model.Placement;
 import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resources;
 import dev.berth.gang.Dispatcher;
@@ -38,6 +39,7 @@ final class EvictionScene {
   private final List<Action> later = new ArrayList<>();
   private final List<Gang> waiting = new ArrayList<>();
   private String victim = "";
+  private boolean wholeGang = true;
 
   /** Without any queues, the dispatcher has none. */
   EvictionScene(Queue... queues) {
@@ -55,6 +57,11 @@ final class EvictionScene {
     return Pod.builder("pod").cpu("4").gpus(cards).label("app", "web");
   }
 
+  /** Two members of 2 cards each. */
+  static Gang.Builder pair() {
+    return Gang.builder("gang").members(2, pod(2).build());
+  }
+
   static Gang.Builder gang(int cards) {
     return gang(pod(cards));
   }
@@ -67,6 +74,18 @@ final class EvictionScene {
   EvictionScene running(Gang.Builder gang, String node) {
     victim = host.submit(gang.allowedNodes(List.of(node)).build());
     host.dispatch();
+    return this;
+  }
+
+  /** Has the victim lose a member. */
+  EvictionScene losingAMember() {
+    host.end(host.hosted(victim).pods().get(0), false);
+    return this;
+  }
+
+  /** Has the forged turn evict only the victim's last member, as an extra. */
+  EvictionScene takingOnlyAnExtra() {
+    wholeGang = false;
     return this;
   }
 
@@ -91,10 +110,15 @@ final class EvictionScene {
     DispatchTrace trace = host.dispatch().trace;
     trace.gangs().put(preemptor.name(), preemptor);
     waiting.forEach(gang -> trace.gangs().put(gang.name(), gang));
+    List<Placement> held = trace.heldBefore(trace.gang(victim));
     List<Action> actions = new ArrayList<>();
     actions.add(
         new ForgedTurns.Evict(
-            victim, trace.heldBefore(trace.gang(victim)), true, preemptor.name(), reason));
+            victim,
+            held.subList(wholeGang ? 0 : held.size() - 1, held.size()),
+            wholeGang,
+            preemptor.name(),
+            reason));
     if (!node.isEmpty()) {
       actions.add(ForgedTurns.start(host, preemptor, node));
     }

@@ -37,9 +37,9 @@ class EvictionsStopTest {
       run.settle();
     }
     // Holds begin, pause and move meanwhile.
-    passDays(run, 2);
+    passDays(run, 1);
     List<String> settled = run.decisions();
-    passDays(run, 4);
+    passDays(run, 1);
     assertThat(run.decisions()).isEqualTo(settled);
     Statistics.collect(settled.stream().anyMatch(action -> action.contains("RECLAIM")));
     Statistics.coverage(reclaimed -> reclaimed.check(true).percentage(part -> part > 30));

@@ -137,4 +137,14 @@ class ObstructionsTest {
     assertThat(find(gang(8).priority(1), "", PRIORITY)).isEqualTo(Obstruction.UNSEEN_RESERVATION);
     refuses(gang(8).priority(2), "", PRIORITY);
   }
+
+  @Test
+  void holderWithoutRoom_isObstructedOnlyUnderAMaximumOfBoth() {
+    scene.running(gang(2).queue("capped"), "x");
+    EvictionReason overrun = EvictionReason.BACKFILL_OVERRUN;
+    assertThat(find(gang(3).queue("capped"), "", overrun)).isEqualTo(Obstruction.HELD_MAXIMUM);
+    refuses(gang(2).queue("capped"), "", overrun);
+    refuses(gang(3).queue("assured"), "", overrun);
+    refuses(gang(3).queue("capped"), "", PRIORITY);
+  }
 }

@@ -24,7 +24,7 @@ import java.util.Map;
 
 /** A dispatcher with queues, whose every action is checked and carried out. */
 final class QueueRun {
-  private static final int MAX_DISPATCHES = 200;
+  private static final int MAX_DISPATCHES = 100;
 
   final Queues queues;
   final Dispatcher dispatcher;

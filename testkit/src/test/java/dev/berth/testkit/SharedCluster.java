@@ -38,7 +38,7 @@ final class SharedCluster {
   /** How large a cluster is. Up to 8 possible victims, the dispatcher has a search of its own. */
   enum Size {
     SMALL(2, 2, 2, 8),
-    MEDIUM(4, 3, 4, 15),
+    MEDIUM(4, 3, 4, 17),
     LARGE(7, 5, 6, 40);
 
     final int nodes;
@@ -162,9 +162,7 @@ final class SharedCluster {
     Map<Placement, Job> pods = new LinkedHashMap<>();
     Map<Job, Instant> saved = new HashMap<>();
     int possibleVictims = 0;
-    for (int i = 0;
-        i < 4 + size.victims && possibleVictims + 3 <= size.victims + size.nodes / 2 - 1;
-        i++) {
+    for (int i = 0; i < 4 + size.victims && possibleVictims + 3 <= size.victims; i++) {
       int members = random.nextInt(3) == 0 ? 2 : 1 + random.nextInt(size == Size.SMALL ? 2 : 1);
       Job job =
           job(

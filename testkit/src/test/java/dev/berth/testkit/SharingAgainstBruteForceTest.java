@@ -42,7 +42,7 @@ class SharingAgainstBruteForceTest {
   void queues_findAPlantedPlanAmongUpToFortyVictims(@ForAll long seed) {
     SharedCluster cluster = new SharedCluster(seed, Size.LARGE, false);
     Optional<List<Resident>> planted = new PlantedPlan(cluster.oracle, new Random(seed), 0).plant();
-    Assume.that(planted.isPresent() && cluster.oracle.possibleVictims() <= 40);
+    Assume.that(planted.isPresent());
     submitAndCheck(cluster, List.of(planted.orElseThrow()));
     expect(EvictionReason.RECLAIM, EvictionReason.PRIORITY);
   }

@@ -310,14 +310,15 @@ record SharingBruteForce(
   int usage(String queue, int resource, List<Resident> pods) {
     return pods.stream()
         .map(Resident::job)
-        .filter(job -> job.queue().equals(queue) || job.queue().startsWith(queue + "."))
+        .filter(job -> job.queue().startsWith(queue))
         .mapToInt(job -> job.each().get(resource))
         .sum();
   }
 
+  /** Only a parent's name begins that of another queue. */
   List<String> pathOf(Job job) {
     return queues.keySet().stream()
-        .filter(queue -> (job.queue() + ".").startsWith(queue + "."))
+        .filter(queue -> job.queue().startsWith(queue))
         .sorted()
         .toList();
   }

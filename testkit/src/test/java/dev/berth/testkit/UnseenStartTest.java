@@ -13,9 +13,7 @@ import java.time.Duration;
 import java.util.List;
 import net.jqwik.api.Example;
 
-/**
- * A start or hold that a dispatch takes back shows in no action, but can be why there are victims.
- */
+/** A start that a dispatch takes back shows in no action, but can be why there are victims. */
 class UnseenStartTest {
   private static final List<Queue> TREE =
       List.of(Queue.builder("a").build(), Queue.builder("b").guaranteed("gpu", "4").build());
@@ -53,28 +51,23 @@ class UnseenStartTest {
   }
 
   @Example
-  void reclaimedHold_thatIsMadeAgainAtOnce_costsOwnWorkToo() {
+  void holdOfAnotherQueue_isPassedWithinTheGuarantee_andCostsNoOwnWork() {
     Host host =
         Host.of(() -> Dispatcher.builder().reserveAfter(Duration.ZERO), CellConfig.none(), TREE);
     host.putNode(Node.builder("held").gpus(8, "A100").build());
     host.putNode(Node.builder("other").gpus(4, "A100").build());
-    String own = host.submit(job("b", 4, "other").build());
+    host.submit(job("b", 2, "other").build());
     host.submit(job("a", 4, "held").build());
     host.submit(job("a", 8, "held").build());
     host.dispatch();
-    String taker = host.submit(job("b", 2, "held").priority(1).build());
 
+    String taker = host.submit(job("b", 2, "held").priority(1).build());
     Turn turn = host.dispatch();
 
-    assertThat(turn.actions(Action.Evict.class))
-        .extracting(Action.Evict::gang)
-        .containsExactly(own);
+    assertThat(turn.actions(Action.Evict.class)).isEmpty();
     assertThat(turn.actions(Action.Start.class))
         .extracting(Action.Start::gang)
         .containsExactly(taker);
-    assertThat(turn.after().placement("g3-0"))
-        .isPresent()
-        .isEqualTo(turn.before().placement("g3-0"));
     GangInvariants.assertAll(host, turn);
     QueueInvariants.assertAll(host, turn);
   }

@@ -37,7 +37,7 @@ final class ReclaimRules {
                 + giver.queues().get(depth).name()
                 + " with "
                 + left
-                + ", below its guarantee");
+                + ", and so is not over its guarantee with the victim");
       }
     }
   }
@@ -116,7 +116,7 @@ final class ReclaimRules {
     Resources cost = Placements.cost(eviction.action().placements());
     List<Resource> listed = listedIn(guarantee, cost);
     if (listed.contains(Resource.GPU)) {
-      return over.test(Resource.GPU) || left.get(Resource.GPU) >= guarantee.get(Resource.GPU);
+      return over.test(Resource.GPU) || left.get(Resource.GPU) == guarantee.get(Resource.GPU);
     }
     return listed.isEmpty()
         || listed.stream().filter(over).anyMatch(name -> decides(name, guarantee, cost))
