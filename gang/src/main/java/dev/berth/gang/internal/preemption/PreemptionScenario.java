@@ -263,6 +263,19 @@ final class PreemptionScenario {
    * are.
    */
   void reprieve(List<Allocation> placed) {
+    long reclaimed = reclaimed();
+    reprieveEach(placed);
+    // Own work that went only to keep within the guarantee can stay once less is reclaimed.
+    if (reclaimed() < reclaimed && chosen().size() > reclaimed()) {
+      reprieveEach(placed);
+    }
+  }
+
+  private long reclaimed() {
+    return chosen().stream().filter(Victim::isReclaimed).count();
+  }
+
+  private void reprieveEach(List<Allocation> placed) {
     Map<String, List<Allocation>> byNode =
         placed.stream().collect(Collectors.groupingBy(Allocation::node));
     boolean withinLimits = excess(placed) == null;

@@ -137,7 +137,12 @@ final class VictimSearch {
         plan = smaller == null ? plan : smaller;
       }
     }
-    return plan;
+    // Own work that went only to keep within the guarantee can stay once less is reclaimed.
+    return reclaimed(plan) < reclaimed(first) ? withoutSpareVictims(plan) : plan;
+  }
+
+  private static long reclaimed(Plan plan) {
+    return plan.victims().stream().filter(Victim::isReclaimed).count();
   }
 
   /**

@@ -229,6 +229,8 @@ public final class Obstructions {
                 && !trace.isGuaranteed(gang, eviction.planStart()))
             || (theirs.equals(path)
                 ? other.priority() > gang.priority()
+                    || (other.priority() == gang.priority()
+                        && eviction.headcount(gang).hasMinimum())
                 : !theirs.guarantee(theirs.sharedDepth(path)).isEmpty());
     Obstructions inItsWay = new Obstructions(eviction, other, gained);
     return other.preempts()
