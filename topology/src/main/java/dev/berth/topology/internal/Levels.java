@@ -1,9 +1,11 @@
 package dev.berth.topology.internal;
 
+import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.LedgerListener;
 import dev.berth.core.internal.ledger.NodeState;
+import dev.berth.core.model.Node;
 import dev.berth.topology.Domain;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -117,8 +119,17 @@ public final class Levels implements LedgerListener {
 
   @Override
   public void nodeChanged(NodeState before, NodeState after) {
-    if (before.known() != after.known() || !before.node().labels().equals(after.node().labels())) {
+    if (before.known() != after.known()
+        || Iterables.any(built.keySet(), level -> moves(level, before.node(), after.node()))) {
       layout = -1;
     }
+  }
+
+  /** Whether a change of labels takes a node to another domain of a level. */
+  public boolean moves(String level, Node before, Node after) {
+    List<String> keys =
+        labels.contains(level) ? labels.subList(0, labels.indexOf(level) + 1) : List.of(level);
+    return keys.stream()
+        .anyMatch(key -> !Objects.equals(before.labels().get(key), after.labels().get(key)));
   }
 }

@@ -98,6 +98,7 @@ public final class SchedulingCycle {
       cycleState.holdBudget().meter(pending.anyQueued());
     }
     actions.started().forEach(state.minRuntimes()::update);
+    pending.endDispatch();
     state.jobs().endDispatch();
   }
 
@@ -117,11 +118,13 @@ public final class SchedulingCycle {
       return true;
     }
     // 3. Serve minimums.
+    pending.beginServing();
     if (serve(pending.minimums())) {
       return true;
     }
     // 4. Serve extras.
     enqueuer.enqueueChanged();
+    pending.beginServing();
     return serve(pending.extras());
   }
 
@@ -135,13 +138,13 @@ public final class SchedulingCycle {
     boolean servedAny = false;
     while (!open.isEmpty() && backlog.anyWorthTrying()) {
       for (String queue : state.policy().order().sort(open)) {
-        Outcome outcome = serveOne(untried.computeIfAbsent(queue, backlog::worthTrying));
+        Outcome outcome = serveOne(backlog, untried.computeIfAbsent(queue, backlog::worthTrying));
         if (outcome == Outcome.RESTART) {
           return true;
         }
         if (outcome == Outcome.SERVED) {
           servedAny = true;
-          backlog.sleepWhereRoomIsGone();
+          backlog.roomTaken();
           break;
         }
         open.remove(queue);
@@ -151,12 +154,12 @@ public final class SchedulingCycle {
   }
 
   /** Tries one queue's buckets in order, until a job does not just wait. */
-  private Outcome serveOne(PriorityQueue<Bucket> buckets) {
+  private Outcome serveOne(Backlog backlog, PriorityQueue<Bucket> buckets) {
     for (Bucket bucket = buckets.poll(); bucket != null; bucket = buckets.poll()) {
       Job job = bucket.first();
       Outcome outcome;
       try {
-        outcome = attempt(bucket, job);
+        outcome = attempt(backlog, bucket, job);
       } catch (PluginException e) {
         enqueuer.setAside(job, e);
         outcome = Outcome.SERVED;
@@ -172,10 +175,8 @@ public final class SchedulingCycle {
   }
 
   /** Tries free room, then backfill and victims; each only if it could succeed. */
-  private Outcome attempt(Bucket bucket, Job job) {
-    boolean mayPreempt =
-        mode != Mode.FREE_ROOM_FORECAST && bucket.mayPreempt(pending.wakeUps(), rightsOf(bucket));
-    if (!bucket.isAwake() && !mayPreempt) {
+  private Outcome attempt(Backlog backlog, Bucket bucket, Job job) {
+    if (!bucket.isAwake() && !mayPlan(backlog, bucket)) {
       return Outcome.WAITS;
     }
     PlacementRequest request = PlacementRequest.of(job);
@@ -188,7 +189,7 @@ public final class SchedulingCycle {
       // A job that is still growing must be queued again before the next turn is given.
       return request.elastic() && pending.isChanged(job) ? Outcome.RESTART : Outcome.SERVED;
     }
-    if (mayPreempt) {
+    if (mayPlan(backlog, bucket)) {
       Plan plan = planner.planBeyondFreeRoom(request, bucket.failedPreemption());
       bucket.setFailedPreemption(plan == null ? cycleState.failures().failureOf(placer) : null);
       if (plan != null) {
@@ -198,6 +199,10 @@ public final class SchedulingCycle {
     }
     bucket.noPlan(pending.wakeUps(), rightsOf(bucket), state.isOverLimit(request));
     return Outcome.WAITS;
+  }
+
+  private boolean mayPlan(Backlog backlog, Bucket bucket) {
+    return mode != Mode.FREE_ROOM_FORECAST && backlog.mayPlan(bucket);
   }
 
   private boolean startOnFreeRoom(Bucket bucket, GangPlacer placer) {
@@ -211,6 +216,8 @@ public final class SchedulingCycle {
       executor.start(job, placed);
     } else if (placer.limited() == null) {
       bucket.sleep(!job.guaranteed() && placer.isLocal());
+    } else {
+      bucket.stayAwake();
     }
     return placed != null;
   }

@@ -9,6 +9,7 @@ import dev.berth.core.internal.ledger.NodeState;
 import dev.berth.core.model.Node;
 import dev.berth.core.model.Placement;
 import dev.berth.core.plugin.Profile;
+import dev.berth.gang.internal.job.Change;
 import dev.berth.gang.internal.job.Job;
 import dev.berth.gang.internal.job.JobStore;
 import dev.berth.gang.internal.policy.SharingPolicy;
@@ -19,7 +20,6 @@ import dev.berth.gang.model.DisruptionBudget;
 import dev.berth.topology.CellConfig;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
 
 /** Applies what the host reports about nodes, and changes of settings. */
@@ -39,23 +39,26 @@ public final class ClusterEvents {
   public void putNode(Node node) {
     NodeState before = ledger.node(node.name());
     if (before == null || !before.known() || !before.node().equals(node)) {
-      if (before != null) {
-        cancelWhereDomainChanges(before, node);
-      }
+      boolean movesGangs = before != null && cancelWhereDomainChanges(before, node);
       jobs.cancelled(facts.putNode(node));
-      jobs.clusterChanged();
+      boolean reachesFar =
+          movesGangs || state.cluster().hasCells() || before == null || !before.known();
+      jobs.publish(reachesFar ? new Change.ClusterChanged() : new Change.NodeChanged(node.name()));
     }
   }
 
-  private void cancelWhereDomainChanges(NodeState before, Node node) {
+  /** Returns whether the node takes members of some gang to another domain. */
+  private boolean cancelWhereDomainChanges(NodeState before, Node node) {
+    boolean any = false;
     for (Allocation allocation : before.allocations()) {
       Job job = Job.owning(allocation);
       String level = job.spec().within().orElse(null);
-      if (level != null
-          && !Objects.equals(before.node().labels().get(level), node.labels().get(level))) {
+      if (level != null && state.cluster().levels().moves(level, before.node(), node)) {
         job.cancelReservation();
+        any = true;
       }
     }
+    return any;
   }
 
   public boolean setNodeReady(String node, boolean ready) {

@@ -177,7 +177,7 @@ final class GangDiagnoser {
   }
 
   private static boolean fits(GangPlacer placer) {
-    return placer.tryPlace() != null;
+    return placer.fits();
   }
 
   /**

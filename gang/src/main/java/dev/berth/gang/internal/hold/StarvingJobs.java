@@ -2,12 +2,11 @@ package dev.berth.gang.internal.hold;
 
 import static java.util.Objects.requireNonNull;
 
-import com.google.common.collect.Iterables;
 import dev.berth.core.internal.ledger.Ledger;
-import dev.berth.core.internal.ledger.NodeState;
 import dev.berth.gang.internal.job.Change;
 import dev.berth.gang.internal.job.Job;
 import dev.berth.gang.internal.job.PlacementRequest;
+import dev.berth.gang.internal.job.PodSet;
 import dev.berth.gang.internal.state.DispatcherState;
 import dev.berth.gang.internal.undo.Undoable;
 import dev.berth.gang.internal.undo.UndoableMap;
@@ -111,7 +110,7 @@ public final class StarvingJobs {
       roomChanged(event.allocation().permanent());
     } else if (change instanceof Change.PodBound event) {
       roomChanged(event.pod().kind().permanent());
-    } else if (change instanceof Change.ClusterChanged) {
+    } else if (change instanceof Change.ClusterChanged || change instanceof Change.NodeChanged) {
       roomChanged(true);
     } else if (change instanceof Change.ReviewDue || change instanceof Change.BecameEvictable) {
       due.set(true);
@@ -253,12 +252,14 @@ public final class StarvingJobs {
     if (entry.usableAt != nodesVersion.get() || entry.usableLayout != ledger.layout()) {
       PlacementRequest request = PlacementRequest.ofUnstarted(job);
       entry.usable = new BitSet();
-      for (int slot = 0; slot < ledger.slotCount(); slot++) {
-        NodeState node = ledger.at(slot);
-        entry.usable.set(
-            slot,
-            request.allows(node)
-                && Iterables.any(request.podSets(), podSet -> podSet.fit().fitsEmptied(node)));
+      for (PodSet podSet : request.podSets()) {
+        boolean plain = podSet.fit().roomInColumns;
+        state.cluster().allowedNodes(request, podSet).stream()
+            .filter(
+                slot ->
+                    podSet.fit().mayFitEmptied(ledger.columns(), slot)
+                        && (plain || podSet.fit().fitsEmptied(ledger.at(slot))))
+            .forEach(entry.usable::set);
       }
       entry.usableAt = nodesVersion.get();
       entry.usableLayout = ledger.layout();

@@ -35,6 +35,9 @@ public sealed interface Change {
   /** A pod or a reservation left its node, or began to. */
   record RoomFreed(Allocation allocation) implements Change {}
 
+  /** A node was added or changed, in a way that can help only jobs that have a member on it. */
+  record NodeChanged(String node) implements Change {}
+
   /** The host reported a pod on a node. */
   record PodBound(Pod pod) implements Change {}
 

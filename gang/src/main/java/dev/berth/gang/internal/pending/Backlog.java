@@ -3,13 +3,9 @@ package dev.berth.gang.internal.pending;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.TreeMultiset;
-import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
-import dev.berth.core.internal.ledger.NodeState;
 import dev.berth.gang.internal.job.PlacementRequest;
 import dev.berth.gang.internal.state.DispatcherState;
-import dev.berth.gang.internal.undo.UndoableSet;
-import java.util.Collection;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -19,14 +15,13 @@ import java.util.Objects;
 import java.util.PriorityQueue;
 import java.util.Set;
 import java.util.function.IntPredicate;
+import java.util.function.Supplier;
 
 /**
  * Jobs that wait for room, by equivalence class and queue. An event therefore costs by the number
  * of classes and queues, not of jobs. No answer depends on the order within its hash sets.
  */
 public final class Backlog {
-  /** With more freed nodes than this, a search costs no more than looking at each. */
-  private static final int MAX_WATCHED_NODES = 16;
 
   /** Some buckets, with what it takes to tell quickly whether any of them may evict. */
   private static final class Buckets {
@@ -53,16 +48,21 @@ public final class Backlog {
   private final Map<String, Buckets> byQueue = new LinkedHashMap<>();
   private final Buckets buckets = new Buckets();
   private final Set<EquivalenceClass> awake = new LinkedHashSet<>();
-  private final Set<EquivalenceClass> tentative = new LinkedHashSet<>();
+  private final Set<EquivalenceClass> lightlyAsleep = new LinkedHashSet<>();
+  private final FreedRoom freed;
+  private final Supplier<Prospects.Outlook> outlook;
 
-  /** The nodes whose room has woken the tentative classes. */
-  private final UndoableSet<String> watchedNodes;
+  /** How many buckets have members that take no card. */
+  private int withoutCards;
 
-  Backlog(DispatcherState state) {
+  private long noneAwakeAtVersion = -1;
+
+  Backlog(DispatcherState state, FreedRoom freed, Supplier<Prospects.Outlook> outlook) {
     this.state = state;
     this.ledger = state.ledger();
     this.byFirstJob = Comparator.comparing(Bucket::first, state.jobOrder());
-    this.watchedNodes = new UndoableSet<>(ledger);
+    this.freed = freed;
+    this.outlook = outlook;
   }
 
   /** Returns the bucket for a request, which is opened if need be. */
@@ -75,7 +75,7 @@ public final class Backlog {
     String queue = state.queueOf(request.job());
     Bucket bucket = equivalenceClass.byQueue().get(queue);
     if (bucket == null) {
-      bucket = new Bucket(state, equivalenceClass, queue, request.job());
+      bucket = new Bucket(state, freed, equivalenceClass, queue, request.job());
       change(bucket, 1);
     }
     return bucket;
@@ -99,6 +99,7 @@ public final class Backlog {
     Buckets ofQueue = byQueue.computeIfAbsent(bucket.queue(), unused -> new Buckets());
     ofQueue.count(bucket, change);
     buckets.count(bucket, change);
+    withoutCards += equivalenceClass.needsCards() ? 0 : change;
     if (change > 0) {
       equivalenceClass.byQueue().put(bucket.queue(), bucket);
       classes.put(equivalenceClass.signature(), equivalenceClass);
@@ -113,68 +114,47 @@ public final class Backlog {
     }
   }
 
-  private void index(EquivalenceClass equivalenceClass, EquivalenceClass.Wakefulness wakefulness) {
-    awake.remove(equivalenceClass);
-    tentative.remove(equivalenceClass);
-    if (wakefulness != EquivalenceClass.Wakefulness.ASLEEP) {
-      awake.add(equivalenceClass);
-    }
-    if (wakefulness == EquivalenceClass.Wakefulness.TENTATIVE) {
-      tentative.add(equivalenceClass);
+  private void index(EquivalenceClass jobs, EquivalenceClass.Wakefulness wakefulness) {
+    var unused =
+        wakefulness == EquivalenceClass.Wakefulness.AWAKE ? awake.add(jobs) : awake.remove(jobs);
+    unused =
+        wakefulness == EquivalenceClass.Wakefulness.LIGHTLY_ASLEEP
+            ? lightlyAsleep.add(jobs)
+            : lightlyAsleep.remove(jobs);
+  }
+
+  /**
+   * Wakes the classes that any pod could help, or with {@code all} every class. The others look at
+   * the freed room in their turn.
+   */
+  void wake(boolean all) {
+    if (all || !lightlyAsleep.isEmpty()) {
+      List.copyOf(all ? classes.values() : lightlyAsleep)
+          .forEach(jobs -> jobs.set(EquivalenceClass.Wakefulness.AWAKE));
     }
   }
 
-  /** Wakes the classes that room on these nodes could help, or with {@code all} every class. */
-  void wake(List<String> freedNodes, boolean all, long wakeUp) {
-    if (tentative.isEmpty()) {
-      watchedNodes.drain();
-    }
-    List<NodeState> nodes = null;
-    List<NodeState> emptied = null;
-    for (EquivalenceClass equivalenceClass : classes.values()) {
-      if (all || !equivalenceClass.isLocal()) {
-        equivalenceClass.retryPreemption(wakeUp);
-        equivalenceClass.set(EquivalenceClass.Wakefulness.AWAKE);
-        continue;
-      }
-      nodes = nodes == null ? statesOf(freedNodes) : nodes;
-      if (equivalenceClass.fitsAny(nodes)) {
-        equivalenceClass.retryPreemption(wakeUp);
-        if (!equivalenceClass.isAwake()) {
-          equivalenceClass.set(EquivalenceClass.Wakefulness.TENTATIVE);
-        }
-      } else if (!nodes.isEmpty()) {
-        if (emptied == null) {
-          emptied = nodes.stream().map(node -> node.keeping(Allocation::permanent)).toList();
-        }
-        if (equivalenceClass.fitsAny(emptied)) {
-          equivalenceClass.retryPreemption(wakeUp);
-        }
-      }
-    }
-    if (nodes != null) {
-      nodes.forEach(node -> watchedNodes.add(node.name()));
-    }
+  /** Call after a start, which may have taken the room that woke others. */
+  public void roomTaken() {
+    freed.refresh();
   }
 
-  void retryPreemption(long wakeUp) {
-    classes.values().forEach(each -> each.retryPreemption(wakeUp));
-  }
-
-  /** After a start, puts back to sleep the classes whose new room it has taken. */
-  public void sleepWhereRoomIsGone() {
-    if (!tentative.isEmpty() && watchedNodes.elements().size() <= MAX_WATCHED_NODES) {
-      List<NodeState> nodes = statesOf(watchedNodes.elements());
-      for (EquivalenceClass equivalenceClass : List.copyOf(tentative)) {
-        if (!equivalenceClass.fitsAny(nodes)) {
-          equivalenceClass.set(EquivalenceClass.Wakefulness.ASLEEP);
-        }
+  /** False if no class that sleeps fits the freed room. */
+  private boolean mayFitFreedRoom() {
+    if (noneAwakeAtVersion == freed.version()
+        || (withoutCards == 0
+                ? freed.nodesWithCards(FreedRoom.View.NOW)
+                : freed.nodes(FreedRoom.View.NOW))
+            .isEmpty()) {
+      return false;
+    }
+    for (EquivalenceClass jobs : classes.values()) {
+      if (jobs.isLocal() && jobs.isAwake(freed)) {
+        return true;
       }
     }
-  }
-
-  private List<NodeState> statesOf(Collection<String> nodes) {
-    return nodes.stream().map(ledger::node).filter(Objects::nonNull).toList();
+    noneAwakeAtVersion = freed.version();
+    return false;
   }
 
   /** The queues in which jobs wait. */
@@ -186,6 +166,7 @@ public final class Backlog {
   public boolean anyWorthTrying() {
     return !classes.isEmpty()
         && (!awake.isEmpty()
+            || mayFitFreedRoom()
             || mayWaitForRoom()
             || buckets.mayEvict(
                 priority ->
@@ -195,28 +176,34 @@ public final class Backlog {
                         || state.jobs().index().hasPriorityBelow(priority)));
   }
 
-  /** Returns a queue's buckets that are awake, and the others too if they might evict or wait. */
+  /** Returns a queue's buckets for which free room or a plan might do. */
   public PriorityQueue<Bucket> worthTrying(String queue) {
-    Buckets ofQueue = byQueue.get(queue);
-    if (ofQueue != null
-        && (mayWaitForRoom()
-            || ofQueue.mayEvict(
-                priority ->
-                    state.mayPreempt(queue, priority) || state.preemption().mayReclaim(queue)))) {
-      return bucketsOf(queue);
-    }
     PriorityQueue<Bucket> found = new PriorityQueue<>(byFirstJob);
-    if (ofQueue != null && ofQueue.all.size() < awake.size()) {
-      ofQueue.all.stream().filter(Bucket::isAwake).forEach(found::add);
-    } else {
-      for (EquivalenceClass equivalenceClass : awake) {
-        Bucket bucket = equivalenceClass.byQueue().get(queue);
-        if (bucket != null) {
+    Buckets ofQueue = byQueue.get(queue);
+    if (ofQueue == null) {
+      return found;
+    }
+    Prospects prospects = new Prospects(state, queue, outlook.get());
+    boolean mayPlan =
+        prospects.mayWait() || ofQueue.mayEvict(priority -> prospects.mayEvict(priority, false));
+    if (mayPlan || ofQueue.all.size() < awake.size() || mayFitFreedRoom()) {
+      for (Bucket bucket : ofQueue.all) {
+        if (bucket.isAwake() || (mayPlan && bucket.mayPlan(prospects))) {
           found.add(bucket);
         }
       }
+    } else {
+      awake.stream()
+          .map(jobs -> jobs.byQueue().get(queue))
+          .filter(Objects::nonNull)
+          .forEach(found::add);
     }
     return found;
+  }
+
+  /** Whether a plan with victims, on held room or on that of terminating pods might succeed now. */
+  public boolean mayPlan(Bucket bucket) {
+    return bucket.mayPlan(new Prospects(state, bucket.queue(), outlook.get()));
   }
 
   /** Returns all of a queue's buckets, in the order of their first jobs. */

@@ -18,6 +18,7 @@ public final class Bucket {
    */
   private record Attempt(long wakeUp, long rights, boolean limited) {}
 
+  private final FreedRoom freed;
   private final EquivalenceClass equivalenceClass;
   private final String queue;
   private final int priority;
@@ -26,8 +27,19 @@ public final class Bucket {
   private final Undoable<Attempt> failed;
   private final Undoable<Optional<FailedPreemptionCache.Failure>> failedPreemption;
 
-  Bucket(DispatcherState state, EquivalenceClass equivalenceClass, String queue, Job job) {
+  /**
+   * The last {@link FreedRoom#version} that is known not to help it. A cache, which needs no undo.
+   */
+  private long checkedAt = -1;
+
+  Bucket(
+      DispatcherState state,
+      FreedRoom freed,
+      EquivalenceClass equivalenceClass,
+      String queue,
+      Job job) {
     Ledger ledger = state.ledger();
+    this.freed = freed;
     this.equivalenceClass = equivalenceClass;
     this.queue = queue;
     this.priority = job.priority();
@@ -60,24 +72,56 @@ public final class Bucket {
 
   /** Whether free room is worth a search. */
   public boolean isAwake() {
-    return equivalenceClass.isAwake();
+    return equivalenceClass.isAwake(freed);
   }
 
   /** Notes that free room will not do. With {@code local}, only room on a usable node can help. */
   public void sleep(boolean local) {
-    equivalenceClass.sleep(local);
+    equivalenceClass.sleep(local, freed);
   }
 
-  /** Whether a plan with victims or backfill might succeed now. */
-  public boolean mayPreempt(long wakeUp, long rights) {
+  /** Notes that a limit stopped it, so that it is not known whether free room will do. */
+  public void stayAwake() {
+    equivalenceClass.set(EquivalenceClass.Wakefulness.AWAKE);
+  }
+
+  /** Whether a plan with victims, on held room or on that of terminating pods might succeed now. */
+  boolean mayPlan(Prospects prospects) {
+    boolean mayEvict = prospects.mayEvict(priority, guaranteed);
+    if (!mayEvict && !prospects.mayWait()) {
+      return false;
+    }
     Attempt last = failed.get();
-    return last.wakeUp() < (last.limited() ? wakeUp : equivalenceClass.retryPreemptionAt())
-        || last.rights() != rights;
+    boolean onlyRoomHelps = !last.limited() && equivalenceClass.isLocal();
+    if (last.wakeUp() < (onlyRoomHelps ? prospects.lastGeneralWakeUp() : prospects.wakeUp())) {
+      return mayEvict || !onlyRoomHelps || mayWait(prospects, FreedRoom.View.ALL_SOON);
+    }
+    // While it had no rights, nobody looked at the nodes that came free.
+    if (mayEvict
+        && (last.rights() != prospects.rightsVersion(priority)
+            || freed.hasLostNodesSince(checkedAt))) {
+      return true;
+    }
+    if (checkedAt == freed.version()) {
+      return false;
+    }
+    boolean helps =
+        mayEvict
+            ? equivalenceClass.fits(freed, FreedRoom.View.EMPTIED)
+            : mayWait(prospects, FreedRoom.View.SOON);
+    checkedAt = helps || !mayEvict ? checkedAt : freed.version();
+    return helps;
+  }
+
+  private boolean mayWait(Prospects prospects, FreedRoom.View view) {
+    return prospects.mayUseLaterRoom(equivalenceClass, priority)
+        && equivalenceClass.fits(freed, view);
   }
 
   /** Notes that no plan was found. */
   public void noPlan(long wakeUp, long rights, boolean limited) {
     failed.set(new Attempt(wakeUp, rights, limited));
+    checkedAt = freed.version();
   }
 
   public FailedPreemptionCache.@Nullable Failure failedPreemption() {

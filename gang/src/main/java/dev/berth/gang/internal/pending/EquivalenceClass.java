@@ -1,37 +1,43 @@
 package dev.berth.gang.internal.pending;
 
-import com.google.common.collect.ImmutableList;
-import com.google.common.collect.Lists;
 import dev.berth.core.internal.fit.NodeFit;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.NodeState;
 import dev.berth.gang.internal.job.PlacementRequest;
 import dev.berth.gang.internal.job.PodSet;
 import dev.berth.gang.internal.undo.Undoable;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiConsumer;
+import org.jspecify.annotations.Nullable;
 
 /** Jobs with one signature. Once one fails on free room, all sleep until a change could help. */
 final class EquivalenceClass {
-  /** Whether free room is worth a search. */
+  /** What could help. */
   enum Wakefulness {
+    /** Nothing but room on a node that a member could use. */
     ASLEEP,
-    /** Woken by room on a few nodes, and asleep again without a search once that room is taken. */
-    TENTATIVE,
+    /** Any pod that comes or goes. */
+    LIGHTLY_ASLEEP,
+    /** It has yet to fail for want of room. */
     AWAKE
   }
 
   private final JobSignature signature;
-  private final List<NodeFit> members;
+  private final NodeFit[] members;
+  private final int needed;
+  private final int leastCards;
+  private final boolean daemons;
+  private final boolean needsCards;
+  private final @Nullable Duration runtime;
   private final Map<String, Bucket> byQueue = new HashMap<>(2);
   private final Undoable<Wakefulness> wakefulness;
 
-  /** Whether only more room on a node that a member could use can help. */
-  private final Undoable<Boolean> local;
-
-  private final Undoable<Long> retryPreemptionAt;
+  // Caches of tests against FreedRoom, whose numbers are never used twice, so they need no undo.
+  private long failedAtVersion = -1;
+  private long fittedAtRefresh = -1;
 
   EquivalenceClass(
       Ledger ledger,
@@ -39,10 +45,23 @@ final class EquivalenceClass {
       PlacementRequest request,
       BiConsumer<EquivalenceClass, Wakefulness> index) {
     this.signature = signature;
-    members = ImmutableList.copyOf(Lists.transform(request.podSets(), PodSet::fit));
+    members = new NodeFit[request.podSets().size()];
+    int least = Integer.MAX_VALUE;
+    boolean permanent = true;
+    boolean cards = true;
+    for (int i = 0; i < members.length; i++) {
+      PodSet podSet = request.podSets().get(i);
+      members[i] = podSet.fit();
+      least = Math.min(least, podSet.fit().wholeCards());
+      cards &= !podSet.pod().gpuClaims().isEmpty();
+      permanent &= podSet.pod().kind().permanent();
+    }
+    needed = request.needed();
+    leastCards = least;
+    daemons = permanent;
+    needsCards = cards;
+    runtime = request.job().spec().runtime().orElse(null);
     wakefulness = new Undoable<>(ledger, Wakefulness.ASLEEP, value -> index.accept(this, value));
-    local = new Undoable<>(ledger, false);
-    retryPreemptionAt = new Undoable<>(ledger, 0L);
   }
 
   JobSignature signature() {
@@ -53,21 +72,35 @@ final class EquivalenceClass {
     return byQueue;
   }
 
-  boolean isAwake() {
-    return wakefulness.get() != Wakefulness.ASLEEP;
+  /** Whether every member takes some card. */
+  boolean needsCards() {
+    return needsCards;
   }
 
+  boolean areDaemons() {
+    return daemons;
+  }
+
+  boolean endsWithin(Duration time) {
+    return runtime != null && runtime.compareTo(time) <= 0;
+  }
+
+  /** Whether only room on a node that a member could use can help. */
   boolean isLocal() {
-    return local.get();
+    return wakefulness.get() == Wakefulness.ASLEEP;
   }
 
-  /** The last wake-up after which a plan with victims might succeed. */
-  long retryPreemptionAt() {
-    return retryPreemptionAt.get();
-  }
-
-  void retryPreemption(long wakeUp) {
-    retryPreemptionAt.set(wakeUp);
+  /** Whether free room is worth a search. */
+  boolean isAwake(FreedRoom freed) {
+    if (failedAtVersion != freed.version() && fittedAtRefresh != freed.refreshes() && isLocal()) {
+      if (fits(freed, FreedRoom.View.NOW)) {
+        fittedAtRefresh = freed.refreshes();
+      } else {
+        failedAtVersion = freed.version();
+      }
+    }
+    return wakefulness.get() == Wakefulness.AWAKE
+        || (isLocal() && failedAtVersion != freed.version());
   }
 
   void set(Wakefulness next) {
@@ -76,15 +109,20 @@ final class EquivalenceClass {
     }
   }
 
-  void sleep(boolean onlyRoomHelps) {
-    local.set(onlyRoomHelps);
-    set(Wakefulness.ASLEEP);
+  void sleep(boolean onlyRoomHelps, FreedRoom freed) {
+    set(onlyRoomHelps ? Wakefulness.ASLEEP : Wakefulness.LIGHTLY_ASLEEP);
+    failedAtVersion = freed.hasNodes() ? freed.version() : failedAtVersion;
   }
 
-  boolean fitsAny(List<NodeState> nodes) {
+  /** Whether a member fits one of the nodes, and the cluster has cards for all. */
+  boolean fits(FreedRoom freed, FreedRoom.View view) {
+    List<NodeState> nodes = needsCards ? freed.nodesWithCards(view) : freed.nodes(view);
+    if (nodes.isEmpty() || !freed.hasCards(needed, leastCards, view)) {
+      return false;
+    }
     for (NodeFit member : members) {
-      for (NodeState node : nodes) {
-        if (member.fits(node)) {
+      for (int i = 0; i < nodes.size(); i++) {
+        if (member.fits(nodes.get(i))) {
           return true;
         }
       }

@@ -10,9 +10,9 @@ import dev.berth.gang.internal.undo.Undoable;
 import dev.berth.gang.internal.undo.UndoableHeap;
 import dev.berth.gang.internal.undo.UndoableMap;
 import dev.berth.gang.internal.undo.UndoableSet;
-import java.util.List;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Turns the stream of changes into work for the next dispatch. A job that waits is in one of three
@@ -36,7 +36,10 @@ public final class PendingJobs {
   private final UndoableSet<Job> changed;
   private final UndoableMap<Job, Entry> queued;
   private final UndoableSet<Job> failed;
-  private final UndoableSet<String> freedNodes;
+  private final FreedRoom freed;
+  private final Undoable<Long> lastGeneralWakeUp;
+  private Prospects.@Nullable Outlook outlook;
+  private long outlookAt = -1;
   private final Undoable<Reach> reach;
   private final Undoable<Boolean> due;
   private final Undoable<Long> wakeUps;
@@ -48,12 +51,13 @@ public final class PendingJobs {
   public PendingJobs(DispatcherState state) {
     this.state = state;
     Ledger ledger = state.ledger();
-    minimums = new Backlog(state);
-    extras = new Backlog(state);
+    freed = new FreedRoom(state);
+    minimums = new Backlog(state, freed, this::outlook);
+    extras = new Backlog(state, freed, this::outlook);
     changed = new UndoableSet<>(ledger);
     queued = new UndoableMap<>(ledger);
     failed = new UndoableSet<>(ledger);
-    freedNodes = new UndoableSet<>(ledger);
+    lastGeneralWakeUp = new Undoable<>(ledger, 0L);
     reach = new Undoable<>(ledger, Reach.NOBODY);
     due = new Undoable<>(ledger, false);
     wakeUps = new Undoable<>(ledger, 0L);
@@ -81,8 +85,9 @@ public final class PendingJobs {
       changed.remove(event.job());
       failed.remove(event.job());
     } else if (change instanceof Change.RoomFreed event) {
-      freedNodes.add(event.allocation().node());
-      makeDue(Reach.SOME);
+      freed(event.allocation().node());
+    } else if (change instanceof Change.NodeChanged event) {
+      freed(event.node());
     } else if (change instanceof Change.PodBound) {
       makeDue(Reach.SOME);
     } else if (change instanceof Change.BecameEvictable) {
@@ -93,6 +98,14 @@ public final class PendingJobs {
     } else if (change instanceof Change.ReviewDue) {
       makeDue(Reach.NOBODY);
     }
+  }
+
+  /** Jobs that are queued later are tried on all the room there is. */
+  private void freed(String node) {
+    if (anyQueued()) {
+      freed.add(node);
+    }
+    makeDue(Reach.SOME);
   }
 
   private void makeDue(Reach whom) {
@@ -107,6 +120,7 @@ public final class PendingJobs {
 
   /** Dates new jobs, and retries those that were set aside if anything has happened. */
   public void beginDispatch() {
+    freed.beginDispatch();
     if (isDue()) {
       failed.drain().forEach(changed::add);
     }
@@ -129,6 +143,10 @@ public final class PendingJobs {
           .filter(job -> isQueued(job) && job.spec().runtime().isPresent())
           .forEach(Job::changed);
     }
+  }
+
+  public void endDispatch() {
+    freed.clear();
   }
 
   public void beginPass() {
@@ -177,16 +195,36 @@ public final class PendingJobs {
   public void wake() {
     if (reach.get() != Reach.NOBODY) {
       wakeUps.set(wakeUps() + 1);
-      List<String> nodes = freedNodes.drain();
-      minimums.wake(nodes, reach.get() == Reach.EVERYBODY, wakeUps());
-      extras.wake(nodes, reach.get() == Reach.EVERYBODY, wakeUps());
-      if (newVictims.get()) {
-        minimums.retryPreemption(wakeUps());
-        extras.retryPreemption(wakeUps());
+      boolean all = reach.get() == Reach.EVERYBODY;
+      minimums.wake(all);
+      extras.wake(all);
+      if (all || newVictims.get()) {
+        lastGeneralWakeUp.set(wakeUps());
         newVictims.set(false);
       }
       reach.set(Reach.NOBODY);
     }
+  }
+
+  /** Call when reservations, repairs and holds have been served, and the backlogs are next. */
+  public void beginServing() {
+    if (anyQueued()) {
+      freed.update();
+    }
+  }
+
+  private Prospects.Outlook outlook() {
+    if (outlook == null || outlookAt != freed.refreshes()) {
+      outlook =
+          new Prospects.Outlook(
+              wakeUps(),
+              lastGeneralWakeUp.get(),
+              state.jobs().index().anyTerminating(),
+              state.jobs().holders().stream().mapToInt(Job::priority).min(),
+              freed.longestBackfill());
+      outlookAt = freed.refreshes();
+    }
+    return outlook;
   }
 
   /** How many wake-ups there have been. What failed since the last one would fail again. */

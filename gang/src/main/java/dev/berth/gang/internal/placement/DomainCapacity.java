@@ -55,21 +55,19 @@ public final class DomainCapacity {
         request.podSets().stream()
             .map(podSet -> cluster.allowedNodes(request, podSet))
             .toArray(BitSet[]::new);
-    int[] found = new int[ledger.slotCount()];
+    int[] found = new int[16];
     copies = new int[capacities.size()][16];
     int count = 0;
-    for (int slot = 0; slot < found.length; slot++) {
+    for (int slot = 0; slot < ledger.slotCount(); slot++) {
       boolean any = false;
       for (int g = 0; g < copies.length; g++) {
         NodeCapacity nodeCapacity = capacities.get(g);
         int here =
-            !allowed[g].get(slot)
-                ? 0
-                : counter != null
-                    ? counter.copies(nodeCapacity, slot)
-                    : nodeCapacity.mayFit(ledger.columns(), slot)
-                        ? nodeCapacity.copies(ledger.at(slot))
-                        : 0;
+            counter != null
+                ? (allowed[g].get(slot) ? counter.copies(nodeCapacity, slot) : 0)
+                : nodeCapacity.mayFit(ledger.columns(), slot) && allowed[g].get(slot)
+                    ? nodeCapacity.copies(ledger.at(slot))
+                    : 0;
         if (here > 0) {
           copies[g] = Ints.ensureCapacity(copies[g], count + 1, count);
           copies[g][count] = here;
@@ -78,6 +76,7 @@ public final class DomainCapacity {
         }
       }
       if (any) {
+        found = Ints.ensureCapacity(found, count + 1, count);
         found[count++] = slot;
       }
     }

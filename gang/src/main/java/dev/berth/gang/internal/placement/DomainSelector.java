@@ -145,6 +145,9 @@ public final class DomainSelector {
 
   private List<Ranked> ranking(List<DomainCapacity> capacities) {
     List<Ranked> ranking = new ArrayList<>();
+    if (capacities.stream().allMatch(capacity -> capacity.slots.length == 0)) {
+      return ranking;
+    }
     List<Level> levels = levels();
     for (DomainCapacity capacity : capacities) {
       for (int rank = 0; rank < levels.size(); rank++) {
@@ -211,6 +214,15 @@ public final class DomainSelector {
 
   private static String firstNode(Ranked entry) {
     return entry.nodes().get(0);
+  }
+
+  /** Whether some domain of the widest level may have room. */
+  boolean anyHasRoom() {
+    return capacities(null).stream()
+        .anyMatch(
+            capacity ->
+                capacity.byDomain(widest).values().stream()
+                    .anyMatch(count -> capacity.suffices(count.byPodSet)));
   }
 
   /** Returns the few widest domains with room for the most members, whether or not for enough. */

@@ -59,6 +59,28 @@ public final class GangPlacer {
     return cluster;
   }
 
+  /**
+   * Whether {@link #place()} would succeed. Where members are alike and plain, it only counts room.
+   */
+  public boolean fits() {
+    boolean countsDecide =
+        request.needed() > 1
+            && request.job().live() == 0
+            && !cluster.hasCells()
+            && cluster.engine().profile().filters().isEmpty()
+            && request.podSets().size() == 1
+            && request.podSets().get(0).fit().roomInColumns
+            && request.podSets().get(0).pod().hostPorts().isEmpty()
+            && isLocal();
+    if (!countsDecide) {
+      return tryPlace() != null;
+    }
+    limited = limit.exceeded(request.job(), request.least());
+    return limited == null
+        && request.complete()
+        && new DomainSelector(cluster, request).anyHasRoom();
+  }
+
   /** Like {@link #place()}, and books nothing. */
   public @Nullable List<Allocation> tryPlace() {
     try (Transaction trial = cluster.ledger().begin()) {

@@ -16,9 +16,11 @@ public interface PreemptionPolicy {
   /**
    * Returns one job's rights, for one search.
    *
+   * @param peersExtras at least what the extras of its {@linkplain #isPeer peers} hold
    * @param isShort whether the free room lacks a resource that the job asks for
    */
-  PreemptionRights rightsOf(JobView preemptor, Resources wanted, Predicate<Resource> isShort);
+  PreemptionRights rightsOf(
+      JobView preemptor, Resources wanted, Resources peersExtras, Predicate<Resource> isShort);
 
   /** Whether one job goes before another by priority, which counts only within a queue. */
   boolean outranks(JobView preemptor, JobView victim);

@@ -19,7 +19,7 @@ public record PriorityPreemption(@Nullable EvictionRule rule, IntPredicate anyBe
     implements PreemptionPolicy {
   @Override
   public PreemptionRights rightsOf(
-      JobView preemptor, Resources wanted, Predicate<Resource> isShort) {
+      JobView preemptor, Resources wanted, Resources peersExtras, Predicate<Resource> isShort) {
     EvictionReason reason = rule == null ? EvictionReason.PRIORITY : EvictionReason.EVICTION_RULE;
     return victim -> outranks(preemptor, victim) ? reason : null;
   }

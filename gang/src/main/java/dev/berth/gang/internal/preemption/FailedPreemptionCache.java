@@ -43,8 +43,7 @@ public final class FailedPreemptionCache {
   private void onChange(Change change) {
     if (change instanceof Change.RoomFreed room) {
       Allocation pod = room.allocation();
-      nodeAt(freed.get()).set(pod.node());
-      freed.set(freed.get() + 1);
+      note(pod.node());
       // A protected member also protected its gang's pods on other nodes.
       Job job = Job.owning(pod);
       if (job.size() > 1
@@ -52,10 +51,17 @@ public final class FailedPreemptionCache {
           && (pod.permanent() || !job.task(pod.name()).member().evictable())) {
         forgetAll();
       }
+    } else if (change instanceof Change.NodeChanged event) {
+      note(event.node());
     } else if (change instanceof Change.ClusterChanged
         || change instanceof Change.BecameEvictable) {
       forgetAll();
     }
+  }
+
+  private void note(String node) {
+    nodeAt(freed.get()).set(node);
+    freed.set(freed.get() + 1);
   }
 
   private void forgetAll() {

@@ -207,10 +207,7 @@ final class PreemptionScenario {
       return List.of();
     }
     Map<Victim, Long> freed = new LinkedHashMap<>();
-    for (Victim victim :
-        context
-            .pool()
-            .ofJobs(other -> state.policy().order().isIn(other.spec(), excess.subject()))) {
+    for (Victim victim : context.pool().inQueue(excess.subject())) {
       if (!has(victim) && victim.kind() != Victim.Kind.DEMOTION) {
         freed.put(
             victim,

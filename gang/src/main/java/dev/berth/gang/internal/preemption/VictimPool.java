@@ -15,6 +15,7 @@ import java.util.PrimitiveIterator;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The victims among which one search chooses. A job is listed when the search first meets it. */
@@ -34,6 +35,8 @@ final class VictimPool {
   private final VictimSource source;
   private final Predicate<Victim> wanted;
   private final Rules rules;
+
+  private final Map<String, List<Victim>> byQueue = new HashMap<>();
 
   /** Shared with the pools that are made from this one. */
   private final Map<Job, List<Victim>> byJob;
@@ -86,6 +89,29 @@ final class VictimPool {
     }
     found.removeIf(wanted.negate());
     return found;
+  }
+
+  /** Those of a queue and the ones below it, even if they have been taken. */
+  List<Victim> inQueue(String queue) {
+    return byQueue.computeIfAbsent(
+        queue,
+        unused -> {
+          Map<String, Boolean> isBelow = new HashMap<>();
+          return Stream.concat(
+                  state.jobs().index().allocatedJobs().stream(), byJob.keySet().stream())
+              .filter(
+                  job ->
+                      isBelow.computeIfAbsent(
+                          job.spec().queue(),
+                          name -> state.policy().order().isIn(job.spec(), queue)))
+              .distinct()
+              .sorted(Job.OLDEST_FIRST)
+              .toList()
+              .stream()
+              .flatMap(job -> of(job).stream())
+              .filter(wanted)
+              .toList();
+        });
   }
 
   /**

@@ -5,6 +5,7 @@ import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.NodeState;
 import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resource;
+import dev.berth.core.model.Resources;
 import dev.berth.gang.internal.job.Job;
 import dev.berth.gang.internal.job.MinMemberTracker;
 import dev.berth.gang.internal.job.PlacementRequest;
@@ -35,7 +36,12 @@ public final class VictimRights {
     this.cluster = state.cluster();
     this.request = request;
     this.job = request.job();
-    policy = state.preemption().rightsOf(job, request.leastCost(), this::isShort);
+    Resources peersExtras =
+        state.jobs().withExtras().stream()
+            .filter(other -> state.preemption().isPeer(job, other))
+            .map(other -> Victim.total(other.liveAllocations()))
+            .reduce(Resources.none(), Resources::plus);
+    policy = state.preemption().rightsOf(job, request.leastCost(), peersExtras, this::isShort);
   }
 
   static boolean evictsAtAll(Job job) {

@@ -19,8 +19,8 @@ import org.jspecify.annotations.Nullable;
 public record QueuePreemption(QueueTree tree) implements PreemptionPolicy {
   @Override
   public PreemptionRights rightsOf(
-      JobView preemptor, Resources wanted, Predicate<Resource> isShort) {
-    return new Reclaim(tree, preemptor, wanted, isShort);
+      JobView preemptor, Resources wanted, Resources peersExtras, Predicate<Resource> isShort) {
+    return new Reclaim(tree, preemptor, wanted, peersExtras, isShort);
   }
 
   @Override
@@ -128,7 +128,7 @@ public record QueuePreemption(QueueTree tree) implements PreemptionPolicy {
   @Override
   public long rightsVersion(String queue, int priority) {
     QueueNode leaf = tree.leaf(queue);
-    return leaf.hasGuarantee() && hasRoom(leaf, 0, Resources.none(), leaf.heldUpTo(priority))
+    return leaf.hasGuarantee() && hasRoom(leaf, 0, Resources.none(), leaf.heldBelow(priority, true))
         ? 31 * tree.fingerprint() + tree.depthOfBorrowers(leaf) + 1
         : 0;
   }

@@ -42,7 +42,12 @@ final class Reclaim implements PreemptionRights {
   /** By the depth of the fork: the guaranteed resources in which the gang could end within it. */
   private final List<List<Resource>> due = new ArrayList<>();
 
-  Reclaim(QueueTree tree, JobView preemptor, Resources wanted, Predicate<Resource> isShort) {
+  Reclaim(
+      QueueTree tree,
+      JobView preemptor,
+      Resources wanted,
+      Resources peersExtras,
+      Predicate<Resource> isShort) {
     this.tree = tree;
     this.preemptor = preemptor;
     this.taker = tree.leaf(preemptor);
@@ -50,7 +55,11 @@ final class Reclaim implements PreemptionRights {
     this.isShort = isShort;
     if (taker.hasGuarantee()) {
       tree.refreshed();
-      IntStream.range(0, taker.path().size()).mapToObj(this::dueAt).forEach(due::add);
+      Resources own =
+          preemptor.minimumMet()
+              ? Resources.none()
+              : taker.heldBelow(preemptor.priority(), false).plus(peersExtras);
+      IntStream.range(0, taker.path().size()).mapToObj(fork -> dueAt(fork, own)).forEach(due::add);
       IntStream.range(0, taker.path().size()).filter(this::mayClaim).forEach(claims::set);
       // The answers are remembered, and must be those from before any victim has gone.
       var unused =
@@ -108,9 +117,7 @@ final class Reclaim implements PreemptionRights {
   }
 
   /** Evicting its own queue's work may be what brings the gang within the guarantee. */
-  private List<Resource> dueAt(int fork) {
-    Resources own =
-        preemptor.minimumMet() ? Resources.none() : taker.heldUpTo(preemptor.priority());
+  private List<Resource> dueAt(int fork, Resources own) {
     return taker.path().get(fork).namesIn(wanted).stream()
         .filter(name -> overshoot(taker, fork, name, wanted.get(name) - own.get(name)) <= 0)
         .toList();

@@ -205,10 +205,10 @@ public final class QueueNode {
     return byPriority.lowerKey(priority) != null;
   }
 
-  /** What this leaf's evictable pods of this priority or a lower one hold. */
-  public Resources heldUpTo(int priority) {
+  /** What this leaf's evictable pods of a lower priority hold, or of the same too. */
+  public Resources heldBelow(int priority, boolean orSame) {
     Resources sum = Resources.none();
-    for (ResourceSum held : byPriority.headMap(priority, true).values()) {
+    for (ResourceSum held : byPriority.headMap(priority, orSame).values()) {
       sum = sum.plus(held.toResources());
     }
     return sum;

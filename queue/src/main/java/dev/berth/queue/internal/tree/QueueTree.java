@@ -75,6 +75,9 @@ public final class QueueTree implements UsageListener {
   /** Returns the leaf to which the pods of a queue, configured or not, are charged. */
   public QueueNode leaf(String queue) {
     QueueNode found = named.get(queue);
+    if (found != null && found.children().isEmpty()) {
+      return found;
+    }
     for (int dot = queue.indexOf('.'); dot > 0 && !named.containsKey(queue); ) {
       QueueNode ancestor = named.get(queue.substring(0, dot));
       found = ancestor == null ? found : ancestor;
