@@ -14,11 +14,13 @@ import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resources;
 import dev.berth.gang.model.Action;
 import dev.berth.gang.model.Gang;
+import dev.berth.gang.model.GangStatus;
 import dev.berth.gang.model.GangStatus.State;
 import dev.berth.gang.model.Member;
 import dev.berth.gang.model.PlacementRecord;
 import dev.berth.topology.CellConfig;
 import dev.berth.topology.PhysicalCell;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
@@ -341,5 +343,14 @@ class TenantGangsTest {
     rig.dispatcher.setCells(Rig.racks(1, 1).build());
     rig.run(Rig.gang("typed", 2, 1).minMember(1).cardType("A100").allowedNodes(List.of("b0")));
     assertThat(rig.status("typed").waiting()).containsExactly("typed-1");
+  }
+
+  @Test
+  void oneTenantsBacklog_doesNotKeepAnotherFromHolding() {
+    Rig rig =
+        Rig.of(nodes(2, 1, 1).build()).run(of("blue", "busy", 1, 8), of("red", "small", 1, 1));
+    IntStream.range(0, 50).forEach(i -> rig.run(of("blue", "later" + i, 1, 8)));
+    assertThat(rig.run(of("red", "big", 1, 8)).after(Duration.ofDays(1)).status("big").state())
+        .isEqualTo(GangStatus.State.RESERVING);
   }
 }

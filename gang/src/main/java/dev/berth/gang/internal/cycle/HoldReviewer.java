@@ -2,6 +2,10 @@ package dev.berth.gang.internal.cycle;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.ArrayListMultimap;
+import com.google.common.collect.HashMultiset;
+import com.google.common.collect.ListMultimap;
+import com.google.common.collect.Multiset;
 import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.Transaction;
@@ -21,7 +25,6 @@ import dev.berth.gang.internal.preemption.Evictor;
 import dev.berth.gang.internal.preemption.Plan;
 import dev.berth.gang.internal.preemption.Preemptor;
 import dev.berth.gang.internal.state.DispatcherState;
-import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashSet;
 import java.util.List;
@@ -35,8 +38,8 @@ import java.util.stream.Stream;
  * turns up. A later job may hold only nodes that are of no use to those ahead of it.
  */
 final class HoldReviewer {
-  /** How many jobs are looked at behind the first that has a turn. */
-  private static final int MAX_FOLLOWERS = 16;
+  /** How many jobs are looked at behind one that has a turn, among those that compete with it. */
+  private static final int MAX_FOLLOWERS = 32;
 
   private final DispatcherState state;
   private final Ledger ledger;
@@ -78,17 +81,23 @@ final class HoldReviewer {
       return false;
     }
     Set<Job> seen = new HashSet<>();
-    List<Job> ahead = new ArrayList<>();
+    ListMultimap<String, Job> aheadByOwner = ArrayListMultimap.create();
     StarvingJobs.Cursor cursor = starving.inOrder();
-    int followers = 0;
-    for (Job job = cursor.next(); job != null && followers < MAX_FOLLOWERS; job = cursor.next()) {
+    Multiset<String> followers = HashMultiset.create();
+    for (Job job = cursor.next(); job != null; job = cursor.next()) {
+      String owner = StarvingJobs.ownerOf(job);
+      if (followers.count(owner) >= MAX_FOLLOWERS) {
+        cursor.skipQueue();
+        continue;
+      }
+      List<Job> ahead = aheadByOwner.get(owner);
       seen.add(job);
       if (!job.hasHold()
           && (freeRoomOnly || budget.isPaused(job) || !starving.isWorthTrying(job))) {
         Optional.of(job).filter(budget::hasPrecedence).ifPresent(ahead::add);
         continue;
       }
-      followers += ahead.isEmpty() ? 0 : 1;
+      followers.add(owner, ahead.isEmpty() ? 0 : 1);
       BitSet nodes = nodesLeftBy(ahead, job);
       if (!nodes.isEmpty() && !budget.isInTurn(job) && !job.hasHold() && mustKeepToTheOrder(job)) {
         cursor.skipQueue();
@@ -108,15 +117,9 @@ final class HoldReviewer {
     return state.jobs().holders().stream().filter(holder -> !seen.contains(holder)).toList();
   }
 
-  /** A tenant's guaranteed jobs compete only with each other. */
   private BitSet nodesLeftBy(List<Job> ahead, Job job) {
     BitSet nodes = (BitSet) starving.usableNodes(job).clone();
-    for (Job other : ahead) {
-      if (job.guaranteed() == other.guaranteed()
-          && (!job.guaranteed() || job.spec().tenant().equals(other.spec().tenant()))) {
-        nodes.andNot(starving.usableNodes(other));
-      }
-    }
+    ahead.forEach(other -> nodes.andNot(starving.usableNodes(other)));
     return nodes;
   }
 

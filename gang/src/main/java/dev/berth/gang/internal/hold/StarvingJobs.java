@@ -37,10 +37,13 @@ public final class StarvingJobs {
   /** A job that could not hold is tried again once its wait has grown by this part. */
   private static final int RETRY_PARTS_OF_WAIT = 10;
 
+  /** The jobs of one queue that compete for the same room. */
+  private record Line(String queue, String owner) {}
+
   /** A job with the terms that it is sorted by, and a cache of the nodes that it could use. */
   private static final class Entry {
     final Job job;
-    final String queue;
+    final Line line;
     final int priority;
     final Instant since;
     final long sequence;
@@ -50,7 +53,7 @@ public final class StarvingJobs {
 
     Entry(Job job, String queue) {
       this.job = job;
-      this.queue = queue;
+      this.line = new Line(queue, ownerOf(job));
       this.priority = job.priority();
       this.since = job.waitingSince();
       this.sequence = job.sequence();
@@ -59,7 +62,7 @@ public final class StarvingJobs {
 
   private final DispatcherState state;
   private final Ledger ledger;
-  private final Map<String, NavigableSet<Entry>> byQueue = new HashMap<>();
+  private final Map<Line, NavigableSet<Entry>> byQueue = new HashMap<>();
   private final UndoableMap<Job, Entry> entries;
   private final UndoableMap<Job, Instant> retryAt;
 
@@ -132,6 +135,11 @@ public final class StarvingJobs {
     return wait == null || job.opportunistic() ? null : job.waitingSince().plus(wait);
   }
 
+  /** A tenant's guaranteed jobs compete only with each other. All others have the empty owner. */
+  public static String ownerOf(Job job) {
+    return job.guaranteed() ? job.spec().tenant().orElseThrow() : "";
+  }
+
   public void add(Job job) {
     Entry entry = new Entry(job, state.queueOf(job));
     remove(job);
@@ -148,8 +156,8 @@ public final class StarvingJobs {
       ledger.onRollback(() -> index(entry, true));
       index(entry, false);
       retryAt.remove(job);
-      if (!byQueue.containsKey(entry.queue)) {
-        recentTurns.remove(entry.queue);
+      if (!byQueue.containsKey(entry.line)) {
+        recentTurns.remove(entry.line.queue());
       }
       due.set(true);
     }
@@ -157,10 +165,10 @@ public final class StarvingJobs {
 
   private void index(Entry entry, boolean present) {
     NavigableSet<Entry> queue =
-        byQueue.computeIfAbsent(entry.queue, unused -> new TreeSet<>(WITHIN_QUEUE));
+        byQueue.computeIfAbsent(entry.line, unused -> new TreeSet<>(WITHIN_QUEUE));
     var unused = present ? queue.add(entry) : queue.remove(entry);
     if (queue.isEmpty()) {
-      byQueue.remove(entry.queue);
+      byQueue.remove(entry.line);
     }
   }
 
@@ -193,7 +201,7 @@ public final class StarvingJobs {
     }
 
     public @Nullable Job next() {
-      Entry following = last == null ? null : requireNonNull(byQueue.get(last.queue)).higher(last);
+      Entry following = last == null ? null : requireNonNull(byQueue.get(last.line)).higher(last);
       if (following != null) {
         heads.add(following);
       }
@@ -201,7 +209,10 @@ public final class StarvingJobs {
       return last == null ? null : last.job;
     }
 
-    /** Leaves out the rest of the last job's queue. */
+    /**
+     * Leaves out the rest of the last job's queue, as far as it has the same {@link #ownerOf
+     * owner}.
+     */
     public void skipQueue() {
       last = null;
     }

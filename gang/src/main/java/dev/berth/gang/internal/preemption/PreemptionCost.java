@@ -68,6 +68,7 @@ public final class PreemptionCost implements Comparable<PreemptionCost> {
     this.memberSum = memberSum;
   }
 
+  @SuppressWarnings("EnumOrdinal") // The order of the tiers is their meaning.
   static long rank(Tier tier, long level) {
     return ((long) tier.ordinal() << LEVEL_BITS) + (1L << (LEVEL_BITS - 1)) + level;
   }
@@ -123,7 +124,7 @@ public final class PreemptionCost implements Comparable<PreemptionCost> {
   }
 
   boolean isBelow(Tier tier) {
-    return rank() >> LEVEL_BITS < tier.ordinal();
+    return rank() >> LEVEL_BITS < rank(tier, 0) >> LEVEL_BITS;
   }
 
   boolean isInTierOf(PreemptionCost other) {
