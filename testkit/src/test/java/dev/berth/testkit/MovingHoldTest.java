@@ -30,6 +30,8 @@ class MovingHoldTest {
     host.withdraw(first);
 
     String holder = host.submit(job(1, 1).build());
+    host.dispatch();
+    host.dispatcher().invalidate();
     GangInvariants.assertAll(host, host.dispatch());
 
     assertThat(host.dispatcher().status(holder).orElseThrow().state())

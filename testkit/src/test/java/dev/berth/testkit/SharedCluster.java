@@ -1,5 +1,7 @@
 package dev.berth.testkit;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.berth.core.model.Node;
 import dev.berth.core.model.Placement;
 import dev.berth.core.model.Pod;
@@ -160,6 +162,7 @@ final class SharedCluster {
   /** Starts what fits of some gangs, minutes or hours apart, and drops the rest. */
   private List<Resident> fill() {
     Map<Placement, Job> pods = new LinkedHashMap<>();
+    Map<Job, String> names = new LinkedHashMap<>();
     Map<Job, Instant> saved = new HashMap<>();
     int possibleVictims = 0;
     for (int i = 0; i < 4 + size.victims && possibleVictims + 3 <= size.victims; i++) {
@@ -180,8 +183,11 @@ final class SharedCluster {
           placed.size() > job.minimum() ? 1 + placed.size() : Math.min(1, placed.size());
       saved.put(job, host.now());
       host.pass(Duration.ofSeconds(random.nextInt(random.nextBoolean() ? 600 : 20_000)));
-      if (random.nextInt(4) == 0 && host.dispatcher().checkpointed(gang.terms.name(), host.now())) {
-        saved.put(job, host.now());
+      names.put(job, gang.terms.name());
+      Job saver = SoakEvents.pick(List.copyOf(names.keySet()), random);
+      if (random.nextBoolean()
+          && host.dispatcher().checkpointed(requireNonNull(names.get(saver)), host.now())) {
+        saved.put(saver, host.now());
       }
     }
     List<Resident> residents = new ArrayList<>();
@@ -192,7 +198,7 @@ final class SharedCluster {
                     pod.pod().name(),
                     job,
                     Integer.parseInt(pod.node()),
-                    Duration.between(saved.get(job), host.now()).toSeconds())));
+                    Duration.between(requireNonNull(saved.get(job)), host.now()).toSeconds())));
     return residents;
   }
 

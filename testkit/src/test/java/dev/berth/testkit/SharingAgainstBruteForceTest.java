@@ -24,7 +24,12 @@ import net.jqwik.api.statistics.Statistics;
 class SharingAgainstBruteForceTest {
   @Property(seed = "1")
   void queues_evictWheneverTheRulesAllow_andTakeTheCheapest(@ForAll long seed) {
-    assertCheapest(new SharedCluster(seed, Size.SMALL, false));
+    SharedCluster cluster = new SharedCluster(seed, Size.SMALL, false);
+    // Limits that are drawn at random seldom leave a choice of victims.
+    if (seed % 2 == 0) {
+      new PlantedPlan(cluster.oracle, new Random(seed), 3).plant();
+    }
+    assertCheapest(cluster);
     expect(EvictionReason.PRIORITY, EvictionReason.RECLAIM, EvictionReason.ELASTIC_EXTRA);
   }
 

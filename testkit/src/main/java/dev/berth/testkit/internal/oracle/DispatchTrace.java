@@ -10,7 +10,6 @@ import dev.berth.core.plugin.ClusterView;
 import dev.berth.gang.Dispatcher;
 import dev.berth.gang.model.Action;
 import dev.berth.gang.model.Gang;
-import dev.berth.gang.model.GangStatus;
 import dev.berth.gang.model.PlacementRecord;
 import dev.berth.queue.Queue;
 import dev.berth.topology.CellConfig;
@@ -33,7 +32,7 @@ import java.util.stream.Collectors;
  * is not in it.
  *
  * @param gangs by name, each with the members that it had
- * @param guaranteed the gangs whose status said so before the dispatch
+ * @param guaranteed the tenants' gangs that had not lost their guarantee before the dispatch
  * @param minimums by gang, for those that state none and had live pods
  * @param holds the room of holds, before the dispatch and after it
  * @param records by pod, for those that were live before the dispatch
@@ -64,9 +63,13 @@ public record DispatchTrace(
         .forEach(pod -> records.put(pod, dispatcher.record(pod).orElseThrow()));
     Set<String> guaranteed =
         gangs.stream()
-            .filter(gang -> gang.tenant().isPresent())
+            .filter(gang -> gang.tenant().isPresent() && gang.priority() >= 0)
+            // A status is slow to work out, and only a gang that runs can have been demoted.
+            .filter(
+                gang ->
+                    held(gang, before).stream().noneMatch(Placements::isLive)
+                        || dispatcher.status(gang.name()).orElseThrow().guaranteed())
             .map(Gang::name)
-            .filter(name -> dispatcher.status(name).filter(GangStatus::guaranteed).isPresent())
             .collect(Collectors.toSet());
     Map<String, Integer> minimums = new HashMap<>();
     for (Gang gang : gangs) {
