@@ -142,7 +142,7 @@ public final class Backfill {
     hold.backfilled().stream().filter(Backfill::hasLeft).toList().forEach(hold::removeBackfilled);
     for (Job job : List.copyOf(hold.backfilled())) {
       Instant end = job.expectedEnd().orElse(Instant.MAX);
-      boolean lastInTheWay = end.equals(state.now()) && hold.awaitedHaveLeft();
+      boolean lastInTheWay = end.equals(state.now()) && awaitsOnlyBackfilled(hold);
       if (job.live() > 0
           && state.holds().evictsOverruns()
           && job.shieldedUntil(state.now()) == null
@@ -153,6 +153,11 @@ public final class Backfill {
         evictor.evict(job, job.liveAllocations(), true, holder, EvictionReason.BACKFILL_OVERRUN);
       }
     }
+  }
+
+  /** A hold that has moved awaits the jobs that were backfilled before. */
+  private static boolean awaitsOnlyBackfilled(Reservation hold) {
+    return hold.inTheWay().allMatch(pod -> hold.backfilled().contains(Job.owning(pod)));
   }
 
   private static boolean hasLeft(Job job) {
