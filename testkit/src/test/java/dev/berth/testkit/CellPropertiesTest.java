@@ -304,9 +304,17 @@ class CellPropertiesTest {
     host.reconfigure(next);
     Turn turn = host.dispatch();
 
-    Invariants.assertSameHoldings(before, turn.after());
+    assertThat(podsIn(turn.after())).isEqualTo(podsIn(before));
     GangInvariants.assertAll(host, turn);
     CellInvariants.assertAll(host);
+  }
+
+  /** Room that is kept for replacements is no pod, and may come and go. */
+  private static Set<List<Object>> podsIn(ClusterView cluster) {
+    return cluster.placements().stream()
+        .filter(held -> !Placements.isPlaceholder(held))
+        .map(held -> List.<Object>of(held.pod(), held.node(), held.gpusByClaim(), held.gpuCost()))
+        .collect(Collectors.toSet());
   }
 
   private static void dropWaitingPods(Host host, Gang gang) {

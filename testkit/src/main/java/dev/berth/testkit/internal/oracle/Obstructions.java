@@ -96,7 +96,8 @@ public final class Obstructions {
           anyPair((taken, placed) -> crowdsOut(taken, placed) && shareAChain(taken, placed));
       case UNSEEN_STUCK_PODS -> wouldPassAMaximum(this::promisedToOrLeaving);
       case UNSEEN_RECLAIM -> wouldPassAGuaranteeAgainst(this::couldHaveHadTheRoom);
-      case UNSEEN_RESERVATION -> trace.gangs().values().stream().anyMatch(this::tookOver);
+      case UNSEEN_RESERVATION ->
+          trace.gangs().values().stream().anyMatch(this::tookOver) || lostRoomUnderAMaximum();
     };
   }
 
@@ -218,6 +219,18 @@ public final class Obstructions {
     return trace.onNodes(other, eviction.planStart()).size() < other.members().size()
         && (other.allowedNodes().isEmpty()
             || room.stream().anyMatch(held -> other.allowedNodes().contains(held.node())));
+  }
+
+  /**
+   * Whether the victim filled a maximum, and the room of its plan's other victims was taken over.
+   */
+  private boolean lostRoomUnderAMaximum() {
+    return eviction.gainedBy(gang).isEmpty()
+        && keepsItsMinimumOut()
+        && eviction.plan().stream()
+            .map(evict -> new Eviction(trace, evict, eviction.planStart(), eviction.planEnd()))
+            .map(other -> new Obstructions(other, gang, room))
+            .anyMatch(other -> trace.gangs().values().stream().anyMatch(other::tookOver));
   }
 
   /** Whether a gang that may outrank the preemptor got new room, which the victim obstructed. */
