@@ -13,7 +13,6 @@ import dev.berth.testkit.internal.host.HostedPod;
 import dev.berth.testkit.internal.oracle.BoundCell;
 import dev.berth.testkit.internal.oracle.Cells;
 import dev.berth.topology.Chain;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -37,7 +36,9 @@ final class PrivateCluster {
     host.heal();
     host.daemonsByNode.values().forEach(daemon -> host.dispatcher().gone(daemon.name()));
     host.daemonsByNode.clear();
-    host.pass(Duration.ofSeconds(61));
+    host.dispatch();
+    // Room that is kept for a replacement uses its tenant's quota until the time for repair is up.
+    host.pass(RepairClock.TIMEOUT);
     host.dispatch();
     while (host.pods.values().stream().anyMatch(HostedPod::isLeaving)) {
       host.pods.values().stream()
