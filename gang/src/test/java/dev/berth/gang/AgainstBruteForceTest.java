@@ -259,7 +259,11 @@ class AgainstBruteForceTest {
                   task ->
                       task.cards() > 0 ? task.cards() * task.share() / 1000.0 : task.cpus() / 16.0)
               .sum();
-      work.set(rank, Math.max(0, work.get(rank)) + Math.round(size * size * 1800));
+      work.set(
+          rank,
+          Math.max(0, work.get(rank))
+              + Math.round(size * size * 1800)
+              + (broken.contains(pods.get(0)) ? 14_400 : 0));
     }
     return new Price(
         work,

@@ -34,7 +34,7 @@ record VictimOrder(SharingBruteForce oracle) implements Comparator<List<Resident
                 ? OWN_QUEUE
                 : oracle.keepsGuarantees(job, 0, oracle.without(victim)) ? BORROWED : STRADDLING;
         cost[ranks - ((tier + (whole ? 1 : 0)) * PRIORITIES + job.priority() + 1)] +=
-            workLost(victim);
+            workLost(victim) + (whole ? 14_400 : 0);
       }
       cost[ranks + 1] += whole ? 1 : 0;
       cost[ranks + 2] += (long) pods.size() * job.each().get(0);

@@ -30,7 +30,8 @@ public interface EvictionCost {
 
     /**
      * The default price, in card-seconds: the cards times the unsaved time, plus half an hour times
-     * the square of the cards for starting again. A pod without cards counts 16 cpus as one card.
+     * the square of the cards and, if the gang stops, four card-hours for starting again. A pod
+     * without cards counts 16 cpus as one card.
      */
     long workLost();
 

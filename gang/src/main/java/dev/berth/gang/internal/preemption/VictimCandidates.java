@@ -134,9 +134,10 @@ final class VictimCandidates implements VictimSource {
     return state.settings().evictionCost() != null
         ? 0
         : (long)
-            WorkLost.of(
-                WorkLost.size(row[entry + Occupants.GPU], row[entry + Occupants.CPU]),
-                Math.max(0, now - row[entry + Occupants.SAVED]));
+                WorkLost.of(
+                    WorkLost.size(row[entry + Occupants.GPU], row[entry + Occupants.CPU]),
+                    Math.max(0, now - row[entry + Occupants.SAVED]))
+            + row[entry + Occupants.ALONE] * WorkLost.PER_GANG;
   }
 
   @Override

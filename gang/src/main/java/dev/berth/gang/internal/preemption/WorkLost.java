@@ -10,6 +10,11 @@ final class WorkLost {
   /** The wait for room grows with a gang's size, and all its cards do nothing meanwhile. */
   private static final double RESTART_SECONDS_PER_CARD = 1800;
 
+  /**
+   * Every gang that stops waits again, however small. Without this, many small ones go too readily.
+   */
+  static final long PER_GANG = 4 * 3600;
+
   private static final double MILLICPUS_PER_CARD = 16_000;
 
   private WorkLost() {}
@@ -24,7 +29,8 @@ final class WorkLost {
     for (Placement pod : victim.placements()) {
       cards += size(pod.gpuCost(), pod.pod().requests().get(Resource.CPU));
     }
-    return Math.round(of(cards, victim.unsavedTime().toSeconds()));
+    return Math.round(of(cards, victim.unsavedTime().toSeconds()))
+        + (victim.wholeGang() ? PER_GANG : 0);
   }
 
   static double of(double cards, long unsavedSeconds) {

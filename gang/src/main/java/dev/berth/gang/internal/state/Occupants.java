@@ -54,7 +54,10 @@ public final class Occupants {
    */
   public static final int TENANT = 10;
 
-  public static final int WIDTH = 11;
+  /** One if the pod is its gang's only member. */
+  public static final int ALONE = 11;
+
+  public static final int WIDTH = 12;
 
   public static final long NO_END = Long.MIN_VALUE;
 
@@ -180,6 +183,7 @@ public final class Occupants {
     row[at + SAVED] = secondAfter(job.savedAt());
     row[at + END] = job.expectedEnd().map(Instant::getEpochSecond).orElse(NO_END);
     row[at + SEQUENCE] = job.sequence();
+    row[at + ALONE] = job.size() == 1 ? 1 : 0;
     if (pod.charge() != null) {
       int tenant = tenant(job.spec().tenant().orElse(""));
       row[at + TENANT] =
