@@ -479,7 +479,7 @@ public final class Dispatcher {
     /**
      * Sets how long a preemptor waits for its victims; 15 minutes by default. Then it loses its
      * reservation, and plans no longer count on those pods leaving. While they stay, it evicts at
-     * most one further set.
+     * most one further set. Its next reservation lasts twice as long.
      */
     public Builder reservationTimeout(Duration timeout) {
       reservationTimeout = checkPositive("reservationTimeout", timeout);

@@ -118,4 +118,17 @@ class VictimCostTest {
         .contains(ReasonCode.WAITING_FOR_VICTIMS);
     assertThat(rig.end("z-0").started()).containsExactly("urgent-0");
   }
+
+  @Test
+  void victimsThatAreAlwaysSlow_areOutwaited() {
+    Rig rig =
+        Rig.withRacks(2)
+            .run(gang("a", 1, 8), gang("b", 1, 8))
+            .run(gang("urgent", 2, 8).priority(1));
+    assertThat(rig.end("a-0").run(gang("a", 1, 8)).after(Duration.ofMinutes(20)).started())
+        .containsExactly("a-0");
+    assertThat(rig.end("b-0").evicted()).containsExactly("a-0");
+    assertThat(rig.run(gang("b", 1, 8)).after(Duration.ofMinutes(20)).end("a-0").started())
+        .containsExactly("urgent-0", "urgent-1");
+  }
 }

@@ -12,6 +12,7 @@ import dev.berth.core.model.Selector;
 import dev.berth.gang.model.DisruptionBudget;
 import dev.berth.gang.model.Gang;
 import dev.berth.gang.model.GangStatus;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -301,5 +302,29 @@ class HoldingRoomTest {
     assertThat(racks.status("next").placements()).isEmpty();
     assertThat(racks.status("next").reasons().get(0).code()).isEqualTo(ReasonCode.QUEUE_LIMIT);
     assertThat(racks.started).contains("other");
+  }
+
+  @Test
+  void aGangThatNeverFits_doesNotTakeTheTurnOfItsQueue() {
+    cluster.submit(job("running", "", 8));
+    cluster.submit(job("first", "b", 2));
+    cluster.at(3);
+    cluster.submit(gang("huge", "b", 2, 8).priority(1));
+    cluster.at(23);
+    cluster.submit(job("second", "a", 2));
+    cluster.at(800);
+    assertThat(Stream.of("first", "second").map(cluster::state))
+        .containsExactly(GangStatus.State.RESERVING, GangStatus.State.WAITING);
+  }
+
+  @Test
+  void aTurnGoesOn_whileThePodsInItsWayKeepEnding() {
+    cluster.fill("s", "b", 20);
+    cluster.submit(job("big", "a", 8).submittedAt(Instant.EPOCH.minus(Duration.ofHours(24))));
+    for (int i = 0; i < 8; i++) {
+      cluster.at(60 * (i + 1));
+      cluster.finish("s" + i);
+    }
+    assertThat(cluster.state("big")).isEqualTo(GangStatus.State.RUNNING);
   }
 }

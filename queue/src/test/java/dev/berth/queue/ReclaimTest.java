@@ -273,4 +273,28 @@ class ReclaimTest {
     assertThat(cluster.evicted.stream().sorted().collect(Collectors.joining(" ")))
         .isEqualTo(victims);
   }
+
+  @Test
+  void aSmallGangBesideALargeBorrower_doesNotShieldIt() {
+    Cluster cluster = new Cluster(queue("a", 8), queue("b", 8)).nodes(2, 8);
+    for (String node : List.of("n0", "n1")) {
+      cluster.submit(job("large-" + node, "b", 5).allowedNodes(List.of(node)));
+      cluster.submit(job("small-" + node, "b", 1).allowedNodes(List.of(node)));
+    }
+    cluster.submit(job("claim", "a", 8));
+    assertThat(cluster.evicted).containsExactlyInAnyOrder("large-n1", "small-n1");
+  }
+
+  @Test
+  void borrowedCpu_comesBackFromPodsWithACard_whileCardsArePlentiful() {
+    Cluster cluster =
+        new Cluster(queue("a", 4).guaranteed("cpu", "32"), queue("b", 4).guaranteed("cpu", "32"))
+            .nodes(1, 8);
+    for (String name : List.of("b1", "b2")) {
+      cluster.submit(Gang.builder(name).queue("b").member(Cluster.pod(name, 1).cpu("30").build()));
+    }
+    cluster.submit(
+        Gang.builder("claim").queue("a").member(Cluster.pod("claim", 4).cpu("16").build()));
+    assertThat(cluster.evicted).containsExactly("b2");
+  }
 }

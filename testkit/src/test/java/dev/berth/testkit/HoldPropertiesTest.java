@@ -31,7 +31,10 @@ class HoldPropertiesTest {
     assertStarts(withEndlessPod(nodes, random), nodes - 1);
   }
 
-  /** Turns of a twentieth of the wait, each at twice the wait of the last, add up to a tenth. */
+  /**
+   * Turns of a twentieth of the wait, each at twice the wait of the last, add up to a tenth. Each
+   * also lasts while the small jobs in its way end.
+   */
   @Property(seed = "3", tries = 10)
   void idleRoomIsBounded_behindAPodThatNeverEnds(@ForAll long seed) {
     Random random = new Random(seed);
@@ -40,7 +43,10 @@ class HoldPropertiesTest {
     stream.submit("large", nodes, Pod.builder("large").gpus(CARDS));
     while (stream.now.isBefore(Instant.EPOCH.plus(Duration.ofDays(40)))) {
       stream.step();
-      Duration allowed = Duration.between(Instant.EPOCH, stream.now).dividedBy(10).plusHours(1);
+      Duration waited = Duration.between(Instant.EPOCH, stream.now);
+      int turns = Long.SIZE - Long.numberOfLeadingZeros(waited.toHours() / 12);
+      Duration allowed =
+          waited.dividedBy(10).plusHours(1 + (long) turns * SmallJobStream.LONGEST_HOURS);
       assertThat(stream.idle.dividedBy((long) nodes * CARDS))
           .as("idle at %s", stream.now)
           .isLessThanOrEqualTo(allowed);

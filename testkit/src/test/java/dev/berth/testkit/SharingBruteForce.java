@@ -158,11 +158,10 @@ record SharingBruteForce(
     return job.evictable()
         && (job.queue().equals(asker.queue())
             ? outranked && !together.stream().allMatch(inCells)
-            : mayReclaim(job, whole ? job.minimum() : 1, victims, anywhere));
+            : mayReclaim(job, victims, anywhere));
   }
 
-  /** The victim's unit is the pods that, put back, must take its queues over their guarantees. */
-  private boolean mayReclaim(Job victim, int unit, List<Resident> victims, boolean anywhere) {
+  private boolean mayReclaim(Job victim, List<Resident> victims, boolean anywhere) {
     List<String> takers = new ArrayList<>(pathOf(asker));
     takers.removeAll(pathOf(victim));
     List<Integer> used = listed(takers.get(0), asker);
@@ -175,8 +174,8 @@ record SharingBruteForce(
     Predicate<Integer> within = r -> isWithin(takers, r, staying);
     return used.stream().anyMatch(within)
         && used.stream().filter(counts).allMatch(within)
-        && keepsGuarantees(victim, unit, staying)
-        && (!anywhere || within.test(used.get(0)) || borrows(victim, unit, staying, 2));
+        && goesWhileOver(victim, victims, 1)
+        && (!anywhere || within.test(used.get(0)) || goesWhileOver(victim, victims, 2));
   }
 
   /** What a sibling borrows does not count against a leaf that is within its own guarantee. */
@@ -215,22 +214,63 @@ record SharingBruteForce(
    * none, whether they still have their guarantees.
    */
   boolean keepsGuarantees(Job victim, int putBack, List<Resident> staying) {
-    return borrows(victim, putBack, staying, 1);
-  }
-
-  /** Against an asker that borrows cards itself, both resources count. */
-  private boolean borrows(Job victim, int putBack, List<Resident> staying, int resources) {
-    List<String> givers = new ArrayList<>(pathOf(victim));
-    givers.removeAll(pathOf(asker));
-    return givers.stream()
+    return giversOf(victim).stream()
         .allMatch(
             giver ->
-                listed(giver, victim).stream()
-                    .limit(resources)
+                deciding(giver, victim, 1)
                     .allMatch(
                         r ->
                             usage(giver, r, staying) + Math.max(1, putBack * victim.each().get(r))
                                 > guarantee(giver, r)));
+  }
+
+  /**
+   * Whether a victim's queues are over their guarantees until the largest victim there has gone.
+   */
+  private boolean goesWhileOver(Job victim, List<Resident> victims, int resources) {
+    return giversOf(victim).stream()
+        .allMatch(
+            giver ->
+                deciding(giver, victim, resources)
+                    .allMatch(
+                        r ->
+                            usage(giver, r, without(victims))
+                                    + victims.stream()
+                                        .filter(
+                                            other ->
+                                                other.job().queue().startsWith(giver)
+                                                    && deciding(giver, other.job(), resources)
+                                                        .anyMatch(r::equals))
+                                        .mapToInt(
+                                            other ->
+                                                (breaksItsGang(other, victims)
+                                                        ? other.job().minimum()
+                                                        : 1)
+                                                    * other.job().each().get(r))
+                                        .max()
+                                        .orElseThrow()
+                                > guarantee(giver, r)));
+  }
+
+  private List<String> giversOf(Job victim) {
+    List<String> givers = new ArrayList<>(pathOf(victim));
+    givers.removeAll(pathOf(asker));
+    return givers;
+  }
+
+  /**
+   * Cards, unless only cpu is short and is most of the victim. Against an asker that borrows cards,
+   * both.
+   */
+  private Stream<Integer> deciding(String giver, Job victim, int resources) {
+    List<Integer> listed = listed(giver, victim);
+    boolean byCpu =
+        listed.size() == 2
+            && isShortEverywhere(1)
+            && (asker.each().get(0) == 0 || !isShortEverywhere(0))
+            && victim.each().get(1) * guarantee(giver, 0)
+                >= victim.each().get(0) * guarantee(giver, 1);
+    return byCpu ? Stream.of(1) : listed.stream().limit(resources);
   }
 
   /** The guaranteed resources that a job takes. The first decides. */

@@ -71,7 +71,8 @@ public final class AdmissionPlanner {
             && !(holder.guaranteed() && holder.spec().tenant().equals(job.spec().tenant())))) {
       return true;
     }
-    if (job.opportunistic() || holder.guaranteed() != job.guaranteed()) {
+    boolean keepsCells = holder.guaranteed() && !state.ledger().reservationsOf(holder).isEmpty();
+    if (job.opportunistic() || (keepsCells && !job.guaranteed())) {
       return false;
     }
     return (!job.guaranteed()

@@ -27,6 +27,8 @@ import java.util.stream.Collectors;
 
 /** Carries plans out on the jobs, and writes the host's actions. */
 public final class PlanExecutor {
+  private static final int MAX_DOUBLINGS = 12;
+
   private final DispatcherState state;
   private final Ledger ledger;
   private final ActionBuffer actions;
@@ -63,7 +65,15 @@ public final class PlanExecutor {
           .forEach(holder -> new Backfill(state).admit(job, requireNonNull(holder.reservation())));
     } else {
       Reservation reservation = job.reserve(plan.placed(), awaited);
-      Instant deadline = state.now().plus(state.settings().reservationTimeout());
+      // Victims that always take longer would otherwise restart and be evicted for ever.
+      Instant deadline =
+          state
+              .now()
+              .plus(
+                  state
+                      .settings()
+                      .reservationTimeout()
+                      .multipliedBy(1L << Math.min(job.expiries(), MAX_DOUBLINGS)));
       state
           .timers()
           .schedule(deadline, () -> reservation.equals(job.reservation()), job::expireReservation);

@@ -41,6 +41,10 @@ final class HoldReviewer {
   /** How many jobs are looked at behind one that has a turn, among those that compete with it. */
   private static final int MAX_FOLLOWERS = 32;
 
+  /** So that jobs cannot take room from each other for ever. */
+  private static final int MAX_HOLDS_A_DISPATCH = 64;
+
+  private final Multiset<Job> holdsTaken = HashMultiset.create();
   private final DispatcherState state;
   private final Ledger ledger;
   private final PendingJobs pending;
@@ -68,14 +72,8 @@ final class HoldReviewer {
 
   /** Returns whether anything changed. */
   boolean reviewAll() {
-    if (!freeRoomOnly && !state.jobs().reserving().isEmpty()) {
-      state.jobs().holders().stream()
-          .filter(Job::hasHold)
-          .forEach(
-              holder -> new Backfill(state).evictOverruns(holder, new Evictor(state, actions)));
-      if (pending.anyQueued()) {
-        budget.pauseExhausted();
-      }
+    if (!freeRoomOnly && !state.jobs().reserving().isEmpty() && pending.anyQueued()) {
+      budget.pauseExhausted();
     }
     if (pending.isDue() || !starving.isDue()) {
       return false;
@@ -100,7 +98,10 @@ final class HoldReviewer {
       followers.add(owner, ahead.isEmpty() ? 0 : 1);
       BitSet nodes = nodesLeftBy(ahead, job);
       if (!nodes.isEmpty() && !budget.isInTurn(job) && !job.hasHold() && mustKeepToTheOrder(job)) {
-        cursor.skipQueue();
+        // A job whose turn has begun keeps it, whoever of its queue must wait.
+        if (!budget.anyInTurn(state.queueOf(job))) {
+          cursor.skipQueue();
+        }
       } else if (reviewOrSetAside(job, nodes, seen)) {
         return true;
       } else if (budget.hasPrecedence(job)) {
@@ -111,6 +112,17 @@ final class HoldReviewer {
     displaced.forEach(Job::cancelReservation);
     starving.reviewed();
     return !displaced.isEmpty();
+  }
+
+  /**
+   * Call once all jobs have been served, so that nobody is evicted for a hold that then gives way.
+   */
+  void evictOverruns() {
+    for (Job holder : freeRoomOnly ? List.<Job>of() : state.jobs().holders()) {
+      if (holder.hasHold()) {
+        new Backfill(state).evictOverruns(holder, new Evictor(state, actions));
+      }
+    }
   }
 
   private List<Job> laterHolders(Set<Job> seen) {
@@ -150,7 +162,11 @@ final class HoldReviewer {
     if (nodes.isEmpty() && !job.hasHold()) {
       return false;
     }
-    boolean mayHold = !freeRoomOnly && !nodes.isEmpty() && !budget.isPaused(job);
+    boolean mayHold =
+        !freeRoomOnly
+            && !nodes.isEmpty()
+            && !budget.isPaused(job)
+            && holdsTaken.count(job) < MAX_HOLDS_A_DISPATCH;
     boolean keepsRoom = !ledger.reservationsOf(job).isEmpty();
     boolean stands = job.hasHold() && stands(job, nodes);
     boolean narrowed = !nodes.equals(starving.usableNodes(job));
@@ -172,6 +188,11 @@ final class HoldReviewer {
         hold = hold != null && wouldStand(hold, nodes) ? hold : null;
       }
       trial.rollback();
+    }
+    // It evicts in its place in the backlog, or a job before it could take the room and waste the
+    // victims.
+    if (start != null && !job.hasHold() && later.isEmpty() && !start.awaited().isEmpty()) {
+      return false;
     }
     if (start != null) {
       noteTurn(job);
@@ -241,6 +262,7 @@ final class HoldReviewer {
     }
     noteTurn(job);
     budget.takeTurn(job, !overMaximum);
+    holdsTaken.add(job);
     Backfill backfill = new Backfill(state);
     backfill.admitAwaited(
         job.hold(

@@ -57,10 +57,12 @@ record RepairReviewer(
       plan = freeRoomOnly ? guard.planner().freePlan(request) : guard.planner().anyPlan(request);
       trial.rollback();
     }
-    if (plan != null) {
+    // Without kept room it is in the backlog too, and evicts in its place there.
+    boolean now = plan != null && (plan.awaited().isEmpty() || job.keepsRoomForRepair());
+    if (plan != null && now) {
       guard.execute(job, plan);
     }
-    return plan != null;
+    return now;
   }
 
   /**

@@ -125,7 +125,12 @@ public final class SchedulingCycle {
     // 4. Serve extras.
     enqueuer.enqueueChanged();
     pending.beginServing();
-    return serve(pending.extras());
+    if (serve(pending.extras())) {
+      return true;
+    }
+    // 5. Evict backfilled jobs whose time is up.
+    holds.evictOverruns();
+    return false;
   }
 
   /** Serves the queues in their order, which each start may change. */

@@ -3,10 +3,12 @@ package dev.berth.gang.internal.explain;
 import dev.berth.core.decision.Reason;
 import dev.berth.core.decision.ReasonCode;
 import dev.berth.gang.internal.job.PlacementRequest;
+import dev.berth.gang.internal.job.Task;
 import dev.berth.gang.internal.preemption.Preemptor;
 import dev.berth.gang.internal.preemption.VictimRights;
 import dev.berth.gang.internal.state.DispatcherState;
 import java.util.List;
+import java.util.Optional;
 
 /** Finds why nobody is evicted for a request that does not fit on free room. */
 record EvictionObstacles(DispatcherState state, PlacementRequest request) {
@@ -18,7 +20,12 @@ record EvictionObstacles(DispatcherState state, PlacementRequest request) {
       List<String> pods =
           leaving.stream()
               .flatMap(List::stream)
-              .filter(pod -> state.ledger().allocation(pod) != null)
+              .distinct()
+              .filter(
+                  pod ->
+                      Optional.ofNullable(state.jobs().task(pod))
+                          .filter(Task::isEvicted)
+                          .isPresent())
               .toList();
       return List.of(
           Reason.of(

@@ -24,12 +24,13 @@ import java.util.Optional;
 
 /**
  * Bounds the room that holds keep idle. A turn may keep the job's whole size idle for a twentieth
- * of its wait so far, or for an hour if that is more. Then the job pauses until its wait has
- * doubled. So little is lost behind a pod that never ends, and yet each turn may last longer than
- * the last.
+ * of its wait so far, or for an hour if that is more. That begins anew whenever a pod in its way
+ * ends, up to a quarter of its wait in all. Then the job pauses until its wait has doubled. So
+ * little is lost behind a pod that never ends, and yet each turn may last longer than the last.
  */
 public final class HoldBudget {
   private static final int PARTS_OF_WAIT = 20;
+  private static final int PARTS_OF_WAIT_IN_ALL = 4;
   private static final Duration LEAST = Duration.ofHours(1);
 
   /** A stated end this near, or no further than the wait so far, is waited for free of charge. */
@@ -63,6 +64,11 @@ public final class HoldBudget {
   public boolean isInTurn(Job job) {
     HoldRound round = job.holdRound();
     return round != null && round.pausedUntil() == null;
+  }
+
+  public boolean anyInTurn(String queue) {
+    return inTurn.keys().stream()
+        .anyMatch(job -> isInTurn(job) && state.queueOf(job).equals(queue));
   }
 
   public boolean isPaused(Job job) {
@@ -113,7 +119,7 @@ public final class HoldBudget {
     Instant now = state.now();
     for (Job job : state.jobs().holders()) {
       HoldRound round = requireNonNull(job.holdRound());
-      if (isInTurn(job) && round.idle().at(now) >= (double) allowance(job, now).toSeconds()) {
+      if (isInTurn(job) && isExhausted(job, round)) {
         Duration pause = waited(job, now);
         HoldRound paused = round.paused(now, now.plus(pause));
         job.setHoldRound(paused);
@@ -131,6 +137,16 @@ public final class HoldBudget {
     }
   }
 
+  private boolean isExhausted(Job job, HoldRound round) {
+    double idle = round.idle().at(state.now());
+    long inAll =
+        Math.max(LEAST.toSeconds(), waited(job, state.now()).toSeconds() / PARTS_OF_WAIT_IN_ALL);
+    return idle
+        >= Math.min(
+            (double) inAll,
+            round.progress().idleSeconds() + (double) allowance(job, state.now()).toSeconds());
+  }
+
   /**
    * Notes what each hold keeps idle from now on. Call it when a dispatch has made its decisions.
    */
@@ -142,8 +158,24 @@ public final class HoldBudget {
       }
       HoldRound round = requireNonNull(job.holdRound());
       HoldRound.Idle idle = idleFromNow(job, round.idle());
-      job.setHoldRound(round.with(idle));
-      Instant end = othersWait ? exhaustedAt(job, idle) : Instant.MAX;
+      long inTheWay =
+          job.hasHold()
+              ? requireNonNull(job.reservation())
+                  .inTheWay()
+                  .mapToLong(pod -> pod.gpuCost() + 1)
+                  .sum()
+              : Long.MAX_VALUE;
+      HoldRound.Progress progress =
+          inTheWay < round.progress().inTheWay()
+              ? new HoldRound.Progress(inTheWay, idle.at(state.now()))
+              : round.progress();
+      job.setHoldRound(round.with(idle, progress));
+      Instant end =
+          !othersWait
+              ? Instant.MAX
+              : Comparators.min(
+                  exhaustedAt(job, idle, progress.idleSeconds(), PARTS_OF_WAIT),
+                  exhaustedAt(job, idle, 0, PARTS_OF_WAIT_IN_ALL));
       if (!end.equals(inTurn.get(job))) {
         inTurn.put(job, end);
         if (!end.equals(Instant.MAX)) {
@@ -175,15 +207,15 @@ public final class HoldBudget {
   }
 
   /** The allowance grows with the wait, so idle room may never catch up with it. */
-  private Instant exhaustedAt(Job job, HoldRound.Idle idle) {
-    double growth = 1.0 / PARTS_OF_WAIT;
+  private Instant exhaustedAt(Job job, HoldRound.Idle idle, double forgiven, int partsOfWait) {
+    double growth = 1.0 / partsOfWait;
+    double spent = idle.seconds() - forgiven;
     if (idle.rate() <= growth) {
       return Instant.MAX;
     }
-    double toLeast = ((double) LEAST.toSeconds() - idle.seconds()) / idle.rate();
+    double toLeast = ((double) LEAST.toSeconds() - spent) / idle.rate();
     double toPart =
-        (growth * (double) waited(job, idle.since()).toSeconds() - idle.seconds())
-            / (idle.rate() - growth);
+        (growth * (double) waited(job, idle.since()).toSeconds() - spent) / (idle.rate() - growth);
     double seconds = Math.ceil(Math.max(toLeast, toPart));
     return seconds > (double) NEVER.toSeconds()
         ? Instant.MAX

@@ -12,9 +12,20 @@ import org.jspecify.annotations.Nullable;
  * @param pausedUntil null during a turn
  * @param keepsRoom false while the job only waits for a maximum
  * @param idle what the turn has kept idle
+ * @param progress how near it has come
  */
 public record HoldRound(
-    Instant began, @Nullable Instant pausedUntil, boolean keepsRoom, Idle idle) {
+    Instant began, @Nullable Instant pausedUntil, boolean keepsRoom, Idle idle, Progress progress) {
+  /**
+   * The nearest that a turn has come to its room.
+   *
+   * @param inTheWay the least that it has had to wait for, in thousandths of cards plus pods
+   * @param idleSeconds what it had kept idle when it got there
+   */
+  public record Progress(long inTheWay, double idleSeconds) {
+    static final Progress NONE = new Progress(Long.MAX_VALUE, 0);
+  }
+
   /**
    * Idle room, in seconds of the job's whole size.
    *
@@ -29,18 +40,18 @@ public record HoldRound(
   }
 
   public static HoldRound beginning(Instant now, boolean keepsRoom) {
-    return new HoldRound(now, null, keepsRoom, new Idle(0, 0, now, false));
+    return new HoldRound(now, null, keepsRoom, new Idle(0, 0, now, false), Progress.NONE);
   }
 
-  public HoldRound with(Idle next) {
-    return new HoldRound(began, pausedUntil, keepsRoom, next);
+  public HoldRound with(Idle nextIdle, Progress nextProgress) {
+    return new HoldRound(began, pausedUntil, keepsRoom, nextIdle, nextProgress);
   }
 
   public HoldRound keepingRoom(boolean keeps) {
-    return new HoldRound(began, pausedUntil, keeps, idle);
+    return new HoldRound(began, pausedUntil, keeps, idle, progress);
   }
 
   public HoldRound paused(Instant now, Instant until) {
-    return new HoldRound(now, until, keepsRoom, new Idle(0, 0, now, false));
+    return new HoldRound(now, until, keepsRoom, new Idle(0, 0, now, false), Progress.NONE);
   }
 }

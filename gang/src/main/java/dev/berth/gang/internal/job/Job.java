@@ -2,7 +2,6 @@ package dev.berth.gang.internal.job;
 
 import static java.util.Objects.requireNonNull;
 
-import com.google.common.collect.ImmutableList;
 import com.google.common.collect.ImmutableSet;
 import com.google.common.collect.Sets;
 import com.google.common.math.IntMath;
@@ -23,6 +22,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -270,6 +270,7 @@ public final class Job extends JobInfo {
     if (holdRound() != null) {
       set(state().withHoldRound(null).withBarred(Set.of()));
     }
+    set(state().withExpiries(0));
     setRunning(true);
     endRepair();
     store.publish(new Change.JobStarted(this));
@@ -318,10 +319,11 @@ public final class Job extends JobInfo {
 
   /** These pods have been evicted for it by one plan. */
   public void evicted(List<String> pods) {
-    set(
-        state()
-            .withVictims(
-                ImmutableList.<List<String>>builder().addAll(leavingVictims()).add(pods).build()));
+    Set<String> again = Set.copyOf(pods);
+    Stream<List<String>> earlier =
+        leavingVictims().stream()
+            .map(set -> set.stream().filter(pod -> !again.contains(pod)).toList());
+    set(state().withVictims(Stream.concat(earlier, Stream.of(pods)).toList()));
   }
 
   /** The pods of each plan that has evicted for it, as far as some are still leaving. */
@@ -358,6 +360,7 @@ public final class Job extends JobInfo {
     for (String pod : requireNonNull(reservation()).awaited()) {
       Optional.ofNullable(store.task(pod)).ifPresent(Task::markOverdue);
     }
+    set(state().withExpiries(state().expiries() + 1));
     cancelReservation();
   }
 

@@ -116,6 +116,10 @@ public abstract class JobInfo implements JobView, Reserver {
     return reservation != null && reservation.kind() == kind;
   }
 
+  public int expiries() {
+    return state.expiries();
+  }
+
   public @Nullable HoldRound holdRound() {
     return state.holdRound();
   }

@@ -81,6 +81,12 @@ abstract class JobState {
     return Set.of();
   }
 
+  /** How often its reservation has expired since it last started. */
+  @Value.Default
+  int expiries() {
+    return 0;
+  }
+
   /** The gangs that overran on its held room. By name, since one submitted anew would again. */
   @Value.Default
   Set<String> barred() {

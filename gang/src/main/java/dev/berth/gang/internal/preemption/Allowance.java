@@ -17,8 +17,8 @@ final class Allowance {
   /**
    * One victim's part.
    *
-   * @param unit how much of it cannot be split. The set is allowed while, with any one victim's
-   *     unit put back, something is left. So a gang may go that takes its queue over the guarantee
+   * @param unit how much of it cannot be split. The set is allowed while, with the largest unit put
+   *     back, something is left. So a gang may go that takes its queue over the guarantee
    */
   record Draw(Allowance allowance, long amount, long unit) {
     /** Whether it is allowed by itself. */
@@ -34,7 +34,7 @@ final class Allowance {
   private final long size;
   private final @Nullable Supplier<Reason> obstacle;
   private long drawn;
-  private long smallestUnit = UNBOUND;
+  private long largestUnit;
 
   /** The obstacle is what to tell a user whose plan this stops; null if that would be no news. */
   Allowance(long size, @Nullable Supplier<Reason> obstacle) {
@@ -45,18 +45,18 @@ final class Allowance {
   /** Adds a draw, or with a sign of -1 gives it back. */
   void draw(Draw draw, int sign, Ledger ledger) {
     long drawnBefore = drawn;
-    long unitBefore = smallestUnit;
+    long unitBefore = largestUnit;
     ledger.onRollback(
         () -> {
           drawn = drawnBefore;
-          smallestUnit = unitBefore;
+          largestUnit = unitBefore;
         });
     drawn += sign * draw.amount;
-    smallestUnit = Math.min(smallestUnit, draw.unit);
+    largestUnit = draw.unit == UNBOUND ? largestUnit : Math.max(largestUnit, draw.unit);
   }
 
   boolean holds(boolean mayStraddle) {
-    return smallestUnit == UNBOUND || drawn - (mayStraddle ? smallestUnit : 1) < size;
+    return largestUnit == 0 || drawn - (mayStraddle ? largestUnit : 1) < size;
   }
 
   @Nullable Reason obstacle() {
@@ -69,6 +69,6 @@ final class Allowance {
 
   /** Equal for states that allow the same further draws. */
   List<Object> state() {
-    return List.of(this, drawn, smallestUnit);
+    return List.of(this, drawn, largestUnit);
   }
 }

@@ -45,6 +45,31 @@ public final class Preemptor {
     return afterTerminations(() -> VictimRights.mayExist(state, request) ? withVictims() : null);
   }
 
+  /**
+   * Nobody is evicted for a hold, so its place under a maximum can only forbid a plan, not add to
+   * it.
+   */
+  private @Nullable Plan withVictims() {
+    if (state.jobs().holders().isEmpty()) {
+      return cheapestVictims();
+    }
+    Plan plan;
+    try (Transaction trial = ledger.begin()) {
+
+      state.ignoreHeldQuota();
+      plan = state.placer(request).fits() ? null : cheapestVictims();
+      trial.rollback();
+    }
+    try (Transaction trial = ledger.begin()) {
+      if (plan != null) {
+        plan.victims().forEach(victim -> Evictor.simulate(victim, ledger));
+        plan = state.withinLimit(request.job(), plan.placed()) ? plan : null;
+      }
+      trial.rollback();
+    }
+    return plan;
+  }
+
   /** Returns the room that is likely to come free first. Its "victims" are the pods to wait for. */
   public @Nullable Plan planHold(Blockers blockers) {
     Job job = request.job();
@@ -118,7 +143,7 @@ public final class Preemptor {
   /**
    * A set of borrowers can straddle a guarantee that none of them does, so that is tried second.
    */
-  private @Nullable Plan withVictims() {
+  private @Nullable Plan cheapestVictims() {
     VictimRights rights = new VictimRights(state, request);
     SearchContext context =
         contextOf(

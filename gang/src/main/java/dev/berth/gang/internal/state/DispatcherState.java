@@ -51,6 +51,7 @@ public final class DispatcherState {
   private final Undoable<HoldSetting> holds;
   private final MinRuntimes minRuntimes;
   private final Occupants occupants;
+  private final Undoable<Boolean> heldQuotaCounts;
 
   public DispatcherState(Profile profile, Settings settings) {
     this.settings = settings;
@@ -62,6 +63,7 @@ public final class DispatcherState {
     charging = new TenantCharging(cluster, jobs);
     holds = new Undoable<>(ledger, HoldSetting.DEFAULT);
     occupants = new Occupants(cluster, jobs, this::policy);
+    heldQuotaCounts = new Undoable<>(ledger, true);
     minRuntimes = new MinRuntimes(ledger, jobs, timers, this::preemption);
     jobOrder = Comparator.comparing(Job::spec, settings.order()).thenComparing(Job.OLDEST_FIRST);
     PreemptionPolicy byPriority =
@@ -167,7 +169,7 @@ public final class DispatcherState {
   public @Nullable Reason overLimit(Job job, Resources wanted, Resources booked) {
     QuotaPolicy quota = policy().quota();
     Reason limit = quota.overLimit(job, wanted, booked);
-    for (Job holder : limit == null ? jobs.holders() : List.<Job>of()) {
+    for (Job holder : limit == null && heldQuotaCounts.get() ? jobs.holders() : List.<Job>of()) {
       if (!holder.equals(job)
           && quota.takesFromHolder(
               job, wanted, booked, holder, requireNonNull(holder.reservation()).quota())) {
@@ -178,6 +180,11 @@ public final class DispatcherState {
       }
     }
     return limit;
+  }
+
+  /** Until the caller's transaction rolls back, holds keep no place under any maximum. */
+  public void ignoreHeldQuota() {
+    heldQuotaCounts.set(false);
   }
 
   public boolean isOverLimit(PlacementRequest request) {

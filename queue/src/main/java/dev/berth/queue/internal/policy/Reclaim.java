@@ -25,9 +25,9 @@ import org.jspecify.annotations.Nullable;
 /*
  * One gang's rights among queues. Two leaves are compared where their paths part. On the taker's
  * side the gang must end within the guarantee, in each resource that is short. On the giver's side
- * each victim must take every queue down to its leaf over the guarantee.
+ * the victims go one by one, the largest last, each while every queue down to its leaf is over the guarantee.
  *
- * So a victim cannot take its room back, and nobody can take the new gang until its queue borrows.
+ * So each reclaim lessens what is borrowed, and nobody can take the new gang until its queue borrows.
  */
 final class Reclaim implements PreemptionRights {
   private final QueueTree tree;
@@ -222,12 +222,15 @@ final class Reclaim implements PreemptionRights {
   }
 
   /**
-   * Guaranteed cards decide, so that spare cpu shields no borrowed cards and borrowed cpu exposes
-   * none.
+   * Cards decide, so that spare cpu shields no borrowed cards, unless they are plentiful and the
+   * victim mainly holds what is short.
    */
   private @Nullable Resource deciding(Guarantee giver, Guarantee claim, Resources cost) {
     if (cost.get(Resource.GPU) > 0 && giver.amounts().has(Resource.GPU)) {
-      return Resource.GPU;
+      Resource dominant = giver.dominant(giver.namesIn(cost), cost);
+      return !dominant.equals(Resource.GPU) && isShort.test(dominant) && !isShort.test(Resource.GPU)
+          ? dominant
+          : Resource.GPU;
     }
     List<Resource> listed = giver.namesIn(cost);
     List<Resource> contested =

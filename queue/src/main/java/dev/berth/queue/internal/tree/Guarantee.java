@@ -53,11 +53,13 @@ public record Guarantee(QueueNode queue, Resources amounts, List<Resource> names
    * take the most for the guarantee's size.
    */
   public Resource deciding(List<Resource> choices, Resources cost) {
-    return choices.contains(Resource.GPU)
-        ? Resource.GPU
-        : Collections.max(
-            choices,
-            Comparator.comparingDouble(
-                name -> (double) cost.get(name) / (double) amounts.get(name)));
+    return choices.contains(Resource.GPU) ? Resource.GPU : dominant(choices, cost);
+  }
+
+  /** Returns the one of which pods take the most for the guarantee's size. */
+  public Resource dominant(List<Resource> choices, Resources cost) {
+    return Collections.max(
+        choices,
+        Comparator.comparingDouble(name -> (double) cost.get(name) / (double) amounts.get(name)));
   }
 }

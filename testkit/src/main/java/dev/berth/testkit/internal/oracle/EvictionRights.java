@@ -146,6 +146,10 @@ public final class EvictionRights {
    * uncharged, or it allows lazy preemption and a higher priority of its tenant got a new place.
    */
   private boolean couldHaveBeenDemoted() {
+    List<PlacementRecord> left = trace.records(victim, trace.actions().size());
+    if (!left.isEmpty() && left.stream().noneMatch(PlacementRecord::guaranteed)) {
+      return true;
+    }
     boolean outranked =
         trace.gangs().values().stream()
             .filter(other -> other.tenant().equals(victim.tenant()))

@@ -3,6 +3,7 @@ package dev.berth.testkit.internal.oracle;
 import dev.berth.core.model.Placement;
 import dev.berth.core.model.Resource;
 import dev.berth.core.model.Resources;
+import dev.berth.gang.model.EvictionReason;
 import java.util.List;
 import java.util.function.Predicate;
 import java.util.function.ToDoubleFunction;
@@ -30,9 +31,10 @@ final class ReclaimRules {
     eviction.require(isCovered(fork), "is not covered by a guarantee");
     for (int depth = fork; depth < giver.queues().size(); depth++) {
       Resources left = eviction.liveUsage(giver, depth);
-      for (Resources unit : units()) {
+      Resources last = largestOfThePlan(giver, depth);
+      for (Resources unit : units(eviction)) {
         eviction.require(
-            borrows(unit, left, giver.guarantee(depth), taker.guarantee(fork)),
+            borrows(larger(unit, last), left, giver.guarantee(depth), taker.guarantee(fork)),
             "leaves "
                 + giver.queues().get(depth).name()
                 + " with "
@@ -97,8 +99,22 @@ final class ReclaimRules {
         .sum();
   }
 
+  /** The victims go one by one, and the largest may be what takes the queue over its guarantee. */
+  private Resources largestOfThePlan(QueuePath giver, int depth) {
+    return eviction.plan().stream()
+        .filter(evict -> evict.reason() == EvictionReason.RECLAIM)
+        .map(evict -> new Eviction(trace, evict, eviction.planStart(), eviction.planEnd()))
+        .filter(other -> trace.queueOf(other.victim()).sharedDepth(giver) > depth)
+        .flatMap(other -> units(other).stream())
+        .reduce(Resources.none(), ReclaimRules::larger);
+  }
+
+  private static Resources larger(Resources one, Resources other) {
+    return one.plus(other.minus(one));
+  }
+
   /** What must take the giver over its guarantee if put back: each extra, or a gang's minimum. */
-  private List<Resources> units() {
+  private List<Resources> units(Eviction eviction) {
     List<Placement> taken = eviction.action().placements();
     if (!eviction.action().wholeGang()) {
       return taken.stream().map(pod -> Placements.cost(List.of(pod))).toList();
@@ -110,13 +126,24 @@ final class ReclaimRules {
     return List.of(Placements.cost(taken.subList(0, Math.max(1, Math.min(taken.size(), minimum)))));
   }
 
-  /** Guaranteed cards decide, or else a short resource, or else the victim's dominant one. */
+  /**
+   * Guaranteed cards decide, unless the victim's dominant resource is short. Else a short resource,
+   * or else the victim's dominant one.
+   */
   private boolean borrows(Resources unit, Resources left, Resources guarantee, Resources claim) {
     Predicate<Resource> over = name -> left.get(name) + unit.get(name) > guarantee.get(name);
     Resources cost = Placements.cost(eviction.action().placements());
     List<Resource> listed = listedIn(guarantee, cost);
     if (listed.contains(Resource.GPU)) {
-      return over.test(Resource.GPU) || left.get(Resource.GPU) == guarantee.get(Resource.GPU);
+      return over.test(Resource.GPU)
+          || left.get(Resource.GPU) == guarantee.get(Resource.GPU)
+          || listed.stream()
+              .filter(over)
+              .anyMatch(
+                  name ->
+                      !room.isEmpty()
+                          && dominates(name, guarantee, cost)
+                          && shortages.perhaps(name));
     }
     return listed.isEmpty()
         || listed.stream().filter(over).anyMatch(name -> decides(name, guarantee, cost))
@@ -127,12 +154,16 @@ final class ReclaimRules {
 
   /** Cards, or else the resource of which these pods take the most for the guarantee's size. */
   private static boolean decides(Resource name, Resources guarantee, Resources cost) {
-    List<Resource> listed = listedIn(guarantee, cost);
+    return listedIn(guarantee, cost).contains(Resource.GPU)
+        ? name.equals(Resource.GPU)
+        : dominates(name, guarantee, cost);
+  }
+
+  private static boolean dominates(Resource name, Resources guarantee, Resources cost) {
     ToDoubleFunction<Resource> part =
         each -> (double) cost.get(each) / (double) guarantee.get(each);
-    return listed.contains(Resource.GPU)
-        ? name.equals(Resource.GPU)
-        : listed.stream().allMatch(other -> part.applyAsDouble(other) <= part.applyAsDouble(name));
+    return listedIn(guarantee, cost).stream()
+        .allMatch(other -> part.applyAsDouble(other) <= part.applyAsDouble(name));
   }
 
   private static List<Resource> listedIn(Resources guarantee, Resources cost) {
