@@ -11,14 +11,19 @@ import dev.berth.gang.internal.preemption.Preemptor;
 import dev.berth.gang.internal.preemption.VictimRights;
 import dev.berth.gang.internal.state.DispatcherState;
 import java.util.List;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Works out how a request could be met. It changes nothing. */
 public final class AdmissionPlanner {
   private final DispatcherState state;
   private final FailedPreemptionCache failures;
+  private final Predicate<Job> mustWait;
 
-  public AdmissionPlanner(DispatcherState state, FailedPreemptionCache failures) {
+  /** The jobs that {@code mustWait} get no plan with victims for now. */
+  public AdmissionPlanner(
+      DispatcherState state, FailedPreemptionCache failures, Predicate<Job> mustWait) {
+    this.mustWait = mustWait;
     this.state = state;
     this.failures = failures;
   }
@@ -82,6 +87,9 @@ public final class AdmissionPlanner {
 
   private @Nullable Plan preempt(
       PlacementRequest request, FailedPreemptionCache.@Nullable Failure earlier) {
+    if (mustWait.test(request.job())) {
+      return null;
+    }
     boolean mayWaitForTerminating =
         state.jobs().index().anyTerminating()
             && (!request.elastic()

@@ -2,7 +2,9 @@ package dev.berth.gang.internal.admission;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.LinkedHashMultimap;
 import com.google.common.collect.Maps;
+import com.google.common.collect.Multimap;
 import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.Transaction;
@@ -33,6 +35,9 @@ public final class PlanExecutor {
   private final Ledger ledger;
   private final ActionBuffer actions;
 
+  /** The pods that were evicted for each job that has not started on its reserved room since. */
+  private final Multimap<Job, String> evictedFor = LinkedHashMultimap.create();
+
   public PlanExecutor(DispatcherState state, ActionBuffer actions) {
     this.state = state;
     this.ledger = state.ledger();
@@ -53,6 +58,7 @@ public final class PlanExecutor {
         .forEach(victim -> evictor.take(victim, job).forEach(pod -> evicted.add(pod.name())));
     if (!evicted.isEmpty()) {
       job.evicted(evicted);
+      evictedFor.putAll(job, evicted);
     }
     countedOn.forEach(actions::seal);
     List<String> awaited =
@@ -135,7 +141,21 @@ public final class PlanExecutor {
 
   /** Starts a job on the room that it has reserved. */
   public void startReserved(Job job) {
+    evictedFor.removeAll(job);
     start(job, job.bookReservedAsStarting());
+  }
+
+  /** Returns the jobs that have evicted a pod for room which they then lost, or did not need. */
+  public List<Job> evictedInVain() {
+    return evictedFor.isEmpty()
+        ? List.of()
+        : evictedFor.keySet().stream()
+            .filter(
+                job ->
+                    !job.reserves(Reservation.Kind.PREEMPTION)
+                        || !Set.copyOf(requireNonNull(job.reservation()).awaited())
+                            .containsAll(evictedFor.get(job)))
+            .toList();
   }
 
   private static List<Allocation> inOrderSubmitted(Job job, List<Allocation> allocations) {

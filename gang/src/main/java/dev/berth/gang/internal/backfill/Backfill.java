@@ -3,6 +3,7 @@ package dev.berth.gang.internal.backfill;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Comparators;
+import dev.berth.core.decision.Reason;
 import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.Transaction;
@@ -147,6 +148,7 @@ public final class Backfill {
           && state.holds().evictsOverruns()
           && job.shieldedUntil(state.now()) == null
           && (end.isBefore(state.now()) || lastInTheWay)
+          && isInTheWay(job, holder)
           && !job.isSpared(state.now())
           && state.budgets().allow(job.liveAllocations())) {
         holder.bar(job);
@@ -158,6 +160,15 @@ public final class Backfill {
   /** A hold that has moved awaits the jobs that were backfilled before. */
   private static boolean awaitsOnlyBackfilled(Reservation hold) {
     return hold.inTheWay().allMatch(pod -> hold.backfilled().contains(Job.owning(pod)));
+  }
+
+  /** A hold without room waits only for the queue whose maximum stops it. */
+  private boolean isInTheWay(Job job, Job holder) {
+    if (!ledger.reservationsOf(holder).isEmpty()) {
+      return true;
+    }
+    Reason limit = state.overLimit(holder, requireNonNull(holder.reservation()).quota());
+    return limit != null && state.policy().order().isIn(job.spec(), limit.subject());
   }
 
   private static boolean hasLeft(Job job) {

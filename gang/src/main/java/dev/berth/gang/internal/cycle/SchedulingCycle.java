@@ -1,6 +1,7 @@
 package dev.berth.gang.internal.cycle;
 
 import dev.berth.core.internal.ledger.Allocation;
+import dev.berth.core.internal.ledger.Transaction;
 import dev.berth.core.plugin.PluginException;
 import dev.berth.gang.internal.action.ActionBuffer;
 import dev.berth.gang.internal.action.ActionValues;
@@ -17,6 +18,7 @@ import dev.berth.gang.internal.state.DispatcherState;
 import dev.berth.gang.model.Action;
 import java.time.Instant;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -45,11 +47,17 @@ public final class SchedulingCycle {
     RESTART
   }
 
+  private static final int MAX_ATTEMPTS = 4;
+
   private final DispatcherState state;
   private final CycleState cycleState;
   private final PendingJobs pending;
 
   private final Mode mode;
+
+  /** The jobs that may not evict until all others have been served. */
+  private final Set<Job> evictLast;
+
   private final ActionBuffer actions = new ActionBuffer();
   private final AdmissionPlanner planner;
   private final PlanExecutor executor;
@@ -59,13 +67,15 @@ public final class SchedulingCycle {
   private final RepairReviewer repairs;
   private final HoldReviewer holds;
 
-  private SchedulingCycle(DispatcherState state, CycleState cycleState, Mode mode) {
+  private SchedulingCycle(
+      DispatcherState state, CycleState cycleState, Mode mode, Set<Job> evictLast) {
+    this.evictLast = new HashSet<>(evictLast);
     this.state = state;
     this.cycleState = cycleState;
     this.pending = cycleState.pending();
 
     this.mode = mode;
-    planner = new AdmissionPlanner(state, cycleState.failures());
+    planner = new AdmissionPlanner(state, cycleState.failures(), this.evictLast::contains);
     executor = new PlanExecutor(state, actions);
     enqueuer = new Enqueuer(state, cycleState, actions, mode == Mode.DISPATCH);
     guard = new ReclaimGuard(pending.minimums(), planner, executor, enqueuer);
@@ -75,12 +85,24 @@ public final class SchedulingCycle {
     holds = new HoldReviewer(state, cycleState, guard, actions, freeRoomOnly);
   }
 
-  /** Runs a cycle in the caller's transaction, and returns its actions. */
+  /**
+   * Runs a cycle in the caller's transaction, and returns its actions. If a job evicts and then
+   * loses its room to another, the cycle is undone and run again with that job evicting last.
+   */
   public static List<Action> run(
       DispatcherState state, CycleState cycleState, Mode mode, Instant now) {
-    SchedulingCycle cycle = new SchedulingCycle(state, cycleState, mode);
-    cycle.decide(now);
-    return cycle.report();
+    Set<Job> evictLast = new HashSet<>();
+    for (int attempt = 1; ; attempt++) {
+      try (Transaction transaction = state.ledger().begin()) {
+        SchedulingCycle cycle = new SchedulingCycle(state, cycleState, mode, evictLast);
+        cycle.decide(now);
+        if (attempt == MAX_ATTEMPTS || !evictLast.addAll(cycle.executor.evictedInVain())) {
+          List<Action> actions = cycle.report();
+          transaction.commit();
+          return actions;
+        }
+      }
+    }
   }
 
   private void decide(Instant now) {
@@ -128,7 +150,13 @@ public final class SchedulingCycle {
     if (serve(pending.extras())) {
       return true;
     }
-    // 5. Evict backfilled jobs whose time is up.
+    // 5. Let those evict who had to wait for the others.
+    if (!evictLast.isEmpty()) {
+      evictLast.clear();
+      state.jobs().clusterChanged();
+      return true;
+    }
+    // 6. Evict backfilled jobs whose time is up.
     holds.evictOverruns();
     return false;
   }

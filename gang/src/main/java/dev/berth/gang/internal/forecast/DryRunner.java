@@ -107,7 +107,8 @@ public final class DryRunner {
       trial.rollback();
       return placed != null
           ? Plan.of(placed, List.of())
-          : new AdmissionPlanner(state, cycleState.failures()).planBeyondFreeRoom(request, null);
+          : new AdmissionPlanner(state, cycleState.failures(), any -> false)
+              .planBeyondFreeRoom(request, null);
     }
   }
 

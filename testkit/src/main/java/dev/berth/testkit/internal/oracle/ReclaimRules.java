@@ -141,9 +141,8 @@ final class ReclaimRules {
               .filter(over)
               .anyMatch(
                   name ->
-                      !room.isEmpty()
-                          && dominates(name, guarantee, cost)
-                          && shortages.perhaps(name));
+                      dominates(name, guarantee, cost)
+                          && (room.isEmpty() ? victimsNodeLacked(name) : shortages.perhaps(name)));
     }
     return listed.isEmpty()
         || listed.stream().filter(over).anyMatch(name -> decides(name, guarantee, cost))
@@ -157,6 +156,16 @@ final class ReclaimRules {
     return listedIn(guarantee, cost).contains(Resource.GPU)
         ? name.equals(Resource.GPU)
         : dominates(name, guarantee, cost);
+  }
+
+  /** For a preemptor whose room does not show: whether its members would not have fitted there. */
+  private boolean victimsNodeLacked(Resource name) {
+    long asked =
+        eviction.preemptor().members().stream()
+            .mapToLong(member -> member.pod().requests().get(name))
+            .sum();
+    return eviction.action().placements().stream()
+        .anyMatch(pod -> trace.before().node(pod.node()).orElseThrow().free(name) < asked);
   }
 
   private static boolean dominates(Resource name, Resources guarantee, Resources cost) {
