@@ -318,11 +318,11 @@ class HoldingRoomTest {
   }
 
   @Test
-  void aTurnGoesOn_whileThePodsInItsWayKeepEnding() {
+  void afterALongWait_aTurnGoesOnWhileThePodsInItsWayKeepEnding() {
     cluster.fill("s", "b", 20);
-    cluster.submit(job("big", "a", 8).submittedAt(Instant.EPOCH.minus(Duration.ofHours(24))));
+    cluster.submit(job("big", "a", 8).submittedAt(Instant.EPOCH.minus(Duration.ofDays(3))));
     for (int i = 0; i < 8; i++) {
-      cluster.at(60 * (i + 1));
+      cluster.at(180 * (i + 1));
       cluster.finish("s" + i);
     }
     assertThat(cluster.state("big")).isEqualTo(GangStatus.State.RUNNING);

@@ -24,13 +24,18 @@ import java.util.Optional;
 
 /**
  * Bounds the room that holds keep idle. A turn may keep the job's whole size idle for a twentieth
- * of its wait so far, or for an hour if that is more. That begins anew whenever a pod in its way
- * ends, up to a quarter of its wait in all. Then the job pauses until its wait has doubled. So
- * little is lost behind a pod that never ends, and yet each turn may last longer than the last.
+ * of its wait so far, or for an hour if that is more. After a long wait that begins anew whenever a
+ * pod in its way ends, up to a quarter of its wait in all. Then the job pauses until its wait has
+ * doubled. So little is lost behind a pod that never ends, and yet each turn may last longer than
+ * the last.
  */
 public final class HoldBudget {
   private static final int PARTS_OF_WAIT = 20;
   private static final int PARTS_OF_WAIT_IN_ALL = 4;
+
+  /** From this wait on, a turn goes on while its room drains. Sooner costs small jobs too much. */
+  private static final Duration LONG_WAIT = Duration.ofDays(3);
+
   private static final Duration LEAST = Duration.ofHours(1);
 
   /** A stated end this near, or no further than the wait so far, is waited for free of charge. */
@@ -167,6 +172,7 @@ public final class HoldBudget {
               : Long.MAX_VALUE;
       HoldRound.Progress progress =
           inTheWay < round.progress().inTheWay()
+                  && waited(job, round.began()).compareTo(LONG_WAIT) >= 0
               ? new HoldRound.Progress(inTheWay, idle.at(state.now()))
               : round.progress();
       job.setHoldRound(round.with(idle, progress));

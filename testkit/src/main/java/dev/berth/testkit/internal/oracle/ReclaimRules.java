@@ -4,6 +4,7 @@ import dev.berth.core.model.Placement;
 import dev.berth.core.model.Resource;
 import dev.berth.core.model.Resources;
 import dev.berth.gang.model.EvictionReason;
+import dev.berth.gang.model.Gang;
 import java.util.List;
 import java.util.function.Predicate;
 import java.util.function.ToDoubleFunction;
@@ -123,7 +124,23 @@ final class ReclaimRules {
     int minimum =
         trace.live(eviction.victim(), eviction.planStart()).size()
             - (count.hasMinimum() ? count.spare() : 0);
-    return List.of(Placements.cost(taken.subList(0, Math.max(1, Math.min(taken.size(), minimum)))));
+    Resources running =
+        Placements.cost(taken.subList(0, Math.max(1, Math.min(taken.size(), minimum))));
+    return List.of(count.hasMinimum() ? running : running.plus(replacementsOf(eviction.victim())));
+  }
+
+  /** A repair that the dispatch starts and then takes back shows in no action. */
+  private Resources replacementsOf(Gang gang) {
+    return gang.members().stream()
+        .filter(
+            member ->
+                trace
+                    .before()
+                    .placement(member.pod().name())
+                    .filter(held -> !Placements.isReserved(held))
+                    .isEmpty())
+        .map(member -> member.pod().requests())
+        .reduce(Resources.none(), Resources::plus);
   }
 
   /**
