@@ -20,6 +20,8 @@ module dev.berth.core {
   exports dev.berth.core.internal.ledger to
       dev.berth.topology,
       dev.berth.gang;
+  exports dev.berth.core.internal.rules to
+      dev.berth.gang;
   exports dev.berth.core.internal.search to
       dev.berth.topology,
       dev.berth.gang;

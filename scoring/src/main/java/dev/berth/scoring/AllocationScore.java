@@ -117,7 +117,7 @@ final class AllocationScore implements RoundedScore {
     double totalWeight = 0;
     for (int i = 0; i < amounts.length; i++) {
       Resource resource = table.resources[i];
-      long capacity = amounts[i] < 0 ? 0 : nodes.allocatable(resource);
+      long capacity = amounts[i] < 0 ? 0 : nodes.maxAllocatable(resource);
       if (capacity > 0) {
         sum += maxPoints(nodes, resource, amounts[i], capacity) * (double) table.weights[i];
         totalWeight += (double) table.weights[i];
@@ -129,8 +129,8 @@ final class AllocationScore implements RoundedScore {
 
   /** The same sum without its loop, in half the time. */
   private double maxOfCpuAndMemory(NodeRange nodes, long cpu, long memory) {
-    long cpuCapacity = nodes.allocatable(Resource.CPU);
-    long memoryCapacity = nodes.allocatable(Resource.MEMORY);
+    long cpuCapacity = nodes.maxAllocatable(Resource.CPU);
+    long memoryCapacity = nodes.maxAllocatable(Resource.MEMORY);
     if (cpuCapacity == 0 || memoryCapacity == 0) {
       return maxMean(nodes, new long[] {cpu, memory});
     }

@@ -39,14 +39,14 @@ final class FreeFraction {
   static double maxMeanAssumed(NodeRange nodes, AssumedRequests pod) {
     long cpu = nodes.minAssumed(Resource.CPU) + pod.cpu();
     long memory = nodes.minAssumed(Resource.MEMORY) + pod.memory();
-    return (fraction(nodes.allocatable(Resource.CPU), cpu)
-            + fraction(nodes.allocatable(Resource.MEMORY), memory))
+    return (fraction(nodes.maxAllocatable(Resource.CPU), cpu)
+            + fraction(nodes.maxAllocatable(Resource.MEMORY), memory))
         / 2;
   }
 
   private static double scarcer(NodeRange nodes, long usedCpu, long usedMemory) {
-    double cpuRoom = fraction(nodes.allocatable(Resource.CPU), usedCpu);
-    double memoryRoom = fraction(nodes.allocatable(Resource.MEMORY), usedMemory);
+    double cpuRoom = fraction(nodes.maxAllocatable(Resource.CPU), usedCpu);
+    double memoryRoom = fraction(nodes.maxAllocatable(Resource.MEMORY), usedMemory);
     return cpuRoom < memoryRoom ? cpuRoom : memoryRoom;
   }
 

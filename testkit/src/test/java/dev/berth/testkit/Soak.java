@@ -142,6 +142,7 @@ final class Soak {
       Eviction.allOf(turn.trace).forEach(eviction -> counts.add(eviction, budgets));
     } catch (AssertionError e) {
       needlessEvictions.add("after " + played + " events: " + e.getMessage());
+      System.out.printf("needless eviction: %s%n%s%n", e.getMessage(), failureReport());
     }
   }
 

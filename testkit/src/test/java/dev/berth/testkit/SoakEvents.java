@@ -245,7 +245,7 @@ final class SoakEvents {
     return HostEvent.always("new budget", budget, h -> host.putBudget(budget));
   }
 
-  /** Every profile has a plugin that throws. A filter turns off the grouping of waiting gangs. */
+  /** Every profile has a plugin that throws, and most check each shortcut against a full search. */
   private static void setProfile(ConfiguredHost host, int choice) {
     // Settings are applied by name, and only the one that learns has to be applied again.
     host.configure(choice % 3 == 1 ? "profile" : LEARNER, dispatcher -> {});
@@ -259,7 +259,9 @@ final class SoakEvents {
                   ? base.plus(new FaultyPlugins.FaultyFilter())
                   : base.plus(new FaultyPlugins.FaultyScore(), 1);
           dispatcher.setProfile(
-              choice == 0 ? faulty.withSearchMode(SearchMode.SELF_CHECK) : faulty);
+              choice % 2 == 0 || choice == 3
+                  ? faulty.withSearchMode(SearchMode.SELF_CHECK)
+                  : faulty);
         });
   }
 

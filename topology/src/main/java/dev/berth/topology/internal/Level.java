@@ -16,6 +16,8 @@ public final class Level {
   private final String name;
   private final int[] domainOfSlot;
   private final double span;
+  private int known;
+  private @Nullable Area union;
   private final List<Area> areas = new ArrayList<>();
 
   private record Nodes(String level, String name, List<String> nodes) implements Domain {
@@ -61,6 +63,7 @@ public final class Level {
     List<List<String>> members = new ArrayList<>();
     for (int slot = 0; slot < domainOfSlot.length; slot++) {
       NodeState node = ledger.at(slot);
+      known += node.known() ? 1 : 0;
       String domain = node.known() ? domainOf.apply(node) : null;
       domainOfSlot[slot] =
           domain == null ? -1 : ids.computeIfAbsent(domain, unused -> members.size());
@@ -84,6 +87,18 @@ public final class Level {
 
   public String name() {
     return name;
+  }
+
+  /** All the nodes that are in some domain. */
+  public Area union() {
+    if (union == null) {
+      List<String> nodes = areas.stream().flatMap(area -> area.domain().nodes().stream()).toList();
+      union =
+          !nodes.isEmpty() && nodes.size() == known
+              ? Area.everywhere()
+              : Area.of(Domain.CLUSTER, nodes);
+    }
+    return union;
   }
 
   public List<Area> areas() {

@@ -1,5 +1,9 @@
 package dev.berth.core.internal.diagnosis;
 
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.BoundType;
+import com.google.common.collect.SortedMultiset;
 import dev.berth.core.decision.ReasonCode;
 import dev.berth.core.internal.fit.NodeFit;
 import dev.berth.core.internal.ledger.Columns;
@@ -62,16 +66,31 @@ final class ColumnDiagnosis {
     if (gpu == 0) {
       return (noCpu | noMemory) != 0;
     }
-    int usable =
-        fit.wholeCards() > 0 ? columns.idleGpus[slot] * Gpu.WHOLE : columns.largestShare[slot];
-    int inAll = columns.freeGpu[slot];
+    return countCards(columns.idleGpus[slot], columns.largestShare[slot], columns.freeGpu[slot], 1)
+        || (noCpu | noMemory) != 0;
+  }
+
+  /** Counts all the sound nodes of a census, in place of any others. */
+  void count(RoomCensus census) {
+    SortedMultiset<Long> noCpu = census.cpu.headMultiset(fit.cpu, BoundType.OPEN);
+    SortedMultiset<Long> noMemory = census.memory.headMultiset(fit.memory, BoundType.OPEN);
+    shortOfCpu = noCpu.size();
+    shortOfMemory = noMemory.size();
+    bestCpu = shortOfCpu == 0 ? 0 : requireNonNull(noCpu.lastEntry()).getElement();
+    bestMemory = shortOfMemory == 0 ? 0 : requireNonNull(noMemory.lastEntry()).getElement();
+    census.cards.forEachEntry(
+        (cards, nodes) -> countCards(cards.idle(), cards.largestShare(), cards.free(), nodes));
+  }
+
+  private boolean countCards(int idle, int largestShare, int inAll, int nodes) {
+    int usable = fit.wholeCards() > 0 ? idle * Gpu.WHOLE : largestShare;
     long noCards = (usable - gpu) >> 63;
     long tooFew = noCards & (inAll - gpu) >> 63;
-    shortOfGpu -= (int) tooFew;
-    fragmented -= (int) (noCards ^ tooFew);
+    shortOfGpu += (int) tooFew & nodes;
+    fragmented += (int) (noCards ^ tooFew) & nodes;
     bestGpu = Math.max(bestGpu, Math.min(usable, inAll) & tooFew);
     bestFragmented = Math.max(bestFragmented, Math.min(usable, inAll) & (noCards ^ tooFew));
-    return (noCpu | noMemory | noCards) != 0;
+    return noCards != 0;
   }
 
   void addTo(ReasonCounts tally) {

@@ -18,12 +18,14 @@ import dev.berth.core.internal.ledger.Columns;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.NodeState;
 import dev.berth.core.internal.ledger.NodeType;
+import dev.berth.core.internal.ledger.Slots;
 import dev.berth.core.internal.rules.NodeRules;
 import dev.berth.core.model.GpuSet;
 import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resource;
 import dev.berth.core.model.Spread;
 import dev.berth.core.plugin.Reads;
+import java.util.Arrays;
 import java.util.BitSet;
 import java.util.List;
 import java.util.StringJoiner;
@@ -72,43 +74,98 @@ public final class Diagnosis {
     ReasonCounts tally = new ReasonCounts();
     ColumnDiagnosis quick = new ColumnDiagnosis(pod, fit, ledger.columns());
     Columns columns = ledger.columns();
-    Multiset<NodeType> closed = HashMultiset.create();
+    Multiset<NodeType> refused = HashMultiset.create();
     int nodes = count;
-    int unselected = 0;
     for (int i = quick.countOrdinary(slots, 0, count);
         i < count;
         i = quick.countOrdinary(slots, i + 1, count)) {
       int slot = slots == null ? i : slots[i];
       if (!columns.sound[slot] && !ledger.at(slot).known()) {
         nodes--;
-      } else if (!allowed.get(slot) && !NodeRules.isOpenTo(pod.tolerations(), columns.type[slot])) {
-        closed.add(columns.type[slot]);
       } else if (!allowed.get(slot)) {
-        unselected++;
+        refused.add(columns.type[slot]);
       } else if (!columns.sound[slot] || !quick.explains(slot)) {
         explain(ledger.at(slot), tally);
       }
     }
-    closed.forEachEntry((type, members) -> explainClosed(type, members, tally));
-    if (unselected > 0) {
-      tally.add(UNSELECTED, unselected);
+    quick.addTo(tally);
+    explainRefused(refused, tally);
+    return conclude(ledger, slots, allowed, nodes, tally);
+  }
+
+  /**
+   * The same for all nodes, from a census. The pod takes a share of cards, and the columns tell its
+   * room.
+   */
+  public Refused refusal(Ledger ledger, RoomCensus census, BitSet allowed) {
+    census.catchUp();
+    Columns columns = ledger.columns();
+    ReasonCounts tally = new ReasonCounts();
+    ColumnDiagnosis quick = new ColumnDiagnosis(pod, fit, columns);
+    quick.count(census);
+    quick.addTo(tally);
+    explainRefused(census.refused, tally);
+    for (int slot = census.unsound.nextSetBit(0);
+        slot >= 0;
+        slot = census.unsound.nextSetBit(slot + 1)) {
+      explain(ledger.at(slot), tally);
     }
+    BitSet roomy = fit.candidates(columns);
+    for (int slot = Slots.next(allowed, roomy, 0);
+        slot >= 0;
+        slot = Slots.next(allowed, roomy, slot + 1)) {
+      if (columns.sound[slot] && fit.mayFit(columns, slot)) {
+        explain(ledger.at(slot), tally);
+      }
+    }
+    return conclude(
+        ledger,
+        null,
+        allowed,
+        census.refused.size() + census.cards.size() + census.unsound.cardinality(),
+        tally);
+  }
+
+  private void explainRefused(Multiset<NodeType> refused, ReasonCounts tally) {
+    refused.forEachEntry(
+        (type, nodes) -> {
+          if (NodeRules.isOpenTo(pod.tolerations(), type)) {
+            tally.add(UNSELECTED, nodes);
+          } else {
+            explainClosed(type, nodes, tally);
+          }
+        });
+  }
+
+  private Refused conclude(
+      Ledger ledger, int @Nullable [] slots, BitSet allowed, int nodes, ReasonCounts tally) {
     if (nodes == 0) {
       String message =
           slots == null ? "there are no nodes" : "no known node is among those allowed";
       return new Refusal(pod, 0, List.of(Reason.of(ReasonCode.NO_NODES, "", message)), true);
     }
-    quick.addTo(tally);
-    boolean neverFits = true;
-    for (int i = 0; i < count && neverFits; i++) {
-      int slot = slots == null ? i : slots[i];
-      neverFits =
-          !allowed.get(slot) || !fit.mayFitEmptied(columns, slot) || !couldEverFit(ledger.at(slot));
-    }
-    return new Refusal(pod, nodes, tally.reasons(), neverFits);
+    boolean couldFit =
+        slots == null
+            ? couldEverFit(ledger, allowed)
+            : Arrays.stream(slots)
+                .anyMatch(slot -> allowed.get(slot) && couldEverFit(ledger, slot));
+    return new Refusal(pod, nodes, tally.reasons(), !couldFit);
   }
 
-  public boolean couldEverFit(NodeState node) {
+  /** Whether the pod could go to one of these nodes with all but permanent pods gone. */
+  public boolean couldEverFit(Ledger ledger, BitSet allowed) {
+    int slot = allowed.nextSetBit(0);
+    while (slot >= 0 && !couldEverFit(ledger, slot)) {
+      slot = allowed.nextSetBit(slot + 1);
+    }
+    return slot >= 0;
+  }
+
+  private boolean couldEverFit(Ledger ledger, int slot) {
+    return fit.mayFitEmptied(ledger.columns(), slot) && couldEverFit(ledger.at(slot));
+  }
+
+  private boolean couldEverFit(NodeState node) {
     if (!fit.fitsEmptied(node)) {
       return false;
     }

@@ -2,6 +2,7 @@ package dev.berth.core.internal.evaluation;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Iterables;
 import com.google.common.collect.ObjectArrays;
 import dev.berth.core.decision.Reason;
 import dev.berth.core.decision.ScorePart;
@@ -105,8 +106,9 @@ public final class Evaluator {
     prepareScores(scores, cluster);
   }
 
-  public static Evaluator ofFiltersAlone(Pod pod, Profile profile, CountingView cluster) {
-    return new Evaluator(pod, null, profile, List.of(), cluster);
+  public static Evaluator ofFiltersAlone(
+      Pod pod, @Nullable NodeRanker ranker, Profile profile, CountingView cluster) {
+    return new Evaluator(pod, ranker, profile, List.of(), cluster);
   }
 
   public Pod pod() {
@@ -124,6 +126,22 @@ public final class Evaluator {
   /** Whether some check reads more than the node that it judges. */
   public boolean hasLiveChecks() {
     return live.checks.length > 0;
+  }
+
+  public boolean pluginsReadOnlySpec() {
+    return Iterables.all(
+        checks, check -> check.plugin() == null || check.filter().reads() == Reads.NODE_SPEC);
+  }
+
+  /**
+   * Equal for pods of equal requests that the plugins see alike, or null if one has not declared
+   * itself.
+   */
+  public @Nullable ShapeKey pluginsKey() {
+    return Iterables.any(
+            checks, check -> check.plugin() != null && check.filter().reads() == Reads.ANYTHING)
+        ? null
+        : keyOf(declared);
   }
 
   private void prepareFilters(List<Filter> filters, CountingView cluster) {
@@ -199,6 +217,10 @@ public final class Evaluator {
     parts.addAll(declared);
     fit.addKeyTo(parts);
     parts.add(ranker == null ? "" : ranker.key());
+    return keyOf(parts);
+  }
+
+  private ShapeKey keyOf(List<Object> parts) {
     try {
       return new ShapeKey(parts);
     } catch (Throwable e) {
@@ -269,8 +291,12 @@ public final class Evaluator {
 
   /** Whether each filter of the given kinds lets the pod on the node. */
   public boolean passesFilters(NodeState node, Predicate<Reads> kinds) {
-    return checks.stream()
-        .allMatch(check -> !kinds.test(check.filter().reads()) || check.allows(node));
+    for (PreparedFilter check : checks) {
+      if (kinds.test(check.filter().reads()) && !check.allows(node)) {
+        return false;
+      }
+    }
+    return true;
   }
 
   /** Says why the ranker or a filter refuses a node that has room, or returns null if none does. */

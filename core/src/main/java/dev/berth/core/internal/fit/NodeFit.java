@@ -11,8 +11,10 @@ import dev.berth.core.internal.rules.PodRules;
 import dev.berth.core.model.GpuClaim;
 import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resource;
+import java.util.BitSet;
 import java.util.Collections;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** What a pod needs of a node by itself: labels, tolerated taints, resources and cards. */
 public final class NodeFit {
@@ -74,6 +76,16 @@ public final class NodeFit {
         HashMultiset.create(Lists.transform(node.healthyGpus().toList(), node::gpuSignature)));
   }
 
+  /** Includes the slots with room on their cards, or is null for all. Do not change it. */
+  public @Nullable BitSet candidates(Columns columns) {
+    return takesShare() ? columns.freeCards.with(idleGpus) : null;
+  }
+
+  /** Whether it needs some share of a card, and not just memory on one. */
+  public boolean takesShare() {
+    return largestShare > 0;
+  }
+
   public int wholeCards() {
     return idleGpus;
   }
@@ -100,6 +112,33 @@ public final class NodeFit {
         && allowedOn(node)
         && hasRoomBesidesGpus(node)
         && CardFit.fits(pod, node, NodeRanker.ALL_GPUS);
+  }
+
+  /** Like {@link #fits}, for a node that it is known to be allowed on. */
+  public boolean hasRoom(NodeState node) {
+    return node.idleGpus().size() >= idleGpus
+        && hasRoomBesidesGpus(node)
+        && CardFit.fits(pod, node, NodeRanker.ALL_GPUS);
+  }
+
+  /** How many such pods a node has room for, cards aside, up to a limit. */
+  public int copiesBesidesGpus(NodeState node, int limit) {
+    long copies = Math.min(limit, node.free(Resource.PODS));
+    copies =
+        copies(node.free(Resource.MEMORY), memory, copies(node.free(Resource.CPU), cpu, copies));
+    for (int i = 0; i < extended.size(); i++) {
+      copies = copies(node.free(extended.get(i)), pod.requests().get(extended.get(i)), copies);
+    }
+    return (int) copies;
+  }
+
+  /**
+   * How often an amount goes into what is free, up to a limit. Dividing is slow, and seldom needed.
+   */
+  public static long copies(long free, long each, long limit) {
+    return free < each
+        ? 0
+        : each == 0 || limit <= 1 ? limit : free - each < each ? 1 : Math.min(limit, free / each);
   }
 
   /** Whether the node's readiness, cordon, taints and labels let the pod on. */

@@ -1,5 +1,7 @@
 package dev.berth.core.internal.ledger;
 
+import java.util.function.IntConsumer;
+
 /**
  * Which slots changed, in order, so that caches can catch up when they are next used. It only goes
  * forward: an undo is logged like any other change.
@@ -40,5 +42,24 @@ public final class ChangeLog {
   /** Returns the slot that changed at this position, or -1 if it changed again later. */
   public int slotIfLatest(long position) {
     return ring[(int) position & (ring.length - 1)];
+  }
+
+  /**
+   * Offers once each slot that changed from a position on, or every slot if that is not known. The
+   * action must change none.
+   */
+  public void forEachSince(long position, IntConsumer action) {
+    if (!reaches(position)) {
+      for (int slot = 0; slot < latest.length; slot++) {
+        action.accept(slot);
+      }
+      return;
+    }
+    for (long change = position; change < head; change++) {
+      int slot = slotIfLatest(change);
+      if (slot != SUPERSEDED) {
+        action.accept(slot);
+      }
+    }
   }
 }

@@ -16,6 +16,9 @@ public final class Columns {
   /** Whether it is all of that, open or not. */
   public final boolean[] sound;
 
+  public final FreeCards freeCards;
+
+  /** The {@linkplain NodeType#rounded rounded} one. */
   public final NodeType[] type;
 
   // What would be free with all but the permanent pods gone. Their cards are not taken off.
@@ -32,13 +35,14 @@ public final class Columns {
     ordinary = new boolean[slots];
     sound = new boolean[slots];
     type = new NodeType[slots];
+    freeCards = new FreeCards(slots);
     emptiedCpu = new long[slots];
     emptiedMemory = new long[slots];
     healthyGpus = new int[slots];
   }
 
   void set(int slot, NodeState node) {
-    type[slot] = node.type();
+    type[slot] = node.type().rounded();
     healthyGpus[slot] = node.healthyGpus().size();
     setRoom(slot, node);
     setCards(slot, node);
@@ -62,15 +66,20 @@ public final class Columns {
   }
 
   private void setCards(int slot, NodeState node) {
+    freeCards.set(slot, idleGpus[slot], node.idleGpus().size(), node.largestFreeShare());
     idleGpus[slot] = node.idleGpus().size();
     largestShare[slot] = node.largestFreeShare();
     freeGpu[slot] = (int) node.free(Resource.GPU);
-    sound[slot] =
-        node.known()
-            && node.free(Resource.PODS) > 0
-            && node.healthyGpuBits() == node.presentGpuBits()
-            && !node.hasStrayGpus();
+
+    sound[slot] = isSound(node);
     ordinary[slot] = sound[slot] && node.open();
+  }
+
+  public static boolean isSound(NodeState node) {
+    return node.known()
+        && node.free(Resource.PODS) > 0
+        && node.healthyGpuBits() == node.presentGpuBits()
+        && !node.hasStrayGpus();
   }
 
   private void setEmptied(int slot, NodeState node) {

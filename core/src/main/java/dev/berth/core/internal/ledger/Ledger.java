@@ -28,6 +28,7 @@ public final class Ledger {
   private final List<LedgerListener> listeners = new ArrayList<>();
   private final List<Runnable> undoLog = new ArrayList<>();
   private final ChangeLog changes = new ChangeLog();
+  private final ChangeLog lastingChanges = new ChangeLog();
   private NodeState[] nodes = new NodeState[0];
   private Columns columns = new Columns(0);
   private int slotCount;
@@ -41,6 +42,8 @@ public final class Ledger {
   private int openMark;
 
   private long layout;
+  private long version;
+  private long lastVersion;
 
   public Ledger() {
     reallocate(FIRST_CAPACITY);
@@ -81,7 +84,7 @@ public final class Ledger {
   }
 
   public Transaction begin() {
-    Transaction transaction = new Transaction(this, undoLog.size(), openMark, ++depth);
+    Transaction transaction = new Transaction(this, undoLog.size(), openMark, ++depth, version);
     openMark = undoLog.size();
     return transaction;
   }
@@ -111,10 +114,11 @@ public final class Ledger {
     return position >= undoStart + openMark;
   }
 
-  void undoTo(int mark) {
+  void undoTo(int mark, long versionThen) {
     while (undoLog.size() > mark) {
       undoLog.remove(undoLog.size() - 1).run();
     }
+    version = versionThen;
   }
 
   void end(int endedDepth, int outerMark) {
@@ -262,6 +266,16 @@ public final class Ledger {
     return changes;
   }
 
+  /** Only the changes of nodes themselves, and of their permanent pods. */
+  public ChangeLog lastingChanges() {
+    return lastingChanges;
+  }
+
+  /** Names what is booked. A rollback brings the earlier number back, and no other state has it. */
+  public long version() {
+    return version;
+  }
+
   private void book(Allocation allocation, int slot, NodeState after) {
     set(slot, after, allocation);
     allocations.put(allocation.name(), allocation);
@@ -339,12 +353,18 @@ public final class Ledger {
     nodes[slot] = node;
     columns.set(slot, node);
     changes.add(slot);
+    lastingChanges.add(slot);
+    version = ++lastVersion;
   }
 
   private void set(int slot, NodeState node, Allocation changed) {
     nodes[slot] = node;
     columns.update(slot, node, changed);
     changes.add(slot);
+    if (changed.permanent) {
+      lastingChanges.add(slot);
+    }
+    version = ++lastVersion;
   }
 
   /** Closes the gaps that removed nodes left, keeping the order. */
@@ -368,5 +388,7 @@ public final class Ledger {
       columns.set(slot, nodes[slot]);
     }
     changes.reset(capacity);
+    lastingChanges.reset(capacity);
+    version = ++lastVersion;
   }
 }

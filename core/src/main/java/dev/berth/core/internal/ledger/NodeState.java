@@ -146,6 +146,15 @@ public final class NodeState implements NodeView {
     return result;
   }
 
+  public boolean hasAny(Predicate<Allocation> which) {
+    for (Allocation allocation : allocations) {
+      if (which.test(allocation)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
   /** Returns the same allocations on a changed node. */
   public NodeState on(Node changed) {
     return new NodeState(changed, true, slot).withAll(allocations);

@@ -16,6 +16,9 @@ import org.jspecify.annotations.Nullable;
 public final class NodeType {
   private static final Interner<NodeType> TYPES = Interners.newWeakInterner();
 
+  /** Amounts that round alike differ by 3% at most. */
+  private static final int SIGNIFICANT_BITS = 6;
+
   public final Resources allocatable;
   public final List<Taint> taints;
   public final boolean ready;
@@ -34,6 +37,7 @@ public final class NodeType {
   private final Spec spec;
   private final boolean unlimited;
   private final int hash;
+  private final NodeType rounded;
 
   /** All that a type is made from and compared by, so that the two cannot disagree. */
   private record Spec(
@@ -59,6 +63,26 @@ public final class NodeType {
     cpuLimit = limits(Resource.CPU) ? cpu : Long.MAX_VALUE;
     memoryLimit = limits(Resource.MEMORY) ? memory : Long.MAX_VALUE;
     hash = spec.hashCode();
+    Resources roundedDown = roundDown(allocatable);
+    rounded =
+        roundedDown.equals(allocatable)
+            ? this
+            : TYPES.intern(new NodeType(new Spec(roundedDown, taints, ready, cordoned, unlimited)));
+  }
+
+  private static Resources roundDown(Resources amounts) {
+    Resources result = amounts;
+    for (Resource name : amounts.names()) {
+      long amount = amounts.get(name);
+      int dropped = Math.max(0, Long.SIZE - Long.numberOfLeadingZeros(amount) - SIGNIFICANT_BITS);
+      result = name.equals(Resource.GPU) ? result : result.with(name, amount >> dropped << dropped);
+    }
+    return result;
+  }
+
+  /** One type for machines of a model, which report slightly different amounts. */
+  public NodeType rounded() {
+    return rounded;
   }
 
   static NodeType of(Node node) {

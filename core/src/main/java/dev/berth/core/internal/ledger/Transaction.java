@@ -9,9 +9,11 @@ public final class Transaction implements AutoCloseable {
   private final int mark;
   private final int outerMark;
   private final int depth;
+  private final long version;
   private boolean committed;
 
-  Transaction(Ledger ledger, int mark, int outerMark, int depth) {
+  Transaction(Ledger ledger, int mark, int outerMark, int depth, long version) {
+    this.version = version;
     this.ledger = ledger;
     this.mark = mark;
     this.outerMark = outerMark;
@@ -24,7 +26,7 @@ public final class Transaction implements AutoCloseable {
 
   /** Undoes everything since the beginning, and stays open. */
   public void rollback() {
-    ledger.undoTo(mark);
+    ledger.undoTo(mark, version);
   }
 
   @Override

@@ -18,9 +18,19 @@ final class HeldTerms {
   private final Map<Stated, Counter> holders = new HashMap<>();
   private final SelectorIndex<Held> index = new SelectorIndex<>();
   private final Topology topology;
+  private int requiredAnti;
+  private long requiredAntiSeen;
 
   HeldTerms(Topology topology) {
     this.topology = topology;
+  }
+
+  boolean anyRequiredAnti() {
+    return requiredAnti > 0;
+  }
+
+  long requiredAntiSeen() {
+    return requiredAntiSeen;
   }
 
   boolean isEmpty() {
@@ -40,11 +50,14 @@ final class HeldTerms {
       if (counter == null) {
         counter = new Counter(DomainRule.of(term.topologyKey()), topology);
         holders.put(stated, counter);
+        requiredAnti += term.required() && term.anti() ? 1 : 0;
+        requiredAntiSeen += term.required() && term.anti() ? 1 : 0;
         index.add(term.selector(), new Held(pod.namespace(), new HeldAffinity(term, counter)));
       }
       counter.add(node, change);
       if (counter.total() == 0) {
         holders.remove(stated);
+        requiredAnti -= term.required() && term.anti() ? 1 : 0;
         index.remove(term.selector(), new Held(pod.namespace(), new HeldAffinity(term, counter)));
         counter.close();
       }

@@ -92,6 +92,16 @@ public final class LiveView extends CountingView implements LedgerListener {
     return counter;
   }
 
+  /** Whether any placed pod requires others to stay away. */
+  public boolean anyRequiredAntiAffinity() {
+    return heldTerms.anyRequiredAnti();
+  }
+
+  /** How often such a term has come that no placed pod had. */
+  public long requiredAntiAffinitiesSeen() {
+    return heldTerms.requiredAntiSeen();
+  }
+
   private LabelCensus labels() {
     if (labels == null) {
       LabelCensus census = new LabelCensus();

@@ -10,11 +10,11 @@ import java.util.Map;
 import java.util.function.Consumer;
 
 /** Finds the entries whose selector may match some labels, without trying each one. */
-final class SelectorIndex<T> {
+public final class SelectorIndex<T> {
   private final Map<Map.Entry<String, String>, List<T>> byLabel = new HashMap<>();
   private final List<T> unindexed = new ArrayList<>();
 
-  void add(Selector selector, T entry) {
+  public void add(Selector selector, T entry) {
     List<Map.Entry<String, String>> labels = oneOf(selector);
     labels.forEach(label -> byLabel.computeIfAbsent(label, key -> new ArrayList<>(2)).add(entry));
     if (labels.isEmpty()) {
@@ -22,7 +22,7 @@ final class SelectorIndex<T> {
     }
   }
 
-  void remove(Selector selector, T entry) {
+  public void remove(Selector selector, T entry) {
     List<Map.Entry<String, String>> labels = oneOf(selector);
     for (Map.Entry<String, String> label : labels) {
       List<T> entries = requireNonNull(byLabel.get(label));
@@ -37,7 +37,7 @@ final class SelectorIndex<T> {
   }
 
   /** Offers each candidate once. */
-  void forEachCandidate(Map<String, String> labels, Consumer<T> action) {
+  public void forEachCandidate(Map<String, String> labels, Consumer<T> action) {
     unindexed.forEach(action);
     labels.forEach(
         (key, value) -> {

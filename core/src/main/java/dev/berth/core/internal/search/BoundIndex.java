@@ -3,8 +3,10 @@ package dev.berth.core.internal.search;
 import dev.berth.core.internal.ledger.ChangeLog;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.NodeState;
+import dev.berth.core.internal.ledger.NodeType;
 import dev.berth.core.model.Resource;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -19,6 +21,7 @@ final class BoundIndex {
   private static final int FRACTION_BITS = 19;
 
   private final Ledger ledger;
+  private final @Nullable BitSet slots;
   private final Map<Family.Traits, Family> byTraits = new HashMap<>();
   private final List<Family> families = new ArrayList<>();
   private final long[] point = new long[Forest.USED_AND_ASSUMED + 1];
@@ -26,12 +29,22 @@ final class BoundIndex {
   private Forest forest = new Forest(0, Forest.USED);
   private long caughtUpTo = -1;
 
-  BoundIndex(Ledger ledger) {
+  private boolean rounds = true;
+
+  /** It has only the nodes in {@code slots}, which may change as they do, or with null all. */
+  BoundIndex(Ledger ledger, @Nullable BitSet slots) {
     this.ledger = ledger;
+    this.slots = slots;
   }
 
-  static long bytesFor(int slots) {
-    return 160L * slots;
+  /** From now on, only nodes with equal allocatable amounts share a family. */
+  void stopRounding() {
+    rounds = false;
+    caughtUpTo = -1;
+  }
+
+  static long bytesFor(int slots, int members) {
+    return 12L * slots + 148L * members;
   }
 
   Forest forest() {
@@ -44,8 +57,13 @@ final class BoundIndex {
 
   void catchUp() {
     ChangeLog changes = ledger.changes();
-    boolean current = changes.reaches(caughtUpTo);
-    for (long change = caughtUpTo; current && change < changes.head(); change++) {
+    boolean current = caughtUpTo >= 0 && familyOfSlot.length == ledger.capacity();
+    boolean logged = changes.reaches(caughtUpTo);
+    // Trials that were undone can fill the log, and yet leave most nodes as they were.
+    for (int slot = 0; current && !logged && slot < familyOfSlot.length; slot++) {
+      current = update(slot);
+    }
+    for (long change = caughtUpTo; current && logged && change < changes.head(); change++) {
       int slot = changes.slotIfLatest(change);
       current = slot < 0 || update(slot);
     }
@@ -72,12 +90,21 @@ final class BoundIndex {
   /** Returns false if the forest's points cannot describe the node. */
   @SuppressWarnings("ReferenceEquality")
   private boolean update(int slot) {
+    boolean isMember = slots == null || slots.get(slot);
+    if (!isMember && familyOfSlot[slot] == null) {
+      return true;
+    }
     NodeState node = ledger.at(slot);
     if (!describe(node, slot)) {
       return false;
     }
     Family left = familyOfSlot[slot];
-    Family joined = left != null && left.includes(node) ? left : familyOf(node);
+    NodeType type = rounds ? node.type().rounded() : node.type();
+    Family joined =
+        !isMember ? null : left != null && left.includes(node, type) ? left : familyOf(node, type);
+    if (joined != null) {
+      joined.admit(node.type());
+    }
     if (left != null) {
       if (left == joined && isUnchanged(slot)) {
         return true;
@@ -129,12 +156,12 @@ final class BoundIndex {
     return (bits | bits << 1) & 0x5555555555555555L;
   }
 
-  private @Nullable Family familyOf(NodeState node) {
-    if (!node.type().ready) {
+  private @Nullable Family familyOf(NodeState node, NodeType type) {
+    if (!type.ready) {
       return null;
     }
     return byTraits.computeIfAbsent(
-        Family.Traits.of(node),
+        Family.Traits.of(node, type),
         traits -> {
           Family family = new Family(traits, forest.newTree());
           families.add(family);

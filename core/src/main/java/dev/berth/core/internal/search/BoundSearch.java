@@ -4,7 +4,9 @@ import com.google.common.primitives.Longs;
 import dev.berth.core.internal.evaluation.Evaluator;
 import dev.berth.core.internal.fit.NodeFit;
 import dev.berth.core.internal.ledger.Ledger;
+import java.util.BitSet;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /*
  * Branch and bound over a BoundIndex, the better half first.
@@ -28,9 +30,10 @@ final class BoundSearch {
   private long best;
   private int bestSlot;
 
-  BoundSearch(Ledger ledger) {
+  /** Searches only the nodes in {@code slots}, or with null all. */
+  BoundSearch(Ledger ledger, @Nullable BitSet slots) {
     this.ledger = ledger;
-    index = new BoundIndex(ledger);
+    index = new BoundIndex(ledger, slots);
   }
 
   /** What is left of the last search's budget; negative if it gave up. */
@@ -47,14 +50,18 @@ final class BoundSearch {
     best = Evaluator.NO_FIT;
     bestSlot = -1;
     if (count > 0 && boxesLeft >= 0) {
-      searchFamilies(families, evaluator);
+      Box box = new Box(families.get(0), index.forest());
+      searchFamilies(families, box, evaluator);
+      if (box.misled) {
+        index.stopRounding();
+        return best(evaluator, budget);
+      }
     }
     return boxesLeft < 0 ? GAVE_UP : bestSlot;
   }
 
-  private void searchFamilies(List<Family> families, Evaluator evaluator) {
+  private void searchFamilies(List<Family> families, Box box, Evaluator evaluator) {
     int count = families.size();
-    Box box = new Box(families.get(0), index.forest());
     rootBounds = Longs.ensureCapacity(rootBounds, count, count);
     int first = 0;
     for (int i = 0; i < count; i++) {

@@ -1,6 +1,5 @@
 package dev.berth.core.internal.search;
 
-import dev.berth.core.internal.ledger.NodeType;
 import dev.berth.core.model.Resource;
 import dev.berth.core.model.Resources;
 import dev.berth.core.model.Taint;
@@ -19,13 +18,16 @@ final class Box implements NodeRange {
   private final int toAssumed;
 
   private Family family;
-  private NodeType type;
+
   private int least;
   private int most;
 
+  /** Whether a score asked for the one amount of nodes that have several. */
+  boolean misled;
+
   Box(Family family, Forest forest) {
     this.family = family;
-    type = family.type;
+
     cells = forest.cells;
     toGreatest = forest.amounts;
     toAssumed = forest.amounts - Forest.USED;
@@ -33,7 +35,7 @@ final class Box implements NodeRange {
 
   Box in(Family next) {
     family = next;
-    type = next.type;
+
     return this;
   }
 
@@ -52,8 +54,8 @@ final class Box implements NodeRange {
   /** Whether some node here may have this much free. Asking for none fits even an overfull one. */
   boolean mayHave(long cpu, long memory) {
     // One sign test, since two branches would often be guessed wrong.
-    long spareCpu = cpu == 0 ? 0 : type.cpuLimit - cells[least] - cpu;
-    long spareMemory = memory == 0 ? 0 : type.memoryLimit - cells[least + 1] - memory;
+    long spareCpu = cpu == 0 ? 0 : family.cpuLimit - cells[least] - cpu;
+    long spareMemory = memory == 0 ? 0 : family.memoryLimit - cells[least + 1] - memory;
     return (spareCpu | spareMemory) >= 0;
   }
 
@@ -69,10 +71,25 @@ final class Box implements NodeRange {
 
   @Override
   public long allocatable(Resource resource) {
+    misled |= family.mixed;
+    return maxAllocatable(resource);
+  }
+
+  @Override
+  public long maxAllocatable(Resource resource) {
     if (resource == Resource.CPU) {
-      return type.cpu;
+      return family.cpu;
     }
-    return resource == Resource.MEMORY ? type.memory : type.allocatable.get(resource);
+    return resource == Resource.MEMORY ? family.memory : family.allocatable.get(resource);
+  }
+
+  private long readMost(Resource resource, int cpuCell) {
+    if (resource == Resource.CPU) {
+      return cells[cpuCell] + family.cpuSlack;
+    }
+    return resource == Resource.MEMORY
+        ? cells[cpuCell + 1] + family.memorySlack
+        : read(resource, cpuCell, Resources.MAX);
   }
 
   @Override
@@ -82,7 +99,7 @@ final class Box implements NodeRange {
 
   @Override
   public long maxUsed(Resource resource) {
-    return read(resource, most, Resources.MAX);
+    return readMost(resource, most);
   }
 
   @Override
@@ -92,7 +109,7 @@ final class Box implements NodeRange {
 
   @Override
   public long maxAssumed(Resource resource) {
-    return read(resource, most + toAssumed, Resources.MAX);
+    return readMost(resource, most + toAssumed);
   }
 
   @Override
@@ -112,6 +129,6 @@ final class Box implements NodeRange {
 
   @Override
   public List<Taint> taints() {
-    return type.taints;
+    return family.type.taints;
   }
 }

@@ -92,7 +92,7 @@ final class ShapeCache {
 
   /** Whether the limit on memory has room for the shared index. */
   boolean allowsBounds(int ledgerSlots) {
-    return BoundIndex.bytesFor(ledgerSlots) <= memoryLimit / 2;
+    return BoundIndex.bytesFor(ledgerSlots, ledgerSlots) <= memoryLimit / 2;
   }
 
   /** Whether the shared index has lately served every shape cheaply. */
@@ -117,7 +117,7 @@ final class ShapeCache {
   }
 
   private void admit(Shape shape) {
-    long memory = memoryLimit - (allowsBounds(slots) ? BoundIndex.bytesFor(slots) : 0);
+    long memory = memoryLimit - (allowsBounds(slots) ? BoundIndex.bytesFor(slots, slots) : 0);
     if (indexed.size() < memory / ShapeIndex.bytesFor(slots)) {
       shape.index = new ShapeIndex(slots, null);
       indexed.add(shape);

@@ -2,9 +2,17 @@ package dev.berth.gang.internal.action;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.ArrayListMultimap;
+import com.google.common.collect.HashMultimap;
+import com.google.common.collect.ImmutableSetMultimap;
+import com.google.common.collect.Iterables;
+import com.google.common.collect.ListMultimap;
+import com.google.common.collect.SetMultimap;
 import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.gang.internal.job.Job;
+import dev.berth.gang.internal.job.Reservation;
 import dev.berth.gang.model.Action;
+import dev.berth.gang.model.EvictionReason;
 import dev.berth.gang.model.PlacementRecord;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -21,6 +29,12 @@ import org.jspecify.annotations.Nullable;
 public final class ActionBuffer {
   /** After this many, a job is evicted for real, so that jobs cannot take turns for ever. */
   private static final int MAX_REVOCATIONS = 16;
+
+  private record Eviction(
+      Job victim, List<Allocation> pods, boolean forHold, boolean helpsAtOnce) {}
+
+  /** By preemptor, unless it has started on its reserved room since. */
+  private final ListMultimap<Job, Eviction> evictions = ArrayListMultimap.create(0, 1);
 
   /** A start that was revoked whole gives null. */
   private final List<Supplier<@Nullable Action>> actions = new ArrayList<>();
@@ -40,9 +54,50 @@ public final class ActionBuffer {
 
   public void add(Action action) {
     actions.add(() -> action);
-    if (action instanceof Action.Evict) {
-      openStarts = new HashMap<>();
+  }
+
+  public void evict(
+      Job victim, List<Allocation> pods, boolean whole, Job preemptor, EvictionReason reason) {
+    add(new ActionValues.Evict(victim.name(), List.copyOf(pods), whole, preemptor.name(), reason));
+    openStarts = new HashMap<>();
+    evictions.put(
+        preemptor,
+        new Eviction(
+            victim, pods, reason == EvictionReason.BACKFILL_OVERRUN, helpsAtOnce(preemptor, pods)));
+  }
+
+  /** A pod that is leaving has given up its tenant's quota already, and no spread counts it. */
+  private static boolean helpsAtOnce(Job preemptor, List<Allocation> pods) {
+    return Iterables.any(pods, pod -> pod.charge() != null)
+        || Iterables.any(preemptor.tasks(), task -> !task.pod().spreads().isEmpty());
+  }
+
+  /** Notes that a job starts on the room that was made for it. */
+  public void usedEvictions(Job job) {
+    evictions.removeAll(job);
+  }
+
+  /** By preemptor, the jobs that were evicted for room which it then lost, or did not need. */
+  public SetMultimap<Job, Job> evictedInVain() {
+    if (evictions.isEmpty()) {
+      return ImmutableSetMultimap.of();
     }
+    SetMultimap<Job, Job> inVain = HashMultimap.create();
+    for (Job job : evictions.keySet()) {
+      Reservation reservation = job.reservation();
+      Set<String> awaited = reservation == null ? Set.of() : Set.copyOf(reservation.awaited());
+      for (Eviction eviction : evictions.get(job)) {
+        boolean serves =
+            eviction.forHold()
+                ? reservation != null || job.minimumMet()
+                : job.reserves(Reservation.Kind.PREEMPTION)
+                    && Iterables.all(eviction.pods(), pod -> awaited.contains(pod.name()));
+        if (!serves && !(eviction.helpsAtOnce() && started.contains(job) && job.minimumMet())) {
+          inVain.put(job, eviction.victim());
+        }
+      }
+    }
+    return inVain;
   }
 
   /** The queue is null if no reclaim can count on the start. */

@@ -1,37 +1,64 @@
 package dev.berth.gang.internal.admission;
 
+import com.google.common.collect.Iterables;
 import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Transaction;
 import dev.berth.gang.internal.backfill.Backfill;
 import dev.berth.gang.internal.job.Job;
 import dev.berth.gang.internal.job.PlacementRequest;
 import dev.berth.gang.internal.preemption.FailedPreemptionCache;
+import dev.berth.gang.internal.preemption.NodeCostIndex;
 import dev.berth.gang.internal.preemption.Plan;
 import dev.berth.gang.internal.preemption.Preemptor;
 import dev.berth.gang.internal.preemption.VictimRights;
 import dev.berth.gang.internal.state.DispatcherState;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Works out how a request could be met. It changes nothing. */
 public final class AdmissionPlanner {
+  /**
+   * What came of a search.
+   *
+   * @param lacksRoom whether it has no plan because the nodes would be too few even without any
+   *     victim on them
+   */
+  public record Outcome(@Nullable Plan plan, boolean lacksRoom) {
+    static final Outcome NONE = new Outcome(null, false);
+  }
+
   private final DispatcherState state;
   private final FailedPreemptionCache failures;
+  private final NodeCostIndex costs;
   private final Predicate<Job> mustWait;
 
   /** The jobs that {@code mustWait} get no plan with victims for now. */
   public AdmissionPlanner(
-      DispatcherState state, FailedPreemptionCache failures, Predicate<Job> mustWait) {
+      DispatcherState state,
+      FailedPreemptionCache failures,
+      NodeCostIndex costs,
+      Predicate<Job> mustWait) {
     this.mustWait = mustWait;
     this.state = state;
     this.failures = failures;
+    this.costs = costs;
   }
 
   /** Returns a plan on free room, or else a {@link #planBeyondFreeRoom}, or null. */
   public @Nullable Plan anyPlan(PlacementRequest request) {
     Plan plan = freePlan(request);
-    return plan != null ? plan : planBeyondFreeRoom(request, null);
+    return plan != null ? plan : planBeyondFreeRoom(request, null).plan();
+  }
+
+  /**
+   * Whether a request may evict nobody, and would lack room even without holds and terminating
+   * pods.
+   */
+  public boolean isHopeless(PlacementRequest request) {
+    return !VictimRights.mayExist(state, request)
+        && !state.roomBehind(request, pod -> true).mayFit();
   }
 
   public @Nullable Plan freePlan(PlacementRequest request) {
@@ -45,23 +72,38 @@ public final class AdmissionPlanner {
    *
    * @param earlier its last search for victims that failed, if one is known
    */
-  public @Nullable Plan planBeyondFreeRoom(
+  public Outcome planBeyondFreeRoom(
+      PlacementRequest request, FailedPreemptionCache.@Nullable Failure earlier) {
+    Outcome outcome = isHopeless(request) ? Outcome.NONE : search(request, earlier);
+    if (state.shortcuts().areChecked()) {
+      state
+          .shortcuts()
+          .check(
+              request.job(),
+              Plan.summaryOf(outcome.plan()),
+              () -> Plan.summaryOf(search(request, null).plan()));
+    }
+    return outcome;
+  }
+
+  private Outcome search(
       PlacementRequest request, FailedPreemptionCache.@Nullable Failure earlier) {
     Plan backfill = new Backfill(state).plan(request);
     if (backfill != null) {
-      return backfill;
+      return new Outcome(backfill, false);
     }
-    List<Job> passed =
-        state.jobs().holders().stream().filter(holder -> passes(request, holder)).toList();
+    List<Job> passed = new ArrayList<>(state.jobs().holders());
+    passed.removeIf(holder -> !passes(request, holder));
     if (passed.isEmpty()) {
       return preempt(request, earlier);
     }
     try (Transaction trial = state.ledger().begin()) {
       passed.forEach(Job::cancelReservation);
-      Plan plan = freePlan(request);
-      plan = plan != null ? plan : preempt(request, earlier);
+      Plan free = freePlan(request);
+      Outcome outcome = free != null ? new Outcome(free, false) : preempt(request, earlier);
       trial.rollback();
-      return plan == null ? null : plan.passing(passed);
+      Plan plan = outcome.plan();
+      return plan == null ? outcome : new Outcome(plan.passing(passed), false);
     }
   }
 
@@ -71,7 +113,7 @@ public final class AdmissionPlanner {
     if (job.equals(holder)) {
       return false;
     }
-    if (request.podSets().stream().allMatch(podSet -> podSet.pod().kind().permanent())
+    if (Iterables.all(request.podSets(), podSet -> podSet.pod().kind().permanent())
         || (job.guaranteed()
             && !(holder.guaranteed() && holder.spec().tenant().equals(job.spec().tenant())))) {
       return true;
@@ -85,22 +127,28 @@ public final class AdmissionPlanner {
         || (!request.elastic() && (job.isRepairing() || state.preemption().outranks(job, holder)));
   }
 
-  private @Nullable Plan preempt(
+  private Outcome preempt(
       PlacementRequest request, FailedPreemptionCache.@Nullable Failure earlier) {
-    if (mustWait.test(request.job())) {
-      return null;
+    if (mustWait.test(request.job())
+        || !(VictimRights.mayExist(state, request) || mayWaitForTerminating(request))) {
+      return Outcome.NONE;
     }
-    boolean mayWaitForTerminating =
-        state.jobs().index().anyTerminating()
-            && (!request.elastic()
-                || request.job().guaranteed()
-                || state.policy().quota().isGuaranteed(request.job(), request.leastCost()));
-    Plan plan =
-        (mayWaitForTerminating || VictimRights.mayExist(state, request))
-                && !failures.wouldFailAgain(earlier, request)
-            ? new Preemptor(state, request).plan()
-            : null;
-    return plan != null && request.elastic() ? withMoreExtras(request, plan) : plan;
+    if (earlier != null && state.shortcuts().apply() && failures.wouldFailAgain(earlier, request)) {
+      return new Outcome(null, earlier.lacksRoom());
+    }
+    Preemptor preemptor = new Preemptor(state, request, costs);
+    Plan plan = preemptor.plan();
+    return new Outcome(
+        plan != null && request.elastic() ? withMoreExtras(request, plan) : plan,
+        plan == null && preemptor.lacksRoom());
+  }
+
+  private boolean mayWaitForTerminating(PlacementRequest request) {
+    return state.jobs().index().anyTerminating()
+        && (!request.elastic()
+            || request.job().guaranteed()
+            || state.policy().quota().isGuaranteed(request.job(), request.leastCost()))
+        && state.roomBehind(request, Allocation::isTerminating).mayFit();
   }
 
   /**
@@ -114,7 +162,8 @@ public final class AdmissionPlanner {
         count > best.placed().size();
         count = (best.placed().size() + failed) / 2) {
       PlacementRequest more = request.forExtras(count);
-      Plan plan = VictimRights.mayExist(state, more) ? new Preemptor(state, more).plan() : null;
+      Plan plan =
+          VictimRights.mayExist(state, more) ? new Preemptor(state, more, costs).plan() : null;
       best = plan == null ? best : plan;
       failed = plan == null ? count : failed;
     }

@@ -2,9 +2,8 @@ package dev.berth.gang.internal.admission;
 
 import static java.util.Objects.requireNonNull;
 
-import com.google.common.collect.LinkedHashMultimap;
+import com.google.common.collect.Iterables;
 import com.google.common.collect.Maps;
-import com.google.common.collect.Multimap;
 import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.Transaction;
@@ -35,9 +34,6 @@ public final class PlanExecutor {
   private final Ledger ledger;
   private final ActionBuffer actions;
 
-  /** The pods that were evicted for each job that has not started on its reserved room since. */
-  private final Multimap<Job, String> evictedFor = LinkedHashMultimap.create();
-
   public PlanExecutor(DispatcherState state, ActionBuffer actions) {
     this.state = state;
     this.ledger = state.ledger();
@@ -58,7 +54,6 @@ public final class PlanExecutor {
         .forEach(victim -> evictor.take(victim, job).forEach(pod -> evicted.add(pod.name())));
     if (!evicted.isEmpty()) {
       job.evicted(evicted);
-      evictedFor.putAll(job, evicted);
     }
     countedOn.forEach(actions::seal);
     List<String> awaited =
@@ -112,7 +107,14 @@ public final class PlanExecutor {
     boolean isHold = job.hasHold();
     try (Transaction trial = ledger.begin()) {
       ledger.cancelReservations(job);
-      state.jobs().holders().forEach(Job::cancelReservation);
+      // Holds on other nodes matter only through cells, rules between pods and maximums.
+      if (isHold
+          || !state.shortcuts().apply()
+          || state.cluster().hasCells()
+          || !Iterables.all(reserved, room -> state.cluster().engine().fitIsLocal(room.pod()))) {
+        state.jobs().holders().forEach(Job::cancelReservation);
+      }
+      state.ignoreHeldQuota();
       for (Allocation member : isHold ? List.<Allocation>of() : reserved) {
         // Other preemptors' plans left room for this one.
         ledger.nodeOf(member).allocations().stream()
@@ -135,27 +137,15 @@ public final class PlanExecutor {
     List<GpuClaim> claims = reserved.pod().gpuClaims();
     long whole = claims.size() == 1 && claims.get(0).isWhole() ? reserved.gpus().bits() : 0;
     return whole != 0
-        && ledger.nodeOf(reserved).allocations().stream()
-            .anyMatch(other -> !other.isReserved() && (other.gpus().bits() & whole) != 0);
+        && ledger
+            .nodeOf(reserved)
+            .hasAny(other -> !other.isReserved() && (other.gpus().bits() & whole) != 0);
   }
 
   /** Starts a job on the room that it has reserved. */
   public void startReserved(Job job) {
-    evictedFor.removeAll(job);
+    actions.usedEvictions(job);
     start(job, job.bookReservedAsStarting());
-  }
-
-  /** Returns the jobs that have evicted a pod for room which they then lost, or did not need. */
-  public List<Job> evictedInVain() {
-    return evictedFor.isEmpty()
-        ? List.of()
-        : evictedFor.keySet().stream()
-            .filter(
-                job ->
-                    !job.reserves(Reservation.Kind.PREEMPTION)
-                        || !Set.copyOf(requireNonNull(job.reservation()).awaited())
-                            .containsAll(evictedFor.get(job)))
-            .toList();
   }
 
   private static List<Allocation> inOrderSubmitted(Job job, List<Allocation> allocations) {

@@ -29,15 +29,12 @@ final class GrantOrder {
     }
 
     while (!queues.isEmpty()) {
-      for (String name : state.policy().order().sort(queues.keySet())) {
-        Deque<Job> queue = requireNonNull(queues.get(name));
-        while (!queue.isEmpty() && !grant.test(queue.getFirst())) {
-          queue.removeFirst();
-        }
-        if (!queue.isEmpty()) {
-
-          break;
-        }
+      String name = state.policy().order().first(queues.keySet());
+      Deque<Job> queue = requireNonNull(queues.get(name));
+      while (!queue.isEmpty() && !grant.test(queue.getFirst())) {
+        queue.removeFirst();
+      }
+      if (queue.isEmpty()) {
         queues.remove(name);
       }
     }

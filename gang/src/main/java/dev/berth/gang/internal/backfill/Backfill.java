@@ -39,6 +39,9 @@ public final class Backfill {
     List<Job> holders = holdersThatStartLater(request.job());
     // A job that could not be evicted on overrunning is not let in.
     if (holders.isEmpty()
+        || !state
+            .roomBehind(request, pod -> pod.isReserved() && holders.contains(Job.owning(pod)))
+            .mayFit()
         || request.job().tasks().stream()
             .anyMatch(task -> !task.member().evictable() || task.pod().kind().permanent())) {
       return null;
@@ -91,15 +94,7 @@ public final class Backfill {
     if (hold == null || !holder.hasHold()) {
       return Optional.empty();
     }
-    Instant start = state.now();
-    for (Allocation pod : hold.inTheWay().filter(Allocation::isLive).toList()) {
-      Optional<Instant> end = Job.owning(pod).expectedEnd();
-      if (end.isEmpty()) {
-        return end;
-      }
-      start = Comparators.max(start, end.get());
-    }
-    return Optional.of(start);
+    return hold.lastEnd(state.jobs()).map(end -> Comparators.max(end, state.now()));
   }
 
   /** Lets a started job into a hold, and has it looked at when its run time ends and just after. */
@@ -150,6 +145,7 @@ public final class Backfill {
           && (end.isBefore(state.now()) || lastInTheWay)
           && isInTheWay(job, holder)
           && !job.isSpared(state.now())
+          && !state.jobs().spares(holder, job)
           && state.budgets().allow(job.liveAllocations())) {
         holder.bar(job);
         evictor.evict(job, job.liveAllocations(), true, holder, EvictionReason.BACKFILL_OVERRUN);
@@ -162,13 +158,20 @@ public final class Backfill {
     return hold.inTheWay().allMatch(pod -> hold.backfilled().contains(Job.owning(pod)));
   }
 
-  /** A hold without room waits only for the queue whose maximum stops it. */
+  /** Whether a job is on the held nodes, or keeps the holder out by a maximum, quota or rule. */
   private boolean isInTheWay(Job job, Job holder) {
-    if (!ledger.reservationsOf(holder).isEmpty()) {
+    Reason limit = state.overLimit(holder, requireNonNull(holder.reservation()).quota());
+    if (limit != null && state.policy().order().isIn(job.spec(), limit.subject())) {
       return true;
     }
-    Reason limit = state.overLimit(holder, requireNonNull(holder.reservation()).quota());
-    return limit != null && state.policy().order().isIn(job.spec(), limit.subject());
+    Set<String> held =
+        ledger.reservationsOf(holder).stream().map(Allocation::node).collect(Collectors.toSet());
+    return !held.isEmpty()
+        && (job.liveAllocations().stream().anyMatch(pod -> held.contains(pod.node()))
+            || (job.guaranteed()
+                && holder.guaranteed()
+                && job.spec().tenant().equals(holder.spec().tenant()))
+            || !PlacementRequest.ofUnstarted(holder).isLocal(state.cluster().engine()));
   }
 
   private static boolean hasLeft(Job job) {

@@ -147,16 +147,16 @@ final class Enqueuer {
   }
 
   /**
-   * A placed pod's anti-affinity selects the first job of this bucket, so its failure would say
-   * nothing of the others. It is queued again by its labels, as are the next ones that are
-   * selected.
+   * A placed pod's anti-affinity selects a job of this bucket, so its failure would say nothing of
+   * the others. It is queued again by its labels, as are the next ones that are selected.
    */
-  void splitByLabels(Bucket bucket) {
-    do {
-      Job job = bucket.first();
+  void splitByLabels(Bucket bucket, Job selected) {
+    for (Job job = selected;
+        job != null;
+        job = !bucket.isEmpty() && dependsOnOtherPods(bucket.first()) ? bucket.first() : null) {
       job.markLabelsMatter();
       job.changed();
-    } while (!bucket.isEmpty() && dependsOnOtherPods(bucket.first()));
+    }
   }
 
   private boolean dependsOnOtherPods(Job job) {

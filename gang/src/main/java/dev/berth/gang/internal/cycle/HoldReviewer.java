@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.ArrayListMultimap;
 import com.google.common.collect.HashMultiset;
+import com.google.common.collect.Iterables;
 import com.google.common.collect.ListMultimap;
 import com.google.common.collect.Multiset;
 import dev.berth.core.internal.ledger.Allocation;
@@ -13,6 +14,7 @@ import dev.berth.core.model.Resources;
 import dev.berth.core.plugin.PluginException;
 import dev.berth.gang.internal.action.ActionBuffer;
 import dev.berth.gang.internal.backfill.Backfill;
+import dev.berth.gang.internal.hold.BetterRoom;
 import dev.berth.gang.internal.hold.HoldBudget;
 import dev.berth.gang.internal.hold.StarvingJobs;
 import dev.berth.gang.internal.job.Job;
@@ -22,6 +24,7 @@ import dev.berth.gang.internal.pending.Backlog;
 import dev.berth.gang.internal.pending.PendingJobs;
 import dev.berth.gang.internal.preemption.Blockers;
 import dev.berth.gang.internal.preemption.Evictor;
+import dev.berth.gang.internal.preemption.NodeCostIndex;
 import dev.berth.gang.internal.preemption.Plan;
 import dev.berth.gang.internal.preemption.Preemptor;
 import dev.berth.gang.internal.state.DispatcherState;
@@ -30,7 +33,9 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Gives starving jobs their turns, the longest waiting first. A job in its turn starts wherever it
@@ -50,6 +55,12 @@ final class HoldReviewer {
   private final PendingJobs pending;
   private final StarvingJobs starving;
   private final HoldBudget budget;
+  private final BetterRoom betterRoom;
+  private final NodeCostIndex costs;
+
+  /** The queue that is served next, once that has been asked in this review. */
+  private @Nullable String firstQueue;
+
   private final ReclaimGuard guard;
   private final ActionBuffer actions;
   private final boolean freeRoomOnly;
@@ -65,6 +76,8 @@ final class HoldReviewer {
     this.pending = cycleState.pending();
     this.starving = cycleState.starving();
     this.budget = cycleState.holdBudget();
+    this.betterRoom = cycleState.betterRoom();
+    this.costs = cycleState.costs();
     this.guard = guard;
     this.actions = actions;
     this.freeRoomOnly = freeRoomOnly;
@@ -78,13 +91,18 @@ final class HoldReviewer {
     if (pending.isDue() || !starving.isDue()) {
       return false;
     }
+    firstQueue = null;
     Set<Job> seen = new HashSet<>();
     ListMultimap<String, Job> aheadByOwner = ArrayListMultimap.create();
     StarvingJobs.Cursor cursor = starving.inOrder();
     Multiset<String> followers = HashMultiset.create();
-    for (Job job = cursor.next(); job != null; job = cursor.next()) {
+    Set<String> finished = new HashSet<>();
+    for (Job job = cursor.next();
+        job != null && finished.size() < starving.ownerCount();
+        job = cursor.next()) {
       String owner = StarvingJobs.ownerOf(job);
       if (followers.count(owner) >= MAX_FOLLOWERS) {
+        finished.add(owner);
         cursor.skipQueue();
         continue;
       }
@@ -102,6 +120,8 @@ final class HoldReviewer {
         if (!budget.anyInTurn(state.queueOf(job))) {
           cursor.skipQueue();
         }
+      } else if (!nodes.isEmpty() && !job.hasHold() && wouldBreakAPromise(job, nodes, seen)) {
+        continue;
       } else if (reviewOrSetAside(job, nodes, seen)) {
         return true;
       } else if (budget.hasPrecedence(job)) {
@@ -145,13 +165,29 @@ final class HoldReviewer {
       return false;
     }
     Backlog backlog = pending.minimums();
-    return !state.policy().order().sort(backlog.queues()).get(0).equals(queue)
-        || backlog.bucketsOf(queue).element().first().waitingSince().isAfter(job.waitingSince());
+    firstQueue = firstQueue == null ? state.policy().order().first(backlog.queues()) : firstQueue;
+    return !firstQueue.equals(queue)
+        || backlog.firstJobsOf(queue).element().job().waitingSince().isAfter(job.waitingSince());
+  }
+
+  /** A later job that has been told that it starts soon keeps its room, unless it is outranked. */
+  private boolean wouldBreakAPromise(Job job, BitSet nodes, Set<Job> seen) {
+    for (Job holder : laterHolders(seen)) {
+      if (budget.isPromised(holder)
+          && !budget.isInTurn(job)
+          && !state.preemption().outranks(job, holder)
+          && StarvingJobs.ownerOf(holder).equals(StarvingJobs.ownerOf(job))
+          && Iterables.any(
+              ledger.reservationsOf(holder), room -> nodes.get(ledger.slotOf(room.node())))) {
+        return true;
+      }
+    }
+    return false;
   }
 
   private boolean reviewOrSetAside(Job job, BitSet nodes, Set<Job> seen) {
     try {
-      return review(job, nodes, laterHolders(seen));
+      return (!nodes.isEmpty() || job.hasHold()) && review(job, nodes, laterHolders(seen));
     } catch (PluginException e) {
       guard.enqueuer().setAside(job, e);
       return true;
@@ -159,32 +195,34 @@ final class HoldReviewer {
   }
 
   private boolean review(Job job, BitSet nodes, List<Job> later) {
-    if (nodes.isEmpty() && !job.hasHold()) {
-      return false;
-    }
+
     boolean mayHold =
         !freeRoomOnly
             && !nodes.isEmpty()
             && !budget.isPaused(job)
             && holdsTaken.count(job) < MAX_HOLDS_A_DISPATCH;
-    boolean keepsRoom = !ledger.reservationsOf(job).isEmpty();
+    boolean keepsRoom = job.hasHold() && job.hasReservedRoom();
     boolean stands = job.hasHold() && stands(job, nodes);
-    boolean narrowed = !nodes.equals(starving.usableNodes(job));
+    BitSet among =
+        stands && mayHold ? betterRoom.nodesToSearch(job, nodes, budget.blockersOf(job)) : nodes;
+    if (among == null && keepsRoom && mustGoOnWaiting(job)) {
+      betterRoom.searched(job, false);
+      return false;
+    }
+    BitSet usable = starving.usableNodes(job);
     Plan start;
     Plan hold = null;
     boolean overMaximum;
     try (Transaction trial = ledger.begin()) {
-      boolean roomChanged = starving.roomChanged();
       job.cancelReservation();
       later.forEach(Job::cancelReservation);
       PlacementRequest request = PlacementRequest.of(job);
       start = freeRoomOnly ? guard.planner().freePlan(request) : guard.planner().anyPlan(request);
       overMaximum = state.isOverLimit(request);
       stands &= keepsRoom != overMaximum;
-      if (start == null && mayHold && (roomChanged || !stands)) {
-        hold =
-            new Preemptor(state, narrowed ? request.among(namesOf(nodes)) : request)
-                .planHold(budget.blockersOf(job));
+      among = stands ? among : nodes;
+      if (start == null && mayHold && among != null) {
+        hold = planHold(among.equals(usable) ? request : request.among(among));
         hold = hold != null && wouldStand(hold, nodes) ? hold : null;
       }
       trial.rollback();
@@ -202,15 +240,35 @@ final class HoldReviewer {
       guard.executor().startReserved(job);
     } else if (hold != null && (!stands || isBetter(job, hold, overMaximum))) {
       hold(job, hold, overMaximum, later);
+      betterRoom.searched(job, nodes.equals(among));
     } else if (!job.hasHold()) {
       starving.cannotHold(job);
       return false;
     } else if (freeRoomOnly || (stands && mayHold)) {
+      betterRoom.searched(job, nodes.equals(among));
       return false;
     } else {
       job.cancelReservation();
     }
     return true;
+  }
+
+  /** A test that spares the trial, in which all the held room would be taken off the ledger. */
+  private boolean mustGoOnWaiting(Job holder) {
+    PlacementRequest request = PlacementRequest.ofUnstarted(holder);
+    return guard.planner().isHopeless(request) && !state.isOverLimit(request);
+  }
+
+  private @Nullable Plan planHold(PlacementRequest request) {
+    Supplier<@Nullable Plan> search =
+        () -> new Preemptor(state, request, costs).planHold(budget.blockersOf(request.job()));
+    Plan plan = search.get();
+    if (state.shortcuts().areChecked()) {
+      state
+          .shortcuts()
+          .check(request.job(), Plan.summaryOf(plan), () -> Plan.summaryOf(search.get()));
+    }
+    return plan;
   }
 
   /** Whether a hold still waits for something, on nodes that are left to it. */
@@ -223,10 +281,6 @@ final class HoldReviewer {
   private boolean wouldStand(Plan hold, BitSet nodes) {
     return !hold.awaited().isEmpty()
         && hold.placed().stream().allMatch(room -> nodes.get(ledger.slotOf(room.node())));
-  }
-
-  private List<String> namesOf(BitSet nodes) {
-    return nodes.stream().mapToObj(slot -> ledger.at(slot).name()).toList();
   }
 
   /**
@@ -263,16 +317,13 @@ final class HoldReviewer {
     noteTurn(job);
     budget.takeTurn(job, !overMaximum);
     holdsTaken.add(job);
-    Backfill backfill = new Backfill(state);
-    backfill.admitAwaited(
-        job.hold(
-            room,
-            plan.awaited(),
-            plan.placed().stream()
-                .map(Allocation::cost)
-                .reduce(Resources.none(), Resources::plus)));
-    if (backfill.expectedStart(job).isPresent()) {
-      pending.tellRuntimesApart();
-    }
+    new Backfill(state)
+        .admitAwaited(
+            job.hold(
+                room,
+                plan.awaited(),
+                plan.placed().stream()
+                    .map(Allocation::cost)
+                    .reduce(Resources.none(), Resources::plus)));
   }
 }

@@ -6,7 +6,7 @@ import dev.berth.gang.internal.admission.PlanExecutor;
 import dev.berth.gang.internal.job.Job;
 import dev.berth.gang.internal.job.PlacementRequest;
 import dev.berth.gang.internal.pending.Backlog;
-import dev.berth.gang.internal.pending.Bucket;
+import dev.berth.gang.internal.pending.Candidate;
 import dev.berth.gang.internal.preemption.Plan;
 import dev.berth.gang.internal.preemption.Victim;
 import java.util.Map;
@@ -35,9 +35,9 @@ record ReclaimGuard(
   private boolean serveChallengerOf(Job job, Plan plan) {
     for (Map.Entry<String, Set<Job>> starts : executor.startsCountedOn(job, plan).entrySet()) {
       int lowest = starts.getValue().stream().mapToInt(Job::priority).min().orElseThrow();
-      PriorityQueue<Bucket> buckets = minimums.bucketsOf(starts.getKey());
-      for (Bucket bucket = buckets.poll(); bucket != null; bucket = buckets.poll()) {
-        if (bucket.priority() > lowest && challenge(bucket.first(), starts.getValue())) {
+      PriorityQueue<Candidate> waiting = minimums.firstJobsOf(starts.getKey());
+      for (Candidate next = waiting.poll(); next != null; next = waiting.poll()) {
+        if (next.job().priority() > lowest && challenge(next.job(), starts.getValue())) {
           return true;
         }
       }

@@ -7,8 +7,10 @@ import dev.berth.core.plugin.PluginException;
 import dev.berth.gang.internal.job.Job;
 import dev.berth.gang.internal.job.PlacementRequest;
 import dev.berth.gang.internal.job.Reservation;
+import dev.berth.gang.internal.placement.RoomCount;
 import dev.berth.gang.internal.preemption.Plan;
 import dev.berth.gang.internal.state.DispatcherState;
+import org.jspecify.annotations.Nullable;
 
 /** Starts each preemptor whose room has come free, there or elsewhere, or gives the room up. */
 record ReservationReviewer(DispatcherState state, ReviewLog reviews, ReclaimGuard guard) {
@@ -31,18 +33,31 @@ record ReservationReviewer(DispatcherState state, ReviewLog reviews, ReclaimGuar
     return moved;
   }
 
+  /** While its victims leave, a preemptor takes room that comes free but evicts nobody more. */
+  private @Nullable Plan elsewhere(Job job) {
+    PlacementRequest request = PlacementRequest.ofUnstarted(job);
+    if (!RoomCount.now(state.cluster(), request)
+        .with(
+            state.cluster().laterRoom().unreserved(),
+            node -> node.hasAny(pod -> job.equals(pod.owner())))
+        .mayFit()) {
+      state.shortcuts().check(job, null, () -> elsewhere(job));
+      return null;
+    }
+    try (Transaction trial = state.ledger().begin()) {
+      state.ledger().cancelReservations(job);
+      Plan plan = guard.planner().freePlan(request);
+      trial.rollback();
+      return plan;
+    }
+  }
+
   private boolean review(Job job) {
     if (guard.executor().canStartReserved(job)) {
       guard.executor().startReserved(job);
       return true;
     }
-    Plan plan;
-    try (Transaction trial = state.ledger().begin()) {
-      state.ledger().cancelReservations(job);
-      // While its victims leave, a preemptor takes room that comes free but evicts nobody more.
-      plan = guard.planner().freePlan(PlacementRequest.of(job));
-      trial.rollback();
-    }
+    Plan plan = elsewhere(job);
     if (plan != null) {
       guard.execute(job, plan);
     } else if (requireNonNull(job.reservation()).awaitedHaveLeft()) {

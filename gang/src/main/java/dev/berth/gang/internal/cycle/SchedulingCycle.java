@@ -1,5 +1,7 @@
 package dev.berth.gang.internal.cycle;
 
+import com.google.common.collect.HashMultimap;
+import com.google.common.collect.SetMultimap;
 import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Transaction;
 import dev.berth.core.plugin.PluginException;
@@ -7,10 +9,12 @@ import dev.berth.gang.internal.action.ActionBuffer;
 import dev.berth.gang.internal.action.ActionValues;
 import dev.berth.gang.internal.admission.AdmissionPlanner;
 import dev.berth.gang.internal.admission.PlanExecutor;
+import dev.berth.gang.internal.backfill.Backfill;
 import dev.berth.gang.internal.job.Job;
 import dev.berth.gang.internal.job.PlacementRequest;
 import dev.berth.gang.internal.pending.Backlog;
 import dev.berth.gang.internal.pending.Bucket;
+import dev.berth.gang.internal.pending.Candidate;
 import dev.berth.gang.internal.pending.PendingJobs;
 import dev.berth.gang.internal.placement.GangPlacer;
 import dev.berth.gang.internal.preemption.Plan;
@@ -47,7 +51,7 @@ public final class SchedulingCycle {
     RESTART
   }
 
-  private static final int MAX_ATTEMPTS = 4;
+  private static final int MAX_ATTEMPTS = 12;
 
   private final DispatcherState state;
   private final CycleState cycleState;
@@ -75,7 +79,9 @@ public final class SchedulingCycle {
     this.pending = cycleState.pending();
 
     this.mode = mode;
-    planner = new AdmissionPlanner(state, cycleState.failures(), this.evictLast::contains);
+    planner =
+        new AdmissionPlanner(
+            state, cycleState.failures(), cycleState.costs(), this.evictLast::contains);
     executor = new PlanExecutor(state, actions);
     enqueuer = new Enqueuer(state, cycleState, actions, mode == Mode.DISPATCH);
     guard = new ReclaimGuard(pending.minimums(), planner, executor, enqueuer);
@@ -87,19 +93,26 @@ public final class SchedulingCycle {
 
   /**
    * Runs a cycle in the caller's transaction, and returns its actions. If a job evicts and then
-   * loses its room to another, the cycle is undone and run again with that job evicting last.
+   * loses its room or starts elsewhere, the cycle is undone and run again with that job evicting
+   * last. If that does not help, the job leaves those victims alone in this dispatch.
    */
   public static List<Action> run(
       DispatcherState state, CycleState cycleState, Mode mode, Instant now) {
     Set<Job> evictLast = new HashSet<>();
+    SetMultimap<Job, Job> spared = HashMultimap.create();
     for (int attempt = 1; ; attempt++) {
       try (Transaction transaction = state.ledger().begin()) {
+        state.jobs().spare(spared);
         SchedulingCycle cycle = new SchedulingCycle(state, cycleState, mode, evictLast);
         cycle.decide(now);
-        if (attempt == MAX_ATTEMPTS || !evictLast.addAll(cycle.executor.evictedInVain())) {
+        SetMultimap<Job, Job> inVain = cycle.actions.evictedInVain();
+        if (inVain.isEmpty() || attempt == MAX_ATTEMPTS) {
           List<Action> actions = cycle.report();
           transaction.commit();
           return actions;
+        }
+        if (!evictLast.addAll(inVain.keySet())) {
+          spared.putAll(inVain);
         }
       }
     }
@@ -158,7 +171,20 @@ public final class SchedulingCycle {
     }
     // 6. Evict backfilled jobs whose time is up.
     holds.evictOverruns();
+    if (state.shortcuts().areChecked() && mode == Mode.DISPATCH && !pending.isDue()) {
+      checkNobodyWasPassedOver();
+    }
     return false;
+  }
+
+  private void checkNobodyWasPassedOver() {
+    for (Job job : List.copyOf(state.jobs().all())) {
+      if (pending.isQueued(job)) {
+        state
+            .shortcuts()
+            .check(job, null, () -> Plan.summaryOf(planner.anyPlan(PlacementRequest.of(job))));
+      }
+    }
   }
 
   /** Serves the queues in their order, which each start may change. */
@@ -166,7 +192,7 @@ public final class SchedulingCycle {
     if (!backlog.anyWorthTrying()) {
       return false;
     }
-    Map<String, PriorityQueue<Bucket>> untried = new HashMap<>();
+    Map<String, PriorityQueue<Candidate>> untried = new HashMap<>();
     Set<String> open = new LinkedHashSet<>(backlog.queues());
     boolean servedAny = false;
     while (!open.isEmpty() && backlog.anyWorthTrying()) {
@@ -186,25 +212,58 @@ public final class SchedulingCycle {
     return servedAny;
   }
 
-  /** Tries one queue's buckets in order, until a job does not just wait. */
-  private Outcome serveOne(Backlog backlog, PriorityQueue<Bucket> buckets) {
-    for (Bucket bucket = buckets.poll(); bucket != null; bucket = buckets.poll()) {
-      Job job = bucket.first();
+  /** Tries one queue's jobs in order, until one does not just wait. */
+  private Outcome serveOne(Backlog backlog, PriorityQueue<Candidate> candidates) {
+    for (Candidate next = candidates.poll(); next != null; next = candidates.poll()) {
+      Bucket bucket = next.bucket();
+      Job job = next.job();
       Outcome outcome;
       try {
-        outcome = attempt(backlog, bucket, job);
+        outcome =
+            next.backfillOnly()
+                ? backfill(backlog, next, candidates)
+                : attempt(backlog, bucket, job);
       } catch (PluginException e) {
         enqueuer.setAside(job, e);
-        outcome = Outcome.SERVED;
+        outcome = next.backfillOnly() ? Outcome.RESTART : Outcome.SERVED;
       }
       if (outcome == Outcome.SERVED && !bucket.isEmpty()) {
-        buckets.add(bucket);
+        candidates.add(new Candidate(bucket, bucket.first(), false));
       }
       if (outcome != Outcome.WAITS) {
         return outcome;
       }
     }
     return Outcome.WAITS;
+  }
+
+  private Outcome backfill(Backlog backlog, Candidate candidate, PriorityQueue<Candidate> rest) {
+    Job job = candidate.job();
+    if (!candidate.bucket().equals(pending.bucketOf(job))) {
+      // It has been served since, and another of its bucket may end in time.
+      backlog.addBackfill(candidate.bucket(), rest);
+      return Outcome.WAITS;
+    }
+    if (mode == Mode.FREE_ROOM_FORECAST) {
+      return Outcome.WAITS;
+    }
+    PlacementRequest request = PlacementRequest.of(job);
+    Plan plan = new Backfill(state).plan(request);
+    if (plan != null) {
+      guard.execute(job, plan);
+    } else if (!splitIfLabelsMatter(candidate.bucket(), state.placer(request))) {
+      return Outcome.WAITS;
+    }
+    return Outcome.RESTART;
+  }
+
+  private boolean splitIfLabelsMatter(Bucket bucket, GangPlacer placer) {
+    Job job = placer.request().job();
+    boolean splits = !job.labelsMatter() && !bucket.isUnique() && !placer.isLocal();
+    if (splits) {
+      enqueuer.splitByLabels(bucket, job);
+    }
+    return splits;
   }
 
   /** Tries free room, then backfill and victims; each only if it could succeed. */
@@ -214,8 +273,7 @@ public final class SchedulingCycle {
     }
     PlacementRequest request = PlacementRequest.of(job);
     GangPlacer placer = state.placer(request);
-    if (!job.labelsMatter() && !bucket.isUnique() && !placer.isLocal()) {
-      enqueuer.splitByLabels(bucket);
+    if (splitIfLabelsMatter(bucket, placer)) {
       return Outcome.RESTART;
     }
     if (bucket.isAwake() && startOnFreeRoom(bucket, placer)) {
@@ -223,19 +281,26 @@ public final class SchedulingCycle {
       return request.elastic() && pending.isChanged(job) ? Outcome.RESTART : Outcome.SERVED;
     }
     if (mayPlan(backlog, bucket)) {
-      Plan plan = planner.planBeyondFreeRoom(request, bucket.failedPreemption());
-      bucket.setFailedPreemption(plan == null ? cycleState.failures().failureOf(placer) : null);
+      AdmissionPlanner.Outcome outcome =
+          planner.planBeyondFreeRoom(request, bucket.failedPreemption());
+      Plan plan = outcome.plan();
+      bucket.setFailedPreemption(
+          plan == null ? cycleState.failures().failureOf(placer, outcome.lacksRoom()) : null);
       if (plan != null) {
         guard.execute(job, plan);
         return Outcome.RESTART;
       }
     }
-    bucket.noPlan(pending.wakeUps(), rightsOf(bucket), state.isOverLimit(request));
+    bucket.noPlan(
+        pending.wakeUps(),
+        rightsOf(bucket),
+        state.isOverLimit(request) || !(placer.roomDecides() || planner.isHopeless(request)));
     return Outcome.WAITS;
   }
 
   private boolean mayPlan(Backlog backlog, Bucket bucket) {
-    return mode != Mode.FREE_ROOM_FORECAST && backlog.mayPlan(bucket);
+    return mode != Mode.FREE_ROOM_FORECAST
+        && (!state.shortcuts().apply() || backlog.mayPlan(bucket));
   }
 
   private boolean startOnFreeRoom(Bucket bucket, GangPlacer placer) {
@@ -247,8 +312,8 @@ public final class SchedulingCycle {
     if (placed != null) {
       job.setFailure(null);
       executor.start(job, placed);
-    } else if (placer.limited() == null) {
-      bucket.sleep(!job.guaranteed() && placer.isLocal());
+    } else if (placer.limited() == null && state.shortcuts().apply()) {
+      bucket.sleep(placer.onlyRoomHelps());
     } else {
       bucket.stayAwake();
     }

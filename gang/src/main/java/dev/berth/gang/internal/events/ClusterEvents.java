@@ -42,7 +42,7 @@ public final class ClusterEvents {
       boolean movesGangs = before != null && cancelWhereDomainChanges(before, node);
       jobs.cancelled(facts.putNode(node));
       boolean reachesFar =
-          movesGangs || state.cluster().hasCells() || before == null || !before.known();
+          movesGangs || state.cluster().hasCells() || (before != null && !before.known());
       jobs.publish(reachesFar ? new Change.ClusterChanged() : new Change.NodeChanged(node.name()));
     }
   }
@@ -139,13 +139,13 @@ public final class ClusterEvents {
 
   public void putBudget(DisruptionBudget budget) {
     if (state.budgets().put(budget)) {
-      jobs.clusterChanged();
+      jobs.publish(new Change.MoreEvictable());
     }
   }
 
   public void removeBudget(String name) {
     if (state.budgets().remove(name)) {
-      jobs.clusterChanged();
+      jobs.publish(new Change.MoreEvictable());
     }
   }
 }

@@ -1,5 +1,8 @@
 package dev.berth.gang.internal.explain;
 
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.Iterables;
 import dev.berth.core.decision.Refused;
 import dev.berth.core.internal.fit.NodeRanker;
 import dev.berth.core.internal.ledger.Transaction;
@@ -12,9 +15,9 @@ import dev.berth.gang.internal.placement.CandidateDomain;
 import dev.berth.gang.internal.placement.ClusterState;
 import dev.berth.gang.internal.placement.DomainSelector;
 import dev.berth.gang.internal.placement.GangPlacer;
+import dev.berth.gang.internal.placement.RoomCount;
 import dev.berth.topology.Domain;
 import dev.berth.topology.internal.Level;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 
@@ -36,10 +39,12 @@ record BestPartialPlacement(
               new CandidateDomain(
                   allowedArea(cluster, request), cluster.cellRequest(request.job()), true));
     }
-    return domains.stream()
-        .map(candidate -> attempt(cluster, request, candidate))
-        .max(Comparator.comparingInt(BestPartialPlacement::fitted))
-        .orElseThrow();
+    BestPartialPlacement best = attempt(cluster, request, domains.get(0));
+    for (CandidateDomain candidate : domains.subList(1, domains.size())) {
+      BestPartialPlacement other = attempt(cluster, request, candidate);
+      best = other.fitted > best.fitted ? other : best;
+    }
+    return best;
   }
 
   /** Where no domain takes any member, all of them are equally close. */
@@ -47,24 +52,21 @@ record BestPartialPlacement(
     if (request.within().isEmpty()) {
       return Level.Area.everywhere();
     }
-    List<Level.Area> areas =
-        request.job().live() > 0
-            ? List.of()
-            : cluster.levels().named(request.within().get()).areas();
-    return Level.Area.of(
-        Domain.CLUSTER, areas.stream().flatMap(area -> area.domain().nodes().stream()).toList());
+    return request.job().live() > 0
+        ? Level.Area.of(Domain.CLUSTER, List.of())
+        : cluster.levels().named(request.within().get()).union();
   }
 
   private static BestPartialPlacement attempt(
       ClusterState cluster, PlacementRequest request, CandidateDomain candidate) {
     try (Transaction trial = cluster.ledger().begin()) {
       MinMemberTracker progress = new MinMemberTracker(request);
-      new GangPlacer(cluster, request, GangPlacer.Limit.NONE).fill(candidate, progress);
+      if (RoomCount.now(cluster, request).mayFitOne()) {
+        new GangPlacer(cluster, request, GangPlacer.Limit.NONE).fill(candidate, progress);
+      }
       PodSet blocked =
-          request.largestFirst().stream()
-              .filter(progress::wants)
-              .findFirst()
-              .orElse(request.podSets().get(0));
+          requireNonNull(
+              Iterables.find(request.largestFirst(), progress::wants, request.podSets().get(0)));
       List<Task> stopped =
           blocked
               .tasks()

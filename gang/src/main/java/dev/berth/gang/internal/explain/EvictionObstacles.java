@@ -33,6 +33,6 @@ record EvictionObstacles(DispatcherState state, PlacementRequest request) {
               pods.get(0),
               "its earlier victims " + DiagnosisMessages.some(pods) + " have yet to leave"));
     }
-    return new Preemptor(state, request).obstacles().stream().limit(MAX_NAMED).toList();
+    return new Preemptor(state, request, null).obstacles().stream().limit(MAX_NAMED).toList();
   }
 }

@@ -1,6 +1,7 @@
 package dev.berth.gang.internal.explain;
 
 import com.google.common.collect.ImmutableList;
+import com.google.common.collect.Iterables;
 import dev.berth.core.decision.Reason;
 import dev.berth.core.decision.ReasonCode;
 import dev.berth.core.decision.Shortage;
@@ -8,6 +9,7 @@ import dev.berth.core.internal.fit.NodeFit;
 import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.NodeState;
+import dev.berth.core.internal.ledger.Slots;
 import dev.berth.core.internal.ledger.Transaction;
 import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resource;
@@ -16,15 +18,17 @@ import dev.berth.gang.internal.backfill.Backfill;
 import dev.berth.gang.internal.job.Job;
 import dev.berth.gang.internal.job.MinMemberTracker;
 import dev.berth.gang.internal.job.PlacementRequest;
-import dev.berth.gang.internal.job.PodSet;
 import dev.berth.gang.internal.job.Reservation;
 import dev.berth.gang.internal.job.Task;
-import dev.berth.gang.internal.pending.JobSignature;
+import dev.berth.gang.internal.pending.Bucket;
+import dev.berth.gang.internal.pending.PendingJobs;
 import dev.berth.gang.internal.placement.ClusterState;
 import dev.berth.gang.internal.placement.GangPlacer;
+import dev.berth.gang.internal.placement.RoomCount;
 import dev.berth.gang.internal.state.DispatcherState;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -33,7 +37,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Tells apart the causes for which a gang waits. Valid until the ledger changes. */
@@ -44,10 +47,13 @@ final class GangDiagnoser {
   private final ClusterState cluster;
   private final Ledger ledger;
 
-  /** Lone pods of one signature and queue share their reasons. */
-  private final Map<Object, GangDiagnosis> shared = new HashMap<>();
+  private final PendingJobs pending;
 
-  GangDiagnoser(DispatcherState state) {
+  /** Lone pods of one bucket share their reasons. */
+  private final Map<Bucket, GangDiagnosis> shared = new HashMap<>();
+
+  GangDiagnoser(DispatcherState state, PendingJobs pending) {
+    this.pending = pending;
     this.state = state;
     this.cluster = state.cluster();
     this.ledger = state.ledger();
@@ -72,15 +78,13 @@ final class GangDiagnoser {
       return GangDiagnosis.of(failed(failure));
     }
     try {
-      if (job.size() > 1) {
+      Bucket bucket = job.size() == 1 && cluster.shortcuts().apply() ? pending.bucketOf(job) : null;
+      if (bucket == null
+          || bucket.size() == 1
+          || !(job.labelsMatter() || request.isLocal(cluster.engine()))) {
         return diagnose(request);
       }
-      GangDiagnosis why =
-          shared.computeIfAbsent(
-              List.of(
-                  JobSignature.of(state, request, !request.isLocal(cluster.engine()), false),
-                  state.queueOf(job)),
-              unused -> diagnose(request));
+      GangDiagnosis why = shared.computeIfAbsent(bucket, unused -> diagnose(request));
       return new GangDiagnosis(
           why.reasons(),
           0,
@@ -216,15 +220,10 @@ final class GangDiagnoser {
       // The empty cluster lacks the pods that it must be near or already has, and one plain pod
       // needs no search. So each member is tested alone.
       return !new MinMemberTracker(request)
-          .reachable(podSet -> fitsSomeEmptiedNode(podSet) ? podSet.size() : 0);
+          .reachable(podSet -> cluster.engine().couldEverFit(podSet.pod()) ? podSet.size() : 0);
     }
     GangPlacer placer = new GangPlacer(cluster.emptied(), request, GangPlacer.Limit.NONE);
     return !fits(placer) && !placer.gaveUp();
-  }
-
-  private boolean fitsSomeEmptiedNode(PodSet podSet) {
-    Predicate<NodeState> couldFit = cluster.engine().couldEverFit(podSet.pod());
-    return IntStream.range(0, ledger.slotCount()).mapToObj(ledger::at).anyMatch(couldFit);
   }
 
   private Reason cause(
@@ -281,6 +280,18 @@ final class GangDiagnoser {
     if (state.jobs().reserving().isEmpty()) {
       return null;
     }
+    RoomCount count =
+        RoomCount.now(cluster, request).with(cluster.laterRoom().unreserved(), node -> true);
+    if (!count.mayFit()) {
+      return null;
+    }
+    NodeState node = count.isExact() ? count.decidingNode() : null;
+    Allocation reserved =
+        node == null ? null : Iterables.find(node.allocations(), Allocation::isReserved, null);
+    return reserved != null ? Job.owning(reserved) : reserverByTrial(request);
+  }
+
+  private @Nullable Job reserverByTrial(PlacementRequest request) {
     try (Transaction trial = ledger.begin()) {
       Map<String, Job> holders = new HashMap<>();
       state
@@ -316,15 +327,18 @@ final class GangDiagnoser {
     long free = 0;
     Set<String> models = pod.gpuClaims().isEmpty() ? Set.of() : pod.gpuClaims().get(0).models();
     boolean cardsShort =
-        closest.refused().reasons().stream()
-            .anyMatch(
-                r ->
-                    r.code() == ReasonCode.OUTSIDE_CELLS
-                        || r.shortage().filter(s -> s.resource().equals(Resource.GPU)).isPresent());
-    for (int slot = 0; slot < ledger.slotCount() && free < wanted && cardsShort; slot++) {
+        Iterables.any(
+            closest.refused().reasons(),
+            r ->
+                r.code() == ReasonCode.OUTSIDE_CELLS
+                    || r.shortage().filter(s -> s.resource().equals(Resource.GPU)).isPresent());
+    BitSet allowed = cluster.engine().allowedNodes(pod);
+    BitSet roomy = ledger.columns().freeCards.with(0);
+    for (int slot = Slots.next(roomy, allowed, 0);
+        slot >= 0 && free < wanted && cardsShort;
+        slot = Slots.next(roomy, allowed, slot + 1)) {
       NodeState node = ledger.at(slot);
       if (ledger.columns().freeGpu[slot] > 0
-          && needs.allowedOn(node)
           && needs.hasRoomBesidesGpus(node)
           && !avoided.contains(node.name())
           && request.allows(node)

@@ -1,5 +1,7 @@
 package dev.berth.gang.internal.explain;
 
+import com.google.common.collect.ImmutableSet;
+import com.google.common.collect.Lists;
 import dev.berth.core.decision.Reason;
 import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Transaction;
@@ -13,8 +15,7 @@ import dev.berth.gang.internal.state.DispatcherState;
 import dev.berth.gang.internal.state.JobValidator;
 import dev.berth.gang.model.GangStatus;
 import java.util.List;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
+import java.util.Optional;
 
 /** Says where gangs stand and why they wait. It changes nothing, and is valid until a change. */
 public final class StatusReporter {
@@ -25,7 +26,7 @@ public final class StatusReporter {
   public StatusReporter(DispatcherState state, PendingJobs pending) {
     this.state = state;
     this.pending = pending;
-    this.diagnoser = new GangDiagnoser(state);
+    this.diagnoser = new GangDiagnoser(state, pending);
   }
 
   public GangStatus status(Job job) {
@@ -78,7 +79,7 @@ public final class StatusReporter {
   }
 
   private GangStatus describe(Job job, GangStatus.State phase, GangDiagnosis why) {
-    List<String> waiting = job.pendingTasks().stream().map(Task::name).toList();
+    List<String> waiting = List.copyOf(Lists.transform(job.pendingTasks(), Task::name));
     List<Allocation> reserved =
         job.reservation() == null && phase == GangStatus.State.WAITING
             ? List.of()
@@ -92,11 +93,13 @@ public final class StatusReporter {
         job.minimum(),
         job.present() + why.fitted() + reserved.size(),
         why.reasons(),
-        why.stopped().stream().findFirst().map(Task::name),
+        why.stopped().isEmpty() ? Optional.empty() : Optional.of(why.stopped().get(0).name()),
         why.domain(),
         new Backfill(state).expectedStart(job),
-        why.stopped().stream().map(Task::name).collect(Collectors.toUnmodifiableSet()),
-        Stream.concat(waiting.stream(), reserved.stream().map(Allocation::name))
-            .collect(Collectors.toUnmodifiableSet()));
+        ImmutableSet.copyOf(Lists.transform(why.stopped(), Task::name)),
+        ImmutableSet.<String>builder()
+            .addAll(waiting)
+            .addAll(Lists.transform(reserved, Allocation::name))
+            .build());
   }
 }

@@ -107,8 +107,9 @@ public final class DryRunner {
       trial.rollback();
       return placed != null
           ? Plan.of(placed, List.of())
-          : new AdmissionPlanner(state, cycleState.failures(), any -> false)
-              .planBeyondFreeRoom(request, null);
+          : new AdmissionPlanner(state, cycleState.failures(), cycleState.costs(), any -> false)
+              .planBeyondFreeRoom(request, null)
+              .plan();
     }
   }
 

@@ -90,6 +90,12 @@ public final class HoldBudget {
         && round.began().plus(PRECEDENCE).isAfter(state.now());
   }
 
+  /** Whether its turn has had an expected start, which has yet to pass. */
+  public boolean isPromised(Job job) {
+    HoldRound round = job.holdRound();
+    return round != null && round.idle().promised() && !round.idle().since().isBefore(state.now());
+  }
+
   /** Begins a turn, unless one is running. */
   public void takeTurn(Job job, boolean keepsRoom) {
     job.setHoldRound(

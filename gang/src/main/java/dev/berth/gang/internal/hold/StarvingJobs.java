@@ -2,7 +2,12 @@ package dev.berth.gang.internal.hold;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.HashMultiset;
+import com.google.common.collect.Multiset;
+import dev.berth.core.internal.fit.NodeFit;
+import dev.berth.core.internal.ledger.ChangeLog;
 import dev.berth.core.internal.ledger.Ledger;
+import dev.berth.core.internal.ledger.Slots;
 import dev.berth.gang.internal.job.Change;
 import dev.berth.gang.internal.job.Job;
 import dev.berth.gang.internal.job.PlacementRequest;
@@ -25,10 +30,7 @@ import org.jspecify.annotations.Nullable;
  * The jobs that have waited long enough to hold room, and whether anything has happened to them.
  */
 public final class StarvingJobs {
-  private static final Comparator<Entry> LONGEST_WAITING =
-      Comparator.comparing((Entry entry) -> entry.since)
-          .thenComparingLong(entry -> entry.sequence)
-          .thenComparing(entry -> entry.job.name());
+  private static final Comparator<Entry> LONGEST_WAITING = StarvingJobs::compareWaits;
   private static final Comparator<Entry> WITHIN_QUEUE =
       Comparator.comparingInt((Entry entry) -> entry.priority)
           .reversed()
@@ -47,9 +49,8 @@ public final class StarvingJobs {
     final int priority;
     final Instant since;
     final long sequence;
-    BitSet usable = new BitSet();
+    final BitSet usable = new BitSet();
     long usableAt = -1;
-    long usableLayout = -1;
 
     Entry(Job job, String queue) {
       this.job = job;
@@ -63,6 +64,11 @@ public final class StarvingJobs {
   private final DispatcherState state;
   private final Ledger ledger;
   private final Map<Line, NavigableSet<Entry>> byQueue = new HashMap<>();
+
+  /** The first job of each line, and how many lines each owner has. */
+  private final NavigableSet<Entry> heads = new TreeSet<>(LONGEST_WAITING);
+
+  private final Multiset<String> owners = HashMultiset.create();
   private final UndoableMap<Job, Entry> entries;
   private final UndoableMap<Job, Instant> retryAt;
 
@@ -70,12 +76,6 @@ public final class StarvingJobs {
   private final UndoableMap<String, Instant> recentTurns;
 
   private final Undoable<Boolean> due;
-  private final Undoable<Boolean> roomChanged;
-
-  /** Names the state of the nodes. No number is used twice, even after a rollback. */
-  private final Undoable<Long> nodesVersion;
-
-  private long lastVersion;
 
   public StarvingJobs(DispatcherState state) {
     this.state = state;
@@ -84,8 +84,7 @@ public final class StarvingJobs {
     retryAt = new UndoableMap<>(ledger);
     recentTurns = new UndoableMap<>(ledger);
     due = new Undoable<>(ledger, false);
-    roomChanged = new Undoable<>(ledger, false);
-    nodesVersion = new Undoable<>(ledger, 0L);
+
     state
         .jobs()
         .subscribe(
@@ -115,16 +114,14 @@ public final class StarvingJobs {
       roomChanged(event.pod().kind().permanent());
     } else if (change instanceof Change.ClusterChanged || change instanceof Change.NodeChanged) {
       roomChanged(true);
-    } else if (change instanceof Change.ReviewDue || change instanceof Change.BecameEvictable) {
+    } else if (change instanceof Change.ReviewDue || change instanceof Change.MoreEvictable) {
       due.set(true);
     }
   }
 
   private void roomChanged(boolean forGood) {
     due.set(true);
-    roomChanged.set(true);
     if (forGood) {
-      nodesVersion.set(++lastVersion);
       retryAt.clear();
     }
   }
@@ -166,24 +163,36 @@ public final class StarvingJobs {
   private void index(Entry entry, boolean present) {
     NavigableSet<Entry> queue =
         byQueue.computeIfAbsent(entry.line, unused -> new TreeSet<>(WITHIN_QUEUE));
+    if (!queue.isEmpty()) {
+      heads.remove(queue.first());
+      owners.remove(entry.line.owner());
+    }
     var unused = present ? queue.add(entry) : queue.remove(entry);
     if (queue.isEmpty()) {
       byQueue.remove(entry.line);
+    } else {
+      heads.add(queue.first());
+      owners.add(entry.line.owner());
     }
+  }
+
+  private static int compareWaits(Entry one, Entry other) {
+    int order = one.since.compareTo(other.since);
+    order = order != 0 ? order : Long.compare(one.sequence, other.sequence);
+    return order != 0 ? order : one.job.name().compareTo(other.job.name());
+  }
+
+  /** How many {@linkplain #ownerOf owners} the jobs have. */
+  public int ownerCount() {
+    return owners.elementSet().size();
   }
 
   public boolean isDue() {
     return due.get();
   }
 
-  /** Whether a hold might now find better room. */
-  public boolean roomChanged() {
-    return roomChanged.get();
-  }
-
   public void reviewed() {
     due.set(false);
-    roomChanged.set(false);
   }
 
   /** Each queue's jobs by priority and wait, and of the queues' first jobs the longest waiting. */
@@ -193,19 +202,23 @@ public final class StarvingJobs {
 
   /** Valid until a job comes or goes. */
   public final class Cursor {
-    private final PriorityQueue<Entry> heads = new PriorityQueue<>(LONGEST_WAITING);
+    private @Nullable Entry nextHead = heads.isEmpty() ? null : heads.first();
+    private final PriorityQueue<Entry> later = new PriorityQueue<>(LONGEST_WAITING);
     private @Nullable Entry last;
 
-    private Cursor() {
-      byQueue.values().forEach(queue -> heads.add(queue.first()));
-    }
+    private Cursor() {}
 
     public @Nullable Job next() {
       Entry following = last == null ? null : requireNonNull(byQueue.get(last.line)).higher(last);
       if (following != null) {
-        heads.add(following);
+        later.add(following);
       }
-      last = heads.poll();
+      if (nextHead != null && (later.isEmpty() || compareWaits(nextHead, later.element()) < 0)) {
+        last = nextHead;
+        nextHead = heads.higher(nextHead);
+      } else {
+        last = later.poll();
+      }
       return last == null ? null : last.job;
     }
 
@@ -260,21 +273,33 @@ public final class StarvingJobs {
    */
   public BitSet usableNodes(Job job) {
     Entry entry = requireNonNull(entries.get(job));
-    if (entry.usableAt != nodesVersion.get() || entry.usableLayout != ledger.layout()) {
+    ChangeLog changes = ledger.lastingChanges();
+    if (entry.usableAt != changes.head()) {
       PlacementRequest request = PlacementRequest.ofUnstarted(job);
-      entry.usable = new BitSet();
-      for (PodSet podSet : request.podSets()) {
-        boolean plain = podSet.fit().roomInColumns;
-        state.cluster().allowedNodes(request, podSet).stream()
-            .filter(
-                slot ->
-                    podSet.fit().mayFitEmptied(ledger.columns(), slot)
-                        && (plain || podSet.fit().fitsEmptied(ledger.at(slot))))
-            .forEach(entry.usable::set);
+      BitSet changed = changes.reaches(entry.usableAt) ? new BitSet() : null;
+      if (changed == null) {
+        entry.usable.clear();
+      } else {
+        changes.forEachSince(entry.usableAt, changed::set);
+        entry.usable.andNot(changed);
       }
-      entry.usableAt = nodesVersion.get();
-      entry.usableLayout = ledger.layout();
+      for (PodSet podSet : request.podSets()) {
+        addUsable(
+            podSet.fit(), state.cluster().allowedNodes(request, podSet), changed, entry.usable);
+      }
+      entry.usableAt = changes.head();
     }
     return entry.usable;
+  }
+
+  private void addUsable(NodeFit fit, BitSet allowed, @Nullable BitSet among, BitSet usable) {
+    for (int slot = Slots.next(allowed, among, 0);
+        slot >= 0;
+        slot = Slots.next(allowed, among, slot + 1)) {
+      if (fit.mayFitEmptied(ledger.columns(), slot)
+          && (fit.roomInColumns || fit.fitsEmptied(ledger.at(slot)))) {
+        usable.set(slot);
+      }
+    }
   }
 }

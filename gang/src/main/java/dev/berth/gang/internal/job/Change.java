@@ -14,8 +14,8 @@ public sealed interface Change {
   /** Members of a job started. */
   record JobStarted(Job job) implements Change {}
 
-  /** More jobs may now evict some of a running job. */
-  record BecameEvictable(Job job) implements Change {}
+  /** Some running pods may now be evicted that could not be before. */
+  record MoreEvictable() implements Change {}
 
   /** The start or checkpoint of a job with placed pods has become known, or changed. */
   record TimesChanged(Job job) implements Change {}
@@ -25,6 +25,9 @@ public sealed interface Change {
 
   /** A job started on its reserved room, or lost it. */
   record ReservationEnded(Job job) implements Change {}
+
+  /** A job has one more member that has ended well. */
+  record MemberSucceeded(Job job) implements Change {}
 
   /** A job was forgotten. */
   record JobRemoved(Job job) implements Change {}

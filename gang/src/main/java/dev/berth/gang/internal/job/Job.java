@@ -57,6 +57,7 @@ public final class Job extends JobInfo {
       Task task = tasksByName().get(member.pod().name());
       if (task == null) {
         task = new Task(this, member);
+        membersChange();
         tasksByName().put(task.name(), task);
         store.register(task);
         set(state().withWaitReported(false));
@@ -147,7 +148,7 @@ public final class Job extends JobInfo {
         Map<String, Integer> byRole = new TreeMap<>(state().succeeded());
         byRole.merge(task.role(), 1, IntMath::saturatedAdd);
         set(state().withSucceeded(byRole));
-        recordsChanged();
+        store.publish(new Change.MemberSucceeded(this));
       }
     }
     drop(task);
@@ -231,7 +232,7 @@ public final class Job extends JobInfo {
     }
     set(state().withStalled(true).withVacancy(null));
     store.reindex(this);
-    store.publish(new Change.BecameEvictable(this));
+    store.publish(new Change.MoreEvictable());
   }
 
   private void endRepair() {
@@ -275,7 +276,7 @@ public final class Job extends JobInfo {
     endRepair();
     store.publish(new Change.JobStarted(this));
     if (hasExtras()) {
-      store.publish(new Change.BecameEvictable(this));
+      store.publish(new Change.MoreEvictable());
     }
   }
 
@@ -478,11 +479,17 @@ public final class Job extends JobInfo {
 
   /** The job outlives its members only while it has successes that later members will need. */
   private void drop(Task task) {
+    membersChange();
     tasksByName().remove(task.name());
     store.unregister(task);
     if (size() == 0 && (state().succeeded().isEmpty() || minimumMet())) {
       remove();
     }
+  }
+
+  private void membersChange() {
+    ledger.onRollback(this::forgetRequest);
+    forgetRequest();
   }
 
   private void remove() {

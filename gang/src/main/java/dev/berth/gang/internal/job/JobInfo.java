@@ -44,6 +44,9 @@ public abstract class JobInfo implements JobView, Reserver {
 
   private ImmutableJobState state;
 
+  /** A cache of the request for all of its members. */
+  private @Nullable PlacementRequest wholeRequest;
+
   JobInfo(Ledger ledger, ImmutableJobState initial) {
     this.ledger = ledger;
     this.tasks = new UndoableMap<>(ledger);
@@ -59,9 +62,31 @@ public abstract class JobInfo implements JobView, Reserver {
   void set(ImmutableJobState next) {
     ImmutableJobState before = state;
     if (next != before) {
-      ledger.onRollback(() -> state = before);
-      state = next;
+      ledger.onRollback(() -> assign(before));
+      assign(next);
     }
+  }
+
+  @SuppressWarnings("ReferenceEquality")
+  private void assign(ImmutableJobState next) {
+    if (next.spec() != state.spec()
+        || next.succeeded() != state.succeeded()
+        || next.impliedMinimum() != state.impliedMinimum()) {
+      forgetRequest();
+    }
+    state = next;
+  }
+
+  @Nullable PlacementRequest wholeRequest() {
+    return wholeRequest;
+  }
+
+  void rememberRequest(PlacementRequest request) {
+    wholeRequest = request;
+  }
+
+  void forgetRequest() {
+    wholeRequest = null;
   }
 
   UndoableMap<String, Task> tasksByName() {
@@ -114,6 +139,11 @@ public abstract class JobInfo implements JobView, Reserver {
   public boolean reserves(Reservation.Kind kind) {
     Reservation reservation = reservation();
     return reservation != null && reservation.kind() == kind;
+  }
+
+  /** False for a hold that waits only for a maximum. */
+  public boolean hasReservedRoom() {
+    return counts.reserved > 0;
   }
 
   public int expiries() {
@@ -271,6 +301,10 @@ public abstract class JobInfo implements JobView, Reserver {
     return Ints.saturatedCast(present);
   }
 
+  public boolean hasSuccesses() {
+    return !state.succeeded().isEmpty();
+  }
+
   public int minimum() {
     return spec().minMember().orElse(state.impliedMinimum());
   }
@@ -336,6 +370,18 @@ public abstract class JobInfo implements JobView, Reserver {
       }
     }
     return pending;
+  }
+
+  /** The members that hold nothing, or only reserved room. */
+  List<Task> unstartedTasks() {
+    List<Task> unstarted = new ArrayList<>(size() - live() - terminating());
+    for (Task task : live() + terminating() == size() ? List.<Task>of() : tasks()) {
+      Allocation held = ledger.allocation(task.name());
+      if ((held == null || held.isReserved()) && !task.isTerminating()) {
+        unstarted.add(task);
+      }
+    }
+    return unstarted;
   }
 
   @Override

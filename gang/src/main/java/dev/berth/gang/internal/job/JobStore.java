@@ -2,9 +2,12 @@ package dev.berth.gang.internal.job;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.ImmutableSetMultimap;
+import com.google.common.collect.SetMultimap;
 import com.google.common.math.LongMath;
 import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
+import dev.berth.core.internal.search.Engine;
 import dev.berth.gang.internal.undo.Undoable;
 import dev.berth.gang.internal.undo.UndoableMap;
 import dev.berth.gang.internal.undo.UndoableSet;
@@ -20,26 +23,35 @@ import org.jspecify.annotations.Nullable;
 
 /** A dispatcher's jobs, and the stream of changes that they publish. */
 public final class JobStore {
+  private final Engine engine;
   private final Ledger ledger;
   private final AllocationIndex index = new AllocationIndex();
   private final List<Consumer<Change>> subscribers = new ArrayList<>();
   private final UndoableMap<String, Job> jobs;
   private final UndoableMap<String, Task> tasks;
   private final UndoableSet<Job> reserving;
+  private final UndoableSet<Job> holding;
   private final UndoableSet<Job> withExtras;
   private final UndoableSet<Job> belowMinimum;
   private final UndoableMap<Job, Integer> lostReservations;
+  private final Undoable<SetMultimap<Job, Job>> spared;
   private final Undoable<Long> nextSequence;
+  private final Undoable<Long> version;
+  private long lastVersion;
 
-  public JobStore(Ledger ledger) {
-    this.ledger = ledger;
+  public JobStore(Engine engine) {
+    this.engine = engine;
+    this.ledger = engine.ledger();
+    version = new Undoable<>(ledger, 0L);
     jobs = new UndoableMap<>(ledger);
     tasks = new UndoableMap<>(ledger);
     reserving = new UndoableSet<>(ledger);
+    holding = new UndoableSet<>(ledger);
     withExtras = new UndoableSet<>(ledger);
     belowMinimum = new UndoableSet<>(ledger);
     lostReservations = new UndoableMap<>(ledger);
     nextSequence = new Undoable<>(ledger, 0L);
+    spared = new Undoable<>(ledger, ImmutableSetMultimap.of());
     ledger.open(index);
   }
 
@@ -51,6 +63,7 @@ public final class JobStore {
   }
 
   public void publish(Change change) {
+    version.set(++lastVersion);
     for (int i = 0; i < subscribers.size(); i++) {
       subscribers.get(i).accept(change);
     }
@@ -103,8 +116,23 @@ public final class JobStore {
     return Objects.requireNonNullElse(lostReservations.get(job), 0);
   }
 
+  /** Keeps each of some jobs from evicting some others, until the dispatch ends. */
+  public void spare(SetMultimap<Job, Job> victimsByPreemptor) {
+    if (!victimsByPreemptor.isEmpty()) {
+      spared.set(ImmutableSetMultimap.copyOf(victimsByPreemptor));
+    }
+  }
+
+  public boolean spares(Job preemptor, Job victim) {
+    return spared.get().containsEntry(preemptor, victim);
+  }
+
   public void endDispatch() {
     lostReservations.clear();
+    if (!spared.get().isEmpty()) {
+      spared.set(ImmutableSetMultimap.of());
+      publish(new Change.MoreEvictable());
+    }
   }
 
   public @Nullable Job job(String name) {
@@ -127,7 +155,7 @@ public final class JobStore {
 
   /** The jobs with a hold, the oldest hold first. */
   public List<Job> holders() {
-    return reserving().isEmpty() ? List.of() : reserving().stream().filter(Job::hasHold).toList();
+    return holding.elements().isEmpty() ? List.of() : List.copyOf(holding.elements());
   }
 
   /** The jobs that had extras running when they last changed. */
@@ -153,6 +181,17 @@ public final class JobStore {
       }
     }
     return found;
+  }
+
+  /**
+   * Names the changes so far. A rollback brings the earlier number back, and no other state has it.
+   */
+  public long version() {
+    return version.get();
+  }
+
+  Engine engine() {
+    return engine;
   }
 
   Ledger ledger() {
@@ -185,5 +224,6 @@ public final class JobStore {
 
   void setReserving(Job job, boolean reserves) {
     reserving.set(job, reserves);
+    holding.set(job, job.hasHold());
   }
 }

@@ -1,19 +1,17 @@
 package dev.berth.gang.internal.job;
 
-import com.google.common.collect.ImmutableSet;
 import com.google.common.collect.Iterables;
+import com.google.common.math.LongMath;
 import com.google.common.primitives.Ints;
-import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.NodeState;
 import dev.berth.core.internal.search.Engine;
 import dev.berth.core.model.GpuClaim;
 import dev.berth.core.model.Pod;
-import dev.berth.core.model.PodAffinity;
 import dev.berth.core.model.Resource;
 import dev.berth.core.model.Resources;
 import dev.berth.core.model.Spread;
 import java.util.ArrayList;
-import java.util.Collection;
+import java.util.BitSet;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -21,7 +19,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Members to place at once: any {@link #needed} of them, with enough of each role. */
@@ -38,26 +35,23 @@ public final class PlacementRequest {
   private final List<PodSet> podSets;
   private final int members;
   private final int needed;
-  private final Map<String, Integer> neededByRole = new TreeMap<>();
-  private final Set<String> allowedNodes;
+  private final Map<String, Integer> neededByRole;
+  private final @Nullable BitSet slots;
+  private final long filtersVersion;
   private final Optional<String> within;
   private final boolean anyChain;
   private final boolean elastic;
   private @Nullable Resources least;
 
-  private PlacementRequest(
-      Job job,
-      List<Task> tasks,
-      Optional<String> within,
-      boolean anyChain,
-      Collection<String> nodes,
-      int extras) {
+  private PlacementRequest(Job job, List<Task> tasks) {
     this.job = job;
-    this.anyChain = anyChain;
-    this.within = within;
+    anyChain = job.spec().anyChain();
+    within = job.spec().within();
     members = tasks.size();
-    allowedNodes = ImmutableSet.copyOf(nodes);
-    podSets = PodSet.of(tasks);
+    slots = null;
+    filtersVersion = job.store().engine().filtersVersion();
+    podSets = PodSet.of(tasks, job.store().engine());
+    neededByRole = job.spec().roleMinimums().isEmpty() ? Map.of() : new TreeMap<>();
     long forRoles = 0;
     for (String role : job.spec().roleMinimums().keySet()) {
       if (job.missing(role) > 0) {
@@ -66,51 +60,74 @@ public final class PlacementRequest {
       }
     }
     elastic = job.minimumMet();
-    needed =
-        elastic ? extras : Ints.saturatedCast(Math.max(forRoles, job.minimum() - job.present()));
+    needed = elastic ? 1 : Ints.saturatedCast(Math.max(forRoles, job.minimum() - job.present()));
+  }
+
+  private PlacementRequest(
+      PlacementRequest from,
+      Optional<String> within,
+      boolean anyChain,
+      @Nullable BitSet slots,
+      int needed) {
+    job = from.job;
+    podSets = from.podSets;
+    members = from.members;
+    neededByRole = from.neededByRole;
+    elastic = from.elastic;
+    filtersVersion = from.filtersVersion;
+    this.within = within;
+    this.anyChain = anyChain;
+    this.slots = slots;
+    this.needed = needed;
   }
 
   /** Returns what a job lacks of its minimum, or else one more extra. */
   public static PlacementRequest of(Job job) {
-    return of(job, job.pendingTasks());
+    return job.counts().reserved == 0
+        ? ofUnstarted(job)
+        : new PlacementRequest(job, job.pendingTasks());
   }
 
   /** Like {@link #of(Job)}, as if the job had reserved nothing. */
   public static PlacementRequest ofUnstarted(Job job) {
-    Set<String> placed =
-        job.allocations(pod -> !pod.isReserved()).stream()
-            .map(Allocation::name)
-            .collect(Collectors.toSet());
-    return of(job, job.tasks().stream().filter(task -> !placed.contains(task.name())).toList());
+    Engine engine = job.store().engine();
+    PlacementRequest known = job.live() + job.terminating() == 0 ? job.wholeRequest() : null;
+    if (known != null && (known.members == 1 || known.filtersVersion == engine.filtersVersion())) {
+      return known;
+    }
+    PlacementRequest request = new PlacementRequest(job, job.unstartedTasks());
+    // Members that a passing rule has told apart may be alike again by the next call.
+    if (request.members == job.size()
+        && (request.podSets.size() == 1 || engine.labelsCannotMatter())) {
+      job.rememberRequest(request);
+    }
+    return request;
   }
 
   /** Like {@link #of(Job)}, from these of its waiting members. */
   public static PlacementRequest of(Job job, List<Task> tasks) {
-    return new PlacementRequest(
-        job, tasks, job.spec().within(), job.spec().anyChain(), job.spec().allowedNodes(), 1);
+    return job.live() == 0 && tasks.size() == job.size()
+        ? ofUnstarted(job)
+        : new PlacementRequest(job, tasks);
   }
 
   public PlacementRequest withoutLocality() {
-    return new PlacementRequest(job, tasks(), Optional.empty(), anyChain, allowedNodes, needed);
+    return new PlacementRequest(this, Optional.empty(), anyChain, slots, needed);
   }
 
   /** Returns what this would be if the gang had set {@code anyChain}. */
   public PlacementRequest acrossChains() {
-    return new PlacementRequest(job, tasks(), within, true, allowedNodes, needed);
+    return new PlacementRequest(this, within, true, slots, needed);
   }
 
-  /** Returns the request for some of its allowed nodes, of which there is at least one. */
-  public PlacementRequest among(Collection<String> nodes) {
-    return new PlacementRequest(job, tasks(), within, anyChain, nodes, needed);
+  /** Returns the request for the nodes in some slots alone. */
+  public PlacementRequest among(BitSet nodes) {
+    return new PlacementRequest(this, within, anyChain, nodes, needed);
   }
 
   /** Returns a request for so many extras at once. */
   public PlacementRequest forExtras(int count) {
-    return new PlacementRequest(job, tasks(), within, anyChain, allowedNodes, count);
-  }
-
-  private List<Task> tasks() {
-    return podSets.stream().flatMap(podSet -> podSet.tasks().stream()).toList();
+    return new PlacementRequest(this, within, anyChain, slots, count);
   }
 
   public Job job() {
@@ -137,11 +154,17 @@ public final class PlacementRequest {
 
   /** Empty allows all. */
   public Set<String> allowedNodes() {
-    return allowedNodes;
+    return job.spec().allowedNodes();
+  }
+
+  /** The slots that it is kept to, if it is. */
+  public @Nullable BitSet slots() {
+    return slots;
   }
 
   public boolean allows(NodeState node) {
-    return allowedNodes.isEmpty() || allowedNodes.contains(node.name());
+    return (allowedNodes().isEmpty() || allowedNodes().contains(node.name()))
+        && (slots == null || slots.get(node.slot()));
   }
 
   /** Whether some member requires to be near a pod. */
@@ -211,22 +234,24 @@ public final class PlacementRequest {
 
   /** Whether a member requires anything of other pods, its own gang's included. */
   public boolean hasRulesBetweenPods() {
-    for (PodSet podSet : podSets) {
-      if (Iterables.any(podSet.pod().podAffinities(), PodAffinity::required)
-          || Iterables.any(podSet.pod().spreads(), Spread::required)) {
-        return true;
-      }
-    }
-    return false;
+    return Iterables.any(podSets, podSet -> PodSet.hasRulesBetweenPods(podSet.pod()));
   }
 
   public boolean needsCards() {
-    return podSets.stream().anyMatch(podSet -> !podSet.pod().gpuClaims().isEmpty());
+    return Iterables.any(podSets, podSet -> !podSet.pod().gpuClaims().isEmpty());
   }
 
   /** Whether members' fit depends on their own node alone. */
   public boolean isLocal(Engine engine) {
     return Iterables.all(podSets, podSet -> engine.fitIsLocal(podSet.pod()));
+  }
+
+  /**
+   * Whether the custom filters read only nodes as they were put, so that no pod's coming or going
+   * matters to them.
+   */
+  public boolean filtersReadOnlySpec(Engine engine) {
+    return Iterables.all(podSets, podSet -> engine.filtersReadOnlySpec(podSet.pod()));
   }
 
   /** For each resource, the least that any choice of members takes. */
@@ -256,6 +281,12 @@ public final class PlacementRequest {
   }
 
   private long leastOf(Resource resource) {
+    if (podSets.size() == 1 && neededByRole.isEmpty()) {
+      return Math.min(
+          Resources.MAX,
+          LongMath.saturatedMultiply(
+              Math.min(needed, members), podSets.get(0).pod().requests().get(resource)));
+    }
     List<PodSet> cheapestFirst = new ArrayList<>(podSets);
     cheapestFirst.sort(Comparator.comparingLong(podSet -> podSet.pod().requests().get(resource)));
     MinMemberTracker progress = new MinMemberTracker(this);

@@ -1,12 +1,17 @@
 package dev.berth.gang.internal.job;
 
+import com.google.common.collect.Comparators;
+import com.google.common.collect.Iterables;
+import com.google.common.collect.Lists;
 import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.model.Resources;
 import dev.berth.gang.internal.undo.UndoableSet;
+import java.time.Instant;
 import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.stream.Stream;
 
 /** What a job's reserved room waits for. The room itself is in the ledger. */
@@ -29,6 +34,11 @@ public final class Reservation {
   private final List<String> awaited;
   private final Resources quota;
   private final UndoableSet<Job> backfilled;
+
+  // A cache of the last end, with the versions of the ledger and the jobs that it is for.
+  private Optional<Instant> lastEnd = Optional.empty();
+  private long ledgerVersion = -1;
+  private long jobsVersion = -1;
 
   Reservation(Ledger ledger, Kind kind, List<String> awaited, Resources quota) {
     this.ledger = ledger;
@@ -65,6 +75,32 @@ public final class Reservation {
         .distinct();
   }
 
+  /** When the last running pod in its way ends, if they all state a run time. */
+  public Optional<Instant> lastEnd(JobStore jobs) {
+    if (ledgerVersion != ledger.version() || jobsVersion != jobs.version()) {
+      lastEnd = findLastEnd();
+      ledgerVersion = ledger.version();
+      jobsVersion = jobs.version();
+    }
+    return lastEnd;
+  }
+
+  private Optional<Instant> findLastEnd() {
+    Instant last = Instant.MIN;
+    for (Allocation pod :
+        Iterables.concat(
+            Lists.transform(awaited, ledger::allocation),
+            Iterables.concat(Iterables.transform(backfilled(), Job::liveAllocations)))) {
+      Optional<Instant> end =
+          pod == null || !pod.isLive() ? Optional.of(last) : Job.owning(pod).expectedEnd();
+      if (end.isEmpty()) {
+        return end;
+      }
+      last = Comparators.max(last, end.get());
+    }
+    return Optional.of(last);
+  }
+
   /** The jobs that use its room meanwhile. */
   public Collection<Job> backfilled() {
     return backfilled.elements();
@@ -72,9 +108,11 @@ public final class Reservation {
 
   void addBackfilled(Job job) {
     backfilled.add(job);
+    ledgerVersion = -1;
   }
 
   public void removeBackfilled(Job job) {
     backfilled.remove(job);
+    ledgerVersion = -1;
   }
 }

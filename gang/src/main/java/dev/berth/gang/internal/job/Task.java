@@ -156,8 +156,13 @@ public final class Task {
 
   private void set(ImmutableTaskState next) {
     ImmutableTaskState before = state;
-    ledger().onRollback(() -> state = before);
+    ledger().onRollback(() -> assign(before));
+    assign(next);
+  }
+
+  private void assign(ImmutableTaskState next) {
     state = next;
+    job.forgetRequest();
   }
 
   private Ledger ledger() {
@@ -190,6 +195,11 @@ public final class Task {
 
   public TaskSignature signature() {
     return state.signature();
+  }
+
+  /** The signature that it would have without labels. */
+  public TaskSignature unlabelled() {
+    return state.unlabelled();
   }
 
   public @Nullable PlacementRecord stored() {

@@ -46,6 +46,12 @@ abstract class TaskState {
   }
 
   @Value.Lazy
+  TaskSignature unlabelled() {
+    return TaskSignature.of(
+        member().withPod(member().pod().withLabels(Map.of())), avoided().keySet());
+  }
+
+  @Value.Lazy
   TaskSignature signature() {
     return TaskSignature.of(member(), avoided().keySet());
   }

@@ -2,65 +2,61 @@ package dev.berth.gang.internal.pending;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Iterables;
 import com.google.common.collect.TreeMultiset;
 import dev.berth.core.internal.ledger.Ledger;
+import dev.berth.core.plugin.PluginException;
+import dev.berth.gang.internal.job.Job;
 import dev.berth.gang.internal.job.PlacementRequest;
 import dev.berth.gang.internal.state.DispatcherState;
+import java.util.Collection;
 import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.PriorityQueue;
 import java.util.Set;
-import java.util.function.IntPredicate;
 import java.util.function.Supplier;
 
 /**
- * Jobs that wait for room, by equivalence class and queue. An event therefore costs by the number
- * of classes and queues, not of jobs. No answer depends on the order within its hash sets.
+ * Jobs that wait for room, by equivalence class and queue. An event reads a few numbers of each
+ * bucket, and only those buckets that it may help. No answer depends on the order within its
+ * tables.
  */
 public final class Backlog {
-
-  /** Some buckets, with what it takes to tell quickly whether any of them may evict. */
-  private static final class Buckets {
-    final Set<Bucket> all = new LinkedHashSet<>();
-    final TreeMultiset<Integer> priorities = TreeMultiset.create();
-    int guaranteed;
-
-    void count(Bucket bucket, int change) {
-      var unused = change > 0 ? all.add(bucket) : all.remove(bucket);
-      priorities.setCount(bucket.priority(), priorities.count(bucket.priority()) + change);
-      guaranteed += bucket.guaranteed() ? change : 0;
-    }
-
-    boolean mayEvict(IntPredicate byPriority) {
-      return !all.isEmpty()
-          && (guaranteed > 0 || byPriority.test(requireNonNull(priorities.elementSet().last())));
-    }
-  }
+  /** So few classes are quicker to test than their buckets in many queues. */
+  private static final int FEW_CLASSES = 256;
 
   private final DispatcherState state;
   private final Ledger ledger;
-  private final Comparator<Bucket> byFirstJob;
+  private final Comparator<Candidate> inTurn;
   private final Map<JobSignature, EquivalenceClass> classes = new LinkedHashMap<>();
-  private final Map<String, Buckets> byQueue = new LinkedHashMap<>();
-  private final Buckets buckets = new Buckets();
-  private final Set<EquivalenceClass> awake = new LinkedHashSet<>();
-  private final Set<EquivalenceClass> lightlyAsleep = new LinkedHashSet<>();
+  private final Map<Object, MemberKind> kinds = new HashMap<>();
+  private final Map<String, BucketTable> byQueue = new LinkedHashMap<>();
+  private final TreeMultiset<Integer> priorities = TreeMultiset.create();
+  private final Set<EquivalenceClass> awake = new HashSet<>();
+  private final Set<EquivalenceClass> lightlyAsleep = new HashSet<>();
   private final FreedRoom freed;
   private final Supplier<Prospects.Outlook> outlook;
 
-  /** How many buckets have members that take no card. */
+  /**
+   * How many buckets have members that take no share of a card, and how many are guaranteed by a
+   * tenant.
+   */
   private int withoutCards;
 
+  private int guaranteed;
   private long noneAwakeAtVersion = -1;
 
   Backlog(DispatcherState state, FreedRoom freed, Supplier<Prospects.Outlook> outlook) {
     this.state = state;
     this.ledger = state.ledger();
-    this.byFirstJob = Comparator.comparing(Bucket::first, state.jobOrder());
+    this.inTurn =
+        Comparator.comparing(Candidate::job, state.jobOrder())
+            .thenComparing(Candidate::backfillOnly);
     this.freed = freed;
     this.outlook = outlook;
   }
@@ -72,10 +68,11 @@ public final class Backlog {
       equivalenceClass = new EquivalenceClass(ledger, signature, request, this::index);
       equivalenceClass.set(EquivalenceClass.Wakefulness.AWAKE);
     }
-    String queue = state.queueOf(request.job());
-    Bucket bucket = equivalenceClass.byQueue().get(queue);
+    Bucket bucket = equivalenceClass.byQueue().get(state.queueOf(request.job()));
     if (bucket == null) {
-      bucket = new Bucket(state, freed, equivalenceClass, queue, request.job());
+      MemberKind kind =
+          kinds.computeIfAbsent(MemberKind.keyOf(request), key -> new MemberKind(key, request));
+      bucket = new Bucket(state, freed, equivalenceClass, kind, request.job(), this::update);
       change(bucket, 1);
     }
     return bucket;
@@ -96,21 +93,36 @@ public final class Backlog {
 
   private void count(Bucket bucket, int change) {
     EquivalenceClass equivalenceClass = bucket.equivalenceClass();
-    Buckets ofQueue = byQueue.computeIfAbsent(bucket.queue(), unused -> new Buckets());
-    ofQueue.count(bucket, change);
-    buckets.count(bucket, change);
+    BucketTable table = byQueue.computeIfAbsent(bucket.queue(), unused -> new BucketTable());
+    MemberKind kind = bucket.kind();
+    kind.buckets += change;
+    guaranteed += bucket.guaranteed() ? change : 0;
     withoutCards += equivalenceClass.needsCards() ? 0 : change;
     if (change > 0) {
+      table.add(bucket);
+      priorities.add(bucket.priority());
+      kinds.put(kind.key, kind);
       equivalenceClass.byQueue().put(bucket.queue(), bucket);
       classes.put(equivalenceClass.signature(), equivalenceClass);
       return;
     }
+    table.remove(bucket);
+    priorities.remove(bucket.priority());
     equivalenceClass.byQueue().remove(bucket.queue());
     if (equivalenceClass.byQueue().isEmpty()) {
       classes.remove(equivalenceClass.signature());
     }
-    if (ofQueue.all.isEmpty()) {
+    if (kind.buckets == 0) {
+      kinds.remove(kind.key);
+    }
+    if (table.all().isEmpty()) {
       byQueue.remove(bucket.queue());
+    }
+  }
+
+  private void update(Bucket bucket) {
+    if (bucket.row >= 0) {
+      requireNonNull(byQueue.get(bucket.queue())).update(bucket);
     }
   }
 
@@ -121,6 +133,7 @@ public final class Backlog {
         wakefulness == EquivalenceClass.Wakefulness.LIGHTLY_ASLEEP
             ? lightlyAsleep.add(jobs)
             : lightlyAsleep.remove(jobs);
+    jobs.byQueue().values().forEach(this::update);
   }
 
   /**
@@ -142,16 +155,12 @@ public final class Backlog {
   /** False if no class that sleeps fits the freed room. */
   private boolean mayFitFreedRoom() {
     if (noneAwakeAtVersion == freed.version()
-        || (withoutCards == 0
-                ? freed.nodesWithCards(FreedRoom.View.NOW)
-                : freed.nodes(FreedRoom.View.NOW))
-            .isEmpty()) {
+        || freed.nodes(FreedRoom.View.NOW, withoutCards == 0).isEmpty()) {
       return false;
     }
-    for (EquivalenceClass jobs : classes.values()) {
-      if (jobs.isLocal() && jobs.isAwake(freed)) {
-        return true;
-      }
+    if (classes.size() > FEW_CLASSES
+        || Iterables.any(classes.values(), jobs -> jobs.isLocal() && jobs.isAwake(freed))) {
+      return true;
     }
     noneAwakeAtVersion = freed.version();
     return false;
@@ -166,57 +175,78 @@ public final class Backlog {
   public boolean anyWorthTrying() {
     return !classes.isEmpty()
         && (!awake.isEmpty()
-            || mayFitFreedRoom()
-            || mayWaitForRoom()
-            || buckets.mayEvict(
-                priority ->
-                    !state.preemption().evictsOnlyLowerPriority()
-                        || !state.jobs().withExtras().isEmpty()
-                        || !state.jobs().belowMinimum().isEmpty()
-                        || state.jobs().index().hasPriorityBelow(priority)));
+            || guaranteed > 0
+            || state.jobs().index().anyTerminating()
+            || !state.jobs().holders().isEmpty()
+            || !state.preemption().evictsOnlyLowerPriority()
+            || !state.jobs().withExtras().isEmpty()
+            || !state.jobs().belowMinimum().isEmpty()
+            || state
+                .jobs()
+                .index()
+                .hasPriorityBelow(requireNonNull(priorities.lastEntry()).getElement())
+            || mayFitFreedRoom());
   }
 
-  /** Returns a queue's buckets for which free room or a plan might do. */
-  public PriorityQueue<Bucket> worthTrying(String queue) {
-    PriorityQueue<Bucket> found = new PriorityQueue<>(byFirstJob);
-    Buckets ofQueue = byQueue.get(queue);
-    if (ofQueue == null) {
-      return found;
+  /** Returns a queue's jobs for which free room or a plan might do, in their order. */
+  public PriorityQueue<Candidate> worthTrying(String queue) {
+    PriorityQueue<Candidate> found = new PriorityQueue<>(1, inTurn);
+    BucketTable table = byQueue.get(queue);
+    if (table != null) {
+      Prospects prospects = new Prospects(state, freed, queue, outlook.get());
+      table.select(
+          prospects,
+          mayFitFreedRoom() || !freed.nodes(FreedRoom.View.ALL_SOON, withoutCards == 0).isEmpty(),
+          bucket -> {
+            if (bucket.isAwake() || bucket.mayPlan(prospects)) {
+              found.add(new Candidate(bucket, bucket.first(), false));
+            }
+          },
+          bucket -> addBackfill(bucket, found));
     }
-    Prospects prospects = new Prospects(state, queue, outlook.get());
-    boolean mayPlan =
-        prospects.mayWait() || ofQueue.mayEvict(priority -> prospects.mayEvict(priority, false));
-    if (mayPlan || ofQueue.all.size() < awake.size() || mayFitFreedRoom()) {
-      for (Bucket bucket : ofQueue.all) {
-        if (bucket.isAwake() || (mayPlan && bucket.mayPlan(prospects))) {
-          found.add(bucket);
-        }
-      }
-    } else {
-      awake.stream()
-          .map(jobs -> jobs.byQueue().get(queue))
+    return found;
+  }
+
+  /** Adds, for each hold, the first job of a bucket that would end in time. */
+  public void addBackfill(Bucket bucket, Collection<Candidate> found) {
+    long shortest = bucket.shortestRuntime();
+    if (Iterables.any(freed.backfillTimes(), time -> shortest <= time.toSeconds())
+        && mayBackfill(bucket, shortest)) {
+      freed.backfillTimes().stream()
+          .map(bucket::firstEndingWithin)
           .filter(Objects::nonNull)
-          .forEach(found::add);
+          .distinct()
+          .forEach(job -> found.add(new Candidate(bucket, job, true)));
     }
-    return found;
   }
 
-  /** Whether a plan with victims, on held room or on that of terminating pods might succeed now. */
+  private boolean mayBackfill(Bucket bucket, long seconds) {
+    try {
+      return state
+          .roomBehind(
+              PlacementRequest.of(bucket.first()),
+              pod -> pod.isReserved() && seconds <= freed.backfillSeconds(Job.owning(pod)))
+          .mayFit();
+    } catch (PluginException e) {
+      // The job's turn reports the failure.
+      return true;
+    }
+  }
+
+  /**
+   * Whether a plan with victims, past a hold or on the room of terminating pods might succeed now.
+   */
   public boolean mayPlan(Bucket bucket) {
-    return bucket.mayPlan(new Prospects(state, bucket.queue(), outlook.get()));
+    return bucket.mayPlan(new Prospects(state, freed, bucket.queue(), outlook.get()));
   }
 
-  /** Returns all of a queue's buckets, in the order of their first jobs. */
-  public PriorityQueue<Bucket> bucketsOf(String queue) {
-    PriorityQueue<Bucket> found = new PriorityQueue<>(byFirstJob);
-    Buckets ofQueue = byQueue.get(queue);
-    if (ofQueue != null) {
-      found.addAll(ofQueue.all);
+  /** Returns the first job of each of a queue's buckets, in their order. */
+  public PriorityQueue<Candidate> firstJobsOf(String queue) {
+    PriorityQueue<Candidate> found = new PriorityQueue<>(inTurn);
+    BucketTable table = byQueue.get(queue);
+    if (table != null) {
+      table.all().forEach(bucket -> found.add(new Candidate(bucket, bucket.first(), false)));
     }
     return found;
-  }
-
-  private boolean mayWaitForRoom() {
-    return state.jobs().index().anyTerminating() || !state.jobs().holders().isEmpty();
   }
 }

@@ -6,17 +6,33 @@ import dev.berth.gang.internal.preemption.FailedPreemptionCache;
 import dev.berth.gang.internal.state.DispatcherState;
 import dev.berth.gang.internal.undo.Undoable;
 import dev.berth.gang.internal.undo.UndoableHeap;
+import java.time.Duration;
+import java.util.NavigableMap;
 import java.util.Optional;
+import java.util.TreeMap;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** The jobs of one equivalence class in one queue, of which only the first is ever tried. */
+/**
+ * The jobs of one equivalence class in one queue. But for backfill, only the first is ever tried.
+ */
 public final class Bucket {
   /**
    * How things stood when no plan was found.
    *
-   * @param limited whether a limit was in the way, so that room freed anywhere may help
+   * @param limited whether a limit or another pod was in the way, so that any change may help
    */
   private record Attempt(long wakeUp, long rights, boolean limited) {}
+
+  /** Its place in its table, or -1 while it is in none. */
+  int row = -1;
+
+  private final Ledger ledger;
+  private final Consumer<Bucket> onChange;
+  private final MemberKind kind;
+
+  /** In seconds, those that its jobs state. */
+  private final NavigableMap<Long, Integer> runtimes = new TreeMap<>();
 
   private final FreedRoom freed;
   private final EquivalenceClass equivalenceClass;
@@ -36,21 +52,29 @@ public final class Bucket {
       DispatcherState state,
       FreedRoom freed,
       EquivalenceClass equivalenceClass,
-      String queue,
-      Job job) {
-    Ledger ledger = state.ledger();
+      MemberKind kind,
+      Job job,
+      Consumer<Bucket> onChange) {
+    this.ledger = state.ledger();
+    this.kind = kind;
+    this.onChange = onChange;
     this.freed = freed;
     this.equivalenceClass = equivalenceClass;
-    this.queue = queue;
+    this.queue = state.queueOf(job);
     this.priority = job.priority();
     this.guaranteed = job.guaranteed();
     this.jobs = new UndoableHeap<>(ledger, state.jobOrder());
-    this.failed = new Undoable<>(ledger, new Attempt(-1, 0, false));
+    this.failed =
+        new Undoable<>(ledger, new Attempt(-1, 0, false), unused -> onChange.accept(this));
     this.failedPreemption = new Undoable<>(ledger, Optional.empty());
   }
 
   public Job first() {
     return jobs.first();
+  }
+
+  public int size() {
+    return jobs.size();
   }
 
   public boolean isEmpty() {
@@ -80,14 +104,17 @@ public final class Bucket {
     equivalenceClass.sleep(local, freed);
   }
 
-  /** Notes that a limit stopped it, so that it is not known whether free room will do. */
+  /** Notes that it is not known whether free room will do, as when a limit stopped it. */
   public void stayAwake() {
     equivalenceClass.set(EquivalenceClass.Wakefulness.AWAKE);
   }
 
   /** Whether a plan with victims, on held room or on that of terminating pods might succeed now. */
   boolean mayPlan(Prospects prospects) {
-    boolean mayEvict = prospects.mayEvict(priority, guaranteed);
+    boolean mayEvict =
+        guaranteed
+            || equivalenceClass.leastCards() <= prospects.mostGuaranteed()
+            || prospects.mayPreempt(priority);
     if (!mayEvict && !prospects.mayWait()) {
       return false;
     }
@@ -140,7 +167,55 @@ public final class Bucket {
     return guaranteed;
   }
 
-  UndoableHeap<Job> jobs() {
-    return jobs;
+  MemberKind kind() {
+    return kind;
+  }
+
+  /** Whether more than room or a right to evict could help it. */
+  boolean alwaysNeedsALook() {
+    return guaranteed
+        || !equivalenceClass.isLocal()
+        || equivalenceClass.areDaemons()
+        || failed.get().limited();
+  }
+
+  UndoableHeap.Handle<Job> add(Job job) {
+    countRuntime(job, 1);
+    return jobs.add(job);
+  }
+
+  /** Call before the job's terms change. */
+  void remove(Job job, UndoableHeap.Handle<Job> handle) {
+    countRuntime(job, -1);
+    jobs.remove(handle);
+  }
+
+  private void countRuntime(Job job, int change) {
+    job.spec()
+        .runtime()
+        .map(Duration::toSeconds)
+        .ifPresent(
+            seconds -> {
+              ledger.onRollback(() -> countRuntime(seconds, -change));
+              countRuntime(seconds, change);
+            });
+  }
+
+  private void countRuntime(long seconds, int change) {
+    runtimes.merge(seconds, change, (count, more) -> count + more == 0 ? null : count + more);
+    onChange.accept(this);
+  }
+
+  /** In whole seconds, or the greatest value if no job states one. */
+  long shortestRuntime() {
+    return runtimes.isEmpty() ? Long.MAX_VALUE : runtimes.firstKey();
+  }
+
+  @Nullable Job firstEndingWithin(Duration time) {
+    return time.toSeconds() < shortestRuntime()
+        ? null
+        : jobs.firstThat(
+            job ->
+                job.spec().runtime().filter(runtime -> runtime.compareTo(time) <= 0).isPresent());
   }
 }

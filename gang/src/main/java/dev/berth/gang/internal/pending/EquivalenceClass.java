@@ -3,15 +3,14 @@ package dev.berth.gang.internal.pending;
 import dev.berth.core.internal.fit.NodeFit;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.NodeState;
+import dev.berth.core.model.Resource;
 import dev.berth.gang.internal.job.PlacementRequest;
 import dev.berth.gang.internal.job.PodSet;
 import dev.berth.gang.internal.undo.Undoable;
-import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.BiConsumer;
-import org.jspecify.annotations.Nullable;
 
 /** Jobs with one signature. Once one fails on free room, all sleep until a change could help. */
 final class EquivalenceClass {
@@ -28,10 +27,11 @@ final class EquivalenceClass {
   private final JobSignature signature;
   private final NodeFit[] members;
   private final int needed;
-  private final int leastCards;
+  private final int cardsEach;
+  private final long leastCards;
   private final boolean daemons;
   private final boolean needsCards;
-  private final @Nullable Duration runtime;
+
   private final Map<String, Bucket> byQueue = new HashMap<>(2);
   private final Undoable<Wakefulness> wakefulness;
 
@@ -53,14 +53,15 @@ final class EquivalenceClass {
       PodSet podSet = request.podSets().get(i);
       members[i] = podSet.fit();
       least = Math.min(least, podSet.fit().wholeCards());
-      cards &= !podSet.pod().gpuClaims().isEmpty();
+      cards &= podSet.fit().takesShare();
       permanent &= podSet.pod().kind().permanent();
     }
     needed = request.needed();
-    leastCards = least;
+    cardsEach = least;
+    leastCards = request.leastCost().get(Resource.GPU);
     daemons = permanent;
     needsCards = cards;
-    runtime = request.job().spec().runtime().orElse(null);
+
     wakefulness = new Undoable<>(ledger, Wakefulness.ASLEEP, value -> index.accept(this, value));
   }
 
@@ -72,7 +73,7 @@ final class EquivalenceClass {
     return byQueue;
   }
 
-  /** Whether every member takes some card. */
+  /** Whether every member takes a share of some card. */
   boolean needsCards() {
     return needsCards;
   }
@@ -81,8 +82,22 @@ final class EquivalenceClass {
     return daemons;
   }
 
-  boolean endsWithin(Duration time) {
-    return runtime != null && runtime.compareTo(time) <= 0;
+  int needed() {
+    return needed;
+  }
+
+  /** The thousandths of cards that it counts for at least. */
+  long leastCards() {
+    return leastCards;
+  }
+
+  /** What each member needs, where they are alike. */
+  long cpuEach() {
+    return members.length == 1 ? members[0].cpu : 0;
+  }
+
+  long memoryEach() {
+    return members.length == 1 ? members[0].memory : 0;
   }
 
   /** Whether only room on a node that a member could use can help. */
@@ -116,8 +131,8 @@ final class EquivalenceClass {
 
   /** Whether a member fits one of the nodes, and the cluster has cards for all. */
   boolean fits(FreedRoom freed, FreedRoom.View view) {
-    List<NodeState> nodes = needsCards ? freed.nodesWithCards(view) : freed.nodes(view);
-    if (nodes.isEmpty() || !freed.hasCards(needed, leastCards, view)) {
+    List<NodeState> nodes = freed.nodes(view, needsCards);
+    if (nodes.isEmpty() || (needed > 1 && freed.roomFor(cardsEach, view) < needed)) {
       return false;
     }
     for (NodeFit member : members) {

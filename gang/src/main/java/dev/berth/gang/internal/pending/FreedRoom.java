@@ -1,25 +1,21 @@
 package dev.berth.gang.internal.pending;
 
-import com.google.common.collect.Iterables;
 import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.NodeState;
-import dev.berth.core.model.Gpu;
-import dev.berth.core.model.GpuClaim;
 import dev.berth.gang.internal.backfill.Backfill;
 import dev.berth.gang.internal.job.Job;
+import dev.berth.gang.internal.placement.LaterRoom;
 import dev.berth.gang.internal.state.DispatcherState;
 import dev.berth.gang.internal.undo.Undoable;
 import dev.berth.gang.internal.undo.UndoableSet;
 import java.time.Duration;
-import java.time.Instant;
-import java.util.Comparator;
+import java.util.ArrayList;
+import java.util.Collection;
 import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
-import java.util.stream.Stream;
 
 /**
  * The nodes that have gained room since the last dispatch ended. A job that failed before can now
@@ -50,13 +46,13 @@ final class FreedRoom {
   private long lastVersion;
   private long firstOfDispatch = Long.MAX_VALUE;
 
-  /** The holds' expected starts, by the holder's name. */
-  private final Undoable<Map<String, Instant>> expectedStarts;
+  /** For each hold that has an expected start, the time until then. */
+  private Map<Job, Duration> backfillTimes = Map.of();
 
   // Worked out on demand, and valid until the next refresh.
   private final Map<View, List<NodeState>> views = new EnumMap<>(View.class);
   private final Map<View, List<NodeState>> viewsWithCards = new EnumMap<>(View.class);
-  private final Map<View, int[]> nodesByIdleCards = new EnumMap<>(View.class);
+
   private long refreshes;
 
   FreedRoom(DispatcherState state) {
@@ -66,7 +62,6 @@ final class FreedRoom {
     grown = new Undoable<>(ledger, false);
     version = new Undoable<>(ledger, 0L);
     versionBeforeDispatch = new Undoable<>(ledger, 0L);
-    expectedStarts = new Undoable<>(ledger, Map.of());
   }
 
   void add(String node) {
@@ -80,9 +75,11 @@ final class FreedRoom {
 
   /** Call before classes are tested, after any change but a start. */
   void update() {
-    List<Job> holders = state.jobs().holders();
-    if (!holders.isEmpty() || !expectedStarts.get().isEmpty()) {
-      noteExpectedStarts(holders);
+    backfillTimes = new HashMap<>();
+    for (Job holder : state.jobs().holders()) {
+      new Backfill(state)
+          .expectedStart(holder)
+          .ifPresent(start -> backfillTimes.put(holder, Duration.between(state.now(), start)));
     }
     if (grown.get()) {
       grown.set(false);
@@ -91,34 +88,17 @@ final class FreedRoom {
     refresh();
   }
 
-  /** Held room is new room to a job that can now end in time. */
-  private void noteExpectedStarts(List<Job> holders) {
-    Map<String, Instant> starts = new HashMap<>();
-    for (Job holder : holders) {
-      new Backfill(state)
-          .expectedStart(holder)
-          .filter(state.now()::isBefore)
-          .ifPresent(
-              start -> {
-                starts.put(holder.name(), start);
-                if (start.isAfter(expectedStarts.get().getOrDefault(holder.name(), Instant.MIN))) {
-                  ledger.reservationsOf(holder).forEach(room -> add(room.node()));
-                }
-              });
-    }
-    expectedStarts.set(Map.copyOf(starts));
-  }
-
   /** Call after a start. */
   void refresh() {
     views.clear();
     viewsWithCards.clear();
-    nodesByIdleCards.clear();
+
     refreshes++;
   }
 
   /** Call when every job that these nodes could help has been tried. */
   void clear() {
+    backfillTimes = Map.of();
     if (!nodes.elements().isEmpty()) {
       nodes.drain();
       versionBeforeDispatch.set(version());
@@ -144,89 +124,60 @@ final class FreedRoom {
     return refreshes;
   }
 
-  /** The longest run time that some hold could take as backfill. */
-  Duration longestBackfill() {
-    return expectedStarts.get().values().stream()
-        .max(Comparator.naturalOrder())
-        .map(start -> Duration.between(state.now(), start))
-        .orElse(Duration.ZERO);
+  /** The run times up to which each hold can be backfilled. */
+  Collection<Duration> backfillTimes() {
+    return backfillTimes.values();
   }
 
-  List<NodeState> nodes(View view) {
-    return views.computeIfAbsent(
-        view,
-        unused ->
-            (view == View.ALL_SOON
-                    ? withLaterRoom()
-                    : nodes.elements().stream().map(ledger::node).filter(Objects::nonNull))
-                .map(node -> seen(node, view))
-                .toList());
+  /** Negative for a job that has no hold with an expected start. */
+  long backfillSeconds(Job holder) {
+    Duration time = backfillTimes.get(holder);
+    return time == null ? -1 : time.toSeconds();
   }
 
-  /** Those of the nodes that have room on some card. */
-  List<NodeState> nodesWithCards(View view) {
-    return viewsWithCards.computeIfAbsent(
-        view, unused -> nodes(view).stream().filter(node -> !lacksCards(node)).toList());
+  /** With {@code needsCards}, only those that have some share of a card free. */
+  List<NodeState> nodes(View view, boolean needsCards) {
+    return (needsCards ? viewsWithCards : views)
+        .computeIfAbsent(view, unused -> list(view, needsCards));
   }
 
-  private Stream<NodeState> withLaterRoom() {
-    return Stream.concat(
-            state.jobs().terminating().stream(),
-            state.jobs().holders().stream()
-                .flatMap(holder -> ledger.reservationsOf(holder).stream()))
-        .map(ledger::nodeOf)
-        .distinct();
-  }
-
-  /**
-   * Whether no claim on a card fits a node. One for memory alone fits a card whose shares are all
-   * given.
-   */
-  private static boolean lacksCards(NodeState node) {
-    return node.largestFreeShare() == 0
-        && node.allocations().stream()
-            .allMatch(pod -> Iterables.all(pod.pod().gpuClaims(), GpuClaim::isWhole));
-  }
-
-  private static NodeState seen(NodeState node, View view) {
-    return switch (view) {
-      case NOW -> node;
-      case SOON, ALL_SOON ->
-          node.keeping(
-              pod -> !pod.isTerminating() && !(pod.isReserved() && Job.owning(pod).hasHold()));
-      case EMPTIED -> node.keeping(Allocation::permanent);
-    };
-  }
-
-  /** False if the whole cluster has too few idle cards for so many members of so many each. */
-  boolean hasCards(int members, int cardsEach, View view) {
-    if (members <= 1 || cardsEach == 0 || view == View.EMPTIED) {
-      return true;
+  private List<NodeState> list(View view, boolean needsCards) {
+    List<NodeState> found = new ArrayList<>();
+    if (view == View.ALL_SOON) {
+      if (state.jobs().index().anyTerminating() || !state.jobs().holders().isEmpty()) {
+        LaterRoom.View soon = state.cluster().laterRoom().soon();
+        soon.slots(needsCards).stream().forEach(slot -> found.add(soon.at(slot)));
+      }
+      return found;
     }
-    int[] counts =
-        nodesByIdleCards.computeIfAbsent(
-            view == View.NOW ? view : View.SOON, this::countByIdleCards);
-    long room = 0;
-    for (int cards = cardsEach; cards < counts.length; cards++) {
-      room += counts[cards] == 0 ? 0 : (long) counts[cards] * (cards / cardsEach);
-    }
-    return room >= members;
-  }
-
-  private int[] countByIdleCards(View view) {
-    int[] counts = new int[Gpu.MAX_PER_NODE + 1];
-    int[] idle = ledger.columns().idleGpus;
-    for (int slot = 0; slot < ledger.slotCount(); slot++) {
-      if (idle[slot] > 0) {
-        counts[idle[slot]]++;
+    for (String name : nodes.elements()) {
+      NodeState node = ledger.node(name);
+      node = node == null ? null : seen(node, view);
+      if (node != null && (!needsCards || node.largestFreeShare() > 0)) {
+        found.add(node);
       }
     }
+    return found;
+  }
+
+  private NodeState seen(NodeState node, View view) {
     if (view == View.SOON) {
-      for (NodeState node : nodes(View.ALL_SOON)) {
-        counts[idle[node.slot()]]--;
-        counts[node.idleGpus().size()]++;
-      }
+      LaterRoom.View soon = state.cluster().laterRoom().soon();
+      return soon.slots(false).get(node.slot()) ? soon.at(node.slot()) : node;
     }
-    return counts;
+    return view == View.NOW ? node : node.keeping(Allocation::permanent);
+  }
+
+  /** At most how many members of so many whole cards the whole cluster has idle ones for. */
+  int roomFor(int cardsEach, View view) {
+    if (cardsEach == 0 || view == View.EMPTIED) {
+      return Integer.MAX_VALUE;
+    }
+    int room = ledger.columns().freeCards.roomFor(cardsEach);
+    for (NodeState later : view == View.NOW ? List.<NodeState>of() : nodes(View.ALL_SOON, true)) {
+      room +=
+          later.idleGpus().size() / cardsEach - ledger.columns().idleGpus[later.slot()] / cardsEach;
+    }
+    return room;
   }
 }

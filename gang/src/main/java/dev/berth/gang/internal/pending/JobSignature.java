@@ -1,9 +1,12 @@
 package dev.berth.gang.internal.pending;
 
+import com.google.common.collect.Iterables;
+import dev.berth.core.internal.search.Engine;
+import dev.berth.core.model.Pod;
+import dev.berth.core.plugin.PluginException;
 import dev.berth.gang.internal.job.Job;
 import dev.berth.gang.internal.job.PlacementRequest;
 import dev.berth.gang.internal.job.PodSet;
-import dev.berth.gang.internal.job.TaskSignature;
 import dev.berth.gang.internal.state.DispatcherState;
 import dev.berth.gang.model.Gang;
 import java.time.Duration;
@@ -25,29 +28,29 @@ public record JobSignature(@Nullable Job unique, List<Object> parts) {
    *
    * @param byLabels false to pass over the pods' labels, which is safe while no rule between pods
    *     concerns them
-   * @param byRuntime false to pass over the run time, which only backfill reads
    */
-  public static JobSignature of(
-      DispatcherState state, PlacementRequest request, boolean byLabels, boolean byRuntime) {
+  public static JobSignature of(DispatcherState state, PlacementRequest request, boolean byLabels) {
     Job job = request.job();
     if (isUnique(state, job)) {
       return new JobSignature(job, List.of());
     }
     List<Object> parts = new ArrayList<>();
     for (PodSet podSet : request.podSets()) {
-      TaskSignature member = podSet.first().signature();
-      parts.add(byLabels ? member : member.keepingLabels(key -> false));
+      Object filters = filtersKey(state.cluster().engine(), podSet.pod());
+      if (filters == null) {
+        return new JobSignature(job, List.of());
+      }
+      parts.add(filters);
+      parts.add(byLabels ? podSet.first().signature() : podSet.first().unlabelled());
       parts.add(podSet.size());
     }
-    // Jobs of different queues fit alike, and their rights are kept apart by bucket.
+    // Queues and run times do not change the fit, and buckets keep track of both.
     Gang.Builder anonymous =
         job.spec().withMembers(List.of()).toBuilder("-")
             .priority(job.priority())
             .queue("")
-            .submittedAt(Instant.EPOCH);
-    if (!byRuntime) {
-      anonymous.runtime(Duration.ofSeconds(1));
-    }
+            .submittedAt(Instant.EPOCH)
+            .runtime(Duration.ofSeconds(1));
     Collections.addAll(
         parts,
         anonymous.build(),
@@ -57,12 +60,21 @@ public record JobSignature(@Nullable Job unique, List<Object> parts) {
     return new JobSignature(null, parts);
   }
 
+  /** Null if a custom filter may read anything of the pod, its name included. */
+  private static @Nullable Object filtersKey(Engine engine, Pod pod) {
+    try {
+      return engine.profile().filters().isEmpty() ? "" : engine.filtersFor(pod).pluginsKey();
+    } catch (PluginException e) {
+      // The job's turn reports the failure.
+      return null;
+    }
+  }
+
   private static boolean isUnique(DispatcherState state, Job job) {
-    // A custom filter may read anything of a pod, its name included.
     return job.present() > 0
         || !job.leavingVictims().isEmpty()
-        || !state.cluster().engine().profile().filters().isEmpty()
+        || !state.shortcuts().apply()
         || (job.spec().runtime().isPresent()
-            && state.jobs().holders().stream().anyMatch(holder -> holder.bars(job)));
+            && Iterables.any(state.jobs().holders(), holder -> holder.bars(job)));
   }
 }

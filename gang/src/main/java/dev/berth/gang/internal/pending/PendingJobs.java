@@ -12,6 +12,7 @@ import dev.berth.gang.internal.undo.UndoableMap;
 import dev.berth.gang.internal.undo.UndoableSet;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -45,9 +46,6 @@ public final class PendingJobs {
   private final Undoable<Long> wakeUps;
   private final Undoable<Boolean> newVictims;
 
-  /** Until a hold has had an expected start, jobs that differ only in run time are tried as one. */
-  private final Undoable<Boolean> runtimesMatter;
-
   public PendingJobs(DispatcherState state) {
     this.state = state;
     Ledger ledger = state.ledger();
@@ -62,7 +60,7 @@ public final class PendingJobs {
     due = new Undoable<>(ledger, false);
     wakeUps = new Undoable<>(ledger, 0L);
     newVictims = new Undoable<>(ledger, false);
-    runtimesMatter = new Undoable<>(ledger, false);
+
     state.jobs().subscribe(this::onChange);
   }
 
@@ -86,11 +84,14 @@ public final class PendingJobs {
       failed.remove(event.job());
     } else if (change instanceof Change.RoomFreed event) {
       freed(event.allocation().node());
+      if (anyQueued() && state.shieldsItsGang(event.allocation())) {
+        newVictims.set(true);
+      }
     } else if (change instanceof Change.NodeChanged event) {
       freed(event.node());
     } else if (change instanceof Change.PodBound) {
       makeDue(Reach.SOME);
-    } else if (change instanceof Change.BecameEvictable) {
+    } else if (change instanceof Change.MoreEvictable) {
       newVictims.set(true);
       makeDue(Reach.SOME);
     } else if (change instanceof Change.ClusterChanged) {
@@ -135,16 +136,6 @@ public final class PendingJobs {
     }
   }
 
-  /** Call when jobs could be backfilled. */
-  public void tellRuntimesApart() {
-    if (!runtimesMatter.get()) {
-      runtimesMatter.set(true);
-      state.jobs().all().stream()
-          .filter(job -> isQueued(job) && job.spec().runtime().isPresent())
-          .forEach(Job::changed);
-    }
-  }
-
   public void endDispatch() {
     freed.clear();
   }
@@ -166,10 +157,8 @@ public final class PendingJobs {
   public BooleanSupplier enqueue(PlacementRequest request) {
     Job job = request.job();
     Backlog backlog = request.elastic() ? extras : minimums;
-    Bucket bucket =
-        backlog.bucketFor(
-            request, JobSignature.of(state, request, job.labelsMatter(), runtimesMatter.get()));
-    Entry entry = new Entry(backlog, bucket, bucket.jobs().add(job));
+    Bucket bucket = backlog.bucketFor(request, JobSignature.of(state, request, job.labelsMatter()));
+    Entry entry = new Entry(backlog, bucket, bucket.add(job));
     queued.put(job, entry);
     return () -> entry.equals(queued.get(job));
   }
@@ -184,7 +173,7 @@ public final class PendingJobs {
   private void dequeue(Job job) {
     Entry entry = queued.remove(job);
     if (entry != null) {
-      entry.bucket().jobs().remove(entry.handle());
+      entry.bucket().remove(job, entry.handle());
       if (entry.bucket().isEmpty()) {
         entry.backlog().close(entry.bucket());
       }
@@ -220,8 +209,8 @@ public final class PendingJobs {
               wakeUps(),
               lastGeneralWakeUp.get(),
               state.jobs().index().anyTerminating(),
-              state.jobs().holders().stream().mapToInt(Job::priority).min(),
-              freed.longestBackfill());
+              state.jobs().holders().stream()
+                  .collect(Collectors.toMap(state::queueOf, Job::priority, Math::min)));
       outlookAt = freed.refreshes();
     }
     return outlook;
@@ -248,6 +237,11 @@ public final class PendingJobs {
 
   public boolean isQueued(Job job) {
     return queued.containsKey(job);
+  }
+
+  public @Nullable Bucket bucketOf(Job job) {
+    Entry entry = queued.get(job);
+    return entry == null ? null : entry.bucket();
   }
 
   public boolean anyQueued() {

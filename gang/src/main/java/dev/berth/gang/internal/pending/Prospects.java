@@ -1,39 +1,35 @@
 package dev.berth.gang.internal.pending;
 
 import dev.berth.gang.internal.state.DispatcherState;
-import java.time.Duration;
-import java.util.OptionalInt;
-import org.jspecify.annotations.Nullable;
+import java.util.Map;
 
-/** What one queue's jobs could gain other than free room. Valid until the ledger changes. */
+/** What one queue's jobs could gain. Valid until the ledger changes. */
 final class Prospects {
-  private final DispatcherState state;
-  private final String queue;
-  private final Outlook outlook;
-  private final boolean byGuarantee;
-  private int lastPriority;
-  private @Nullable Boolean lastMayPreempt;
-
   /**
    * What is the same for all queues.
    *
    * @param lastGeneralWakeUp the last one that could have given any job a plan
-   * @param lowestHolder the lowest priority that has a hold, if any has
+   * @param lowestHolders by queue, the lowest priority that has a hold
    */
   record Outlook(
       long wakeUp,
       long lastGeneralWakeUp,
       boolean anyTerminating,
-      OptionalInt lowestHolder,
-      Duration longestBackfill) {}
+      Map<String, Integer> lowestHolders) {}
 
-  Prospects(DispatcherState state, String queue, Outlook outlook) {
+  private final DispatcherState state;
+  private final FreedRoom freed;
+  private final String queue;
+  private final Outlook outlook;
+  private final long mostGuaranteed;
+
+  Prospects(DispatcherState state, FreedRoom freed, String queue, Outlook outlook) {
     this.state = state;
+    this.freed = freed;
     this.queue = queue;
     this.outlook = outlook;
-    byGuarantee =
-        state.preemption().mayReclaim(queue)
-            || (mayWait() && state.preemption().rightsVersion(queue, Integer.MIN_VALUE) != 0);
+    long most = state.preemption().mostGuaranteed(queue);
+    mostGuaranteed = most >= 0 && (mayWait() || state.preemption().mayReclaim(queue)) ? most : -1;
   }
 
   long wakeUp() {
@@ -48,27 +44,35 @@ final class Prospects {
     return state.preemption().rightsVersion(queue, priority);
   }
 
-  /** Whether a job may have a right to evict, or by a guarantee to pass a hold. */
-  boolean mayEvict(int priority, boolean guaranteed) {
-    if (guaranteed || byGuarantee) {
-      return true;
-    }
-    if (lastMayPreempt == null || priority != lastPriority) {
-      lastPriority = priority;
-      lastMayPreempt = state.mayPreempt(queue, priority);
-    }
-    return lastMayPreempt;
+  /**
+   * The most thousandths of cards with which a job may reclaim or pass a hold; negative if none
+   * may.
+   */
+  long mostGuaranteed() {
+    return mostGuaranteed;
+  }
+
+  boolean mayPreempt(int priority) {
+    return state.mayPreempt(queue, priority);
   }
 
   /** Whether there is any held room, or room of terminating pods. */
   boolean mayWait() {
-    return outlook.anyTerminating() || outlook.lowestHolder().isPresent();
+    return outlook.anyTerminating() || !outlook.lowestHolders().isEmpty();
   }
 
+  /** A higher priority than this passes some hold. */
+  int lowestHolder() {
+    return outlook.lowestHolders().getOrDefault(queue, Integer.MAX_VALUE);
+  }
+
+  /** Backfill aside. */
   boolean mayUseLaterRoom(EquivalenceClass jobs, int priority) {
-    return outlook.anyTerminating()
-        || jobs.areDaemons()
-        || jobs.endsWithin(outlook.longestBackfill())
-        || priority > outlook.lowestHolder().orElse(priority);
+    return outlook.anyTerminating() || jobs.areDaemons() || priority > lowestHolder();
+  }
+
+  MemberKind updated(MemberKind kind) {
+    kind.update(freed, state.cluster().engine());
+    return kind;
   }
 }

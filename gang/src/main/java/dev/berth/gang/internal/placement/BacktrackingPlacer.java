@@ -17,6 +17,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -42,6 +43,7 @@ final class BacktrackingPlacer {
   /** By pod set, the nodes that had room for one member at the start. */
   private final List<List<String>> nodes = new ArrayList<>();
 
+  private final List<Predicate<NodeState>> filters = new ArrayList<>();
   private final boolean orderMatters;
   private int stepsLeft;
   private boolean skippedCards;
@@ -58,9 +60,8 @@ final class BacktrackingPlacer {
     podSets = placer.request().largestFirst();
     progress = new MinMemberTracker(placer.request());
     interchangeable =
-        placer.isLocal()
+        placer.roomDecides()
             && !cluster.hasCells()
-            && cluster.engine().profile().filters().isEmpty()
             && podSets.stream().allMatch(podSet -> podSet.pod().hostPorts().isEmpty());
     orderMatters = placer.request().dependsOnNeighbours(cluster.engine());
     List<NodeState> inScope = candidate.scope().nodes(cluster.ledger());
@@ -68,6 +69,7 @@ final class BacktrackingPlacer {
       NodeCapacity capacity =
           new NodeCapacity(cluster, placer.request(), podSet, candidate.cellRequest());
       nodes.add(inScope.stream().filter(capacity::fits).map(NodeState::name).toList());
+      filters.add(cluster.engine().passesSpecFilters(podSet.pod()));
     }
   }
 
@@ -208,7 +210,10 @@ final class BacktrackingPlacer {
     return podSets.stream()
         .map(
             set ->
-                List.of(set.fit().signatureOn(node), set.first().avoided().contains(node.name())))
+                List.of(
+                    set.fit().signatureOn(node),
+                    set.first().avoided().contains(node.name()),
+                    filters.get(podSets.indexOf(set)).test(node)))
         .toList();
   }
 

@@ -30,6 +30,8 @@ public final class ClusterState {
   private final Engine engine;
   private final Ledger ledger;
   private final Levels levels;
+  private final Shortcuts shortcuts;
+  private final LaterRoom laterRoom;
   private Cells cells;
   private Quotas quotas;
   private @Nullable EmptyClusterMirror mirror;
@@ -37,6 +39,8 @@ public final class ClusterState {
   public ClusterState(Profile profile) {
     engine = new Engine(profile);
     ledger = engine.ledger();
+    shortcuts = new Shortcuts(engine);
+    laterRoom = new LaterRoom(ledger);
     cells = new Cells(CellConfig.none(), ledger);
     quotas = new Quotas(cells);
     levels = new Levels(ledger, cells);
@@ -49,6 +53,14 @@ public final class ClusterState {
 
   public Ledger ledger() {
     return ledger;
+  }
+
+  public Shortcuts shortcuts() {
+    return shortcuts;
+  }
+
+  public LaterRoom laterRoom() {
+    return laterRoom;
   }
 
   public Cells cells() {
@@ -139,15 +151,21 @@ public final class ClusterState {
   /** The slots of the nodes that a member's rules and its request allow. Do not change it. */
   public BitSet allowedNodes(PlacementRequest request, PodSet podSet) {
     BitSet byRules = engine.allowedNodes(podSet.pod());
-    if (request.allowedNodes().isEmpty()) {
+    BitSet slots = request.slots();
+    if (request.allowedNodes().isEmpty() && slots == null) {
       return byRules;
     }
-    BitSet named = new BitSet();
-    request.allowedNodes().stream()
-        .mapToInt(ledger::slotOf)
-        .filter(slot -> slot >= 0 && byRules.get(slot))
-        .forEach(named::set);
-    return named;
+    BitSet nodes = (BitSet) (slots == null ? byRules : slots).clone();
+    nodes.and(byRules);
+    if (!request.allowedNodes().isEmpty()) {
+      BitSet named = new BitSet();
+      request.allowedNodes().stream()
+          .mapToInt(ledger::slotOf)
+          .filter(slot -> slot >= 0)
+          .forEach(named::set);
+      nodes.and(named);
+    }
+    return nodes;
   }
 
   /** Returns the constraints to try in turn for a member, each looser than the one before. */
@@ -158,7 +176,12 @@ public final class ClusterState {
     CellRanker combining = hasCells() ? cells.combiningRanker(cellRequest, pod) : null;
     PlacementConstraint first =
         new PlacementConstraint(
-            pod, usual, cellRequest.cards(), request.allowedNodes(), podSet.first().avoided());
+            pod,
+            usual,
+            cellRequest.cards(),
+            request.allowedNodes(),
+            request.slots(),
+            podSet.first().avoided());
     return combining == null ? List.of(first) : List.of(first, first.withCells(combining));
   }
 

@@ -1,7 +1,9 @@
 package dev.berth.gang.internal.placement;
 
+
 import com.google.common.math.IntMath;
 import com.google.common.primitives.Ints;
+import dev.berth.core.internal.ledger.Columns;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.gang.internal.job.MinMemberTracker;
 import dev.berth.gang.internal.job.PlacementRequest;
@@ -58,7 +60,10 @@ public final class DomainCapacity {
     int[] found = new int[16];
     copies = new int[capacities.size()][16];
     int count = 0;
-    for (int slot = 0; slot < ledger.slotCount(); slot++) {
+    BitSet worthCounting = counter == null ? withRoom(allowed, ledger.columns()) : counter.slots();
+    for (int slot = worthCounting.nextSetBit(0);
+        slot >= 0;
+        slot = worthCounting.nextSetBit(slot + 1)) {
       boolean any = false;
       for (int g = 0; g < copies.length; g++) {
         NodeCapacity nodeCapacity = capacities.get(g);
@@ -81,6 +86,17 @@ public final class DomainCapacity {
       }
     }
     slots = Arrays.copyOf(found, count);
+  }
+
+  private BitSet withRoom(BitSet[] allowed, Columns columns) {
+    BitSet any = new BitSet();
+    for (int g = 0; g < allowed.length; g++) {
+      BitSet roomy = request.podSets().get(g).fit().candidates(columns);
+      BitSet both = (BitSet) (roomy == null ? allowed[g] : roomy).clone();
+      both.and(allowed[g]);
+      any.or(both);
+    }
+    return any;
   }
 
   int copies(int podSet, int position) {

@@ -1,5 +1,6 @@
 package dev.berth.gang.internal.placement;
 
+
 import com.google.common.collect.Iterables;
 import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.search.Scope;
@@ -214,15 +215,6 @@ public final class DomainSelector {
 
   private static String firstNode(Ranked entry) {
     return entry.nodes().get(0);
-  }
-
-  /** Whether some domain of the widest level may have room. */
-  boolean anyHasRoom() {
-    return capacities(null).stream()
-        .anyMatch(
-            capacity ->
-                capacity.byDomain(widest).values().stream()
-                    .anyMatch(count -> capacity.suffices(count.byPodSet)));
   }
 
   /** Returns the few widest domains with room for the most members, whether or not for enough. */

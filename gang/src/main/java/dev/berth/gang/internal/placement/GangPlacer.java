@@ -1,5 +1,6 @@
 package dev.berth.gang.internal.placement;
 
+import com.google.common.collect.Iterables;
 import dev.berth.core.decision.Reason;
 import dev.berth.core.decision.Shortage;
 import dev.berth.core.internal.ledger.Allocation;
@@ -42,6 +43,7 @@ public final class GangPlacer {
   private final Limit limit;
   private int stepsLeft = MAX_STEPS;
   private boolean gaveUp;
+  private boolean lackedRoom;
   private @Nullable Reason limited;
   private @Nullable Boolean local;
 
@@ -63,22 +65,21 @@ public final class GangPlacer {
    * Whether {@link #place()} would succeed. Where members are alike and plain, it only counts room.
    */
   public boolean fits() {
-    boolean countsDecide =
-        request.needed() > 1
-            && request.job().live() == 0
-            && !cluster.hasCells()
-            && cluster.engine().profile().filters().isEmpty()
-            && request.podSets().size() == 1
-            && request.podSets().get(0).fit().roomInColumns
-            && request.podSets().get(0).pod().hostPorts().isEmpty()
-            && isLocal();
-    if (!countsDecide) {
+    RoomCount count = RoomCount.now(cluster, request);
+    if (!cluster.shortcuts().apply() || !count.isExact() || dependsOnCards()) {
       return tryPlace() != null;
     }
     limited = limit.exceeded(request.job(), request.least());
-    return limited == null
-        && request.complete()
-        && new DomainSelector(cluster, request).anyHasRoom();
+    boolean fits = limited == null && request.complete() && count.mayFit();
+    cluster
+        .shortcuts()
+        .check(request.job(), fits, () -> new GangPlacer(cluster, request, limit).place() != null);
+    return fits;
+  }
+
+  /** What card memory counts for under a limit is known only once the card is. */
+  private boolean dependsOnCards() {
+    return Iterables.any(request.podSets().get(0).pod().gpuClaims(), claim -> claim.memory() > 0);
   }
 
   /** Like {@link #place()}, and books nothing. */
@@ -97,6 +98,13 @@ public final class GangPlacer {
   public @Nullable List<Allocation> place() {
     limited = limit.exceeded(request.job(), request.least());
     if (limited != null || !request.complete() || quotaShortage() != null) {
+      return null;
+    }
+    if (!RoomCount.now(cluster, request).mayFit()) {
+      lackedRoom = true;
+      cluster
+          .shortcuts()
+          .check(request.job(), null, () -> new GangPlacer(cluster, request, limit).place());
       return null;
     }
     for (CandidateDomain candidate : new DomainSelector(cluster, request).domains()) {
@@ -141,6 +149,10 @@ public final class GangPlacer {
    * transaction. Returns null if none fits.
    */
   public @Nullable List<Allocation> grow(int most) {
+    lackedRoom = !RoomCount.now(cluster, request).mayFitOne();
+    if (lackedRoom) {
+      return null;
+    }
     List<Allocation> placed = new ArrayList<>();
     try (Transaction growth = cluster.ledger().begin()) {
       MinMemberTracker progress = new MinMemberTracker(request);
@@ -245,6 +257,19 @@ public final class GangPlacer {
       local = request.isLocal(cluster.engine());
     }
     return local;
+  }
+
+  /**
+   * After a failure: whether no pod's coming can help, nor its going from a node that the request
+   * cannot use.
+   */
+  public boolean onlyRoomHelps() {
+    return !request.job().guaranteed() && (lackedRoom || roomDecides());
+  }
+
+  /** Whether no rule or filter reads other pods, host ports aside. */
+  public boolean roomDecides() {
+    return isLocal() && request.filtersReadOnlySpec(cluster.engine());
   }
 
   /** Returns how far the request exceeds what its tenant has left, or null if it does not. */

@@ -1,29 +1,34 @@
 package dev.berth.gang.internal.placement;
 
+import com.google.common.collect.Iterables;
 import dev.berth.core.internal.fit.CardFit;
 import dev.berth.core.internal.fit.NodeRanker;
 import dev.berth.core.internal.ledger.Columns;
 import dev.berth.core.internal.ledger.NodeState;
 import dev.berth.core.model.GpuClaim;
 import dev.berth.core.model.Pod;
-import dev.berth.core.model.Resource;
 import dev.berth.gang.internal.job.PlacementRequest;
 import dev.berth.gang.internal.job.PodSet;
 import dev.berth.topology.internal.CellRanker;
 import dev.berth.topology.internal.CellRequest;
+import java.util.BitSet;
 import java.util.List;
+import java.util.function.Predicate;
 
 /** Upper bounds on how many members of one pod set each node could take. */
 public final class NodeCapacity {
   /** Counts a slot's room on some other state than the present. */
-  @FunctionalInterface
   public interface Counter {
     int copies(NodeCapacity capacity, int slot);
+
+    /** Includes the slots for which it counts any. */
+    BitSet slots();
   }
 
   private final PodSet podSet;
   private final List<PlacementConstraint> constraints;
-  private final List<Resource> resources;
+  private final BitSet allowed;
+  private final Predicate<NodeState> filters;
 
   /** Whether the node last counted is one to use before others. */
   private boolean preferred = true;
@@ -32,10 +37,8 @@ public final class NodeCapacity {
       ClusterState cluster, PlacementRequest request, PodSet podSet, CellRequest cellRequest) {
     this.podSet = podSet;
     this.constraints = cluster.constraints(request, podSet, cellRequest);
-    this.resources =
-        podSet.pod().requests().names().stream()
-            .filter(name -> !name.equals(Resource.GPU) && podSet.pod().requests().get(name) > 0)
-            .toList();
+    allowed = cluster.engine().allowedNodes(podSet.pod());
+    filters = cluster.engine().passesSpecFilters(podSet.pod());
   }
 
   boolean preferred() {
@@ -53,7 +56,7 @@ public final class NodeCapacity {
 
   /** Whether one member fits the node by its own needs and its cells. */
   public boolean fits(NodeState node) {
-    if (podSet.fit().fits(node)) {
+    if (allowed.get(node.slot()) && podSet.fit().hasRoom(node) && filters.test(node)) {
       for (int i = 0; i < constraints.size(); i++) {
         int rank = constraints.get(i).rank(node);
         if (rank != NodeRanker.REFUSED) {
@@ -70,14 +73,18 @@ public final class NodeCapacity {
       return 0;
     }
     Pod pod = podSet.pod();
-    preferred &= !node.tainted() || node.node().taints().stream().allMatch(pod::tolerates);
-    long copies = pod.hostPorts().isEmpty() ? podSet.size() : 1;
-    for (int i = 0; i < resources.size(); i++) {
-      copies = Math.min(copies, node.free(resources.get(i)) / pod.requests().get(resources.get(i)));
-    }
-    long cards =
-        constraints.size() > 1 ? constraints.get(0).cards() : constraints.get(0).offeredGpus();
-    return (int) Math.min(copies, cardRoom(pod, node, cards));
+    preferred &= !node.tainted() || Iterables.all(node.type().taints, pod::tolerates);
+    return roomFor(
+        podSet,
+        node,
+        constraints.size() > 1 ? constraints.get(0).cards() : constraints.get(0).offeredGpus());
+  }
+
+  static int roomFor(PodSet podSet, NodeState node, long cards) {
+    int most = podSet.pod().hostPorts().isEmpty() ? podSet.size() : 1;
+    return podSet
+        .fit()
+        .copiesBesidesGpus(node, (int) Math.min(most, cardRoom(podSet.pod(), node, cards)));
   }
 
   /** An upper bound on how many copies of a pod some of a node's cards have room for. */

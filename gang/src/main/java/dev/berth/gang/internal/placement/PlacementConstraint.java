@@ -8,17 +8,23 @@ import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.NodeState;
 import dev.berth.core.model.Pod;
 import dev.berth.topology.internal.CellRanker;
+import java.util.BitSet;
 import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps a member to the nodes and cards that it may use, and lets the cells rank those. */
 record PlacementConstraint(
-    Pod pod, @Nullable CellRanker cells, long cards, Set<String> allowed, Set<String> avoided)
+    Pod pod,
+    @Nullable CellRanker cells,
+    long cards,
+    Set<String> allowed,
+    @Nullable BitSet slots,
+    Set<String> avoided)
     implements NodeRanker {
 
   PlacementConstraint withCells(CellRanker other) {
-    return new PlacementConstraint(pod, other, cards, allowed, avoided);
+    return new PlacementConstraint(pod, other, cards, allowed, slots, avoided);
   }
 
   /**
@@ -26,7 +32,10 @@ record PlacementConstraint(
    */
   @Nullable NodeRanker orNull() {
     boolean confines =
-        !allowed.isEmpty() || !avoided.isEmpty() || (cells == null && cards != ALL_GPUS);
+        !allowed.isEmpty()
+            || slots != null
+            || !avoided.isEmpty()
+            || (cells == null && cards != ALL_GPUS);
     return confines ? this : cells;
   }
 
@@ -35,12 +44,15 @@ record PlacementConstraint(
   }
 
   boolean admits(NodeState node) {
-    return (allowed.isEmpty() || allowed.contains(node.name())) && !avoided.contains(node.name());
+    return (allowed.isEmpty() || allowed.contains(node.name()))
+        && (slots == null || slots.get(node.slot()))
+        && !avoided.contains(node.name());
   }
 
   @Override
   public Object key() {
-    return List.of(cells == null ? cards : cells.key(), allowed, avoided);
+    return List.of(
+        cells == null ? cards : cells.key(), allowed, slots == null ? "" : slots, avoided);
   }
 
   @Override

@@ -58,6 +58,14 @@ public interface PreemptionPolicy {
     return false;
   }
 
+  /**
+   * No job of this queue that needs more thousandths of cards is within any guarantee. Negative if
+   * none is.
+   */
+  default long mostGuaranteed(String queue) {
+    return -1;
+  }
+
   /** False if this job cannot reclaim. */
   default boolean mayReclaim(JobView job, Resources wanted) {
     return false;

@@ -34,14 +34,16 @@ public interface PreemptionRights {
   /** Returns the right by which the preemptor may evict a job, or null. */
   @Nullable EvictionReason over(JobView victim);
 
-  /** Whether a queue is the preemptor's own. */
-  default boolean isOwn(String queue) {
-    return true;
-  }
-
   /** False if the preemptor has no claim on any other queue. */
   default boolean mayReclaim() {
     return false;
+  }
+
+  /**
+   * At least how many thousandths of cards its own queue must give up in any plan that reclaims.
+   */
+  default long cardsToGiveUp() {
+    return 0;
   }
 
   /**

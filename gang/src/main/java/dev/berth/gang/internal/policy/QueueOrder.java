@@ -20,4 +20,9 @@ public interface QueueOrder {
   default List<String> sort(Collection<String> queues) {
     return List.copyOf(queues);
   }
+
+  /** The first that {@link #sort} would return, of at least one. */
+  default String first(Collection<String> queues) {
+    return queues.iterator().next();
+  }
 }

@@ -34,6 +34,7 @@ final class BacktrackingVictimSearch {
   static final int MAX_MEMBERS = 64;
 
   private static final int MAX_REMEDIES = 256;
+  private static final int VICTIMS_PER_STEP = 4;
 
   private final SearchContext context;
   private final Ledger ledger;
@@ -74,7 +75,7 @@ final class BacktrackingVictimSearch {
     NodeCapacity capacity =
         new NodeCapacity(context.cluster(), context.request(), podSet, candidate.cellRequest());
     int[] usable =
-        Arrays.stream(candidate.scope().slotsIn(ledger))
+        Arrays.stream(context.boundsOf(podSet).slotsIn(candidate.scope()))
             .filter(
                 slot ->
                     context.boundsOf(podSet).fitAtMost(slot) > 0
@@ -189,6 +190,8 @@ final class BacktrackingVictimSearch {
 
   /** With all members booked, takes further victims while a maximum or guarantee is passed. */
   private void finish(@Nullable Remedies earlier) {
+    // Judging the limits takes time by the number of victims.
+    stepsLeft -= scenario.chosen().size() / VICTIMS_PER_STEP;
     Reason excess = scenario.excess(placed);
     Shortage shortage = excess == null ? null : excess.shortage().orElse(null);
     if (excess == null || shortage == null) {

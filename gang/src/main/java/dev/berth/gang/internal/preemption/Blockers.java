@@ -1,14 +1,17 @@
 package dev.berth.gang.internal.preemption;
 
 import dev.berth.core.internal.ledger.Allocation;
+import dev.berth.core.internal.ledger.NodeState;
 import dev.berth.core.model.Pod;
 import dev.berth.gang.internal.job.Job;
 import dev.berth.gang.internal.state.Occupants;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.List;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The running pods that a hold could wait for. Without a stated run time, a pod that has already
@@ -20,9 +23,44 @@ import java.util.stream.Stream;
  * @param youngService the age past which a service is taken never to end
  */
 public record Blockers(Instant now, Instant soon, Duration youngBatch, Duration youngService) {
+  /** Every stated end is soon, and every other pod young. */
+  private static final EntryCosts AT_BEST =
+      new EntryCosts() {
+        @Override
+        public long leastRank(int slot, long[] row, int entry) {
+          long end = row[entry + Occupants.END];
+          if (row[entry + Occupants.KIND] == Occupants.RESERVED) {
+            return NEVER;
+          }
+          return end == Occupants.NO_END
+              ? PreemptionCost.rank(PreemptionCost.Tier.YOUNG_BLOCKER, 0)
+              : PreemptionCost.rank(PreemptionCost.Tier.BLOCKER_THAT_ENDS_SOON, end);
+        }
+
+        @Override
+        public long leastWork(int slot, long[] row, int entry) {
+          return row[entry + Occupants.GPU] + 1;
+        }
+      };
+
   /** Returns those that one job could wait for. */
   VictimSource of(Job holder) {
     return new VictimSource() {
+      @Override
+      public @Nullable BitSet nodes() {
+        return null;
+      }
+
+      @Override
+      public boolean isWorthImproving() {
+        return false;
+      }
+
+      @Override
+      public Floor floor() {
+        return new Floor(Blockers.class, AT_BEST, 0, 0, new BitSet());
+      }
+
       @Override
       public List<Victim> of(Job other) {
         List<Victim> found = new ArrayList<>(1);
@@ -54,7 +92,7 @@ public record Blockers(Instant now, Instant soon, Duration youngBatch, Duration 
 
       @Override
       public long leastWork(int slot, long[] row, int entry) {
-        return row[entry + Occupants.GPU] + 1;
+        return AT_BEST.leastWork(slot, row, entry);
       }
     };
   }
@@ -64,6 +102,18 @@ public record Blockers(Instant now, Instant soon, Duration youngBatch, Duration 
     return pods.filter(Allocation::isLive)
         .map(this::costOf)
         .reduce(PreemptionCost.NOTHING, PreemptionCost::plus);
+  }
+
+  /**
+   * Returns a node without the pods that are leaving, or no harder to wait for than the worst in
+   * some cost.
+   */
+  public NodeState afterWaiting(NodeState node, PreemptionCost cost) {
+    return node.keeping(
+        pod ->
+            pod.permanent()
+                || pod.isReserved()
+                || (pod.isLive() && costOf(pod).rank() > cost.rank()));
   }
 
   private PreemptionCost costOf(Allocation pod) {

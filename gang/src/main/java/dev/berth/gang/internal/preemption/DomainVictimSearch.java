@@ -7,11 +7,13 @@ import dev.berth.gang.internal.job.PlacementRequest;
 import dev.berth.gang.internal.job.PodSet;
 import dev.berth.gang.internal.placement.CandidateDomain;
 import dev.berth.gang.internal.placement.DomainSelector;
+import dev.berth.gang.internal.placement.NodeCapacity;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.Comparator;
+import java.util.Iterator;
 import java.util.List;
-import java.util.PrimitiveIterator;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -28,6 +30,25 @@ final class DomainVictimSearch {
   private static final int STEPS_TO_FIND = 50_000;
 
   private record Ranked(CandidateDomain domain, int position, PreemptionCost bound) {}
+
+  private record WithoutVictims(SearchContext context) implements NodeCapacity.Counter {
+    @Override
+    public int copies(NodeCapacity capacity, int slot) {
+      NodeBounds bounds = context.boundsOf(capacity.podSet());
+      int most = bounds.fitAtMost(slot);
+      // Only the nodes' real states tell which cells a member could have.
+      return most > 0 && context.cluster().hasCells()
+          ? capacity.copies(bounds.cleared(slot))
+          : most;
+    }
+
+    @Override
+    public BitSet slots() {
+      BitSet any = new BitSet();
+      context.bounds().forEach(bounds -> any.or(bounds.slots()));
+      return any;
+    }
+  }
 
   private final SearchContext context;
   private final Ledger ledger;
@@ -75,6 +96,17 @@ final class DomainVictimSearch {
         || (anyDomain && (gaveUp || !context.roomDecides() || request.podSets().size() > 1));
   }
 
+  /**
+   * After a {@link #plan} that failed: whether no domain would have room even without any victim in
+   * it.
+   */
+  boolean lacksRoom() {
+    return !anyDomain
+        && !request.job().guaranteed()
+        && request.job().live() == 0
+        && !context.cluster().hasCells();
+  }
+
   boolean gaveUp() {
     return gaveUp;
   }
@@ -98,7 +130,8 @@ final class DomainVictimSearch {
     boolean few =
         bound != null
             && stepsToImprove > 0
-            && context.pool().atMost(MAX_VICTIMS_TO_IMPROVE, usableIn(domain)) != null;
+            && context.pool().source().isWorthImproving()
+            && context.pool().atMost(MAX_VICTIMS_TO_IMPROVE, usableIn(domain).iterator()) != null;
     int steps = bound == null ? stepsToFind : few ? stepsToImprove : 0;
     if (steps == 0 || request.needed() > BacktrackingVictimSearch.MAX_MEMBERS) {
       gaveUp |= bound == null;
@@ -120,7 +153,10 @@ final class DomainVictimSearch {
   }
 
   private IntStream usableIn(CandidateDomain domain) {
-    return Arrays.stream(domain.scope().slotsIn(ledger))
+    return Arrays.stream(
+            context.bounds().size() == 1
+                ? context.bounds().get(0).slotsIn(domain.scope())
+                : domain.scope().slotsIn(ledger))
         .filter(slot -> Iterables.any(context.bounds(), bounds -> bounds.isPromising(slot)));
   }
 
@@ -145,17 +181,8 @@ final class DomainVictimSearch {
           .mapToObj(i -> new Ranked(domains.get(i), i, PreemptionCost.NOTHING))
           .toList();
     }
-    // Only the nodes' real states tell which cells a member could have.
-
     List<CandidateDomain> domains =
-        selector.ranked(
-            selector.capacities(
-                context.cluster().hasCells()
-                    ? (capacity, slot) ->
-                        context.boundsOf(capacity.podSet()).fitAtMost(slot) == 0
-                            ? 0
-                            : capacity.copies(context.boundsOf(capacity.podSet()).cleared(slot))
-                    : (capacity, slot) -> context.boundsOf(capacity.podSet()).fitAtMost(slot)));
+        selector.ranked(selector.capacities(new WithoutVictims(context)));
     List<Ranked> ranking = new ArrayList<>();
     for (CandidateDomain domain : domains) {
       ranking.add(
@@ -175,7 +202,7 @@ final class DomainVictimSearch {
   private PreemptionCost boundOf(CandidateDomain domain) {
     PodSet largest = request.largestFirst().get(0);
     NodeBounds bounds = context.boundsOf(largest);
-    int[] slots = domain.scope().slotsIn(ledger);
+    int[] slots = bounds.slotsIn(domain.scope());
     int lacking = request.needed() - (request.members() - largest.size());
     int mostOnANode = 1;
     for (int slot : slots) {
@@ -183,11 +210,12 @@ final class DomainVictimSearch {
       mostOnANode = Math.max(mostOnANode, bounds.fitAtMost(slot) - bounds.fitNow(slot));
     }
     PreemptionCost sum = PreemptionCost.NOTHING;
-    for (PrimitiveIterator.OfInt cheapest = bounds.cheapestFirst(slots, 1);
+    for (Iterator<NodePrice> cheapest = bounds.cheapestFirst(domain.scope(), 1);
         lacking > 0 && cheapest.hasNext(); ) {
-      int slot = cheapest.nextInt();
+      NodePrice price = cheapest.next();
+      int slot = price.slot();
       if (bounds.fitAtMost(slot) > bounds.fitNow(slot)) {
-        sum = sum.plus(bounds.cost(slot));
+        sum = sum.plus(price.cost());
         lacking -= mostOnANode;
       }
     }

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.gang.internal.action.ActionBuffer;
-import dev.berth.gang.internal.action.ActionValues;
 import dev.berth.gang.internal.job.Job;
 import dev.berth.gang.internal.state.DispatcherState;
 import dev.berth.gang.model.EvictionReason;
@@ -67,9 +66,7 @@ public final class Evictor {
     victim.preempt(revoked, evicted, whole, state.now());
     if (!evicted.isEmpty()) {
       state.budgets().spend(evicted);
-      actions.add(
-          new ActionValues.Evict(
-              victim.name(), List.copyOf(evicted), whole, preemptor.name(), reason));
+      actions.evict(victim, evicted, whole, preemptor, reason);
     }
     return evicted;
   }

@@ -1,5 +1,6 @@
 package dev.berth.gang.internal.preemption;
 
+import com.google.common.collect.Iterables;
 import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.NodeState;
@@ -18,15 +19,27 @@ import org.jspecify.annotations.Nullable;
  * gained room since. Most events free a pod that is of no use to most of those who wait.
  */
 public final class FailedPreemptionCache {
-  /** A failed search: how many nodes had gained room by then, and the version of its rights. */
-  public record Failure(long freed, long rights) {}
+  /**
+   * A failed search: how many nodes had gained room by then, and the version of its rights.
+   *
+   * @param lacksRoom whether the nodes would have been too few even without any victim on them
+   */
+  public record Failure(long freed, long rights, boolean lacksRoom) {}
+
+  /**
+   * Room that came free.
+   *
+   * @param pod what left, unless the node changed
+   * @param reachesFar whether pods on other nodes may have become evictable by it
+   */
+  private record Gain(String node, @Nullable Allocation pod, boolean reachesFar) {}
 
   private static final int REMEMBERED = 32;
 
   private final DispatcherState state;
 
   /** A ring of the last nodes that gained room. */
-  private final List<Undoable<String>> freedNodes;
+  private final List<Undoable<Gain>> freedNodes;
 
   private final Undoable<Long> freed;
   private final Undoable<Long> validFrom;
@@ -34,7 +47,10 @@ public final class FailedPreemptionCache {
   public FailedPreemptionCache(DispatcherState state) {
     this.state = state;
     Ledger ledger = state.ledger();
-    freedNodes = Stream.generate(() -> new Undoable<>(ledger, "")).limit(REMEMBERED).toList();
+    freedNodes =
+        Stream.generate(() -> new Undoable<>(ledger, new Gain("", null, false)))
+            .limit(REMEMBERED)
+            .toList();
     freed = new Undoable<>(ledger, 0L);
     validFrom = new Undoable<>(ledger, 0L);
     state.jobs().subscribe(this::onChange);
@@ -43,24 +59,16 @@ public final class FailedPreemptionCache {
   private void onChange(Change change) {
     if (change instanceof Change.RoomFreed room) {
       Allocation pod = room.allocation();
-      note(pod.node());
-      // A protected member also protected its gang's pods on other nodes.
-      Job job = Job.owning(pod);
-      if (job.size() > 1
-          && !pod.isReserved()
-          && (pod.permanent() || !job.task(pod.name()).member().evictable())) {
-        forgetAll();
-      }
+      note(new Gain(pod.node(), pod, state.shieldsItsGang(pod)));
     } else if (change instanceof Change.NodeChanged event) {
-      note(event.node());
-    } else if (change instanceof Change.ClusterChanged
-        || change instanceof Change.BecameEvictable) {
+      note(new Gain(event.node(), null, false));
+    } else if (change instanceof Change.ClusterChanged || change instanceof Change.MoreEvictable) {
       forgetAll();
     }
   }
 
-  private void note(String node) {
-    nodeAt(freed.get()).set(node);
+  private void note(Gain gain) {
+    nodeAt(freed.get()).set(gain);
     freed.set(freed.get() + 1);
   }
 
@@ -70,38 +78,47 @@ public final class FailedPreemptionCache {
   }
 
   /** Notes that a request has no plan now. Returns null if more than room could help it. */
-  public @Nullable Failure failureOf(GangPlacer placer) {
+  public @Nullable Failure failureOf(GangPlacer placer, boolean lacksRoom) {
     PlacementRequest request = placer.request();
     boolean onlyRoomHelps =
         !request.job().guaranteed()
-            && request.podSets().size() == 1
-            && request.podSets().get(0).pod().gpuClaims().stream()
-                .allMatch(claim -> claim.memory() == 0)
-            && state.budgets().isEmpty()
             && request.job().leavingVictims().isEmpty()
             && VictimRights.mayExist(state, request)
-            && !state.isOverLimit(request)
-            && placer.isLocal();
-    return onlyRoomHelps ? new Failure(freed.get(), rightsOf(request.job())) : null;
+            && (lacksRoom
+                || (request.podSets().size() == 1
+                    && Iterables.all(
+                        request.podSets().get(0).pod().gpuClaims(), claim -> claim.memory() == 0)
+                    && !state.isOverLimit(request)
+                    && placer.roomDecides()));
+    return onlyRoomHelps ? new Failure(freed.get(), rightsOf(request.job()), lacksRoom) : null;
   }
 
-  public boolean wouldFailAgain(@Nullable Failure failure, PlacementRequest request) {
-    if (failure == null
-        || failure.freed() < Math.max(validFrom.get(), freed.get() - REMEMBERED)
+  public boolean wouldFailAgain(Failure failure, PlacementRequest request) {
+    if (failure.freed() < Math.max(validFrom.get(), freed.get() - REMEMBERED)
         || failure.rights() != rightsOf(request.job())) {
       return false;
     }
     VictimRights victims = new VictimRights(state, request);
     for (long i = failure.freed(); i < freed.get(); i++) {
-      NodeState node = state.ledger().node(nodeAt(i).get());
-      if (node != null && request.podSets().get(0).fit().fits(victims.withoutAllVictims(node))) {
+      Gain gain = nodeAt(i).get();
+      Allocation pod = gain.pod();
+      // A possible victim's room has been counted already.
+      if (failure.lacksRoom() && pod != null && !pod.isReserved() && victims.mayTake(pod)) {
+        continue;
+      }
+      NodeState node = state.ledger().node(gain.node());
+      if ((gain.reachesFar() && !failure.lacksRoom())
+          || (node != null
+              && Iterables.any(
+                  request.podSets(),
+                  podSet -> podSet.fit().fits(victims.withoutAllVictims(node))))) {
         return false;
       }
     }
     return true;
   }
 
-  private Undoable<String> nodeAt(long position) {
+  private Undoable<Gain> nodeAt(long position) {
     return freedNodes.get((int) (position % REMEMBERED));
   }
 

@@ -17,8 +17,8 @@ import dev.berth.gang.internal.placement.NodeCapacity;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
+import java.util.Iterator;
 import java.util.List;
-import java.util.PrimitiveIterator;
 import java.util.PriorityQueue;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -130,25 +130,22 @@ final class GreedyVictimSearch {
   /** The options, with the bounds of untouched nodes joining one by one. */
   private final class NodeQueue {
     private final NodeBounds bounds;
-    private final PrimitiveIterator.OfInt untouched;
+    private final Iterator<NodePrice> untouched;
     private final PriorityQueue<Option> options = new PriorityQueue<>(CHEAPEST_FIRST);
     private int lastJoined = -1;
 
     NodeQueue(NodeBounds bounds) {
       this.bounds = bounds;
-      untouched = bounds.cheapestFirst(candidate.scope().slotsIn(ledger), sharers);
+      untouched = bounds.cheapestFirst(candidate.scope(), sharers);
       join();
     }
 
     private void join() {
-      lastJoined = untouched.hasNext() ? untouched.nextInt() : -1;
-      if (lastJoined >= 0) {
-        options.add(
-            new Option(
-                lastJoined,
-                bounds.cost(lastJoined).sharedBy(Math.min(sharers, bounds.fitAtMost(lastJoined))),
-                null,
-                bounds.youngest(lastJoined)));
+      lastJoined = -1;
+      if (untouched.hasNext()) {
+        NodePrice price = untouched.next();
+        lastJoined = price.slot();
+        options.add(new Option(lastJoined, price.cost(), null, price.youngest()));
       }
     }
 

@@ -3,6 +3,9 @@ package dev.berth.gang.internal.preemption;
 import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.gang.internal.job.Job;
 import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
  * How a request can be met. Nothing in it is booked.
@@ -19,6 +22,18 @@ public record Plan(
     List<Job> passed) {
   public static Plan of(List<Allocation> placed, List<Victim> victims) {
     return new Plan(placed, victims, List.of(), List.of(), List.of());
+  }
+
+  /** Equal for plans that decide the same. */
+  public static @Nullable Object summaryOf(@Nullable Plan plan) {
+    return plan == null
+        ? null
+        : List.of(
+            plan.placed,
+            Set.copyOf(plan.awaited),
+            plan.victims.stream().map(Victim::pods).collect(Collectors.toSet()),
+            plan.backfilledFor,
+            plan.passed);
   }
 
   public PreemptionCost cost() {

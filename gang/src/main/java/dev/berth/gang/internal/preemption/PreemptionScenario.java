@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Iterables;
 import dev.berth.core.decision.Reason;
+import dev.berth.core.decision.ReasonCode;
 import dev.berth.core.decision.Shortage;
 import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
@@ -208,7 +209,10 @@ final class PreemptionScenario {
     }
     Map<Victim, Long> freed = new LinkedHashMap<>();
     for (Victim victim : context.pool().inQueue(excess.subject())) {
-      if (!has(victim) && victim.kind() != Victim.Kind.DEMOTION) {
+      // What a sibling borrows does not count against a guarantee, so taking that back does not
+      // help.
+      boolean helps = !(victim.isReclaimed() && excess.code() == ReasonCode.QUEUE_GUARANTEE);
+      if (helps && !has(victim) && victim.kind() != Victim.Kind.DEMOTION) {
         freed.put(
             victim,
             Math.min(

@@ -31,9 +31,12 @@ public final class Preemptor {
   private final Ledger ledger;
   private final PlacementRequest request;
   private final boolean local;
+  private final @Nullable NodeCostIndex costs;
   private boolean gaveUp;
+  private boolean lacksRoom;
 
-  public Preemptor(DispatcherState state, PlacementRequest request) {
+  public Preemptor(DispatcherState state, PlacementRequest request, @Nullable NodeCostIndex costs) {
+    this.costs = costs;
     this.state = state;
     this.ledger = state.ledger();
     this.request = request;
@@ -43,6 +46,13 @@ public final class Preemptor {
   /** Returns a plan on the room of terminating pods, or else with the cheapest victims, or null. */
   public @Nullable Plan plan() {
     return afterTerminations(() -> VictimRights.mayExist(state, request) ? withVictims() : null);
+  }
+
+  /**
+   * After a {@link #plan} that failed: whether the nodes would be too few even without any victim.
+   */
+  public boolean lacksRoom() {
+    return lacksRoom;
   }
 
   /**
@@ -107,7 +117,7 @@ public final class Preemptor {
           search(
               contextOf(
                   rights,
-                  new VictimCandidates(state, job, rights, true),
+                  new VictimCandidates(state, job, rights, VictimCandidates.Listed.WITH_SHIELDED),
                   VictimPool.Rules.EXPLAIN));
       Set<Reason> obstacles = new LinkedHashSet<>();
       if (gaveUp) {
@@ -140,16 +150,14 @@ public final class Preemptor {
     }
   }
 
-  /**
-   * A set of borrowers can straddle a guarantee that none of them does, so that is tried second.
-   */
   private @Nullable Plan cheapestVictims() {
     VictimRights rights = new VictimRights(state, request);
-    SearchContext context =
-        contextOf(
-            rights,
-            new VictimCandidates(state, request.job(), rights, false),
-            VictimPool.Rules.STRADDLE);
+    long own = rights.policy().cardsToGiveUp();
+    if (own > 0) {
+      return afterOwnWork(rights, own);
+    }
+    SearchContext context = contextOf(rights, VictimCandidates.Listed.ALLOWED);
+    // A set of borrowers can straddle a guarantee that none of them does, so that is tried second.
     Plan plan =
         rights.policy().mayReclaim()
             ? search(
@@ -163,14 +171,47 @@ public final class Preemptor {
     return plan != null ? plan : search(context);
   }
 
+  /**
+   * A gang that could reclaim only by also evicting so many cards of its own queue seldom gains by
+   * that.
+   */
+  private @Nullable Plan afterOwnWork(VictimRights rights, long cards) {
+    SearchContext withoutReclaim = contextOf(rights, VictimCandidates.Listed.WITHOUT_RECLAIM);
+    PreemptionCost least = withoutReclaim.pool().leastToFree(state.queueOf(request.job()), cards);
+    Plan plan = search(withoutReclaim);
+    lacksRoom = false;
+    if (least == null || (plan != null && plan.cost().compareWork(least) <= 0)) {
+      return plan;
+    }
+    Plan other = search(contextOf(rights, VictimCandidates.Listed.ALLOWED));
+    return plan == null || (other != null && other.cost().compareTo(plan.cost()) < 0)
+        ? other
+        : plan;
+  }
+
+  private SearchContext contextOf(VictimRights rights, VictimCandidates.Listed listed) {
+    return contextOf(
+        rights,
+        new VictimCandidates(state, request.job(), rights, listed),
+        VictimPool.Rules.STRADDLE);
+  }
+
   private SearchContext contextOf(
       VictimRights rights, VictimSource source, VictimPool.Rules rules) {
     List<NodeBounds> bounds =
         request.podSets().stream()
-            .map(podSet -> new NodeBounds(state, request, podSet, source))
+            .map(podSet -> new NodeBounds(state, request, podSet, source, costs))
             .toList();
     return new SearchContext(
-        state, request, rights.policy(), new VictimPool(state, source, rules), bounds, local);
+        state,
+        request,
+        rights.policy(),
+        new VictimPool(state, source, rules),
+        bounds,
+        local,
+        local
+            && !request.job().guaranteed()
+            && request.filtersReadOnlySpec(state.cluster().engine()));
   }
 
   private @Nullable Plan search(SearchContext context) {
@@ -187,6 +228,7 @@ public final class Preemptor {
     VictimSearch search = new VictimSearch(context);
     Plan plan = search.plan();
     gaveUp = search.gaveUp();
+    lacksRoom = search.lacksRoom();
     if (plan != null) {
       return onOverSkuCards(plan, search);
     }

@@ -9,16 +9,22 @@ import dev.berth.gang.internal.policy.PreemptionRights;
 import dev.berth.gang.internal.state.DispatcherState;
 import java.util.List;
 
-/** What the parts of one search for victims share. */
+/**
+ * What the parts of one search for victims share.
+ *
+ * @param roomDecides whether a node's own room, as {@link NodeCapacity} sees it, decides whether a
+ *     member fits
+ */
 record SearchContext(
     DispatcherState state,
     PlacementRequest request,
     PreemptionRights rights,
     VictimPool pool,
     List<NodeBounds> bounds,
-    boolean local) {
+    boolean local,
+    boolean roomDecides) {
   SearchContext with(VictimPool other) {
-    return new SearchContext(state, request, rights, other, bounds, local);
+    return new SearchContext(state, request, rights, other, bounds, local, roomDecides);
   }
 
   NodeBounds boundsOf(PodSet podSet) {
@@ -38,10 +44,5 @@ record SearchContext(
    */
   GangPlacer placer() {
     return new GangPlacer(state.cluster(), request, GangPlacer.Limit.NONE);
-  }
-
-  /** Whether a node's own room, as {@link NodeCapacity} sees it, decides whether a member fits. */
-  boolean roomDecides() {
-    return local && !request.job().guaranteed() && cluster().engine().profile().filters().isEmpty();
   }
 }

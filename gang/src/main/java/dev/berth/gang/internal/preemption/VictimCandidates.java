@@ -3,6 +3,7 @@ package dev.berth.gang.internal.preemption;
 import static com.google.common.base.Preconditions.checkState;
 
 import com.google.common.collect.Iterables;
+import com.google.common.primitives.Longs;
 import dev.berth.core.decision.Reason;
 import dev.berth.core.internal.evaluation.PluginFailures;
 import dev.berth.core.internal.ledger.Allocation;
@@ -32,6 +33,8 @@ final class VictimCandidates implements VictimSource {
   /** How often a job can lose its reservation in one dispatch, so that no eviction rule loops. */
   private static final int MAX_LOST_RESERVATIONS = 16;
 
+  private static final int MAX_SETS_TO_JOIN = 32;
+
   private record Candidate(
       Gang gang, List<Placement> placements, boolean wholeGang, Duration unsavedTime)
       implements EvictionCost.Candidate {
@@ -45,6 +48,7 @@ final class VictimCandidates implements VictimSource {
   private final Job job;
   private final VictimRights rights;
   private final boolean withShielded;
+  private final boolean reclaims;
   private final Map<Object, Allowance> allowances = new HashMap<>();
   private List<Victim> found = new ArrayList<>();
 
@@ -64,12 +68,22 @@ final class VictimCandidates implements VictimSource {
   private final int ownTenant;
   private final boolean byPriority;
 
-  /** With {@code withShielded}, also those to which it has a right and which it may not take. */
-  VictimCandidates(DispatcherState state, Job job, VictimRights rights, boolean withShielded) {
+  /** Which of those to which it has a right are listed. */
+  enum Listed {
+    /** Those that it may take. */
+    ALLOWED,
+    /** The same, but for the borrowers of other queues. */
+    WITHOUT_RECLAIM,
+    /** Also those that it may not take. */
+    WITH_SHIELDED
+  }
+
+  VictimCandidates(DispatcherState state, Job job, VictimRights rights, Listed listed) {
     this.state = state;
     this.job = job;
     this.rights = rights;
-    this.withShielded = withShielded;
+    withShielded = listed == Listed.WITH_SHIELDED;
+    reclaims = listed != Listed.WITHOUT_RECLAIM && rights.policy().mayReclaim();
     now = state.now().getEpochSecond();
     ownPriority = job.priority();
     guaranteed = job.guaranteed();
@@ -77,14 +91,15 @@ final class VictimCandidates implements VictimSource {
     state.occupants().rows();
     ownTenant = guaranteed ? state.occupants().tenant(job.spec().tenant().orElseThrow()) : 0;
     List<String> queues = state.occupants().queues();
+    String ownQueue = state.queueOf(job);
     ranksByQueue = new long[queues.size()];
     ownQueues = new boolean[queues.size()];
     for (int i = 0; i < queues.size(); i++) {
-      ownQueues[i] = rights.policy().isOwn(queues.get(i));
+      ownQueues[i] = queues.get(i).equals(ownQueue);
       ranksByQueue[i] =
           ownQueues[i]
               ? PreemptionCost.rank(PreemptionCost.Tier.OWN_QUEUES_GANG, 0)
-              : rights.policy().mayReclaimFrom(queues.get(i), !withShielded)
+              : reclaims && rights.policy().mayReclaimFrom(queues.get(i), !withShielded)
                   ? PreemptionCost.rank(PreemptionCost.Tier.BORROWED_GANG, 0)
                   : NEVER;
     }
@@ -111,6 +126,58 @@ final class VictimCandidates implements VictimSource {
       return NEVER;
     }
     return row[entry + Occupants.KIND] == Occupants.RESERVED ? 0 : ranksByQueue[queue] + priority;
+  }
+
+  @Override
+  public @Nullable BitSet nodes() {
+    if (guaranteed) {
+      return null;
+    }
+    List<BitSet> sets = new ArrayList<>();
+    for (int i = 0; i < ranksByQueue.length && sets.size() <= MAX_SETS_TO_JOIN; i++) {
+      if (ranksByQueue[i] != NEVER) {
+        sets.addAll(
+            state
+                .occupants()
+                .nodesOf(i, ownQueues[i] && byPriority ? ownPriority : Long.MAX_VALUE));
+      }
+    }
+    if (sets.size() > MAX_SETS_TO_JOIN) {
+      return null;
+    }
+    BitSet nodes = (BitSet) unbounded.clone();
+    sets.forEach(nodes::or);
+    return nodes;
+  }
+
+  @Override
+  public boolean isWorthImproving() {
+    return true;
+  }
+
+  /** At best, every pod is a borrower's. */
+  @Override
+  public @Nullable Floor floor() {
+    long borrowed = PreemptionCost.rank(PreemptionCost.Tier.BORROWED_GANG, 0);
+    EntryCosts atBest =
+        new EntryCosts() {
+          @Override
+          public long leastRank(int slot, long[] row, int entry) {
+            return row[entry + Occupants.KIND] == Occupants.RESERVED
+                ? 0
+                : borrowed + row[entry + Occupants.PRIORITY];
+          }
+
+          @Override
+          public long leastWork(int slot, long[] row, int entry) {
+            return VictimCandidates.this.leastWork(slot, row, entry);
+          }
+        };
+    long offset =
+        Longs.contains(ranksByQueue, borrowed)
+            ? 0
+            : PreemptionCost.rank(PreemptionCost.Tier.OWN_QUEUES_GANG, 0) - borrowed;
+    return guaranteed ? null : new Floor(VictimCandidates.class, atBest, now, offset, unbounded);
   }
 
   private long leastRankForOwner(long[] row, int entry) {
@@ -143,6 +210,7 @@ final class VictimCandidates implements VictimSource {
   @Override
   public List<Victim> of(Job other) {
     EvictionReason overJob = other.equals(job) ? null : rights.over(other);
+    overJob = overJob == EvictionReason.RECLAIM && !reclaims ? null : overJob;
     if (overJob == null && (!job.guaranteed() || other.equals(job))) {
       return List.of();
     }
@@ -201,7 +269,8 @@ final class VictimCandidates implements VictimSource {
             : other.reservation() == null
                 ? pods
                 : pods.stream().filter(Allocation::isLive).toList();
-    if (Iterables.any(pods, Allocation::permanent)) {
+    if (Iterables.any(pods, Allocation::permanent)
+        || (kind != Victim.Kind.RESERVATION && state.jobs().spares(job, other))) {
       return;
     }
     Reason shield = Victim.overridesProtection(reason) ? null : shield(other, harmed, whole);
@@ -298,8 +367,8 @@ final class VictimCandidates implements VictimSource {
     if (!Victim.overridesProtection(reason) && !state.budgets().isEmpty()) {
       state
           .budgets()
-          .forEachSelecting(
-              pods,
+          .selecting(pods)
+          .forEach(
               (budget, count) ->
                   draws.add(
                       new Allowance.Draw(
@@ -309,8 +378,8 @@ final class VictimCandidates implements VictimSource {
                           1)));
     }
     // Whatever the right to a victim, its queue then has less to be reclaimed from.
-    boolean reclaims = reason == EvictionReason.RECLAIM;
-    if (reclaims || rights.policy().mayReclaimFrom(state.queueOf(other), false)) {
+    boolean reclaimed = reason == EvictionReason.RECLAIM;
+    if (reclaims && (reclaimed || rights.policy().mayReclaimFrom(state.queueOf(other), false))) {
       boolean reserved = kind == Victim.Kind.RESERVATION;
       List<Allocation> counted =
           reserved || other.reservation() == null
@@ -328,7 +397,7 @@ final class VictimCandidates implements VictimSource {
             new Allowance.Draw(
                 allowance(borrowed.key(), borrowed.amount(), () -> Obstacles.guarantee(borrowed)),
                 cost.get(name),
-                reclaims && loan.decides() ? Math.max(1, unit.get(name)) : Allowance.UNBOUND));
+                reclaimed && loan.decides() ? Math.max(1, unit.get(name)) : Allowance.UNBOUND));
       }
     }
     return draws;

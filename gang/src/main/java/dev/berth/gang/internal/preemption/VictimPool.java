@@ -3,19 +3,21 @@ package dev.berth.gang.internal.preemption;
 import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.NodeState;
+import dev.berth.core.model.Resource;
 import dev.berth.gang.internal.job.Job;
 import dev.berth.gang.internal.state.DispatcherState;
+import dev.berth.gang.internal.state.Occupants;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.PrimitiveIterator;
 import java.util.Set;
 import java.util.function.Predicate;
-import java.util.stream.IntStream;
-import java.util.stream.Stream;
+import java.util.function.ToDoubleFunction;
 import org.jspecify.annotations.Nullable;
 
 /** The victims among which one search chooses. A job is listed when the search first meets it. */
@@ -96,18 +98,21 @@ final class VictimPool {
     return byQueue.computeIfAbsent(
         queue,
         unused -> {
+          Set<Job> jobs = new HashSet<>(byJob.keySet());
+          state.occupants().nodesIn(queue).stream()
+              .forEach(
+                  slot ->
+                      ledger.at(slot).allocations().stream()
+                          .filter(Occupants::hasEntry)
+                          .map(Job::owning)
+                          .forEach(jobs::add));
           Map<String, Boolean> isBelow = new HashMap<>();
-          return Stream.concat(
-                  state.jobs().index().allocatedJobs().stream(), byJob.keySet().stream())
-              .filter(
-                  job ->
-                      isBelow.computeIfAbsent(
-                          job.spec().queue(),
-                          name -> state.policy().order().isIn(job.spec(), queue)))
-              .distinct()
+          jobs.removeIf(
+              job ->
+                  !isBelow.computeIfAbsent(
+                      job.spec().queue(), name -> state.policy().order().isIn(job.spec(), queue)));
+          return jobs.stream()
               .sorted(Job.OLDEST_FIRST)
-              .toList()
-              .stream()
               .flatMap(job -> of(job).stream())
               .filter(wanted)
               .toList();
@@ -115,17 +120,47 @@ final class VictimPool {
   }
 
   /**
+   * What it costs at least to free so many thousandths of a queue's cards, or null if its victims
+   * have too few.
+   */
+  @Nullable PreemptionCost leastToFree(String queue, long cards) {
+    ToDoubleFunction<Victim> size =
+        victim -> (double) Math.min(cards, Victim.total(victim.pods()).get(Resource.GPU));
+    List<Victim> victims = new ArrayList<>(inQueue(queue));
+    victims.removeIf(victim -> size.applyAsDouble(victim) == 0);
+    victims.sort(
+        Comparator.<Victim>comparingLong(victim -> victim.cost().rank())
+            .thenComparingDouble(
+                victim -> (double) victim.cost().work() / size.applyAsDouble(victim)));
+    double left = (double) cards;
+    long rank = -1;
+    double work = 0;
+    for (Victim victim : victims) {
+      work =
+          (victim.cost().rank() == rank ? work : 0)
+              + (double) victim.cost().work() * Math.min(1, left / size.applyAsDouble(victim));
+      rank = victim.cost().rank();
+      left -= size.applyAsDouble(victim);
+      if (left <= 0) {
+        return PreemptionCost.of(rank, (long) work);
+      }
+    }
+    return null;
+  }
+
+  /**
    * Returns those on some nodes in the order of submission, or null if there are more than so many.
    */
-  @Nullable List<Victim> atMost(int most, IntStream slots) {
+  @Nullable List<Victim> atMost(int most, PrimitiveIterator.OfInt slots) {
     Set<Victim> found = new LinkedHashSet<>();
-    for (PrimitiveIterator.OfInt each = slots.iterator();
-        each.hasNext() && found.size() <= most; ) {
-      int slot = each.nextInt();
-      on(slot)
-          .forEach(
-              victim ->
-                  of(victim.job()).stream().filter(wanted).limit(most + 1L).forEach(found::add));
+    while (found.size() <= most && slots.hasNext()) {
+      for (Victim here : on(slots.nextInt())) {
+        for (Victim victim : of(here.job())) {
+          if (found.size() <= most && wanted.test(victim)) {
+            found.add(victim);
+          }
+        }
+      }
     }
     return found.size() > most
         ? null

@@ -3,6 +3,7 @@ package dev.berth.gang.internal.preemption;
 import dev.berth.core.internal.fit.NodeRanker;
 import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.NodeState;
+import dev.berth.core.internal.ledger.Slots;
 import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resource;
 import dev.berth.core.model.Resources;
@@ -15,6 +16,7 @@ import dev.berth.gang.internal.placement.NodeCapacity;
 import dev.berth.gang.internal.policy.PreemptionRights;
 import dev.berth.gang.internal.state.DispatcherState;
 import dev.berth.gang.model.EvictionReason;
+import java.util.BitSet;
 import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -36,11 +38,12 @@ public final class VictimRights {
     this.cluster = state.cluster();
     this.request = request;
     this.job = request.job();
-    Resources peersExtras =
-        state.jobs().withExtras().stream()
-            .filter(other -> state.preemption().isPeer(job, other))
-            .map(other -> Victim.total(other.liveAllocations()))
-            .reduce(Resources.none(), Resources::plus);
+    Resources peersExtras = Resources.none();
+    for (Job other : state.jobs().withExtras()) {
+      if (state.preemption().isPeer(job, other)) {
+        peersExtras = peersExtras.plus(Victim.total(other.liveAllocations()));
+      }
+    }
     policy = state.preemption().rightsOf(job, request.leastCost(), peersExtras, this::isShort);
   }
 
@@ -75,16 +78,17 @@ public final class VictimRights {
     boolean cards = resource.equals(Resource.GPU) && !pod.gpuClaims().isEmpty();
     long asked = pod.requests().get(resource);
     long room = asked == 0 && !cards ? podSet.size() : 0;
-    for (int slot = 0; slot < cluster.ledger().slotCount() && room < podSet.size(); slot++) {
+    BitSet allowed = cluster.allowedNodes(request, podSet);
+    BitSet roomy = cards ? podSet.fit().candidates(cluster.ledger().columns()) : null;
+    for (int slot = Slots.next(allowed, roomy, 0);
+        slot >= 0 && room < podSet.size();
+        slot = Slots.next(allowed, roomy, slot + 1)) {
       NodeState node = cluster.ledger().at(slot);
       long here =
           cards
               ? NodeCapacity.cardRoom(pod, node, NodeRanker.ALL_GPUS)
               : node.free(resource) / asked;
-      room +=
-          here > 0 && request.allows(node) && podSet.fit().fitsEmptied(node)
-              ? Math.min(here, podSet.size())
-              : 0;
+      room += here > 0 && podSet.fit().fitsEmptied(node) ? Math.min(here, podSet.size()) : 0;
     }
     return (int) room;
   }
@@ -146,12 +150,14 @@ public final class VictimRights {
    * not.
    */
   NodeState withoutAllVictims(NodeState node) {
-    return node.keeping(
-        allocation ->
-            !allocation.isTerminating()
-                && !(!allocation.permanent()
-                    && allocation.owner() instanceof Job other
-                    && !other.equals(job)
-                    && to(other, allocation, over(other)) != null));
+    return node.keeping(allocation -> !allocation.isTerminating() && !mayTake(allocation));
+  }
+
+  /** Whether it has a right to a pod, protected or not. */
+  boolean mayTake(Allocation pod) {
+    return !pod.permanent()
+        && pod.owner() instanceof Job other
+        && !other.equals(job)
+        && to(other, pod, over(other)) != null;
   }
 }

@@ -36,6 +36,7 @@ final class VictimSearch {
   private final SearchContext context;
   private final PlacementRequest request;
   private boolean gaveUp;
+  private boolean lacksRoom;
 
   VictimSearch(SearchContext context) {
     this.context = context;
@@ -54,11 +55,14 @@ final class VictimSearch {
     Plan best = byNodes.plan();
     best = best == null && byNodes.mayHaveMissed() ? byDoubling(context.pool().all()) : best;
     gaveUp = best == null && byNodes.gaveUp();
+    lacksRoom = byNodes.lacksRoom();
     if (best == null) {
       return null;
     }
     if (context.roomDecides()) {
-      return request.needed() == 1 ? best : withoutSpareVictims(best);
+      return request.needed() == 1 || !context.pool().source().isWorthImproving()
+          ? best
+          : withoutSpareVictims(best);
     }
     return withLowerRanks(demotingInstead(withoutSpareVictims(best)));
   }
@@ -66,6 +70,13 @@ final class VictimSearch {
   /** After a {@link #plan} that failed: whether one may exist. */
   boolean gaveUp() {
     return gaveUp;
+  }
+
+  /**
+   * After a {@link #plan} that failed: whether the nodes would be too few even without any victim.
+   */
+  boolean lacksRoom() {
+    return lacksRoom;
   }
 
   private Plan demotingInstead(Plan plan) {
@@ -77,9 +88,8 @@ final class VictimSearch {
   /** Looks for plans whose victims all rank lower than those of the best so far. */
   private Plan withLowerRanks(Plan first) {
     Plan best = first;
-    for (int round = 0;
-        round < MAX_REFINEMENTS && context.bounds().get(0).lowestRank() < best.cost().rank();
-        round++) {
+    long lowestRank = context.bounds().get(0).lowestRank();
+    for (int round = 0; round < MAX_REFINEMENTS && lowestRank < best.cost().rank(); round++) {
       long rank = best.cost().rank();
       List<Victim> lesser =
           context.pool().all().stream()

@@ -1,22 +1,30 @@
 package dev.berth.gang.internal.preemption;
 
 import dev.berth.gang.internal.job.Job;
+import java.util.BitSet;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
-/**
- * Where a search's victims come from: exactly for one job, and as bounds for any {@link Occupants}
- * entry.
- */
-interface VictimSource {
-  /** The rank of an entry that is no victim. */
-  long NEVER = Long.MAX_VALUE;
+/** Where a search's victims come from: exactly for one job, and as bounds for any node. */
+interface VictimSource extends EntryCosts {
+  /**
+   * Costs that hold for every request, and so can be indexed.
+   *
+   * @param kind equal for equal costs, but for their time
+   * @param time the second that they are for. They never fall as it goes on
+   * @param rankOffset what to add to their ranks above zero, for this source
+   * @param exceptions the slots for which they do not hold
+   */
+  record Floor(Object kind, EntryCosts costs, long time, long rankOffset, BitSet exceptions) {}
 
   /** Asked at most once for a job, before any of its pods is taken. */
   List<Victim> of(Job job);
 
-  /** No victim that frees the entry's pod has a lower rank. */
-  long leastRank(int slot, long[] row, int entry);
+  /** Includes the slots that have a victim, or is null for all. */
+  @Nullable BitSet nodes();
 
-  /** A victim loses at least the sum of this over its pods. */
-  long leastWork(int slot, long[] row, int entry);
+  @Nullable Floor floor();
+
+  /** False where nobody loses work by a plan, so that the first good one will do. */
+  boolean isWorthImproving();
 }

@@ -14,6 +14,8 @@ import dev.berth.gang.internal.job.JobStore;
 import dev.berth.gang.internal.job.PlacementRequest;
 import dev.berth.gang.internal.placement.ClusterState;
 import dev.berth.gang.internal.placement.GangPlacer;
+import dev.berth.gang.internal.placement.RoomCount;
+import dev.berth.gang.internal.placement.Shortcuts;
 import dev.berth.gang.internal.policy.PreemptionPolicy;
 import dev.berth.gang.internal.policy.PriorityPreemption;
 import dev.berth.gang.internal.policy.QueueOrder;
@@ -27,6 +29,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.List;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** The parts that events and decisions share. Each guards its own state, and rolls it back. */
@@ -57,7 +60,7 @@ public final class DispatcherState {
     this.settings = settings;
     cluster = new ClusterState(profile);
     Ledger ledger = cluster.ledger();
-    jobs = new JobStore(ledger);
+    jobs = new JobStore(cluster.engine());
     budgets = new DisruptionBudgets(ledger);
     timers = new Timers(ledger);
     charging = new TenantCharging(cluster, jobs);
@@ -138,6 +141,16 @@ public final class DispatcherState {
             jobs.withExtras(), job -> job.priority() <= priority && queueOf(job).equals(queue));
   }
 
+  /** Whether a member that leaves may have kept its gang's other pods from being evicted. */
+  public boolean shieldsItsGang(Allocation pod) {
+    Job job = Job.owning(pod);
+    return job.size() > 1
+        && !pod.isReserved()
+        && (pod.permanent()
+            || !job.task(pod.name()).member().evictable()
+            || budgets.selectsAny(pod.pod()));
+  }
+
   public SharingPolicy policy() {
     return policy.get();
   }
@@ -153,6 +166,19 @@ public final class DispatcherState {
 
   public String queueOf(Job job) {
     return policy().order().queueOf(job.spec());
+  }
+
+  /**
+   * Returns a count of the room that a request could wait for, on the nodes that have such an
+   * allocation.
+   */
+  public RoomCount roomBehind(PlacementRequest request, Predicate<Allocation> which) {
+    return RoomCount.now(cluster, request)
+        .with(cluster.laterRoom().soon(), node -> node.hasAny(which));
+  }
+
+  public Shortcuts shortcuts() {
+    return cluster.shortcuts();
   }
 
   /** Returns a placer that keeps to the job's quota. */

@@ -46,7 +46,7 @@ public final class MinRuntimes {
       timers.schedule(
           end,
           () -> !job.isRemoved() && job.isShieldedUntil(end),
-          () -> jobs.publish(new Change.BecameEvictable(job)));
+          () -> jobs.publish(new Change.MoreEvictable()));
     }
   }
 }

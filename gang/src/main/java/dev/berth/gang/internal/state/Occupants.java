@@ -3,6 +3,7 @@ package dev.berth.gang.internal.state;
 import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.NodeState;
+import dev.berth.core.internal.ledger.NodeTracker;
 import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resource;
 import dev.berth.core.model.Resources;
@@ -16,9 +17,13 @@ import dev.berth.topology.internal.Cells;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.BitSet;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -59,6 +64,9 @@ public final class Occupants {
 
   public static final int WIDTH = 12;
 
+  /** A block is 64 slots, as in one word of a set. */
+  public static final int BLOCK_BITS = 6;
+
   public static final long NO_END = Long.MIN_VALUE;
 
   // The kinds.
@@ -69,6 +77,8 @@ public final class Occupants {
   /** Later than any time, and safe to subtract from. */
   private static final long NOT_STARTED = 1L << 40;
 
+  private static final long[] EMPTY_ROW = new long[HEADER];
+
   private final ClusterState cluster;
   private final Ledger ledger;
   private final Supplier<SharingPolicy> policy;
@@ -77,13 +87,25 @@ public final class Occupants {
   private final Map<String, Integer> tenantIds = new HashMap<>();
   private @Nullable QueueOrder order;
   private @Nullable Cells cells;
-  private @Nullable NodeState[] seen = new NodeState[0];
+  private NodeTracker tracker;
+
+  /** The slots whose jobs have changed, though their allocations have not. */
+  private final BitSet stale = new BitSet();
+
+  /** By queue number and priority, the slots with such an entry. */
+  private final List<NavigableMap<Long, BitSet>> nodesByQueue = new ArrayList<>();
+
+  /** For each block of slots, a number that changes with any of its rows. */
+  private long[] blockVersions = new long[0];
+
+  private long lastVersion;
   private long[][] rows = new long[0][];
 
   Occupants(ClusterState cluster, JobStore jobs, Supplier<SharingPolicy> policy) {
     this.cluster = cluster;
     this.ledger = cluster.ledger();
     this.policy = policy;
+    tracker = new NodeTracker(ledger);
     jobs.subscribe(
         change -> {
           if (change instanceof Change.TimesChanged event) {
@@ -95,38 +117,87 @@ public final class Occupants {
 
   /** All else that a row has of a job changes only with its allocations. */
   private void forget(Job job) {
-    for (Allocation pod : seen.length == 0 ? List.<Allocation>of() : job.allocations()) {
-      int slot = ledger.nodeOf(pod).slot();
-      if (slot < seen.length) {
-        seen[slot] = null;
-      }
+    for (Allocation pod : rows.length == 0 ? List.<Allocation>of() : job.allocations()) {
+      stale.set(ledger.nodeOf(pod).slot());
     }
   }
 
   /** Returns every slot's row. They must not be changed, and are valid until the next call. */
-  @SuppressWarnings(
-      "ReferenceEquality") // A node's state is immutable, so the same one has the same pods.
+  @SuppressWarnings("ReferenceEquality")
   public long[][] rows() {
     if (order != policy.get().order() || cells != cluster.cells()) {
       order = policy.get().order();
       cells = cluster.cells();
-      seen = new NodeState[0];
+      tracker = new NodeTracker(ledger);
+      rows = new long[0][];
+      nodesByQueue.clear();
       queues.clear();
       queueIds.clear();
       tenantIds.clear();
     }
-    if (seen.length != ledger.slotCount()) {
-      seen = Arrays.copyOf(seen, ledger.slotCount());
-      rows = Arrays.copyOf(rows, seen.length);
+    if (rows.length < ledger.capacity()) {
+      resize();
     }
-    for (int slot = 0; slot < seen.length; slot++) {
-      NodeState node = ledger.at(slot);
-      if (seen[slot] != node) {
-        rows[slot] = rowOf(node);
-        seen[slot] = node;
-      }
+    tracker.catchUp((slot, before, after) -> stale.set(slot));
+    for (int slot = stale.nextSetBit(0);
+        slot >= 0 && slot < rows.length;
+        slot = stale.nextSetBit(slot + 1)) {
+      index(slot, false);
+      rows[slot] = slot < ledger.slotCount() ? rowOf(ledger.at(slot)) : EMPTY_ROW;
+      index(slot, true);
+      blockVersions[slot >> BLOCK_BITS] = ++lastVersion;
+    }
+    stale.clear();
+    if (rows.length > ledger.capacity()) {
+      resize();
     }
     return rows;
+  }
+
+  private void resize() {
+    int before = rows.length;
+    rows = Arrays.copyOf(rows, ledger.capacity());
+    Arrays.fill(rows, Math.min(before, rows.length), rows.length, EMPTY_ROW);
+    blockVersions = new long[(rows.length >> BLOCK_BITS) + 1];
+    Arrays.fill(blockVersions, ++lastVersion);
+  }
+
+  private void index(int slot, boolean present) {
+    long[] row = rows[slot];
+    for (int at = HEADER; at < row.length; at += WIDTH) {
+      NavigableMap<Long, BitSet> byPriority = nodesByQueue.get((int) row[at + QUEUE]);
+      BitSet slots = byPriority.computeIfAbsent(row[at + PRIORITY], unused -> new BitSet());
+      slots.set(slot, present);
+      if (slots.isEmpty()) {
+        byPriority.remove(row[at + PRIORITY]);
+      }
+    }
+  }
+
+  /**
+   * For each priority below one, the slots with an entry of a queue. Call it after {@link #rows}.
+   */
+  public Collection<BitSet> nodesOf(int queue, long belowPriority) {
+    return nodesByQueue.get(queue).headMap(belowPriority).values();
+  }
+
+  /**
+   * The slots that had an entry of a queue, or of one below it, at the last call of {@link #rows}.
+   */
+  public BitSet nodesIn(String queue) {
+    BitSet slots = new BitSet();
+    for (int i = 0; i < queues.size(); i++) {
+      String name = queues.get(i);
+      if (name.startsWith(queue)
+          && (name.length() == queue.length() || name.charAt(queue.length()) == '.')) {
+        nodesByQueue.get(i).values().forEach(slots::or);
+      }
+    }
+    return slots;
+  }
+
+  public long versionOf(int block) {
+    return blockVersions[block];
   }
 
   /** The names that the entries' queues stand for. */
@@ -175,6 +246,7 @@ public final class Occupants {
             policy.get().order().queueOf(job.spec()),
             queue -> {
               queues.add(queue);
+              nodesByQueue.add(new TreeMap<>());
               return queues.size() - 1;
             });
     row[at + KIND] =

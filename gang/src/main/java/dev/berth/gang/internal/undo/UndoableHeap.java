@@ -6,6 +6,7 @@ import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A priority queue that rolls back with the ledger. Undo compares nothing, so it works even when a
@@ -37,6 +38,22 @@ public final class UndoableHeap<T> {
 
   public T first() {
     return heap.get(0).value;
+  }
+
+  /** Returns the first element that passes a test, or null. */
+  public @Nullable T firstThat(Predicate<T> test) {
+    return firstFrom(0, test, null);
+  }
+
+  /** Nothing below an element comes before it. */
+  private @Nullable T firstFrom(int at, Predicate<T> test, @Nullable T best) {
+    T value = at < heap.size() ? heap.get(at).value : null;
+    if (value == null || (best != null && order.compare(best, value) <= 0)) {
+      return best;
+    }
+    return test.test(value)
+        ? value
+        : firstFrom(2 * at + 2, test, firstFrom(2 * at + 1, test, best));
   }
 
   public Handle<T> add(T value) {

@@ -78,31 +78,33 @@ public final class UndoableMap<K, V> {
     }
   }
 
-  /** A read-only view. Copy it to change the map while iterating. */
+  /** Read-only, and valid until the map changes. */
   public Collection<V> values() {
-    return new AbstractCollection<>() {
-      @Override
-      public Iterator<V> iterator() {
-        return new AbstractIterator<>() {
-          private @Nullable Link<V> upcoming = first;
+    return first == null
+        ? List.of()
+        : new AbstractCollection<>() {
+          @Override
+          public Iterator<V> iterator() {
+            return new AbstractIterator<>() {
+              private @Nullable Link<V> upcoming = first;
+
+              @Override
+              protected @Nullable V computeNext() {
+                Link<V> link = upcoming;
+                if (link == null) {
+                  return endOfData();
+                }
+                upcoming = link.next;
+                return link.value;
+              }
+            };
+          }
 
           @Override
-          protected @Nullable V computeNext() {
-            Link<V> link = upcoming;
-            if (link == null) {
-              return endOfData();
-            }
-            upcoming = link.next;
-            return link.value;
+          public int size() {
+            return links.size();
           }
         };
-      }
-
-      @Override
-      public int size() {
-        return links.size();
-      }
-    };
   }
 
   // A removed link remembers its neighbours, and undo runs in reverse, so they are there again.

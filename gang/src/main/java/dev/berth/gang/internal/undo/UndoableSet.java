@@ -35,7 +35,7 @@ public final class UndoableSet<T> {
     return map.containsKey(element);
   }
 
-  /** A read-only view. Copy it to change the set while iterating. */
+  /** Read-only, and valid until the set changes. */
   public Collection<T> elements() {
     return map.values();
   }

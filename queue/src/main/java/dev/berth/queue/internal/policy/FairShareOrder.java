@@ -1,5 +1,7 @@
 package dev.berth.queue.internal.policy;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.berth.core.model.Pod;
 import dev.berth.gang.internal.policy.QueueOrder;
 import dev.berth.gang.model.Gang;
@@ -9,21 +11,34 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Serves daemons, then queues under their guarantee, then the others by weighted dominant share.
  */
 public record FairShareOrder(QueueTree tree) implements QueueOrder {
   /** Which of two siblings is served first. */
-  public static final Comparator<QueueNode> SIBLINGS =
-      Comparator.<QueueNode>comparingDouble(queue -> Math.min(1, queue.filled()))
-          .thenComparingDouble(queue -> queue.dominantShare() / queue.spec().weight())
-          // A cluster that has nothing yet gives no shares, and its demand must still be divided.
-          .thenComparingDouble(queue -> queue.size() / queue.spec().weight())
-          .thenComparingInt(QueueNode::position);
+  public static final Comparator<QueueNode> SIBLINGS = FairShareOrder::compareSiblings;
 
   /** Where daemons without a queue wait. No configured queue can have this name. */
   private static final String DAEMONS = ".daemons";
+
+  private static int compareSiblings(QueueNode one, QueueNode other) {
+    int order = Double.compare(Math.min(1, one.filled()), Math.min(1, other.filled()));
+    order =
+        order != 0
+            ? order
+            : Double.compare(
+                one.dominantShare() / one.spec().weight(),
+                other.dominantShare() / other.spec().weight());
+    // A cluster that has nothing yet gives no shares, and its demand must still be divided.
+    order =
+        order != 0
+            ? order
+            : Double.compare(
+                one.size() / one.spec().weight(), other.size() / other.spec().weight());
+    return order != 0 ? order : Integer.compare(one.position(), other.position());
+  }
 
   @Override
   public String queueOf(Gang gang) {
@@ -47,6 +62,36 @@ public record FairShareOrder(QueueTree tree) implements QueueOrder {
     collect(tree.refreshed(), queues, first, rest);
     first.addAll(rest);
     return first;
+  }
+
+  @Override
+  public String first(Collection<String> queues) {
+    if (queues.size() == 1 || queues.contains(DAEMONS)) {
+      return sort(queues).get(0);
+    }
+    QueueNode root = tree.refreshed();
+    String owed = root.anyUnderGuarantee() ? first(root, queues, true) : null;
+    return owed != null ? owed : requireNonNull(first(root, queues, false));
+  }
+
+  /**
+   * With {@code owedOnly}, only a leaf counts that is under its guarantee, or whose ancestor is.
+   */
+  private static @Nullable String first(
+      QueueNode parent, Collection<String> wanted, boolean owedOnly) {
+    for (QueueNode child : parent.children()) {
+      if (owedOnly && !child.anyUnderGuarantee()) {
+        continue;
+      }
+      String found =
+          !child.children().isEmpty()
+              ? first(child, wanted, owedOnly && child.filled() >= 1)
+              : wanted.contains(child.name()) ? child.name() : null;
+      if (found != null) {
+        return found;
+      }
+    }
+    return null;
   }
 
   /** A leaf goes into {@code first} if it or an ancestor is under its guarantee. */

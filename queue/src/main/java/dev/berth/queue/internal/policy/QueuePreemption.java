@@ -105,6 +105,17 @@ public record QueuePreemption(QueueTree tree) implements PreemptionPolicy {
     return hasClaim(tree.leaf(job), wanted);
   }
 
+  @Override
+  public long mostGuaranteed(String queue) {
+    QueueNode leaf = tree.leaf(queue);
+    if (!leaf.hasGuarantee() || !hasRoom(leaf, 0, Resources.none(), Resources.none())) {
+      return -1;
+    }
+    return tree.guaranteesOnlyCards()
+        ? leaf.path().stream().mapToLong(level -> level.unused(Resource.GPU)).max().orElseThrow()
+        : Long.MAX_VALUE;
+  }
+
   private boolean hasClaim(QueueNode leaf, Resources wanted) {
     return leaf.hasGuarantee()
         && hasRoom(leaf, tree.depthOfBorrowers(leaf), wanted, Resources.none());

@@ -70,13 +70,20 @@ final class Reclaim implements PreemptionRights {
   }
 
   @Override
-  public boolean isOwn(String queue) {
-    return tree.leaf(queue).equals(taker);
+  public boolean mayReclaim() {
+    return !claims.isEmpty();
   }
 
   @Override
-  public boolean mayReclaim() {
-    return !claims.isEmpty();
+  public long cardsToGiveUp() {
+    return !tree.guaranteesOnlyCards()
+        ? 0
+        : Math.max(
+            0,
+            claims.stream()
+                .mapToLong(fork -> overshoot(taker, fork, Resource.GPU, wanted.get(Resource.GPU)))
+                .min()
+                .orElse(0));
   }
 
   @Override
@@ -85,10 +92,12 @@ final class Reclaim implements PreemptionRights {
     if (giver.equals(taker) || !claims.get(fork(taker, giver))) {
       return false;
     }
-    return !ifItBorrows
-        || giver.path().stream()
-            .skip(fork(taker, giver))
-            .allMatch(level -> tree.mayBorrow(level.queue()));
+    for (int depth = fork(taker, giver); ifItBorrows && depth < giver.path().size(); depth++) {
+      if (!tree.mayBorrow(giver.path().get(depth).queue())) {
+        return false;
+      }
+    }
+    return true;
   }
 
   /** Returns the depth of the first queues that two different leaves do not share. */

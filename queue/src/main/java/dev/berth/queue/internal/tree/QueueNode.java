@@ -17,6 +17,7 @@ public final class QueueNode {
   private final QueueSpec spec;
   private final int position;
   private final Resources guaranteed;
+  private final List<Resource> guaranteedNames;
   private final List<Resource> limited;
   private final List<QueueNode> children = new ArrayList<>();
   private List<Guarantee> path = List.of();
@@ -40,6 +41,7 @@ public final class QueueNode {
   private double filled;
   private double size;
   private boolean borrows;
+  private boolean anyUnderGuarantee;
   private int borrowingChildren;
 
   QueueNode(String name, QueueSpec spec, int position) {
@@ -47,6 +49,7 @@ public final class QueueNode {
     this.spec = spec;
     this.position = position;
     this.guaranteed = spec.effectiveGuarantee();
+    this.guaranteedNames = guaranteed.names();
     this.limited = spec.max().names();
   }
 
@@ -112,7 +115,7 @@ public final class QueueNode {
     size = (double) Math.max(staying.get(Resource.GPU), staying.pods());
     borrows = uncovered > 0;
     filled = -1;
-    for (Resource resource : guaranteed.names()) {
+    for (Resource resource : guaranteedNames) {
       long held = staying.get(resource);
       long due = guaranteed.get(resource);
       borrows |= held > due;
@@ -120,9 +123,11 @@ public final class QueueNode {
     }
     filled = filled < 0 ? 1 : filled;
     borrowingChildren = 0;
+    anyUnderGuarantee = filled < 1;
     for (QueueNode child : children) {
       child.refresh(cluster, order, all);
       borrowingChildren += child.borrows ? 1 : 0;
+      anyUnderGuarantee |= child.anyUnderGuarantee;
     }
     // Nearly sorted already, so this is one pass.
     children.sort(order);
@@ -190,6 +195,11 @@ public final class QueueNode {
   /** Its usage as one number that needs no cluster total: thousandths of cards, or pods if more. */
   public double size() {
     return size;
+  }
+
+  /** Whether it or any queue below it is under its guarantee. */
+  public boolean anyUnderGuarantee() {
+    return anyUnderGuarantee;
   }
 
   boolean borrows() {

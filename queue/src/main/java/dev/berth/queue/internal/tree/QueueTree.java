@@ -30,6 +30,8 @@ public final class QueueTree implements UsageListener {
   /** Whether guarantees differ in the resources that they list. */
   private final boolean mixed;
 
+  private final boolean anyGuarantee;
+  private final boolean onlyCards;
   private boolean resized;
   private int size;
   private long fingerprint;
@@ -44,6 +46,11 @@ public final class QueueTree implements UsageListener {
                 .distinct()
                 .count()
             > 1;
+    anyGuarantee = root.children().stream().anyMatch(child -> !child.guaranteed().isEmpty());
+    onlyCards =
+        !mixed
+            && root.children().stream()
+                .allMatch(child -> child.guaranteed().without(Resource.GPU).isEmpty());
   }
 
   /** Returns the parent's leaf for pods whose queue is not there. */
@@ -93,7 +100,7 @@ public final class QueueTree implements UsageListener {
   }
 
   public boolean anyGuarantee() {
-    return root.children().stream().anyMatch(child -> !child.guaranteed().isEmpty());
+    return anyGuarantee;
   }
 
   /**
@@ -121,9 +128,7 @@ public final class QueueTree implements UsageListener {
   }
 
   public boolean guaranteesOnlyCards() {
-    return !mixed
-        && root.children().stream()
-            .allMatch(child -> child.guaranteed().without(Resource.GPU).isEmpty());
+    return onlyCards;
   }
 
   /** A hash of the usage that guarantees are judged on. An undone trial leaves it as it was. */

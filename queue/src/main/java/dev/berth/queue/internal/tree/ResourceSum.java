@@ -50,13 +50,23 @@ public final class ResourceSum {
   }
 
   /** Returns the sum, or {@link Resources#MAX} if it is greater. */
+  @SuppressWarnings("ReferenceEquality")
   public long get(Resource resource) {
-    int position = names.indexOf(resource);
-    if (position < 0) {
-      return 0;
-    }
-    long high = LongMath.saturatedMultiply(sums[2 * position], 1L << LOW_BITS);
-    return Math.min(Resources.MAX, LongMath.saturatedAdd(high, sums[2 * position + 1]));
+    // The built-in resources are singletons.
+    int position =
+        resource == Resource.GPU
+            ? 2
+            : resource == Resource.CPU
+                ? 0
+                : resource == Resource.MEMORY ? 1 : names.indexOf(resource);
+    return position < 0 ? 0 : at(position);
+  }
+
+  private long at(int position) {
+    long high = sums[2 * position];
+    return high >> LOW_BITS > 0
+        ? Resources.MAX
+        : Math.min(Resources.MAX, LongMath.saturatedAdd(high << LOW_BITS, sums[2 * position + 1]));
   }
 
   /** Every pod takes a slot, so this is how many were added. */

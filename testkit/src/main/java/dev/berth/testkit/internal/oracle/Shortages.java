@@ -1,5 +1,6 @@
 package dev.berth.testkit.internal.oracle;
 
+import dev.berth.core.model.GpuClaim;
 import dev.berth.core.model.Placement;
 import dev.berth.core.model.Resource;
 import dev.berth.core.model.Resources;
@@ -29,10 +30,21 @@ record Shortages(Eviction eviction, List<Placement> room) {
             .distinct()
             .toList();
     return room.isEmpty()
+        || (name.equals(Resource.GPU) && room.stream().anyMatch(this::sharesACardWithAVictim))
         || lacks(
             name,
             unsure,
             gang -> unsure.stream().filter(held -> Placements.isOf(gang, held)).toList());
+  }
+
+  /** A node whose cards add up to enough can still lack a whole one. */
+  private boolean sharesACardWithAVictim(Placement held) {
+    return held.pod().gpuClaims().stream().anyMatch(GpuClaim::isWhole)
+        && eviction.action().placements().stream()
+            .anyMatch(
+                taken ->
+                    taken.node().equals(held.node())
+                        && (taken.gpus().bits() & held.gpus().bits()) != 0);
   }
 
   private boolean isLeavingAlready(Placement held) {

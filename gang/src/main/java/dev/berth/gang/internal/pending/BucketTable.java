@@ -1,0 +1,117 @@
+package dev.berth.gang.internal.pending;
+
+import com.google.common.collect.TreeMultiset;
+import com.google.common.primitives.Longs;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.function.Consumer;
+
+/**
+ * One queue's buckets, with what each needs in a flat array, so that most are ruled out without
+ * being read.
+ */
+final class BucketTable {
+  private static final int CPU = 0;
+  private static final int MEMORY = 1;
+  private static final int MEMBERS = 2;
+  private static final int CARDS = 3;
+  private static final int PRIORITY = 4;
+  private static final int RUNTIME = 5;
+
+  /** One if its numbers rule nothing out. */
+  private static final int ALWAYS = 6;
+
+  private static final int WIDTH = 7;
+
+  private final List<Bucket> buckets = new ArrayList<>();
+  private final List<MemberKind> kinds = new ArrayList<>();
+  private final TreeMultiset<Integer> priorities = TreeMultiset.create();
+  private long[] cells = new long[WIDTH];
+  private int always;
+
+  List<Bucket> all() {
+    return buckets;
+  }
+
+  void add(Bucket bucket) {
+    EquivalenceClass jobs = bucket.equivalenceClass();
+    int at = buckets.size() * WIDTH;
+    bucket.row = buckets.size();
+    buckets.add(bucket);
+    kinds.add(bucket.kind());
+    priorities.add(bucket.priority());
+    cells = Longs.ensureCapacity(cells, at + WIDTH, at);
+    cells[at + CPU] = jobs.cpuEach();
+    cells[at + MEMORY] = jobs.memoryEach();
+    cells[at + MEMBERS] = jobs.needed();
+    cells[at + CARDS] = jobs.leastCards();
+    cells[at + PRIORITY] = bucket.priority();
+    cells[at + ALWAYS] = 0;
+    update(bucket);
+  }
+
+  /** Call when a bucket's jobs or sleep have changed. */
+  void update(Bucket bucket) {
+    int at = bucket.row * WIDTH;
+    int needsALook = bucket.alwaysNeedsALook() ? 1 : 0;
+    always += needsALook - (int) cells[at + ALWAYS];
+    cells[at + ALWAYS] = needsALook;
+    cells[at + RUNTIME] = bucket.shortestRuntime();
+  }
+
+  void remove(Bucket bucket) {
+    int last = buckets.size() - 1;
+    always -= (int) cells[bucket.row * WIDTH + ALWAYS];
+    priorities.remove(bucket.priority());
+    System.arraycopy(cells, last * WIDTH, cells, bucket.row * WIDTH, WIDTH);
+    buckets.get(last).row = bucket.row;
+    Collections.swap(buckets, bucket.row, last);
+    Collections.swap(kinds, bucket.row, last);
+    buckets.remove(last);
+    kinds.remove(last);
+    bucket.row = -1;
+  }
+
+  /**
+   * Offers the buckets that room or a right may help, and apart from them those that may backfill.
+   *
+   * @param anyRoom false if no freed, held or terminating room could take any member
+   */
+  void select(
+      Prospects prospects, boolean anyRoom, Consumer<Bucket> toServe, Consumer<Bucket> toBackfill) {
+    long lowestToEvict = Long.MAX_VALUE;
+    for (int priority : priorities.descendingMultiset().elementSet()) {
+      if (!prospects.mayPreempt(priority)) {
+        break;
+      }
+      lowestToEvict = priority;
+    }
+    long guaranteed = prospects.mostGuaranteed();
+    if (!anyRoom && always == 0 && lowestToEvict == Long.MAX_VALUE && guaranteed < 0) {
+      return;
+    }
+    long lowestHolder = prospects.lowestHolder();
+    for (int row = 0, at = 0; row < buckets.size(); row++, at += WIDTH) {
+      boolean serve =
+          cells[at + ALWAYS] != 0
+              || cells[at + PRIORITY] >= lowestToEvict
+              || cells[at + CARDS] <= guaranteed;
+      boolean backfill = cells[at + ALWAYS] != 0;
+      if (anyRoom) {
+        MemberKind kind = prospects.updated(kinds.get(row));
+        serve |= kind.now.covers(cells[at + CPU], cells[at + MEMORY], cells[at + MEMBERS]);
+        if (kind.later.covers(cells[at + CPU], cells[at + MEMORY], cells[at + MEMBERS])) {
+          serve |= kind.afterTerminations || cells[at + PRIORITY] > lowestHolder;
+          backfill |= cells[at + RUNTIME] <= kind.backfillSeconds;
+        }
+      }
+      if (serve) {
+        toServe.accept(buckets.get(row));
+      }
+      if (backfill) {
+        toBackfill.accept(buckets.get(row));
+      }
+    }
+  }
+}
