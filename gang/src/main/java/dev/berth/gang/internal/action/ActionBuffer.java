@@ -9,6 +9,7 @@ import com.google.common.collect.Iterables;
 import com.google.common.collect.ListMultimap;
 import com.google.common.collect.SetMultimap;
 import dev.berth.core.internal.ledger.Allocation;
+import dev.berth.core.model.Spread;
 import dev.berth.gang.internal.job.Job;
 import dev.berth.gang.internal.job.Reservation;
 import dev.berth.gang.model.Action;
@@ -68,8 +69,9 @@ public final class ActionBuffer {
 
   /** A pod that is leaving has given up its tenant's quota already, and no spread counts it. */
   private static boolean helpsAtOnce(Job preemptor, List<Allocation> pods) {
-    return Iterables.any(pods, pod -> pod.charge() != null)
-        || Iterables.any(preemptor.tasks(), task -> !task.pod().spreads().isEmpty());
+    return (preemptor.guaranteed() && Iterables.any(pods, pod -> pod.charge() != null))
+        || Iterables.any(
+            preemptor.tasks(), task -> Iterables.any(task.pod().spreads(), Spread::required));
   }
 
   /** Notes that a job starts on the room that was made for it. */

@@ -20,6 +20,7 @@ import dev.berth.gang.internal.preemption.Victim;
 import dev.berth.gang.internal.state.DispatcherState;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -44,7 +45,7 @@ public final class PlanExecutor {
    * Takes the victims. Then it starts the job, or reserves its room if any pod must leave first.
    */
   public void execute(Job job, Plan proposed) {
-    proposed.passed().forEach(Job::cancelReservation);
+    displace(proposed.passed(), job, proposed.placed());
     proposed.victims().forEach(victim -> job.addLenders(lendersOf(job, victim)));
     Plan plan = new StartRevocation(state, actions).insteadOfEvictions(job, proposed);
     Set<String> countedOn = startsCountedOn(job, plan).keySet();
@@ -79,6 +80,24 @@ public final class PlanExecutor {
           .timers()
           .schedule(deadline, () -> reservation.equals(job.reservation()), job::expireReservation);
     }
+  }
+
+  /** Cancels those of some holds that could be in the way of a job's room. */
+  public void displace(List<Job> holders, Job job, List<Allocation> room) {
+    if (holders.isEmpty()) {
+      return;
+    }
+    boolean reachesFar =
+        state.cluster().hasCells()
+            || state.policy().quota().hasMaximum(job)
+            || !Iterables.all(room, member -> state.cluster().engine().fitIsLocal(member.pod()));
+    Set<Object> onItsNodes = new HashSet<>();
+    room.forEach(
+        member ->
+            ledger.nodeOf(member).allocations().forEach(other -> onItsNodes.add(other.owner())));
+    holders.stream()
+        .filter(holder -> reachesFar || onItsNodes.contains(holder))
+        .forEach(Job::cancelReservation);
   }
 
   private Set<String> lendersOf(Job job, Victim victim) {

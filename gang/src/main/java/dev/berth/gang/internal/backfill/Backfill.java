@@ -3,6 +3,7 @@ package dev.berth.gang.internal.backfill;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Comparators;
+import com.google.common.collect.Iterables;
 import dev.berth.core.decision.Reason;
 import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
@@ -10,12 +11,15 @@ import dev.berth.core.internal.ledger.Transaction;
 import dev.berth.gang.internal.job.Job;
 import dev.berth.gang.internal.job.PlacementRequest;
 import dev.berth.gang.internal.job.Reservation;
+import dev.berth.gang.internal.placement.LaterRoom;
 import dev.berth.gang.internal.preemption.Evictor;
 import dev.berth.gang.internal.preemption.Plan;
 import dev.berth.gang.internal.state.DispatcherState;
 import dev.berth.gang.model.EvictionReason;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -47,9 +51,7 @@ public final class Backfill {
       return null;
     }
     try (Transaction trial = ledger.begin()) {
-      List<Allocation> held =
-          holders.stream().flatMap(holder -> ledger.reservationsOf(holder).stream()).toList();
-      holders.forEach(Job::cancelReservation);
+      List<Allocation> held = takeOffHeldRoom(holders, request);
       List<Allocation> placed = state.placer(request).place();
       if (placed == null) {
         return null;
@@ -63,6 +65,27 @@ public final class Backfill {
       trial.rollback();
       return new Plan(placed, List.of(), List.of(), affectedBy(placed, holders), List.of());
     }
+  }
+
+  /** Where only a node's own room counts, the nodes that are still full are left as they are. */
+  private List<Allocation> takeOffHeldRoom(List<Job> holders, PlacementRequest request) {
+    List<Allocation> held = new ArrayList<>();
+    if (!state.shortcuts().apply() || state.reachesBeyondItsNodes(request)) {
+      holders.forEach(holder -> held.addAll(ledger.reservationsOf(holder)));
+      holders.forEach(Job::cancelReservation);
+      return held;
+    }
+    LaterRoom.View soon = state.cluster().laterRoom().soon();
+    soon.slots(Iterables.all(request.podSets(), podSet -> podSet.fit().takesShare())).stream()
+        .filter(
+            slot -> Iterables.any(request.podSets(), podSet -> podSet.fit().hasRoom(soon.at(slot))))
+        .forEach(
+            slot ->
+                ledger.at(slot).allocations().stream()
+                    .filter(pod -> pod.isReserved() && holders.contains(Job.owning(pod)))
+                    .forEach(held::add));
+    held.forEach(room -> ledger.remove(room.name()));
+    return held;
   }
 
   private List<Job> holdersThatStartLater(Job job) {
@@ -79,12 +102,13 @@ public final class Backfill {
 
   /** The holders that share a node with the placement. If none does, they share a limit with it. */
   private List<Job> affectedBy(List<Allocation> placed, List<Job> holders) {
-    Set<String> nodes = placed.stream().map(Allocation::node).collect(Collectors.toSet());
-    List<Job> sharing =
-        holders.stream()
-            .filter(
-                job -> ledger.reservationsOf(job).stream().anyMatch(r -> nodes.contains(r.node())))
-            .toList();
+    Set<Object> owners = new HashSet<>();
+    placed.forEach(
+        member ->
+            ledger.nodeOf(member).allocations().stream()
+                .filter(Allocation::isReserved)
+                .forEach(room -> owners.add(room.owner())));
+    List<Job> sharing = holders.stream().filter(owners::contains).toList();
     return sharing.isEmpty() ? holders : sharing;
   }
 

@@ -309,7 +309,7 @@ final class HoldReviewer {
   private void hold(Job job, Plan plan, boolean overMaximum, List<Job> later) {
     List<Allocation> room = overMaximum ? List.of() : plan.placed();
     if (!room.isEmpty()) {
-      later.forEach(Job::cancelReservation);
+      guard.executor().displace(later, job, room);
       if (!budget.isInTurn(job) || !requireNonNull(job.holdRound()).keepsRoom()) {
         guard.enqueuer().reportIfWaiting(job);
       }

@@ -293,7 +293,7 @@ public final class SchedulingCycle {
     }
     bucket.noPlan(
         pending.wakeUps(),
-        rightsOf(bucket),
+        state.preemption().rightsVersion(bucket.queue(), job.priority(), request.leastCost()),
         state.isOverLimit(request) || !(placer.roomDecides() || planner.isHopeless(request)));
     return Outcome.WAITS;
   }
@@ -318,10 +318,6 @@ public final class SchedulingCycle {
       bucket.stayAwake();
     }
     return placed != null;
-  }
-
-  private long rightsOf(Bucket bucket) {
-    return state.preemption().rightsVersion(bucket.queue(), bucket.priority());
   }
 
   private List<Action> report() {

@@ -1,19 +1,18 @@
 package dev.berth.gang.internal.job;
 
-import static java.util.Objects.requireNonNull;
-
-import com.google.common.collect.TreeMultiset;
 import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.LedgerListener;
 import dev.berth.core.internal.ledger.NodeState;
 import java.util.Collection;
+import java.util.NavigableMap;
 import java.util.SortedSet;
+import java.util.TreeMap;
 import java.util.TreeSet;
 
 /** Follows the ledger, to tell quickly which jobs hold room and which pods could be evicted. */
 public final class AllocationIndex implements LedgerListener {
   private final SortedSet<String> terminating = new TreeSet<>();
-  private final TreeMultiset<Integer> priorities = TreeMultiset.create();
+  private final NavigableMap<Integer, Integer> priorities = new TreeMap<>();
   private final AllocatedJobs allocatedJobs = new AllocatedJobs();
   private int borrowers;
 
@@ -37,7 +36,7 @@ public final class AllocationIndex implements LedgerListener {
 
   /** Whether any pod that could be evicted is of a gang with a lower priority. */
   public boolean hasPriorityBelow(int priority) {
-    return !priorities.isEmpty() && requireNonNull(priorities.elementSet().first()) < priority;
+    return !priorities.isEmpty() && priorities.firstKey() < priority;
   }
 
   @Override
@@ -66,12 +65,14 @@ public final class AllocationIndex implements LedgerListener {
     }
     if (!allocation.permanent()) {
       borrowers += allocation.charge() == null ? change : 0;
-      priorities.setCount(job.priority(), priorities.count(job.priority()) + change);
+      priorities.merge(
+          job.priority(), change, (count, more) -> count + more == 0 ? null : count + more);
     }
     if (allocation.isReserved()) {
       counts.reserved += change;
     } else {
       counts.live += change;
+      counts.liveGpu += change * allocation.gpuCost();
       counts.liveByRole.merge(job.task(allocation.name()).role(), change, Integer::sum);
     }
     if (counts.allocated() == 0) {

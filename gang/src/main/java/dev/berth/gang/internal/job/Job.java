@@ -85,6 +85,7 @@ public final class Job extends JobInfo {
     List<Allocation> held = allocations();
     whileUnbooked(held, () -> set(state().withSpec(next).withWaitReported(false)));
     if (!held.isEmpty()) {
+      store.publish(new Change.TimesChanged(this));
       recordsChanged();
       store.clusterChanged();
     }

@@ -286,6 +286,11 @@ public abstract class JobInfo implements JobView, Reserver {
     return counts.live;
   }
 
+  /** The thousandths of cards that those hold. */
+  public long liveGpu() {
+    return counts.liveGpu;
+  }
+
   public int terminating() {
     return counts.terminating;
   }

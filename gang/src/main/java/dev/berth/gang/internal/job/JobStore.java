@@ -190,6 +190,10 @@ public final class JobStore {
     return version.get();
   }
 
+  public boolean isExpectedToLeave(Allocation pod) {
+    return pod.isTerminating() && !Job.owning(pod).task(pod.name()).isOverdue();
+  }
+
   Engine engine() {
     return engine;
   }

@@ -125,7 +125,7 @@ public final class Bucket {
     }
     // While it had no rights, nobody looked at the nodes that came free.
     if (mayEvict
-        && (last.rights() != prospects.rightsVersion(priority)
+        && (last.rights() != prospects.rightsVersion(priority, equivalenceClass.leastCost())
             || freed.hasLostNodesSince(checkedAt))) {
       return true;
     }

@@ -4,6 +4,7 @@ import dev.berth.core.internal.fit.NodeFit;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.NodeState;
 import dev.berth.core.model.Resource;
+import dev.berth.core.model.Resources;
 import dev.berth.gang.internal.job.PlacementRequest;
 import dev.berth.gang.internal.job.PodSet;
 import dev.berth.gang.internal.undo.Undoable;
@@ -28,7 +29,7 @@ final class EquivalenceClass {
   private final NodeFit[] members;
   private final int needed;
   private final int cardsEach;
-  private final long leastCards;
+  private final Resources leastCost;
   private final boolean daemons;
   private final boolean needsCards;
 
@@ -58,7 +59,7 @@ final class EquivalenceClass {
     }
     needed = request.needed();
     cardsEach = least;
-    leastCards = request.leastCost().get(Resource.GPU);
+    leastCost = request.leastCost();
     daemons = permanent;
     needsCards = cards;
 
@@ -88,7 +89,11 @@ final class EquivalenceClass {
 
   /** The thousandths of cards that it counts for at least. */
   long leastCards() {
-    return leastCards;
+    return leastCost.get(Resource.GPU);
+  }
+
+  Resources leastCost() {
+    return leastCost;
   }
 
   /** What each member needs, where they are alike. */

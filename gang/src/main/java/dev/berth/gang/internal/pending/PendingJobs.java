@@ -89,7 +89,8 @@ public final class PendingJobs {
       }
     } else if (change instanceof Change.NodeChanged event) {
       freed(event.node());
-    } else if (change instanceof Change.PodBound) {
+    } else if (change instanceof Change.PodBound || change instanceof Change.ReservationEnded) {
+      // A hold without room frees no node, but a place under a maximum.
       makeDue(Reach.SOME);
     } else if (change instanceof Change.MoreEvictable) {
       newVictims.set(true);

@@ -1,5 +1,6 @@
 package dev.berth.gang.internal.pending;
 
+import dev.berth.core.model.Resources;
 import dev.berth.gang.internal.state.DispatcherState;
 import java.util.Map;
 
@@ -40,8 +41,8 @@ final class Prospects {
     return outlook.lastGeneralWakeUp();
   }
 
-  long rightsVersion(int priority) {
-    return state.preemption().rightsVersion(queue, priority);
+  long rightsVersion(int priority, Resources wanted) {
+    return state.preemption().rightsVersion(queue, priority, wanted);
   }
 
   /**

@@ -79,8 +79,10 @@ public interface PreemptionPolicy {
     return true;
   }
 
-  /** Changes whenever usage may have given new rights to a queue's jobs of one priority. */
-  default long rightsVersion(String queue, int priority) {
+  /**
+   * Changes whenever usage may have given new rights to a queue's jobs of one priority and size.
+   */
+  default long rightsVersion(String queue, int priority, Resources wanted) {
     return 0;
   }
 }

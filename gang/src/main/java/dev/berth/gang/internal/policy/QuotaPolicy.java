@@ -23,6 +23,11 @@ public interface QuotaPolicy {
     return null;
   }
 
+  /** Whether any limit applies to a job. */
+  default boolean hasMaximum(JobView job) {
+    return false;
+  }
+
   /** Whether a job would use up a maximum that a holder needs in order to take {@code held}. */
   default boolean takesFromHolder(
       JobView job, Resources wanted, Resources booked, JobView holder, Resources held) {

@@ -29,6 +29,12 @@ final class DomainVictimSearch {
   private static final int STEPS_TO_IMPROVE = 5_000;
   private static final int STEPS_TO_FIND = 50_000;
 
+  /**
+   * The bounds do not see what a limit costs, and that is much the same in every domain. So many
+   * victims are tried for one.
+   */
+  private static final int MAX_VICTIMS_FOR_LIMITS = 512;
+
   private record Ranked(CandidateDomain domain, int position, PreemptionCost bound) {}
 
   private record WithoutVictims(SearchContext context) implements NodeCapacity.Counter {
@@ -55,6 +61,7 @@ final class DomainVictimSearch {
   private final PlacementRequest request;
   private int stepsToImprove = STEPS_TO_IMPROVE;
   private int stepsToFind = STEPS_TO_FIND;
+  private int victimsForLimits = MAX_VICTIMS_FOR_LIMITS;
   private boolean anyDomain;
   private boolean gaveUp;
 
@@ -70,7 +77,8 @@ final class DomainVictimSearch {
     int bestPosition = 0;
     for (Ranked ranked : byBound()) {
       int promise = bestCost == null ? -1 : ranked.bound().compareWork(bestCost);
-      if (promise > 0) {
+      if (promise > 0 || victimsForLimits <= 0) {
+        gaveUp |= best == null;
         break;
       }
       Plan plan =
@@ -114,14 +122,15 @@ final class DomainVictimSearch {
   private @Nullable Plan planIn(CandidateDomain domain, @Nullable PreemptionCost toBeat) {
     anyDomain = true;
     GreedyVictimSearch greedy = new GreedyVictimSearch(context, domain, false);
-    Plan plan = greedy.plan();
+    Plan plan = greedy.plan(toBeat);
+    victimsForLimits -= greedy.metALimit() ? greedy.victimsTried() : 0;
     if (request.needed() == 1 && request.podSets().size() == 1 && !greedy.metALimit()) {
       return plan;
     }
     if (request.needed() > 1
         && (plan == null || plan.victims().size() > 1)
         && mayShareVictims(domain)) {
-      plan = cheaper(plan, new GreedyVictimSearch(context, domain, true).plan());
+      plan = cheaper(plan, new GreedyVictimSearch(context, domain, true).plan(toBeat));
     }
     PreemptionCost bound =
         plan == null || (toBeat != null && toBeat.compareTo(plan.cost()) < 0)

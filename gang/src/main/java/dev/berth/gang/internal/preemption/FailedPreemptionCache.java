@@ -90,12 +90,12 @@ public final class FailedPreemptionCache {
                         request.podSets().get(0).pod().gpuClaims(), claim -> claim.memory() == 0)
                     && !state.isOverLimit(request)
                     && placer.roomDecides()));
-    return onlyRoomHelps ? new Failure(freed.get(), rightsOf(request.job()), lacksRoom) : null;
+    return onlyRoomHelps ? new Failure(freed.get(), rightsOf(request), lacksRoom) : null;
   }
 
   public boolean wouldFailAgain(Failure failure, PlacementRequest request) {
     if (failure.freed() < Math.max(validFrom.get(), freed.get() - REMEMBERED)
-        || failure.rights() != rightsOf(request.job())) {
+        || failure.rights() != rightsOf(request)) {
       return false;
     }
     VictimRights victims = new VictimRights(state, request);
@@ -122,7 +122,10 @@ public final class FailedPreemptionCache {
     return freedNodes.get((int) (position % REMEMBERED));
   }
 
-  private long rightsOf(Job job) {
-    return state.preemption().rightsVersion(state.queueOf(job), job.priority());
+  private long rightsOf(PlacementRequest request) {
+    Job job = request.job();
+    return state
+        .preemption()
+        .rightsVersion(state.queueOf(job), job.priority(), request.leastCost());
   }
 }

@@ -54,6 +54,7 @@ final class GreedyVictimSearch {
   private final MinMemberTracker progress;
   private final List<Allocation> placed = new ArrayList<>();
   private boolean metALimit;
+  private int victimsTried;
   private int steps;
   private @Nullable Option best;
 
@@ -72,12 +73,14 @@ final class GreedyVictimSearch {
     progress = new MinMemberTracker(request);
   }
 
-  @Nullable Plan plan() {
+  /** Gives up once its victims lose more work than {@code toBeat}. */
+  @Nullable Plan plan(@Nullable PreemptionCost toBeat) {
     try (Transaction transaction = ledger.begin()) {
-      request.placementOrder().forEach(this::place);
+      request.placementOrder().forEach(podSet -> place(podSet, toBeat));
       Plan plan = null;
       if (progress.done()) {
         liftLimits();
+        victimsTried = scenario.chosen().size();
         scenario.reprieve(placed);
         plan = scenario.plan(placed);
       }
@@ -91,6 +94,11 @@ final class GreedyVictimSearch {
    */
   boolean metALimit() {
     return metALimit;
+  }
+
+  /** After {@link #plan}: how many victims it took on trial, if it found room. */
+  int victimsTried() {
+    return victimsTried;
   }
 
   private void liftLimits() {
@@ -108,11 +116,11 @@ final class GreedyVictimSearch {
     }
   }
 
-  private void place(PodSet podSet) {
+  private void place(PodSet podSet, @Nullable PreemptionCost toBeat) {
     NodeCapacity capacity =
         new NodeCapacity(context.cluster(), request, podSet, candidate.cellRequest());
     NodeQueue queue = null;
-    while (progress.wants(podSet)) {
+    while (progress.wants(podSet) && (toBeat == null || scenario.cost().compareWork(toBeat) <= 0)) {
       Allocation member =
           placer.book(podSet, progress.next(podSet), candidate.scope(), candidate.cellRequest());
       if (member == null) {

@@ -6,12 +6,16 @@ import dev.berth.core.decision.ReasonCode;
 import dev.berth.core.decision.Shortage;
 import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
+import dev.berth.core.internal.ledger.NodeState;
 import dev.berth.core.internal.ledger.Transaction;
+import dev.berth.core.model.Resource;
 import dev.berth.gang.internal.job.Job;
 import dev.berth.gang.internal.job.PlacementRequest;
 import dev.berth.gang.internal.state.DispatcherState;
 import dev.berth.gang.model.EvictionReason;
 import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.Comparator;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Objects;
@@ -45,7 +49,10 @@ public final class Preemptor {
 
   /** Returns a plan on the room of terminating pods, or else with the cheapest victims, or null. */
   public @Nullable Plan plan() {
-    return afterTerminations(() -> VictimRights.mayExist(state, request) ? withVictims() : null);
+    boolean mayEvict = VictimRights.mayExist(state, request);
+    return afterTerminations(
+        mayEvict ? new VictimRights(state, request)::mayTake : pod -> false,
+        () -> mayEvict ? withVictims() : null);
   }
 
   /**
@@ -89,6 +96,7 @@ public final class Preemptor {
             : () -> {};
     try {
       return afterTerminations(
+          Allocation::isLive,
           () ->
               search(
                   contextOf(
@@ -111,7 +119,7 @@ public final class Preemptor {
       return List.of();
     }
     try (Transaction later = ledger.begin()) {
-      state.jobs().terminating().forEach(allocation -> ledger.remove(allocation.name()));
+      takeOffTerminating(new VictimRights(state, request)::mayTake);
       VictimRights rights = new VictimRights(state, request);
       Plan plan =
           search(
@@ -139,15 +147,60 @@ public final class Preemptor {
     }
   }
 
-  private @Nullable Plan afterTerminations(Supplier<@Nullable Plan> withVictims) {
+  private @Nullable Plan afterTerminations(
+      Predicate<Allocation> mayGo, Supplier<@Nullable Plan> withVictims) {
     try (Transaction later = ledger.begin()) {
-      List<Allocation> leaving = state.jobs().terminating();
-      leaving.forEach(allocation -> ledger.remove(allocation.name()));
+      List<Allocation> leaving = takeOffTerminating(mayGo);
       List<Allocation> placed = leaving.isEmpty() ? null : state.placer(request).tryPlace();
       Plan plan = placed == null ? withVictims.get() : Plan.of(placed, List.of());
       later.rollback();
       return plan == null ? null : plan.with(plan.victims(), awaited(plan, leaving));
     }
+  }
+
+  /**
+   * Where only a node's own room counts, it leaves those on nodes that could not take a member
+   * anyway.
+   */
+  private List<Allocation> takeOffTerminating(Predicate<Allocation> mayGo) {
+    if (!state.jobs().index().anyTerminating()) {
+      return List.of();
+    }
+    List<Allocation> leaving =
+        state.reachesBeyondItsNodes(request)
+            ? state.jobs().terminating()
+            : terminatingOnUsefulNodes(mayGo);
+    leaving.forEach(allocation -> ledger.remove(allocation.name()));
+    return leaving;
+  }
+
+  private List<Allocation> terminatingOnUsefulNodes(Predicate<Allocation> mayGo) {
+    BitSet allowed = new BitSet();
+    request.podSets().forEach(podSet -> allowed.or(state.cluster().allowedNodes(request, podSet)));
+    allowed.and(state.cluster().laterRoom().soon().slots(false));
+    long cards =
+        request.podSets().stream()
+            .mapToLong(podSet -> podSet.pod().requests().get(Resource.GPU))
+            .min()
+            .orElseThrow();
+    List<Allocation> leaving = new ArrayList<>();
+    for (int slot = allowed.nextSetBit(0); slot >= 0; slot = allowed.nextSetBit(slot + 1)) {
+      NodeState node = ledger.at(slot);
+      if (node.hasAny(Allocation::isTerminating) && cardsWithout(node, mayGo) >= cards) {
+        node.allocations().stream().filter(state.jobs()::isExpectedToLeave).forEach(leaving::add);
+      }
+    }
+    leaving.sort(Comparator.comparing(Allocation::name));
+    return leaving;
+  }
+
+  private static long cardsWithout(NodeState node, Predicate<Allocation> mayGo) {
+    long cards = node.allocatable(Resource.GPU);
+    for (int i = 0; i < node.allocationCount(); i++) {
+      Allocation pod = node.allocation(i);
+      cards -= pod.isTerminating() || mayGo.test(pod) ? 0 : pod.pod().requests().get(Resource.GPU);
+    }
+    return Math.max(0, cards);
   }
 
   private @Nullable Plan cheapestVictims() {

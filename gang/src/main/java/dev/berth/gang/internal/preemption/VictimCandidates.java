@@ -200,11 +200,11 @@ final class VictimCandidates implements VictimSource {
   public long leastWork(int slot, long[] row, int entry) {
     return state.settings().evictionCost() != null
         ? 0
-        : (long)
-                WorkLost.of(
-                    WorkLost.size(row[entry + Occupants.GPU], row[entry + Occupants.CPU]),
-                    Math.max(0, now - row[entry + Occupants.SAVED]))
-            + row[entry + Occupants.ALONE] * WorkLost.PER_GANG;
+        : WorkLost.shareOf(
+            WorkLost.size(row[entry + Occupants.GPU], row[entry + Occupants.CPU]),
+            row[entry + Occupants.GANG_GPU],
+            row[entry + Occupants.GANG_PODS],
+            Math.max(0, now - row[entry + Occupants.SAVED]));
   }
 
   @Override

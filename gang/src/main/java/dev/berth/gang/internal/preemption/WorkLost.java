@@ -33,7 +33,14 @@ final class WorkLost {
         + (victim.wholeGang() ? PER_GANG : 0);
   }
 
-  static double of(double cards, long unsavedSeconds) {
+  /** At most one pod's part of what its whole gang loses. */
+  static long shareOf(double cards, long gangGpu, long gangPods, long unsavedSeconds) {
+    double gangCards = Math.max(cards, (double) gangGpu / Gpu.WHOLE);
+    return (long) (cards * ((double) unsavedSeconds + gangCards * RESTART_SECONDS_PER_CARD))
+        + (gangPods == 1 ? PER_GANG : PER_GANG / gangPods);
+  }
+
+  private static double of(double cards, long unsavedSeconds) {
     return cards * ((double) unsavedSeconds + cards * RESTART_SECONDS_PER_CARD);
   }
 }

@@ -177,6 +177,16 @@ public final class DispatcherState {
         .with(cluster.laterRoom().soon(), node -> node.hasAny(which));
   }
 
+  /**
+   * Whether pods on other nodes can keep a request out: through cells, a maximum or a rule between
+   * pods.
+   */
+  public boolean reachesBeyondItsNodes(PlacementRequest request) {
+    return cluster.hasCells()
+        || policy().quota().hasMaximum(request.job())
+        || !request.isLocal(cluster.engine());
+  }
+
   public Shortcuts shortcuts() {
     return cluster.shortcuts();
   }
@@ -194,6 +204,9 @@ public final class DispatcherState {
   /** Like {@link #overLimit(Job, Resources)}, where some of what is wanted is booked already. */
   public @Nullable Reason overLimit(Job job, Resources wanted, Resources booked) {
     QuotaPolicy quota = policy().quota();
+    if (!quota.hasMaximum(job)) {
+      return null;
+    }
     Reason limit = quota.overLimit(job, wanted, booked);
     for (Job holder : limit == null && heldQuotaCounts.get() ? jobs.holders() : List.<Job>of()) {
       if (!holder.equals(job)

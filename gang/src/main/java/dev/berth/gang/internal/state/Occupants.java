@@ -1,5 +1,7 @@
 package dev.berth.gang.internal.state;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.NodeState;
@@ -20,9 +22,11 @@ import java.util.Arrays;
 import java.util.BitSet;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -59,10 +63,12 @@ public final class Occupants {
    */
   public static final int TENANT = 10;
 
-  /** One if the pod is its gang's only member. */
-  public static final int ALONE = 11;
+  /** How many members its gang runs, and their thousandths of cards. */
+  public static final int GANG_PODS = 11;
 
-  public static final int WIDTH = 12;
+  public static final int GANG_GPU = 12;
+
+  public static final int WIDTH = 13;
 
   /** A block is 64 slots, as in one word of a set. */
   public static final int BLOCK_BITS = 6;
@@ -89,7 +95,9 @@ public final class Occupants {
   private @Nullable Cells cells;
   private NodeTracker tracker;
 
-  /** The slots whose jobs have changed, though their allocations have not. */
+  /** Jobs whose entries are out of date, though their nodes may not have changed. */
+  private Set<Job> staleJobs = new HashSet<>();
+
   private final BitSet stale = new BitSet();
 
   /** By queue number and priority, the slots with such an entry. */
@@ -108,18 +116,32 @@ public final class Occupants {
     tracker = new NodeTracker(ledger);
     jobs.subscribe(
         change -> {
-          if (change instanceof Change.TimesChanged event) {
-            ledger.onRollback(() -> forget(event.job()));
-            forget(event.job());
+          if (rows.length > 0) {
+            onChange(change);
           }
         });
   }
 
-  /** All else that a row has of a job changes only with its allocations. */
-  private void forget(Job job) {
-    for (Allocation pod : rows.length == 0 ? List.<Allocation>of() : job.allocations()) {
-      stale.set(ledger.nodeOf(pod).slot());
+  /** All else that a row has of a job changes only with the node's own allocations. */
+  private void onChange(Change change) {
+    if (change instanceof Change.TimesChanged event) {
+      forget(event.job());
+    } else if (change instanceof Change.JobChanged event && event.job().live() > 1) {
+      forget(event.job());
+    } else if (change instanceof Change.JobStarted event && event.job().live() > 1) {
+      forget(event.job());
+    } else if (change instanceof Change.PodBound event
+        && Job.owning(requireNonNull(ledger.allocation(event.pod().name()))).live() > 1) {
+      forget(Job.owning(requireNonNull(ledger.allocation(event.pod().name()))));
+    } else if (change instanceof Change.JobRemoved event) {
+      ledger.onRollback(() -> staleJobs.add(event.job()));
+      staleJobs.remove(event.job());
     }
+  }
+
+  private void forget(Job job) {
+    ledger.onRollback(() -> staleJobs.add(job));
+    staleJobs.add(job);
   }
 
   /** Returns every slot's row. They must not be changed, and are valid until the next call. */
@@ -138,7 +160,13 @@ public final class Occupants {
     if (rows.length < ledger.capacity()) {
       resize();
     }
-    tracker.catchUp((slot, before, after) -> stale.set(slot));
+    tracker.catchUp(this::nodeChanged);
+    for (Job job : staleJobs) {
+      job.allocations(Occupants::hasEntry).forEach(pod -> stale.set(ledger.nodeOf(pod).slot()));
+    }
+    if (!staleJobs.isEmpty()) {
+      staleJobs = new HashSet<>();
+    }
     for (int slot = stale.nextSetBit(0);
         slot >= 0 && slot < rows.length;
         slot = stale.nextSetBit(slot + 1)) {
@@ -152,6 +180,48 @@ public final class Occupants {
       resize();
     }
     return rows;
+  }
+
+  /** Searches take terminating pods off the ledger again and again, which changes no entry. */
+  private void nodeChanged(int slot, NodeState before, NodeState after) {
+    long[] row = rows[slot];
+    if (!after.known() || !before.known() || !haveSameEntries(before, after)) {
+      stale.set(slot);
+    } else if (row[GPU] != after.free(Resource.GPU)
+        || row[CPU] != after.free(Resource.CPU)
+        || row[MEMORY] != after.free(Resource.MEMORY)) {
+      writeHeader(after, row);
+      blockVersions[slot >> BLOCK_BITS] = ++lastVersion;
+    }
+  }
+
+  @SuppressWarnings("ReferenceEquality")
+  private static boolean haveSameEntries(NodeState one, NodeState other) {
+    int i = skipTerminating(one, 0);
+    int j = skipTerminating(other, 0);
+    while (i < one.allocationCount()
+        && j < other.allocationCount()
+        && one.allocation(i) == other.allocation(j)) {
+      i = skipTerminating(one, i + 1);
+      j = skipTerminating(other, j + 1);
+    }
+    return i == one.allocationCount()
+        && j == other.allocationCount()
+        && other.describes(one.node());
+  }
+
+  private static int skipTerminating(NodeState node, int from) {
+    int at = from;
+    while (at < node.allocationCount() && node.allocation(at).isTerminating()) {
+      at++;
+    }
+    return at;
+  }
+
+  private static void writeHeader(NodeState node, long[] row) {
+    row[GPU] = node.free(Resource.GPU);
+    row[CPU] = node.free(Resource.CPU);
+    row[MEMORY] = node.free(Resource.MEMORY);
   }
 
   private void resize() {
@@ -222,9 +292,7 @@ public final class Occupants {
 
   private long[] rowOf(NodeState node) {
     long[] row = new long[HEADER + WIDTH * node.allocationCount()];
-    row[GPU] = node.free(Resource.GPU);
-    row[CPU] = node.free(Resource.CPU);
-    row[MEMORY] = node.free(Resource.MEMORY);
+    writeHeader(node, row);
     int at = HEADER;
     for (Allocation pod : node.allocations()) {
       if (hasEntry(pod)) {
@@ -255,7 +323,8 @@ public final class Occupants {
     row[at + SAVED] = secondAfter(job.savedAt());
     row[at + END] = job.expectedEnd().map(Instant::getEpochSecond).orElse(NO_END);
     row[at + SEQUENCE] = job.sequence();
-    row[at + ALONE] = job.size() == 1 ? 1 : 0;
+    row[at + GANG_PODS] = Math.max(1, job.live());
+    row[at + GANG_GPU] = job.liveGpu();
     if (pod.charge() != null) {
       int tenant = tenant(job.spec().tenant().orElse(""));
       row[at + TENANT] =

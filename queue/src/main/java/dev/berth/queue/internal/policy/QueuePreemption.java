@@ -137,9 +137,14 @@ public record QueuePreemption(QueueTree tree) implements PreemptionPolicy {
   }
 
   @Override
-  public long rightsVersion(String queue, int priority) {
+  public long rightsVersion(String queue, int priority, Resources wanted) {
     QueueNode leaf = tree.leaf(queue);
-    return leaf.hasGuarantee() && hasRoom(leaf, 0, Resources.none(), leaf.heldBelow(priority, true))
+    return leaf.hasGuarantee()
+            && hasRoom(
+                leaf,
+                0,
+                tree.guaranteesOnlyCards() ? wanted : Resources.none(),
+                Reclaim.worthGivingUp(leaf.heldBelow(priority, true), wanted))
         ? 31 * tree.fingerprint() + tree.depthOfBorrowers(leaf) + 1
         : 0;
   }

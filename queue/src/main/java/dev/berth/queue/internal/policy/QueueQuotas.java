@@ -42,6 +42,11 @@ public record QueueQuotas(QueueTree tree) implements QuotaPolicy {
     return QueueValidator.rejection(tree, queue, pods);
   }
 
+  @Override
+  public boolean hasMaximum(JobView job) {
+    return tree.leaf(job).hasMaximum();
+  }
+
   /** The nearest guarantee that concerns what is wanted decides. */
   @Override
   public boolean isGuaranteed(JobView job, Resources wanted) {
@@ -57,7 +62,8 @@ public record QueueQuotas(QueueTree tree) implements QuotaPolicy {
   @Override
   public @Nullable Reason overLimit(JobView job, Resources wanted, Resources booked) {
     QueueNode leaf = tree.leaf(job);
-    Maximum passed = firstPassed(leaf, wanted, maximum -> maximum.used(booked));
+    Maximum passed =
+        !leaf.hasMaximum() ? null : firstPassed(leaf, wanted, maximum -> maximum.used(booked));
     if (passed == null) {
       return null;
     }

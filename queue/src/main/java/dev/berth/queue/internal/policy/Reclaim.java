@@ -58,7 +58,8 @@ final class Reclaim implements PreemptionRights {
       Resources own =
           preemptor.minimumMet()
               ? Resources.none()
-              : taker.heldBelow(preemptor.priority(), false).plus(peersExtras);
+              : worthGivingUp(
+                  taker.heldBelow(preemptor.priority(), false).plus(peersExtras), wanted);
       IntStream.range(0, taker.path().size()).mapToObj(fork -> dueAt(fork, own)).forEach(due::add);
       IntStream.range(0, taker.path().size()).filter(this::mayClaim).forEach(claims::set);
       // The answers are remembered, and must be those from before any victim has gone.
@@ -67,6 +68,11 @@ final class Reclaim implements PreemptionRights {
               ? 0
               : wanted.names().stream().filter(isShort).count();
     }
+  }
+
+  /** A small gang does not evict much of its own queue's work just to be able to reclaim. */
+  static Resources worthGivingUp(Resources own, Resources wanted) {
+    return own.with(Resource.GPU, Math.min(own.get(Resource.GPU), 2 * wanted.get(Resource.GPU)));
   }
 
   @Override

@@ -21,6 +21,7 @@ public final class QueueNode {
   private final List<Resource> limited;
   private final List<QueueNode> children = new ArrayList<>();
   private List<Guarantee> path = List.of();
+  private boolean hasMaximum;
 
   /** For a leaf: what its evictable pods hold, by their gang's priority. */
   private final NavigableMap<Integer, ResourceSum> byPriority = new TreeMap<>();
@@ -69,6 +70,7 @@ public final class QueueNode {
       below = amounts;
     }
     path = List.copyOf(Lists.reverse(upwards));
+    hasMaximum = path.stream().anyMatch(level -> !level.queue().limited.isEmpty());
   }
 
   /** Adds a pod to this leaf and its ancestors, or with a sign of -1 takes it away. */
@@ -169,6 +171,11 @@ public final class QueueNode {
   /** For a leaf: whether any queue on its path has a guarantee. */
   public boolean hasGuarantee() {
     return !path.get(0).amounts().isEmpty();
+  }
+
+  /** For a leaf: whether any queue on its path has a maximum. */
+  public boolean hasMaximum() {
+    return hasMaximum;
   }
 
   public ResourceSum used() {

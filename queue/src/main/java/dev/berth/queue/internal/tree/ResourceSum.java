@@ -21,10 +21,12 @@ public final class ResourceSum {
 
   /** Adds the amounts, or with a sign of -1 takes them away. */
   void add(Resources amounts, int sign) {
-    for (int i = 0; i < BUILT_IN.size(); i++) {
-      add(i, amounts.get(BUILT_IN.get(i)), sign);
-    }
-    for (Resource name : amounts.extendedNames()) {
+    add(0, amounts.get(Resource.CPU), sign);
+    add(1, amounts.get(Resource.MEMORY), sign);
+    add(2, amounts.get(Resource.GPU), sign);
+    add(3, amounts.get(Resource.PODS), sign);
+    for (int i = 0; i < amounts.extendedNames().size(); i++) {
+      Resource name = amounts.extendedNames().get(i);
       if (!names.contains(name)) {
         names.add(name);
         sums = Arrays.copyOf(sums, 2 * names.size());
@@ -71,15 +73,15 @@ public final class ResourceSum {
 
   /** Every pod takes a slot, so this is how many were added. */
   public long pods() {
-    return get(Resource.PODS);
+    return at(3);
   }
 
   /** The largest fraction that this is of any resource that the whole has, pod slots aside. */
   double dominantShareOf(ResourceSum whole) {
     double share = 0;
-    for (Resource name : names) {
-      long all = name.equals(Resource.PODS) ? 0 : whole.get(name);
-      share = all == 0 ? share : Math.max(share, (double) get(name) / (double) all);
+    for (int i = 0; i < names.size(); i++) {
+      long all = names.get(i).equals(Resource.PODS) ? 0 : whole.get(names.get(i));
+      share = all == 0 ? share : Math.max(share, (double) at(i) / (double) all);
     }
     return share;
   }
