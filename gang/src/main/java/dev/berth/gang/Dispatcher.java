@@ -379,7 +379,8 @@ public final class Dispatcher {
     private Profile profile = Profile.empty();
     private CellConfig cells = CellConfig.none();
     private List<String> levels = List.of();
-    private Comparator<Gang> order = Comparator.comparingInt(Gang::priority).reversed();
+    private Comparator<Gang> order =
+        (one, other) -> Integer.compare(other.priority(), one.priority());
     private @Nullable EvictionRule evictionRule;
     private @Nullable Sharing queues;
     private Consumer<DispatcherAccess> attachQueues = dispatcher -> {};

@@ -121,7 +121,12 @@ public final class CardFit {
 
   /** Whether an allocation's own cards have room for it on a node that does not yet hold it. */
   public static boolean fitsOnItsGpus(Allocation allocation, NodeState node) {
-    CardFit fit = new CardFit(allocation.pod().gpuClaims(), node, NodeRanker.ALL_GPUS);
+    List<GpuClaim> claims = allocation.pod().gpuClaims();
+    if (claims.size() == 1) {
+      return Long.bitCount(allocation.gpusByClaim().get(0).bits() & candidates(claims.get(0), node))
+          >= claims.get(0).count();
+    }
+    CardFit fit = new CardFit(claims, node, NodeRanker.ALL_GPUS);
     for (int claim = 0; claim < fit.claims.size(); claim++) {
       long cards = allocation.gpusByClaim().get(claim).bits();
       if (Long.bitCount(cards & fit.room(claim)) < fit.claims.get(claim).count()) {

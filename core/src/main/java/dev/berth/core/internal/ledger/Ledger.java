@@ -4,6 +4,7 @@ import static com.google.common.base.Preconditions.checkState;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.LinkedHashMultimap;
+import com.google.common.collect.Lists;
 import com.google.common.collect.SetMultimap;
 import dev.berth.core.model.Node;
 import dev.berth.core.model.Placement;
@@ -194,10 +195,13 @@ public final class Ledger {
 
   /** Returns one owner's reservations, by pod name. */
   public List<Allocation> reservationsOf(Object owner) {
-    return reservations.get(owner).stream()
-        .sorted()
-        .map(pod -> requireNonNull(allocation(pod)))
-        .toList();
+    if (!reservations.containsKey(owner)) {
+      return List.of();
+    }
+    String[] pods = reservations.get(owner).toArray(new String[0]);
+    Arrays.sort(pods);
+    return List.copyOf(
+        Lists.transform(Arrays.asList(pods), pod -> requireNonNull(allocation(pod))));
   }
 
   /** Says that what a listener knows about a node has changed, so cached answers are stale. */

@@ -28,6 +28,9 @@ final class FewNodesSearch {
 
   /** Returns the slot of the best node, -1 if none fits, or {@link #TOO_MANY}. */
   int best(Evaluator evaluator, int @Nullable [] scope, Supplier<BitSet> allowed) {
+    if (scope != null && scope.length == 1) {
+      return evaluator.total(ledger.at(scope[0])) == Evaluator.NO_FIT ? -1 : scope[0];
+    }
     Columns columns = ledger.columns();
     NodeFit fit = evaluator.fit();
     BitSet roomy = fit.candidates(columns);

@@ -31,8 +31,7 @@ public final class ActionBuffer {
   /** After this many, a job is evicted for real, so that jobs cannot take turns for ever. */
   private static final int MAX_REVOCATIONS = 16;
 
-  private record Eviction(
-      Job victim, List<Allocation> pods, boolean forHold, boolean helpsAtOnce) {}
+  private record Eviction(Job victim, List<Allocation> pods, boolean forHold) {}
 
   /** By preemptor, unless it has started on its reserved room since. */
   private final ListMultimap<Job, Eviction> evictions = ArrayListMultimap.create(0, 1);
@@ -61,10 +60,7 @@ public final class ActionBuffer {
       Job victim, List<Allocation> pods, boolean whole, Job preemptor, EvictionReason reason) {
     add(new ActionValues.Evict(victim.name(), List.copyOf(pods), whole, preemptor.name(), reason));
     openStarts = new HashMap<>();
-    evictions.put(
-        preemptor,
-        new Eviction(
-            victim, pods, reason == EvictionReason.BACKFILL_OVERRUN, helpsAtOnce(preemptor, pods)));
+    evictions.put(preemptor, new Eviction(victim, pods, reason == EvictionReason.BACKFILL_OVERRUN));
   }
 
   /** A pod that is leaving has given up its tenant's quota already, and no spread counts it. */
@@ -94,7 +90,8 @@ public final class ActionBuffer {
                 ? reservation != null || job.minimumMet()
                 : job.reserves(Reservation.Kind.PREEMPTION)
                     && Iterables.all(eviction.pods(), pod -> awaited.contains(pod.name()));
-        if (!serves && !(eviction.helpsAtOnce() && started.contains(job) && job.minimumMet())) {
+        if (!serves
+            && !(job.minimumMet() && helpsAtOnce(job, eviction.pods()) && started.contains(job))) {
           inVain.put(job, eviction.victim());
         }
       }
@@ -156,11 +153,13 @@ public final class ActionBuffer {
     return startsByPod.containsKey(allocation.name());
   }
 
-  /** Makes a queue's starts final, so that only a real eviction can undo them. */
-  public void seal(String queue) {
-    for (Job job : requireNonNull(revocable.remove(queue))) {
-      job.tasks().forEach(task -> startsByPod.remove(task.name()));
-    }
+  /**
+   * Makes a queue's starts final, so that only a real eviction can undo them. Returns their jobs.
+   */
+  public Set<Job> seal(String queue) {
+    Set<Job> jobs = requireNonNull(revocable.remove(queue));
+    jobs.forEach(job -> job.tasks().forEach(task -> startsByPod.remove(task.name())));
+    return jobs;
   }
 
   /** Ends the dispatch, and returns its actions in a list that the caller may add to. */

@@ -56,7 +56,7 @@ public final class PlanExecutor {
     if (!evicted.isEmpty()) {
       job.evicted(evicted);
     }
-    countedOn.forEach(actions::seal);
+    countedOn.forEach(queue -> actions.seal(queue).forEach(state.minRuntimes()::update));
     List<String> awaited =
         plan.awaited().stream().filter(pod -> ledger.allocation(pod) != null).toList();
     if (awaited.isEmpty()) {
@@ -111,6 +111,9 @@ public final class PlanExecutor {
   /** Starts members that are booked as starting. */
   public void start(Job job, List<Allocation> booked) {
     job.start(booked.size(), state.now());
+    if (!actions.mayRevoke(job)) {
+      state.minRuntimes().update(job);
+    }
     actions.start(
         job,
         state.preemption().evictsOnlyLowerPriority() ? null : state.queueOf(job),

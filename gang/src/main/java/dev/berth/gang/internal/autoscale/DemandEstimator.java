@@ -2,6 +2,7 @@ package dev.berth.gang.internal.autoscale;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Iterables;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.NodeState;
 import dev.berth.core.model.Gpu;
@@ -20,18 +21,15 @@ import dev.berth.gang.internal.policy.DispatcherAccess;
 import dev.berth.gang.internal.policy.Usage;
 import dev.berth.gang.internal.policy.UsageListener;
 import dev.berth.gang.internal.state.DispatcherState;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Deque;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.Stream;
+import java.util.function.Predicate;
 
 /*
  * Works out demand in a transaction that is rolled back. What fits today's nodes is placed first,
@@ -40,8 +38,17 @@ import java.util.stream.Stream;
  */
 public final class DemandEstimator {
 
-  /** A job's waiting members that have not been granted. */
-  private record PendingDemand(List<Pod> minimum, Deque<Pod> extras) {}
+  /**
+   * A job's waiting members that have not been granted.
+   *
+   * @param cost that of the minimum
+   */
+  private record PendingDemand(
+      Job job, String queue, List<Pod> minimum, Resources cost, List<Pod> extras) {
+    Iterable<Pod> pods() {
+      return Iterables.concat(minimum, extras);
+    }
+  }
 
   private final DispatcherState state;
   private final Ledger ledger;
@@ -57,7 +64,8 @@ public final class DemandEstimator {
     this.ledger = state.ledger();
     this.placer = new TrialPlacer(state);
     // No node helps a job on which a plugin throws.
-    this.waiting = placer.waitingJobs().stream().filter(job -> !pending.isSetAside(job)).toList();
+    this.waiting =
+        placer.waitingJobs(pending).stream().filter(job -> !pending.isSetAside(job)).toList();
     this.eligibility = new ScaleUpEligibility(ledger, waiting);
   }
 
@@ -77,7 +85,8 @@ public final class DemandEstimator {
         .forEach(this::note);
     // A job that holds room still wants nodes, and has the first claim on its maximum.
     holders.stream()
-        .filter(job -> pendingByJob.containsKey(job) && newNodesCouldHelp(job))
+        .map(pendingByJob::get)
+        .filter(job -> job != null && newNodesCouldHelp(job))
         .forEach(job -> grantMinimum(job, false));
     grantAll();
     return new DispatcherAccess.PodDemand(List.copyOf(granted), heldByQuota());
@@ -90,6 +99,7 @@ public final class DemandEstimator {
       GrantOrder.serve(
           state,
           waiting,
+          state::queueOf,
           job ->
               !job.minimumMet()
                   && !job.spec().anyChain()
@@ -102,12 +112,15 @@ public final class DemandEstimator {
 
   private void note(Job job) {
     List<Task> tasks = job.pendingTasks();
-    if (!tasks.isEmpty() && PlacementRequest.of(job, tasks).complete()) {
-      Set<Task> minimum = new LinkedHashSet<>(minimumOf(job, tasks));
-      PendingDemand pending = new PendingDemand(new ArrayList<>(), new ArrayDeque<>());
-      tasks.forEach(
-          task -> (minimum.contains(task) ? pending.minimum() : pending.extras()).add(task.pod()));
-      pendingByJob.put(job, pending);
+    PlacementRequest request = tasks.isEmpty() ? null : PlacementRequest.of(job, tasks);
+    if (request != null && request.complete()) {
+      boolean needsAll = !request.elastic() && request.needed() == tasks.size();
+      Set<Task> chosen = needsAll ? Set.of() : new HashSet<>(minimumOf(job, tasks));
+      List<Pod> minimum = new ArrayList<>(request.needed());
+      List<Pod> extras = new ArrayList<>();
+      tasks.forEach(task -> (needsAll || chosen.contains(task) ? minimum : extras).add(task.pod()));
+      pendingByJob.put(
+          job, new PendingDemand(job, state.queueOf(job), minimum, costOf(minimum), extras));
     }
   }
 
@@ -132,56 +145,52 @@ public final class DemandEstimator {
   }
 
   private void grantAll() {
-    List<Job> jobs = new ArrayList<>();
-    for (Job job : pendingByJob.keySet()) {
-      if (podsOf(job).allMatch(pod -> pod.kind().permanent())) {
+    List<PendingDemand> jobs = new ArrayList<>();
+    List<PendingDemand> services = new ArrayList<>();
+    for (PendingDemand job : pendingByJob.values()) {
+      if (Iterables.all(job.pods(), pod -> pod.kind().permanent())) {
         grantMinimum(job, false);
       } else if (newNodesCouldHelp(job)) {
         jobs.add(job);
+        if (Iterables.any(job.pods(), pod -> pod.kind() == Pod.Kind.SERVICE)) {
+          services.add(job);
+        }
       }
     }
-    List<Job> services =
-        jobs.stream()
-            .filter(job -> podsOf(job).anyMatch(pod -> pod.kind() == Pod.Kind.SERVICE))
-            .toList();
-    GrantOrder.serve(state, services, job -> grantMinimum(job, true));
-    GrantOrder.serve(state, jobs, job -> grantMinimum(job, true));
-    GrantOrder.serve(state, jobs, job -> grantMinimum(job, false));
-    GrantOrder.serve(state, services, job -> grantExtra(job, true));
-    GrantOrder.serve(state, jobs, job -> grantExtra(job, true));
-    GrantOrder.serve(state, jobs, job -> grantExtra(job, false));
+    serve(services, job -> grantMinimum(job, true));
+    serve(jobs, job -> grantMinimum(job, true));
+    serve(jobs, job -> grantMinimum(job, false));
+    jobs.removeIf(job -> job.extras().isEmpty());
+    serve(services, job -> grantExtra(job, true));
+    serve(jobs, job -> grantExtra(job, true));
+    serve(jobs, job -> grantExtra(job, false));
   }
 
-  private PendingDemand pendingOf(Job job) {
-    return requireNonNull(pendingByJob.get(job));
+  private void serve(List<PendingDemand> jobs, Predicate<PendingDemand> grant) {
+    GrantOrder.serve(state, jobs, PendingDemand::queue, grant);
   }
 
-  private Stream<Pod> podsOf(Job job) {
-    return Stream.concat(pendingOf(job).minimum().stream(), pendingOf(job).extras().stream());
+  private boolean newNodesCouldHelp(PendingDemand job) {
+    List<Pod> minimum = job.minimum();
+    return eligibility.couldHelp(job.job())
+        && !Iterables.any(minimum, eligibility::lacksPartner)
+        && (minimum.isEmpty() || Iterables.any(minimum, eligibility::couldHelp));
   }
 
-  private boolean newNodesCouldHelp(Job job) {
-    List<Pod> minimum = pendingOf(job).minimum();
-    return eligibility.couldHelp(job)
-        && minimum.stream().noneMatch(eligibility::lacksPartner)
-        && (minimum.isEmpty() || minimum.stream().anyMatch(eligibility::couldHelp));
-  }
-
-  private boolean grantMinimum(Job job, boolean withinGuarantee) {
-    List<Pod> minimum = pendingOf(job).minimum();
-    if (minimum.isEmpty() || !grant(job, minimum, withinGuarantee)) {
+  private boolean grantMinimum(PendingDemand job, boolean withinGuarantee) {
+    if (job.minimum().isEmpty() || !grant(job.job(), job.minimum(), job.cost(), withinGuarantee)) {
       return false;
     }
-    minimum.clear();
+    job.minimum().clear();
     return true;
   }
 
-  private boolean grantExtra(Job job, boolean withinGuarantee) {
-    PendingDemand pending = pendingOf(job);
-    for (Iterator<Pod> each = pending.extras().iterator();
-        pending.minimum().isEmpty() && each.hasNext(); ) {
-      Pod pod = each.next();
-      if (eligibility.couldHelp(pod) && grant(job, List.of(pod), withinGuarantee)) {
+  private boolean grantExtra(PendingDemand job, boolean withinGuarantee) {
+    for (Iterator<Pod> each = job.extras().iterator();
+        job.minimum().isEmpty() && each.hasNext(); ) {
+      List<Pod> extra = List.of(each.next());
+      if (eligibility.couldHelp(extra.get(0))
+          && grant(job.job(), extra, costOf(extra), withinGuarantee)) {
         each.remove();
         return true;
       }
@@ -189,8 +198,7 @@ public final class DemandEstimator {
     return false;
   }
 
-  private boolean grant(Job job, List<Pod> pods, boolean withinGuarantee) {
-    Resources cost = costOf(pods);
+  private boolean grant(Job job, List<Pod> pods, Resources cost, boolean withinGuarantee) {
     if ((withinGuarantee && !state.policy().quota().isGuaranteed(job, cost))
         || state.overLimit(job, cost) != null) {
       return false;
@@ -200,22 +208,27 @@ public final class DemandEstimator {
         new Usage(job.spec(), cost, Placement.State.STARTING, pods.get(0).kind().permanent());
     ledger.onRollback(() -> queues.usageChanged(usage, -1));
     queues.usageChanged(usage, 1);
-    pods.stream().filter(pod -> !pod.kind().permanent()).forEach(granted::add);
+    for (Pod pod : pods) {
+      if (!pod.kind().permanent()) {
+        granted.add(pod);
+      }
+    }
     return true;
   }
 
   private List<Pod> heldByQuota() {
     List<Pod> held = new ArrayList<>();
-    pendingByJob.forEach(
-        (job, pending) -> {
-          if (pending.minimum().isEmpty()) {
-            pending.extras().stream()
-                .filter(pod -> state.overLimit(job, costOf(List.of(pod))) != null)
-                .forEach(held::add);
-          } else if (state.overLimit(job, costOf(pending.minimum())) != null) {
-            podsOf(job).forEach(held::add);
+    for (PendingDemand job : pendingByJob.values()) {
+      if (job.minimum().isEmpty()) {
+        for (Pod pod : job.extras()) {
+          if (state.overLimit(job.job(), costOf(List.of(pod))) != null) {
+            held.add(pod);
           }
-        });
+        }
+      } else if (state.overLimit(job.job(), job.cost()) != null) {
+        job.pods().forEach(held::add);
+      }
+    }
     return List.copyOf(held);
   }
 

@@ -2,13 +2,13 @@ package dev.berth.gang.internal.autoscale;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.berth.gang.internal.job.Job;
 import dev.berth.gang.internal.state.DispatcherState;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import java.util.function.Predicate;
 
 /**
@@ -22,15 +22,16 @@ final class GrantOrder {
    *
    * @param jobs in their order within queues
    */
-  static void serve(DispatcherState state, List<Job> jobs, Predicate<Job> grant) {
-    Map<String, Deque<Job>> queues = new HashMap<>();
-    for (Job job : jobs) {
-      queues.computeIfAbsent(state.queueOf(job), unused -> new ArrayDeque<>()).add(job);
+  static <T> void serve(
+      DispatcherState state, List<T> jobs, Function<T, String> queueOf, Predicate<T> grant) {
+    Map<String, Deque<T>> queues = new HashMap<>();
+    for (T job : jobs) {
+      queues.computeIfAbsent(queueOf.apply(job), unused -> new ArrayDeque<>()).add(job);
     }
 
     while (!queues.isEmpty()) {
       String name = state.policy().order().first(queues.keySet());
-      Deque<Job> queue = requireNonNull(queues.get(name));
+      Deque<T> queue = requireNonNull(queues.get(name));
       while (!queue.isEmpty() && !grant.test(queue.getFirst())) {
         queue.removeFirst();
       }

@@ -71,7 +71,7 @@ public final class ScaleUpPlanner {
       groups.add(group);
     }
     placer = new TrialPlacer(state);
-    jobs = placer.waitingJobs();
+    jobs = placer.waitingJobs(cycleState.pending());
     selector = new NewNodeSelector(ledger, placer, groups);
     demand = DemandEstimator.estimate(state, cycleState).pods();
     demanded = demand.stream().map(Pod::name).collect(Collectors.toSet());

@@ -7,6 +7,7 @@ import dev.berth.core.plugin.PluginException;
 import dev.berth.gang.internal.job.Job;
 import dev.berth.gang.internal.job.PlacementRequest;
 import dev.berth.gang.internal.job.Task;
+import dev.berth.gang.internal.pending.PendingJobs;
 import dev.berth.gang.internal.placement.GangPlacer;
 import dev.berth.gang.internal.state.DispatcherState;
 import dev.berth.gang.internal.state.JobValidator;
@@ -19,10 +20,10 @@ record TrialPlacer(DispatcherState state) {
   /**
    * Returns the valid jobs with members that wait or are reserved, in their order within queues.
    */
-  List<Job> waitingJobs() {
+  List<Job> waitingJobs(PendingJobs pending) {
     return state.jobs().all().stream()
-        .filter(job -> reserves(job) || !job.pendingTasks().isEmpty())
-        .filter(job -> JobValidator.rejection(state, job) == null)
+        .filter(job -> reserves(job) || (job.live() < job.size() && !job.pendingTasks().isEmpty()))
+        .filter(job -> pending.isQueued(job) || JobValidator.rejection(state, job) == null)
         .sorted(state.jobOrder())
         .toList();
   }

@@ -30,10 +30,7 @@ import org.jspecify.annotations.Nullable;
 /** What can be read of a job. Only the transitions of {@link Job} change it. */
 public abstract class JobInfo implements JobView, Reserver {
   /** By time of submission, and then by order of submission. */
-  public static final Comparator<JobInfo> OLDEST_FIRST =
-      Comparator.comparing((JobInfo job) -> job.state.submittedAt())
-          .thenComparingLong(JobInfo::sequence)
-          .thenComparing(JobInfo::name);
+  public static final Comparator<JobInfo> OLDEST_FIRST = JobInfo::compareAges;
 
   private final Ledger ledger;
   private final UndoableMap<String, Task> tasks;
@@ -52,6 +49,12 @@ public abstract class JobInfo implements JobView, Reserver {
     this.tasks = new UndoableMap<>(ledger);
     this.arrival = initial.sequence();
     this.state = initial;
+  }
+
+  private static int compareAges(JobInfo one, JobInfo other) {
+    int order = one.state.submittedAt().compareTo(other.state.submittedAt());
+    order = order != 0 ? order : Long.compare(one.sequence(), other.sequence());
+    return order != 0 ? order : one.name().compareTo(other.name());
   }
 
   ImmutableJobState state() {
@@ -370,7 +373,8 @@ public abstract class JobInfo implements JobView, Reserver {
     }
     List<Task> pending = new ArrayList<>(size() - live() - terminating());
     for (Task task : tasks()) {
-      if (ledger.allocation(task.name()) == null && !task.isTerminating()) {
+      if ((counts.allocated() == 0 || ledger.allocation(task.name()) == null)
+          && !task.isTerminating()) {
         pending.add(task);
       }
     }

@@ -52,7 +52,7 @@ abstract class JobState {
   /** The last checkpoint that the host reported. */
   abstract @Nullable Instant checkpointedAt();
 
-  /** When its minimum run time ends. Null until the dispatch that starts it is over. */
+  /** When its minimum run time ends. Null while its start can still be revoked. */
   abstract @Nullable Instant shieldedUntil();
 
   abstract @Nullable HoldRound holdRound();

@@ -1,10 +1,12 @@
 package dev.berth.gang.internal.pending;
 
-import com.google.common.collect.TreeMultiset;
 import com.google.common.primitives.Longs;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
+import java.util.NavigableMap;
+import java.util.TreeMap;
 import java.util.function.Consumer;
 
 /**
@@ -26,7 +28,8 @@ final class BucketTable {
 
   private final List<Bucket> buckets = new ArrayList<>();
   private final List<MemberKind> kinds = new ArrayList<>();
-  private final TreeMultiset<Integer> priorities = TreeMultiset.create();
+  private final NavigableMap<Integer, Integer> priorities =
+      new TreeMap<>(Comparator.reverseOrder());
   private long[] cells = new long[WIDTH];
   private int always;
 
@@ -40,7 +43,7 @@ final class BucketTable {
     bucket.row = buckets.size();
     buckets.add(bucket);
     kinds.add(bucket.kind());
-    priorities.add(bucket.priority());
+    priorities.merge(bucket.priority(), 1, Integer::sum);
     cells = Longs.ensureCapacity(cells, at + WIDTH, at);
     cells[at + CPU] = jobs.cpuEach();
     cells[at + MEMORY] = jobs.memoryEach();
@@ -63,7 +66,8 @@ final class BucketTable {
   void remove(Bucket bucket) {
     int last = buckets.size() - 1;
     always -= (int) cells[bucket.row * WIDTH + ALWAYS];
-    priorities.remove(bucket.priority());
+    priorities.compute(
+        bucket.priority(), (priority, count) -> count == null || count == 1 ? null : count - 1);
     System.arraycopy(cells, last * WIDTH, cells, bucket.row * WIDTH, WIDTH);
     buckets.get(last).row = bucket.row;
     Collections.swap(buckets, bucket.row, last);
@@ -81,7 +85,7 @@ final class BucketTable {
   void select(
       Prospects prospects, boolean anyRoom, Consumer<Bucket> toServe, Consumer<Bucket> toBackfill) {
     long lowestToEvict = Long.MAX_VALUE;
-    for (int priority : priorities.descendingMultiset().elementSet()) {
+    for (int priority : priorities.keySet()) {
       if (!prospects.mayPreempt(priority)) {
         break;
       }

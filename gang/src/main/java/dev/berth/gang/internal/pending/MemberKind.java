@@ -32,7 +32,8 @@ final class MemberKind {
     int members;
 
     boolean covers(long cpuEach, long memoryEach, long count) {
-      return cpuEach <= cpu && memoryEach <= memory && count <= members;
+      // One sign test, since branches on these would be guessed wrong.
+      return ((cpu - cpuEach) | (memory - memoryEach) | (members - count)) >= 0;
     }
   }
 

@@ -10,9 +10,10 @@ import dev.berth.gang.internal.undo.Undoable;
 import dev.berth.gang.internal.undo.UndoableHeap;
 import dev.berth.gang.internal.undo.UndoableMap;
 import dev.berth.gang.internal.undo.UndoableSet;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -205,13 +206,17 @@ public final class PendingJobs {
 
   private Prospects.Outlook outlook() {
     if (outlook == null || outlookAt != freed.refreshes()) {
+      Map<String, Integer> lowestHolders = new HashMap<>();
+      state
+          .jobs()
+          .holders()
+          .forEach(job -> lowestHolders.merge(state.queueOf(job), job.priority(), Math::min));
       outlook =
           new Prospects.Outlook(
               wakeUps(),
               lastGeneralWakeUp.get(),
               state.jobs().index().anyTerminating(),
-              state.jobs().holders().stream()
-                  .collect(Collectors.toMap(state::queueOf, Job::priority, Math::min)));
+              lowestHolders);
       outlookAt = freed.refreshes();
     }
     return outlook;

@@ -2,6 +2,7 @@ package dev.berth.gang.internal.preemption;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Iterables;
 import dev.berth.core.decision.Reason;
 import dev.berth.core.decision.Shortage;
 import dev.berth.core.internal.ledger.Allocation;
@@ -196,7 +197,9 @@ final class GreedyVictimSearch {
                   option.slot(),
                   capacity.podSet());
       if (member != null) {
-        if (placed.size() + 1 < request.needed()) {
+        if (placed.size() + 1 < request.needed()
+            && (queue.bounds.fitAtMost(option.slot()) > 1
+                || Iterables.any(victims, victim -> victim.nodeCount() > 1))) {
           requeue(option.slot(), victims, queue);
         }
         return member;
@@ -222,7 +225,9 @@ final class GreedyVictimSearch {
   private @Nullable Allocation book(List<Victim> victims, int slot, PodSet podSet) {
     try (Transaction step = ledger.begin()) {
       Scope node = Scope.of(List.of(ledger.at(slot).name()));
-      victims.forEach(victim -> scenario.take(List.of(victim)));
+      if (!scenario.take(victims)) {
+        victims.forEach(victim -> scenario.take(List.of(victim)));
+      }
       Allocation member = placer.book(podSet, progress.next(podSet), node, candidate.cellRequest());
       if (member != null) {
         step.commit();
@@ -232,8 +237,8 @@ final class GreedyVictimSearch {
   }
 
   private @Nullable Option cheapestOn(Option stale, NodeCapacity capacity) {
-    List<Victim> open =
-        context.pool().on(stale.slot()).stream().filter(victim -> !scenario.has(victim)).toList();
+    List<Victim> open = context.pool().on(stale.slot());
+    open.removeIf(scenario::has);
     best = null;
     steps = 0;
     NodeVictimSets.visit(
@@ -243,7 +248,8 @@ final class GreedyVictimSearch {
         capacity,
         () -> ++steps < (best == null ? MAX_STEPS_PER_NODE : STEPS_PER_NODE),
         after -> {
-          List<Victim> victims = open.stream().filter(scenario::isChosen).toList();
+          List<Victim> victims = new ArrayList<>(open);
+          victims.removeIf(victim -> !scenario.isChosen(victim));
           int members = Math.min(sharers, request.needed() - placed.size());
           PreemptionCost cost = PreemptionCost.NOTHING;
           for (Victim victim : victims) {

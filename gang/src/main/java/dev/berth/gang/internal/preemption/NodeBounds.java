@@ -32,10 +32,24 @@ final class NodeBounds {
   /** Fewer nodes than this are quicker to price than to look up. */
   private static final int WORTH_AN_INDEX = 128;
 
-  /** The price is null if no victim there can make room. */
-  private record Bound(int now, int most, @Nullable NodePrice price) {}
+  private static final class Bound {
+    final int now;
+    final int most;
 
-  private static final Bound USELESS = new Bound(0, 0, null);
+    /** False if no victim there can make room. */
+    final boolean promising;
+
+    /** Worked out on demand. */
+    @Nullable NodePrice price;
+
+    Bound(long now, long most, boolean promising) {
+      this.now = (int) now;
+      this.most = (int) most;
+      this.promising = promising;
+    }
+  }
+
+  private static final Bound USELESS = new Bound(0, 0, false);
 
   private final DispatcherState state;
   private final Ledger ledger;
@@ -112,17 +126,22 @@ final class NodeBounds {
       now = NodeFit.copies(row[resource], asked[resource], now);
       most = NodeFit.copies(calculator.freeWithoutVictims(row, resource), asked[resource], most);
     }
-    if (most == 0 || !anyVictim) {
-      return most == 0 ? USELESS : new Bound((int) now, (int) most, null);
+    return most == 0 ? USELESS : new Bound(now, most, anyVictim);
+  }
+
+  /** Frees the first resource that is short. Null for a node that is not promising. */
+  private @Nullable NodePrice priceOf(int slot) {
+    Bound bound = of(slot);
+    if (bound.promising && bound.price == null) {
+      long[] row = rows[slot];
+      int resource =
+          row[Occupants.GPU] < asked[Occupants.GPU]
+              ? Occupants.GPU
+              : row[Occupants.CPU] < asked[Occupants.CPU] ? Occupants.CPU : Occupants.MEMORY;
+      calculator.read(slot, row);
+      bound.price = calculator.price(slot, row, resource, asked[resource] - row[resource]);
     }
-    int resource =
-        row[Occupants.GPU] < asked[Occupants.GPU]
-            ? Occupants.GPU
-            : row[Occupants.CPU] < asked[Occupants.CPU] ? Occupants.CPU : Occupants.MEMORY;
-    return new Bound(
-        (int) now,
-        (int) most,
-        calculator.price(slot, row, resource, asked[resource] - row[resource]));
+    return bound.price;
   }
 
   /** Includes the slots where a member may come to fit. Do not change it. */
@@ -201,16 +220,16 @@ final class NodeBounds {
   }
 
   int fitNow(int slot) {
-    return of(slot).now();
+    return of(slot).now;
   }
 
   int fitAtMost(int slot) {
-    return of(slot).most();
+    return of(slot).most;
   }
 
   /** False if no victim there can make room. */
   boolean isPromising(int slot) {
-    return of(slot).price() != null;
+    return of(slot).promising;
   }
 
   /**
@@ -229,13 +248,12 @@ final class NodeBounds {
             ? source.floor()
             : null;
     if (index != null && floor != null) {
-      return index.cheapestFirst(rows, floor, cards, slots, slot -> of(slot).price());
+      return index.cheapestFirst(rows, floor, cards, slots, this::priceOf);
     }
     List<NodePrice> prices = new ArrayList<>();
     for (int slot : slotsIn(scope)) {
-      Bound bound = of(slot);
-      NodePrice price = bound.price();
-      int parts = Math.min(sharers, bound.most());
+      NodePrice price = priceOf(slot);
+      int parts = Math.min(sharers, fitAtMost(slot));
       if (price != null) {
         prices.add(
             parts == 1

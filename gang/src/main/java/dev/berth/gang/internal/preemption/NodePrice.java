@@ -17,6 +17,7 @@ record NodePrice(int slot, long rank, long work, long youngest) implements Compa
   static final class Calculator {
     private final EntryCosts costs;
     private long[] ranks = new long[16];
+    private long[] works = new long[16];
 
     Calculator(EntryCosts costs) {
       this.costs = costs;
@@ -49,15 +50,22 @@ record NodePrice(int slot, long rank, long work, long youngest) implements Compa
      * work is certain. The row must be read again afterwards.
      */
     NodePrice price(int slot, long[] row, int resource, long lacking) {
+      works = Longs.ensureCapacity(works, ranks.length, 0);
+      for (int i = 0, at = Occupants.HEADER; at < row.length; i++, at += Occupants.WIDTH) {
+        works[i] =
+            ranks[i] == 0 || ranks[i] == EntryCosts.NEVER ? 0 : costs.leastWork(slot, row, at);
+      }
       long rank = -1;
       long total = 0;
       long youngest = 0;
       for (long left = lacking; left > 0; ) {
-        int next = cheapestEntry(slot, row, resource, lacking);
+        int next = cheapestEntry(row, resource, lacking);
         int at = Occupants.HEADER + next * Occupants.WIDTH;
         long freed = Math.min(lacking, row[at + resource]);
-        long work = ranks[next] == 0 ? 0 : costs.leastWork(slot, row, at);
-        work = freed <= left ? work : (long) ((double) work * (double) left / (double) freed);
+        long work =
+            freed <= left
+                ? works[next]
+                : (long) ((double) works[next] * (double) left / (double) freed);
         total = ranks[next] == rank ? LongMath.saturatedAdd(total, work) : work;
         rank = ranks[next];
         youngest = Math.max(youngest, row[at + Occupants.SEQUENCE]);
@@ -68,7 +76,7 @@ record NodePrice(int slot, long rank, long work, long youngest) implements Compa
     }
 
     /** The lowest rank, and then the least work for what it frees. */
-    private int cheapestEntry(int slot, long[] row, int resource, long lacking) {
+    private int cheapestEntry(long[] row, int resource, long lacking) {
       int best = -1;
       int bestAt = 0;
       for (int i = 0, at = Occupants.HEADER; at < row.length; i++, at += Occupants.WIDTH) {
@@ -79,18 +87,13 @@ record NodePrice(int slot, long rank, long work, long youngest) implements Compa
         }
         if (best < 0
             || ranks[i] < ranks[best]
-            || rate(slot, row, at, resource, lacking)
-                <= rate(slot, row, bestAt, resource, lacking)) {
+            || (double) works[i] * (double) Math.min(lacking, row[bestAt + resource])
+                <= (double) works[best] * (double) Math.min(lacking, row[at + resource])) {
           best = i;
           bestAt = at;
         }
       }
       return best;
-    }
-
-    private double rate(int slot, long[] row, int at, int resource, long lacking) {
-      return (double) costs.leastWork(slot, row, at)
-          / (double) Math.min(lacking, row[at + resource]);
     }
   }
 

@@ -58,9 +58,6 @@ final class NodeVictimSets {
     victims = context.pool().on(slot);
     victims.removeIf(victim -> scenario.has(victim) || victim.kind() == Victim.Kind.DEMOTION);
     victims.sort(Comparator.comparing(Victim::cost));
-    if (context.roomDecides() && !context.cluster().hasCells() && victims.size() > 1) {
-      findTwins(context);
-    }
   }
 
   /**
@@ -79,14 +76,24 @@ final class NodeVictimSets {
     if (capacity.fits(node) && capacity.podSet().fit().hasPortsFree(node)) {
       visitor.accept(node);
     } else {
-      new NodeVictimSets(context, scenario, slot, capacity, goOn, visitor).start();
+      new NodeVictimSets(context, scenario, slot, capacity, goOn, visitor).start(context);
     }
   }
 
-  private void start() {
+  private void start(SearchContext context) {
     NodeState cleared = VictimPool.without(node, victims);
+    if (!fits(cleared)) {
+      return;
+    }
+    if (needsAll(cleared)) {
+      chooseAll(cleared);
+      return;
+    }
+    if (context.roomDecides() && !context.cluster().hasCells() && victims.size() > 1) {
+      findTwins(context);
+    }
     List<GpuClaim> claims = podSet.pod().gpuClaims();
-    if (fits(cleared) && claims.size() == 1) {
+    if (claims.size() == 1) {
       GpuClaim claim = claims.get(0);
       long toFree = CardFit.candidates(claim, cleared) & ~CardFit.candidates(claim, node);
       Map<Integer, List<Victim>> byCard = new LinkedHashMap<>();
@@ -96,8 +103,33 @@ final class NodeVictimSets {
             .forEach(card -> byCard.computeIfAbsent(card, unused -> new ArrayList<>()).add(victim));
       }
       freeCards(node, claim, List.copyOf(byCard.entrySet()));
-    } else if (fits(cleared)) {
+    } else {
       freeTheRest(node);
+    }
+  }
+
+  /**
+   * The common case of a member that takes a whole node: each victim has a card that it cannot do
+   * without.
+   */
+  private boolean needsAll(NodeState cleared) {
+    long seen = 0;
+    for (Victim victim : victims) {
+      long cards = cardsOf(victim) & cleared.idleGpuBits();
+      if (cards == 0 || (cards & seen) != 0) {
+        return false;
+      }
+      seen |= cards;
+    }
+    return cleared.idleGpus().size() == podSet.fit().wholeCards();
+  }
+
+  private void chooseAll(NodeState cleared) {
+    try (Transaction step = ledger.begin()) {
+      if (Iterables.all(victims, victim -> scenario.choose(victim) && goOn.getAsBoolean())) {
+        visitor.accept(cleared);
+      }
+      step.rollback();
     }
   }
 

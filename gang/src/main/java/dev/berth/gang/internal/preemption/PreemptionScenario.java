@@ -21,6 +21,7 @@ import dev.berth.gang.internal.undo.Undoable;
 import dev.berth.gang.internal.undo.UndoableMap;
 import dev.berth.gang.internal.undo.UndoableSet;
 import dev.berth.gang.model.EvictionReason;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -280,8 +281,10 @@ final class PreemptionScenario {
     Map<String, List<Allocation>> byNode =
         placed.stream().collect(Collectors.groupingBy(Allocation::node));
     boolean withinLimits = excess(placed) == null;
-    for (Victim victim :
-        chosen().stream().sorted(Comparator.comparing(Victim::cost).reversed()).toList()) {
+    List<Victim> doubtful = new ArrayList<>(chosen());
+    doubtful.removeIf(victim -> sharesWholeCards(victim, byNode));
+    doubtful.sort(Comparator.comparing(Victim::cost).reversed());
+    for (Victim victim : doubtful) {
       List<Allocation> affected =
           context.local()
               ? victim.pods().stream()
@@ -290,26 +293,26 @@ final class PreemptionScenario {
                   .flatMap(node -> byNode.getOrDefault(node, List.of()).stream())
                   .toList()
               : placed;
-      if (!sharesWholeCards(victim, affected)
-          && spare(
-              victim, affected.isEmpty() ? placed.subList(0, 1) : affected, placed, withinLimits)) {
+      if (spare(
+          victim, affected.isEmpty() ? placed.subList(0, 1) : affected, placed, withinLimits)) {
         withinLimits = withinLimits || excess(placed) == null;
       }
     }
   }
 
   /** A cheap test that spares the trial. */
-  private static boolean sharesWholeCards(Victim victim, List<Allocation> members) {
-    if (victim.kind() == Victim.Kind.DEMOTION || victim.pods().size() > 1) {
-      return false;
+  private static boolean sharesWholeCards(
+      Victim victim, Map<String, List<Allocation>> membersByNode) {
+    for (Allocation pod :
+        victim.kind() == Victim.Kind.DEMOTION ? List.<Allocation>of() : victim.pods()) {
+      for (Allocation member : membersByNode.getOrDefault(pod.node(), List.of())) {
+        if ((member.gpus().bits() & pod.gpus().bits()) != 0
+            && Iterables.all(member.pod().gpuClaims(), GpuClaim::isWhole)) {
+          return true;
+        }
+      }
     }
-    Allocation pod = victim.pods().get(0);
-    return members.stream()
-        .anyMatch(
-            member ->
-                member.node().equals(pod.node())
-                    && (member.gpus().bits() & pod.gpus().bits()) != 0
-                    && Iterables.all(member.pod().gpuClaims(), GpuClaim::isWhole));
+    return false;
   }
 
   /** Puts one victim back, unless the members or their limits need it gone. */

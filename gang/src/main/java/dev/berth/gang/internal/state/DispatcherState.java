@@ -68,7 +68,11 @@ public final class DispatcherState {
     occupants = new Occupants(cluster, jobs, this::policy);
     heldQuotaCounts = new Undoable<>(ledger, true);
     minRuntimes = new MinRuntimes(ledger, jobs, timers, this::preemption);
-    jobOrder = Comparator.comparing(Job::spec, settings.order()).thenComparing(Job.OLDEST_FIRST);
+    jobOrder =
+        (one, other) -> {
+          int order = settings.order().compare(one.spec(), other.spec());
+          return order != 0 ? order : Job.OLDEST_FIRST.compare(one, other);
+        };
     PreemptionPolicy byPriority =
         new PriorityPreemption(settings.evictionRule(), jobs.index()::hasPriorityBelow);
     policy =

@@ -83,6 +83,7 @@ public final class Occupants {
   /** Later than any time, and safe to subtract from. */
   private static final long NOT_STARTED = 1L << 40;
 
+  private static final int MAX_STALE_JOBS = 1024;
   private static final long[] EMPTY_ROW = new long[HEADER];
 
   private final ClusterState cluster;
@@ -142,6 +143,9 @@ public final class Occupants {
   private void forget(Job job) {
     ledger.onRollback(() -> staleJobs.add(job));
     staleJobs.add(job);
+    if (staleJobs.size() > MAX_STALE_JOBS) {
+      markStaleJobs();
+    }
   }
 
   /** Returns every slot's row. They must not be changed, and are valid until the next call. */
@@ -161,12 +165,7 @@ public final class Occupants {
       resize();
     }
     tracker.catchUp(this::nodeChanged);
-    for (Job job : staleJobs) {
-      job.allocations(Occupants::hasEntry).forEach(pod -> stale.set(ledger.nodeOf(pod).slot()));
-    }
-    if (!staleJobs.isEmpty()) {
-      staleJobs = new HashSet<>();
-    }
+    markStaleJobs();
     for (int slot = stale.nextSetBit(0);
         slot >= 0 && slot < rows.length;
         slot = stale.nextSetBit(slot + 1)) {
@@ -222,6 +221,13 @@ public final class Occupants {
     row[GPU] = node.free(Resource.GPU);
     row[CPU] = node.free(Resource.CPU);
     row[MEMORY] = node.free(Resource.MEMORY);
+  }
+
+  private void markStaleJobs() {
+    for (Job job : staleJobs) {
+      job.allocations(Occupants::hasEntry).forEach(pod -> stale.set(ledger.nodeOf(pod).slot()));
+    }
+    staleJobs = staleJobs.isEmpty() ? staleJobs : new HashSet<>();
   }
 
   private void resize() {

@@ -29,8 +29,12 @@ public record Guarantee(QueueNode queue, Resources amounts, List<Resource> names
 
   /** Whether the queue would be within its guarantee, in all that they take, with these pods. */
   public boolean covers(Resources cost) {
-    return concerns(cost)
-        && namesIn(cost).stream().allMatch(name -> cost.get(name) <= unused(name));
+    for (Resource name : names) {
+      if (cost.get(name) > Math.max(0, unused(name))) {
+        return false;
+      }
+    }
+    return concerns(cost);
   }
 
   /** Whether some listed resource has this much left, and any at all. */
