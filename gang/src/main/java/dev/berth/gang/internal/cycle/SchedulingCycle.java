@@ -10,6 +10,7 @@ import dev.berth.gang.internal.action.ActionValues;
 import dev.berth.gang.internal.admission.AdmissionPlanner;
 import dev.berth.gang.internal.admission.PlanExecutor;
 import dev.berth.gang.internal.backfill.Backfill;
+import dev.berth.gang.internal.job.Change;
 import dev.berth.gang.internal.job.Job;
 import dev.berth.gang.internal.job.PlacementRequest;
 import dev.berth.gang.internal.pending.Backlog;
@@ -166,7 +167,7 @@ public final class SchedulingCycle {
     // 5. Let those evict who had to wait for the others.
     if (!evictLast.isEmpty()) {
       evictLast.clear();
-      state.jobs().clusterChanged();
+      state.jobs().publish(new Change.MoreEvictable());
       return true;
     }
     // 6. Evict backfilled jobs whose time is up.
