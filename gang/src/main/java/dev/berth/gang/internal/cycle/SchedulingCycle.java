@@ -1,6 +1,5 @@
 package dev.berth.gang.internal.cycle;
 
-import com.google.common.collect.HashMultimap;
 import com.google.common.collect.SetMultimap;
 import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Transaction;
@@ -73,8 +72,8 @@ public final class SchedulingCycle {
   private final HoldReviewer holds;
 
   private SchedulingCycle(
-      DispatcherState state, CycleState cycleState, Mode mode, Set<Job> evictLast) {
-    this.evictLast = new HashSet<>(evictLast);
+      DispatcherState state, CycleState cycleState, Mode mode, EvictionRestraints restraints) {
+    this.evictLast = new HashSet<>(restraints.evictLast);
     this.state = state;
     this.cycleState = cycleState;
     this.pending = cycleState.pending();
@@ -87,24 +86,23 @@ public final class SchedulingCycle {
     enqueuer = new Enqueuer(state, cycleState, actions, mode == Mode.DISPATCH);
     guard = new ReclaimGuard(pending.minimums(), planner, executor, enqueuer);
     boolean freeRoomOnly = mode == Mode.FREE_ROOM_FORECAST;
-    reservations = new ReservationReviewer(state, cycleState.reviews(), guard);
+    reservations =
+        new ReservationReviewer(state, cycleState.reviews(), guard, restraints.stayOnTheirRoom);
     repairs = new RepairReviewer(state, cycleState, guard, freeRoomOnly);
     holds = new HoldReviewer(state, cycleState, guard, actions, freeRoomOnly);
   }
 
   /**
-   * Runs a cycle in the caller's transaction, and returns its actions. If a job evicts and then
-   * loses its room or starts elsewhere, the cycle is undone and run again with that job evicting
-   * last. If that does not help, the job leaves those victims alone in this dispatch.
+   * Runs a cycle in the caller's transaction, and returns its actions. If a job evicts in vain, the
+   * cycle is undone and run again under {@link EvictionRestraints}.
    */
   public static List<Action> run(
       DispatcherState state, CycleState cycleState, Mode mode, Instant now) {
-    Set<Job> evictLast = new HashSet<>();
-    SetMultimap<Job, Job> spared = HashMultimap.create();
+    EvictionRestraints restraints = new EvictionRestraints();
     for (int attempt = 1; ; attempt++) {
       try (Transaction transaction = state.ledger().begin()) {
-        state.jobs().spare(spared);
-        SchedulingCycle cycle = new SchedulingCycle(state, cycleState, mode, evictLast);
+        state.jobs().spare(restraints.spared);
+        SchedulingCycle cycle = new SchedulingCycle(state, cycleState, mode, restraints);
         cycle.decide(now);
         SetMultimap<Job, Job> inVain = cycle.actions.evictedInVain();
         if (inVain.isEmpty() || attempt == MAX_ATTEMPTS) {
@@ -112,9 +110,7 @@ public final class SchedulingCycle {
           transaction.commit();
           return actions;
         }
-        if (!evictLast.addAll(inVain.keySet())) {
-          spared.putAll(inVain);
-        }
+        restraints.learn(inVain);
       }
     }
   }
