@@ -14,6 +14,11 @@ import java.util.function.Supplier;
 
 /** Groups nodes by reason, keeping for each shortage the node that came closest. */
 final class ReasonCounts {
+  private static final Comparator<Reason> COMMONEST_FIRST =
+      Comparator.comparingInt((Reason reason) -> -reason.nodeCount())
+          .thenComparing(Reason::code)
+          .thenComparing(Reason::subject);
+
   private static final class Group {
     final Reason first;
     int nodes;
@@ -70,10 +75,7 @@ final class ReasonCounts {
   List<Reason> reasons() {
     List<Reason> reasons = new ArrayList<>();
     groups.values().forEach(bySubject -> bySubject.values().forEach(g -> reasons.add(finish(g))));
-    reasons.sort(
-        Comparator.comparingInt((Reason reason) -> -reason.nodeCount())
-            .thenComparing(Reason::code)
-            .thenComparing(Reason::subject));
+    reasons.sort(COMMONEST_FIRST);
     return List.copyOf(reasons);
   }
 

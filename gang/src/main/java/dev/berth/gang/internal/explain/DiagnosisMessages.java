@@ -88,13 +88,14 @@ final class DiagnosisMessages {
       Shortage amounts = reason.shortage().orElse(null);
       if (lacking != null && amounts != null) {
         shortages.add(
-            "of %s on %s (needs %s, %s %s)"
-                .formatted(
-                    lacking,
-                    reason.nodeCount() == 1 ? "1 node" : reason.nodeCount() + " nodes",
-                    amounts.resource().format(amounts.asked()),
-                    reason.nodeCount() == 1 ? "it has" : "best has",
-                    amounts.resource().format(amounts.free())));
+            ("of "
+                    + lacking
+                    + " on "
+                    + reason.nodeCount()
+                    + (reason.nodeCount() == 1 ? " node" : " nodes"))
+                + (" (needs " + amounts.resource().format(amounts.asked()))
+                + (reason.nodeCount() == 1 ? ", it has " : ", best has ")
+                + (amounts.resource().format(amounts.free()) + ")"));
       } else {
         clauses.add(aboutNodes(reason));
       }

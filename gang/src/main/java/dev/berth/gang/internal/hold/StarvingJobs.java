@@ -32,9 +32,10 @@ import org.jspecify.annotations.Nullable;
 public final class StarvingJobs {
   private static final Comparator<Entry> LONGEST_WAITING = StarvingJobs::compareWaits;
   private static final Comparator<Entry> WITHIN_QUEUE =
-      Comparator.comparingInt((Entry entry) -> entry.priority)
-          .reversed()
-          .thenComparing(LONGEST_WAITING);
+      (one, other) ->
+          one.priority != other.priority
+              ? Integer.compare(other.priority, one.priority)
+              : compareWaits(one, other);
 
   /** A job that could not hold is tried again once its wait has grown by this part. */
   private static final int RETRY_PARTS_OF_WAIT = 10;
@@ -163,15 +164,17 @@ public final class StarvingJobs {
   private void index(Entry entry, boolean present) {
     NavigableSet<Entry> queue =
         byQueue.computeIfAbsent(entry.line, unused -> new TreeSet<>(WITHIN_QUEUE));
-    if (!queue.isEmpty()) {
-      heads.remove(queue.first());
+    Entry before = queue.isEmpty() ? null : queue.first();
+    var unused = present ? queue.add(entry) : queue.remove(entry);
+    Entry after = queue.isEmpty() ? null : queue.first();
+    if (before != null && !before.equals(after)) {
+      heads.remove(before);
       owners.remove(entry.line.owner());
     }
-    var unused = present ? queue.add(entry) : queue.remove(entry);
-    if (queue.isEmpty()) {
+    if (after == null) {
       byQueue.remove(entry.line);
-    } else {
-      heads.add(queue.first());
+    } else if (!after.equals(before)) {
+      heads.add(after);
       owners.add(entry.line.owner());
     }
   }

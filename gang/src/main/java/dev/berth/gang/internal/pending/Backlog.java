@@ -50,6 +50,8 @@ public final class Backlog {
 
   private int guaranteed;
   private long noneAwakeAtVersion = -1;
+  private long roomJudgedAt = -1;
+  private boolean roomMayHelp;
 
   Backlog(DispatcherState state, FreedRoom freed, Supplier<Prospects.Outlook> outlook) {
     this.state = state;
@@ -166,6 +168,18 @@ public final class Backlog {
     return false;
   }
 
+  private boolean roomMayHelp() {
+    if (roomJudgedAt != freed.refreshes()) {
+      roomJudgedAt = freed.refreshes();
+      roomMayHelp =
+          (mayFitFreedRoom() || !freed.nodes(FreedRoom.View.ALL_SOON, withoutCards == 0).isEmpty())
+              && (kinds.size() > FEW_CLASSES
+                  || Iterables.any(
+                      kinds.values(), kind -> kind.mayGain(freed, state.cluster().engine())));
+    }
+    return roomMayHelp;
+  }
+
   /** The queues in which jobs wait. */
   public Set<String> queues() {
     return byQueue.keySet();
@@ -196,7 +210,7 @@ public final class Backlog {
       Prospects prospects = new Prospects(state, freed, queue, outlook.get());
       table.select(
           prospects,
-          mayFitFreedRoom() || !freed.nodes(FreedRoom.View.ALL_SOON, withoutCards == 0).isEmpty(),
+          roomMayHelp(),
           bucket -> {
             if (bucket.isAwake() || bucket.mayPlan(prospects)) {
               found.add(new Candidate(bucket, bucket.first(), false));

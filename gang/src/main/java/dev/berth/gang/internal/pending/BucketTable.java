@@ -61,6 +61,7 @@ final class BucketTable {
     always += needsALook - (int) cells[at + ALWAYS];
     cells[at + ALWAYS] = needsALook;
     cells[at + RUNTIME] = bucket.shortestRuntime();
+    bucket.kind().note(bucket);
   }
 
   void remove(Bucket bucket) {
@@ -80,10 +81,14 @@ final class BucketTable {
   /**
    * Offers the buckets that room or a right may help, and apart from them those that may backfill.
    *
-   * @param anyRoom false if no freed, held or terminating room could take any member
+   * @param roomMayHelp false if no freed, held or terminating room helps any job, short of passing
+   *     a hold
    */
   void select(
-      Prospects prospects, boolean anyRoom, Consumer<Bucket> toServe, Consumer<Bucket> toBackfill) {
+      Prospects prospects,
+      boolean roomMayHelp,
+      Consumer<Bucket> toServe,
+      Consumer<Bucket> toBackfill) {
     long lowestToEvict = Long.MAX_VALUE;
     for (int priority : priorities.keySet()) {
       if (!prospects.mayPreempt(priority)) {
@@ -92,10 +97,12 @@ final class BucketTable {
       lowestToEvict = priority;
     }
     long guaranteed = prospects.mostGuaranteed();
+    long lowestHolder = prospects.lowestHolder();
+    boolean anyRoom = roomMayHelp || priorities.firstKey() > lowestHolder;
     if (!anyRoom && always == 0 && lowestToEvict == Long.MAX_VALUE && guaranteed < 0) {
       return;
     }
-    long lowestHolder = prospects.lowestHolder();
+
     for (int row = 0, at = 0; row < buckets.size(); row++, at += WIDTH) {
       boolean serve =
           cells[at + ALWAYS] != 0

@@ -53,6 +53,11 @@ final class MemberKind {
 
   int buckets;
 
+  // No bucket of this kind has ever needed less.
+  private long leastCpu = Long.MAX_VALUE;
+  private long leastMemory = Long.MAX_VALUE;
+  private long shortestRuntime = Long.MAX_VALUE;
+
   /** Null for gangs of unlike members, which any room may help. */
   private final @Nullable Pod pod;
 
@@ -74,6 +79,20 @@ final class MemberKind {
     return request.podSets().size() == 1
         ? List.of(AllowedNodes.rulesOf(pod), pod.gpuClaims())
         : List.of();
+  }
+
+  void note(Bucket bucket) {
+    leastCpu = Math.min(leastCpu, bucket.equivalenceClass().cpuEach());
+    leastMemory = Math.min(leastMemory, bucket.equivalenceClass().memoryEach());
+    shortestRuntime = Math.min(shortestRuntime, bucket.shortestRuntime());
+  }
+
+  /** False if the room that there is helps none of its buckets, short of passing a hold. */
+  boolean mayGain(FreedRoom freed, Engine engine) {
+    update(freed, engine);
+    return now.covers(leastCpu, leastMemory, 1)
+        || (later.covers(leastCpu, leastMemory, 1)
+            && (afterTerminations || shortestRuntime <= backfillSeconds));
   }
 
   void update(FreedRoom freed, Engine engine) {

@@ -34,6 +34,10 @@ record UsageFeed(UsageListener policy) implements LedgerListener {
 
   @Override
   public void nodeChanged(NodeState before, NodeState after) {
+    if (before.known() == after.known()
+        && before.node().allocatable().equals(after.node().allocatable())) {
+      return;
+    }
     if (before.known()) {
       policy.capacityChanged(before.node().allocatable(), -1);
     }

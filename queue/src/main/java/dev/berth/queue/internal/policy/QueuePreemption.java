@@ -111,9 +111,11 @@ public record QueuePreemption(QueueTree tree) implements PreemptionPolicy {
     if (!leaf.hasGuarantee() || !hasRoom(leaf, 0, Resources.none(), Resources.none())) {
       return -1;
     }
-    return tree.guaranteesOnlyCards()
-        ? leaf.path().stream().mapToLong(level -> level.unused(Resource.GPU)).max().orElseThrow()
-        : Long.MAX_VALUE;
+    long most = tree.guaranteesOnlyCards() ? -1 : Long.MAX_VALUE;
+    for (Guarantee level : leaf.path()) {
+      most = Math.max(most, level.unused(Resource.GPU));
+    }
+    return most;
   }
 
   private boolean hasClaim(QueueNode leaf, Resources wanted) {

@@ -300,8 +300,8 @@ final class Reclaim implements PreemptionRights {
 
   static Reason overGuarantee(Guarantee level, Resource name, long asked, long left) {
     String message =
-        "queue \"%s\" would pass its guarantee of %s %s, so it takes nothing back"
-            .formatted(level.queue().name(), name.format(level.amounts().get(name)), name);
+        ("queue \"" + level.queue().name() + "\" would pass its guarantee of ")
+            + (name.format(level.amounts().get(name)) + " " + name + ", so it takes nothing back");
     return Reason.of(ReasonCode.QUEUE_GUARANTEE, level.queue().name(), message)
         .withShortage(new Shortage(name, asked, left));
   }

@@ -24,7 +24,9 @@ public record Guarantee(QueueNode queue, Resources amounts, List<Resource> names
 
   /** The listed resources that these pods take. */
   public List<Resource> namesIn(Resources cost) {
-    return names.stream().filter(name -> cost.get(name) > 0).toList();
+    return names.size() == 1 && concerns(cost)
+        ? names
+        : names.stream().filter(name -> cost.get(name) > 0).toList();
   }
 
   /** Whether the queue would be within its guarantee, in all that they take, with these pods. */
