@@ -91,8 +91,8 @@ public final class Dispatcher {
    * Makes every decision that is due, and returns what the host is to do, in order. Waiting gangs
    * are tried only if something has changed that could help them. A plugin that throws makes its
    * gang wait with that reason until anything changes or {@link #invalidate} is called, and stops
-   * no other. A start on free room costs about one search a member, and a plan with victims a pass
-   * over the placed pods.
+   * no other. A start on free room costs about one search a member, and a plan with victims at most
+   * a pass over the placed pods.
    *
    * @param now the host's time; one that goes backwards is read as standing still
    * @throws IllegalArgumentException if it is past the year 9999
@@ -303,7 +303,7 @@ public final class Dispatcher {
     lock.run(clusterEvents::invalidate);
   }
 
-  /** Returns where a gang stands now. Reasons are worked out afresh, by a pass over the nodes. */
+  /** Returns where a gang stands now. Reasons are worked out afresh. */
   public Optional<GangStatus> status(String gang) {
     return lock.call(
         () ->

@@ -327,4 +327,33 @@ class HoldingRoomTest {
     }
     assertThat(cluster.state("big")).isEqualTo(GangStatus.State.RUNNING);
   }
+
+  /** The parent's maximum is 8. Its children use 6, and "large" holds the rest. */
+  private static Cluster withAHeldMaximum() {
+    Cluster cluster =
+        new Cluster(queue("p").max("gpu", "8").child(queue("x").build()).child(queue("y").build()))
+            .nodes(2, 8);
+    cluster.dispatcher.setReserveAfter(minutes(10));
+    cluster.submit(job("running", "p.x", 4));
+    cluster.submit(job("low", "p.y", 2));
+    cluster.submit(job("large", "p.x", 4));
+    cluster.at(10);
+    cluster.submit(job("urgent", "p.y", 2).priority(5));
+    return cluster;
+  }
+
+  @Test
+  void aHeldMaximum_makesNobodyEvict() {
+    Cluster cluster = withAHeldMaximum();
+    assertThat(cluster.status("urgent").reasons().get(0).code())
+        .isEqualTo(ReasonCode.HELD_FOR_ANOTHER);
+    assertThat(cluster.evicted).isEmpty();
+  }
+
+  @Test
+  void whenTheHolderOfAMaximumGivesUp_thoseBehindItStart() {
+    Cluster cluster = withAHeldMaximum();
+    cluster.finish("large");
+    assertThat(cluster.started).endsWith("urgent");
+  }
 }

@@ -297,4 +297,13 @@ class ReclaimTest {
         Gang.builder("claim").queue("a").member(Cluster.pod("claim", 4).cpu("16").build()));
     assertThat(cluster.evicted).containsExactly("b2");
   }
+
+  @Test
+  void smallGang_doesNotEvictMuchOfItsOwnQueue_toBeAbleToReclaim() {
+    Cluster cluster = new Cluster(queue("a", 2), queue("b")).nodes(3, 8);
+    cluster.submit(job("borrower", "b", 8).allowedNodes(List.of("n0")));
+    cluster.fill("own", "a", 16);
+    cluster.submit(job("urgent", "a", 1).priority(1).allowedNodes(List.of("n0")));
+    assertThat(cluster.evicted).isEmpty();
+  }
 }

@@ -5,7 +5,10 @@ public enum SearchMode {
   /** Keeps indexes, so that it looks at few nodes. The default. */
   TUNED,
 
-  /** Asks every plugin about every node and recounts pods each time. The slow reference. */
+  /**
+   * Asks every plugin about every node and recounts pods each time. A dispatcher also tries every
+   * waiting gang at every event. The slow reference.
+   */
   PLAIN_SCAN,
 
   /**

@@ -76,8 +76,8 @@ final class ColumnDiagnosis {
     SortedMultiset<Long> noMemory = census.memory.headMultiset(fit.memory, BoundType.OPEN);
     shortOfCpu = noCpu.size();
     shortOfMemory = noMemory.size();
-    bestCpu = shortOfCpu == 0 ? 0 : requireNonNull(noCpu.lastEntry()).getElement();
-    bestMemory = shortOfMemory == 0 ? 0 : requireNonNull(noMemory.lastEntry()).getElement();
+    bestCpu = shortOfCpu == 0 ? 0 : requireNonNull(noCpu.elementSet().last());
+    bestMemory = shortOfMemory == 0 ? 0 : requireNonNull(noMemory.elementSet().last());
     census.cards.forEachEntry(
         (cards, nodes) -> countCards(cards.idle(), cards.largestShare(), cards.free(), nodes));
   }

@@ -178,18 +178,20 @@ class SignaturesTest {
   @Test
   void family_includesComparesEveryTrait() throws ReflectiveOperationException {
     NodeState node = state(node());
-    Family.Traits traits = Family.Traits.of(node);
+    Family.Traits traits = Family.Traits.of(node, node.type());
     RecordComponent[] components = Family.Traits.class.getRecordComponents();
     Constructor<?> constructor = Family.Traits.class.getDeclaredConstructors()[0];
 
-    assertThat(new Family(traits, 1).includes(node)).isTrue();
+    assertThat(new Family(traits, 1).includes(node, node.type())).isTrue();
     for (int changed = 0; changed < components.length; changed++) {
       Object[] values = new Object[components.length];
       for (int i = 0; i < values.length; i++) {
         Object value = components[i].getAccessor().invoke(traits);
         values[i] = i == changed ? otherThan(value) : value;
       }
-      assertThat(new Family((Family.Traits) constructor.newInstance(values), 1).includes(node))
+      assertThat(
+              new Family((Family.Traits) constructor.newInstance(values), 1)
+                  .includes(node, node.type()))
           .as("Family.includes must compare %s", components[changed].getName())
           .isFalse();
     }

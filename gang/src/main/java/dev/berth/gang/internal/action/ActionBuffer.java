@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.ArrayListMultimap;
 import com.google.common.collect.HashMultimap;
-import com.google.common.collect.ImmutableSetMultimap;
 import com.google.common.collect.Iterables;
 import com.google.common.collect.ListMultimap;
 import com.google.common.collect.SetMultimap;
@@ -35,6 +34,8 @@ public final class ActionBuffer {
 
   /** By preemptor, unless it has started on its reserved room since. */
   private final ListMultimap<Job, Eviction> evictions = ArrayListMultimap.create(0, 1);
+
+  private final SetMultimap<Job, Job> unfair = HashMultimap.create(0, 1);
 
   /** A start that was revoked whole gives null. */
   private final List<Supplier<@Nullable Action>> actions = new ArrayList<>();
@@ -70,17 +71,25 @@ public final class ActionBuffer {
             preemptor.tasks(), task -> Iterables.any(task.pod().spreads(), Spread::required));
   }
 
+  /** Notes that an eviction is allowed only by what the host will never see. */
+  public void evictsUnfairly(Job preemptor, Job victim) {
+    unfair.put(preemptor, victim);
+  }
+
   /** Notes that a job starts on the room that was made for it. */
   public void usedEvictions(Job job) {
     evictions.removeAll(job);
   }
 
-  /** By preemptor, the jobs that were evicted for room which it then lost, or did not need. */
+  /**
+   * By preemptor, the jobs that were evicted unfairly, or for room which it then lost or did not
+   * need.
+   */
   public SetMultimap<Job, Job> evictedInVain() {
     if (evictions.isEmpty()) {
-      return ImmutableSetMultimap.of();
+      return unfair;
     }
-    SetMultimap<Job, Job> inVain = HashMultimap.create();
+    SetMultimap<Job, Job> inVain = HashMultimap.create(unfair);
     for (Job job : evictions.keySet()) {
       Reservation reservation = job.reservation();
       Set<String> awaited = reservation == null ? Set.of() : Set.copyOf(reservation.awaited());

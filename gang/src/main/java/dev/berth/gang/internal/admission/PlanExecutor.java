@@ -47,7 +47,11 @@ public final class PlanExecutor {
   public void execute(Job job, Plan proposed) {
     displace(proposed.passed(), job, proposed.placed());
     proposed.victims().forEach(victim -> job.addLenders(lendersOf(job, victim)));
-    Plan plan = new StartRevocation(state, actions).insteadOfEvictions(job, proposed);
+    StartRevocation revocation = new StartRevocation(state, actions);
+    revocation
+        .borrowersOnlyByRevokedStarts(proposed)
+        .forEach(victim -> actions.evictsUnfairly(job, victim));
+    Plan plan = revocation.insteadOfEvictions(job, proposed);
     Set<String> countedOn = startsCountedOn(job, plan).keySet();
     Evictor evictor = new Evictor(state, actions);
     List<String> evicted = new ArrayList<>();

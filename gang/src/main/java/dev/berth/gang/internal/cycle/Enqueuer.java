@@ -7,6 +7,7 @@ import dev.berth.gang.internal.action.ActionBuffer;
 import dev.berth.gang.internal.action.ActionValues;
 import dev.berth.gang.internal.explain.StatusReporter;
 import dev.berth.gang.internal.hold.StarvingJobs;
+import dev.berth.gang.internal.job.Change;
 import dev.berth.gang.internal.job.Job;
 import dev.berth.gang.internal.job.PlacementRequest;
 import dev.berth.gang.internal.job.Reservation;
@@ -53,6 +54,9 @@ final class Enqueuer {
     }
     if (job.live() > 0 && !job.minimumMet() && job.repairUntil() == null) {
       beginRepair(job);
+    }
+    if (job.hasLostItsShield(state.now())) {
+      state.jobs().publish(new Change.MoreEvictable());
     }
     // A hold is taken again on the new terms before any other job is served.
     if (job.hasHold() || (job.reserves(Reservation.Kind.PREEMPTION) && !reservationSuffices(job))) {

@@ -120,9 +120,7 @@ final class HoldReviewer {
         if (!budget.anyInTurn(state.queueOf(job))) {
           cursor.skipQueue();
         }
-      } else if (!nodes.isEmpty() && !job.hasHold() && wouldBreakAPromise(job, nodes, seen)) {
-        continue;
-      } else if (reviewOrSetAside(job, nodes, seen)) {
+      } else if (!wouldBreakAPromise(job, nodes, seen) && reviewOrSetAside(job, nodes, seen)) {
         return true;
       } else if (budget.hasPrecedence(job)) {
         ahead.add(job);
@@ -172,7 +170,7 @@ final class HoldReviewer {
 
   /** A later job that has been told that it starts soon keeps its room, unless it is outranked. */
   private boolean wouldBreakAPromise(Job job, BitSet nodes, Set<Job> seen) {
-    for (Job holder : laterHolders(seen)) {
+    for (Job holder : nodes.isEmpty() || job.hasHold() ? List.<Job>of() : laterHolders(seen)) {
       if (budget.isPromised(holder)
           && !budget.isInTurn(job)
           && !state.preemption().outranks(job, holder)

@@ -86,6 +86,9 @@ public final class PodEvents {
       state.charging().chargeAsRecorded(booked);
     }
     jobs.publish(new Change.PodBound(reported.pod()));
+    if (job.hasExtras()) {
+      jobs.publish(new Change.MoreEvictable());
+    }
   }
 
   public boolean started(String pod) {

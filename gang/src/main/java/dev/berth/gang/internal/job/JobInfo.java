@@ -195,6 +195,12 @@ public abstract class JobInfo implements JobView, Reserver {
         : null;
   }
 
+  /** Whether it runs within its minimum run time, but has nothing to lose any more. */
+  public boolean hasLostItsShield(Instant now) {
+    Instant until = state.shieldedUntil();
+    return until != null && until.isAfter(now) && live() > 0 && shieldedUntil(now) == null;
+  }
+
   public boolean isShieldedUntil(Instant time) {
     return time.equals(state.shieldedUntil());
   }

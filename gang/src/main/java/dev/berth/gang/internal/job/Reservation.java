@@ -1,8 +1,6 @@
 package dev.berth.gang.internal.job;
 
 import com.google.common.collect.Comparators;
-import com.google.common.collect.Iterables;
-import com.google.common.collect.Lists;
 import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.model.Resources;
@@ -87,12 +85,8 @@ public final class Reservation {
 
   private Optional<Instant> findLastEnd() {
     Instant last = Instant.MIN;
-    for (Allocation pod :
-        Iterables.concat(
-            Lists.transform(awaited, ledger::allocation),
-            Iterables.concat(Iterables.transform(backfilled(), Job::liveAllocations)))) {
-      Optional<Instant> end =
-          pod == null || !pod.isLive() ? Optional.of(last) : Job.owning(pod).expectedEnd();
+    for (Allocation pod : inTheWay().filter(Allocation::isLive).toList()) {
+      Optional<Instant> end = Job.owning(pod).expectedEnd();
       if (end.isEmpty()) {
         return end;
       }

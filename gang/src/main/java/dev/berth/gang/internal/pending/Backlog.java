@@ -195,10 +195,7 @@ public final class Backlog {
             || !state.preemption().evictsOnlyLowerPriority()
             || !state.jobs().withExtras().isEmpty()
             || !state.jobs().belowMinimum().isEmpty()
-            || state
-                .jobs()
-                .index()
-                .hasPriorityBelow(requireNonNull(priorities.lastEntry()).getElement())
+            || state.jobs().index().hasPriorityBelow(requireNonNull(priorities.elementSet().last()))
             || mayFitFreedRoom());
   }
 

@@ -67,6 +67,13 @@ final class Allowance {
     return obstacle != null;
   }
 
+  /**
+   * Whether some draws are allowed, if none but one of so large a unit may be what overdraws it.
+   */
+  boolean allows(long total, long unit) {
+    return total - unit < size;
+  }
+
   /** Equal for states that allow the same further draws. */
   List<Object> state() {
     return List.of(this, drawn, largestUnit);

@@ -1,5 +1,6 @@
 package dev.berth.gang.internal.preemption;
 
+import com.google.common.collect.Iterables;
 import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.Transaction;
@@ -10,8 +11,11 @@ import dev.berth.gang.internal.policy.PreemptionRights;
 import dev.berth.gang.internal.state.DispatcherState;
 import dev.berth.gang.model.EvictionReason;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 
 /**
@@ -41,6 +45,35 @@ public final class StartRevocation {
       }
     }
     return plan;
+  }
+
+  /** Returns the victims whose queue borrows only through a start that the same plan takes back. */
+  public List<Job> borrowersOnlyByRevokedStarts(Plan plan) {
+    Predicate<Victim> unseen =
+        victim -> victim.stopsPods() && Iterables.all(victim.pods(), actions::isRevocable);
+    if (!Iterables.any(plan.victims(), unseen::test)) {
+      return List.of();
+    }
+    Map<Allowance, Long> totals = new HashMap<>();
+    Map<Allowance, Long> units = new HashMap<>();
+    for (Victim victim : plan.victims()) {
+      for (Allowance.Draw draw : victim.draws()) {
+        totals.merge(draw.allowance(), draw.amount(), Long::sum);
+        if (!unseen.test(victim) && draw.unit() != Allowance.UNBOUND) {
+          units.merge(draw.allowance(), draw.unit(), Math::max);
+        }
+      }
+    }
+    units
+        .entrySet()
+        .removeIf(
+            unit -> unit.getKey().allows(totals.getOrDefault(unit.getKey(), 0L), unit.getValue()));
+    return plan.victims().stream()
+        .filter(victim -> victim.isReclaimed() && victim.stopsPods() && !unseen.test(victim))
+        .filter(
+            victim -> Iterables.any(victim.draws(), draw -> units.containsKey(draw.allowance())))
+        .map(Victim::job)
+        .toList();
   }
 
   private boolean isPartlyRevocable(Victim victim) {
