@@ -168,7 +168,10 @@ public final class SchedulingCycle {
     }
     // 6. Evict backfilled jobs whose time is up.
     holds.evictOverruns();
-    if (state.shortcuts().areChecked() && mode == Mode.DISPATCH && !pending.isDue()) {
+    if (state.shortcuts().areChecked()
+        && mode == Mode.DISPATCH
+        && !pending.isDue()
+        && !state.jobs().sparesAny()) {
       checkNobodyWasPassedOver();
     }
     return false;

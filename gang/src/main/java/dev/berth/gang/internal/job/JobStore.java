@@ -123,13 +123,17 @@ public final class JobStore {
     }
   }
 
+  public boolean sparesAny() {
+    return !spared.get().isEmpty();
+  }
+
   public boolean spares(Job preemptor, Job victim) {
     return spared.get().containsEntry(preemptor, victim);
   }
 
   public void endDispatch() {
     lostReservations.clear();
-    if (!spared.get().isEmpty()) {
+    if (sparesAny()) {
       spared.set(ImmutableSetMultimap.of());
       publish(new Change.MoreEvictable());
     }
