@@ -32,9 +32,10 @@ public final class ActionBuffer {
 
   private record Eviction(Job victim, List<Allocation> pods, boolean forHold) {}
 
-  /** By preemptor, unless it has started on its reserved room since. */
+  /** By preemptor. */
   private final ListMultimap<Job, Eviction> evictions = ArrayListMultimap.create(0, 1);
 
+  private final Map<Job, Reservation> firstReservations = new HashMap<>();
   private final SetMultimap<Job, Job> unfair = HashMultimap.create(0, 1);
 
   /** A start that was revoked whole gives null. */
@@ -71,14 +72,14 @@ public final class ActionBuffer {
             preemptor.tasks(), task -> Iterables.any(task.pod().spreads(), Spread::required));
   }
 
+  /** Notes the room for which a job has just evicted. */
+  public void reserved(Job job, Reservation reservation) {
+    firstReservations.putIfAbsent(job, reservation);
+  }
+
   /** Notes that an eviction is allowed only by what the host will never see. */
   public void evictsUnfairly(Job preemptor, Job victim) {
     unfair.put(preemptor, victim);
-  }
-
-  /** Notes that a job starts on the room that was made for it. */
-  public void usedEvictions(Job job) {
-    evictions.removeAll(job);
   }
 
   /**
@@ -92,13 +93,12 @@ public final class ActionBuffer {
     SetMultimap<Job, Job> inVain = HashMultimap.create(unfair);
     for (Job job : evictions.keySet()) {
       Reservation reservation = job.reservation();
-      Set<String> awaited = reservation == null ? Set.of() : Set.copyOf(reservation.awaited());
+
       for (Eviction eviction : evictions.get(job)) {
         boolean serves =
             eviction.forHold()
                 ? reservation != null || job.minimumMet()
-                : job.reserves(Reservation.Kind.PREEMPTION)
-                    && Iterables.all(eviction.pods(), pod -> awaited.contains(pod.name()));
+                : reservation != null && reservation.equals(firstReservations.get(job));
         if (!serves
             && !(job.minimumMet() && helpsAtOnce(job, eviction.pods()) && started.contains(job))) {
           inVain.put(job, eviction.victim());

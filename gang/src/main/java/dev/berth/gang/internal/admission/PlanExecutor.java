@@ -11,6 +11,7 @@ import dev.berth.core.model.GpuClaim;
 import dev.berth.core.model.Placement;
 import dev.berth.gang.internal.action.ActionBuffer;
 import dev.berth.gang.internal.backfill.Backfill;
+import dev.berth.gang.internal.job.Change;
 import dev.berth.gang.internal.job.Job;
 import dev.berth.gang.internal.job.Reservation;
 import dev.berth.gang.internal.preemption.Evictor;
@@ -71,6 +72,9 @@ public final class PlanExecutor {
           .forEach(holder -> new Backfill(state).admit(job, requireNonNull(holder.reservation())));
     } else {
       Reservation reservation = job.reserve(plan.placed(), awaited);
+      if (!evicted.isEmpty()) {
+        actions.reserved(job, reservation);
+      }
       // Victims that always take longer would otherwise restart and be evicted for ever.
       Instant deadline =
           state
@@ -170,7 +174,10 @@ public final class PlanExecutor {
 
   /** Starts a job on the room that it has reserved. */
   public void startReserved(Job job) {
-    actions.usedEvictions(job);
+    if (job.hasHold()) {
+      // Held room is no victim, but the pods that start on it may be.
+      ledger.reservationsOf(job).forEach(room -> state.jobs().publish(new Change.RoomFreed(room)));
+    }
     start(job, job.bookReservedAsStarting());
   }
 

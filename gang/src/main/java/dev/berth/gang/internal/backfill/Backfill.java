@@ -169,7 +169,7 @@ public final class Backfill {
           && (end.isBefore(state.now()) || lastInTheWay)
           && isInTheWay(job, holder)
           && !job.isSpared(state.now())
-          && !state.jobs().spares(holder, job)
+          && !state.jobs().restraints().spared().containsEntry(holder, job)
           && state.budgets().allow(job.liveAllocations())) {
         holder.bar(job);
         evictor.evict(job, job.liveAllocations(), true, holder, EvictionReason.BACKFILL_OVERRUN);
@@ -184,7 +184,12 @@ public final class Backfill {
 
   /** Whether a job is on the held nodes, or keeps the holder out by a maximum, quota or rule. */
   private boolean isInTheWay(Job job, Job holder) {
-    Reason limit = state.overLimit(holder, requireNonNull(holder.reservation()).quota());
+    Reason limit;
+    try (Transaction later = ledger.begin()) {
+      state.jobs().terminating().forEach(pod -> ledger.remove(pod.name()));
+      limit = state.overLimit(holder, requireNonNull(holder.reservation()).quota());
+      later.rollback();
+    }
     if (limit != null && state.policy().order().isIn(job.spec(), limit.subject())) {
       return true;
     }

@@ -10,12 +10,10 @@ import dev.berth.gang.internal.job.Reservation;
 import dev.berth.gang.internal.placement.RoomCount;
 import dev.berth.gang.internal.preemption.Plan;
 import dev.berth.gang.internal.state.DispatcherState;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Starts each preemptor whose room has come free, there or elsewhere, or gives the room up. */
-record ReservationReviewer(
-    DispatcherState state, ReviewLog reviews, ReclaimGuard guard, Set<Job> stayOnTheirRoom) {
+record ReservationReviewer(DispatcherState state, ReviewLog reviews, ReclaimGuard guard) {
   /** Returns whether any job started or lost its room. */
   boolean reviewAll() {
     if (state.jobs().reserving().isEmpty()) {
@@ -59,7 +57,7 @@ record ReservationReviewer(
       guard.executor().startReserved(job);
       return true;
     }
-    Plan plan = stayOnTheirRoom.contains(job) ? null : elsewhere(job);
+    Plan plan = state.jobs().restraints().pinned().contains(job) ? null : elsewhere(job);
     if (plan != null) {
       guard.execute(job, plan);
     } else if (requireNonNull(job.reservation()).awaitedHaveLeft()) {

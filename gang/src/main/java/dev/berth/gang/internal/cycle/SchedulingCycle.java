@@ -10,6 +10,7 @@ import dev.berth.gang.internal.admission.AdmissionPlanner;
 import dev.berth.gang.internal.admission.PlanExecutor;
 import dev.berth.gang.internal.backfill.Backfill;
 import dev.berth.gang.internal.job.Change;
+import dev.berth.gang.internal.job.EvictionRestraints;
 import dev.berth.gang.internal.job.Job;
 import dev.berth.gang.internal.job.PlacementRequest;
 import dev.berth.gang.internal.pending.Backlog;
@@ -71,9 +72,8 @@ public final class SchedulingCycle {
   private final RepairReviewer repairs;
   private final HoldReviewer holds;
 
-  private SchedulingCycle(
-      DispatcherState state, CycleState cycleState, Mode mode, EvictionRestraints restraints) {
-    this.evictLast = new HashSet<>(restraints.evictLast);
+  private SchedulingCycle(DispatcherState state, CycleState cycleState, Mode mode) {
+    this.evictLast = new HashSet<>(state.jobs().restraints().evictLast());
     this.state = state;
     this.cycleState = cycleState;
     this.pending = cycleState.pending();
@@ -86,8 +86,7 @@ public final class SchedulingCycle {
     enqueuer = new Enqueuer(state, cycleState, actions, mode == Mode.DISPATCH);
     guard = new ReclaimGuard(pending.minimums(), planner, executor, enqueuer);
     boolean freeRoomOnly = mode == Mode.FREE_ROOM_FORECAST;
-    reservations =
-        new ReservationReviewer(state, cycleState.reviews(), guard, restraints.stayOnTheirRoom);
+    reservations = new ReservationReviewer(state, cycleState.reviews(), guard);
     repairs = new RepairReviewer(state, cycleState, guard, freeRoomOnly);
     holds = new HoldReviewer(state, cycleState, guard, actions, freeRoomOnly);
   }
@@ -98,11 +97,11 @@ public final class SchedulingCycle {
    */
   public static List<Action> run(
       DispatcherState state, CycleState cycleState, Mode mode, Instant now) {
-    EvictionRestraints restraints = new EvictionRestraints();
+    EvictionRestraints restraints = EvictionRestraints.NONE;
     for (int attempt = 1; ; attempt++) {
       try (Transaction transaction = state.ledger().begin()) {
-        state.jobs().spare(restraints.spared);
-        SchedulingCycle cycle = new SchedulingCycle(state, cycleState, mode, restraints);
+        state.jobs().restrain(restraints);
+        SchedulingCycle cycle = new SchedulingCycle(state, cycleState, mode);
         cycle.decide(now);
         SetMultimap<Job, Job> inVain = cycle.actions.evictedInVain();
         if (inVain.isEmpty() || attempt == MAX_ATTEMPTS) {
@@ -110,7 +109,7 @@ public final class SchedulingCycle {
           transaction.commit();
           return actions;
         }
-        restraints.learn(inVain);
+        restraints = restraints.after(inVain);
       }
     }
   }
@@ -171,7 +170,7 @@ public final class SchedulingCycle {
     if (state.shortcuts().areChecked()
         && mode == Mode.DISPATCH
         && !pending.isDue()
-        && !state.jobs().sparesAny()) {
+        && !state.jobs().restraints().denyAnybody()) {
       checkNobodyWasPassedOver();
     }
     return false;

@@ -2,8 +2,6 @@ package dev.berth.gang.internal.job;
 
 import static java.util.Objects.requireNonNull;
 
-import com.google.common.collect.ImmutableSetMultimap;
-import com.google.common.collect.SetMultimap;
 import com.google.common.math.LongMath;
 import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
@@ -34,7 +32,7 @@ public final class JobStore {
   private final UndoableSet<Job> withExtras;
   private final UndoableSet<Job> belowMinimum;
   private final UndoableMap<Job, Integer> lostReservations;
-  private final Undoable<SetMultimap<Job, Job>> spared;
+  private final Undoable<EvictionRestraints> restraints;
   private final Undoable<Long> nextSequence;
   private final Undoable<Long> version;
   private long lastVersion;
@@ -51,7 +49,7 @@ public final class JobStore {
     belowMinimum = new UndoableSet<>(ledger);
     lostReservations = new UndoableMap<>(ledger);
     nextSequence = new Undoable<>(ledger, 0L);
-    spared = new Undoable<>(ledger, ImmutableSetMultimap.of());
+    restraints = new Undoable<>(ledger, EvictionRestraints.NONE);
     ledger.open(index);
   }
 
@@ -116,27 +114,21 @@ public final class JobStore {
     return Objects.requireNonNullElse(lostReservations.get(job), 0);
   }
 
-  /** Keeps each of some jobs from evicting some others, until the dispatch ends. */
-  public void spare(SetMultimap<Job, Job> victimsByPreemptor) {
-    if (!victimsByPreemptor.isEmpty()) {
-      spared.set(ImmutableSetMultimap.copyOf(victimsByPreemptor));
-    }
+  /** They hold until the dispatch ends. */
+  public void restrain(EvictionRestraints next) {
+    restraints.set(next);
   }
 
-  public boolean sparesAny() {
-    return !spared.get().isEmpty();
-  }
-
-  public boolean spares(Job preemptor, Job victim) {
-    return spared.get().containsEntry(preemptor, victim);
+  public EvictionRestraints restraints() {
+    return restraints.get();
   }
 
   public void endDispatch() {
     lostReservations.clear();
-    if (sparesAny()) {
-      spared.set(ImmutableSetMultimap.of());
+    if (restraints().denyAnybody()) {
       publish(new Change.MoreEvictable());
     }
+    restraints.set(EvictionRestraints.NONE);
   }
 
   public @Nullable Job job(String name) {

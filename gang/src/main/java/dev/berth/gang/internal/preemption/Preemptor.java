@@ -236,7 +236,16 @@ public final class Preemptor {
     if (least == null || (plan != null && plan.cost().compareWork(least) <= 0)) {
       return plan;
     }
-    Plan other = search(contextOf(rights, VictimCandidates.Listed.ALLOWED));
+    // No pod is stopped just to take back room that is only promised.
+    SearchContext context = contextOf(rights, VictimCandidates.Listed.ALLOWED);
+    Plan other =
+        search(
+            context.with(
+                context
+                    .pool()
+                    .only(
+                        victim -> victim.stopsPods() || !victim.isReclaimed(),
+                        VictimPool.Rules.STRADDLE)));
     return plan == null || (other != null && other.cost().compareTo(plan.cost()) < 0)
         ? other
         : plan;

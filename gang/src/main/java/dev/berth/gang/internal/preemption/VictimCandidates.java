@@ -11,6 +11,7 @@ import dev.berth.core.model.Placement;
 import dev.berth.core.model.Resource;
 import dev.berth.core.model.Resources;
 import dev.berth.gang.internal.job.Job;
+import dev.berth.gang.internal.job.Reservation;
 import dev.berth.gang.internal.policy.PreemptionRights;
 import dev.berth.gang.internal.state.DispatcherState;
 import dev.berth.gang.internal.state.Occupants;
@@ -246,7 +247,10 @@ final class VictimCandidates implements VictimSource {
   /** A hold is no victim: whoever may pass it plans without it. */
   private void addReservation(
       Job other, List<Allocation> reserved, @Nullable EvictionReason overJob) {
-    if (other.hasHold() || state.jobs().timesReservationLost(other) >= MAX_LOST_RESERVATIONS) {
+    if (other.hasHold()
+        || (other.reserves(Reservation.Kind.PREEMPTION)
+            && state.jobs().restraints().pinned().contains(other))
+        || state.jobs().timesReservationLost(other) >= MAX_LOST_RESERVATIONS) {
       return;
     }
     reserved.stream()
@@ -270,7 +274,8 @@ final class VictimCandidates implements VictimSource {
                 ? pods
                 : pods.stream().filter(Allocation::isLive).toList();
     if (Iterables.any(pods, Allocation::permanent)
-        || (kind != Victim.Kind.RESERVATION && state.jobs().spares(job, other))) {
+        || (kind != Victim.Kind.RESERVATION
+            && state.jobs().restraints().spared().containsEntry(job, other))) {
       return;
     }
     Reason shield = Victim.overridesProtection(reason) ? null : shield(other, harmed, whole);
@@ -305,7 +310,7 @@ final class VictimCandidates implements VictimSource {
         PreemptionCost.of(
             PreemptionCost.rank(tier, other.priority()),
             workLost(other, harmed, whole),
-            whole,
+            kind == Victim.Kind.GANG,
             harmed,
             other.sequence(),
             member);
