@@ -221,10 +221,10 @@ public final class Backlog {
   /** Adds, for each hold, the first job of a bucket that would end in time. */
   public void addBackfill(Bucket bucket, Collection<Candidate> found) {
     long shortest = bucket.shortestRuntime();
-    if (Iterables.any(freed.backfillTimes(), time -> shortest <= time.toSeconds())
+    if (Iterables.any(freed.backfillTimes().values(), time -> shortest <= time.toSeconds())
         && mayBackfill(bucket, shortest)) {
-      freed.backfillTimes().stream()
-          .map(bucket::firstEndingWithin)
+      freed.backfillTimes().entrySet().stream()
+          .map(hold -> bucket.firstToBackfill(hold.getKey(), hold.getValue()))
           .filter(Objects::nonNull)
           .distinct()
           .forEach(job -> found.add(new Candidate(bucket, job, true)));

@@ -211,11 +211,16 @@ public final class Bucket {
     return runtimes.isEmpty() ? Long.MAX_VALUE : runtimes.firstKey();
   }
 
-  @Nullable Job firstEndingWithin(Duration time) {
+  /** Returns the first job that a holder would let backfill, or null. */
+  @Nullable Job firstToBackfill(Job holder, Duration time) {
     return time.toSeconds() < shortestRuntime()
         ? null
         : jobs.firstThat(
             job ->
-                job.spec().runtime().filter(runtime -> runtime.compareTo(time) <= 0).isPresent());
+                !holder.bars(job)
+                    && job.spec()
+                        .runtime()
+                        .filter(runtime -> runtime.compareTo(time) <= 0)
+                        .isPresent());
   }
 }

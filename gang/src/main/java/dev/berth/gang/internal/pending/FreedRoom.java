@@ -11,7 +11,6 @@ import dev.berth.gang.internal.undo.Undoable;
 import dev.berth.gang.internal.undo.UndoableSet;
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;
@@ -125,8 +124,8 @@ final class FreedRoom {
   }
 
   /** The run times up to which each hold can be backfilled. */
-  Collection<Duration> backfillTimes() {
-    return backfillTimes.values();
+  Map<Job, Duration> backfillTimes() {
+    return backfillTimes;
   }
 
   /** Negative for a job that has no hold with an expected start. */

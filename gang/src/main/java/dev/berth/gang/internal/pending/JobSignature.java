@@ -1,6 +1,5 @@
 package dev.berth.gang.internal.pending;
 
-import com.google.common.collect.Iterables;
 import dev.berth.core.internal.search.Engine;
 import dev.berth.core.model.Pod;
 import dev.berth.core.plugin.PluginException;
@@ -71,10 +70,6 @@ public record JobSignature(@Nullable Job unique, List<Object> parts) {
   }
 
   private static boolean isUnique(DispatcherState state, Job job) {
-    return job.present() > 0
-        || !job.leavingVictims().isEmpty()
-        || !state.shortcuts().apply()
-        || (job.spec().runtime().isPresent()
-            && Iterables.any(state.jobs().holders(), holder -> holder.bars(job)));
+    return job.present() > 0 || !job.leavingVictims().isEmpty() || !state.shortcuts().apply();
   }
 }
