@@ -104,12 +104,13 @@ public final class SchedulingCycle {
         SchedulingCycle cycle = new SchedulingCycle(state, cycleState, mode);
         cycle.decide(now);
         SetMultimap<Job, Job> inVain = cycle.actions.evictedInVain();
-        if (inVain.isEmpty() || attempt == MAX_ATTEMPTS) {
+        EvictionRestraints next = inVain.isEmpty() ? restraints : restraints.after(inVain);
+        if (inVain.isEmpty() || next.equals(restraints) || attempt == MAX_ATTEMPTS) {
           List<Action> actions = cycle.report();
           transaction.commit();
           return actions;
         }
-        restraints = restraints.after(inVain);
+        restraints = next;
       }
     }
   }

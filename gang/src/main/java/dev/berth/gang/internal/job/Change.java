@@ -17,6 +17,9 @@ public sealed interface Change {
   /** Some running pods may now be evicted that could not be before. */
   record MoreEvictable() implements Change {}
 
+  /** A dispatch kept some job from evicting. It tries again once anything else happens. */
+  record RestraintsLifted() implements Change {}
+
   /** The start or checkpoint of a job with placed pods has become known, or changed. */
   record TimesChanged(Job job) implements Change {}
 

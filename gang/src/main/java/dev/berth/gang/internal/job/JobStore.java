@@ -126,7 +126,7 @@ public final class JobStore {
   public void endDispatch() {
     lostReservations.clear();
     if (restraints().denyAnybody()) {
-      publish(new Change.MoreEvictable());
+      publish(new Change.RestraintsLifted());
     }
     restraints.set(EvictionRestraints.NONE);
   }

@@ -96,6 +96,9 @@ public final class PendingJobs {
     } else if (change instanceof Change.MoreEvictable) {
       newVictims.set(true);
       makeDue(Reach.SOME);
+    } else if (change instanceof Change.RestraintsLifted) {
+      newVictims.set(true);
+      reach.set(Comparators.max(reach.get(), Reach.SOME));
     } else if (change instanceof Change.ClusterChanged) {
       makeDue(Reach.EVERYBODY);
     } else if (change instanceof Change.ReviewDue) {

@@ -62,7 +62,9 @@ public final class FailedPreemptionCache {
       note(new Gain(pod.node(), pod, state.shieldsItsGang(pod)));
     } else if (change instanceof Change.NodeChanged event) {
       note(new Gain(event.node(), null, false));
-    } else if (change instanceof Change.ClusterChanged || change instanceof Change.MoreEvictable) {
+    } else if (change instanceof Change.ClusterChanged
+        || change instanceof Change.MoreEvictable
+        || change instanceof Change.RestraintsLifted) {
       forgetAll();
     }
   }
