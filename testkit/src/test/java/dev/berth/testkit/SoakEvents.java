@@ -71,6 +71,7 @@ final class SoakEvents {
     // default.
     add(25, deck(HostEvents.pauses(601, 601, 1000, 4000, 4000, 50_000), random, 60));
     add(60, SoakEvents::checkpoint);
+    add(20, SoakEvents::replacement);
     add(30, deck(HostEvents.nodeChanges(), random, size));
     add(6, (host, dice) -> HostEvent.always("everything heals", "", Host::heal));
     add(5, SoakEvents::spareNode);
@@ -114,6 +115,17 @@ final class SoakEvents {
     }
     String gang = pick(List.copyOf(host.gangs.keySet()), random);
     return HostEvent.always("checkpoint", gang, h -> h.dispatcher().checkpointed(gang, h.now()));
+  }
+
+  /** What a controller does for a gang that has lost a member. */
+  private static HostEvent replacement(Host host, Random random) {
+    List<HostedPod> survivors =
+        host.pods.values().stream().filter(pod -> pod.isLive() && pod.gang.lostAMember).toList();
+    if (survivors.isEmpty()) {
+      return NOTHING;
+    }
+    HostedPod survivor = pick(survivors, random);
+    return HostEvent.always("member is replaced", survivor.name(), h -> h.addTwinOf(survivor));
   }
 
   private static HostEvent newQueues(List<Queue> tree) {

@@ -29,9 +29,9 @@ class UnseenStartTest {
   private static List<String> victims(boolean borrowerStartsEarlier) {
 
     Host host = Host.of(Dispatcher::builder, CellConfig.none(), TREE);
-    host.putNode(Node.builder("large").gpus(8, "A100").build());
+    host.putNode(Node.builder("large").gpus(6, "A100").build());
     host.putNode(Node.builder("small").gpus(2, "A100").build());
-    host.submit(job("b", 8, "large").build());
+    host.submit(job("b", 6, "large").build());
     host.dispatch();
     host.submit(job("a", 2, "small").build());
     if (borrowerStartsEarlier) {

@@ -104,7 +104,7 @@ final class BusyWorkload {
     return Pod.builder(name)
         .gpus(cards)
         .request(Resource.CPU, cards * 500L * random.nextInt(8, 23))
-        .request(Resource.MEMORY, (long) cards * random.nextInt(32, 112) << 30)
+        .request(Resource.MEMORY, ((long) cards * random.nextInt(32, 112)) << 30)
         .toleration(Toleration.of("nvidia.com/gpu"));
   }
 

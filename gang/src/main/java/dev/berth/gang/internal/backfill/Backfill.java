@@ -5,9 +5,11 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.collect.Comparators;
 import com.google.common.collect.Iterables;
 import dev.berth.core.decision.Reason;
+import dev.berth.core.decision.Shortage;
 import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.Transaction;
+import dev.berth.core.model.Resource;
 import dev.berth.gang.internal.job.Job;
 import dev.berth.gang.internal.job.PlacementRequest;
 import dev.berth.gang.internal.job.Reservation;
@@ -190,7 +192,11 @@ public final class Backfill {
       limit = state.overLimit(holder, requireNonNull(holder.reservation()).quota());
       later.rollback();
     }
-    if (limit != null && state.policy().order().isIn(job.spec(), limit.subject())) {
+    Resource lacking = limit == null ? null : limit.shortage().map(Shortage::resource).orElse(null);
+    if (limit != null
+        && lacking != null
+        && state.policy().order().isIn(job.spec(), limit.subject())
+        && Iterables.any(job.liveAllocations(), pod -> pod.cost().get(lacking) > 0)) {
       return true;
     }
     Set<String> held =

@@ -1,6 +1,5 @@
 package dev.berth.gang.internal.placement;
 
-
 import com.google.common.math.IntMath;
 import com.google.common.primitives.Ints;
 import dev.berth.core.internal.ledger.Columns;

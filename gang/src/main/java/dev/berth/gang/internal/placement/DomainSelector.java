@@ -1,6 +1,5 @@
 package dev.berth.gang.internal.placement;
 
-
 import com.google.common.collect.Iterables;
 import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.search.Scope;

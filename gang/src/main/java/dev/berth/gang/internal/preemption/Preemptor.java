@@ -1,5 +1,6 @@
 package dev.berth.gang.internal.preemption;
 
+import com.google.common.collect.Iterables;
 import com.google.common.math.LongMath;
 import dev.berth.core.decision.Reason;
 import dev.berth.core.decision.ReasonCode;
@@ -18,6 +19,7 @@ import java.util.BitSet;
 import java.util.Comparator;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.Predicate;
@@ -236,19 +238,31 @@ public final class Preemptor {
     if (least == null || (plan != null && plan.cost().compareWork(least) <= 0)) {
       return plan;
     }
-    // No pod is stopped just to take back room that is only promised.
-    SearchContext context = contextOf(rights, VictimCandidates.Listed.ALLOWED);
-    Plan other =
-        search(
-            context.with(
-                context
-                    .pool()
-                    .only(
-                        victim -> victim.stopsPods() || !victim.isReclaimed(),
-                        VictimPool.Rules.STRADDLE)));
+    Plan other = search(contextOf(rights, VictimCandidates.Listed.ALLOWED));
+    other = other == null || stopsPodsOnlyForPromisedRoom(other) ? null : other;
     return plan == null || (other != null && other.cost().compareTo(plan.cost()) < 0)
         ? other
         : plan;
+  }
+
+  /**
+   * Whether it evicts its own work elsewhere to be able to reclaim, and then reclaims no running
+   * pod there.
+   */
+  private boolean stopsPodsOnlyForPromisedRoom(Plan plan) {
+    Set<String> nodes = plan.placed().stream().map(Allocation::node).collect(Collectors.toSet());
+    Predicate<Victim> runsThere =
+        victim -> Iterables.any(victim.pods(), pod -> pod.isLive() && nodes.contains(pod.node()));
+    Map<Boolean, List<Victim>> reclaimed =
+        plan.victims().stream().collect(Collectors.partitioningBy(Victim::isReclaimed));
+    List<Victim> theirs = reclaimed.getOrDefault(true, List.of());
+    return !theirs.isEmpty()
+        && theirs.stream()
+            .allMatch(
+                victim ->
+                    Iterables.any(victim.pods(), Allocation::isReserved) && !runsThere.test(victim))
+        && reclaimed.getOrDefault(false, List.of()).stream()
+            .anyMatch(victim -> victim.stopsPods() && !runsThere.test(victim));
   }
 
   private SearchContext contextOf(VictimRights rights, VictimCandidates.Listed listed) {

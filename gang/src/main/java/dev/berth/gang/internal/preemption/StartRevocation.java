@@ -20,7 +20,8 @@ import java.util.stream.Collectors;
 
 /**
  * A gang that regained its minimum in this dispatch looks as if it could only be evicted whole.
- * Taking back the starts that the host has not seen may make the room, and stops no pod.
+ * Taking back the starts that the host has not seen may make the room, and stops no pod. So may
+ * taking only the room that a gang has reserved.
  */
 public final class StartRevocation {
   private final DispatcherState state;
@@ -34,13 +35,18 @@ public final class StartRevocation {
   }
 
   /**
-   * Returns the plan with a revocation in place of each evicted gang whose older members can stay.
+   * Returns the plan with a revocation or reservation in place of each evicted gang whose older
+   * members can stay.
    */
   public Plan insteadOfEvictions(Job job, Plan first) {
     Plan plan = first;
     for (int i = 0; i < plan.victims().size(); i++) {
       if (isPartlyRevocable(plan.victims().get(i))) {
-        Plan cheaper = withRevocation(plan, i);
+        Plan cheaper = withPart(plan, i, Victim.Kind.REVOCATION, actions::isRevocable);
+        plan = stillWorks(job, cheaper) ? cheaper : plan;
+      }
+      if (hasReservedRoom(plan.victims().get(i))) {
+        Plan cheaper = withPart(plan, i, Victim.Kind.RESERVATION, Allocation::isReserved);
         plan = stillWorks(job, cheaper) ? cheaper : plan;
       }
     }
@@ -85,16 +91,22 @@ public final class StartRevocation {
         && victim.pods().stream().anyMatch(pod -> pod.isLive() && !actions.isRevocable(pod));
   }
 
-  private Plan withRevocation(Plan plan, int index) {
+  private static boolean hasReservedRoom(Victim victim) {
+    return victim.kind() == Victim.Kind.GANG
+        && victim.reason() != EvictionReason.OVER_SKU
+        && Iterables.any(victim.pods(), Allocation::isReserved);
+  }
+
+  private static Plan withPart(Plan plan, int index, Victim.Kind kind, Predicate<Allocation> part) {
     Victim gang = plan.victims().get(index);
     List<Victim> victims = new ArrayList<>(plan.victims());
     victims.set(
         index,
         new Victim(
             gang.job(),
-            Victim.Kind.REVOCATION,
+            kind,
             gang.reason(),
-            gang.pods().stream().filter(actions::isRevocable).toList(),
+            gang.pods().stream().filter(part).toList(),
             gang.cost(),
             List.of(),
             null));
