@@ -14,7 +14,10 @@ import dev.berth.gang.model.Gang;
 import dev.berth.gang.model.GangStatus;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Random;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -355,5 +358,30 @@ class HoldingRoomTest {
     Cluster cluster = withAHeldMaximum();
     cluster.finish("large");
     assertThat(cluster.started).endsWith("urgent");
+  }
+
+  @Test
+  void whereGuaranteesAddUpToTheCluster_aLargeGangStillStarts() {
+    Cluster cluster = new Cluster(queue("a", 32), queue("b", 32)).nodes(8, 8);
+    Random random = new Random(1);
+    Map<String, Integer> hoursLeft = new LinkedHashMap<>();
+    for (int hour = 0; !cluster.started.contains("large"); hour++) {
+      assertThat(hour).as("hours").isLessThan(72);
+      cluster.at(60 * hour);
+      if (hour == 1) {
+        cluster.submit(gang("large", "a", 3, 8));
+      }
+      for (int i = 0; i < 40; i++) {
+        hoursLeft.put("small" + hour + "-" + i, 1 + random.nextInt(24));
+        cluster.submit(
+            job("small" + hour + "-" + i, i % 2 == 0 ? "a" : "b", 1)
+                .runtime(Duration.ofHours(hoursLeft.get("small" + hour + "-" + i))));
+      }
+      for (String job : List.copyOf(cluster.started)) {
+        if (hoursLeft.containsKey(job) && hoursLeft.merge(job, -1, Integer::sum) == 0) {
+          cluster.finish(job);
+        }
+      }
+    }
   }
 }

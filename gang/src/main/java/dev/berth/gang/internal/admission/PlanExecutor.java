@@ -13,6 +13,7 @@ import dev.berth.gang.internal.action.ActionBuffer;
 import dev.berth.gang.internal.backfill.Backfill;
 import dev.berth.gang.internal.job.Change;
 import dev.berth.gang.internal.job.Job;
+import dev.berth.gang.internal.job.PlacementRequest;
 import dev.berth.gang.internal.job.Reservation;
 import dev.berth.gang.internal.preemption.Evictor;
 import dev.berth.gang.internal.preemption.Plan;
@@ -47,12 +48,21 @@ public final class PlanExecutor {
    */
   public void execute(Job job, Plan proposed) {
     displace(proposed.passed(), job, proposed.placed());
+    for (Job holder : proposed.passed()) {
+      if (!holder.hasHold()
+          && holder.spec().preempts()
+          && state
+              .preemption()
+              .isGuaranteedAgainst(job, PlacementRequest.ofUnstarted(job).leastCost(), holder)) {
+        holder.loseRoomToAGuarantee();
+      }
+    }
     proposed.victims().forEach(victim -> job.addLenders(lendersOf(job, victim)));
     StartRevocation revocation = new StartRevocation(state, actions);
-    revocation
-        .borrowersOnlyByRevokedStarts(proposed)
-        .forEach(victim -> actions.evictsUnfairly(job, victim));
     Plan plan = revocation.insteadOfEvictions(job, proposed);
+    revocation
+        .evictableOnlyByRevokedStarts(plan)
+        .forEach(victim -> actions.evictsUnfairly(job, victim));
     Set<String> countedOn = startsCountedOn(job, plan).keySet();
     Evictor evictor = new Evictor(state, actions);
     List<String> evicted = new ArrayList<>();
@@ -97,7 +107,7 @@ public final class PlanExecutor {
     }
     boolean reachesFar =
         state.cluster().hasCells()
-            || state.policy().quota().hasMaximum(job)
+            || state.hasLimit(job)
             || !Iterables.all(room, member -> state.cluster().engine().fitIsLocal(member.pod()));
     Set<Object> onItsNodes = new HashSet<>();
     room.forEach(

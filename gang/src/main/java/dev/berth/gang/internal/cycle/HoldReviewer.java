@@ -97,6 +97,8 @@ final class HoldReviewer {
     StarvingJobs.Cursor cursor = starving.inOrder();
     Multiset<String> followers = HashMultiset.create();
     Set<String> finished = new HashSet<>();
+    // The rest of such a queue could only hold a place behind the first.
+    Set<String> atTheirMaximum = new HashSet<>();
     for (Job job = cursor.next();
         job != null && finished.size() < starving.ownerCount();
         job = cursor.next()) {
@@ -108,6 +110,14 @@ final class HoldReviewer {
       }
       List<Job> ahead = aheadByOwner.get(owner);
       seen.add(job);
+      if (!job.hasHold()
+          && atTheirMaximum.contains(state.queueOf(job))
+          && laterHolders(seen).stream()
+              .map(state::queueOf)
+              .noneMatch(state.queueOf(job)::equals)) {
+        cursor.skipQueue();
+        continue;
+      }
       if (!job.hasHold()
           && (freeRoomOnly || budget.isPaused(job) || !starving.isWorthTrying(job))) {
         Optional.of(job).filter(budget::hasPrecedence).ifPresent(ahead::add);
@@ -124,6 +134,8 @@ final class HoldReviewer {
         return true;
       } else if (budget.hasPrecedence(job)) {
         ahead.add(job);
+      } else if (job.hasHold() && !job.hasReservedRoom()) {
+        atTheirMaximum.add(state.queueOf(job));
       }
     }
     List<Job> displaced = laterHolders(seen);

@@ -270,7 +270,7 @@ public final class Job extends JobInfo {
       set(state().withStartedAt(now).withBackfilled(false).withShieldedUntil(null));
     }
     if (holdRound() != null) {
-      set(state().withHoldRound(null).withBarred(Set.of()));
+      set(state().withHoldRound(null).withLostRoomToAGuarantee(false).withBarred(Set.of()));
     }
     set(state().withExpiries(0));
     setRunning(true);
@@ -303,7 +303,15 @@ public final class Job extends JobInfo {
   }
 
   public void setHoldRound(@Nullable HoldRound round) {
-    set(state().withHoldRound(round));
+    set(
+        state()
+            .withHoldRound(round)
+            .withLostRoomToAGuarantee(
+                state().lostRoomToAGuarantee() && round != null && round.pausedUntil() == null));
+  }
+
+  public void loseRoomToAGuarantee() {
+    set(state().withLostRoomToAGuarantee(true));
   }
 
   /** Keeps a job that overran off this one's held room, until this one starts. */

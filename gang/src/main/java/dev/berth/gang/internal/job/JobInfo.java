@@ -157,6 +157,11 @@ public abstract class JobInfo implements JobView, Reserver {
     return state.holdRound();
   }
 
+  /** Whether it holds a place under its queue's guarantee, since held room alone does not last. */
+  public boolean holdsGuarantee() {
+    return state.lostRoomToAGuarantee() && hasHold();
+  }
+
   /** Whether a gang of this name has overrun on its held room. */
   public boolean bars(JobInfo other) {
     return state.barred().contains(other.name());

@@ -57,6 +57,12 @@ abstract class JobState {
 
   abstract @Nullable HoldRound holdRound();
 
+  /** Whether, in its present turn, another queue's guarantee has taken room that it held. */
+  @Value.Default
+  boolean lostRoomToAGuarantee() {
+    return false;
+  }
+
   /** The member that it lost last, while it is below its minimum. */
   abstract @Nullable Vacancy vacancy();
 

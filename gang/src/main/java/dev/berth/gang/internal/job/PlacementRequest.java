@@ -237,6 +237,11 @@ public final class PlacementRequest {
     return Iterables.any(podSets, podSet -> PodSet.hasRulesBetweenPods(podSet.pod()));
   }
 
+  public boolean mustSpread() {
+    return Iterables.any(
+        podSets, podSet -> Iterables.any(podSet.pod().spreads(), Spread::required));
+  }
+
   public boolean needsCards() {
     return Iterables.any(podSets, podSet -> !podSet.pod().gpuClaims().isEmpty());
   }

@@ -173,10 +173,7 @@ public final class Bucket {
 
   /** Whether more than room or a right to evict could help it. */
   boolean alwaysNeedsALook() {
-    return guaranteed
-        || !equivalenceClass.isLocal()
-        || equivalenceClass.areDaemons()
-        || failed.get().limited();
+    return !equivalenceClass.isLocal() || equivalenceClass.areDaemons() || failed.get().limited();
   }
 
   UndoableHeap.Handle<Job> add(Job job) {

@@ -21,10 +21,13 @@ final class BucketTable {
   private static final int PRIORITY = 4;
   private static final int RUNTIME = 5;
 
-  /** One if its numbers rule nothing out. */
+  /** Not zero if room alone does not tell whether it may start. */
   private static final int ALWAYS = 6;
 
   private static final int WIDTH = 7;
+
+  /** In the column above: its tenant gives it rights that its numbers do not show. */
+  private static final int BY_A_TENANT = 2;
 
   private final List<Bucket> buckets = new ArrayList<>();
   private final List<MemberKind> kinds = new ArrayList<>();
@@ -57,7 +60,7 @@ final class BucketTable {
   /** Call when a bucket's jobs or sleep have changed. */
   void update(Bucket bucket) {
     int at = bucket.row * WIDTH;
-    int needsALook = bucket.alwaysNeedsALook() ? 1 : 0;
+    int needsALook = bucket.guaranteed() ? BY_A_TENANT : bucket.alwaysNeedsALook() ? 1 : 0;
     always += needsALook - (int) cells[at + ALWAYS];
     cells[at + ALWAYS] = needsALook;
     cells[at + RUNTIME] = bucket.shortestRuntime();
@@ -103,11 +106,13 @@ final class BucketTable {
       return;
     }
 
+    long allowed = prospects.mostAllowed();
     for (int row = 0, at = 0; row < buckets.size(); row++, at += WIDTH) {
-      boolean serve =
-          cells[at + ALWAYS] != 0
-              || cells[at + PRIORITY] >= lowestToEvict
-              || cells[at + CARDS] <= guaranteed;
+      boolean mayEvict = cells[at + PRIORITY] >= lowestToEvict || cells[at + CARDS] <= guaranteed;
+      if (!mayEvict && cells[at + CARDS] > allowed && cells[at + ALWAYS] != BY_A_TENANT) {
+        continue;
+      }
+      boolean serve = mayEvict || cells[at + ALWAYS] != 0;
       boolean backfill = cells[at + ALWAYS] != 0;
       if (anyRoom) {
         MemberKind kind = prospects.updated(kinds.get(row));

@@ -53,6 +53,10 @@ final class Prospects {
     return mostGuaranteed;
   }
 
+  long mostAllowed() {
+    return state.policy().quota().mostAllowed(queue);
+  }
+
   boolean mayPreempt(int priority) {
     return state.mayPreempt(queue, priority);
   }

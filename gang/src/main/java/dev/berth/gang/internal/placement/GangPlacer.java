@@ -1,6 +1,8 @@
 package dev.berth.gang.internal.placement;
 
+import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Iterables;
+import com.google.common.collect.Multiset;
 import dev.berth.core.decision.Reason;
 import dev.berth.core.decision.Shortage;
 import dev.berth.core.internal.ledger.Allocation;
@@ -37,6 +39,12 @@ public final class GangPlacer {
 
   /** Trial placements that one search may spend on backtracking. */
   private static final int MAX_STEPS = 20_000;
+
+  /**
+   * A gang that must spread seldom fits a domain that is only preferred, so few of each level are
+   * tried.
+   */
+  private static final int MAX_TRIES_AGAINST_A_SPREAD = 4;
 
   private final ClusterState cluster;
   private final PlacementRequest request;
@@ -107,10 +115,15 @@ public final class GangPlacer {
           .check(request.job(), null, () -> new GangPlacer(cluster, request, limit).place());
       return null;
     }
+    Multiset<String> failures = HashMultiset.create(1);
     for (CandidateDomain candidate : new DomainSelector(cluster, request).domains()) {
-      List<Allocation> placed = place(candidate);
-      if (placed != null) {
-        return placed;
+      String level = candidate.area().domain().level();
+      if (candidate.widest() || failures.count(level) < MAX_TRIES_AGAINST_A_SPREAD) {
+        List<Allocation> placed = place(candidate);
+        if (placed != null) {
+          return placed;
+        }
+        failures.add(level, request.mustSpread() ? 1 : 0);
       }
     }
     return null;
@@ -134,7 +147,7 @@ public final class GangPlacer {
   /** Domains that are only preferred leave half of the steps to those whose failure is final. */
   private @Nullable List<Allocation> backtrack(CandidateDomain candidate) {
     int steps = candidate.widest() ? stepsLeft : stepsLeft - MAX_STEPS / 2;
-    if (steps <= 0 && !candidate.widest()) {
+    if (!candidate.widest() && (steps <= 0 || request.mustSpread())) {
       return null;
     }
     BacktrackingPlacer backtracking = new BacktrackingPlacer(this, candidate, steps);

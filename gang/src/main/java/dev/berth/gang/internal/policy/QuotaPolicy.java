@@ -23,6 +23,20 @@ public interface QuotaPolicy {
     return null;
   }
 
+  /** No job of this queue can take more thousandths of cards without evicting. */
+  default long mostAllowed(String queue) {
+    return Long.MAX_VALUE;
+  }
+
+  /**
+   * Whether a job would use up its queue's guarantee, within which a holder of that queue could
+   * reclaim {@code held}.
+   */
+  default boolean takesGuaranteeFrom(
+      JobView job, Resources wanted, Resources booked, Resources held) {
+    return false;
+  }
+
   /** Whether any limit applies to a job. */
   default boolean hasMaximum(JobView job) {
     return false;

@@ -28,6 +28,7 @@ final class DomainVictimSearch {
 
   private static final int STEPS_TO_IMPROVE = 5_000;
   private static final int STEPS_TO_FIND = 50_000;
+  private static final int STEPS_TO_FIND_A_HOLD = 1_000;
 
   /**
    * The bounds do not see what a limit costs, and that is much the same in every domain. So many
@@ -60,7 +61,7 @@ final class DomainVictimSearch {
   private final Ledger ledger;
   private final PlacementRequest request;
   private int stepsToImprove = STEPS_TO_IMPROVE;
-  private int stepsToFind = STEPS_TO_FIND;
+  private int stepsToFind;
   private int victimsForLimits = MAX_VICTIMS_FOR_LIMITS;
   private boolean anyDomain;
   private boolean gaveUp;
@@ -69,6 +70,7 @@ final class DomainVictimSearch {
     this.context = context;
     this.ledger = context.ledger();
     this.request = context.request();
+    stepsToFind = context.pool().source().isWorthImproving() ? STEPS_TO_FIND : STEPS_TO_FIND_A_HOLD;
   }
 
   @Nullable Plan plan() {
@@ -101,7 +103,10 @@ final class DomainVictimSearch {
   /** After a {@link #plan} that failed: whether a search that is not by nodes might find one. */
   boolean mayHaveMissed() {
     return request.job().guaranteed()
-        || (anyDomain && (gaveUp || !context.roomDecides() || request.podSets().size() > 1));
+        || (anyDomain
+            && ((gaveUp && context.pool().source().isWorthImproving())
+                || !context.roomDecides()
+                || request.podSets().size() > 1));
   }
 
   /**

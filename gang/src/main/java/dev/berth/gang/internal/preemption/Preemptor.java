@@ -223,7 +223,10 @@ public final class Preemptor {
                             victim -> victim.cost().isBelow(PreemptionCost.Tier.STRADDLING_EXTRA),
                             VictimPool.Rules.KEEP_GUARANTEES)))
             : null;
-    return plan != null ? plan : search(context);
+    plan = plan != null ? plan : search(context);
+    return plan != null && stopsPodsOnlyForPromisedRoom(plan) && !state.isOverLimit(request)
+        ? search(contextOf(rights, VictimCandidates.Listed.WITHOUT_RECLAIM))
+        : plan;
   }
 
   /**
@@ -250,14 +253,16 @@ public final class Preemptor {
    * pod there.
    */
   private boolean stopsPodsOnlyForPromisedRoom(Plan plan) {
+    if (!Iterables.any(plan.victims(), Victim::isReclaimed)) {
+      return false;
+    }
     Set<String> nodes = plan.placed().stream().map(Allocation::node).collect(Collectors.toSet());
     Predicate<Victim> runsThere =
         victim -> Iterables.any(victim.pods(), pod -> pod.isLive() && nodes.contains(pod.node()));
     Map<Boolean, List<Victim>> reclaimed =
         plan.victims().stream().collect(Collectors.partitioningBy(Victim::isReclaimed));
     List<Victim> theirs = reclaimed.getOrDefault(true, List.of());
-    return !theirs.isEmpty()
-        && theirs.stream()
+    return theirs.stream()
             .allMatch(
                 victim ->
                     Iterables.any(victim.pods(), Allocation::isReserved) && !runsThere.test(victim))

@@ -53,8 +53,26 @@ public final class StartRevocation {
     return plan;
   }
 
-  /** Returns the victims whose queue borrows only through a start that the same plan takes back. */
-  public List<Job> borrowersOnlyByRevokedStarts(Plan plan) {
+  /** Returns the gangs that a plan may evict only because of a start that it takes back. */
+  public List<Job> evictableOnlyByRevokedStarts(Plan plan) {
+    List<Job> found = new ArrayList<>(borrowersOnlyByRevokedStarts(plan));
+    for (Victim victim : state.cluster().hasCells() ? plan.victims() : List.<Victim>of()) {
+      // On a node that has tenants, priority does not count among borrowers.
+      if (victim.reason() == EvictionReason.PRIORITY
+          && isPartlyRevocable(victim)
+          && Iterables.all(
+              victim.pods(),
+              pod ->
+                  !pod.isLive()
+                      || actions.isRevocable(pod)
+                      || state.cluster().cells().hasTenants(pod.node()))) {
+        found.add(victim.job());
+      }
+    }
+    return found;
+  }
+
+  private List<Job> borrowersOnlyByRevokedStarts(Plan plan) {
     Predicate<Victim> unseen =
         victim -> victim.stopsPods() && Iterables.all(victim.pods(), actions::isRevocable);
     if (!Iterables.any(plan.victims(), unseen::test)) {

@@ -186,9 +186,7 @@ public final class DispatcherState {
    * pods.
    */
   public boolean reachesBeyondItsNodes(PlacementRequest request) {
-    return cluster.hasCells()
-        || policy().quota().hasMaximum(request.job())
-        || !request.isLocal(cluster.engine());
+    return cluster.hasCells() || hasLimit(request.job()) || !request.isLocal(cluster.engine());
   }
 
   public Shortcuts shortcuts() {
@@ -208,11 +206,19 @@ public final class DispatcherState {
   /** Like {@link #overLimit(Job, Resources)}, where some of what is wanted is booked already. */
   public @Nullable Reason overLimit(Job job, Resources wanted, Resources booked) {
     QuotaPolicy quota = policy().quota();
-    if (!quota.hasMaximum(job)) {
+    if (!hasLimit(job)) {
       return null;
     }
     Reason limit = quota.overLimit(job, wanted, booked);
     for (Job holder : limit == null && heldQuotaCounts.get() ? jobs.holders() : List.<Job>of()) {
+      if (keepsGuaranteeFrom(holder, job)
+          && quota.takesGuaranteeFrom(
+              job, wanted, booked, requireNonNull(holder.reservation()).quota())) {
+        return Reason.of(
+            ReasonCode.HELD_FOR_ANOTHER,
+            holder.name(),
+            "the rest of the queue's guarantee is held for " + holder.name());
+      }
       if (!holder.equals(job)
           && quota.takesFromHolder(
               job, wanted, booked, holder, requireNonNull(holder.reservation()).quota())) {
@@ -223,6 +229,19 @@ public final class DispatcherState {
       }
     }
     return limit;
+  }
+
+  /** Whether a maximum applies to a job, or a holder keeps its queue's guarantee from it. */
+  public boolean hasLimit(Job job) {
+    return policy().quota().hasMaximum(job)
+        || Iterables.any(jobs.holders(), holder -> keepsGuaranteeFrom(holder, job));
+  }
+
+  private boolean keepsGuaranteeFrom(Job holder, Job job) {
+    return holder.holdsGuarantee()
+        && !holder.equals(job)
+        && !job.guaranteed()
+        && queueOf(holder).equals(queueOf(job));
   }
 
   /** Until the caller's transaction rolls back, holds keep no place under any maximum. */

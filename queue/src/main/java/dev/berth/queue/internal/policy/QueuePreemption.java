@@ -17,6 +17,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Priority evicts within a queue. Across queues only {@link Reclaim} does. */
 public record QueuePreemption(QueueTree tree) implements PreemptionPolicy {
+  private static final Resources ALL_CARDS = Resources.none().with(Resource.GPU, Resources.MAX);
+
   @Override
   public PreemptionRights rightsOf(
       JobView preemptor, Resources wanted, Resources peersExtras, Predicate<Resource> isShort) {
@@ -141,6 +143,11 @@ public record QueuePreemption(QueueTree tree) implements PreemptionPolicy {
   @Override
   public long rightsVersion(String queue, int priority, Resources wanted) {
     QueueNode leaf = tree.leaf(queue);
+    // Most queues with a backlog are too far over their guarantees for any such job.
+    if (tree.guaranteesOnlyCards()
+        && !hasRoom(leaf, 0, wanted, Reclaim.worthGivingUp(ALL_CARDS, wanted))) {
+      return 0;
+    }
     return leaf.hasGuarantee()
             && hasRoom(
                 leaf,

@@ -1,5 +1,6 @@
 package dev.berth.queue.internal.policy;
 
+import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
 import dev.berth.core.decision.Reason;
 import dev.berth.core.decision.ReasonCode;
@@ -45,6 +46,32 @@ public record QueueQuotas(QueueTree tree) implements QuotaPolicy {
   @Override
   public boolean hasMaximum(JobView job) {
     return tree.leaf(job).hasMaximum();
+  }
+
+  @Override
+  public long mostAllowed(String queue) {
+    long most = Long.MAX_VALUE;
+    for (Guarantee level : tree.leaf(queue).path()) {
+      Resources max = level.queue().spec().max();
+      most =
+          max.has(Resource.GPU)
+              ? Math.min(
+                  most,
+                  Math.max(0, max.get(Resource.GPU) - level.queue().staying().get(Resource.GPU)))
+              : most;
+    }
+    return most;
+  }
+
+  @Override
+  public boolean takesGuaranteeFrom(
+      JobView job, Resources wanted, Resources booked, Resources held) {
+    Guarantee own = Iterables.getLast(tree.leaf(job).path());
+    long cards = held.get(Resource.GPU);
+    return cards > 0
+        && cards <= own.amounts().get(Resource.GPU)
+        && wanted.get(Resource.GPU)
+            > Math.max(0, own.unused(Resource.GPU) + booked.get(Resource.GPU) - cards);
   }
 
   /** The nearest guarantee that concerns what is wanted decides. */

@@ -72,7 +72,9 @@ final class Reclaim implements PreemptionRights {
 
   /** A small gang does not evict much of its own queue's work just to be able to reclaim. */
   static Resources worthGivingUp(Resources own, Resources wanted) {
-    return own.with(Resource.GPU, Math.min(own.get(Resource.GPU), 2 * wanted.get(Resource.GPU)));
+    return own.with(
+        Resource.GPU,
+        Math.min(own.get(Resource.GPU), Math.min(Resources.MAX, 2 * wanted.get(Resource.GPU))));
   }
 
   @Override
