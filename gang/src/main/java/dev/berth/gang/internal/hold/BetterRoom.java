@@ -76,8 +76,11 @@ public final class BetterRoom {
     if (watch != null && !watch.changed().get()) {
       return null;
     }
-    if (watch == null || isStale(watch) || !holder.hasReservedRoom()) {
+    if (watch == null || isStale(watch)) {
       return nodes;
+    }
+    if (!holder.hasReservedRoom()) {
+      return null;
     }
     PlacementRequest request = PlacementRequest.ofUnstarted(holder);
     BitSet found = promising(watch, request, nodes, blockers);

@@ -8,12 +8,14 @@ import dev.berth.gang.internal.job.Job;
 import dev.berth.gang.internal.state.DispatcherState;
 import dev.berth.gang.internal.state.Occupants;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.PrimitiveIterator;
 import java.util.Set;
 import java.util.function.Predicate;
@@ -99,7 +101,9 @@ final class VictimPool {
         queue,
         unused -> {
           Set<Job> jobs = new HashSet<>(byJob.keySet());
-          state.occupants().nodesIn(queue).stream()
+          BitSet slots = state.occupants().nodesIn(queue);
+          Optional.ofNullable(source.nodes()).ifPresent(slots::and);
+          slots.stream()
               .forEach(
                   slot ->
                       ledger.at(slot).allocations().stream()
