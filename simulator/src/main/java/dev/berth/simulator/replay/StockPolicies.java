@@ -20,7 +20,7 @@ import java.util.stream.Stream;
 /** The packing strategies as policies, and one that shares by queue. */
 final class StockPolicies {
   private static final String FAIR_SHARE = "fair-share";
-  private static final Duration RESERVE_AFTER = Duration.ofDays(1);
+  private static final Duration RESERVE_AFTER = Duration.ofDays(2);
 
   private StockPolicies() {}
 
