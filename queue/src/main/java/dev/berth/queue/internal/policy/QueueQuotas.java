@@ -1,6 +1,5 @@
 package dev.berth.queue.internal.policy;
 
-import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
 import dev.berth.core.decision.Reason;
 import dev.berth.core.decision.ReasonCode;
@@ -66,7 +65,7 @@ public record QueueQuotas(QueueTree tree) implements QuotaPolicy {
   @Override
   public boolean takesGuaranteeFrom(
       JobView job, Resources wanted, Resources booked, Resources held) {
-    Guarantee own = Iterables.getLast(tree.leaf(job).path());
+    Guarantee own = Lists.reverse(tree.leaf(job).path()).get(0);
     long cards = held.get(Resource.GPU);
     return cards > 0
         && cards <= own.amounts().get(Resource.GPU)
