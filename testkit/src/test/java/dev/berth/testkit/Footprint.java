@@ -2,6 +2,7 @@ package dev.berth.testkit;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.common.collect.Maps;
 import com.google.common.collect.Multimap;
 import dev.berth.core.model.Node;
 import dev.berth.core.model.Pod;
@@ -113,11 +114,11 @@ final class Footprint {
   }
 
   void assertNoLargerThan(Footprint fresh) {
-    byField.forEach(
-        (field, count) ->
-            assertThat(count)
-                .as("references kept by %s", field)
-                .isLessThanOrEqualTo(fresh.byField.getOrDefault(field, 0)));
+    assertThat(
+            Maps.filterEntries(
+                byField, field -> field.getValue() > fresh.byField.getOrDefault(field.getKey(), 0)))
+        .as("references kept, by field")
+        .isEmpty();
   }
 
   @Override

@@ -76,7 +76,8 @@ public final class Obstructions {
       case TENANT_QUOTA -> reason == TENANT_PRIORITY || reason == ELASTIC_EXTRA;
       case MAXIMUM, UNSEEN_STUCK_PODS ->
           byQueues || reason == CELL_OWNER || reason == BACKFILL_OVERRUN;
-      case GUARANTEE, UNSEEN_RECLAIM -> byQueues;
+      case GUARANTEE -> byQueues || reason == CELL_OWNER;
+      case UNSEEN_RECLAIM -> byQueues;
       case HELD_MAXIMUM -> reason == BACKFILL_OVERRUN;
       case UNSEEN_RESERVATION -> true;
     };
