@@ -325,7 +325,7 @@ public final class SchedulingCycle {
       return actions.finish();
     }
     enqueuer.reportWaits();
-    state.timers().sweep(state.jobs().all().isEmpty());
+    state.timers().sweep();
     List<Action> all = actions.finish();
     List<Action> updates = cycleState.records().drain();
     // A finding is reported only once and is not undone, so this comes after all that could throw.

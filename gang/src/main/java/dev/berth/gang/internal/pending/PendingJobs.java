@@ -128,7 +128,11 @@ public final class PendingJobs {
   public void beginDispatch() {
     freed.beginDispatch();
     if (isDue()) {
-      failed.drain().forEach(changed::add);
+      // One that has changed since may be queued already.
+      for (Job job : failed.drain()) {
+        dequeue(job);
+        changed.add(job);
+      }
     }
     dateChanged();
   }

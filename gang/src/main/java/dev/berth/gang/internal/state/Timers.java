@@ -53,12 +53,9 @@ public final class Timers {
     return queue.size() == 0 ? Optional.empty() : Optional.of(queue.first().time());
   }
 
-  /**
-   * Drops the timers that no longer matter, which a nearer one can hide, once enough have come or
-   * no job is left.
-   */
-  public void sweep(boolean noJobs) {
-    if (queue.size() >= (noJobs ? 1 : sweepAt)) {
+  /** Drops the timers that no longer matter, which a nearer one can hide, once enough have come. */
+  public void sweep() {
+    if (queue.size() >= sweepAt) {
       queue.removeIf(timer -> !timer.matters().getAsBoolean());
       sweepAt = Math.max(FIRST_SWEEP, 2 * queue.size());
     }
