@@ -45,7 +45,7 @@ import java.util.function.ToDoubleBiFunction;
  * <p>Thread-safe: calls take turns on one lock. With declared plugins a placement seldom looks at
  * more than a few nodes; explaining a refusal costs a pass over all of them.
  */
-public final class Scheduler {
+public final class Scheduler implements ClusterUpdates {
   private record Explained(Decision decision, List<NodeVerdict> nodes) implements Explanation {}
 
   private final Object lock = new Object();
@@ -68,35 +68,27 @@ public final class Scheduler {
     return new Builder();
   }
 
-  /**
-   * Adds a node, or changes the one of its name. Its pods stay, whatever its new size or health.
-   */
+  @Override
   public void putNode(Node node) {
     call(() -> facts.putNode(node));
   }
 
-  /** Removes a node and its pods in one step, and returns those. An unknown name does nothing. */
+  @Override
   public List<Placement> removeNode(String node) {
     return call(() -> List.copyOf(facts.removeNode(node)));
   }
 
-  /**
-   * Says whether a node takes new pods. Those it has stay on its books. Returns false, and does
-   * nothing, if the node is not known.
-   */
+  @Override
   public boolean setNodeReady(String node, boolean ready) {
     return call(() -> facts.withReady(node, ready).map(facts::putNode).isPresent());
   }
 
-  /** Like {@link #setNodeReady} for one card. Returns false if the node or card is not known. */
+  @Override
   public boolean setGpuHealthy(String node, int gpu, boolean healthy) {
     return call(() -> facts.withGpuHealthy(node, gpu, healthy).map(facts::putNode).isPresent());
   }
 
-  /**
-   * Reports that a pod runs on a node, which need not be known yet. It keeps the cards it holds
-   * there, or else gets {@linkplain Placement#provisional provisional} ones. Safe to repeat.
-   */
+  @Override
   public Placement bind(Pod pod, String node) {
     return call(() -> bound(facts.reported(pod, node, null)));
   }
@@ -182,7 +174,7 @@ public final class Scheduler {
     return call(() -> Optional.ofNullable(ledger.allocation(pod)));
   }
 
-  /** Returns an immutable view for any thread. After a change it copies one reference a node. */
+  @Override
   public ClusterView snapshot() {
     return call(engine::snapshot);
   }

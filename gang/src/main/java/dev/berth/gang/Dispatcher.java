@@ -4,6 +4,7 @@ import static com.google.common.base.Preconditions.checkArgument;
 import static com.google.common.base.Preconditions.checkState;
 import static java.util.Objects.requireNonNull;
 
+import dev.berth.core.ClusterUpdates;
 import dev.berth.core.decision.NodeVerdict;
 import dev.berth.core.model.Node;
 import dev.berth.core.model.Placement;
@@ -58,7 +59,7 @@ import org.jspecify.annotations.Nullable;
  * dispatch throws, it has changed nothing and may be called again. Only if the JVM runs out of
  * memory or stack does every later call throw {@link IllegalStateException}: then restart.
  */
-public final class Dispatcher {
+public final class Dispatcher implements ClusterUpdates {
   private static final Duration LONGEST_WAIT = Duration.ofDays(36_500);
   private static final Instant END_OF_TIME = Instant.parse("+10000-01-01T00:00:00Z");
 
@@ -202,6 +203,7 @@ public final class Dispatcher {
    * gang of one; give it {@link Pod.Kind#FOREIGN} or {@link Pod.Kind#DAEMON} if it must not be
    * evicted.
    */
+  @Override
   public Placement bind(Pod pod, String node) {
     return lock.call(() -> podEvents.bind(pod, node, null));
   }
@@ -211,27 +213,23 @@ public final class Dispatcher {
     return lock.call(() -> podEvents.bind(pod, node, requireNonNull(record)));
   }
 
-  /**
-   * Adds a node, or changes the one of its name. Its pods stay, whatever its new size or health.
-   */
+  @Override
   public void putNode(Node node) {
     lock.run(() -> clusterEvents.putNode(node));
   }
 
   /** Removes a node, and returns its pods, which are {@link #gone}. */
+  @Override
   public List<Placement> removeNode(String node) {
     return lock.call(() -> clusterEvents.removeNode(node));
   }
 
-  /**
-   * Says whether a node takes new pods. Those it has stay on its books. Returns false, and does
-   * nothing, if the node is not known.
-   */
+  @Override
   public boolean setNodeReady(String node, boolean ready) {
     return lock.call(() -> clusterEvents.setNodeReady(node, ready));
   }
 
-  /** Like {@link #setNodeReady} for one card. Returns false if the node or card is not known. */
+  @Override
   public boolean setGpuHealthy(String node, int gpu, boolean healthy) {
     return lock.call(() -> clusterEvents.setGpuHealthy(node, gpu, healthy));
   }
@@ -360,7 +358,7 @@ public final class Dispatcher {
     return lock.call(() -> state.cluster().cells().audit());
   }
 
-  /** Returns an immutable view for any thread. After a change it copies one reference a node. */
+  @Override
   public ClusterView snapshot() {
     return lock.call(() -> state.cluster().engine().snapshot());
   }

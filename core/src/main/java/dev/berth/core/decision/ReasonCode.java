@@ -88,7 +88,19 @@ public enum ReasonCode {
    * The subject is a queue that would fall below its guarantee, or the gang's own that would pass
    * it.
    */
-  QUEUE_GUARANTEE(false, true);
+  QUEUE_GUARANTEE(false, true),
+
+  // These are about a gang's lifecycle.
+
+  /** The gang waits to be resumed. */
+  SUSPENDED(false, false),
+  /** The gang's starts have failed or timed out, so it is not tried for a while. */
+  BACKING_OFF(false, false),
+  CANCELLED(false, false),
+  /** The subject is a member that failed for good, and without which the minimum cannot be met. */
+  MEMBER_FAILED(false, false),
+  /** The gang was evicted or lost members, and has no requeue left. */
+  REQUEUE_LIMIT(false, false);
 
   final boolean evictionCouldHelp;
   final boolean newNodesCouldHelp;

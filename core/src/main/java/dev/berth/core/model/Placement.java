@@ -1,6 +1,7 @@
 package dev.berth.core.model;
 
 import java.util.List;
+import java.util.Optional;
 
 /**
  * The node and cards that a pod has. Immutable, and equal to another if all its values are. Berth
@@ -19,6 +20,11 @@ public interface Placement {
   }
 
   Pod pod();
+
+  /** The name of its gang. Empty in a {@code Scheduler}, which has none. */
+  default Optional<String> gang() {
+    return pod().gang().map(GangInfo::name);
+  }
 
   /** The node's name. */
   String node();

@@ -8,6 +8,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.immutables.value.Value;
 
 /** Something to run on one node: what it needs and where it may go. */
@@ -58,8 +59,13 @@ public abstract class Pod {
 
   public abstract Kind kind();
 
-  /** Higher goes first. Default 0. */
-  public abstract int priority();
+  /** The priority that applies: its {@link #gang}'s, or else its own. Higher goes first. */
+  public int priority() {
+    return gang().isPresent() ? gang().get().priority() : ownPriority();
+  }
+
+  /** The priority that the pod was built with. Default 0. */
+  public abstract int ownPriority();
 
   /** All that the pod takes, including one pod slot and, as {@code gpu}, its claims' shares. */
   public abstract Resources requests();
@@ -85,6 +91,13 @@ public abstract class Pod {
   public abstract List<Spread> spreads();
 
   abstract Resources assumedOverrides();
+
+  /**
+   * The gang that a dispatcher has the pod in. It plays no part in {@code equals}, so a placed pod
+   * equals the one that was submitted, and {@link #toBuilder} leaves it out.
+   */
+  @Value.Auxiliary
+  public abstract Optional<GangInfo> gang();
 
   /**
    * The request as kube-scheduler's allocation scores see it: 100 millicores where cpu is not
@@ -119,7 +132,13 @@ public abstract class Pod {
   /** Returns the same pod with these labels in place of its own. */
   public abstract Pod withLabels(Map<String, ? extends String> labels);
 
-  public abstract Pod withPriority(int priority);
+  /** Returns the same pod with this priority, and in no gang. */
+  public Pod withPriority(int priority) {
+    return ((ImmutablePod) this).withOwnPriority(priority).withGang(Optional.empty());
+  }
+
+  /** Returns the pod as a dispatcher's plugins would see it in this gang. */
+  public abstract Pod withGang(GangInfo gang);
 
   public abstract Pod withKind(Kind kind);
 
@@ -134,7 +153,7 @@ public abstract class Pod {
     copy.namespaceLabels = namespaceLabels();
     copy.labels(labels());
     copy.kind = kind();
-    copy.priority = priority();
+    copy.priority = ownPriority();
     nodeSelector().forEach(copy::nodeSelector);
     copy.nodeAffinity = nodeAffinity();
     copy.preferences = nodePreferences();
@@ -353,7 +372,8 @@ public abstract class Pod {
           hostPorts,
           podAffinities,
           spreads,
-          assumed);
+          assumed,
+          Optional.empty());
     }
 
     /** A list of this builder's own is the only kind that is an {@code ArrayList}. */

@@ -1,5 +1,6 @@
 package dev.berth.core.internal.ledger;
 
+import dev.berth.core.model.GangInfo;
 import dev.berth.core.model.Gpu;
 import dev.berth.core.model.GpuClaim;
 import dev.berth.core.model.GpuSet;
@@ -169,6 +170,20 @@ public final class Allocation implements Placement {
 
   public Allocation chargedTo(@Nullable Object next) {
     return with(state, owner, next);
+  }
+
+  /** Returns this allocation with its pod in a gang. */
+  public Allocation inGang(GangInfo gang) {
+    return new Allocation(
+        pod.withGang(gang),
+        node,
+        likelySlot,
+        gpusByClaim,
+        gpuCost,
+        provisional,
+        state,
+        owner,
+        charge);
   }
 
   private Allocation with(State inState, @Nullable Object ownedBy, @Nullable Object chargedTo) {

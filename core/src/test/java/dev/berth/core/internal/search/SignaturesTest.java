@@ -10,6 +10,7 @@ import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.NodeState;
 import dev.berth.core.internal.rules.Snapshot;
+import dev.berth.core.model.GangInfo;
 import dev.berth.core.model.Gpu;
 import dev.berth.core.model.GpuClaim;
 import dev.berth.core.model.GpuSet;
@@ -52,17 +53,19 @@ class SignaturesTest {
             "nodeAffinity", pod().nodeAffinity(WEB).build(),
             "hostPorts", pod().hostPort(HostPort.of(80)).build());
     Map<String, Pod> notInKey =
-        Map.of(
-            "name", pod().build().withName("q"),
-            "namespace", pod().namespace("other").build(),
-            "namespaceLabels", pod().namespaceLabels(Map.of("k", "v")).build(),
-            "labels", pod().label("k", "v").build(),
-            "kind", pod().kind(Pod.Kind.SERVICE).build(),
-            "priority", pod().priority(1).build(),
-            "nodePreferences", pod().preferNodes(WEB, 1).build(),
-            "podAffinities", pod().podAffinity(PodAffinity.awayFrom(WEB, "zone")).build(),
-            "spreads", pod().spread(Spread.of(WEB, "zone", 1)).build(),
-            "assumedOverrides", pod().assumedRequest(Resource.CPU, 1).build());
+        Map.ofEntries(
+            Map.entry("name", pod().build().withName("q")),
+            Map.entry("namespace", pod().namespace("other").build()),
+            Map.entry("namespaceLabels", pod().namespaceLabels(Map.of("k", "v")).build()),
+            Map.entry("labels", pod().label("k", "v").build()),
+            Map.entry("kind", pod().kind(Pod.Kind.SERVICE).build()),
+            Map.entry("ownPriority", pod().priority(1).build()),
+            Map.entry("gang", pod().build().withGang(GangInfo.of("train", 1))),
+            Map.entry("nodePreferences", pod().preferNodes(WEB, 1).build()),
+            Map.entry(
+                "podAffinities", pod().podAffinity(PodAffinity.awayFrom(WEB, "zone")).build()),
+            Map.entry("spreads", pod().spread(Spread.of(WEB, "zone", 1)).build()),
+            Map.entry("assumedOverrides", pod().assumedRequest(Resource.CPU, 1).build()));
 
     assertListed(
         Pod.class,
