@@ -1,5 +1,6 @@
 package dev.berth.core;
 
+import dev.berth.core.plugin.WeightedScore;
 import static com.google.common.base.Preconditions.checkArgument;
 import static com.google.common.base.Preconditions.checkState;
 import static java.util.Objects.requireNonNull;
@@ -61,8 +62,8 @@ public final class Scheduler implements ClusterUpdates {
   }
 
   /**
-   * Starts with the standard filters and no scores, so that the first node that fits wins and pods'
-   * preferences count for nothing. Most users go on with {@code profile(Scores.defaultProfile())}.
+   * Starts with {@link Profile#standard}: stated preferences count, and otherwise the first node
+   * that fits wins. To pack cards too, go on with {@code profile(Scores.defaultProfile())}.
    */
   public static Builder builder() {
     return new Builder();
@@ -270,13 +271,17 @@ public final class Scheduler implements ClusterUpdates {
   /** Builds a scheduler. Each method checks its argument at once. Not thread-safe. */
   public static final class Builder {
     private Profile profile = Profile.empty();
+    private boolean profileGiven;
     private boolean changed;
 
     private Builder() {}
 
-    /** Starts from a profile, such as the scoring module's default. It comes before other calls. */
+    /**
+     * Starts from this profile in place of {@link Profile#standard}. It comes before other calls.
+     */
     public Builder profile(Profile start) {
       checkState(!changed, "profile would drop the earlier settings; call it first, and once");
+      profileGiven = true;
       return with(start);
     }
 
@@ -290,7 +295,12 @@ public final class Scheduler implements ClusterUpdates {
       return filter(Filter.of(name, test));
     }
 
-    /** Adds a score with a weight of 1 or more. */
+    /**
+     * Adds a score with a weight of 1 or more. Unless a {@link #profile} was given, the scores of
+     * {@link Profile#standard} stay, so a light one decides among nodes that suit the pod's
+     * preferences equally well. A score with the name of one of them takes its place. If the added
+     * weights leave them too little of {@link Profile#MAX_TOTAL_WEIGHT}, theirs shrink to fit.
+     */
     public Builder score(Score score, int weight) {
       return with(profile.plus(score, weight));
     }
@@ -311,11 +321,31 @@ public final class Scheduler implements ClusterUpdates {
     }
 
     public Scheduler build() {
-      return new Scheduler(profile);
+      return new Scheduler(profileGiven ? profile : withPreferences(profile));
+    }
+
+    private static Profile withPreferences(Profile own) {
+      List<String> names = own.scores().stream().map(each -> each.score().name()).toList();
+      List<WeightedScore> missing =
+          Profile.standard().scores().stream()
+              .filter(each -> !names.contains(each.score().name()))
+              .toList();
+      long wanted = totalWeight(missing);
+      long granted = Math.min(wanted, Profile.MAX_TOTAL_WEIGHT - totalWeight(own.scores()));
+      Profile all = own;
+      for (WeightedScore each : missing) {
+        int weight = (int) (each.weight() * granted / wanted);
+        all = weight == 0 ? all : all.plus(each.score(), weight);
+      }
+      return all;
+    }
+
+    private static long totalWeight(List<WeightedScore> scores) {
+      return scores.stream().mapToLong(WeightedScore::weight).sum();
     }
 
     private Builder with(Profile next) {
-      profile = requireNonNull(next);
+      profile = next;
       changed = true;
       return this;
     }

@@ -1,5 +1,6 @@
 package dev.berth.scoring;
 
+import dev.berth.core.plugin.WeightedScore;
 import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resource;
 import dev.berth.core.model.Resources;
@@ -25,18 +26,16 @@ public final class Scores {
   private Scores() {}
 
   /**
-   * Returns a profile for GPU clusters: {@link #packing} with weight 1, under {@link
-   * #taintToleration} with 30,000 and {@link #nodeAffinity}, {@link #podAffinity} and {@link
-   * #topologySpread} with 20,000 each. Packing thus decides only among the nodes that suit a pod's
+   * Returns a profile for GPU clusters: {@link #packing} with weight 1, under the scores of
+   * {@link Profile#standard}. Packing thus decides only among the nodes that suit a pod's
    * preferences equally well.
    */
   public static Profile defaultProfile() {
-    return Profile.empty()
-        .plus(packing(), 1)
-        .plus(taintToleration(), 30_000)
-        .plus(nodeAffinity(), 20_000)
-        .plus(podAffinity(), 20_000)
-        .plus(topologySpread(), 20_000);
+    Profile profile = Profile.empty().plus(packing(), 1);
+    for (WeightedScore each : Profile.standard().scores()) {
+      profile = profile.plus(each.score(), each.weight());
+    }
+    return profile;
   }
 
   /**
@@ -177,12 +176,12 @@ public final class Scores {
    * Rates the percentage, by weight, of the pod's {@link Pod#nodePreferences} that a node meets.
    */
   public static Score nodeAffinity() {
-    return new NodeAffinityScore();
+    return standard("nodeAffinity");
   }
 
   /** Rates 100 / (1 + the {@code PREFER_NO_SCHEDULE} taints that the pod does not tolerate). */
   public static Score taintToleration() {
-    return new TaintScore();
+    return standard("taintToleration");
   }
 
   /**
@@ -191,7 +190,7 @@ public final class Scores {
    * while such a node has room, and otherwise visits every node that fits.
    */
   public static Score podAffinity() {
-    return new PodAffinityScore();
+    return standard("podAffinity");
   }
 
   /**
@@ -199,6 +198,14 @@ public final class Scores {
    * scores 100, and one that lacks their labels 0. It costs what {@link #podAffinity} does.
    */
   public static Score topologySpread() {
-    return new SpreadScore();
+    return standard("topologySpread");
+  }
+
+  private static Score standard(String name) {
+    return Profile.standard().scores().stream()
+        .map(WeightedScore::score)
+        .filter(score -> score.name().equals(name))
+        .findFirst()
+        .orElseThrow();
   }
 }

@@ -16,13 +16,30 @@ public abstract class Profile {
 
   Profile() {}
 
-  /** Returns the standard filters and no scores, so that the first node that fits wins. */
+  /**
+   * Returns the standard filters and no scores, so that the first node that fits wins, whatever the
+   * pod prefers.
+   */
   public static Profile empty() {
     return ImmutableProfile.builder()
         .gpuChooser(GpuChooser.tightest())
         .searchMode(SearchMode.TUNED)
         .indexMemory(256L << 20)
         .build();
+  }
+
+  /**
+   * Returns the standard filters and the scores for stated preferences: {@code taintToleration} with
+   * weight 30,000, and {@code nodeAffinity}, {@code podAffinity} and {@code topologySpread} with
+   * 20,000 each, which leaves 10,000 for others. They stand aside for a pod that no preference
+   * concerns, so it gets the first node that fits. Schedulers can share this profile.
+   */
+  public static Profile standard() {
+    return empty()
+        .plus(new TaintScore(), 30_000)
+        .plus(new NodeAffinityScore(), 20_000)
+        .plus(new PodAffinityScore(), 20_000)
+        .plus(new SpreadScore(), 20_000);
   }
 
   /** The filters that follow the standard ones. */

@@ -1,14 +1,8 @@
-package dev.berth.scoring;
+package dev.berth.core.plugin;
 
 import dev.berth.core.model.Pod;
 import dev.berth.core.model.Taint;
 import dev.berth.core.model.Toleration;
-import dev.berth.core.plugin.ClusterView;
-import dev.berth.core.plugin.NodeRange;
-import dev.berth.core.plugin.NodeScore;
-import dev.berth.core.plugin.NodeView;
-import dev.berth.core.plugin.Reads;
-import dev.berth.core.plugin.Score;
 import java.util.List;
 
 /** Soft taints. */

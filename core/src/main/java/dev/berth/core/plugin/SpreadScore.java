@@ -1,11 +1,7 @@
-package dev.berth.scoring;
+package dev.berth.core.plugin;
 
 import dev.berth.core.model.Pod;
 import dev.berth.core.model.Spread;
-import dev.berth.core.plugin.ClusterView;
-import dev.berth.core.plugin.DomainCounts;
-import dev.berth.core.plugin.NodeScore;
-import dev.berth.core.plugin.Score;
 import java.util.ArrayList;
 import java.util.List;
 

@@ -1,8 +1,5 @@
-package dev.berth.scoring;
+package dev.berth.core.plugin;
 
-import dev.berth.core.plugin.DomainCounts;
-import dev.berth.core.plugin.NodeScore;
-import dev.berth.core.plugin.NodeView;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

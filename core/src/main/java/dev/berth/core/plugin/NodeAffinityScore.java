@@ -1,12 +1,7 @@
-package dev.berth.scoring;
+package dev.berth.core.plugin;
 
 import dev.berth.core.model.NodePreference;
 import dev.berth.core.model.Pod;
-import dev.berth.core.plugin.ClusterView;
-import dev.berth.core.plugin.NodeScore;
-import dev.berth.core.plugin.NodeView;
-import dev.berth.core.plugin.Reads;
-import dev.berth.core.plugin.Score;
 import java.util.List;
 
 /** Preferred node affinity. */
