@@ -1,5 +1,6 @@
 package dev.berth.queue;
 
+import dev.berth.core.internal.text.VendorResources;
 import static com.google.common.base.Preconditions.checkArgument;
 import static java.util.Objects.requireNonNull;
 
@@ -208,8 +209,7 @@ public abstract class Queue {
 
     private Resources with(Resources before, String field, String resource, String quantity) {
       try {
-        checkArgument(
-            !resource.equals("nvidia.com/gpu"), "%s would not count cards; write gpu", resource);
+        VendorResources.refuse(resource, quantity, "write gpu");
         return before.with(resource, quantity);
       } catch (IllegalArgumentException e) {
         throw new IllegalArgumentException(

@@ -36,7 +36,11 @@ class QueueTest {
     assertThatThrownBy(() -> queue("a").max("cpu", "lots"))
         .hasMessageContainingAll("\"a\"", "max", "lots");
     assertThatThrownBy(() -> queue("a").max("nvidia.com/gpu", "2"))
-        .hasMessage("queue \"a\": max: nvidia.com/gpu would not count cards; write gpu");
+        .hasMessage("queue \"a\": max: nvidia.com/gpu is \"2\", which would not count cards; write gpu");
+    assertThatThrownBy(() -> queue("a").guaranteed("amd.com/gpu", "2"))
+        .hasMessageContainingAll("\"a\": guaranteed", "amd.com/gpu", "write gpu");
+    assertThatThrownBy(() -> queue("a").max("memory", "512m"))
+        .hasMessageContainingAll("\"a\": max", "512m", "write 512Mi");
     assertThatThrownBy(() -> queue("a", 9).max("gpu", "8").build())
         .hasMessageContainingAll("gpu is 9", "max of 8");
     assertThatThrownBy(() -> Queues.of(queue("a").build(), queue("a").build()))

@@ -1,5 +1,6 @@
 package dev.berth.core.model;
 
+import dev.berth.core.internal.text.VendorResources;
 import static com.google.common.base.Preconditions.checkArgument;
 import static java.util.Objects.requireNonNull;
 
@@ -110,11 +111,24 @@ public abstract class Node {
       return allocatable(Resource.PODS, slots);
     }
 
+    /**
+     * Sets a Kubernetes quantity.
+     *
+     * @throws IllegalArgumentException for a {@linkplain Resources#with(String, String) slip}, or a
+     *     name for cards, such as {@code gpu} or {@code nvidia.com/gpu}
+     */
     public Builder allocatable(String resource, String quantity) {
-      return checked(() -> allocatable = allocatable.with(notGpu(resource), quantity));
+      return checked(
+          () -> {
+            VendorResources.refuse(resource, quantity, "list them with gpus, as a count and a model");
+            allocatable = allocatable.with(notGpu(resource), quantity);
+          });
     }
 
-    /** Sets an amount in the resource's own unit. */
+    /**
+     * Sets an amount in the resource's own unit. A vendor's name for cards is an ordinary resource
+     * here, counted apart from the cards.
+     */
     public Builder allocatable(Resource resource, long amount) {
       return checked(
           () -> allocatable = allocatable.with(Resource.of(notGpu(resource.name())), amount));
@@ -139,7 +153,7 @@ public abstract class Node {
                 "gpu count is %s; use 0 to %s",
                 count,
                 Gpu.MAX_PER_NODE);
-            long bytes = Resource.MEMORY.parse(memory);
+            long bytes = Quantities.parseStrictly("gpu memory", memory, Quantities.Unit.BYTES);
             gpus.clear();
             for (int index = 0; index < count; index++) {
               gpu(Gpu.of(index, model).withMemory(bytes));

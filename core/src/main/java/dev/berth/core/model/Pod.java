@@ -1,5 +1,6 @@
 package dev.berth.core.model;
 
+import dev.berth.core.internal.text.VendorResources;
 import static com.google.common.base.Preconditions.checkArgument;
 import static java.util.Objects.requireNonNull;
 
@@ -208,20 +209,29 @@ public abstract class Pod {
       return request("memory", quantity);
     }
 
-    /** Asks for a Kubernetes quantity. {@code gpu} is whole cards, or a share of one below 1. */
+    /**
+     * Asks for a Kubernetes quantity. {@code gpu} is whole cards, or a share of one below 1.
+     *
+     * @throws IllegalArgumentException for a {@linkplain Resources#with(String, String) slip}, or a
+     *     vendor's name for cards, such as {@code nvidia.com/gpu}
+     */
     public Builder request(String resource, String quantity) {
       Resource named;
       long amount;
       try {
+        VendorResources.refuse(resource, quantity, "ask for them with gpus, gpuShare or gpuClaim");
         named = Resource.of(resource);
-        amount = named.parse(quantity);
+        amount = named.parseStrictly(quantity);
       } catch (IllegalArgumentException e) {
         throw named(e);
       }
       return request(named, amount);
     }
 
-    /** Asks for an amount in the resource's own unit. {@code gpu} replaces all earlier claims. */
+    /**
+     * Asks for an amount in the resource's own unit. {@code gpu} replaces all earlier claims. A
+     * vendor's name for cards is an ordinary resource here, and claims none.
+     */
     public Builder request(Resource resource, long amount) {
       try {
         if (resource.equals(Resource.GPU)) {

@@ -17,9 +17,30 @@ final class Quantities {
   private static final int MAX_LENGTH = 64;
   private static final int MAX_PLAIN_DIGITS = 15;
 
+  /** Kubernetes itself prints 1.2Gi as 1288490188800m, so only amounts below this are slips. */
+  private static final BigDecimal LEAST_ROUNDED_BYTES = BigDecimal.valueOf(1 << 20);
+
+  /** What an amount counts. */
+  enum Unit {
+    THOUSANDTHS,
+    BYTES,
+    PIECES
+  }
+
   private Quantities() {}
 
-  static long parse(String resource, String text, boolean inThousandths) {
+  /** Reads a quantity as Kubernetes does. */
+  static long parse(String resource, String text, Unit unit) {
+    return parse(resource, text, unit, false);
+  }
+
+  /** Like {@link #parse}, but refuses what a programmer cannot have meant. */
+  static long parseStrictly(String resource, String text, Unit unit) {
+    return parse(resource, text, unit, true);
+  }
+
+  private static long parse(String resource, String text, Unit unit, boolean strict) {
+    boolean inThousandths = unit == Unit.THOUSANDTHS;
     long plain = plainDigits(text);
     if (plain >= 0) {
       return inThousandths ? plain * 1000 : plain;
@@ -38,6 +59,14 @@ final class Quantities {
         text);
     BigDecimal value = new BigDecimal(parts.group(1)).multiply(multiplier(parts));
     checkArgument(value.signum() >= 0, "%s is %s; use zero or more", resource, text);
+    if (strict && unit == Unit.BYTES) {
+      checkBytes(resource, parts, value);
+    }
+    checkArgument(
+        !strict || unit != Unit.PIECES || isWhole(value),
+        "%s is \"%s\", but it cannot be divided; use a whole number",
+        resource,
+        text);
     value = value.scaleByPowerOfTen(inThousandths ? 3 : 0).setScale(0, RoundingMode.CEILING);
     checkArgument(
         value.compareTo(BigDecimal.valueOf(Resources.MAX)) <= 0,
@@ -46,6 +75,27 @@ final class Quantities {
         text,
         inThousandths ? "4P" : "4E");
     return value.longValueExact();
+  }
+
+  /** 1.1Gi has a fraction of a byte too, but says what is meant. 512m and 1.5 do not. */
+  private static void checkBytes(String resource, Matcher parts, BigDecimal bytes) {
+    int scale = multiplier(parts).compareTo(BigDecimal.ONE);
+    boolean milli = scale < 0 && parts.group(3) != null;
+    boolean slip = milli ? bytes.signum() > 0 : scale <= 0 && !isWhole(bytes);
+    if (slip && bytes.compareTo(LEAST_ROUNDED_BYTES) < 0) {
+      throw new IllegalArgumentException(
+          "%s is \"%s\", which means %s bytes; write %s%s, or a whole number of bytes"
+              .formatted(
+                  resource,
+                  parts.group(),
+                  bytes.stripTrailingZeros().toPlainString(),
+                  parts.group(1),
+                  milli ? "Mi" : "Gi"));
+    }
+  }
+
+  private static boolean isWhole(BigDecimal value) {
+    return value.stripTrailingZeros().scale() <= 0;
   }
 
   /** The commonest spelling needs no regular expression. Returns -1 for any other. */

@@ -79,25 +79,35 @@ public final class Resource implements Comparable<Resource> {
 
   /**
    * Reads a Kubernetes quantity such as {@code 500m}, {@code 1.5Gi} or {@code 2e3} into this
-   * resource's unit. A remainder below one unit rounds up.
+   * resource's unit. A remainder below one unit rounds up, so {@code 512m} of memory is one byte,
+   * which builders and {@link Resources} refuse.
    *
    * @throws IllegalArgumentException if it is malformed, negative or above {@link Resources#MAX}
    */
   public long parse(String quantity) {
-    return Quantities.parse(name, quantity, inThousandths());
+    return Quantities.parse(name, quantity, unit());
+  }
+
+  /** Like {@link #parse}, but refuses a slip such as {@code 512m} of memory. */
+  long parseStrictly(String quantity) {
+    return Quantities.parseStrictly(name, quantity, unit());
   }
 
   /** Writes an amount in a short spelling that {@link #parse} reads back exactly. */
   public String format(long amount) {
-    if (inThousandths()) {
-      return Quantities.thousandths(amount);
-    }
-    boolean bytes = equals(MEMORY) || name.contains("storage") || name.startsWith("hugepages-");
-    return bytes ? Quantities.bytes(amount) : Long.toString(amount);
+    return switch (unit()) {
+      case THOUSANDTHS -> Quantities.thousandths(amount);
+      case BYTES -> Quantities.bytes(amount);
+      case PIECES -> Long.toString(amount);
+    };
   }
 
-  private boolean inThousandths() {
-    return equals(CPU) || equals(GPU);
+  private Quantities.Unit unit() {
+    if (equals(CPU) || equals(GPU)) {
+      return Quantities.Unit.THOUSANDTHS;
+    }
+    boolean bytes = equals(MEMORY) || name.contains("storage") || name.startsWith("hugepages-");
+    return bytes ? Quantities.Unit.BYTES : Quantities.Unit.PIECES;
   }
 
   /** Orders cpu, memory, gpu and pods first, then the rest by name. */

@@ -129,10 +129,15 @@ public final class Resources {
     return extended.names;
   }
 
-  /** Returns a copy with this Kubernetes quantity in place of any earlier amount. */
+  /**
+   * Returns a copy with this Kubernetes quantity in place of any earlier amount.
+   *
+   * @throws IllegalArgumentException if it is malformed, or a slip: {@code 512m} or {@code 1.5} of
+   *     bytes, or part of a resource that is counted in pieces. {@link Resource#parse} rounds those up
+   */
   public Resources with(String resource, String quantity) {
     Resource named = Resource.of(resource);
-    return with(named, named.parse(quantity));
+    return with(named, named.parseStrictly(quantity));
   }
 
   /** Returns a copy with this amount, in the resource's unit, in place of any earlier one. */
