@@ -14,6 +14,11 @@
   <name>Berth core</name>
   <description>Models, ledger, filters, search and the scheduler.</description>
 
+  <properties>
+    <!-- NullArgumentsTest compares messages with the parameters' names. -->
+    <maven.compiler.parameters>true</maven.compiler.parameters>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>com.google.guava</groupId>

@@ -14,6 +14,11 @@
   <name>Berth queue</name>
   <description>Queues: fair shares, reclaim and demand for autoscalers.</description>
 
+  <properties>
+    <!-- NullArgumentsTest compares messages with the parameters' names. -->
+    <maven.compiler.parameters>true</maven.compiler.parameters>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.berth</groupId>

@@ -14,6 +14,11 @@
   <name>Berth topology</name>
   <description>Cell trees, the buddy allocator, tenants' guarantees and the capacity audit.</description>
 
+  <properties>
+    <!-- NullArgumentsTest compares messages with the parameters' names. -->
+    <maven.compiler.parameters>true</maven.compiler.parameters>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.berth</groupId>

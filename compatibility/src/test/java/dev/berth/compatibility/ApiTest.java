@@ -183,7 +183,7 @@ class ApiTest {
                 .toList());
   }
 
-  private static boolean isExported(Class<?> type) {
+  static boolean isExported(Class<?> type) {
     return isVisible(type.getModifiers())
         && !INTERNAL.matcher(type.getPackageName()).find()
         && (type.getEnclosingClass() == null || isExported(type.getEnclosingClass()));

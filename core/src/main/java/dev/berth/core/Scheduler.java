@@ -1,8 +1,8 @@
 package dev.berth.core;
 
-import dev.berth.core.plugin.WeightedScore;
 import static com.google.common.base.Preconditions.checkArgument;
 import static com.google.common.base.Preconditions.checkState;
+import static dev.berth.core.internal.text.Arguments.requireNoNulls;
 import static java.util.Objects.requireNonNull;
 
 import dev.berth.core.decision.Decision;
@@ -27,6 +27,7 @@ import dev.berth.core.plugin.PluginException;
 import dev.berth.core.plugin.Profile;
 import dev.berth.core.plugin.Score;
 import dev.berth.core.plugin.SearchMode;
+import dev.berth.core.plugin.WeightedScore;
 import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
@@ -71,26 +72,32 @@ public final class Scheduler implements ClusterUpdates {
 
   @Override
   public void putNode(Node node) {
+    requireNonNull(node, "node");
     call(() -> facts.putNode(node));
   }
 
   @Override
   public List<Placement> removeNode(String node) {
+    requireNonNull(node, "node");
     return call(() -> List.copyOf(facts.removeNode(node)));
   }
 
   @Override
   public boolean setNodeReady(String node, boolean ready) {
+    requireNonNull(node, "node");
     return call(() -> facts.withReady(node, ready).map(facts::putNode).isPresent());
   }
 
   @Override
   public boolean setGpuHealthy(String node, int gpu, boolean healthy) {
+    requireNonNull(node, "node");
     return call(() -> facts.withGpuHealthy(node, gpu, healthy).map(facts::putNode).isPresent());
   }
 
   @Override
   public Placement bind(Pod pod, String node) {
+    requireNonNull(pod, "pod");
+    requireNonNull(node, "node");
     return call(() -> bound(facts.reported(pod, node, null)));
   }
 
@@ -99,6 +106,9 @@ public final class Scheduler implements ClusterUpdates {
    * Placement#gpusByClaim}.
    */
   public Placement bind(Pod pod, String node, List<GpuSet> gpusByClaim) {
+    requireNonNull(pod, "pod");
+    requireNonNull(node, "node");
+    requireNoNulls(gpusByClaim, "gpusByClaim");
     return call(() -> bound(facts.reported(pod, node, gpusByClaim)));
   }
 
@@ -110,11 +120,14 @@ public final class Scheduler implements ClusterUpdates {
    * @throws PluginException if a plugin fails
    */
   public Decision schedule(Pod pod) {
+    requireNonNull(pod, "pod");
     return call(() -> place(pod, Scope.all(), true));
   }
 
   /** Like {@link #schedule(Pod)} among these nodes alone, at a cost that follows their number. */
   public Decision schedule(Pod pod, Collection<String> nodes) {
+    requireNonNull(pod, "pod");
+    requireNoNulls(nodes, "nodes");
     return call(() -> place(pod, Scope.of(nodes), true));
   }
 
@@ -122,36 +135,46 @@ public final class Scheduler implements ClusterUpdates {
    * Like {@link #schedule(Pod)} for a pod that was refused before: plugins do not learn it again.
    */
   public Decision retry(Pod pod) {
+    requireNonNull(pod, "pod");
     return call(() -> place(pod, Scope.all(), false));
   }
 
   /** Like {@link #retry(Pod)} among these nodes alone. */
   public Decision retry(Pod pod, Collection<String> nodes) {
+    requireNonNull(pod, "pod");
+    requireNoNulls(nodes, "nodes");
     return call(() -> place(pod, Scope.of(nodes), false));
   }
 
   /** Returns what {@link #retry(Pod)} would, and changes nothing. */
   public Decision dryRun(Pod pod) {
+    requireNonNull(pod, "pod");
     return call(() -> decide(pod, Scope.all()));
   }
 
   /** Like {@link #dryRun(Pod)} among these nodes alone. */
   public Decision dryRun(Pod pod, Collection<String> nodes) {
+    requireNonNull(pod, "pod");
+    requireNoNulls(nodes, "nodes");
     return call(() -> decide(pod, Scope.of(nodes)));
   }
 
   /** A dry run with each node's verdict and each score's part. Evaluates every node in full. */
   public Explanation explain(Pod pod) {
+    requireNonNull(pod, "pod");
     return call(() -> explained(pod, Scope.all()));
   }
 
   /** Like {@link #explain(Pod)} among these nodes alone. */
   public Explanation explain(Pod pod, Collection<String> nodes) {
+    requireNonNull(pod, "pod");
+    requireNoNulls(nodes, "nodes");
     return call(() -> explained(pod, Scope.of(nodes)));
   }
 
   /** Reports that a starting pod runs. Returns false if the pod holds nothing. Safe to repeat. */
   public boolean started(String pod) {
+    requireNonNull(pod, "pod");
     return call(() -> advance(pod, Placement.State.RUNNING));
   }
 
@@ -160,6 +183,7 @@ public final class Scheduler implements ClusterUpdates {
    * counts for spread. Returns false if the pod holds nothing. Safe to repeat.
    */
   public boolean terminating(String pod) {
+    requireNonNull(pod, "pod");
     return call(() -> advance(pod, Placement.State.TERMINATING));
   }
 
@@ -167,11 +191,13 @@ public final class Scheduler implements ClusterUpdates {
    * Frees what a pod holds, after it ended or failed to start. Returns false if it held nothing.
    */
   public boolean release(String pod) {
+    requireNonNull(pod, "pod");
     return call(() -> ledger.remove(pod) != null);
   }
 
   /** Returns what a pod holds now, in constant time. */
   public Optional<Placement> placement(String pod) {
+    requireNonNull(pod, "pod");
     return call(() -> Optional.ofNullable(ledger.allocation(pod)));
   }
 
@@ -182,6 +208,7 @@ public final class Scheduler implements ClusterUpdates {
 
   /** Replaces the plugins and search settings. Placements stay. */
   public void setProfile(Profile profile) {
+    requireNonNull(profile, "profile");
     call(
         () -> {
           engine.setProfile(profile);
@@ -280,6 +307,7 @@ public final class Scheduler implements ClusterUpdates {
      * Starts from this profile in place of {@link Profile#standard}. It comes before other calls.
      */
     public Builder profile(Profile start) {
+      requireNonNull(start, "start");
       checkState(!changed, "profile would drop the earlier settings; call it first, and once");
       profileGiven = true;
       return with(start);
@@ -312,11 +340,13 @@ public final class Scheduler implements ClusterUpdates {
 
     /** See {@link Profile#gpuChooser}. */
     public Builder gpuChooser(GpuChooser chooser) {
+      requireNonNull(chooser, "chooser");
       return with(profile.withGpuChooser(chooser));
     }
 
     /** See {@link SearchMode}. */
     public Builder searchMode(SearchMode mode) {
+      requireNonNull(mode, "mode");
       return with(profile.withSearchMode(mode));
     }
 

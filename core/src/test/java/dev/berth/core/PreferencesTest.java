@@ -24,7 +24,8 @@ import org.junit.jupiter.api.Test;
 class PreferencesTest {
   private static final Selector WEB = Selector.of("app", "web");
   private static final Taint SOFT = Taint.of("spot", "", Taint.Effect.PREFER_NO_SCHEDULE);
-  private static final Score LIKES_C = Score.of("c", (pod, node) -> node.name().equals("c") ? 100 : 0);
+  private static final Score LIKES_C =
+      Score.of("c", (pod, node) -> node.name().equals("c") ? 100 : 0);
 
   private static Scheduler threeNodes(Scheduler.Builder builder) {
     return cluster(builder, node("a"), node("b"), node("c"));

@@ -1,6 +1,7 @@
 package dev.berth.queue;
 
 import static com.google.common.base.Preconditions.checkState;
+import static dev.berth.core.internal.text.Arguments.requireNoNulls;
 import static java.util.Objects.requireNonNull;
 
 import dev.berth.core.model.Node;
@@ -43,6 +44,7 @@ final class LiveQueues extends SharingPolicy.Source implements Queues {
 
   @Override
   public void update(List<Queue> topLevel) {
+    requireNoNulls(topLevel, "topLevel");
     SharingPolicy next = policyOf(topLevel);
     dispatcher().setPolicy(next);
   }
@@ -63,6 +65,7 @@ final class LiveQueues extends SharingPolicy.Source implements Queues {
 
   @Override
   public NodeProposal propose(List<NodeTemplate> templates) {
+    requireNoNulls(templates, "templates");
     DispatcherAccess.ScaleUp plan =
         dispatcher().propose(templates.stream().map(LiveQueues::specOf).toList());
     return new Proposal(plan.counts(), plan.nodes(), plan.starts(), plan.unmet());

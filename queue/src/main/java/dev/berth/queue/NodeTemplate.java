@@ -1,6 +1,8 @@
 package dev.berth.queue;
 
 import static com.google.common.base.Preconditions.checkArgument;
+import static dev.berth.core.internal.text.Arguments.requireNoNulls;
+import static java.util.Objects.requireNonNull;
 
 import dev.berth.core.model.Node;
 import dev.berth.core.model.Pod;
@@ -37,17 +39,22 @@ public abstract class NodeTemplate {
   /** By label, how many new nodes share each new value of it. */
   public abstract Map<String, Integer> newDomains();
 
-  public abstract NodeTemplate withDaemons(Pod... daemons);
+  public NodeTemplate withDaemons(Pod... daemons) {
+    requireNoNulls(daemons, "daemons");
+    return withDaemons(List.of(daemons));
+  }
 
-  public abstract NodeTemplate withDaemons(Iterable<? extends Pod> daemons);
-
-  abstract NodeTemplate withNewDomains(Map<String, ? extends Integer> newDomains);
+  public NodeTemplate withDaemons(Iterable<? extends Pod> daemons) {
+    requireNoNulls(daemons, "daemons");
+    return ImmutableNodeTemplate.builder().from(this).daemons(daemons).build();
+  }
 
   /** Returns a template whose nodes come in new domains of a label, such as racks, of this size. */
   public final NodeTemplate inNewDomains(String label, int nodesEach) {
+    requireNonNull(label, "label");
     Map<String, Integer> domains = new LinkedHashMap<>(newDomains());
     domains.put(label, nodesEach);
-    return withNewDomains(domains);
+    return ImmutableNodeTemplate.builder().from(this).newDomains(domains).build();
   }
 
   @Value.Check

@@ -1,9 +1,9 @@
 package dev.berth.queue;
 
-import dev.berth.core.internal.text.VendorResources;
 import static com.google.common.base.Preconditions.checkArgument;
 import static java.util.Objects.requireNonNull;
 
+import dev.berth.core.internal.text.VendorResources;
 import dev.berth.core.model.Resource;
 import dev.berth.core.model.Resources;
 import java.time.Duration;
@@ -32,6 +32,7 @@ public abstract class Queue {
 
   /** Starts a queue with no guarantee, no maximum and a weight of 1. The name has no dots. */
   public static Builder builder(String name) {
+    requireNonNull(name, "name");
     checkArgument(
         !name.isBlank() && name.length() <= MAX_NAME_LENGTH,
         "a queue's name has %s characters; use 1 to %s",
@@ -145,23 +146,29 @@ public abstract class Queue {
 
     /** Guarantees a Kubernetes quantity of one resource; {@code gpu} is in cards. */
     public Builder guaranteed(String resource, String quantity) {
+      requireNonNull(resource, "resource");
+      requireNonNull(quantity, "quantity");
       return guaranteed(with(guaranteed, "guaranteed", resource, quantity));
     }
 
     /** Replaces the whole guarantee. */
     public Builder guaranteed(Resources resources) {
-      guaranteed = requireNonNull(resources);
+      requireNonNull(resources, "resources");
+      guaranteed = resources;
       return this;
     }
 
     /** Limits one resource to a Kubernetes quantity; {@code gpu} is in cards. Zero allows none. */
     public Builder max(String resource, String quantity) {
+      requireNonNull(resource, "resource");
+      requireNonNull(quantity, "quantity");
       return max(with(max, "max", resource, quantity));
     }
 
     /** Replaces the whole maximum. */
     public Builder max(Resources resources) {
-      max = requireNonNull(resources);
+      requireNonNull(resources, "resources");
+      max = resources;
       return this;
     }
 
@@ -181,6 +188,7 @@ public abstract class Queue {
 
     /** Adds a namespace that may use the queue. Until one is added, all may. */
     public Builder namespace(String namespace) {
+      requireNonNull(namespace, "namespace");
       checkArgument(!namespace.isBlank(), "queue \"%s\": a namespace is empty; name it", name);
       fields.addNamespaces(namespace);
       return this;
@@ -188,6 +196,7 @@ public abstract class Queue {
 
     /** Keeps a gang's minimum from being evicted this soon after its start: zero to 100 years. */
     public Builder minRuntime(Duration time) {
+      requireNonNull(time, "time");
       checkArgument(
           !time.isNegative() && time.compareTo(MAX_MIN_RUNTIME) <= 0,
           "queue \"%s\": minRuntime is %s; use zero to 100 years",
@@ -199,6 +208,7 @@ public abstract class Queue {
 
     /** Adds a queue below it. Of siblings that tie, the earlier is served first. */
     public Builder child(Queue child) {
+      requireNonNull(child, "child");
       fields.addChildren(child);
       return this;
     }

@@ -1,5 +1,7 @@
 package dev.berth.queue;
 
+import static dev.berth.core.internal.text.Arguments.requireNoNulls;
+
 import dev.berth.gang.model.Sharing;
 import java.util.List;
 
@@ -20,6 +22,7 @@ import java.util.List;
 public interface Queues extends Sharing {
   /** See {@link #of(List)}. */
   static Queues of(Queue... topLevel) {
+    requireNoNulls(topLevel, "topLevel");
     return of(List.of(topLevel));
   }
 
@@ -29,6 +32,7 @@ public interface Queues extends Sharing {
    * @throws IllegalArgumentException if two have one name, or there are too many
    */
   static Queues of(List<Queue> topLevel) {
+    requireNoNulls(topLevel, "topLevel");
     return new LiveQueues(topLevel);
   }
 

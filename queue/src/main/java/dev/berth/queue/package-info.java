@@ -1,5 +1,7 @@
 /** Queues with guarantees, maximums and weights, and the demand that they leave unmet. */
 @Value.Style(
+    // A generated with method does not name a null collection.
+    defaults = @Value.Immutable(copy = false),
     visibility = Value.Style.ImplementationVisibility.PACKAGE,
     overshadowImplementation = true,
     jdkOnly = true,

@@ -36,7 +36,8 @@ class QueueTest {
     assertThatThrownBy(() -> queue("a").max("cpu", "lots"))
         .hasMessageContainingAll("\"a\"", "max", "lots");
     assertThatThrownBy(() -> queue("a").max("nvidia.com/gpu", "2"))
-        .hasMessage("queue \"a\": max: nvidia.com/gpu is \"2\", which would not count cards; write gpu");
+        .hasMessage(
+            "queue \"a\": max: nvidia.com/gpu is \"2\", which would not count cards; write gpu");
     assertThatThrownBy(() -> queue("a").guaranteed("amd.com/gpu", "2"))
         .hasMessageContainingAll("\"a\": guaranteed", "amd.com/gpu", "write gpu");
     assertThatThrownBy(() -> queue("a").max("memory", "512m"))

@@ -1,5 +1,7 @@
 package dev.berth.scoring;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resource;
 import java.util.List;
@@ -19,16 +21,20 @@ final class ResourceWeights {
 
   ResourceWeights(String score, Map<String, Integer> byName) {
     SortedMap<Resource, Integer> sorted = new TreeMap<>();
-    byName.forEach(
-        (name, weight) -> {
-          if (weight < 0) {
-            throw new IllegalArgumentException(
-                "%s: the weight of %s is %d; use zero or more".formatted(score, name, weight));
-          }
-          if (weight > 0) {
-            sorted.put(Resource.of(name), weight);
-          }
-        });
+    requireNonNull(byName, "weights")
+        .forEach(
+            (name, weight) -> {
+              if (name == null || weight == null) {
+                throw new NullPointerException("weights holds " + name + "=" + weight);
+              }
+              if (weight < 0) {
+                throw new IllegalArgumentException(
+                    "%s: the weight of %s is %d; use zero or more".formatted(score, name, weight));
+              }
+              if (weight > 0) {
+                sorted.put(Resource.of(name), weight);
+              }
+            });
     if (sorted.isEmpty()) {
       throw new IllegalArgumentException(
           score + ": no resource has a weight; give one, such as cpu, a weight of 1 or more");

@@ -1,11 +1,13 @@
 package dev.berth.scoring;
 
-import dev.berth.core.plugin.WeightedScore;
+import static java.util.Objects.requireNonNull;
+
 import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resource;
 import dev.berth.core.model.Resources;
 import dev.berth.core.plugin.Profile;
 import dev.berth.core.plugin.Score;
+import dev.berth.core.plugin.WeightedScore;
 import java.util.Collection;
 import java.util.Map;
 
@@ -26,9 +28,9 @@ public final class Scores {
   private Scores() {}
 
   /**
-   * Returns a profile for GPU clusters: {@link #packing} with weight 1, under the scores of
-   * {@link Profile#standard}. Packing thus decides only among the nodes that suit a pod's
-   * preferences equally well.
+   * Returns a profile for GPU clusters: {@link #packing} with weight 1, under the scores of {@link
+   * Profile#standard}. Packing thus decides only among the nodes that suit a pod's preferences
+   * equally well.
    */
   public static Profile defaultProfile() {
     Profile profile = Profile.empty().plus(packing(), 1);
@@ -65,6 +67,9 @@ public final class Scores {
    *     by the number of different ones. With none, every node scores 50
    */
   public static Score fgd(Collection<Pod> workload) {
+    for (Pod pod : requireNonNull(workload, "workload")) {
+      requireNonNull(pod, "workload holds null");
+    }
     return Fgd.of(workload);
   }
 
@@ -161,6 +166,7 @@ public final class Scores {
    * @param scale the largest node's cpu and gpu, both above zero
    */
   public static RoundedScore bestFit(Resources scale) {
+    requireNonNull(scale, "scale");
     return new BestFit(scale.get(Resource.CPU), scale.get(Resource.GPU), true);
   }
 

@@ -1,5 +1,7 @@
 package dev.berth.scoring;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.Map;
 import java.util.SortedMap;
 import java.util.TreeMap;
@@ -11,6 +13,13 @@ final class UtilizationCurve {
 
   /** Takes kube-scheduler's shape, whose scores run from 0 to 10. */
   UtilizationCurve(Map<Integer, Integer> shape) {
+    requireNonNull(shape, "shape")
+        .forEach(
+            (utilization, score) -> {
+              if (utilization == null || score == null) {
+                throw new NullPointerException("shape holds " + utilization + "=" + score);
+              }
+            });
     if (shape.isEmpty()) {
       throw new IllegalArgumentException(
           "requestedToCapacityRatio: the shape is empty; give at least one utilization and score");

@@ -1,6 +1,7 @@
 package dev.berth.topology;
 
 import static com.google.common.base.Preconditions.checkArgument;
+import static java.util.Objects.requireNonNull;
 
 import java.util.BitSet;
 import java.util.OptionalInt;
@@ -37,6 +38,7 @@ public final class BuddyAllocator {
    * @param fanouts the children of a cell at level 1, at level 2, and so on
    */
   public BuddyAllocator(int topCells, int... fanouts) {
+    requireNonNull(fanouts, "fanouts");
     checkArgument(topCells >= 0, "topCells is %s; use zero or more", topCells);
     int top = fanouts.length;
     fanout = new int[top + 1];

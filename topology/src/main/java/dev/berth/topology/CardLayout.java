@@ -1,6 +1,8 @@
 package dev.berth.topology;
 
 import static com.google.common.base.Preconditions.checkArgument;
+import static dev.berth.core.internal.text.Arguments.requireNoNulls;
+import static java.util.Objects.requireNonNull;
 
 import com.google.common.math.LongMath;
 import dev.berth.core.model.Gpu;
@@ -20,6 +22,8 @@ public abstract class CardLayout {
    * @throws IllegalArgumentException if the fanouts' product is not the number of distinct cards
    */
   public static CardLayout of(List<Integer> cards, List<Integer> fanouts) {
+    requireNoNulls(cards, "cards");
+    requireNoNulls(fanouts, "fanouts");
     return ImmutableCardLayout.builder().cards(cards).fanouts(fanouts).build();
   }
 
@@ -46,6 +50,7 @@ public abstract class CardLayout {
 
   /** Returns the layout in which all of a node's cards are equally close. */
   public static CardLayout flat(Node node) {
+    requireNonNull(node, "node");
     return of(node.gpus().stream().map(Gpu::index).toList(), List.of(node.gpus().size()));
   }
 
@@ -56,6 +61,7 @@ public abstract class CardLayout {
    * @throws IllegalArgumentException naming the line, if the matrix is missing or malformed
    */
   public static CardLayout fromNvidiaSmi(String text) {
+    requireNonNull(text, "text");
     LinkMatrix matrix = LinkMatrix.parse(text);
     return of(matrix.cardsInTreeOrder(), matrix.fanouts());
   }

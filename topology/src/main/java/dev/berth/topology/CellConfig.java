@@ -1,5 +1,6 @@
 package dev.berth.topology;
 
+import static dev.berth.core.internal.text.Arguments.requireNoNulls;
 import static java.util.Objects.requireNonNull;
 
 import dev.berth.core.model.Gpu;
@@ -96,25 +97,32 @@ public final class CellConfig {
 
     /** Declares a type made of {@code count} cells of another. A type not declared is a card. */
     public Builder cellType(String name, String childType, int count) {
+      requireNonNull(name, "name");
+      requireNonNull(childType, "childType");
       types.declare(name, childType, count, false);
       return this;
     }
 
     /** Like {@link #cellType}, for a type whose cells are nodes. */
     public Builder nodeType(String name, String childType, int count) {
+      requireNonNull(name, "name");
+      requireNonNull(childType, "childType");
       types.declare(name, childType, count, true);
       return this;
     }
 
     /** Declares what goes with each card of a type. Owners are guaranteed that much. */
     public Builder sku(String cardType, Resources perCard) {
+      requireNonNull(cardType, "cardType");
+      requireNonNull(perCard, "perCard");
       types.skus.put(cardType, perCard.without(Resource.GPU));
       return this;
     }
 
     /** Adds a top cell, which is a node or larger. */
     public Builder cell(PhysicalCell top) {
-      cells.add(requireNonNull(top));
+      requireNonNull(top, "top");
+      cells.add(top);
       return this;
     }
 
@@ -129,12 +137,16 @@ public final class CellConfig {
      */
     public Builder nodes(
         Collection<Node> nodes, List<String> levels, Function<Node, CardLayout> layouts) {
+      requireNoNulls(nodes, "nodes");
+      requireNoNulls(levels, "levels");
+      requireNonNull(layouts, "layouts");
       cells.addAll(new LabelCells(types, problems, layouts).group(nodes, levels));
       return this;
     }
 
     /** Declares a tenant, which may own nothing and only borrow. */
     public Builder tenant(String name) {
+      requireNonNull(name, "name");
       spec(name);
       return this;
     }
@@ -145,12 +157,16 @@ public final class CellConfig {
      * @param path the chain's top type, or that and a type below it, as in {@code RACK.NODE}
      */
     public Builder quota(String tenant, String path, int count) {
+      requireNonNull(tenant, "tenant");
+      requireNonNull(path, "path");
       spec(tenant).quotas().add(Map.entry(path, count));
       return this;
     }
 
     /** Gives a tenant the cell with this {@link PhysicalCell#pinnedId}. */
     public Builder pin(String tenant, String pinnedId) {
+      requireNonNull(tenant, "tenant");
+      requireNonNull(pinnedId, "pinnedId");
       spec(tenant).pins().add(pinnedId);
       return this;
     }

@@ -1,5 +1,8 @@
 package dev.berth.topology;
 
+import static dev.berth.core.internal.text.Arguments.requireNoNulls;
+import static java.util.Objects.requireNonNull;
+
 import java.util.List;
 import java.util.Optional;
 import org.immutables.value.Value;
@@ -25,6 +28,7 @@ public abstract class PhysicalCell {
 
   /** Returns a child cell that needs no address. */
   public static PhysicalCell of(PhysicalCell... children) {
+    requireNoNulls(children, "children");
     return ImmutablePhysicalCell.builder().addChildren(children).build();
   }
 
@@ -37,13 +41,26 @@ public abstract class PhysicalCell {
 
   public abstract List<PhysicalCell> children();
 
-  public abstract PhysicalCell withType(String type);
+  public PhysicalCell withType(String type) {
+    return ImmutablePhysicalCell.builder().from(this).type(type).build();
+  }
 
-  public abstract PhysicalCell withAddress(String address);
+  public PhysicalCell withAddress(String address) {
+    return ImmutablePhysicalCell.builder().from(this).address(address).build();
+  }
 
-  public abstract PhysicalCell withPinnedId(String id);
+  public PhysicalCell withPinnedId(String id) {
+    requireNonNull(id, "id");
+    return ImmutablePhysicalCell.builder().from(this).pinnedId(id).build();
+  }
 
-  public abstract PhysicalCell withChildren(PhysicalCell... children);
+  public PhysicalCell withChildren(PhysicalCell... children) {
+    requireNoNulls(children, "children");
+    return withChildren(List.of(children));
+  }
 
-  public abstract PhysicalCell withChildren(Iterable<? extends PhysicalCell> children);
+  public PhysicalCell withChildren(Iterable<? extends PhysicalCell> children) {
+    requireNoNulls(children, "children");
+    return ImmutablePhysicalCell.builder().from(this).children(children).build();
+  }
 }

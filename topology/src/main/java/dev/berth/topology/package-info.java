@@ -3,6 +3,8 @@
  * dev.berth.topology.CellConfig} to the gang module's dispatcher to schedule with it.
  */
 @Value.Style(
+    // A generated with method does not name a null collection.
+    defaults = @Value.Immutable(copy = false),
     visibility = Value.Style.ImplementationVisibility.PACKAGE,
     overshadowImplementation = true,
     jdkOnly = true,

@@ -1,11 +1,17 @@
 package dev.berth.core.decision;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.berth.core.model.GpuSet;
 import dev.berth.core.model.Placement;
 import dev.berth.core.model.Pod;
 
 /** The pod has a node, or after a dry run would have. */
 public record Placed(Placement placement) implements Decision {
+  public Placed {
+    requireNonNull(placement, "placement");
+  }
+
   @Override
   public Pod pod() {
     return placement.pod();

@@ -1,5 +1,7 @@
 package dev.berth.core.decision;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.Optional;
 import org.immutables.value.Value;
 
@@ -10,6 +12,7 @@ public abstract class Reason {
 
   /** Returns a reason without numbers, with the code's usual prospects. */
   public static Reason of(ReasonCode code, String subject, String message) {
+    requireNonNull(code, "code");
     return ImmutableReason.builder()
         .code(code)
         .subject(subject)

@@ -1,7 +1,10 @@
 package dev.berth.core.model;
 
 import static com.google.common.base.Preconditions.checkArgument;
+import static dev.berth.core.internal.text.Arguments.requireNoNulls;
+import static java.util.Objects.requireNonNull;
 
+import java.util.List;
 import java.util.Set;
 import org.immutables.value.Value;
 
@@ -47,9 +50,15 @@ public abstract class GpuClaim {
   /** The acceptable card models. Empty accepts any. */
   public abstract Set<String> models();
 
-  public abstract GpuClaim withModels(String... models);
+  public GpuClaim withModels(String... models) {
+    requireNoNulls(models, "models");
+    return withModels(List.of(models));
+  }
 
-  public abstract GpuClaim withModels(Iterable<String> models);
+  public GpuClaim withModels(Iterable<String> models) {
+    requireNoNulls(models, "models");
+    return ImmutableGpuClaim.builder().from(this).models(models).build();
+  }
 
   public final boolean isWhole() {
     return share() == Gpu.WHOLE;
@@ -57,6 +66,7 @@ public abstract class GpuClaim {
 
   /** Whether the card is of an acceptable model and large enough, whatever its use and health. */
   public final boolean accepts(Gpu gpu) {
+    requireNonNull(gpu, "gpu");
     return memory() <= gpu.memory() && (models().isEmpty() || models().contains(gpu.model()));
   }
 
@@ -65,6 +75,7 @@ public abstract class GpuClaim {
    * its fraction of the card's memory, rounded up.
    */
   public final int costOn(Gpu gpu) {
+    requireNonNull(gpu, "gpu");
     if (memory() == 0 || gpu.memory() == 0) {
       return share();
     }

@@ -1,6 +1,8 @@
 package dev.berth.core.model;
 
 import static com.google.common.base.Preconditions.checkArgument;
+import static dev.berth.core.internal.text.Arguments.requireNoNulls;
+import static java.util.Objects.requireNonNull;
 
 import java.util.Collection;
 import java.util.List;
@@ -23,6 +25,7 @@ public final class GpuSet {
   }
 
   public static GpuSet of(int... indices) {
+    requireNonNull(indices, "indices");
     long bits = 0;
     for (int index : indices) {
       checkIndex(index);
@@ -33,6 +36,7 @@ public final class GpuSet {
   }
 
   public static GpuSet copyOf(Collection<Integer> indices) {
+    requireNoNulls(indices, "indices");
     return of(indices.stream().mapToInt(Integer::intValue).toArray());
   }
 

@@ -1,6 +1,7 @@
 package dev.berth.core.model;
 
 import static com.google.common.base.Preconditions.checkArgument;
+import static java.util.Objects.requireNonNull;
 
 import java.util.Locale;
 import org.immutables.value.Value;
@@ -19,6 +20,8 @@ public abstract class HostPort {
 
   /** Returns a port on one address. An empty address or {@code 0.0.0.0} means every address. */
   public static HostPort of(int port, String protocol, String address) {
+    requireNonNull(protocol, "protocol");
+    requireNonNull(address, "address");
     checkArgument(port >= 1 && port <= 65_535, "host port is %s; use 1 to 65535", port);
     return ImmutableHostPort.builder()
         .port(port)
@@ -35,6 +38,7 @@ public abstract class HostPort {
 
   /** Whether the two cannot be open on one node. */
   public final boolean conflictsWith(HostPort other) {
+    requireNonNull(other, "other");
     return port() == other.port()
         && protocol().equals(other.protocol())
         && (address().equals(other.address())

@@ -1,9 +1,10 @@
 package dev.berth.core.model;
 
-import dev.berth.core.internal.text.VendorResources;
 import static com.google.common.base.Preconditions.checkArgument;
+import static dev.berth.core.internal.text.Arguments.requireNoNulls;
 import static java.util.Objects.requireNonNull;
 
+import dev.berth.core.internal.text.VendorResources;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -24,6 +25,7 @@ public abstract class Node {
 
   /** Starts a ready node that has nothing yet. */
   public static Builder builder(String name) {
+    requireNonNull(name, "name");
     checkArgument(!name.isBlank(), "a node's name is empty; give it one");
     return new Builder(name);
   }
@@ -118,9 +120,12 @@ public abstract class Node {
      *     name for cards, such as {@code gpu} or {@code nvidia.com/gpu}
      */
     public Builder allocatable(String resource, String quantity) {
+      requireNonNull(resource, "resource");
+      requireNonNull(quantity, "quantity");
       return checked(
           () -> {
-            VendorResources.refuse(resource, quantity, "list them with gpus, as a count and a model");
+            VendorResources.refuse(
+                resource, quantity, "list them with gpus, as a count and a model");
             allocatable = allocatable.with(notGpu(resource), quantity);
           });
     }
@@ -130,11 +135,13 @@ public abstract class Node {
      * here, counted apart from the cards.
      */
     public Builder allocatable(Resource resource, long amount) {
+      requireNonNull(resource, "resource");
       return checked(
           () -> allocatable = allocatable.with(Resource.of(notGpu(resource.name())), amount));
     }
 
     public Builder allocatable(Resources resources) {
+      requireNonNull(resources, "resources");
       resources.names().forEach(resource -> allocatable(resource, resources.get(resource)));
       return this;
     }
@@ -146,6 +153,8 @@ public abstract class Node {
 
     /** Sets cards 0 to {@code count - 1}, each with this memory, in place of any earlier ones. */
     public Builder gpus(int count, String model, String memory) {
+      requireNonNull(model, "model");
+      requireNonNull(memory, "memory");
       return checked(
           () -> {
             checkArgument(
@@ -163,22 +172,27 @@ public abstract class Node {
 
     /** Adds a card, or replaces the one with its index. */
     public Builder gpu(Gpu gpu) {
+      requireNonNull(gpu, "gpu");
       gpus.put(gpu.index(), gpu);
       return this;
     }
 
     public Builder label(String key, String value) {
-      labels.put(requireNonNull(key), requireNonNull(value));
+      requireNonNull(key, "key");
+      requireNonNull(value, "value");
+      labels.put(key, value);
       return this;
     }
 
     public Builder labels(Map<String, String> added) {
+      requireNoNulls(added, "added");
       added.forEach(this::label);
       return this;
     }
 
     public Builder taint(Taint taint) {
-      taints.add(requireNonNull(taint));
+      requireNonNull(taint, "taint");
+      taints.add(taint);
       return this;
     }
 

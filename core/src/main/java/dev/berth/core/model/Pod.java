@@ -1,10 +1,11 @@
 package dev.berth.core.model;
 
-import dev.berth.core.internal.text.VendorResources;
 import static com.google.common.base.Preconditions.checkArgument;
+import static dev.berth.core.internal.text.Arguments.requireNoNulls;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.ImmutableMap;
+import dev.berth.core.internal.text.VendorResources;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -43,6 +44,7 @@ public abstract class Pod {
 
   /** Starts a batch pod that asks for nothing but its slot. */
   public static Builder builder(String name) {
+    requireNonNull(name, "name");
     checkArgument(!name.isBlank(), "a pod's name is empty; give it one");
     return new Builder(name);
   }
@@ -119,6 +121,7 @@ public abstract class Pod {
   }
 
   public final boolean tolerates(Taint taint) {
+    requireNonNull(taint, "taint");
     for (Toleration toleration : tolerations()) {
       if (toleration.tolerates(taint)) {
         return true;
@@ -128,20 +131,29 @@ public abstract class Pod {
   }
 
   /** Returns the same pod under another name, cheaply. */
-  public abstract Pod withName(String name);
+  public Pod withName(String name) {
+    return ((ImmutablePod) this).copyWithName(name);
+  }
 
   /** Returns the same pod with these labels in place of its own. */
-  public abstract Pod withLabels(Map<String, ? extends String> labels);
+  public Pod withLabels(Map<String, ? extends String> labels) {
+    requireNoNulls(labels, "labels");
+    return ((ImmutablePod) this).copyWithLabels(labels);
+  }
 
   /** Returns the same pod with this priority, and in no gang. */
   public Pod withPriority(int priority) {
-    return ((ImmutablePod) this).withOwnPriority(priority).withGang(Optional.empty());
+    return ((ImmutablePod) this).copyWithOwnPriority(priority).copyWithGang(Optional.empty());
   }
 
   /** Returns the pod as a dispatcher's plugins would see it in this gang. */
-  public abstract Pod withGang(GangInfo gang);
+  public Pod withGang(GangInfo gang) {
+    return ((ImmutablePod) this).copyWithGang(gang);
+  }
 
-  public abstract Pod withKind(Kind kind);
+  public Pod withKind(Kind kind) {
+    return ((ImmutablePod) this).copyWithKind(kind);
+  }
 
   @Value.Check
   void check() {
@@ -216,6 +228,8 @@ public abstract class Pod {
      *     vendor's name for cards, such as {@code nvidia.com/gpu}
      */
     public Builder request(String resource, String quantity) {
+      requireNonNull(resource, "resource");
+      requireNonNull(quantity, "quantity");
       Resource named;
       long amount;
       try {
@@ -233,6 +247,7 @@ public abstract class Pod {
      * vendor's name for cards is an ordinary resource here, and claims none.
      */
     public Builder request(Resource resource, long amount) {
+      requireNonNull(resource, "resource");
       try {
         if (resource.equals(Resource.GPU)) {
           replaceClaims(amount);
@@ -250,6 +265,7 @@ public abstract class Pod {
     }
 
     public Builder requests(Resources resources) {
+      requireNonNull(resources, "resources");
       resources.names().forEach(resource -> request(resource, resources.get(resource)));
       return this;
     }
@@ -259,6 +275,7 @@ public abstract class Pod {
      * amounts container by container.
      */
     public Builder assumedRequest(Resource resource, long amount) {
+      requireNonNull(resource, "resource");
       checkArgument(
           resource.equals(Resource.CPU) || resource.equals(Resource.MEMORY),
           "pod \"%s\": %s has no assumed request; use cpu or memory",
@@ -285,6 +302,7 @@ public abstract class Pod {
 
     /** Adds one container's claim. */
     public Builder gpuClaim(GpuClaim claim) {
+      requireNonNull(claim, "claim");
       checkArgument(
           claims.size() < MAX_GPU_CLAIMS,
           "pod \"%s\": too many containers claim cards; use at most %s",
@@ -300,16 +318,20 @@ public abstract class Pod {
     }
 
     public Builder namespaceLabels(Map<String, String> ofNamespace) {
+      requireNoNulls(ofNamespace, "ofNamespace");
       namespaceLabels = ImmutableMap.copyOf(ofNamespace);
       return this;
     }
 
     public Builder label(String key, String value) {
+      requireNonNull(key, "key");
+      requireNonNull(value, "value");
       labels = plus(labels, key, value);
       return this;
     }
 
     public Builder labels(Map<String, String> added) {
+      requireNoNulls(added, "added");
       added.forEach(this::label);
       return this;
     }
@@ -325,38 +347,46 @@ public abstract class Pod {
     }
 
     public Builder nodeSelector(String key, String value) {
+      requireNonNull(key, "key");
+      requireNonNull(value, "value");
       nodeSelector = plus(nodeSelector, key, value);
       return this;
     }
 
     /** Adds an alternative to the required node affinity. */
     public Builder nodeAffinity(Selector term) {
+      requireNonNull(term, "term");
       nodeAffinity = plus(nodeAffinity, term);
       return this;
     }
 
     /** Prefers the selected nodes, with a weight from 1 to 100. */
     public Builder preferNodes(Selector nodes, int weight) {
+      requireNonNull(nodes, "nodes");
       preferences = plus(preferences, NodePreference.of(nodes, weight));
       return this;
     }
 
     public Builder toleration(Toleration toleration) {
+      requireNonNull(toleration, "toleration");
       tolerations = plus(tolerations, toleration);
       return this;
     }
 
     public Builder hostPort(HostPort port) {
+      requireNonNull(port, "port");
       hostPorts = plus(hostPorts, port);
       return this;
     }
 
     public Builder podAffinity(PodAffinity term) {
+      requireNonNull(term, "term");
       podAffinities = plus(podAffinities, term);
       return this;
     }
 
     public Builder spread(Spread spread) {
+      requireNonNull(spread, "spread");
       spreads = plus(spreads, spread);
       return this;
     }
@@ -388,15 +418,12 @@ public abstract class Pod {
 
     /** A list of this builder's own is the only kind that is an {@code ArrayList}. */
     private static <T> List<T> plus(List<T> list, T element) {
-      requireNonNull(element);
       List<T> own = list instanceof ArrayList ? list : new ArrayList<>(list);
       own.add(element);
       return own;
     }
 
     private static Map<String, String> plus(Map<String, String> map, String key, String value) {
-      requireNonNull(key, "key");
-      requireNonNull(value, key);
       Map<String, String> own = map.isEmpty() ? new LinkedHashMap<>(4) : map;
       own.put(key, value);
       return own;

@@ -1,6 +1,8 @@
 package dev.berth.core.model;
 
 import static com.google.common.base.Preconditions.checkArgument;
+import static dev.berth.core.internal.text.Arguments.requireNoNulls;
+import static java.util.Objects.requireNonNull;
 
 import java.util.HashMap;
 import java.util.Map;
@@ -29,6 +31,8 @@ public abstract class PodAffinity {
   }
 
   private static PodAffinity of(Selector pods, String topologyKey, boolean anti) {
+    requireNonNull(pods, "pods");
+    requireNonNull(topologyKey, "topologyKey");
     checkArgument(!topologyKey.isBlank(), "topologyKey is empty; name a node label");
     return ImmutablePodAffinity.builder()
         .selector(pods)
@@ -52,9 +56,15 @@ public abstract class PodAffinity {
   /** Selects further namespaces by {@link Pod#namespaceLabels}. */
   public abstract Optional<Selector> namespaceSelector();
 
-  public abstract PodAffinity withNamespaces(Iterable<String> namespaces);
+  public PodAffinity withNamespaces(Iterable<String> namespaces) {
+    requireNoNulls(namespaces, "namespaces");
+    return ImmutablePodAffinity.builder().from(this).namespaces(namespaces).build();
+  }
 
-  public abstract PodAffinity withNamespaceSelector(Selector selector);
+  public PodAffinity withNamespaceSelector(Selector selector) {
+    requireNonNull(selector, "selector");
+    return ImmutablePodAffinity.builder().from(this).namespaceSelector(selector).build();
+  }
 
   /** Returns this term as a preference with a weight from 1 to 100. */
   public final PodAffinity preferred(int weight) {
@@ -68,6 +78,8 @@ public abstract class PodAffinity {
 
   /** Whether this term, stated by a pod in {@code ownNamespace}, is about {@code other}. */
   public final boolean selects(String ownNamespace, Pod other) {
+    requireNonNull(ownNamespace, "ownNamespace");
+    requireNonNull(other, "other");
     return coversNamespaceOf(ownNamespace, other) && selector().matches(other.labels());
   }
 

@@ -1,6 +1,7 @@
 package dev.berth.core.model;
 
 import static com.google.common.base.Preconditions.checkArgument;
+import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Ascii;
 import java.util.List;
@@ -46,6 +47,7 @@ public final class Resource implements Comparable<Resource> {
    *     gpus}
    */
   public static Resource of(String name) {
+    requireNonNull(name, "name");
     return switch (name) {
       case "cpu" -> CPU;
       case "memory" -> MEMORY;
@@ -85,6 +87,7 @@ public final class Resource implements Comparable<Resource> {
    * @throws IllegalArgumentException if it is malformed, negative or above {@link Resources#MAX}
    */
   public long parse(String quantity) {
+    requireNonNull(quantity, "quantity");
     return Quantities.parse(name, quantity, unit());
   }
 
@@ -113,6 +116,7 @@ public final class Resource implements Comparable<Resource> {
   /** Orders cpu, memory, gpu and pods first, then the rest by name. */
   @Override
   public int compareTo(Resource other) {
+    requireNonNull(other, "other");
     return position != other.position ? position - other.position : name.compareTo(other.name);
   }
 

@@ -1,6 +1,8 @@
 package dev.berth.core.model;
 
 import static com.google.common.base.Preconditions.checkArgument;
+import static dev.berth.core.internal.text.Arguments.requireNoNulls;
+import static java.util.Objects.requireNonNull;
 
 import com.google.common.primitives.Longs;
 import java.util.ArrayList;
@@ -79,6 +81,7 @@ public final class Resources {
 
   /** Reads names and Kubernetes quantities, such as {@code Map.of("cpu", "2", "memory", "4Gi")}. */
   public static Resources parse(Map<String, String> quantities) {
+    requireNoNulls(quantities, "quantities");
     Resources result = NONE;
     for (Map.Entry<String, String> entry : quantities.entrySet()) {
       result = result.with(entry.getKey(), entry.getValue());
@@ -98,11 +101,12 @@ public final class Resources {
     if (resource == Resource.GPU) {
       return gpu;
     }
-    return resource == Resource.PODS ? pods : extended.get(resource);
+    return resource == Resource.PODS ? pods : extended.get(requireNonNull(resource, "resource"));
   }
 
   /** Whether the resource is listed, even with zero. */
   public boolean has(Resource resource) {
+    requireNonNull(resource, "resource");
     return resource.position < FIXED
         ? (listedBuiltIns & 1 << resource.position) != 0
         : Collections.binarySearch(extended.names, resource) >= 0;
@@ -133,15 +137,19 @@ public final class Resources {
    * Returns a copy with this Kubernetes quantity in place of any earlier amount.
    *
    * @throws IllegalArgumentException if it is malformed, or a slip: {@code 512m} or {@code 1.5} of
-   *     bytes, or part of a resource that is counted in pieces. {@link Resource#parse} rounds those up
+   *     bytes, or part of a resource that is counted in pieces. {@link Resource#parse} rounds those
+   *     up
    */
   public Resources with(String resource, String quantity) {
+    requireNonNull(resource, "resource");
+    requireNonNull(quantity, "quantity");
     Resource named = Resource.of(resource);
     return with(named, named.parseStrictly(quantity));
   }
 
   /** Returns a copy with this amount, in the resource's unit, in place of any earlier one. */
   public Resources with(Resource resource, long amount) {
+    requireNonNull(resource, "resource");
     checkArgument(amount >= 0, "%s is %s; use zero or more", resource, amount);
     checkArgument(amount <= MAX, "%s is %s; use at most Resources.MAX", resource, amount);
     if (resource.position >= FIXED) {
@@ -158,6 +166,7 @@ public final class Resources {
 
   /** Returns a copy that does not list the resource. */
   public Resources without(Resource resource) {
+    requireNonNull(resource, "resource");
     Resources result = NONE;
     for (Resource name : names()) {
       result = name.equals(resource) ? result : result.with(name, get(name));
@@ -167,11 +176,13 @@ public final class Resources {
 
   /** Returns the sums, each at most {@link #MAX}, listing what either side lists. */
   public Resources plus(Resources other) {
+    requireNonNull(other, "other");
     return combine(other, 1);
   }
 
   /** Returns the differences, each at least zero, listing what either side lists. */
   public Resources minus(Resources other) {
+    requireNonNull(other, "other");
     return combine(other, -1);
   }
 

@@ -1,6 +1,8 @@
 package dev.berth.core.model;
 
 import static com.google.common.base.Preconditions.checkArgument;
+import static dev.berth.core.internal.text.Arguments.requireNoNulls;
+import static java.util.Objects.requireNonNull;
 
 import com.google.common.primitives.Longs;
 import java.util.Collection;
@@ -94,11 +96,14 @@ public abstract class Selector {
 
   /** Matches where the label has this value. */
   public static Selector of(String key, String value) {
+    requireNonNull(key, "key");
+    requireNonNull(value, "value");
     return any().and(key, Operator.IN, List.of(value));
   }
 
   /** Matches where all these labels have these values. */
   public static Selector of(Map<String, String> labels) {
+    requireNoNulls(labels, "labels");
     Selector result = any();
     for (Map.Entry<String, String> label : new TreeMap<>(labels).entrySet()) {
       result = result.and(label.getKey(), Operator.IN, List.of(label.getValue()));
@@ -112,12 +117,16 @@ public abstract class Selector {
 
   /** Returns a copy with one more condition. */
   public final Selector and(String key, Operator operator, Collection<String> values) {
+    requireNonNull(key, "key");
+    requireNonNull(operator, "operator");
+    requireNoNulls(values, "values");
     Condition added =
         ImmutableCondition.builder().key(key).operator(operator).values(values).build();
     return ImmutableSelector.builder().from(this).addConditions(added).build();
   }
 
   public final boolean matches(Map<String, String> labels) {
+    requireNonNull(labels, "labels");
     List<Condition> conditions = conditions();
     for (int i = 0; i < conditions.size(); i++) {
       if (!conditions.get(i).holdsFor(labels.get(conditions.get(i).key()))) {
@@ -128,6 +137,7 @@ public abstract class Selector {
   }
 
   public final boolean matches(Node node) {
+    requireNonNull(node, "node");
     for (Condition condition : conditions()) {
       String key = condition.key();
       if (!condition.holdsFor(key.equals(NODE_NAME) ? node.name() : node.labels().get(key))) {

@@ -1,6 +1,7 @@
 package dev.berth.core.model;
 
 import static com.google.common.base.Preconditions.checkArgument;
+import static java.util.Objects.requireNonNull;
 
 import org.immutables.value.Value;
 
@@ -15,6 +16,7 @@ public abstract class Spread {
 
   /** Requires that the pod's domain ends at most {@code maxSkew} above the emptiest one. */
   public static Spread of(Selector pods, String topologyKey, int maxSkew) {
+    requireNonNull(pods, "pods");
     return ImmutableSpread.builder()
         .selector(pods)
         .topologyKey(topologyKey)
@@ -47,13 +49,21 @@ public abstract class Spread {
    */
   public abstract boolean honorTaints();
 
-  public abstract Spread withRequired(boolean required);
+  public Spread withRequired(boolean required) {
+    return ImmutableSpread.builder().from(this).required(required).build();
+  }
 
-  public abstract Spread withMinDomains(int minDomains);
+  public Spread withMinDomains(int minDomains) {
+    return ImmutableSpread.builder().from(this).minDomains(minDomains).build();
+  }
 
-  public abstract Spread withHonorNodeAffinity(boolean honor);
+  public Spread withHonorNodeAffinity(boolean honor) {
+    return ImmutableSpread.builder().from(this).honorNodeAffinity(honor).build();
+  }
 
-  public abstract Spread withHonorTaints(boolean honor);
+  public Spread withHonorTaints(boolean honor) {
+    return ImmutableSpread.builder().from(this).honorTaints(honor).build();
+  }
 
   @Value.Check
   void check() {

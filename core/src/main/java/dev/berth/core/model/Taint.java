@@ -1,6 +1,7 @@
 package dev.berth.core.model;
 
 import static com.google.common.base.Preconditions.checkArgument;
+import static java.util.Objects.requireNonNull;
 
 import org.immutables.value.Value;
 
@@ -19,6 +20,7 @@ public abstract class Taint {
   Taint() {}
 
   public static Taint of(String key, String value, Effect effect) {
+    requireNonNull(key, "key");
     checkArgument(!key.isBlank(), "a taint's key is empty; give it one");
     return ImmutableTaint.builder().key(key).value(value).effect(effect).build();
   }

@@ -1,6 +1,7 @@
 package dev.berth.core.model;
 
 import static com.google.common.base.Preconditions.checkArgument;
+import static java.util.Objects.requireNonNull;
 
 import java.util.Optional;
 import org.immutables.value.Value;
@@ -26,6 +27,7 @@ public abstract class Toleration {
   }
 
   private static String checked(String key) {
+    requireNonNull(key, "key");
     checkArgument(
         !key.isBlank(), "a toleration's key is empty; give it one, or tolerate everything");
     return key;
@@ -41,6 +43,7 @@ public abstract class Toleration {
   public abstract Toleration withEffect(Taint.Effect effect);
 
   public final boolean tolerates(Taint taint) {
+    requireNonNull(taint, "taint");
     return (key().isEmpty() || key().get().equals(taint.key()))
         && (value().isEmpty() || value().get().equals(taint.value()))
         && (effect().isEmpty() || effect().get() == taint.effect());

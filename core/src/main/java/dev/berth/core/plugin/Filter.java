@@ -1,5 +1,7 @@
 package dev.berth.core.plugin;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.berth.core.model.Pod;
 import java.util.function.BiPredicate;
 import java.util.function.Function;
@@ -16,6 +18,8 @@ public interface Filter extends Plugin {
 
   /** Returns a filter that declares nothing: always correct, and asked anew for each decision. */
   static Filter of(String name, BiPredicate<Pod, NodeView> test) {
+    requireNonNull(name, "name");
+    requireNonNull(test, "test");
     return named(name, (pod, cluster) -> node -> test.test(pod, node));
   }
 
@@ -29,6 +33,10 @@ public interface Filter extends Plugin {
    */
   static <K> Filter declared(
       String name, Reads reads, Function<Pod, @Nullable K> key, BiPredicate<K, NodeView> test) {
+    requireNonNull(name, "name");
+    requireNonNull(reads, "reads");
+    requireNonNull(key, "key");
+    requireNonNull(test, "test");
     return named(
         name,
         (pod, cluster) -> {
@@ -41,6 +49,8 @@ public interface Filter extends Plugin {
 
   /** Returns the same filter under a name. */
   static Filter named(String name, Filter filter) {
+    requireNonNull(name, "name");
+    requireNonNull(filter, "filter");
     return new Filter() {
       @Override
       public NodeFilter prepare(Pod pod, ClusterView cluster) {

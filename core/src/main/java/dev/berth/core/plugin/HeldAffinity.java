@@ -1,5 +1,7 @@
 package dev.berth.core.plugin;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.berth.core.model.PodAffinity;
 
 /**
@@ -7,4 +9,9 @@ import dev.berth.core.model.PodAffinity;
  *
  * @param holders how many pods state it in each of its domains
  */
-public record HeldAffinity(PodAffinity term, DomainCounts holders) {}
+public record HeldAffinity(PodAffinity term, DomainCounts holders) {
+  public HeldAffinity {
+    requireNonNull(term, "term");
+    requireNonNull(holders, "holders");
+  }
+}

@@ -1,5 +1,7 @@
 package dev.berth.core.plugin;
 
+import static java.util.Objects.requireNonNull;
+
 /** A {@link Filter} prepared for one pod. */
 @FunctionalInterface
 public interface NodeFilter extends Prepared {
@@ -13,6 +15,9 @@ public interface NodeFilter extends Prepared {
 
   /** Returns the test with a declaration; see {@link Prepared}. */
   static NodeFilter declared(Reads reads, Object key, NodeFilter test) {
+    requireNonNull(reads, "reads");
+    requireNonNull(key, "key");
+    requireNonNull(test, "test");
     record Declared(Reads reads, Object key, NodeFilter test) implements NodeFilter {
       @Override
       public boolean allows(NodeView node) {

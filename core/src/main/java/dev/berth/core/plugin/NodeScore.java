@@ -1,5 +1,7 @@
 package dev.berth.core.plugin;
 
+import static java.util.Objects.requireNonNull;
+
 /** A {@link Score} prepared for one pod. */
 @FunctionalInterface
 public interface NodeScore extends Prepared {
@@ -37,6 +39,9 @@ public interface NodeScore extends Prepared {
    * Returns the rating with a declaration; see {@link Prepared}. It keeps a {@link GpuScore} one.
    */
   static NodeScore declared(Reads reads, Object key, NodeScore rating) {
+    requireNonNull(reads, "reads");
+    requireNonNull(key, "key");
+    requireNonNull(rating, "rating");
     return rating instanceof GpuScore cards
         ? new DeclaredScore.OfGpus(reads, key, cards)
         : new DeclaredScore(reads, key, rating);

@@ -1,6 +1,7 @@
 package dev.berth.core.plugin;
 
 import static com.google.common.base.Preconditions.checkArgument;
+import static java.util.Objects.requireNonNull;
 
 import java.util.List;
 import org.immutables.value.Value;
@@ -29,9 +30,9 @@ public abstract class Profile {
   }
 
   /**
-   * Returns the standard filters and the scores for stated preferences: {@code taintToleration} with
-   * weight 30,000, and {@code nodeAffinity}, {@code podAffinity} and {@code topologySpread} with
-   * 20,000 each, which leaves 10,000 for others. They stand aside for a pod that no preference
+   * Returns the standard filters and the scores for stated preferences: {@code taintToleration}
+   * with weight 30,000, and {@code nodeAffinity}, {@code podAffinity} and {@code topologySpread}
+   * with 20,000 each, which leaves 10,000 for others. They stand aside for a pod that no preference
    * concerns, so it gets the first node that fits. Schedulers can share this profile.
    */
   public static Profile standard() {
@@ -61,19 +62,21 @@ public abstract class Profile {
    */
   public abstract long indexMemory();
 
-  public abstract Profile withGpuChooser(GpuChooser chooser);
+  public abstract Profile withGpuChooser(GpuChooser gpuChooser);
 
-  public abstract Profile withSearchMode(SearchMode mode);
+  public abstract Profile withSearchMode(SearchMode searchMode);
 
   public abstract Profile withIndexMemory(long bytes);
 
   /** Returns a copy with one more filter. */
   public final Profile plus(Filter filter) {
+    requireNonNull(filter, "filter");
     return ImmutableProfile.builder().from(this).addFilters(filter).build();
   }
 
   /** Returns a copy with one more score, of weight 1 or more. */
   public final Profile plus(Score score, int weight) {
+    requireNonNull(score, "score");
     checkArgument(weight >= 1, "score \"%s\": weight is %s; use 1 or more", score.name(), weight);
     return ImmutableProfile.builder()
         .from(this)

@@ -1,5 +1,7 @@
 package dev.berth.core.plugin;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.berth.core.model.Pod;
 import java.util.function.Function;
 import java.util.function.ToDoubleBiFunction;
@@ -17,6 +19,8 @@ public interface Score extends Plugin {
 
   /** Returns a score that declares nothing: always correct, and asked anew for each decision. */
   static Score of(String name, ToDoubleBiFunction<Pod, NodeView> rating) {
+    requireNonNull(name, "name");
+    requireNonNull(rating, "rating");
     return named(name, (pod, cluster) -> node -> rating.applyAsDouble(pod, node));
   }
 
@@ -33,6 +37,10 @@ public interface Score extends Plugin {
       Reads reads,
       Function<Pod, @Nullable K> key,
       ToDoubleBiFunction<K, NodeView> rating) {
+    requireNonNull(name, "name");
+    requireNonNull(reads, "reads");
+    requireNonNull(key, "key");
+    requireNonNull(rating, "rating");
     return named(
         name,
         (pod, cluster) -> {
@@ -45,6 +53,8 @@ public interface Score extends Plugin {
 
   /** Returns the same score under a name. */
   static Score named(String name, Score score) {
+    requireNonNull(name, "name");
+    requireNonNull(score, "score");
     return new Score() {
       @Override
       public NodeScore prepare(Pod pod, ClusterView cluster) {

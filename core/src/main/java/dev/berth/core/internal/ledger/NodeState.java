@@ -279,6 +279,7 @@ public final class NodeState implements NodeView {
 
   @Override
   public @Nullable String label(String key) {
+    requireNonNull(key, "key");
     return node.labels().get(key);
   }
 

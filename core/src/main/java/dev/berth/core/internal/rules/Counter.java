@@ -1,5 +1,7 @@
 package dev.berth.core.internal.rules;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.primitives.Ints;
 import dev.berth.core.internal.ledger.NodeState;
 import dev.berth.core.plugin.DomainCounts;
@@ -82,6 +84,7 @@ final class Counter implements DomainCounts {
 
   @Override
   public int at(NodeView node) {
+    requireNonNull(node, "node");
     return total == 0 ? 0 : pods.get(domains.of(node));
   }
 

@@ -1,5 +1,7 @@
 package dev.berth.core.internal.rules;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.berth.core.internal.ledger.NodeState;
 import dev.berth.core.model.Placement;
 import dev.berth.core.model.Pod;
@@ -31,12 +33,16 @@ public abstract class CountingView implements ClusterView {
 
   @Override
   public final DomainCounts count(Pod pod, PodAffinity term) {
+    requireNonNull(pod, "pod");
+    requireNonNull(term, "term");
     return counter(
         new PodQuery.OfTerms(pod.namespace(), List.of(term), DomainRule.of(term.topologyKey())));
   }
 
   @Override
   public final DomainCounts count(Pod pod, Spread spread) {
+    requireNonNull(pod, "pod");
+    requireNonNull(spread, "spread");
     return counter(pod, spread);
   }
 

@@ -53,17 +53,20 @@ public final class LiveView extends CountingView implements LedgerListener {
 
   @Override
   public Optional<NodeView> node(String name) {
+    requireNonNull(name, "name");
     NodeState node = ledger.node(name);
     return node != null && node.known() ? Optional.of(node) : Optional.empty();
   }
 
   @Override
   public Optional<Placement> placement(String pod) {
+    requireNonNull(pod, "pod");
     return Optional.ofNullable(ledger.allocation(pod));
   }
 
   @Override
   public List<HeldAffinity> affinitiesSelecting(Pod pod) {
+    requireNonNull(pod, "pod");
     return heldTerms.selecting(pod);
   }
 

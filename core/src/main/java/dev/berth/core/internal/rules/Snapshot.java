@@ -1,5 +1,7 @@
 package dev.berth.core.internal.rules;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.base.Suppliers;
 import com.google.common.collect.ImmutableSet;
 import com.google.common.collect.Maps;
@@ -35,11 +37,13 @@ public final class Snapshot extends CountingView {
 
   @Override
   public Optional<NodeView> node(String name) {
+    requireNonNull(name, "name");
     return Optional.ofNullable(nodesByName.get().get(name));
   }
 
   @Override
   public Optional<Placement> placement(String pod) {
+    requireNonNull(pod, "pod");
     return Optional.ofNullable(placementsByPod.get().get(pod));
   }
 
@@ -57,6 +61,7 @@ public final class Snapshot extends CountingView {
 
   @Override
   public List<HeldAffinity> affinitiesSelecting(Pod pod) {
+    requireNonNull(pod, "pod");
     HeldTerms terms = new HeldTerms(new Topology(this::states));
     for (NodeState node : states) {
       node.allocations().forEach(allocation -> terms.add(allocation.pod(), node, 1));

@@ -1,5 +1,7 @@
 package dev.berth.core.internal.search;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.berth.core.model.Resource;
 import dev.berth.core.model.Resources;
 import dev.berth.core.model.Taint;
@@ -66,6 +68,7 @@ final class Box implements NodeRange {
     if (resource == Resource.MEMORY) {
       return cells[cpuCell + 1];
     }
+    requireNonNull(resource, "resource");
     return resource == Resource.GPU ? family.traits.usedGpu() : unknown;
   }
 
