@@ -271,7 +271,7 @@ class NullArgumentsTest {
             Spread.of(Selector.any(), "zone", 1),
             Taint.of("k", "v", Taint.Effect.NO_SCHEDULE),
             Toleration.everything(),
-            Reason.of(ReasonCode.values()[0], "", ""),
+            Reason.of(ReasonCode.PLUGIN_FAILED, "", ""),
             new Shortage(Resource.CPU, 2, 1),
             Profile.empty(),
             Filter.of("f", (any, node) -> true),

@@ -1,6 +1,7 @@
 package dev.berth.queue;
 
 import static com.google.common.base.Preconditions.checkArgument;
+import static dev.berth.core.internal.text.Arguments.checkedList;
 import static dev.berth.core.internal.text.Arguments.requireNoNulls;
 import static java.util.Objects.requireNonNull;
 
@@ -45,8 +46,10 @@ public abstract class NodeTemplate {
   }
 
   public NodeTemplate withDaemons(Iterable<? extends Pod> daemons) {
-    requireNoNulls(daemons, "daemons");
-    return ImmutableNodeTemplate.builder().from(this).daemons(daemons).build();
+    return ImmutableNodeTemplate.builder()
+        .from(this)
+        .daemons(checkedList(daemons, "daemons"))
+        .build();
   }
 
   /** Returns a template whose nodes come in new domains of a label, such as racks, of this size. */

@@ -1,5 +1,6 @@
 package dev.berth.topology;
 
+import static dev.berth.core.internal.text.Arguments.checkedList;
 import static dev.berth.core.internal.text.Arguments.requireNoNulls;
 import static java.util.Objects.requireNonNull;
 
@@ -60,7 +61,9 @@ public abstract class PhysicalCell {
   }
 
   public PhysicalCell withChildren(Iterable<? extends PhysicalCell> children) {
-    requireNoNulls(children, "children");
-    return ImmutablePhysicalCell.builder().from(this).children(children).build();
+    return ImmutablePhysicalCell.builder()
+        .from(this)
+        .children(checkedList(children, "children"))
+        .build();
   }
 }

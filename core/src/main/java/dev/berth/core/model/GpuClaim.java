@@ -1,6 +1,7 @@
 package dev.berth.core.model;
 
 import static com.google.common.base.Preconditions.checkArgument;
+import static dev.berth.core.internal.text.Arguments.checkedList;
 import static dev.berth.core.internal.text.Arguments.requireNoNulls;
 import static java.util.Objects.requireNonNull;
 
@@ -56,8 +57,7 @@ public abstract class GpuClaim {
   }
 
   public GpuClaim withModels(Iterable<String> models) {
-    requireNoNulls(models, "models");
-    return ImmutableGpuClaim.builder().from(this).models(models).build();
+    return ImmutableGpuClaim.builder().from(this).models(checkedList(models, "models")).build();
   }
 
   public final boolean isWhole() {

@@ -1,7 +1,7 @@
 package dev.berth.core.model;
 
 import static com.google.common.base.Preconditions.checkArgument;
-import static dev.berth.core.internal.text.Arguments.requireNoNulls;
+import static dev.berth.core.internal.text.Arguments.checkedList;
 import static java.util.Objects.requireNonNull;
 
 import java.util.HashMap;
@@ -57,8 +57,10 @@ public abstract class PodAffinity {
   public abstract Optional<Selector> namespaceSelector();
 
   public PodAffinity withNamespaces(Iterable<String> namespaces) {
-    requireNoNulls(namespaces, "namespaces");
-    return ImmutablePodAffinity.builder().from(this).namespaces(namespaces).build();
+    return ImmutablePodAffinity.builder()
+        .from(this)
+        .namespaces(checkedList(namespaces, "namespaces"))
+        .build();
   }
 
   public PodAffinity withNamespaceSelector(Selector selector) {

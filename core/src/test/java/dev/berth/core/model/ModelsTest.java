@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import com.google.common.testing.EqualsTester;
 import dev.berth.core.plugin.Profile;
 import dev.berth.core.plugin.Score;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Supplier;
@@ -130,5 +131,13 @@ class ModelsTest {
     assertThat(first.labels()).containsOnlyKeys("a", "b");
     assertThat(first.tolerations()).hasSize(2);
     assertThat(first.gpuClaims()).containsExactly(GpuClaim.share(250));
+  }
+
+  @Test
+  void withModels_iterableThatCanBeWalkedOnce_replacesTheModels() {
+    Iterator<String> once = List.of("T4", "L4").iterator();
+
+    assertThat(GpuClaim.whole(1).withModels("A100").withModels(() -> once).models())
+        .containsExactly("T4", "L4");
   }
 }
