@@ -19,6 +19,7 @@ import dev.berth.testkit.Invariants;
 import dev.berth.testkit.SchedulerEvent;
 import dev.berth.topology.CellConfig;
 import java.util.List;
+import java.util.Map;
 import net.jqwik.api.Arbitraries;
 import net.jqwik.api.Arbitrary;
 import net.jqwik.api.ForAll;
@@ -28,7 +29,9 @@ import net.jqwik.api.Provide;
 /** The properties that the page on testing shows. */
 class PropertiesTest {
   private static Profile myProfile() {
-    return Scores.defaultProfile().plus(CustomPlugins.noServicesOnSpot());
+    return Scores.defaultProfile()
+        .plus(CustomPlugins.noServicesOnSpot())
+        .plus(CustomPlugins.dataNearby(), 1);
   }
 
   @Provide
@@ -48,6 +51,18 @@ class PropertiesTest {
       }
       Invariants.assertBooksBalance(scheduler.snapshot());
     }
+  }
+
+  @Provide
+  Arbitrary<List<SchedulerEvent>> labelledEvents() {
+    Arbitrary<Node> nodes = Generators.nodes(Map.of("cached", List.of("wiki", "books")));
+    Arbitrary<Pod> pods = Generators.pods(Map.of("dataset", List.of("wiki", "books")));
+    return Generators.events(1, 6, nodes, pods);
+  }
+
+  @Property(tries = 20, seed = "1")
+  void schedulerKeepsTheRules_withLabels(@ForAll("labelledEvents") List<SchedulerEvent> events) {
+    schedulerKeepsTheRules(events);
   }
 
   @Provide

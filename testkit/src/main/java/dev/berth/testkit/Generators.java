@@ -13,6 +13,8 @@ import dev.berth.core.model.Toleration;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.function.Consumer;
 import net.jqwik.api.Arbitraries;
 import net.jqwik.api.Arbitrary;
@@ -71,6 +73,16 @@ public final class Generators {
   }
 
   /**
+   * Returns {@link #nodes()} of which most have each of these labels, with one of its values.
+   *
+   * @throws IllegalArgumentException if a label has no values
+   */
+  public static Arbitrary<Node> nodes(Map<String, List<String>> labels) {
+    return Combinators.combine(nodes(), labels(labels))
+        .as((node, chosen) -> node.toBuilder().labels(chosen).build());
+  }
+
+  /**
    * Returns pods named {@code pod}, with any rules and claims. Rename them with {@link
    * Pod#withName}.
    */
@@ -114,6 +126,12 @@ public final class Generators {
         .build(Pod.Builder::build);
   }
 
+  /** Like {@link #nodes(Map)}, for {@link #pods()}. */
+  public static Arbitrary<Pod> pods(Map<String, List<String>> labels) {
+    return Combinators.combine(pods(), labels(labels))
+        .as((pod, chosen) -> pod.toBuilder().labels(chosen).build());
+  }
+
   /** Returns claims for whole cards, shares, memory or both, some of them for one model. */
   public static Arbitrary<GpuClaim> gpuClaims() {
     return Combinators.combine(
@@ -133,6 +151,15 @@ public final class Generators {
    * uses few pod shapes, so that cached answers come into play.
    */
   public static Arbitrary<List<SchedulerEvent>> events(int minNodes, int maxNodes) {
+    return events(minNodes, maxNodes, nodes(), pods());
+  }
+
+  /**
+   * Like {@link #events(int, int)} with these nodes and pods, such as {@linkplain #nodes(Map) those
+   * with your labels}. They get other names, and some pods other requests.
+   */
+  public static Arbitrary<List<SchedulerEvent>> events(
+      int minNodes, int maxNodes, Arbitrary<Node> nodes, Arbitrary<Pod> pods) {
     if (minNodes < 1 || maxNodes < minNodes) {
       throw new IllegalArgumentException(
           "nodes are %d to %d; use a range that starts at 1 or more".formatted(minNodes, maxNodes));
@@ -151,12 +178,31 @@ public final class Generators {
                     new SchedulerHistory.Step(
                         submits ? SchedulerHistory.Action.SCHEDULE : action, what, where));
     return Combinators.combine(
-            nodes().list().ofMinSize(1).ofMaxSize(5),
+            nodes.list().ofMinSize(1).ofMaxSize(5),
             Arbitraries.integers().between(minNodes, maxNodes),
-            pods().list().ofMinSize(1).ofMaxSize(6),
+            pods.list().ofMinSize(1).ofMaxSize(6),
             steps.list().ofMaxSize(MAX_STEPS).withSizeDistribution(RandomDistribution.uniform()))
-        .as((nodes, count, pods, chosen) -> new SchedulerHistory(nodes, count, pods).events(chosen))
+        .as(
+            (kinds, count, shapes, chosen) ->
+                new SchedulerHistory(kinds, count, shapes).events(chosen))
         .withoutEdgeCases();
+  }
+
+  private static Arbitrary<Map<String, String>> labels(Map<String, List<String>> labels) {
+    Builders.BuilderCombinator<Map<String, String>> chosen = Builders.withBuilder(TreeMap::new);
+    // Sorted, since Map.of has another order in each run, and a seed must give the same values.
+    for (String key : new TreeSet<>(labels.keySet())) {
+      List<String> values = List.copyOf(labels.getOrDefault(key, List.of()));
+      if (values.isEmpty()) {
+        throw new IllegalArgumentException(
+            "label \"" + key + "\" has no values; give at least one");
+      }
+      chosen =
+          chosen
+              .use(Arbitraries.of(values).optional(0.75))
+              .inSetter((all, value) -> value.ifPresent(present -> all.put(key, present)));
+    }
+    return chosen.build();
   }
 
   private static <T> Pod.Builder addAll(Pod.Builder pod, List<T> values, Consumer<T> add) {

@@ -28,8 +28,10 @@ import net.jqwik.api.Arbitrary;
  *
  * <p>On small random clusters it checks that the plugin throws nothing, is pure, learns only in
  * {@link Plugin#onSubmit} and says so, scores within its range and bounds, chooses among the cards
- * offered, and declares all that it reads. It cannot see outside data that stays the same
- * meanwhile. Later releases may try more cases and check more of the documented rules.
+ * offered, and declares all that it reads. It records each call on the views, so one that the
+ * declaration does not cover fails even if no answer shows it. Some pods are in a {@linkplain
+ * Pod#gang gang}. It cannot see outside data that stays the same meanwhile. Later releases may try
+ * more cases and check more of the documented rules.
  */
 public final class PluginContract {
   private static final int DEFAULT_CASES = 200;
@@ -67,7 +69,7 @@ public final class PluginContract {
     return with(generator.withPodLabel(key, some("values", values)));
   }
 
-  /** Makes clusters of these in place of {@link Generators#nodes}. A repeat gets another name. */
+  /** Makes clusters of these in place of {@link Generators#nodes()}. A repeat gets another name. */
   public PluginContract withNodes(Node... nodes) {
     return withNodes(Arbitraries.of(some("nodes", nodes)));
   }
@@ -77,7 +79,7 @@ public final class PluginContract {
     return with(generator.withNodes(requireNonNull(nodes)));
   }
 
-  /** Runs and places these in place of {@link Generators#pods}. A repeat gets another name. */
+  /** Runs and places these in place of {@link Generators#pods()}. A repeat gets another name. */
   public PluginContract withPods(Pod... pods) {
     return withPods(Arbitraries.of(some("pods", pods)));
   }
@@ -112,7 +114,8 @@ public final class PluginContract {
   }
 
   private static CaseGenerator standardCases() {
-    return new CaseGenerator(Generators.nodes(), Generators.pods(), Map.of(), Map.of());
+    return new CaseGenerator(
+        Generators.nodes(), Generators.pods(), Map.of(), Map.of(), false, false);
   }
 
   private PluginContract with(CaseGenerator other) {

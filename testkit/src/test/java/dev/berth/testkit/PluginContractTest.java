@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 import static org.junit.jupiter.params.provider.Arguments.arguments;
 
+import dev.berth.core.model.GangInfo;
 import dev.berth.core.model.GpuClaim;
 import dev.berth.core.model.GpuSet;
 import dev.berth.core.model.Node;
@@ -29,6 +30,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Random;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.ToDoubleBiFunction;
 import java.util.function.ToLongFunction;
@@ -42,6 +44,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class PluginContractTest {
   private static PluginContract score(Score score) {
@@ -130,7 +133,6 @@ class PluginContractTest {
     Random chance = new Random(1);
     String range = "not a number from 0 to 100";
     String missesPod = "its key misses something that it reads from the pod";
-    String missesCluster = "reads more of the cluster than it declares";
     return Stream.of(
         arguments("it throws", 1, score(Score.of("s", (pod, node) -> node.label("zone").length()))),
         arguments("prepare returned null", 0, score((pod, cluster) -> null)),
@@ -216,8 +218,16 @@ class PluginContractTest {
                         NodeFilter.declared(
                             Reads.NODE_SPEC, "", node -> node.placements().size() < 2))),
         arguments(
-            missesCluster,
+            "It declares Reads.NODE_STATE, and prepare calls ClusterView.placements",
             2,
+            score(
+                (pod, cluster) -> {
+                  int pods = cluster.placements().size();
+                  return NodeScore.declared(Reads.NODE_STATE, "", node -> pods);
+                })),
+        arguments(
+            "calls ClusterView.placements, which Reads.NODE_STATE does not cover",
+            1,
             score(
                 (pod, cluster) ->
                     NodeScore.declared(
@@ -225,8 +235,17 @@ class PluginContractTest {
                         cluster.nodes().size(),
                         node -> cluster.placements().size()))),
         arguments(
-            missesCluster,
+            "calls NodeView.name of node",
             2,
+            score(
+                (pod, cluster) -> {
+                  List<NodeView> all = cluster.nodes();
+                  return NodeScore.declared(
+                      Reads.NODE_STATE, "", node -> all.get(0).name().isEmpty() ? 1 : 0);
+                })),
+        arguments(
+            "calls DomainCounts.at, which Reads.NODE_STATE does not cover",
+            1,
             PluginContract.ofFilter(
                 () ->
                     (pod, cluster) -> {
@@ -236,8 +255,8 @@ class PluginContractTest {
                           Reads.NODE_STATE, pod.namespace(), node -> counts.at(node) == 0);
                     })),
         arguments(
-            missesCluster,
-            2,
+            "calls ClusterView.nodes",
+            1,
             score(
                 (pod, cluster) ->
                     NodeScore.declared(
@@ -254,6 +273,126 @@ class PluginContractTest {
     assertThat(error).hasMessageContainingAll("breaks the contract", message);
 
     assertThat(error.getMessage().lines().filter(line -> line.startsWith("- node"))).hasSize(nodes);
+  }
+
+  private static Arguments reading(String method, Consumer<NodeView> read) {
+    return arguments(method, read);
+  }
+
+  static Stream<Arguments> usage() {
+    return Stream.of(
+        reading("used", node -> node.used(Resource.CPU)),
+        reading("assumed", node -> node.assumed(Resource.CPU)),
+        reading("free", node -> node.free(Resource.CPU)),
+        reading("idleGpus", NodeView::idleGpus),
+        reading("freeGpuShare", node -> node.freeGpuShare(0)),
+        reading("freeGpuMemory", node -> node.freeGpuMemory(0)),
+        reading("placements", NodeView::placements));
+  }
+
+  @ParameterizedTest(name = "{0}")
+  @MethodSource("usage")
+  void usageReadUnderNodeSpec_isNamed_thoughNoAnswerShowsIt(
+      String method, Consumer<NodeView> read) {
+    Function<NodeView, Integer> zero =
+        node -> {
+          read.accept(node);
+          return 0;
+        };
+    GpuScore ofCards = (node, claim, gpus) -> zero.apply(node);
+
+    assertThat(
+            List.of(
+                PluginContract.ofFilter(
+                    () ->
+                        Filter.declared(
+                            "f", Reads.NODE_SPEC, pod -> "", (key, node) -> zero.apply(node) == 0)),
+                declared(Reads.NODE_SPEC, pod -> "", (pod, node) -> zero.apply(node)),
+                score((pod, cluster) -> NodeScore.declared(Reads.NODE_SPEC, "", ofCards))))
+        .allSatisfy(
+            contract ->
+                assertThatThrownBy(contract::verify)
+                    .hasMessageContaining(
+                        "calls NodeView." + method + ", which Reads.NODE_SPEC does not cover"));
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {1, 2, 3, 4, 5, 6, 7, 8, 16})
+  void faultForOneCardCountAlone_isCaught(int cards) {
+    Filter adjacentCards =
+        Filter.declared(
+            "adjacent",
+            Reads.NODE_SPEC,
+            pod -> pod.gpuClaims().equals(List.of(GpuClaim.whole(cards))) ? cards : null,
+            (count, node) -> (node.idleGpus().bits() & node.idleGpus().bits() >> 1) != 0);
+
+    assertThatThrownBy(PluginContract.ofFilter(() -> adjacentCards).withCases(36)::verify)
+        .hasMessageContainingAll("NodeView.idleGpus", "gpu " + cards + ")");
+  }
+
+  static Stream<Function<GangInfo, Object>> gangFields() {
+    return Stream.of(
+        GangInfo::name, GangInfo::priority, GangInfo::queue, GangInfo::tenant, GangInfo::runtime);
+  }
+
+  @ParameterizedTest
+  @MethodSource("gangFields")
+  void gangsField_mustBeInTheKey(Function<GangInfo, Object> field) {
+    ToDoubleBiFunction<Pod, NodeView> rating =
+        (pod, node) -> Math.floorMod(pod.gang().map(field).hashCode(), 97);
+
+    assertThatThrownBy(declared(Reads.NODE_SPEC, pod -> pod.gang().isPresent(), rating)::verify)
+        .hasMessageContainingAll("misses something", "when its gang differs");
+    declared(Reads.NODE_SPEC, pod -> pod.gang().map(field), rating).withCases(30).verify();
+  }
+
+  @Test
+  void keyThatIsThePodUnderAnotherName_missesItsGang() {
+    assertThatThrownBy(
+            declared(
+                    Reads.NODE_SPEC,
+                    pod -> pod.withName("any"),
+                    (pod, node) -> pod.priority() > 0 ? 1 : 0)
+                ::verify)
+        .hasMessageContaining("when its gang differs");
+  }
+
+  @Test
+  void usersOwnPods_keepTheirGangs() {
+    Pod urgent = Pod.builder("p").build().withGang(GangInfo.of("g", 0).withQueue("urgent"));
+    PluginContract contract =
+        declared(
+            Reads.NODE_SPEC,
+            pod -> "",
+            (pod, node) ->
+                pod.gang().filter(gang -> gang.queue().equals("urgent")).isPresent() ? 1 : 0);
+
+    assertThatThrownBy(contract.withPods(urgent)::verify)
+        .hasMessageContainingAll("when its gang differs", "in queue urgent");
+  }
+
+  @Test
+  void readsThatTheDeclarationCovers_pass() {
+    declared(
+            Reads.NODE_SPEC,
+            pod -> "",
+            (pod, node) ->
+                Stream.of(
+                        node.node(),
+                        node.name(),
+                        node.label("zone"),
+                        node.gpu(0),
+                        node.healthyGpus(),
+                        node.allocatable(Resource.CPU))
+                    .filter(Objects::nonNull)
+                    .count())
+        .verify();
+    score(
+            (pod, cluster) -> {
+              List<NodeView> all = cluster.nodes();
+              return node -> all.indexOf(node) + (all.get(0).idleGpus().isEmpty() ? 0 : 1);
+            })
+        .verify();
   }
 
   static Stream<Arguments> untriedPlugins() {

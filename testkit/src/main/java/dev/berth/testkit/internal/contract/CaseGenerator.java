@@ -20,12 +20,19 @@ import java.util.stream.Stream;
 import net.jqwik.api.Arbitrary;
 import net.jqwik.api.RandomGenerator;
 
-/** Makes the random cases of a contract test from these nodes, pods and labels. */
+/**
+ * Makes the random cases of a contract test from these nodes, pods and labels.
+ *
+ * @param ownNodes whether the user gave the nodes, so that no others may be added
+ * @param ownPods the same for the pods
+ */
 public record CaseGenerator(
     Arbitrary<Node> nodes,
     Arbitrary<Pod> pods,
     Map<String, List<String>> nodeLabels,
-    Map<String, List<String>> podLabels) {
+    Map<String, List<String>> podLabels,
+    boolean ownNodes,
+    boolean ownPods) {
   private static final int GENERATOR_SIZE = 1000;
   private static final int MAX_NODES = 5;
   private static final int MAX_RUNNING = 10;
@@ -33,27 +40,32 @@ public record CaseGenerator(
   private static final int MAX_DRAWS = 20;
   private static final int LONG_HISTORY = 300;
   private static final int CASES_A_LONG_HISTORY = 50;
+  private static final List<Integer> CARD_COUNTS = List.of(1, 2, 3, 4, 5, 6, 7, 8, 16);
+  private static final int CASES_A_CARD_COUNT = 4;
 
   public CaseGenerator withNodes(Arbitrary<Node> other) {
-    return new CaseGenerator(other, pods, nodeLabels, podLabels);
+    return new CaseGenerator(other, pods, nodeLabels, podLabels, true, ownPods);
   }
 
   public CaseGenerator withPods(Arbitrary<Pod> other) {
-    return new CaseGenerator(nodes, other, nodeLabels, podLabels);
+    return new CaseGenerator(nodes, other, nodeLabels, podLabels, ownNodes, true);
   }
 
   public CaseGenerator withNodeLabel(String key, List<String> values) {
-    return new CaseGenerator(nodes, pods, plus(nodeLabels, key, values), podLabels);
+    return new CaseGenerator(
+        nodes, pods, plus(nodeLabels, key, values), podLabels, ownNodes, ownPods);
   }
 
   public CaseGenerator withPodLabel(String key, List<String> values) {
-    return new CaseGenerator(nodes, pods, nodeLabels, plus(podLabels, key, values));
+    return new CaseGenerator(
+        nodes, pods, nodeLabels, plus(podLabels, key, values), ownNodes, ownPods);
   }
 
   Supplier<ContractCase> cases(Random random) {
     RandomGenerator<Node> anyNode = nodes.generator(GENERATOR_SIZE);
     RandomGenerator<Pod> anyPod = pods.generator(GENERATOR_SIZE);
     AtomicInteger untilLongHistory = new AtomicInteger();
+    AtomicInteger made = new AtomicInteger();
     return () -> {
       Set<String> names = new HashSet<>();
       List<Node> cluster = new ArrayList<>();
@@ -64,15 +76,15 @@ public record CaseGenerator(
         // Repeat a node half the time, since a NodeRange needs equal ones.
         kind = random.nextBoolean() ? kind : anyNode.next(random).value();
       }
-      Supplier<Pod> nextPod =
-          () -> {
-            Pod pod =
-                anyPod.next(random).value().toBuilder().labels(some(podLabels, random)).build();
-            return pod.withName(unused(pod.name(), names));
-          };
+      Supplier<Pod> nextPod = () -> dressed(anyPod.next(random).value(), names, random);
       List<Pod> asked = Stream.generate(nextPod).limit(1 + random.nextInt(MAX_PODS)).toList();
       ContractCase testCase =
           new ContractCase(cluster, load(cluster, nextPod, random), asked, asked.size());
+      int number = made.incrementAndGet();
+      if (!ownPods && number % CASES_A_CARD_COUNT == 0) {
+        int cards = CARD_COUNTS.get(number / CASES_A_CARD_COUNT % CARD_COUNTS.size());
+        return withWholeCards(testCase, cards, names, random);
+      }
       if (random.nextInt(6) == 0) {
         return overfull(testCase, unused("oversized", names), nextPod, random);
       }
@@ -84,6 +96,29 @@ public record CaseGenerator(
       untilLongHistory.set(CASES_A_LONG_HISTORY);
       return new ContractCase(cluster, testCase.running(), asked, LONG_HISTORY);
     };
+  }
+
+  private Pod dressed(Pod drawn, Set<String> names, Random random) {
+    Pod pod = drawn.toBuilder().labels(some(podLabels, random)).build();
+    return Gangs.joined(
+        pod.withName(unused(pod.name(), names)), drawn.gang().or(() -> Gangs.sometimes(random)));
+  }
+
+  /** Asks about a pod of so many cards, and adds a node for it, since few drawn ones have room. */
+  private ContractCase withWholeCards(
+      ContractCase testCase, int cards, Set<String> names, Random random) {
+    List<Node> cluster = new ArrayList<>(testCase.nodes());
+    if (!ownNodes) {
+      cluster.add(
+          Node.builder(unused("node", names))
+              .cpu("32")
+              .memory("64Gi")
+              .gpus(Math.max(8, cards), "A100", "40Gi")
+              .labels(some(nodeLabels, random))
+              .build());
+    }
+    Pod pod = Pod.builder("pod").cpu("1").memory("1Gi").label("app", "web").gpus(cards).build();
+    return new ContractCase(cluster, testCase.running(), List.of(dressed(pod, names, random)), 1);
   }
 
   /**

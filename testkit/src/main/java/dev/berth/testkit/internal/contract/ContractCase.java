@@ -5,6 +5,7 @@ import dev.berth.core.model.Node;
 import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resource;
 import dev.berth.core.model.Resources;
+import dev.berth.core.plugin.Profile;
 import dev.berth.core.plugin.SearchMode;
 import java.util.ArrayList;
 import java.util.List;
@@ -24,7 +25,8 @@ record ContractCase(List<Node> nodes, List<Running> running, List<Pod> pods, int
 
   /** Returns a scheduler without plugins that holds the nodes and the running pods. */
   Scheduler scheduler() {
-    Scheduler scheduler = Scheduler.builder().searchMode(SearchMode.PLAIN_SCAN).build();
+    Scheduler scheduler =
+        Scheduler.builder().profile(Profile.empty()).searchMode(SearchMode.PLAIN_SCAN).build();
     nodes.forEach(scheduler::putNode);
     running.forEach(each -> scheduler.bind(each.pod(), each.node()));
     return scheduler;

@@ -13,12 +13,14 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 
 /**
- * Puts one plugin through one case. A declaration promises that certain changes leave the answers
- * alone, so each such change is made, and the answers are compared.
+ * Puts one plugin through one case. A {@link Recorder} sees what it reads when asked about a node.
+ * Its key promises that certain changes to the pod and the cluster leave the answers alone, so each
+ * such change is made, and the answers are compared.
  */
 final class ContractCheck {
   private static final Pod PLAIN = Pod.builder("plain").build();
@@ -107,9 +109,10 @@ final class ContractCheck {
     PluginAnswers answers = ask(pod);
     List<NodeProbe> backwards = new ArrayList<>(probes(pod));
     Collections.reverse(backwards);
-    PluginAnswers again = PluginAnswers.of(plugin, pod.toBuilder().build(), cluster, backwards);
+    Pod copy = Gangs.joined(pod.toBuilder().build(), pod.gang());
+    PluginAnswers again = PluginAnswers.of(plugin, copy, cluster, backwards);
     expectSame(ContractViolation.Rule.PURITY, pod, answers, again, () -> "when asked again");
-    coverage.add(plugin, pod, cluster, answers);
+    coverage.add(pod, cluster, answers);
     if (answers.key() == null) {
       return;
     }
@@ -142,14 +145,17 @@ final class ContractCheck {
     List<Pod> donors = new ArrayList<>(testCase.pods());
     donors.addAll(List.of(PLAIN, ODD));
     Traits.variants(pod, donors)
-        .forEach(
-            (variant, aspect) ->
-                expectCached(
-                    ContractViolation.Rule.KEY_MISSES_POD,
-                    pod,
-                    answers,
-                    ask(variant),
-                    () -> "when its %s differs: %s".formatted(aspect, Traits.describe(variant))));
+        .forEach((variant, aspect) -> expectCachedFor(variant, aspect, pod, answers));
+    Gangs.variants(pod, donors).forEach(variant -> expectCachedFor(variant, "gang", pod, answers));
+  }
+
+  private void expectCachedFor(Pod variant, String aspect, Pod pod, PluginAnswers answers) {
+    expectCached(
+        ContractViolation.Rule.KEY_MISSES_POD,
+        pod,
+        answers,
+        ask(variant),
+        () -> "when its %s differs: %s".formatted(aspect, Traits.describe(variant)));
   }
 
   private void varyOtherNodes(Pod pod, PluginAnswers answers) {
@@ -223,8 +229,21 @@ final class ContractCheck {
           pod,
           answers,
           other,
-          () -> change.get() + ". The key is \"" + answers.key() + "\" both times");
+          () ->
+              change.get()
+                  + ". The key is \""
+                  + answers.key()
+                  + "\" both times"
+                  + suspects(rule, answers));
     }
+  }
+
+  private static String suspects(ContractViolation.Rule rule, PluginAnswers answers) {
+    Set<String> read = answers.recorder().readInPrepare();
+    return rule == ContractViolation.Rule.KEY_MISSES_POD || read.isEmpty()
+        ? ""
+        : ".\nIt declares Reads.%s, and prepare calls %s"
+            .formatted(answers.reads(), String.join(", ", read));
   }
 
   private void expectSame(

@@ -39,6 +39,9 @@ final class ContractViolation extends RuntimeException {
     KEY_MISSES_CLUSTER(
         "it reads more of the cluster than it declares",
         "Add what prepare takes from the cluster to the key, or declare Reads.ANYTHING."),
+    READS_CLUSTER(
+        "it reads more than the node that it is asked about",
+        "Read that in prepare and add it to the key, or declare Reads.ANYTHING."),
     READS_USAGE(
         "it declares Reads.NODE_SPEC, but reads what runs",
         "Declare Reads.NODE_STATE, or Reads.ANYTHING if it looks at other nodes' pods too.");

@@ -2,14 +2,6 @@ package dev.berth.testkit.internal.contract;
 
 import dev.berth.core.model.Pod;
 import dev.berth.core.plugin.ClusterView;
-import dev.berth.core.plugin.Filter;
-import dev.berth.core.plugin.GpuScore;
-import dev.berth.core.plugin.NodeFilter;
-import dev.berth.core.plugin.NodeScore;
-import dev.berth.core.plugin.NodeView;
-import dev.berth.core.plugin.Plugin;
-import dev.berth.core.plugin.Prepared;
-import java.lang.reflect.Proxy;
 import java.util.HashSet;
 import java.util.Optional;
 import java.util.Set;
@@ -27,47 +19,16 @@ final class Coverage {
   private boolean choosesCards;
   private boolean choseCards;
 
-  void add(Plugin plugin, Pod pod, ClusterView cluster, PluginAnswers given) {
+  void add(Pod pod, ClusterView cluster, PluginAnswers given) {
     cluster.nodes().forEach(node -> labelsFound.addAll(node.node().labels().keySet()));
     anyFit |= !given.byNode().isEmpty();
     if (!given.applies() || given.byNode().isEmpty()) {
       return;
     }
     answers.addAll(given.byNode().values());
-    try {
-      Prepared prepared = PluginAnswers.prepare(plugin, pod, cluster);
-      choosesCards |= prepared instanceof GpuScore;
-      choseCards |= prepared instanceof GpuScore && !pod.gpuClaims().isEmpty();
-      for (String name : given.byNode().keySet()) {
-        NodeView node = watched(cluster.node(name).orElseThrow());
-        if (plugin instanceof Filter) {
-          ((NodeFilter) prepared).allows(node);
-        } else if (prepared instanceof GpuScore cards && !pod.gpuClaims().isEmpty()) {
-          // The cards do not matter here.
-          cards.score(
-              node,
-              pod.gpuClaims().get(0),
-              node.healthyGpus().lowest(pod.gpuClaims().get(0).count()));
-        } else {
-          ((NodeScore) prepared).score(node);
-        }
-      }
-    } catch (RuntimeException e) {
-      // The search never passes a proxy for a node, so failing on one breaks no rule.
-    }
-  }
-
-  private NodeView watched(NodeView node) {
-    return (NodeView)
-        Proxy.newProxyInstance(
-            NodeView.class.getClassLoader(),
-            new Class<?>[] {NodeView.class},
-            (proxy, method, arguments) -> {
-              if (method.getName().equals("label")) {
-                labelsSought.add(String.valueOf(arguments[0]));
-              }
-              return method.invoke(node, arguments);
-            });
+    labelsSought.addAll(given.recorder().labelsSought());
+    choosesCards |= given.ratesCards();
+    choseCards |= given.ratesCards() && !pod.gpuClaims().isEmpty();
   }
 
   /** Returns what was left untried, with the remedy. */

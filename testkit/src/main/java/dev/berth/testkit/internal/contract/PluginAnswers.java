@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.berth.core.model.Pod;
 import dev.berth.core.plugin.ClusterView;
 import dev.berth.core.plugin.Filter;
+import dev.berth.core.plugin.GpuScore;
 import dev.berth.core.plugin.NodeFilter;
 import dev.berth.core.plugin.NodeScore;
 import dev.berth.core.plugin.NodeView;
@@ -24,12 +25,20 @@ import org.jspecify.annotations.Nullable;
  *
  * @param key null unless the answers may be cached
  * @param byNode as words that follow "it", with scores rounded as the search rounds them
+ * @param recorder what it read meanwhile
  */
 record PluginAnswers(
-    boolean applies, Reads reads, @Nullable Object key, Map<String, String> byNode) {
+    boolean applies,
+    boolean ratesCards,
+    Reads reads,
+    @Nullable Object key,
+    Map<String, String> byNode,
+    Recorder recorder) {
   static PluginAnswers of(Plugin plugin, Pod pod, ClusterView cluster, List<NodeProbe> probes) {
+    Recorder recorder = new Recorder(pod.name());
     try {
-      Prepared prepared = requireNonNull(prepare(plugin, pod, cluster), "prepare returned null");
+      Prepared prepared =
+          requireNonNull(prepare(plugin, pod, recorder.watched(cluster)), "prepare returned null");
       boolean applies = !prepared.equals(NodeScore.skip());
       Reads reads = requireNonNull(prepared.reads(), "reads() returned null");
       boolean cached = applies && reads != Reads.ANYTHING;
@@ -41,13 +50,15 @@ record PluginAnswers(
         if (!applies) {
           answer = "skips";
         } else if (plugin instanceof Score) {
-          answer = new ScoreCheck((NodeScore) prepared, pod, node, cluster).answer(probe);
+          answer = new ScoreCheck((NodeScore) prepared, pod, node, cluster, recorder).answer(probe);
         } else {
-          answer = ((NodeFilter) prepared).allows(node) ? "allows" : "refuses";
+          answer =
+              recorder.ask(node, reads, ((NodeFilter) prepared)::allows) ? "allows" : "refuses";
         }
         answers.put(node.name(), answer);
       }
-      return new PluginAnswers(applies, reads, key, answers);
+      return new PluginAnswers(
+          applies, prepared instanceof GpuScore, reads, key, answers, recorder);
     } catch (ContractViolation violation) {
       throw violation;
     } catch (RuntimeException e) {
@@ -56,7 +67,7 @@ record PluginAnswers(
     }
   }
 
-  static Prepared prepare(Plugin plugin, Pod pod, ClusterView cluster) {
+  private static Prepared prepare(Plugin plugin, Pod pod, ClusterView cluster) {
     return plugin instanceof Score score
         ? score.prepare(pod, cluster)
         : ((Filter) plugin).prepare(pod, cluster);

@@ -14,15 +14,16 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.StringJoiner;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 
 /** Asks a prepared score about one node, and checks its range, its bounds and its cards. */
-record ScoreCheck(NodeScore score, Pod pod, NodeView node, ClusterView cluster) {
+record ScoreCheck(NodeScore score, Pod pod, NodeView node, ClusterView cluster, Recorder recorder) {
   private static final double STEPS = 10_000_000;
 
   String answer(NodeProbe probe) {
     if (!(score instanceof GpuScore cards) || pod.gpuClaims().isEmpty()) {
-      return "scores " + bounded(checked(score.score(node)));
+      return "scores " + bounded(checked(ask(score::score)));
     }
     StringJoiner answer = new StringJoiner(", ");
     // Another score may choose the cards, so this one must rate cards that it did not choose.
@@ -46,7 +47,9 @@ record ScoreCheck(NodeScore score, Pod pod, NodeView node, ClusterView cluster) 
     for (List<GpuSet> gpus : assignments) {
       double sum = 0;
       for (int i = 0; i < gpus.size(); i++) {
-        sum += checked(cards.score(node, pod.gpuClaims().get(i), gpus.get(i)));
+        GpuClaim claim = pod.gpuClaims().get(i);
+        GpuSet given = gpus.get(i);
+        sum += checked(ask(view -> cards.score(view, claim, given)));
       }
       answer.add(
           "scores "
@@ -57,8 +60,12 @@ record ScoreCheck(NodeScore score, Pod pod, NodeView node, ClusterView cluster) 
     return answer.toString();
   }
 
+  private <T> T ask(Function<NodeView, T> question) {
+    return recorder.ask(node, score.reads(), question);
+  }
+
   private GpuSet choice(GpuScore cards, GpuClaim claim, GpuSet offered) {
-    GpuSet chosen = cards.choose(node, claim, offered);
+    GpuSet chosen = ask(view -> cards.choose(view, claim, offered));
     if (chosen.size() != claim.count() || (chosen.bits() & ~offered.bits()) != 0) {
       throw violation(
           ContractViolation.Rule.CHOICE,

@@ -28,7 +28,8 @@ public final class Traits {
   private Traits() {}
 
   public static String describe(Pod pod) {
-    return describe(pod.name(), of(pod));
+    return describe(pod.name(), of(pod))
+        + pod.gang().map(gang -> " in " + Gangs.describe(gang)).orElse("");
   }
 
   public static String describe(Node node) {
@@ -44,9 +45,10 @@ public final class Traits {
   static List<Pod> simpler(Pod pod) {
     List<Trait<Pod.Builder>> traits = of(pod);
     List<Pod> simpler = new ArrayList<>();
-    traits.forEach(gone -> simpler.add(pod(pod.name(), without(traits, gone))));
+    pod.gang().ifPresent(gang -> simpler.add(pod.toBuilder().build()));
+    traits.forEach(gone -> simpler.add(like(pod, without(traits, gone))));
     if (!pod.gpuClaims().isEmpty() && !pod.gpuClaims().equals(List.of(GpuClaim.whole(1)))) {
-      simpler.add(pod.toBuilder().gpus(1).build());
+      simpler.add(Gangs.joined(pod.toBuilder().gpus(1).build(), pod.gang()));
     }
     return simpler;
   }
@@ -69,7 +71,7 @@ public final class Traits {
 
   /**
    * Returns the pods that differ from this one in a single aspect, which they take from one of the
-   * donors, each with the name of that aspect. Requests and card claims stay.
+   * donors, each with the name of that aspect. Requests, card claims and the gang stay.
    */
   static Map<Pod, String> variants(Pod pod, List<Pod> donors) {
     List<Trait<Pod.Builder>> own = of(pod);
@@ -84,7 +86,7 @@ public final class Traits {
                       own.stream().filter(each -> !each.aspect().equals(aspect)),
                       given.stream().filter(each -> each.aspect().equals(aspect)))
                   .toList();
-          variants.putIfAbsent(pod(pod.name(), mixed), aspect);
+          variants.putIfAbsent(like(pod, mixed), aspect);
         }
       }
     }
@@ -121,7 +123,7 @@ public final class Traits {
     unless(
         traits, "namespace labels", pod.namespaceLabels(), Map.of(), Pod.Builder::namespaceLabels);
     unless(traits, "kind", pod.kind(), plain.kind(), Pod.Builder::kind);
-    unless(traits, "priority", pod.priority(), plain.priority(), Pod.Builder::priority);
+    unless(traits, "priority", pod.ownPriority(), plain.ownPriority(), Pod.Builder::priority);
     each(
         traits,
         "node selector",
@@ -188,8 +190,8 @@ public final class Traits {
     return rest;
   }
 
-  private static Pod pod(String name, List<Trait<Pod.Builder>> traits) {
-    return apply(traits, Pod.builder(name)).build();
+  private static Pod like(Pod pod, List<Trait<Pod.Builder>> traits) {
+    return Gangs.joined(apply(traits, Pod.builder(pod.name())).build(), pod.gang());
   }
 
   private static <B> B apply(List<Trait<B>> traits, B builder) {
