@@ -92,9 +92,9 @@ final class FitCommand implements Callable<Integer> {
     return switch (job.state()) {
       case RUNNING -> "would start with " + share + (job.guaranteed() ? ", guaranteed" : "");
       case RESERVING -> "would start with " + share + " once terminating pods have gone";
-      case WAITING ->
-          placed == 0 ? "would not start" : "would not start in full: " + share + " would run";
       case REJECTED -> "would be rejected";
+      default ->
+          placed == 0 ? "would not start" : "would not start in full: " + share + " would run";
     };
   }
 

@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.berth.core.ClusterUpdates;
 import dev.berth.core.decision.NodeVerdict;
+import dev.berth.core.internal.search.Scope;
 import dev.berth.core.model.Node;
 import dev.berth.core.model.Placement;
 import dev.berth.core.model.Pod;
@@ -17,9 +18,12 @@ import dev.berth.gang.internal.cycle.SchedulingCycle;
 import dev.berth.gang.internal.events.ClusterEvents;
 import dev.berth.gang.internal.events.JobSubmitter;
 import dev.berth.gang.internal.events.PodEvents;
-import dev.berth.gang.internal.explain.StatusReporter;
+import dev.berth.gang.internal.explain.GangLister;
 import dev.berth.gang.internal.forecast.DryRunner;
+import dev.berth.gang.internal.job.AttemptEnd;
 import dev.berth.gang.internal.job.Job;
+import dev.berth.gang.internal.job.Origin;
+import dev.berth.gang.internal.job.Task;
 import dev.berth.gang.internal.policy.DispatcherAccess;
 import dev.berth.gang.internal.policy.SharingPolicy;
 import dev.berth.gang.internal.state.DispatcherState;
@@ -30,7 +34,11 @@ import dev.berth.gang.model.DryRun;
 import dev.berth.gang.model.EvictionCost;
 import dev.berth.gang.model.EvictionRule;
 import dev.berth.gang.model.Gang;
+import dev.berth.gang.model.GangEvent;
+import dev.berth.gang.model.GangQuery;
 import dev.berth.gang.model.GangStatus;
+import dev.berth.gang.model.JobHost;
+import dev.berth.gang.model.Member;
 import dev.berth.gang.model.PlacementRecord;
 import dev.berth.gang.model.Sharing;
 import dev.berth.topology.Audit;
@@ -38,28 +46,35 @@ import dev.berth.topology.CellConfig;
 import dev.berth.topology.Domain;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Decides which gangs start, where, and at whose cost. The host tells it of submissions, facts and
- * the outcomes of its actions, then calls {@link #dispatch} and carries out what that returns. It
- * has no threads, clock or I/O, and equal calls give equal answers.
+ * Decides which gangs start, where, and at whose cost. It has no threads, clock or I/O, and equal
+ * calls give equal answers. To embed it:
  *
- * <p>Facts are accepted whatever the capacity. A report about a pod returns false and does nothing
- * if the pod is not known, so it may be repeated until the name is used again. To restart, {@link
- * #submit} each gang with its submission time, its {@code minMember} and the members that have not
- * ended, then {@link #bind(Pod, String, PlacementRecord)} its placed pods, all before the first
- * dispatch.
+ * <ol>
+ *   <li>At each start-up, {@link #restore} all that your {@link JobHost} has stored.
+ *   <li>{@linkplain AttemptReports Report} what becomes of each attempt.
+ *   <li>Call {@link #settle} after each {@linkplain GangControl act} or report, and at {@link
+ *       #nextDeadline}.
+ * </ol>
+ *
+ * <p>An adapter for a system that owns and stores the pods itself, as Kubernetes does, mirrors them
+ * instead: with {@link #submit}, {@link #bind}, the reports by a pod's name and {@link #dispatch}.
+ * Such a report returns whether the pod is known, and throws if its gang was created.
  *
  * <p>Thread-safe: calls take turns on one lock. A call that is refused changes nothing. If a
  * dispatch throws, it has changed nothing and may be called again. Only if the JVM runs out of
  * memory or stack does every later call throw {@link IllegalStateException}: then restart.
  */
-public final class Dispatcher implements ClusterUpdates {
+public final class Dispatcher implements ClusterUpdates, GangControl, AttemptReports {
   private static final Duration LONGEST_WAIT = Duration.ofDays(36_500);
   private static final Instant END_OF_TIME = Instant.parse("+10000-01-01T00:00:00Z");
 
@@ -70,6 +85,8 @@ public final class Dispatcher implements ClusterUpdates {
   private final PodEvents podEvents;
   private final ClusterEvents clusterEvents;
   private final DryRunner dryRunner;
+  private final GangLister lister;
+  private final HostDriver driver;
   private final @Nullable Sharing queues;
 
   private Dispatcher(DispatcherState state, @Nullable Sharing queues) {
@@ -81,11 +98,43 @@ public final class Dispatcher implements ClusterUpdates {
     podEvents = new PodEvents(state);
     clusterEvents = new ClusterEvents(state);
     dryRunner = new DryRunner(state, cycleState);
+    lister = new GangLister(state, cycleState.pending());
+    driver = new HostDriver(lock, state, cycleState);
   }
 
   /** Starts with no scores, cells or queues, and with priority and then age as the order. */
   public static Builder builder() {
     return new Builder();
+  }
+
+  /**
+   * Takes back the gangs of an earlier dispatcher: their terms, successes, attempts, placements and
+   * ages. Nodes, queues and other settings are not stored; give them before the first {@link
+   * #settle}.
+   *
+   * @param entries the texts that {@link JobHost#store} was left with, in any order; none for a new
+   *     store
+   * @throws IllegalArgumentException if an entry is damaged or missing, or is from a later release
+   * @throws IllegalStateException if this dispatcher has been given gangs or pods already
+   */
+  public void restore(Iterable<String> entries) {
+    requireNonNull(entries, "entries");
+    lock.run(() -> driver.restore(entries));
+  }
+
+  /**
+   * Dispatches until nothing more is due. After each dispatch the host stores what has changed, and
+   * only then is told to start and stop pods. Once this returns, all earlier calls are durable.
+   *
+   * <p>Threads take turns, so one that calls this must hold no lock that the host's methods need.
+   * Called from one of those methods, it returns at once and leaves the work to the outer call.
+   *
+   * @param now as for {@link #dispatch}
+   * @throws IllegalStateException if {@link #restore} has not been called, or around a checked
+   *     exception from {@link JobHost#store}
+   */
+  public void settle(Instant now, JobHost host) {
+    driver.settle(checkNow(now), requireNonNull(host, "host"));
   }
 
   /**
@@ -99,9 +148,19 @@ public final class Dispatcher implements ClusterUpdates {
    * @throws IllegalArgumentException if it is past the year 9999
    */
   public List<Action> dispatch(Instant now) {
-    checkArgument(now.isBefore(END_OF_TIME), "now is %s; use a time before the year 10000", now);
+    checkNow(now);
+    List<GangEvent> events = new ArrayList<>();
     return lock.call(
-        () -> SchedulingCycle.run(state, cycleState, SchedulingCycle.Mode.DISPATCH, now));
+        () -> {
+          checkState(
+              !driver.isInUse(),
+              "this dispatcher was restored, so its state must be stored; call settle, not dispatch");
+          List<Action> actions =
+              SchedulingCycle.run(state, cycleState, SchedulingCycle.Mode.DISPATCH, now);
+          events.addAll(state.jobs().events().drain(state.now()));
+          return actions;
+        },
+        actions -> Listeners.tell(state.settings().listeners(), events));
   }
 
   /** Returns the next time at which a dispatch may be due although nothing else has happened. */
@@ -109,9 +168,113 @@ public final class Dispatcher implements ClusterUpdates {
     return lock.call(state.timers()::next);
   }
 
+  @Override
+  public boolean create(Gang gang) {
+    requireNonNull(gang, "gang");
+    return lock.call(() -> submitter.create(gang));
+  }
+
+  @Override
+  public boolean addMembers(String gang, List<Member> members) {
+    requireNonNull(gang, "gang");
+    requireNonNull(members, "members");
+    return lock.call(() -> submitter.addMembers(gang, members));
+  }
+
+  @Override
+  public boolean removeMember(String gang, String pod) {
+    requireNonNull(gang, "gang");
+    requireNonNull(pod, "pod");
+    return lock.call(() -> submitter.removeMember(gang, pod));
+  }
+
+  @Override
+  public boolean setPriority(String gang, int priority) {
+    return act(gang, job -> submitter.setPriority(job, priority));
+  }
+
+  @Override
+  public boolean setQueue(String gang, String queue) {
+    requireNonNull(queue, "queue");
+    return act(gang, job -> submitter.setQueue(job, queue));
+  }
+
+  @Override
+  public boolean suspend(String gang) {
+    return act(gang, job -> job.lifecycle().suspend());
+  }
+
+  @Override
+  public boolean resume(String gang) {
+    return act(gang, job -> job.lifecycle().resume());
+  }
+
+  @Override
+  public boolean cancel(String gang) {
+    return act(gang, job -> job.lifecycle().cancel());
+  }
+
+  @Override
+  public boolean checkpointed(String gang, Instant time) {
+    requireNonNull(time, "time");
+    return act(gang, job -> job.checkpointed(time));
+  }
+
+  private boolean act(String gang, Consumer<Job> act) {
+    requireNonNull(gang, "gang");
+    return lock.call(
+        () -> {
+          Job job = state.jobs().job(gang);
+          if (job != null) {
+            act.accept(job);
+          }
+          return job != null;
+        });
+  }
+
+  @Override
+  public boolean started(long attempt) {
+    return report(attempt, podEvents::started);
+  }
+
+  @Override
+  public boolean startFailed(long attempt) {
+    return report(attempt, task -> podEvents.startFailed(task, null));
+  }
+
+  @Override
+  public boolean succeeded(long attempt) {
+    return lock.call(() -> podEvents.succeeded(attempt));
+  }
+
+  @Override
+  public boolean gone(long attempt) {
+    return report(attempt, task -> podEvents.ended(task, AttemptEnd.GONE));
+  }
+
+  @Override
+  public boolean lost(long attempt) {
+    return report(attempt, task -> podEvents.ended(task, AttemptEnd.LOST));
+  }
+
+  @Override
+  public boolean evictionRefused(long attempt) {
+    return report(attempt, podEvents::evictionRefused);
+  }
+
+  private boolean report(long attempt, Consumer<Task> report) {
+    return lock.call(() -> podEvents.byAttempt(attempt, report));
+  }
+
+  private boolean report(String pod, Consumer<Task> report) {
+    requireNonNull(pod, "pod");
+    return lock.call(() -> podEvents.byName(pod, report));
+  }
+
   /**
-   * Submits a gang. If one of this name is known, its terms are replaced and the members are added,
-   * so they may arrive one by one. A gang is forgotten once it has no members left, unless some
+   * Mirrors a gang whose pods another system owns. If one of this name is known, its terms are
+   * replaced and the members are added, so they may arrive one by one. One that has started keeps
+   * its queue unless another is named. A gang is forgotten once it has no members left, unless some
    * have succeeded and it still lacks others; {@link #withdraw} ends that too.
    *
    * <p>A member whose name is known is not added again, even if it is terminating: submit a victim
@@ -122,7 +285,8 @@ public final class Dispatcher implements ClusterUpdates {
    *     would be {@linkplain Action.Reject rejected}
    */
   public void submit(Gang gang) {
-    lock.run(() -> submitter.submit(gang));
+    requireNonNull(gang, "gang");
+    lock.run(() -> submitter.submit(gang, Origin.SUBMITTED));
   }
 
   /**
@@ -132,42 +296,64 @@ public final class Dispatcher implements ClusterUpdates {
    *     this name
    */
   public void submit(Pod pod) {
-    lock.run(() -> submitter.submitAlone(pod));
+    requireNonNull(pod, "pod");
+    lock.run(() -> submitter.submitAlone(pod, Origin.SUBMITTED));
   }
 
   /**
-   * Forgets a gang, running or not, and frees all that it holds at once, so stop its pods first.
+   * Forgets a gang, ended or not, so that its name is free. It frees all that the gang holds at
+   * once.
+   *
+   * @throws IllegalArgumentException if the gang was created and has pods on nodes: {@link #cancel}
+   *     it
    */
   public void withdraw(String gang) {
+    requireNonNull(gang, "gang");
     lock.run(() -> submitter.withdraw(gang));
   }
 
   /**
-   * Reports that a gang saved its work at this time, so that evicting it loses only what came
-   * after. Report it again after a restart. Returns false if the gang is not known.
+   * Reports that at least so many members of a submitted gang, by role, succeeded before this
+   * dispatcher was built. Returns false if the gang is not known.
    */
-  public boolean checkpointed(String gang, Instant time) {
-    return lock.call(() -> submitter.checkpointed(gang, requireNonNull(time)));
+  public boolean succeededEarlier(String gang, Map<String, Integer> byRole) {
+    requireNonNull(byRole, "byRole");
+    return act(gang, job -> submitter.succeededEarlier(job, byRole));
+  }
+
+  /**
+   * Reports that a gang whose pods were bound has never had its minimum confirmed, so that {@link
+   * Builder#gangTimeout} applies to it. Returns false if the gang is not known.
+   */
+  public boolean partlyStarted(String gang) {
+    return act(gang, job -> job.lifecycle().foundPartlyStarted());
   }
 
   /** Confirms a start. */
   public boolean started(String pod) {
-    return lock.call(() -> podEvents.started(pod));
+    return report(pod, podEvents::started);
   }
 
   /**
-   * Frees the room of a pod that could not be started. It waits again, and may well get the same
-   * node. If it is already being evicted, it is {@link #gone}. After {@link #started} this does
-   * nothing.
+   * Frees the room of a pod that could not be started. It waits again, and for a while avoids the
+   * nodes that it failed on. If it is already being evicted, it is {@link #gone}. After {@link
+   * #started} this does nothing.
    */
   public boolean startFailed(String pod) {
-    return startFailed(pod, Duration.ZERO);
+    return report(pod, task -> podEvents.startFailed(task, null));
   }
 
-  /** Like {@link #startFailed(String)}, and keeps that pod off that node for a while. */
+  /** Like {@link #startFailed(String)}, but the pod avoids just that node, for this long. */
   public boolean startFailed(String pod, Duration avoidNodeFor) {
     checkTime("avoidNodeFor", avoidNodeFor);
-    return lock.call(() -> podEvents.startFailed(pod, avoidNodeFor));
+    return report(pod, task -> podEvents.startFailed(task, avoidNodeFor));
+  }
+
+  /** Keeps a pod from being placed on these nodes, for this long from the latest dispatch. */
+  public boolean avoid(String pod, Collection<String> nodes, Duration time) {
+    requireNonNull(nodes, "nodes");
+    checkTime("time", time);
+    return report(pod, task -> state.avoid(task, nodes, time));
   }
 
   /**
@@ -175,26 +361,27 @@ public final class Dispatcher implements ClusterUpdates {
    * only waits is {@link #gone}.
    */
   public boolean terminating(String pod) {
-    return lock.call(() -> podEvents.terminating(pod));
+    return report(pod, podEvents::terminating);
   }
 
-  /** Reports that a placed pod has ended well. It goes on counting towards its gang's minimum. */
+  /**
+   * Reports that a placed pod has ended well, even if it was being evicted. It goes on counting
+   * towards its gang's minimum.
+   */
   public boolean succeeded(String pod) {
-    return lock.call(() -> podEvents.gone(pod, true));
+    return report(pod, task -> podEvents.ended(task, AttemptEnd.SUCCEEDED));
   }
 
   /**
    * Reports that a pod failed, was evicted or was deleted. To replace it, submit another member.
    */
   public boolean gone(String pod) {
-    return lock.call(() -> podEvents.gone(pod, false));
+    return report(pod, task -> podEvents.ended(task, AttemptEnd.GONE));
   }
 
-  /**
-   * Reports that a pod will not be evicted after all. Plans are made without its gang for a while.
-   */
+  /** Like {@link #evictionRefused(long)}. */
   public boolean evictionRefused(String pod) {
-    return lock.call(() -> podEvents.evictionRefused(pod));
+    return report(pod, podEvents::evictionRefused);
   }
 
   /**
@@ -218,7 +405,7 @@ public final class Dispatcher implements ClusterUpdates {
     lock.run(() -> clusterEvents.putNode(node));
   }
 
-  /** Removes a node, and returns its pods, which are {@link #gone}. */
+  /** Removes a node, and returns its pods, which are {@link #lost}. */
   @Override
   public List<Placement> removeNode(String node) {
     return lock.call(() -> clusterEvents.removeNode(node));
@@ -303,10 +490,17 @@ public final class Dispatcher implements ClusterUpdates {
 
   /** Returns where a gang stands now. Reasons are worked out afresh. */
   public Optional<GangStatus> status(String gang) {
-    return lock.call(
-        () ->
-            Optional.ofNullable(state.jobs().job(gang))
-                .map(new StatusReporter(state, cycleState.pending())::status));
+    requireNonNull(gang, "gang");
+    return lock.call(() -> lister.status(gang));
+  }
+
+  /**
+   * Lists gangs by queue: first those that wait, in their order, then the others by age, and last
+   * those that have ended. Each costs what its {@link #status} does, so limit a long backlog.
+   */
+  public List<GangStatus> gangs(GangQuery query) {
+    requireNonNull(query, "query");
+    return lock.call(() -> lister.list(query));
   }
 
   /** Returns what a pod holds now, in constant time. */
@@ -333,11 +527,28 @@ public final class Dispatcher implements ClusterUpdates {
     return lock.call(() -> dryRunner.dryRun(gang));
   }
 
-  /**
-   * Returns each node's verdict and scores for the first member of a gang that is not submitted.
-   */
+  /** Returns each node's verdict and scores for a gang's first member, known or not. */
   public List<NodeVerdict> verdicts(Gang gang) {
-    return lock.call(() -> dryRunner.verdicts(gang));
+    requireNonNull(gang, "gang");
+    return lock.call(() -> dryRunner.verdicts(gang, Scope.all()));
+  }
+
+  /** Like {@link #verdicts(Gang)} for these nodes alone. */
+  public List<NodeVerdict> verdicts(Gang gang, Collection<String> nodes) {
+    requireNonNull(gang, "gang");
+    requireNonNull(nodes, "nodes");
+    return lock.call(() -> dryRunner.verdicts(gang, Scope.of(nodes)));
+  }
+
+  /**
+   * Returns whether a tenant's gang of one would be guaranteed if it were bound with this record,
+   * and changes nothing.
+   */
+  public boolean wouldGuarantee(Gang gang, String node, PlacementRecord record) {
+    requireNonNull(gang, "gang");
+    requireNonNull(node, "node");
+    requireNonNull(record, "record");
+    return lock.call(() -> podEvents.wouldGuarantee(gang, node, record));
   }
 
   /**
@@ -363,7 +574,16 @@ public final class Dispatcher implements ClusterUpdates {
     return lock.call(() -> state.cluster().engine().snapshot());
   }
 
+  private static Instant checkNow(Instant now) {
+    checkArgument(
+        requireNonNull(now, "now").isBefore(END_OF_TIME),
+        "now is %s; use a time before the year 10000",
+        now);
+    return now;
+  }
+
   private static Duration checkTime(String what, Duration time) {
+    requireNonNull(time, what);
     checkArgument(
         !time.isNegative() && time.compareTo(LONGEST_WAIT) <= 0,
         "%s is %s; use zero to 100 years",
@@ -388,6 +608,10 @@ public final class Dispatcher implements ClusterUpdates {
     private @Nullable EvictionCost evictionCost;
     private Duration reservationTimeout = Duration.ofMinutes(15);
     private Duration evictionRetry = Duration.ofMinutes(1);
+    private @Nullable Duration startTimeout;
+    private @Nullable Duration gangTimeout;
+    private int keepEnded = 10_000;
+    private final List<Consumer<GangEvent>> listeners = new ArrayList<>();
 
     private Builder() {}
 
@@ -491,9 +715,48 @@ public final class Dispatcher implements ClusterUpdates {
       return this;
     }
 
+    /**
+     * Sets how long a start may go without any of its pods being confirmed. They are then stopped
+     * and wait again, and the gang backs off. By default it is 10 minutes for gangs that were
+     * created, and endless for those that were submitted.
+     */
+    public Builder startTimeout(Duration timeout) {
+      startTimeout = checkPositive("startTimeout", timeout);
+      return this;
+    }
+
+    /**
+     * Sets how long some of a gang's pods may run before its minimum is confirmed. All are then
+     * stopped, and the gang waits again. The default is that of {@link #startTimeout}.
+     */
+    public Builder gangTimeout(Duration timeout) {
+      gangTimeout = checkPositive("gangTimeout", timeout);
+      return this;
+    }
+
+    /**
+     * Sets how many ended gangs are kept, the latest first; 10,000 by default. An older one is no
+     * longer listed or stored, and its name can be created again.
+     */
+    public Builder keepEnded(int gangs) {
+      checkArgument(gangs >= 0, "keepEnded is %s; use zero or more", gangs);
+      keepEnded = gangs;
+      return this;
+    }
+
+    /**
+     * Adds a listener, which gets each decision in order once it is final and stored. It may ask
+     * the dispatcher questions. What it throws goes to the {@link System.Logger}, and changes
+     * nothing.
+     */
+    public Builder listener(Consumer<GangEvent> listener) {
+      listeners.add(requireNonNull(listener, "listener"));
+      return this;
+    }
+
     private static Duration checkPositive(String what, Duration time) {
-      checkArgument(!time.isZero(), "%s is zero; use more", what);
-      return checkTime(what, time);
+      checkArgument(!checkTime(what, time).isZero(), "%s is zero; use more", what);
+      return time;
     }
 
     /**
@@ -511,7 +774,11 @@ public final class Dispatcher implements ClusterUpdates {
                   reservationTimeout,
                   evictionRetry,
                   repairTimeout,
-                  evictionCost));
+                  evictionCost,
+                  startTimeout,
+                  gangTimeout,
+                  keepEnded,
+                  List.copyOf(listeners)));
       Dispatcher dispatcher = new Dispatcher(state, queues);
       dispatcher.setLevels(levels);
       attachQueues.accept(new LockedAccess(dispatcher.lock, state, dispatcher.cycleState));

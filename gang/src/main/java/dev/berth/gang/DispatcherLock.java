@@ -4,6 +4,7 @@ import static com.google.common.base.Preconditions.checkState;
 
 import dev.berth.core.internal.evaluation.PluginFailures;
 import dev.berth.core.internal.ledger.Ledger;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -39,6 +40,13 @@ final class DispatcherLock {
     } finally {
       busy = false;
     }
+  }
+
+  /** Like {@link #call}, then hands the result on before any other thread's call. */
+  synchronized <T> T call(Supplier<T> action, Consumer<T> afterCommit) {
+    T result = call(action);
+    afterCommit.accept(result);
+    return result;
   }
 
   void run(Runnable action) {

@@ -147,14 +147,13 @@ class GangAdmissionTest {
   }
 
   @Test
-  void evictedMember_doesNotPassAsSucceeded() {
+  void memberThatSucceedsAsItIsEvicted_countsTowardsTheMinimum() {
     Rig rig = Rig.of(node("n", 2)).run(gang("g", 2, 1).minMember(2));
     rig.run(gang("urgent", 1, 2).priority(9));
     rig.dispatcher.succeeded("g-0");
     rig.run(Gang.builder("g").minMember(2).member(cards("again", 1))).end("g-1").end("urgent-0");
 
-    assertThat(rig.started()).isEmpty();
-    assertThat(rig.cause("g").code()).isEqualTo(ReasonCode.TOO_FEW_MEMBERS);
+    assertThat(rig.started()).containsExactly("again");
   }
 
   @Test

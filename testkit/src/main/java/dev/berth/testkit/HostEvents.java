@@ -69,6 +69,7 @@ final class HostEvents {
         (host, pod) -> {
           pod.phase = HostedPod.Phase.RUNNING;
           host.dispatcher().evictionRefused(pod.name());
+          host.dispatcher().started(pod.name());
         });
   }
 

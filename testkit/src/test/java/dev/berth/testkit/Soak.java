@@ -197,9 +197,9 @@ final class Soak {
         dispatcher.audit(), dispatcher.nextDeadline(), host.queues().orElseThrow().usage());
   }
 
-  /** Only a gang's place in the order of submission may differ. */
+  /** Only the counters may differ: a gang's place in the order of submission, and attempts' ids. */
   private static String decisions(Turn turn) {
-    return turn.toString().replaceAll("sequence=\\d+", "");
+    return turn.toString().replaceAll("(sequence|id)=\\d+", "");
   }
 
   /** Once the bounded caches have had time to fill, the heap may not grow for good. */

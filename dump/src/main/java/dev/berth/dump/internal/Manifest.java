@@ -244,7 +244,7 @@ public final class Manifest {
     String node = spec.getNodeName();
     spec.setNodeName(null);
     if (!isNullOrEmpty(node)) {
-      Pods.restrictNodes(spec, "In", List.of(node));
+      Pods.restrictToNode(spec, node);
     }
   }
 }

@@ -23,6 +23,11 @@ public interface Action {
     /** The members that start now, which for extras are not all that the gang has. */
     List<Placement> placements();
 
+    /** One for each of {@link #placements}. */
+    default List<Attempt> attempts() {
+      return List.of();
+    }
+
     /** By pod name. */
     Map<String, PlacementRecord> records();
 
@@ -43,6 +48,11 @@ public interface Action {
 
     List<Placement> placements();
 
+    /** One for each of {@link #placements}. */
+    default List<Attempt> attempts() {
+      return List.of();
+    }
+
     /** False if they are elastic extras and the gang runs on. */
     boolean wholeGang();
 
@@ -52,6 +62,24 @@ public interface Action {
     /** By what right {@link #forGang} takes it. */
     default EvictionReason reason() {
       return EvictionReason.PRIORITY;
+    }
+  }
+
+  /** Stop these pods, as for an {@link Evict}, though no other gang needs their room. */
+  interface Stop extends Action {
+    String gang();
+
+    List<Attempt> attempts();
+
+    StopReason reason();
+  }
+
+  /** A gang that was created has ended, and none of its pods is left. */
+  interface Ended extends Action {
+    GangStatus status();
+
+    default String gang() {
+      return status().gang();
     }
   }
 
@@ -91,6 +119,11 @@ public interface Action {
     int memberCount();
 
     int minimum();
+
+    /** Whether its minimum has yet to be confirmed, so that it has not really run. */
+    default boolean stillStarting() {
+      return false;
+    }
   }
 
   /** The audit has a new finding, or new figures for a node and resource. */

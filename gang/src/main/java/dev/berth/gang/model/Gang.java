@@ -60,12 +60,15 @@ public abstract class Gang {
   public int priority() {
     int highest = members().isEmpty() ? 0 : Integer.MIN_VALUE;
     for (Member member : members()) {
-      highest = Math.max(highest, member.pod().priority());
+      highest = Math.max(highest, member.pod().ownPriority());
     }
     return statedPriority().orElse(highest);
   }
 
-  /** The queue's full name. The empty name is that of the queue for gangs that name none. */
+  /**
+   * The queue's full name. If it is empty, the gang goes to the queue that lists its namespace, or
+   * else to the one named {@code default}, or else to an unlimited one.
+   */
   public abstract String queue();
 
   /** Whose cells the gang is guaranteed, unless its priority is {@link #OPPORTUNISTIC}. */
@@ -99,6 +102,18 @@ public abstract class Gang {
 
   /** Whether its tenant's higher priorities take its guarantee and leave it running if they can. */
   public abstract boolean lazyPreemption();
+
+  /**
+   * How often it waits again after it was evicted or lost members, as with a node. Extras come back
+   * without being counted, unless this is zero. If absent there is no limit. Only for a gang that
+   * is created.
+   */
+  public abstract OptionalInt maxRequeues();
+
+  /**
+   * How often each member is run again after it fails. Default 0. Only for a gang that is created.
+   */
+  public abstract int maxRetries();
 
   /**
    * Its age. If absent, the time of the first dispatch that sees it. Ties go by submission order.
@@ -150,7 +165,13 @@ public abstract class Gang {
 
     private Builder(String name) {
       this.name = name;
-      fields.name(name).queue("").anyChain(false).preempts(true).lazyPreemption(false);
+      fields
+          .name(name)
+          .queue("")
+          .anyChain(false)
+          .preempts(true)
+          .lazyPreemption(false)
+          .maxRetries(0);
     }
 
     public Builder member(Pod pod) {
@@ -254,6 +275,16 @@ public abstract class Gang {
       return this;
     }
 
+    public Builder maxRequeues(int limit) {
+      fields.maxRequeues(notNegative("maxRequeues", limit));
+      return this;
+    }
+
+    public Builder maxRetries(int limit) {
+      fields.maxRetries(notNegative("maxRetries", limit));
+      return this;
+    }
+
     public Builder submittedAt(Instant time) {
       fields.submittedAt(time);
       return this;
@@ -261,6 +292,11 @@ public abstract class Gang {
 
     public Gang build() {
       return fields.build();
+    }
+
+    private int notNegative(String what, int value) {
+      checkArgument(value >= 0, "gang \"%s\": %s is %s; use zero or more", name, what, value);
+      return value;
     }
 
     private int inRange(String what, int value, int least) {

@@ -6,6 +6,7 @@ import dev.berth.topology.Domain;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalInt;
 
 /** Where a gang stood at one moment. Immutable. Berth implements this; users only read it. */
 public interface GangStatus {
@@ -17,8 +18,21 @@ public interface GangStatus {
     RESERVING,
     /** Its minimum is met, though extras may wait. */
     RUNNING,
-    /** Only from a dry run: a submission would be rejected. */
-    REJECTED
+    /** It names something that it cannot have, and has ended. From a dry run: it would. */
+    REJECTED,
+    /** It waits to be resumed. Its pods may still be leaving. */
+    SUSPENDED,
+    /** It was cancelled or has failed, and ends once its pods are gone. */
+    STOPPING,
+    /** No member is left to run, and at least its minimum have succeeded. */
+    SUCCEEDED,
+    FAILED,
+    CANCELLED;
+
+    /** Whether nothing more can happen to such a gang. */
+    public boolean hasEnded() {
+      return this == SUCCEEDED || this == FAILED || this == CANCELLED || this == REJECTED;
+    }
   }
 
   String gang();
@@ -40,7 +54,10 @@ public interface GangStatus {
   /** How many members run, have succeeded, or fitted in the attempt that came closest. */
   int fitted();
 
-  /** Why members wait: the cause for the gang, then the nodes' reasons for {@link #blockedBy}. */
+  /**
+   * Why members wait: the cause for the gang, then the nodes' reasons for {@link #blockedBy}. For a
+   * gang that is stopping or did not succeed, why that is.
+   */
   List<Reason> reasons();
 
   /** Why one member waits. Empty if it does not. */
@@ -54,4 +71,35 @@ public interface GangStatus {
 
   /** For a gang that holds room: when the pods in its way end, if they all state a run time. */
   Optional<Instant> expectedStart();
+
+  /** The full name of the queue that it is in, whether or not it named one. Empty for none. */
+  default String queue() {
+    return "";
+  }
+
+  default int priority() {
+    return 0;
+  }
+
+  /**
+   * Its place among the gangs of its queue that are waiting or reserving; 1 is tried first. Only
+   * {@code status} and {@code gangs} work it out.
+   */
+  default OptionalInt position() {
+    return OptionalInt.empty();
+  }
+
+  /** In the order added. A gang that was created also lists those that have ended. */
+  default List<MemberStatus> members() {
+    return List.of();
+  }
+
+  /** How often it has been requeued after an eviction or a loss. */
+  default int requeues() {
+    return 0;
+  }
+
+  default Optional<Instant> endedAt() {
+    return Optional.empty();
+  }
 }

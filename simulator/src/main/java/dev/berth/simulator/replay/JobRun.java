@@ -1,16 +1,18 @@
 package dev.berth.simulator.replay;
 
+import com.google.common.collect.Collections2;
 import com.google.common.math.LongMath;
 import dev.berth.core.decision.Reason;
 import dev.berth.core.model.Placement;
 import dev.berth.core.model.Resource;
 import dev.berth.formats.trace.TraceJob;
+import dev.berth.gang.model.Attempt;
 import dev.berth.gang.model.Gang;
 import java.math.RoundingMode;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collection;
-import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -27,7 +29,7 @@ final class JobRun {
   private final long cards;
   private final long fullSpeed;
   private final ReasonTally reasons;
-  private final Map<String, Placement> placements = new HashMap<>();
+  private final Map<Long, Attempt> attempts = new LinkedHashMap<>();
   private JobResult.State state = JobResult.State.UNFINISHED;
   private @Nullable Reason reason;
   private long updated;
@@ -45,7 +47,10 @@ final class JobRun {
     this.updated = job.arrival().toMillis();
     this.gang =
         (withTenant ? job.gang() : withoutTenant(job.gang()))
-            .withSubmittedAt(Instant.ofEpochMilli(updated));
+            .toBuilder()
+                .submittedAt(Instant.ofEpochMilli(updated))
+                .maxRequeues(Integer.MAX_VALUE)
+                .build();
     this.cards = ReplayInput.cards(gang);
     this.fullSpeed = cards > 0 ? cards : gang.members().size();
     this.waitingSince = updated;
@@ -61,6 +66,7 @@ final class JobRun {
         Gang.builder(gang.name())
             .priority(gang.priority())
             .queue(gang.queue())
+            .maxRetries(gang.maxRetries())
             .preempts(gang.preempts());
     gang.members().forEach(copy::member);
     gang.minMember().ifPresent(copy::minMember);
@@ -95,12 +101,16 @@ final class JobRun {
     return gang;
   }
 
+  Collection<Attempt> attempts() {
+    return attempts.values();
+  }
+
   Collection<Placement> placements() {
-    return placements.values();
+    return Collections2.transform(attempts(), Attempt::placement);
   }
 
   boolean isRunning() {
-    return !placements.isEmpty();
+    return !attempts.isEmpty();
   }
 
   boolean dependsOnOtherPods() {
@@ -149,21 +159,21 @@ final class JobRun {
     return LongMath.saturatedMultiply(time.toMillis(), fullSpeed);
   }
 
-  private long speedOf(Placement placement) {
-    return cards > 0 ? placement.pod().requests().get(Resource.GPU) : 1;
+  private long speedOf(Attempt attempt) {
+    return cards > 0 ? attempt.pod().requests().get(Resource.GPU) : 1;
   }
 
-  void start(List<Placement> started, long now) {
+  void start(List<Attempt> started, long now) {
     advance(now);
     firstStart = firstStart < 0 ? now : firstStart;
     reason = null;
-    started.forEach(placement -> placements.put(placement.pod().name(), placement));
+    started.forEach(attempt -> attempts.put(attempt.id(), attempt));
     speed += started.stream().mapToLong(this::speedOf).sum();
   }
 
-  void evict(List<Placement> victims, long now) {
+  void evict(List<Attempt> victims, long now) {
     advance(now);
-    victims.forEach(placement -> placements.remove(placement.pod().name()));
+    victims.forEach(attempt -> attempts.remove(attempt.id()));
     speed -= victims.stream().mapToLong(this::speedOf).sum();
     if (!isRunning()) {
       waitingSince = now;
@@ -181,7 +191,7 @@ final class JobRun {
 
   void finish(long now) {
     advance(now);
-    placements.clear();
+    attempts.clear();
     state = JobResult.State.FINISHED;
   }
 

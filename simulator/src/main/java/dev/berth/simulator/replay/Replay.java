@@ -6,11 +6,11 @@ import static java.util.Objects.requireNonNull;
 
 import dev.berth.core.decision.Reason;
 import dev.berth.core.decision.ReasonCode;
-import dev.berth.core.model.Placement;
 import dev.berth.core.plugin.NodeView;
 import dev.berth.formats.trace.TraceJob;
 import dev.berth.gang.Dispatcher;
 import dev.berth.gang.model.Action;
+import dev.berth.gang.model.Attempt;
 import dev.berth.gang.model.GangStatus;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -119,13 +119,16 @@ final class Replay {
     meter.demand(job, 1);
     meter.waiting(job, 1);
     reviewLater(job, now);
-    dispatcher.submit(job.gang());
+    dispatcher.create(job.gang());
   }
 
   private void finish(JobRun job) {
     running.remove(job);
     locality.record(job);
-    job.placements().forEach(placement -> meter.hold(job, placement, -1));
+    for (Attempt attempt : job.attempts()) {
+      meter.hold(job, attempt.placement(), -1);
+      dispatcher.succeeded(attempt.id());
+    }
     job.finish(now);
     checkpoints.follow(job, now);
     forget(job);
@@ -145,9 +148,9 @@ final class Replay {
       Set<JobRun> evicted = new LinkedHashSet<>();
       for (Action action : actions) {
         if (action instanceof Action.Start start) {
-          start(job(start.gang()), start.placements());
+          start(job(start.gang()), start.attempts());
         } else if (action instanceof Action.Evict evict) {
-          evict(job(evict.gang()), evict.placements());
+          evict(job(evict.gang()), evict.attempts());
           evicted.add(job(evict.gang()));
         } else if (action instanceof Action.Wait wait) {
           waits(job(wait.gang()), wait.status());
@@ -161,9 +164,6 @@ final class Replay {
             "policy \"%s\" evicts job \"%s\" again and again at one moment; check its eviction rule",
             policy,
             job.name());
-        if (live.containsKey(job.name())) {
-          dispatcher.submit(job.gang());
-        }
       }
     } while (!actions.isEmpty());
   }
@@ -172,22 +172,22 @@ final class Replay {
     return requireNonNull(live.get(name), name);
   }
 
-  private void start(JobRun job, List<Placement> placements) {
+  private void start(JobRun job, List<Attempt> attempts) {
     if (!running.remove(job)) {
       meter.waiting(job, -1);
     }
-    job.start(placements, now);
+    job.start(attempts, now);
     checkpoints.follow(job, now);
     running.add(job);
-    for (Placement placement : placements) {
-      meter.hold(job, placement, 1);
-      dispatcher.started(placement.pod().name());
+    for (Attempt attempt : attempts) {
+      meter.hold(job, attempt.placement(), 1);
+      dispatcher.started(attempt.id());
     }
   }
 
-  private void evict(JobRun job, List<Placement> placements) {
+  private void evict(JobRun job, List<Attempt> attempts) {
     running.remove(job);
-    job.evict(placements, now);
+    job.evict(attempts, now);
     checkpoints.follow(job, now);
     if (job.isRunning()) {
       running.add(job);
@@ -195,9 +195,9 @@ final class Replay {
       meter.waiting(job, 1);
       reviewLater(job, now);
     }
-    for (Placement placement : placements) {
-      meter.hold(job, placement, -1);
-      dispatcher.gone(placement.pod().name());
+    for (Attempt attempt : attempts) {
+      meter.hold(job, attempt.placement(), -1);
+      dispatcher.gone(attempt.id());
     }
   }
 

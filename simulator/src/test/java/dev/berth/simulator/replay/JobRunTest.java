@@ -32,14 +32,23 @@ class JobRunTest {
           .allowedNodes(List.of("n"))
           .runtime(Duration.ofHours(1))
           .preempts(false)
+          .maxRequeues(1)
+          .maxRetries(1)
           .lazyPreemption(true)
           .submittedAt(Instant.EPOCH)
           .build();
   private static final Gang PLAIN = Gang.builder("g").build();
 
-  /** Those about tenants, and the time, which a run sets itself. */
+  /** Those about tenants, and the time and requeues, which a run sets itself. */
   private static final Set<String> DROPPED =
-      Set.of("tenant", "pinnedCell", "cardType", "anyChain", "lazyPreemption", "submittedAt");
+      Set.of(
+          "tenant",
+          "pinnedCell",
+          "cardType",
+          "anyChain",
+          "lazyPreemption",
+          "submittedAt",
+          "maxRequeues");
 
   static Stream<Method> attributes() {
     return Stream.of(Gang.class.getMethods())

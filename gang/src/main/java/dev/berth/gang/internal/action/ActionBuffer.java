@@ -6,13 +6,20 @@ import com.google.common.collect.ArrayListMultimap;
 import com.google.common.collect.HashMultimap;
 import com.google.common.collect.Iterables;
 import com.google.common.collect.ListMultimap;
+import com.google.common.collect.Lists;
 import com.google.common.collect.SetMultimap;
+import com.google.common.collect.Streams;
 import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.model.Spread;
+import dev.berth.gang.internal.job.EventLog;
 import dev.berth.gang.internal.job.Job;
 import dev.berth.gang.internal.job.Reservation;
+import dev.berth.gang.internal.job.Task;
+import dev.berth.gang.internal.state.Names;
 import dev.berth.gang.model.Action;
+import dev.berth.gang.model.Attempt;
 import dev.berth.gang.model.EvictionReason;
+import dev.berth.gang.model.GangEvent;
 import dev.berth.gang.model.PlacementRecord;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -54,13 +61,34 @@ public final class ActionBuffer {
   /** The start to which a job's extras are added. None may move ahead of an eviction. */
   private Map<Job, Map<String, Allocation>> openStarts = new HashMap<>();
 
+  private final EventLog events;
+
+  public ActionBuffer(EventLog events) {
+    this.events = events;
+  }
+
   public void add(Action action) {
     actions.add(() -> action);
   }
 
   public void evict(
       Job victim, List<Allocation> pods, boolean whole, Job preemptor, EvictionReason reason) {
-    add(new ActionValues.Evict(victim.name(), List.copyOf(pods), whole, preemptor.name(), reason));
+    // A pod whose start is in this dispatch has no attempt yet.
+    List<Task> tasks = pods.stream().map(pod -> victim.task(pod.name())).toList();
+    actions.add(
+        () -> {
+          List<Attempt> attempts =
+              Streams.zip(tasks.stream(), pods.stream(), Task::attempt).toList();
+          events.add(
+              GangEvent.Kind.EVICTED,
+              victim,
+              Lists.transform(pods, Allocation::name),
+              reason.name(),
+              preemptor,
+              () -> (whole ? "the gang is" : "extras are") + " evicted for " + preemptor);
+          return new ActionValues.Evict(
+              victim.name(), List.copyOf(pods), attempts, whole, preemptor.name(), reason);
+        });
     openStarts = new HashMap<>();
     evictions.put(preemptor, new Eviction(victim, pods, reason == EvictionReason.BACKFILL_OVERRUN));
   }
@@ -109,11 +137,11 @@ public final class ActionBuffer {
   }
 
   /** The queue is null if no reclaim can count on the start. */
-  public void start(Job job, @Nullable String queue, List<Allocation> allocations) {
+  public void start(Job job, @Nullable String queue, List<Allocation> allocations, String cause) {
     if (queue != null) {
       revocable.computeIfAbsent(queue, unused -> new LinkedHashSet<>()).add(job);
     }
-    Map<String, Allocation> start = openStarts.computeIfAbsent(job, this::open);
+    Map<String, Allocation> start = openStarts.computeIfAbsent(job, unused -> open(job, cause));
     for (Allocation allocation : allocations) {
       start.put(allocation.name(), allocation);
       startsByPod.put(allocation.name(), start);
@@ -125,10 +153,10 @@ public final class ActionBuffer {
     return started;
   }
 
-  private Map<String, Allocation> open(Job job) {
+  private Map<String, Allocation> open(Job job, String cause) {
     started.add(job);
     Map<String, Allocation> start = new LinkedHashMap<>();
-    actions.add(() -> start.isEmpty() ? null : startOf(job, start));
+    actions.add(() -> start.isEmpty() ? null : startOf(job, start, cause));
     return start;
   }
 
@@ -183,15 +211,28 @@ public final class ActionBuffer {
     return finished;
   }
 
-  private static Action startOf(Job job, Map<String, Allocation> allocations) {
+  private Action startOf(Job job, Map<String, Allocation> allocations, String cause) {
+    List<Attempt> attempts = new ArrayList<>(allocations.size());
     Map<String, PlacementRecord> records = new LinkedHashMap<>();
     allocations.forEach(
         (pod, allocation) -> {
           PlacementRecord record = job.recordOf(allocation);
-          job.task(pod).store(record);
+          Task task = job.task(pod);
+          task.store(record);
+          task.beginAttempt();
+          attempts.add(task.attempt(allocation));
           records.put(pod, record);
         });
+    events.add(
+        GangEvent.Kind.STARTED,
+        job,
+        Lists.transform(attempts, attempt -> attempt.pod().name()),
+        cause,
+        () -> "starts on " + Names.some(attempts.stream().map(Attempt::node).distinct().toList()));
     return new ActionValues.Start(
-        job.name(), List.copyOf(allocations.values()), Collections.unmodifiableMap(records));
+        job.name(),
+        List.copyOf(allocations.values()),
+        Collections.unmodifiableList(attempts),
+        Collections.unmodifiableMap(records));
   }
 }

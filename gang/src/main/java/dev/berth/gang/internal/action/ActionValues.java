@@ -3,9 +3,11 @@ package dev.berth.gang.internal.action;
 import dev.berth.core.decision.Reason;
 import dev.berth.core.model.Placement;
 import dev.berth.gang.model.Action;
+import dev.berth.gang.model.Attempt;
 import dev.berth.gang.model.EvictionReason;
 import dev.berth.gang.model.GangStatus;
 import dev.berth.gang.model.PlacementRecord;
+import dev.berth.gang.model.StopReason;
 import dev.berth.topology.Audit;
 import java.util.List;
 import java.util.Map;
@@ -14,16 +16,25 @@ import java.util.Map;
 public final class ActionValues {
   private ActionValues() {}
 
-  record Start(String gang, List<Placement> placements, Map<String, PlacementRecord> records)
+  record Start(
+      String gang,
+      List<Placement> placements,
+      List<Attempt> attempts,
+      Map<String, PlacementRecord> records)
       implements Action.Start {}
 
   public record Evict(
       String gang,
       List<Placement> placements,
+      List<Attempt> attempts,
       boolean wholeGang,
       String forGang,
       EvictionReason reason)
       implements Action.Evict {}
+
+  record Stop(String gang, List<Attempt> attempts, StopReason reason) implements Action.Stop {}
+
+  public record Ended(GangStatus status) implements Action.Ended {}
 
   record UpdateRecord(String gang, String pod, PlacementRecord record)
       implements Action.UpdateRecord {}
@@ -32,7 +43,7 @@ public final class ActionValues {
 
   public record Reject(String gang, List<String> pods, Reason reason) implements Action.Reject {}
 
-  public record BelowMinimum(String gang, int memberCount, int minimum)
+  public record BelowMinimum(String gang, int memberCount, int minimum, boolean stillStarting)
       implements Action.BelowMinimum {}
 
   public record FindingRaised(Audit.Finding finding) implements Action.FindingRaised {}

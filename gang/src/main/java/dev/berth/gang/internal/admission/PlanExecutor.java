@@ -12,6 +12,7 @@ import dev.berth.core.model.Placement;
 import dev.berth.gang.internal.action.ActionBuffer;
 import dev.berth.gang.internal.backfill.Backfill;
 import dev.berth.gang.internal.job.Change;
+import dev.berth.gang.internal.job.HoldRound;
 import dev.berth.gang.internal.job.Job;
 import dev.berth.gang.internal.job.PlacementRequest;
 import dev.berth.gang.internal.job.Reservation;
@@ -76,7 +77,12 @@ public final class PlanExecutor {
         plan.awaited().stream().filter(pod -> ledger.allocation(pod) != null).toList();
     if (awaited.isEmpty()) {
       plan.placed().forEach(ledger::add);
-      start(job, plan.placed());
+      start(
+          job,
+          plan.placed(),
+          plan.backfilledFor().isEmpty()
+              ? causeOfStart(job, !plan.victims().isEmpty())
+              : "BACKFILL");
       plan.backfilledFor().stream()
           .filter(Job::hasHold)
           .forEach(holder -> new Backfill(state).admit(job, requireNonNull(holder.reservation())));
@@ -128,6 +134,24 @@ public final class PlanExecutor {
 
   /** Starts members that are booked as starting. */
   public void start(Job job, List<Allocation> booked) {
+    start(job, booked, causeOfStart(job, false));
+  }
+
+  private static String causeOfStart(Job job, boolean hasVictims) {
+    if (hasVictims || job.reserves(Reservation.Kind.PREEMPTION)) {
+      return "PREEMPTION";
+    }
+    HoldRound turn = job.holdRound();
+    if (turn != null && turn.pausedUntil() == null) {
+      return "HOLD";
+    }
+    if (job.repairUntil() != null) {
+      return "REPAIR";
+    }
+    return job.isRunning() ? "EXTRA" : "FREE_ROOM";
+  }
+
+  private void start(Job job, List<Allocation> booked, String cause) {
     job.start(booked.size(), state.now());
     if (!actions.mayRevoke(job)) {
       state.minRuntimes().update(job);
@@ -135,7 +159,8 @@ public final class PlanExecutor {
     actions.start(
         job,
         state.preemption().evictsOnlyLowerPriority() ? null : state.queueOf(job),
-        booked.size() == 1 ? booked : inOrderSubmitted(job, booked));
+        booked.size() == 1 ? booked : inOrderSubmitted(job, booked),
+        cause);
   }
 
   /** Whether a job's reserved members could start now, with what is really on their nodes. */

@@ -1,9 +1,12 @@
 package dev.berth.gang.internal.cycle;
 
 import dev.berth.gang.internal.action.RecordUpdates;
+import dev.berth.gang.internal.action.StopRequests;
 import dev.berth.gang.internal.hold.BetterRoom;
 import dev.berth.gang.internal.hold.HoldBudget;
 import dev.berth.gang.internal.hold.StarvingJobs;
+import dev.berth.gang.internal.lifecycle.JobEndings;
+import dev.berth.gang.internal.lifecycle.StartTimeouts;
 import dev.berth.gang.internal.pending.PendingJobs;
 import dev.berth.gang.internal.preemption.FailedPreemptionCache;
 import dev.berth.gang.internal.preemption.NodeCostIndex;
@@ -18,7 +21,10 @@ public record CycleState(
     BetterRoom betterRoom,
     HoldBudget holdBudget,
     RecordUpdates records,
-    ReviewLog reviews) {
+    ReviewLog reviews,
+    StopRequests stops,
+    StartTimeouts timeouts,
+    JobEndings endings) {
   public static CycleState of(DispatcherState state) {
     PendingJobs pending = new PendingJobs(state);
     return new CycleState(
@@ -29,6 +35,9 @@ public record CycleState(
         new BetterRoom(state),
         new HoldBudget(state),
         new RecordUpdates(state),
-        new ReviewLog(state, pending));
+        new ReviewLog(state, pending),
+        new StopRequests(state),
+        new StartTimeouts(state),
+        new JobEndings(state));
   }
 }

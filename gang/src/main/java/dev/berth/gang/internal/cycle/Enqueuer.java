@@ -16,6 +16,9 @@ import dev.berth.gang.internal.pending.Bucket;
 import dev.berth.gang.internal.pending.PendingJobs;
 import dev.berth.gang.internal.state.DispatcherState;
 import dev.berth.gang.internal.state.JobValidator;
+import dev.berth.gang.model.Action;
+import dev.berth.gang.model.GangEvent;
+import dev.berth.gang.model.GangStatus;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
@@ -50,7 +53,9 @@ final class Enqueuer {
 
   private void enqueue(Job job) {
     if (job.reconcile(state.now()) && job.live() > 0) {
-      actions.add(new ActionValues.BelowMinimum(job.name(), job.present(), job.minimum()));
+      actions.add(
+          new ActionValues.BelowMinimum(
+              job.name(), job.present(), job.minimum(), job.lifecycle().state().stillStarting()));
     }
     if (job.live() > 0 && !job.minimumMet() && job.repairUntil() == null) {
       beginRepair(job);
@@ -62,6 +67,11 @@ final class Enqueuer {
     if (job.hasHold() || (job.reserves(Reservation.Kind.PREEMPTION) && !reservationSuffices(job))) {
       job.cancelReservation();
     }
+    if (job.lifecycle().state().backoffUntil() != null
+        && job.live() + job.terminating() < job.size()
+        && job.reportWait()) {
+      reportIfWaiting(job);
+    }
     List<Task> tasks = job.pendingTasks();
     if (tasks.isEmpty() || job.reserves(Reservation.Kind.PREEMPTION)) {
       return;
@@ -70,7 +80,7 @@ final class Enqueuer {
     if (rejection != null) {
       actions.add(
           new ActionValues.Reject(job.name(), tasks.stream().map(Task::name).toList(), rejection));
-      job.rejectPending();
+      job.lifecycle().reject(rejection);
       return;
     }
     try {
@@ -177,11 +187,25 @@ final class Enqueuer {
     toReport.add(job);
   }
 
-  void reportWaits() {
+  void reportWaits(List<Action> all) {
     StatusReporter reporter = new StatusReporter(state, pending);
     for (Job job : toReport) {
-      if (!job.isRemoved() && (job.reservation() != null || !job.pendingTasks().isEmpty())) {
-        actions.add(new ActionValues.Wait(reporter.status(job)));
+      if (!job.isRemoved() && (job.reservation() != null || !job.waitingTasks().isEmpty())) {
+        GangStatus status = reporter.status(job);
+        all.add(new ActionValues.Wait(status));
+        status.reasons().stream()
+            .findFirst()
+            .ifPresent(
+                why ->
+                    state
+                        .jobs()
+                        .events()
+                        .add(
+                            GangEvent.Kind.WAITING,
+                            job,
+                            status.waiting(),
+                            why.code().name(),
+                            why::message));
       }
     }
   }

@@ -1,6 +1,5 @@
 package dev.berth.gang.internal.cycle;
 
-import com.google.common.collect.SetMultimap;
 import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Transaction;
 import dev.berth.core.plugin.PluginException;
@@ -63,7 +62,7 @@ public final class SchedulingCycle {
   /** The jobs that may not evict until all others have been served. */
   private final Set<Job> evictLast;
 
-  private final ActionBuffer actions = new ActionBuffer();
+  private final ActionBuffer actions;
   private final AdmissionPlanner planner;
   private final PlanExecutor executor;
   private final Enqueuer enqueuer;
@@ -79,6 +78,7 @@ public final class SchedulingCycle {
     this.pending = cycleState.pending();
 
     this.mode = mode;
+    actions = new ActionBuffer(state.jobs().events());
     planner =
         new AdmissionPlanner(
             state, cycleState.failures(), cycleState.costs(), this.evictLast::contains);
@@ -103,9 +103,8 @@ public final class SchedulingCycle {
         state.jobs().restrain(restraints);
         SchedulingCycle cycle = new SchedulingCycle(state, cycleState, mode);
         cycle.decide(now);
-        SetMultimap<Job, Job> inVain = cycle.actions.evictedInVain();
-        EvictionRestraints next = inVain.isEmpty() ? restraints : restraints.after(inVain);
-        if (inVain.isEmpty() || next.equals(restraints) || attempt == MAX_ATTEMPTS) {
+        EvictionRestraints next = restraints.after(cycle.actions.evictedInVain());
+        if (next.equals(restraints) || (attempt >= MAX_ATTEMPTS && !next.settled())) {
           List<Action> actions = cycle.report();
           transaction.commit();
           return actions;
@@ -117,12 +116,19 @@ public final class SchedulingCycle {
 
   private void decide(Instant now) {
     state.timers().advanceTo(now);
+    cycleState.timeouts().review();
     pending.beginDispatch();
+    reportStopsAndEnds();
     state.charging().rechargeIfDue();
     boolean anythingDue = pending.isDue();
     boolean again = anythingDue;
     while (again) {
       again = pass() || pending.isDue();
+      if (!again) {
+        // A rejection can end a job.
+        reportStopsAndEnds();
+        again = pending.isDue();
+      }
     }
     enqueuer.enqueueChanged();
     enqueuer.watchWaiters();
@@ -132,6 +138,11 @@ public final class SchedulingCycle {
     actions.started().forEach(state.minRuntimes()::update);
     pending.endDispatch();
     state.jobs().endDispatch();
+  }
+
+  private void reportStopsAndEnds() {
+    cycleState.stops().drainTo(actions);
+    cycleState.endings().review(pending, actions);
   }
 
   /** Returns whether a step did something that the steps before it must see. */
@@ -324,9 +335,14 @@ public final class SchedulingCycle {
     if (mode != Mode.DISPATCH) {
       return actions.finish();
     }
-    enqueuer.reportWaits();
-    state.timers().sweep();
     List<Action> all = actions.finish();
+    for (Action action : all) {
+      if (action instanceof Action.Start start) {
+        cycleState.timeouts().watch(start);
+      }
+    }
+    enqueuer.reportWaits(all);
+    state.timers().sweep();
     List<Action> updates = cycleState.records().drain();
     // A finding is reported only once and is not undone, so this comes after all that could throw.
     state

@@ -9,6 +9,7 @@ import dev.berth.core.internal.ledger.NodeState;
 import dev.berth.core.model.Node;
 import dev.berth.core.model.Placement;
 import dev.berth.core.plugin.Profile;
+import dev.berth.gang.internal.job.AttemptEnd;
 import dev.berth.gang.internal.job.Change;
 import dev.berth.gang.internal.job.Job;
 import dev.berth.gang.internal.job.JobStore;
@@ -82,7 +83,7 @@ public final class ClusterEvents {
     List<Allocation> lost = node.allocations().stream().filter(pod -> !pod.isReserved()).toList();
     for (Allocation pod : lost) {
       Job job = Job.owning(pod);
-      job.memberGone(job.task(pod.name()), false);
+      job.lifecycle().attemptEnded(job.task(pod.name()), AttemptEnd.LOST, false);
     }
     jobs.cancelled(facts.removeNode(name));
     jobs.clusterChanged();
@@ -117,6 +118,7 @@ public final class ClusterEvents {
 
   public void setPolicy(SharingPolicy policy) {
     state.setPolicy(policy);
+    List.copyOf(jobs.all()).forEach(new JobSubmitter(state)::chooseQueueAgain);
     state.minRuntimes().updateAll();
     for (Job job : jobs.all()) {
       if (job.hasHold()

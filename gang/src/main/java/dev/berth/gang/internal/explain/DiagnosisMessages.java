@@ -1,6 +1,5 @@
 package dev.berth.gang.internal.explain;
 
-import com.google.common.collect.Iterables;
 import dev.berth.core.decision.Reason;
 import dev.berth.core.decision.ReasonCode;
 import dev.berth.core.decision.Shortage;
@@ -12,6 +11,7 @@ import dev.berth.gang.internal.job.Job;
 import dev.berth.gang.internal.job.PlacementRequest;
 import dev.berth.gang.internal.placement.ClusterState;
 import dev.berth.gang.internal.state.Durations;
+import dev.berth.gang.internal.state.Names;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -28,22 +28,18 @@ final class DiagnosisMessages {
     return Reason.of(
         ReasonCode.WAITING_FOR_VICTIMS,
         "",
-        "room is reserved; waiting for " + some(pods) + " to leave");
+        "room is reserved; waiting for " + Names.some(pods) + " to leave");
   }
 
   static Reason holdingRoom(List<String> pods, Optional<Duration> untilStart) {
     String when =
         untilStart.map(time -> "; expected to start in " + Durations.words(time)).orElse("");
     return Reason.of(
-        ReasonCode.HOLDING_ROOM, "", "room is held; waiting for " + some(pods) + " to end" + when);
+        ReasonCode.HOLDING_ROOM,
+        "",
+        "room is held; waiting for " + Names.some(pods) + " to end" + when);
   }
 
-  static String some(List<String> pods) {
-    return String.join(", ", Iterables.limit(pods, 3))
-        + (pods.size() > 3 ? " and " + (pods.size() - 3) + " more" : "");
-  }
-
-  /** Such as {@code 3/8 members fit, needs 6: worker-3 is short of gpu on 12 nodes (...)}. */
   static String of(ClusterState cluster, PlacementRequest request, BestPartialPlacement closest) {
     Job job = request.job();
     String place =

@@ -7,6 +7,7 @@ import dev.berth.gang.internal.job.Task;
 import dev.berth.gang.internal.preemption.Preemptor;
 import dev.berth.gang.internal.preemption.VictimRights;
 import dev.berth.gang.internal.state.DispatcherState;
+import dev.berth.gang.internal.state.Names;
 import java.util.List;
 import java.util.Optional;
 
@@ -31,7 +32,7 @@ record EvictionObstacles(DispatcherState state, PlacementRequest request) {
           Reason.of(
               ReasonCode.WAITING_FOR_VICTIMS,
               pods.get(0),
-              "its earlier victims " + DiagnosisMessages.some(pods) + " have yet to leave"));
+              "its earlier victims " + Names.some(pods) + " have yet to leave"));
     }
     return new Preemptor(state, request, null).obstacles().stream().limit(MAX_NAMED).toList();
   }

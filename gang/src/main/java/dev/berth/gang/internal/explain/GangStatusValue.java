@@ -4,10 +4,12 @@ import dev.berth.core.decision.Reason;
 import dev.berth.core.decision.ReasonCode;
 import dev.berth.core.model.Placement;
 import dev.berth.gang.model.GangStatus;
+import dev.berth.gang.model.MemberStatus;
 import dev.berth.topology.Domain;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.Set;
 
 /**
@@ -29,7 +31,13 @@ record GangStatusValue(
     Optional<Domain> closestDomain,
     Optional<Instant> expectedStart,
     Set<String> stoppedWith,
-    Set<String> unstarted)
+    Set<String> unstarted,
+    String queue,
+    int priority,
+    OptionalInt position,
+    List<MemberStatus> members,
+    int requeues,
+    Optional<Instant> endedAt)
     implements GangStatus {
 
   @Override

@@ -1,21 +1,29 @@
 package dev.berth.gang.internal.explain;
 
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.Comparators;
 import com.google.common.collect.ImmutableSet;
 import com.google.common.collect.Lists;
 import dev.berth.core.decision.Reason;
+import dev.berth.core.decision.ReasonCode;
 import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Transaction;
 import dev.berth.gang.internal.backfill.Backfill;
 import dev.berth.gang.internal.job.Job;
+import dev.berth.gang.internal.job.LifecycleState;
 import dev.berth.gang.internal.job.PlacementRequest;
 import dev.berth.gang.internal.job.Reservation;
 import dev.berth.gang.internal.job.Task;
 import dev.berth.gang.internal.pending.PendingJobs;
 import dev.berth.gang.internal.state.DispatcherState;
+import dev.berth.gang.internal.state.Durations;
 import dev.berth.gang.internal.state.JobValidator;
 import dev.berth.gang.model.GangStatus;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalInt;
 
 /** Says where gangs stand and why they wait. It changes nothing, and is valid until a change. */
 public final class StatusReporter {
@@ -30,21 +38,74 @@ public final class StatusReporter {
   }
 
   public GangStatus status(Job job) {
+    return status(job, OptionalInt.empty());
+  }
+
+  GangStatus status(Job job, OptionalInt position) {
+    return describe(job, stateOf(job), why(job), position);
+  }
+
+  /** Needs no diagnosis, and so is cheap. */
+  static GangStatus.State stateOf(Job job) {
+    LifecycleState lifecycle = job.lifecycle().state();
+    if (lifecycle.endedAt() != null) {
+      return job.lifecycle().outcome();
+    }
+    if (lifecycle.ending() != null) {
+      return GangStatus.State.STOPPING;
+    }
+    if (lifecycle.suspended()) {
+      return GangStatus.State.SUSPENDED;
+    }
+    return phaseOf(job, hasRoom(job) ? GangStatus.State.RESERVING : GangStatus.State.WAITING);
+  }
+
+  private static boolean hasRoom(Job job) {
+    return job.reservation() != null && !job.keepsRoomForRepair() && job.hasReservedRoom();
+  }
+
+  private GangDiagnosis why(Job job) {
+    if (job.isHalted()) {
+      return whyHalted(job);
+    }
     Reservation reservation = job.reservation();
     if (reservation == null) {
-      return describe(job, phaseOf(job, GangStatus.State.WAITING), diagnose(job));
+      return diagnose(job);
     }
-    if (!job.keepsRoomForRepair() && !state.ledger().reservationsOf(job).isEmpty()) {
-      return reserving(job, diagnoser.whyReserving(job, reservation));
+    if (hasRoom(job)) {
+      return GangDiagnosis.of(diagnoser.whyReserving(job, reservation));
     }
     // Its members have no room yet, and what is kept for them is not what stops them.
-    GangDiagnosis why;
     try (Transaction trial = state.ledger().begin()) {
       state.ledger().cancelReservations(job);
-      why = diagnose(job);
+      GangDiagnosis why = diagnose(job);
       trial.rollback();
+      return why;
     }
-    return describe(job, phaseOf(job, GangStatus.State.WAITING), why);
+  }
+
+  private GangDiagnosis whyHalted(Job job) {
+    LifecycleState lifecycle = job.lifecycle().state();
+    Reason ending = lifecycle.ending();
+    if (stateOf(job) == GangStatus.State.SUCCEEDED) {
+      return GangDiagnosis.of();
+    }
+    if (ending != null) {
+      return GangDiagnosis.of(ending);
+    }
+    if (lifecycle.suspended()) {
+      return GangDiagnosis.of(
+          Reason.of(ReasonCode.SUSPENDED, "", "it is suspended; resume it to go on"));
+    }
+    Duration left = Duration.between(state.now(), requireNonNull(lifecycle.backoffUntil()));
+    return GangDiagnosis.of(
+        Reason.of(
+            ReasonCode.BACKING_OFF,
+            "",
+            "its last start "
+                + (lifecycle.timeouts() > 0 ? "timed out" : "failed")
+                + "; it is tried again in "
+                + Durations.words(Comparators.max(left, Duration.ZERO))));
   }
 
   private GangDiagnosis diagnose(Job job) {
@@ -62,24 +123,25 @@ public final class StatusReporter {
 
   /** For a dry run: the status of a job whose reserved room waits for these pods to leave. */
   public GangStatus waitingFor(Job job, List<String> victims) {
-    return reserving(job, DiagnosisMessages.waitingForVictims(victims));
+    return describe(
+        job,
+        phaseOf(job, GangStatus.State.RESERVING),
+        GangDiagnosis.of(DiagnosisMessages.waitingForVictims(victims)),
+        OptionalInt.empty());
   }
 
   /** For a dry run: the status of a job that would be rejected. */
   public GangStatus rejected(Job job, Reason reason) {
-    return describe(job, GangStatus.State.REJECTED, GangDiagnosis.of(reason));
-  }
-
-  private GangStatus reserving(Job job, Reason reason) {
-    return describe(job, phaseOf(job, GangStatus.State.RESERVING), GangDiagnosis.of(reason));
+    return describe(job, GangStatus.State.REJECTED, GangDiagnosis.of(reason), OptionalInt.empty());
   }
 
   private static GangStatus.State phaseOf(Job job, GangStatus.State belowMinimum) {
     return job.minimumMet() && job.present() > 0 ? GangStatus.State.RUNNING : belowMinimum;
   }
 
-  private GangStatus describe(Job job, GangStatus.State phase, GangDiagnosis why) {
-    List<String> waiting = List.copyOf(Lists.transform(job.pendingTasks(), Task::name));
+  private GangStatus describe(
+      Job job, GangStatus.State phase, GangDiagnosis why, OptionalInt position) {
+    List<String> waiting = List.copyOf(Lists.transform(job.waitingTasks(), Task::name));
     List<Allocation> reserved =
         job.reservation() == null && phase == GangStatus.State.WAITING
             ? List.of()
@@ -100,6 +162,12 @@ public final class StatusReporter {
         ImmutableSet.<String>builder()
             .addAll(waiting)
             .addAll(Lists.transform(reserved, Allocation::name))
-            .build());
+            .build(),
+        job.spec().queue(),
+        job.priority(),
+        position,
+        MemberStatuses.of(job),
+        job.lifecycle().state().requeues(),
+        Optional.ofNullable(job.lifecycle().state().endedAt()));
   }
 }

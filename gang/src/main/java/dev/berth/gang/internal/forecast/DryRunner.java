@@ -16,9 +16,10 @@ import dev.berth.gang.internal.action.ActionBuffer;
 import dev.berth.gang.internal.admission.AdmissionPlanner;
 import dev.berth.gang.internal.admission.PlanExecutor;
 import dev.berth.gang.internal.cycle.CycleState;
-import dev.berth.gang.internal.events.PodEvents;
+import dev.berth.gang.internal.events.JobSubmitter;
 import dev.berth.gang.internal.explain.StatusReporter;
 import dev.berth.gang.internal.job.Job;
+import dev.berth.gang.internal.job.Origin;
 import dev.berth.gang.internal.job.PlacementRequest;
 import dev.berth.gang.internal.job.PodSet;
 import dev.berth.gang.internal.job.Reservation;
@@ -69,7 +70,7 @@ public final class DryRunner {
     if (rejection != null) {
       return new Outcome(reporter.rejected(job, rejection), List.of(), List.of());
     }
-    ActionBuffer actions = new ActionBuffer();
+    ActionBuffer actions = new ActionBuffer(state.jobs().events());
     PlanExecutor executor = new PlanExecutor(state, actions);
     List<String> demoted = new ArrayList<>();
     List<String> awaited = new ArrayList<>();
@@ -82,7 +83,7 @@ public final class DryRunner {
       Reservation reservation = job.reservation();
       if (reservation != null) {
         awaited.addAll(reservation.awaited());
-        reservation.awaited().forEach(pod -> new PodEvents(state).gone(pod, false));
+        reservation.awaited().forEach(state.jobs()::forget);
         executor.startReserved(job);
       }
       delayed.addAll(awaited.isEmpty() ? List.of() : plan.placed());
@@ -113,18 +114,27 @@ public final class DryRunner {
     }
   }
 
-  /** Returns each node's verdict for a gang's first member, under the gang's terms. */
-  public List<NodeVerdict> verdicts(Gang gang) {
+  /**
+   * Returns nodes' verdicts for a gang's first member, under the gang's terms. A known pod of that
+   * name is left out of the cluster meanwhile.
+   */
+  public List<NodeVerdict> verdicts(Gang gang, Scope nodes) {
     checkArgument(!gang.members().isEmpty(), "gang \"%s\" has no members; add one", gang.name());
     ClusterState cluster = state.cluster();
-    return asIfSubmitted(
-        gang,
-        job -> {
-          PlacementRequest request = PlacementRequest.of(job);
-          PodSet first = request.podSets().get(0);
-          NodeRanker ranker = cluster.loosestRanker(request, first, cluster.cellRequest(job));
-          return cluster.engine().verdicts(first.pod(), Scope.all(), ranker);
-        });
+    try (Transaction trial = ledger.begin()) {
+      gang.members().forEach(member -> state.jobs().forget(member.pod().name()));
+      List<NodeVerdict> verdicts =
+          asIfSubmitted(
+              gang,
+              job -> {
+                PlacementRequest request = PlacementRequest.of(job);
+                PodSet first = request.podSets().get(0);
+                NodeRanker ranker = cluster.loosestRanker(request, first, cluster.cellRequest(job));
+                return cluster.engine().verdicts(first.pod(), nodes, ranker);
+              });
+      trial.rollback();
+      return verdicts;
+    }
   }
 
   /** Returns the domains that a gang's minimum fits now, in the order that they would be tried. */
@@ -157,7 +167,7 @@ public final class DryRunner {
     }
     try (Transaction trial = ledger.begin()) {
       cycleState.pending().dateChanged();
-      T answer = question.apply(state.jobs().add(gang, state.now()));
+      T answer = question.apply(new JobSubmitter(state).add(gang, Origin.SUBMITTED));
       trial.rollback();
       return answer;
     }

@@ -3,7 +3,6 @@ package dev.berth.gang.internal.forecast;
 import dev.berth.core.internal.ledger.Transaction;
 import dev.berth.gang.internal.cycle.CycleState;
 import dev.berth.gang.internal.cycle.SchedulingCycle;
-import dev.berth.gang.internal.events.PodEvents;
 import dev.berth.gang.internal.state.DispatcherState;
 import dev.berth.gang.model.Action;
 import java.util.List;
@@ -30,10 +29,11 @@ public final class Forecast implements AutoCloseable {
     SchedulingCycle.run(state, cycleState, SchedulingCycle.Mode.FREE_ROOM_FORECAST, state.now());
   }
 
-  /** Lets the terminating pods go, and returns whether another dispatch has anything to do. */
+  /**
+   * Lets the terminating pods go for good, and returns whether another dispatch has anything to do.
+   */
   public boolean finishTerminations() {
-    PodEvents events = new PodEvents(state);
-    state.jobs().terminating().forEach(pod -> events.gone(pod.name(), false));
+    state.jobs().terminating().forEach(pod -> state.jobs().forget(pod.name()));
     return cycleState.pending().isDue();
   }
 

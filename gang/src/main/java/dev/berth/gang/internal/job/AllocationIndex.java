@@ -3,6 +3,7 @@ package dev.berth.gang.internal.job;
 import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.LedgerListener;
 import dev.berth.core.internal.ledger.NodeState;
+import dev.berth.core.model.Placement;
 import java.util.Collection;
 import java.util.NavigableMap;
 import java.util.SortedSet;
@@ -72,6 +73,7 @@ public final class AllocationIndex implements LedgerListener {
       counts.reserved += change;
     } else {
       counts.live += change;
+      counts.starting += allocation.state() == Placement.State.STARTING ? change : 0;
       counts.liveGpu += change * allocation.gpuCost();
       counts.liveByRole.merge(job.task(allocation.name()).role(), change, Integer::sum);
     }

@@ -2,6 +2,8 @@ package dev.berth.gang.internal.job;
 
 import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.model.Pod;
+import dev.berth.gang.model.StopReason;
+import java.util.List;
 
 /**
  * Something that happened. A {@link Job} publishes its own through the {@link JobStore}, and each
@@ -31,6 +33,15 @@ public sealed interface Change {
 
   /** A job has one more member that has ended well. */
   record MemberSucceeded(Job job) implements Change {}
+
+  /** An attempt of a job was confirmed, began to leave or ended, or the job was told to end. */
+  record AttemptsChanged(Job job) implements Change {}
+
+  /** A member could not be started, and is to avoid the nodes that it failed on. */
+  record StartFailed(Task task) implements Change {}
+
+  /** The host is to stop some members, though for no preemptor. */
+  record Stopping(Job job, List<Task> tasks, StopReason reason) implements Change {}
 
   /** A job was forgotten. */
   record JobRemoved(Job job) implements Change {}

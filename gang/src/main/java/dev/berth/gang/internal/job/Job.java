@@ -12,6 +12,7 @@ import dev.berth.core.model.Placement;
 import dev.berth.core.model.Resources;
 import dev.berth.core.plugin.PluginException;
 import dev.berth.gang.model.Gang;
+import dev.berth.gang.model.GangEvent;
 import dev.berth.gang.model.Member;
 import dev.berth.gang.model.PlacementRecord;
 import java.time.Instant;
@@ -33,14 +34,20 @@ import org.jspecify.annotations.Nullable;
 public final class Job extends JobInfo {
   private final JobStore store;
   private final Ledger ledger;
+  private final Lifecycle lifecycle;
 
-  Job(JobStore store, Gang spec, long sequence, Instant submittedAt) {
+  Job(JobStore store, Gang spec, long sequence, Instant submittedAt, LifecycleState lifecycle) {
     super(
         store.ledger(),
         ImmutableJobState.of(
-            spec, sequence, submittedAt, submittedAt, spec.submittedAt().isPresent()));
+            spec, sequence, submittedAt, submittedAt, spec.submittedAt().isPresent(), lifecycle));
     this.store = store;
     this.ledger = store.ledger();
+    this.lifecycle = new Lifecycle(this, store);
+  }
+
+  public Lifecycle lifecycle() {
+    return lifecycle;
   }
 
   /** Returns the job that an allocation belongs to. */
@@ -56,16 +63,21 @@ public final class Job extends JobInfo {
     for (Member member : members) {
       Task task = tasksByName().get(member.pod().name());
       if (task == null) {
-        task = new Task(this, member);
-        membersChange();
-        tasksByName().put(task.name(), task);
-        store.register(task);
-        set(state().withWaitReported(false));
+        addMember(member, store.nextIndex());
       } else if (!task.member().equals(member)) {
         task.change(member);
       }
     }
     raiseImpliedMinimum();
+  }
+
+  public Task addMember(Member member, long index) {
+    Task task = new Task(this, member, index);
+    membersChange();
+    tasksByName().put(task.name(), task);
+    store.register(task);
+    waitsAnew();
+    return task;
   }
 
   /** Takes new terms. Returns whether its pods must be charged to another quota. */
@@ -84,6 +96,7 @@ public final class Job extends JobInfo {
     next.submittedAt().ifPresent(time -> set(state().withSubmittedAt(time)));
     List<Allocation> held = allocations();
     whileUnbooked(held, () -> set(state().withSpec(next).withWaitReported(false)));
+    tasks().forEach(Task::refreshGang);
     if (!held.isEmpty()) {
       store.publish(new Change.TimesChanged(this));
       recordsChanged();
@@ -96,15 +109,10 @@ public final class Job extends JobInfo {
   public void restore(Task task, PlacementRecord record) {
     changed();
     task.restore(record);
-    Map<String, Integer> succeeded = new TreeMap<>(state().succeeded());
-    record.succeeded().forEach((role, count) -> succeeded.merge(role, count, Math::max));
+    restoreSuccesses(record.succeeded());
     long sequence = record.sequence().orElse(sequence());
     store.skipSequence(sequence);
-    set(
-        state()
-            .withSucceeded(succeeded)
-            .withBackfilled(state().backfilled() || record.backfilled())
-            .withSequence(sequence));
+    set(state().withBackfilled(state().backfilled() || record.backfilled()).withSequence(sequence));
     // A pod that is leaving may have the record of an earlier run of its gang.
     record
         .startedAt()
@@ -113,20 +121,79 @@ public final class Job extends JobInfo {
     raiseImpliedMinimum();
   }
 
-  /** A member could not be started, and waits again. */
-  public void startFailed(Task task) {
+  /** At least so many members have succeeded, by role. */
+  public void restoreSuccesses(Map<String, Integer> counts) {
     changed();
-    noteLoss(task);
-    release(task.name());
-    task.forgetRecord();
-    set(state().withWaitReported(false));
-    setRunning(isRunning() && live() > 0);
+    Map<String, Integer> succeeded = new TreeMap<>(state().succeeded());
+    counts.forEach((role, count) -> succeeded.merge(role, count, Math::max));
+    set(state().withSucceeded(succeeded));
   }
 
-  /** The host will not evict a member, so the job runs on and is no victim for a while. */
-  public void evictionRefused(Task task, Instant sparedUntil) {
+  /** Takes what was stored of it. Call before any member is placed. */
+  public void restore(JobProgress progress) {
+    store.skipSequence(progress.sequence());
+    setTimes(
+        state()
+            .withSequence(progress.sequence())
+            .withSubmittedAt(progress.submittedAt())
+            .withWaitingSince(progress.waitingSince())
+            .withDated(true)
+            .withStartedAt(progress.startedAt())
+            .withCheckpointedAt(progress.checkpointedAt())
+            .withSucceeded(progress.succeeded())
+            .withImpliedMinimum(progress.impliedMinimum())
+            .withDemoted(progress.demoted())
+            .withBackfilled(progress.backfilled()));
+  }
+
+  /** Frees a placed member's room, and returns its node. */
+  String release(Task task, boolean isLoss) {
     changed();
-    task.cancelTermination();
+    if (isLoss) {
+      noteLoss(task);
+    }
+    return release(task.name()).node();
+  }
+
+  /** A member could not be started. With no other on a node, the job never ran. */
+  void startRevoked() {
+    if (!isRemoved()) {
+      setRunning(isRunning() && live() > 0);
+    }
+  }
+
+  /** The host is to be told again that it waits. */
+  void waitsAnew() {
+    set(state().withWaitReported(false));
+  }
+
+  /** The time for which it was suspended does not count towards a hold. */
+  void restartWait() {
+    set(state().withResumed(true).withWaitReported(false).withHoldRound(null));
+  }
+
+  void countSuccess(Task task) {
+    changed();
+    cancelReservationOf(task);
+    Map<String, Integer> byRole = new TreeMap<>(state().succeeded());
+    byRole.merge(task.role(), 1, IntMath::saturatedAdd);
+    set(state().withSucceeded(byRole));
+    store.publish(new Change.MemberSucceeded(this));
+  }
+
+  /** Has these live members leave, though for no preemptor. */
+  void stop(List<Task> tasks, Termination how) {
+    changed();
+    cancelReservation();
+    tasks.forEach(task -> task.terminate(how));
+    setRunning(isRunning() && live() > 0 && minimumMet());
+  }
+
+  /** The host will not stop a member, so the job runs on and is no victim for a while. */
+  public void stopRefused(Task task, Instant sparedUntil) {
+    changed();
+    lifecycle.refused(task);
+    task.setTermination(null);
     // The job may have chosen another domain or chain while the member was leaving.
     cancelReservation();
     set(state().withSparedUntil(sparedUntil));
@@ -134,25 +201,20 @@ public final class Job extends JobInfo {
     recordsChanged();
   }
 
-  /** Forgets a member. Success counts only for one that held a node and was not being evicted. */
-  public void memberGone(Task task, boolean succeeded) {
+  /** Forgets a member in any state, whatever the job's terms say of retries. */
+  public void forget(Task task) {
     changed();
-    Allocation allocation = ledger.allocation(task.name());
-    if (allocation != null && allocation.isReserved()) {
-      cancelReservation();
-    } else if (allocation != null) {
-      if (!succeeded) {
-        noteLoss(task);
-      }
-      release(task.name());
-      if (succeeded && !task.isEvicted()) {
-        Map<String, Integer> byRole = new TreeMap<>(state().succeeded());
-        byRole.merge(task.role(), 1, IntMath::saturatedAdd);
-        set(state().withSucceeded(byRole));
-        store.publish(new Change.MemberSucceeded(this));
-      }
+    cancelReservationOf(task);
+    if (task.placed() != null) {
+      release(task, true);
     }
     drop(task);
+  }
+
+  private void cancelReservationOf(Task task) {
+    if (ledger.allocation(task.name()) != null && task.placed() == null) {
+      cancelReservation();
+    }
   }
 
   /** The host has saved its work. */
@@ -179,7 +241,7 @@ public final class Job extends JobInfo {
 
   /** Forgets the job, and frees all that it holds. */
   public void withdraw() {
-    List.copyOf(tasks()).forEach(task -> memberGone(task, false));
+    List.copyOf(tasks()).forEach(this::forget);
     remove();
   }
 
@@ -190,6 +252,9 @@ public final class Job extends JobInfo {
     if (!state().dated()) {
       Instant submittedAt = spec().submittedAt().orElse(now);
       set(state().withSubmittedAt(submittedAt).withWaitingSince(submittedAt).withDated(true));
+    }
+    if (state().resumed()) {
+      set(state().withWaitingSince(now).withResumed(false));
     }
     if (state().startedAt() == null && live() > 0) {
       setTimes(state().withStartedAt(now));
@@ -253,14 +318,8 @@ public final class Job extends JobInfo {
     return isNews;
   }
 
-  /** Forgets the pending members, which can never be placed as asked. */
-  public void rejectPending() {
-    pendingTasks().forEach(this::drop);
-  }
-
   /** This many members have been booked as starting, in place of its reservation if it had one. */
   public void start(int members, Instant now) {
-
     endReservation();
     if (live() == members) {
       // A backfilled job promised to end in time only for its previous run.
@@ -268,6 +327,7 @@ public final class Job extends JobInfo {
         leaveHeldRoom();
       }
       set(state().withStartedAt(now).withBackfilled(false).withShieldedUntil(null));
+      lifecycle.set(lifecycle.state().withStillStarting(true));
     }
     if (holdRound() != null) {
       set(state().withHoldRound(null).withLostRoomToAGuarantee(false).withBarred(Set.of()));
@@ -290,6 +350,9 @@ public final class Job extends JobInfo {
   /** Holds room on which the awaited pods still run, in place of any earlier hold. */
   public Reservation hold(List<Allocation> room, List<String> awaited, Resources quota) {
     releaseReservedRoom();
+    if (!room.isEmpty()) {
+      lifecycle.set(lifecycle.state().withClearedRoom(true));
+    }
     return reserve(new Reservation(ledger, Reservation.Kind.HOLD, awaited, quota), room);
   }
 
@@ -329,6 +392,7 @@ public final class Job extends JobInfo {
 
   /** These pods have been evicted for it by one plan. */
   public void evicted(List<String> pods) {
+    lifecycle.set(lifecycle.state().withClearedRoom(true));
     Set<String> again = Set.copyOf(pods);
     Stream<List<String>> earlier =
         leavingVictims().stream()
@@ -410,13 +474,28 @@ public final class Job extends JobInfo {
       }
     }
     revoked.forEach(this::release);
-    evicted.forEach(allocation -> task(allocation.name()).terminate(true));
+    if (!evicted.isEmpty()) {
+      Termination how = lifecycle.evicted(whole);
+      evicted.forEach(allocation -> task(allocation.name()).terminate(how));
+    }
     setRunning(!whole && minimumMet());
   }
 
-  /** Loses its tenant's guarantee, and runs on where it is. */
-  public void demote() {
+  /** Loses its tenant's guarantee, to a preemptor or for want of quota, and runs on where it is. */
+  public void demote(@Nullable Job preemptor) {
     changed();
+    store
+        .events()
+        .add(
+            GangEvent.Kind.DEMOTED,
+            this,
+            List.of(),
+            preemptor == null ? "TENANT_QUOTA" : "TENANT_PRIORITY",
+            preemptor,
+            () ->
+                preemptor == null
+                    ? "its tenant's quota does not cover it"
+                    : "its guarantee goes to " + preemptor);
     cancelReservation();
     uncharge();
     set(state().withDemoted(true));
@@ -452,7 +531,13 @@ public final class Job extends JobInfo {
 
   /** Has the next dispatch look at the job afresh. */
   public void changed() {
+    touched();
     store.publish(new Change.JobChanged(this));
+  }
+
+  @Override
+  void touched() {
+    store.touched(this);
   }
 
   public void recordsChanged() {
@@ -471,8 +556,9 @@ public final class Job extends JobInfo {
     }
   }
 
+  /** Members that join a created job once it has started are extras. */
   private void raiseImpliedMinimum() {
-    if (spec().minMember().isEmpty()) {
+    if (spec().minMember().isEmpty() && !(isCreated() && startedAt() != null)) {
       int members = Ints.saturatedCast((long) size() - terminating() + present() - live());
       set(state().withImpliedMinimum(Math.max(state().impliedMinimum(), members)));
     }
@@ -482,16 +568,20 @@ public final class Job extends JobInfo {
     store.reserving().forEach(job -> requireNonNull(job.reservation()).removeBackfilled(this));
   }
 
-  private void release(String pod) {
-    store.publish(new Change.RoomFreed(requireNonNull(ledger.remove(pod))));
+  private Allocation release(String pod) {
+    Allocation freed = requireNonNull(ledger.remove(pod));
+    store.publish(new Change.RoomFreed(freed));
+    return freed;
   }
 
-  /** The job outlives its members only while it has successes that later members will need. */
-  private void drop(Task task) {
+  /**
+   * A submitted job outlives its members only while it has successes that later members will need.
+   */
+  void drop(Task task) {
     membersChange();
     tasksByName().remove(task.name());
     store.unregister(task);
-    if (size() == 0 && (state().succeeded().isEmpty() || minimumMet())) {
+    if (size() == 0 && !isCreated() && (state().succeeded().isEmpty() || minimumMet())) {
       remove();
     }
   }
@@ -502,6 +592,9 @@ public final class Job extends JobInfo {
   }
 
   private void remove() {
+    if (isRemoved()) {
+      return;
+    }
     if (reservation() != null) {
       cancelReservation();
     }
@@ -514,7 +607,7 @@ public final class Job extends JobInfo {
   void whileUnbooked(List<Allocation> allocations, Runnable change) {
     allocations.forEach(allocation -> ledger.remove(allocation.name()));
     change.run();
-    allocations.forEach(ledger::add);
+    allocations.forEach(allocation -> ledger.add(allocation.inGang(info())));
   }
 
   JobStore store() {

@@ -8,6 +8,8 @@ import com.google.common.primitives.Ints;
 import dev.berth.core.internal.facts.Reserver;
 import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
+import dev.berth.core.model.GangInfo;
+import dev.berth.core.model.Placement;
 import dev.berth.core.model.Pod;
 import dev.berth.core.plugin.PluginException;
 import dev.berth.gang.internal.policy.JobView;
@@ -44,6 +46,9 @@ public abstract class JobInfo implements JobView, Reserver {
   /** A cache of the request for all of its members. */
   private @Nullable PlacementRequest wholeRequest;
 
+  /** A cache of what plugins see of its terms. */
+  private @Nullable GangInfo info;
+
   JobInfo(Ledger ledger, ImmutableJobState initial) {
     this.ledger = ledger;
     this.tasks = new UndoableMap<>(ledger);
@@ -67,16 +72,21 @@ public abstract class JobInfo implements JobView, Reserver {
     if (next != before) {
       ledger.onRollback(() -> assign(before));
       assign(next);
+      touched();
     }
   }
+
+  abstract void touched();
 
   @SuppressWarnings("ReferenceEquality")
   private void assign(ImmutableJobState next) {
     if (next.spec() != state.spec()
         || next.succeeded() != state.succeeded()
+        || next.lifecycle() != state.lifecycle()
         || next.impliedMinimum() != state.impliedMinimum()) {
       forgetRequest();
     }
+    info = next.spec() == state.spec() ? info : null;
     state = next;
   }
 
@@ -110,6 +120,42 @@ public abstract class JobInfo implements JobView, Reserver {
     return spec().priority();
   }
 
+  public GangInfo info() {
+    if (info == null) {
+      GangInfo known = GangInfo.of(name(), priority()).withQueue(spec().queue());
+      known = spec().tenant().isEmpty() ? known : known.withTenant(spec().tenant().get());
+      info = spec().runtime().isEmpty() ? known : known.withRuntime(spec().runtime().get());
+    }
+    return info;
+  }
+
+  public boolean isCreated() {
+    return state.lifecycle().origin() == Origin.CREATED;
+  }
+
+  /** Whether its waiting members are left alone: it is suspended, ending or backing off. */
+  public boolean isHalted() {
+    LifecycleState lifecycle = state.lifecycle();
+    return lifecycle.suspended() || lifecycle.ending() != null || lifecycle.backoffUntil() != null;
+  }
+
+  public JobProgress progress() {
+    return new JobProgress(
+        sequence(),
+        state.submittedAt(),
+        waitingSince(),
+        startedAt(),
+        state.checkpointedAt(),
+        state.succeeded(),
+        state.impliedMinimum(),
+        isDemoted(),
+        isBackfilled());
+  }
+
+  public Instant submittedAt() {
+    return state.submittedAt();
+  }
+
   public long sequence() {
     return state.sequence();
   }
@@ -118,7 +164,7 @@ public abstract class JobInfo implements JobView, Reserver {
     return state.waitingSince();
   }
 
-  boolean isRunning() {
+  public boolean isRunning() {
     return state.phase() == JobState.Phase.RUNNING;
   }
 
@@ -300,7 +346,12 @@ public abstract class JobInfo implements JobView, Reserver {
     return counts.live;
   }
 
-  /** The thousandths of cards that those hold. */
+  /** How many of those are running. */
+  int confirmed() {
+    return counts.live - counts.starting;
+  }
+
+  /** The thousandths of cards that its live members hold. */
   public long liveGpu() {
     return counts.liveGpu;
   }
@@ -343,6 +394,34 @@ public abstract class JobInfo implements JobView, Reserver {
             || spec().roleMinimums().keySet().stream().allMatch(role -> missing(role) <= 0));
   }
 
+  /** Whether the minimum is met without the members that are still starting. */
+  boolean minimumConfirmed() {
+    return meetsMinimum(
+        confirmed(),
+        task ->
+            task.placed() != null
+                && requireNonNull(task.placed()).state() == Placement.State.RUNNING);
+  }
+
+  /** Whether the minimum would be met if all its members ran. */
+  boolean minimumInReach() {
+    return meetsMinimum(size(), task -> true);
+  }
+
+  private boolean meetsMinimum(int members, Predicate<Task> counts) {
+    if ((long) members + present() - live() < minimum()) {
+      return false;
+    }
+    return spec().roleMinimums().entrySet().stream()
+        .allMatch(
+            role ->
+                tasks().stream()
+                            .filter(task -> task.role().equals(role.getKey()) && counts.test(task))
+                            .count()
+                        + state.succeeded().getOrDefault(role.getKey(), 0)
+                    >= role.getValue());
+  }
+
   public boolean hasExtras() {
     return live() > 0 && present() > minimum() && minimumMet();
   }
@@ -377,8 +456,13 @@ public abstract class JobInfo implements JobView, Reserver {
     return allocations(Allocation::isLive);
   }
 
-  /** The members that hold nothing. */
+  /** The members that hold nothing and may be placed. */
   public List<Task> pendingTasks() {
+    return isHalted() ? List.of() : waitingTasks();
+  }
+
+  /** The members that hold nothing. */
+  public List<Task> waitingTasks() {
     if (live() + terminating() == size()) {
       return List.of();
     }
@@ -392,10 +476,10 @@ public abstract class JobInfo implements JobView, Reserver {
     return pending;
   }
 
-  /** The members that hold nothing, or only reserved room. */
+  /** The members that may be placed and hold nothing, or only reserved room. */
   List<Task> unstartedTasks() {
     List<Task> unstarted = new ArrayList<>(size() - live() - terminating());
-    for (Task task : live() + terminating() == size() ? List.<Task>of() : tasks()) {
+    for (Task task : live() + terminating() == size() || isHalted() ? List.<Task>of() : tasks()) {
       Allocation held = ledger.allocation(task.name());
       if ((held == null || held.isReserved()) && !task.isTerminating()) {
         unstarted.add(task);

@@ -37,6 +37,15 @@ abstract class JobState {
   @Value.Parameter
   abstract boolean dated();
 
+  @Value.Parameter
+  abstract LifecycleState lifecycle();
+
+  /** Whether its wait begins anew at the next dispatch. */
+  @Value.Default
+  boolean resumed() {
+    return false;
+  }
+
   @Value.Default
   Phase phase() {
     return Phase.WAITING;

@@ -34,10 +34,21 @@ public final class JobStore {
   private final UndoableMap<Job, Integer> lostReservations;
   private final Undoable<EvictionRestraints> restraints;
   private final Undoable<Long> nextSequence;
+  private final Undoable<Long> lastIndex;
+  private final Undoable<Long> lastAttempt;
+  private final UndoableMap<Long, Task> byLastAttempt;
+  private final UndoableMap<String, Job> ended;
+  private final EventLog events;
+  private final List<JobWatcher> watchers = new ArrayList<>();
   private final Undoable<Long> version;
   private long lastVersion;
 
-  public JobStore(Engine engine) {
+  /**
+   * Starts without jobs.
+   *
+   * @param logsEvents whether anybody listens to {@link #events}
+   */
+  public JobStore(Engine engine, boolean logsEvents) {
     this.engine = engine;
     this.ledger = engine.ledger();
     version = new Undoable<>(ledger, 0L);
@@ -50,6 +61,11 @@ public final class JobStore {
     lostReservations = new UndoableMap<>(ledger);
     nextSequence = new Undoable<>(ledger, 0L);
     restraints = new Undoable<>(ledger, EvictionRestraints.NONE);
+    lastIndex = new Undoable<>(ledger, 0L);
+    lastAttempt = new Undoable<>(ledger, 0L);
+    byLastAttempt = new UndoableMap<>(ledger);
+    ended = new UndoableMap<>(ledger);
+    events = new EventLog(ledger, logsEvents);
     ledger.open(index);
   }
 
@@ -62,9 +78,35 @@ public final class JobStore {
 
   public void publish(Change change) {
     version.set(++lastVersion);
+    publishQuietly(change);
+  }
+
+  /** For a change that no cache keyed by {@link #version} depends on. */
+  void publishQuietly(Change change) {
     for (int i = 0; i < subscribers.size(); i++) {
       subscribers.get(i).accept(change);
     }
+  }
+
+  /** A watcher hears of no undo either. */
+  public void watch(JobWatcher watcher) {
+    watchers.add(watcher);
+  }
+
+  public void touched(Job job) {
+    for (int i = 0; i < watchers.size(); i++) {
+      watchers.get(i).touched(job);
+    }
+  }
+
+  public void touched(Job job, String pod) {
+    for (int i = 0; i < watchers.size(); i++) {
+      watchers.get(i).touched(job, pod);
+    }
+  }
+
+  public EventLog events() {
+    return events;
   }
 
   public void clusterChanged() {
@@ -75,12 +117,12 @@ public final class JobStore {
     publish(new Change.ReviewDue());
   }
 
-  /** Adds a job with a gang's members, in place of any job of its name. */
-  public Job add(Gang gang, Instant now) {
-    Job job = new Job(this, gang, nextSequence.get(), gang.submittedAt().orElse(now));
+  /** Adds a job, as yet without members, in place of any job of its name. */
+  public Job add(Gang terms, LifecycleState lifecycle, Instant now) {
+    Job job = new Job(this, terms, nextSequence.get(), terms.submittedAt().orElse(now), lifecycle);
     skipSequence(job.sequence());
-    jobs.put(gang.name(), job);
-    job.addMembers(gang.members());
+    jobs.put(terms.name(), job);
+    job.changed();
     return job;
   }
 
@@ -88,6 +130,14 @@ public final class JobStore {
   public void reconsiderAll() {
     all().stream().filter(job -> job.live() < job.size()).forEach(Job::changed);
     clusterChanged();
+  }
+
+  /** Forgets a pod, if it is known. */
+  public void forget(String pod) {
+    Task task = task(pod);
+    if (task != null) {
+      task.job().forget(task);
+    }
   }
 
   /** Cancels the reservations of the jobs that pass a test. */
@@ -139,9 +189,64 @@ public final class JobStore {
     return tasks.get(pod);
   }
 
+  /** The member whose latest attempt this is, be that over or not. */
+  public @Nullable Task taskOf(long attempt) {
+    return byLastAttempt.get(attempt);
+  }
+
+  public long lastAttempt() {
+    return lastAttempt.get();
+  }
+
+  /** Makes sure that later attempts have higher ids. */
+  public void skipAttempt(long taken) {
+    lastAttempt.set(Math.max(lastAttempt(), taken));
+  }
+
+  /** Makes sure that later members come after this one. */
+  public void skipIndex(long taken) {
+    lastIndex.set(Math.max(lastIndex.get(), taken));
+  }
+
   /** In the order first submitted. */
   public Collection<Job> all() {
     return jobs.values();
+  }
+
+  /** A created job that has ended and is still kept. */
+  public @Nullable Job ended(String name) {
+    return ended.get(name);
+  }
+
+  /** A job that is known, whether or not it has ended. */
+  public @Nullable Job jobOrEnded(String name) {
+    Job job = job(name);
+    return job != null ? job : ended(name);
+  }
+
+  /** The ended jobs that are still kept, the first to end first. */
+  public Collection<Job> allEnded() {
+    return ended.values();
+  }
+
+  public void keepEnded(Job job) {
+    ended.put(job.name(), job);
+  }
+
+  public void forgetEnded(String name) {
+    Job job = ended.remove(name);
+    if (job != null) {
+      touchAll(job);
+    }
+  }
+
+  /** Tells the watchers of a job and of all its members, finished ones too. */
+  public void touchAll(Job job) {
+    if (!watchers.isEmpty()) {
+      touched(job);
+      job.tasks().forEach(task -> touched(job, task.name()));
+      job.lifecycle().finished().forEach(member -> touched(job, member.pod().name()));
+    }
   }
 
   /** The jobs with a reservation, the oldest reservation first. */
@@ -203,16 +308,37 @@ public final class JobStore {
     nextSequence.set(Math.max(nextSequence.get(), LongMath.saturatedAdd(taken, 1)));
   }
 
+  long nextAttempt() {
+    skipAttempt(lastAttempt() + 1);
+    return lastAttempt();
+  }
+
+  long nextIndex() {
+    skipIndex(lastIndex.get() + 1);
+    return lastIndex.get();
+  }
+
+  void renumber(Task task, long before, long after) {
+    if (before != after) {
+      byLastAttempt.remove(before);
+      byLastAttempt.put(after, task);
+    }
+  }
+
   void register(Task task) {
     tasks.put(task.name(), task);
+    touched(task.job(), task.name());
   }
 
   void unregister(Task task) {
     tasks.remove(task.name());
+    byLastAttempt.remove(task.history().last());
+    touched(task.job(), task.name());
   }
 
   void unregister(Job job) {
     jobs.remove(job.name());
+    touchAll(job);
     withExtras.remove(job);
     belowMinimum.remove(job);
   }

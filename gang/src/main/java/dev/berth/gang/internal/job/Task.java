@@ -2,22 +2,23 @@ package dev.berth.gang.internal.job;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Comparators;
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Maps;
 import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.model.Placement;
 import dev.berth.core.model.Pod;
+import dev.berth.gang.model.Attempt;
 import dev.berth.gang.model.Member;
 import dev.berth.gang.model.PlacementRecord;
 import dev.berth.topology.internal.QuotaCharge;
 import java.time.Instant;
+import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.Predicate;
-import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,15 +28,17 @@ import org.jspecify.annotations.Nullable;
 public final class Task {
   private final Job job;
   private final String name;
+  private final long index;
   private ImmutableTaskState state;
 
   /** Never undone, since what a plugin has learned is not. */
   private boolean knownToPlugins;
 
-  Task(Job job, Member member) {
+  Task(Job job, Member member, long index) {
     this.job = job;
+    this.index = index;
     this.name = member.pod().name();
-    this.state = ImmutableTaskState.of(member);
+    this.state = ImmutableTaskState.of(inGang(member));
   }
 
   /** Takes a member that was submitted again. What a placed pod asks for changes only by a fact. */
@@ -45,72 +48,96 @@ public final class Task {
       if (held != null) {
         job.cancelReservation();
       }
-      set(state.withMember(member));
+      set(state.withMember(inGang(member)));
     } else {
       job.whileUnbooked(List.of(held), () -> set(state.withMember(member.withPod(held.pod()))));
       job.store().clusterChanged();
     }
   }
 
+  private Member inGang(Member member) {
+    return member.withPod(member.pod().withGang(job.info()));
+  }
+
+  /** Its job's terms have changed. */
+  void refreshGang() {
+    set(state.withMember(inGang(member())));
+  }
+
   /** The host reported it on a node, as this pod. */
   public void bound(Pod pod) {
     job.changed();
     knownToPlugins = true;
-    set(state.withMember(member().withPod(pod)));
-    confirmTerminatingStart();
+    set(state.withMember(inGang(member().withPod(pod))));
+  }
+
+  /** It has been given a node. */
+  public void beginAttempt() {
+    setHistory(history().begun(job.store().nextAttempt()));
+  }
+
+  public void setHistory(AttemptHistory next) {
+    job.store().renumber(this, history().last(), next.last());
+    set(state.withHistory(next));
   }
 
   /** The host confirmed its start. */
-  public void started() {
+  void started() {
     Allocation allocation = ledger().allocation(name);
     if (allocation != null && allocation.state() == Placement.State.STARTING) {
       ledger().put(allocation.in(Placement.State.RUNNING));
     }
-    confirmTerminatingStart();
-  }
-
-  private void confirmTerminatingStart() {
-    changeTermination(now -> new TaskState.Termination(now.evicted(), false, now.overdue()));
+    setHistory(history().started());
   }
 
   /** A live pod begins to leave. It gives up its quota cell at once, so that plans can use that. */
-  public void terminate(boolean evicted) {
+  public void terminate(Termination how) {
     job.changed();
     Allocation allocation = requireNonNull(ledger().allocation(name));
-    if (!evicted) {
+    if (how.cause() == Termination.Cause.HOST) {
       job.noteLoss(this);
     }
-    boolean unconfirmed = allocation.state() == Placement.State.STARTING;
     rememberCells(allocation);
+    // One that was found running is not starting again if the host keeps it.
     set(
         state
-            .withTermination(new TaskState.Termination(evicted, unconfirmed, false))
+            .withTermination(how)
+            .withWasRunning(allocation.state() == Placement.State.RUNNING)
             .withOnlyBorrows(state.onlyBorrows() || job.isDemoted()));
     ledger().put(allocation.in(Placement.State.TERMINATING).chargedTo(null));
     job.store().publish(new Change.RoomFreed(allocation));
+    job.store().publishQuietly(new Change.AttemptsChanged(job));
   }
 
   /** If it is terminating, plans no longer count on its room. */
   void markOverdue() {
-    changeTermination(now -> new TaskState.Termination(now.evicted(), now.unconfirmed(), true));
-  }
-
-  private void changeTermination(UnaryOperator<TaskState.Termination> change) {
-    TaskState.Termination termination = state.termination();
-    if (termination != null) {
-      set(state.withTermination(change.apply(termination)));
+    Termination now = termination();
+    if (now != null) {
+      setTermination(new Termination(now.cause(), now.stop(), true));
     }
   }
 
-  void cancelTermination() {
-    set(state.withTermination(null));
+  /** The caller books its allocation to match. */
+  public void setTermination(@Nullable Termination next) {
+    set(state.withTermination(next));
   }
 
-  /** Keeps it off a node until {@link #stopAvoiding} is called at or after that time. */
-  public void avoid(String node, Instant until) {
+  /** Its attempt is over, and it is to have another. */
+  void waitAgain() {
+    set(
+        state
+            .withTermination(null)
+            .withWasRunning(false)
+            .withStored(null)
+            .withCellTypes(Map.of())
+            .withOnlyBorrows(false));
+  }
+
+  /** Keeps it off some nodes until {@link #stopAvoiding} is called at or after that time. */
+  public void avoid(Collection<String> nodes, Instant until) {
     job.changed();
     Map<String, Instant> avoided = new LinkedHashMap<>(state.avoided());
-    avoided.put(node, until);
+    nodes.forEach(node -> avoided.merge(node, until, Comparators::max));
     set(state.withAvoided(avoided));
   }
 
@@ -119,21 +146,19 @@ public final class Task {
     set(state.withAvoided(ImmutableMap.copyOf(Maps.filterValues(state.avoided(), now::isBefore))));
   }
 
-  /** The host is given this record to store. */
+  /** The host is given this record to store. A created job's pods need none. */
   public void store(PlacementRecord record) {
-    set(state.withStored(record));
+    if (!job.isCreated()) {
+      set(state.withStored(record));
+    }
   }
 
-  void restore(PlacementRecord record) {
+  public void restore(PlacementRecord record) {
     set(
         state
-            .withStored(record)
+            .withStored(job.isCreated() ? null : record)
             .withCellTypes(record.cellTypes())
             .withOnlyBorrows(!record.guaranteed()));
-  }
-
-  void forgetRecord() {
-    set(state.withStored(null).withOnlyBorrows(false));
   }
 
   void allowGuarantee() {
@@ -158,6 +183,7 @@ public final class Task {
     ImmutableTaskState before = state;
     ledger().onRollback(() -> assign(before));
     assign(next);
+    job.store().touched(job, name);
   }
 
   private void assign(ImmutableTaskState next) {
@@ -218,20 +244,58 @@ public final class Task {
     return state.termination() != null;
   }
 
-  public boolean isEvicted() {
-    return terminates(TaskState.Termination::evicted);
+  public @Nullable Termination termination() {
+    return state.termination();
   }
 
-  public boolean isTerminatingUnconfirmed() {
-    return terminates(TaskState.Termination::unconfirmed);
+  public boolean isEvicted() {
+    Termination termination = termination();
+    return termination != null && termination.isEviction();
+  }
+
+  /** Whether it is leaving because Berth wants it to. */
+  public boolean isAskedToStop() {
+    Termination termination = termination();
+    return termination != null && termination.cause() != Termination.Cause.HOST;
   }
 
   boolean isOverdue() {
-    return terminates(TaskState.Termination::overdue);
+    Termination termination = termination();
+    return termination != null && termination.overdue();
   }
 
-  private boolean terminates(Predicate<TaskState.Termination> how) {
-    TaskState.Termination termination = state.termination();
-    return termination != null && how.test(termination);
+  /** The state that it goes back to if the host does not stop it. */
+  public Placement.State stateIfKept() {
+    return state.wasRunning() || history().confirmed()
+        ? Placement.State.RUNNING
+        : Placement.State.STARTING;
   }
+
+  /** Its place in the order in which members were added. */
+  public long index() {
+    return index;
+  }
+
+  public AttemptHistory history() {
+    return state.history();
+  }
+
+  /** What it holds on a node, unless that is only reserved. */
+  public @Nullable Allocation placed() {
+    Allocation held = ledger().allocation(name);
+    return held == null || held.isReserved() || !job.equals(held.owner()) ? null : held;
+  }
+
+  /** Whether this is its present attempt. */
+  public boolean isIn(long attempt) {
+    return history().last() == attempt && equals(job.store().task(name)) && placed() != null;
+  }
+
+  /** Its latest attempt, as it stands or stood with this placement. */
+  public Attempt attempt(Placement placement) {
+    return new AttemptValue(history().last(), job.name(), history().count(), placement);
+  }
+
+  private record AttemptValue(long id, String gang, int number, Placement placement)
+      implements Attempt {}
 }

@@ -6,6 +6,7 @@ import java.util.Map;
 /** A job's members by the state of their allocations. {@link AllocationIndex} keeps them. */
 final class TaskCounts {
   int live;
+  int starting;
   long liveGpu;
   int reserved;
   int terminating;

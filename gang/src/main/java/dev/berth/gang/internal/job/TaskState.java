@@ -10,19 +10,21 @@ import org.jspecify.annotations.Nullable;
 /** All that a task's transitions change. It is immutable, so an undo puts the old value back. */
 @Value.Immutable(builder = false)
 abstract class TaskState {
-  /**
-   * How a pod is leaving.
-   *
-   * @param evicted whether Berth asked for it
-   * @param unconfirmed whether the host has yet to confirm the pod's start
-   * @param overdue whether it has taken so long that plans no longer count on its room
-   */
-  record Termination(boolean evicted, boolean unconfirmed, boolean overdue) {}
-
   @Value.Parameter
   abstract Member member();
 
   abstract @Nullable Termination termination();
+
+  /** While it is terminating: whether it was running before, rather than starting. */
+  @Value.Default
+  boolean wasRunning() {
+    return false;
+  }
+
+  @Value.Default
+  AttemptHistory history() {
+    return AttemptHistory.NONE;
+  }
 
   /** The record that the host has. */
   abstract @Nullable PlacementRecord stored();

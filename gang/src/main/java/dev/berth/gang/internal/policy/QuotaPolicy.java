@@ -8,6 +8,11 @@ import org.jspecify.annotations.Nullable;
 
 /** Who may use a queue, and how much it may hold. By default there is no limit. */
 public interface QuotaPolicy {
+  /** Returns the queue for a gang of these pods that names none. Empty for none. */
+  default String queueFor(List<Pod> pods) {
+    return "";
+  }
+
   /** Returns why these pods may not use a queue, or null. */
   default @Nullable Reason rejection(String queue, List<Pod> pods) {
     return null;

@@ -41,7 +41,7 @@ public final class Evictor {
         yield List.of();
       }
       case DEMOTION -> {
-        victim.job().demote();
+        victim.job().demote(preemptor);
         yield List.of();
       }
       case EXTRA, GANG, REVOCATION ->

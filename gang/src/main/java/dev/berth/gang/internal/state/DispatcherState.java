@@ -12,6 +12,7 @@ import dev.berth.core.plugin.Profile;
 import dev.berth.gang.internal.job.Job;
 import dev.berth.gang.internal.job.JobStore;
 import dev.berth.gang.internal.job.PlacementRequest;
+import dev.berth.gang.internal.job.Task;
 import dev.berth.gang.internal.placement.ClusterState;
 import dev.berth.gang.internal.placement.GangPlacer;
 import dev.berth.gang.internal.placement.RoomCount;
@@ -25,23 +26,34 @@ import dev.berth.gang.internal.undo.Undoable;
 import dev.berth.gang.model.EvictionCost;
 import dev.berth.gang.model.EvictionRule;
 import dev.berth.gang.model.Gang;
+import dev.berth.gang.model.GangEvent;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** The parts that events and decisions share. Each guards its own state, and rolls it back. */
 public final class DispatcherState {
-  /** What a dispatcher is built with. */
+  /**
+   * What a dispatcher is built with.
+   *
+   * @param startTimeout null unless stated, like {@code gangTimeout}
+   */
   public record Settings(
       Comparator<Gang> order,
       @Nullable EvictionRule evictionRule,
       Duration reservationTimeout,
       Duration evictionRetry,
       Duration repairTimeout,
-      @Nullable EvictionCost evictionCost) {}
+      @Nullable EvictionCost evictionCost,
+      @Nullable Duration startTimeout,
+      @Nullable Duration gangTimeout,
+      int keepEnded,
+      List<Consumer<GangEvent>> listeners) {}
 
   private final Settings settings;
   private final ClusterState cluster;
@@ -60,7 +72,7 @@ public final class DispatcherState {
     this.settings = settings;
     cluster = new ClusterState(profile);
     Ledger ledger = cluster.ledger();
-    jobs = new JobStore(cluster.engine());
+    jobs = new JobStore(cluster.engine(), !settings.listeners().isEmpty());
     budgets = new DisruptionBudgets(ledger);
     timers = new Timers(ledger);
     charging = new TenantCharging(cluster, jobs);
@@ -242,6 +254,16 @@ public final class DispatcherState {
         && !holder.equals(job)
         && !job.guaranteed()
         && queueOf(holder).equals(queueOf(job));
+  }
+
+  /** Keeps a member off some nodes for a while. */
+  public void avoid(Task task, Collection<String> nodes, Duration time) {
+    if (!time.isZero() && !nodes.isEmpty()) {
+      Instant until = now().plus(time);
+      task.avoid(nodes, until);
+      timers.schedule(
+          until, () -> task.equals(jobs.task(task.name())), () -> task.stopAvoiding(now()));
+    }
   }
 
   /** Until the caller's transaction rolls back, holds keep no place under any maximum. */

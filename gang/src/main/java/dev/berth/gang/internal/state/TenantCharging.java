@@ -96,7 +96,7 @@ public final class TenantCharging {
           Comparator.comparingInt((Allocation pod) -> -pod.gpus().size())
               .thenComparing(Allocation::name));
       if (!pods.stream().allMatch(this::charge)) {
-        job.demote();
+        job.demote(null);
       }
     }
     rechargeDue.set(false);

@@ -18,19 +18,12 @@ public final class Binder {
   private final Api api;
   private final AssumedPods assumed;
   private final PodWriter writer;
-  private final PartialGangs partialGangs;
 
-  Binder(
-      SessionState state,
-      Api api,
-      AssumedPods assumed,
-      PodWriter writer,
-      PartialGangs partialGangs) {
+  Binder(SessionState state, Api api, AssumedPods assumed, PodWriter writer) {
     this.state = state;
     this.api = api;
     this.assumed = assumed;
     this.writer = writer;
-    this.partialGangs = partialGangs;
   }
 
   /**
@@ -85,7 +78,7 @@ public final class Binder {
   private void confirm(PodState pod, String node, PlacementRecord written) {
     if (state.tracks(pod)) {
       assumed.bound(pod, node);
-      partialGangs.check(pod.gang());
+
       if (!state.dispatcher().record(pod.key()).equals(Optional.of(written))) {
         writer.storeRecord(pod);
       }

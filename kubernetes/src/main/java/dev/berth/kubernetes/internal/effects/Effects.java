@@ -1,8 +1,11 @@
 package dev.berth.kubernetes.internal.effects;
 
+import com.google.common.collect.Lists;
 import dev.berth.core.decision.ReasonCode;
 import dev.berth.core.model.Placement;
 import dev.berth.gang.model.Action;
+import dev.berth.gang.model.Attempt;
+import dev.berth.gang.model.StopReason;
 import dev.berth.kubernetes.internal.api.Api;
 import dev.berth.kubernetes.internal.report.Wording;
 import dev.berth.kubernetes.internal.sync.AssumedPods;
@@ -25,7 +28,7 @@ public final class Effects {
   private final PodWriter writer;
   private final PodRequeuer requeuer;
   private final GateLifter gates;
-  private final PartialGangs partialGangs;
+
   private final Binder binder;
 
   /** Each writer is an executor of one thread. */
@@ -44,8 +47,8 @@ public final class Effects {
     writer = new PodWriter(state, apiQueue, events);
     requeuer = new PodRequeuer(state, writer);
     gates = new GateLifter(state, writer);
-    partialGangs = new PartialGangs(state, assumed, writer);
-    binder = new Binder(state, api, assumed, writer, partialGangs);
+
+    binder = new Binder(state, api, assumed, writer);
   }
 
   public Binder binder() {
@@ -60,7 +63,7 @@ public final class Effects {
   public void afterSync() {
     podEvents.takeBypassed().forEach(reporter::bypassed);
     for (GangState gang : state.takeReconciled()) {
-      partialGangs.check(gang);
+
       gang.members().forEach(gates::watch);
       if (gang.members().stream().anyMatch(PodState::waits)) {
         reporter.reportSoon(gang);
@@ -70,7 +73,7 @@ public final class Effects {
 
   /** Sends the writes that are due. */
   public void flush() {
-    state.contain("checking gangs", partialGangs::checkDue);
+
     state.contain("waking pods", requeuer::requeueChanged);
     state.contain("lifting gates", gates::liftDue);
     state.contain("writing Events", events::sendDue);
@@ -89,11 +92,13 @@ public final class Effects {
       pods(start.placements()).forEach(assumed::assume);
     } else if (action instanceof Action.Evict evict) {
       pods(evict.placements()).forEach(pod -> evict(pod, evict));
+    } else if (action instanceof Action.Stop stop) {
+      stop(stop);
     } else if (action instanceof Action.UpdateRecord update) {
       state.pod(update.pod()).ifPresent(writer::storeRecord);
     } else if (action instanceof Action.Wait wait) {
-      if (wait.status().reasons().stream().anyMatch(it -> it.code() == ReasonCode.HOLDING_ROOM)) {
-        state.gang(wait.gang()).ifPresent(GangState::markClearedRoom);
+      if (wait.status().reasons().stream().noneMatch(it -> it.code() == ReasonCode.BACKING_OFF)) {
+        state.gang(wait.gang()).ifPresent(assumed::unpark);
       }
       reporter.waits(wait.status());
     } else if (action instanceof Action.Reject reject) {
@@ -103,7 +108,8 @@ public final class Effects {
     } else if (action instanceof Action.BelowMinimum below) {
       Optional<GangState> gang = state.gang(below.gang());
       gang.ifPresent(assumed::releaseIfUncommitted);
-      gang.filter(GangState::isComplete).ifPresent(it -> reporter.belowMinimum(it, below));
+      gang.filter(unused -> !below.stillStarting())
+          .ifPresent(it -> reporter.belowMinimum(it, below));
     } else if (action instanceof Action.FindingRaised raised) {
       reporter.raised(raised.finding());
     } else if (action instanceof Action.FindingCleared cleared) {
@@ -128,16 +134,37 @@ public final class Effects {
       state.tasks().after(Duration.ofMillis(50), () -> evictIfStillWanted(pod, order));
       return;
     }
-    preemptor.ifPresent(GangState::markClearedRoom);
+    evict(pod, "Preempted", Wording.preempted(order));
+  }
+
+  private void evict(PodState pod, String reason, String message) {
     writer.evict(
         pod,
-        "Preempted",
-        Wording.preempted(order),
+        reason,
+        message,
         leaves -> {
           if (!leaves) {
             state.dispatcher().evictionRefused(pod.key());
           }
         });
+  }
+
+  /** The extender suspends and cancels nothing, so a stop comes only from a timeout. */
+  private void stop(Action.Stop order) {
+    if (order.reason() == StopReason.START_TIMEOUT) {
+      assumed.timedOut(order.attempts());
+      return;
+    }
+    String message =
+        "gang %s was still only partly bound after %d s"
+            .formatted(order.gang(), state.settings().gangTimeout().toSeconds());
+    for (PodState pod : pods(Lists.transform(order.attempts(), Attempt::placement))) {
+      if (pod.committed()) {
+        evict(pod, "GangTimeout", message);
+      } else {
+        assumed.release(pod, Duration.ZERO);
+      }
+    }
   }
 
   private void evictIfStillWanted(PodState pod, Action.Evict order) {

@@ -101,7 +101,7 @@ final class EventReporter {
     String forGang = status.map(known -> Wording.of(known.reasons())).orElse("");
     for (PodState pod : waiting) {
       String message =
-          pod.stage() == PodState.Stage.SUBMITTED
+          pod.stage() == PodState.Stage.SUBMITTED && !pod.isParked()
               ? status.map(known -> Wording.of(known.reasonsFor(pod.key()))).orElse("")
               : pod.whySetAside();
       if (!message.isEmpty() && isNew(pod, message)) {

@@ -52,8 +52,8 @@ final class FilterVerb {
     if (pod == null) {
       return new Verdict(false, FilterMessages.NOT_SEEN);
     }
-    if (pod.stage() == PodState.Stage.PARKED) {
-      loop.podEvents().unpark(pod.gang());
+    if (pod.isParked()) {
+      loop.assumed().unpark(pod.gang());
     }
     Verdict verdict = planned(pod, args);
     loop.effects().requeuer().answered(pod, verdict.nodeOrMessage());

@@ -14,11 +14,9 @@ import dev.berth.kubernetes.internal.wire.Replies;
 import io.fabric8.kubernetes.api.model.Pod;
 import java.util.DoubleSummaryStatistics;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 
 /** Filter and prioritize that plan nothing: each pod is judged alone, against the bound pods. */
 final class StatelessVerbs {
@@ -74,19 +72,14 @@ final class StatelessVerbs {
   }
 
   private Map<String, NodeVerdict> verdicts(TranslatedPod pod, ExtenderArgs args) {
-    // The name must be unused, and no real pod's has a space.
-    Gang alone = Gang.of(pod.pod().withName(pod.name() + " offered"));
-    List<NodeVerdict> all =
+    List<NodeVerdict> verdicts =
         state.locked(
             () -> {
               podEvents.flush();
-              return state.dispatcher().verdicts(alone);
+              return state.dispatcher().verdicts(Gang.of(pod.pod()), args.names());
             });
-    Set<String> offered = new HashSet<>(args.names());
     Map<String, NodeVerdict> byNode = new HashMap<>();
-    all.stream()
-        .filter(verdict -> offered.contains(verdict.node()))
-        .forEach(verdict -> byNode.put(verdict.node(), verdict));
+    verdicts.forEach(verdict -> byNode.put(verdict.node(), verdict));
     return byNode;
   }
 }

@@ -8,7 +8,6 @@ import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resources;
 import dev.berth.gang.model.Gang;
 import dev.berth.gang.model.GangStatus;
-import dev.berth.gang.model.Member;
 import dev.berth.kubernetes.internal.report.JsonViews;
 import dev.berth.kubernetes.internal.report.Wording;
 import dev.berth.kubernetes.internal.sync.PodState;
@@ -49,7 +48,8 @@ final class StatusViews {
         .placement(name)
         .ifPresent(held -> view.putAll(JsonViews.pod(held, Names::withoutUid)));
     Optional<GangStatus> status = state.dispatcher().status(pod.gang().name());
-    if (pod.stage() == PodState.Stage.SUBMITTED || pod.stage() == PodState.Stage.BOUND) {
+    if ((pod.stage() == PodState.Stage.SUBMITTED && !pod.isParked())
+        || pod.stage() == PodState.Stage.BOUND) {
       List<Reason> reasons = status.map(gang -> gang.reasonsFor(name)).orElse(List.of());
       view.put("reasons", JsonViews.reasons(Wording.readable(reasons)));
     } else {
@@ -60,9 +60,9 @@ final class StatusViews {
     if (spec != null
         && pod.stage() == PodState.Stage.SUBMITTED
         && state.dispatcher().placement(name).isEmpty()) {
-      // The name must be unused, and no real pod's has a space.
-      Member alike = Member.of(pod.translated().pod().withName(name + " explained"));
-      List<NodeVerdict> verdicts = state.dispatcher().verdicts(spec.withMembers(List.of(alike)));
+
+      List<NodeVerdict> verdicts =
+          state.dispatcher().verdicts(spec.withMembers(List.of(pod.translated().member())));
       view.put("nodes", JsonViews.verdicts(verdicts, Wording::readable));
     }
     return view;
@@ -73,11 +73,14 @@ final class StatusViews {
       case BOUND -> "bound";
       case ENDED -> "ended";
       case REJECTED -> "rejected";
-      case PARKED -> "parked";
+
       case NEW, IGNORED -> "ignored";
       case SUBMITTED -> {
         if (!pod.node().isEmpty()) {
           yield "bound";
+        }
+        if (pod.isParked()) {
+          yield "parked";
         }
         yield state.plan(pod).isPresent() ? "planned" : pod.gated() ? "gated" : "waiting";
       }
@@ -94,7 +97,7 @@ final class StatusViews {
     Map<String, Object> reason =
         JsonViews.reason(Reason.of(code, Names.withoutUid(pod.gang().name()), pod.whySetAside()));
     if (pod.stage() != PodState.Stage.REJECTED) {
-      reason.put("code", pod.stage().name());
+      reason.put("code", pod.isParked() ? "PARKED" : pod.stage().name());
     }
     return List.of(reason);
   }

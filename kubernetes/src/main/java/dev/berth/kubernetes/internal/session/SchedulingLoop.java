@@ -38,7 +38,7 @@ public final class SchedulingLoop {
     this.state = state;
     podEvents = new PodEventHandler(state);
     clusterEvents = new ClusterEventHandler(state, podEvents);
-    assumed = new AssumedPods(state, podEvents);
+    assumed = new AssumedPods(state);
     effects = new Effects(state, podEvents, assumed, api, writers);
   }
 

@@ -6,10 +6,10 @@ import dev.berth.core.model.Resource;
 import dev.berth.core.model.Resources;
 import dev.berth.core.plugin.ClusterView;
 import dev.berth.core.plugin.NodeView;
+import dev.berth.gang.model.Attempt;
 import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Optional;
 import java.util.Set;
 
 /** Follows each pod from its plan to its binding, and gives up the plans that fail. */
@@ -19,60 +19,55 @@ public final class AssumedPods {
 
   private static final Duration LOOK_AGAIN = Duration.ofMillis(200);
 
-  /** A pod that cannot start, for want of a volume say, must not clear room every minute. */
-  private static final Duration BACKOFF_AFTER_CLEARING = Duration.ofMinutes(15);
-
   /** The API server gives up on a request after a minute; until then a binding may still land. */
   private static final Duration DOUBT = Duration.ofSeconds(65);
 
   private final SessionState state;
-  private final PodEventHandler podEvents;
 
-  public AssumedPods(SessionState state, PodEventHandler podEvents) {
+  public AssumedPods(SessionState state) {
     this.state = state;
-    this.podEvents = podEvents;
   }
 
   public void assume(PodState pod) {
-    int plan = ++pod.timesPlanned;
     pod.plannedAt = state.now();
+    pod.parked = false;
     state.recheck(pod);
-    state.tasks().after(state.settings.planTimeout(), () -> expire(pod, plan));
   }
 
-  private void expire(PodState pod, int plan) {
-    Optional<Placement> held = state.plan(pod);
-    if (pod.timesPlanned != plan || held.isEmpty()) {
-      return;
+  /** Gives up plans that kube-scheduler has not bound in time, unless a binding may yet land. */
+  public void timedOut(List<Attempt> attempts) {
+    boolean keep =
+        attempts.stream()
+            .flatMap(attempt -> state.pod(attempt.pod().name()).stream())
+            .anyMatch(PodState::committed);
+    for (Attempt attempt : attempts) {
+      if (keep) {
+        state.dispatcher.evictionRefused(attempt.id());
+      } else {
+        state.pod(attempt.pod().name()).ifPresent(pod -> park(pod, attempt.node()));
+      }
     }
-    Duration timeout = state.settings.planTimeout();
-    GangState gang = pod.gang();
-    if (pod.binding
-        || pod.inDoubt
-        || gang.partialSince().isPresent()
-        || state.isWithin(timeout, gang.lastBoundAt)) {
-      state.tasks().after(timeout, () -> expire(pod, plan));
-      return;
-    }
+    state.gang(attempts.get(0).gang()).ifPresent(this::releaseIfUncommitted);
+    state.markChanged();
+  }
+
+  private void park(PodState pod, String node) {
     state.metrics.planGivenUp("expired");
-    // Back off, or a pod that nobody will bind would be planned again and keep the room.
-    podEvents.park(
-        pod,
+    state.dispatcher.startFailed(pod.key, Duration.ZERO);
+    pod.parked = true;
+    pod.whySetAside =
         "was planned for node %s, but kube-scheduler did not bind it within %d s; see its own events"
-            .formatted(held.get().node(), timeout.toSeconds()));
-    int earlier = pod.timesParked++;
-    state
-        .tasks()
-        .after(
-            gang.clearedRoom
-                ? BACKOFF_AFTER_CLEARING.multipliedBy(1L << Math.min(earlier, 6))
-                : TaskQueue.backoff(timeout.multipliedBy(2), earlier),
-            () -> {
-              if (pod.timesParked == earlier + 1) {
-                podEvents.unpark(gang);
-              }
-            });
-    releaseIfUncommitted(gang);
+            .formatted(node, state.settings.planTimeout().toSeconds());
+    state.reconciled.add(pod.gang());
+  }
+
+  /** Ends a gang's back-off, if that has not run out. */
+  public void unpark(GangState gang) {
+    if (gang.members.stream().anyMatch(PodState::isParked)) {
+      gang.members.forEach(pod -> pod.parked = false);
+      state.dispatcher.resume(gang.name);
+      state.markChanged();
+    }
   }
 
   /**
@@ -91,18 +86,7 @@ public final class AssumedPods {
     giveUp(pod, "not_offered", avoidFor);
     if (pod.timesNotOffered > 1) {
       // Avoid them all at once, or a pod tied to one zone would try each node outside it.
-      Set<String> avoided = freeButNotOffered(pod, new HashSet<>(offered));
-      podEvents.avoid(pod, avoided);
-      int misses = pod.timesNotOffered;
-      state
-          .tasks()
-          .after(
-              avoidFor,
-              () -> {
-                if (pod.timesNotOffered == misses) {
-                  podEvents.avoid(pod, Set.of());
-                }
-              });
+      state.dispatcher.avoid(pod.key, freeButNotOffered(pod, new HashSet<>(offered)), avoidFor);
     }
     return true;
   }
@@ -139,8 +123,6 @@ public final class AssumedPods {
     pod.binding = false;
     pod.inDoubt = false;
     pod.boundTo = node;
-    pod.gang().lastBoundAt = state.now();
-    pod.gang().clearedRoom = false;
     state.dispatcher.started(pod.key);
   }
 
@@ -163,7 +145,7 @@ public final class AssumedPods {
   }
 
   /** Frees a pod's planned room. It waits again. */
-  private void release(PodState pod, Duration avoidNodeFor) {
+  public void release(PodState pod, Duration avoidNodeFor) {
     state.dispatcher.startFailed(pod.key, avoidNodeFor);
     state.markChanged();
     state.recheck(pod);

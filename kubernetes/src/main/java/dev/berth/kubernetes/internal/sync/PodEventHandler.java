@@ -2,7 +2,6 @@ package dev.berth.kubernetes.internal.sync;
 
 import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
-import dev.berth.core.model.Placement;
 import dev.berth.formats.config.Policy;
 import dev.berth.kubernetes.internal.report.FilterMessages;
 import dev.berth.kubernetes.internal.translate.Names;
@@ -10,8 +9,6 @@ import dev.berth.kubernetes.internal.translate.Nodes;
 import dev.berth.kubernetes.internal.translate.Pods;
 import dev.berth.kubernetes.internal.translate.TranslatedPod;
 import io.fabric8.kubernetes.api.model.Pod;
-import io.fabric8.kubernetes.api.model.PodSpec;
-import io.fabric8.kubernetes.client.utils.KubernetesSerialization;
 import java.time.Duration;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -23,8 +20,6 @@ import org.jspecify.annotations.Nullable;
 public final class PodEventHandler {
   /** How long the watch has to show a pod that a filter call showed first. */
   private static final Duration WATCH_DELAY = Duration.ofSeconds(5);
-
-  private static final KubernetesSerialization KUBERNETES = new KubernetesSerialization();
 
   private final SessionState state;
   private final Reconciler reconciler;
@@ -82,9 +77,7 @@ public final class PodEventHandler {
   public @Nullable PodState podInFilter(String key, Supplier<Pod> copy) {
     PodState known = state.pods.get(key);
     if (known != null) {
-      if (isWronglyRunning(known)) {
-        resubmit(known);
-      }
+
       return known;
     }
     Pod source = copy.get();
@@ -106,17 +99,6 @@ public final class PodEventHandler {
     return pod;
   }
 
-  /** Whether the dispatcher has it as running although its binding failed, as after an eviction. */
-  private boolean isWronglyRunning(PodState pod) {
-    return pod.waits()
-        && !pod.bindingMayLand()
-        && state
-            .dispatcher
-            .placement(pod.key)
-            .filter(held -> held.state() == Placement.State.RUNNING)
-            .isPresent();
-  }
-
   private PodState track(Pod source) {
     PodState pod = state.pods.get(Names.ofPod(source));
     if (pod == null) {
@@ -136,7 +118,7 @@ public final class PodEventHandler {
   }
 
   void reread(PodState pod) {
-    TranslatedPod translated = Pods.translate(withoutAvoidedNodes(pod), state.context);
+    TranslatedPod translated = Pods.translate(pod.source, state.context);
     if (translated.equals(pod.translated)) {
       return;
     }
@@ -177,16 +159,6 @@ public final class PodEventHandler {
   /** Returns the pods that were bound without Berth since the last call. */
   public List<PodState> takeBypassed() {
     return SessionState.drain(bypassed);
-  }
-
-  private static Pod withoutAvoidedNodes(PodState pod) {
-    PodSpec spec = pod.source.getSpec();
-    if (pod.avoidedNodes.isEmpty() || spec == null || spec.getNodeName() != null) {
-      return pod.source;
-    }
-    Pod copy = KUBERNETES.clone(pod.source);
-    Pods.restrictNodes(copy.getSpec(), "NotIn", List.copyOf(pod.avoidedNodes));
-    return copy;
   }
 
   private void rereadIfTracked(PodState pod) {
@@ -235,20 +207,6 @@ public final class PodEventHandler {
   public void reject(PodState pod, String message) {
     reconciler.setAside(pod, PodState.Stage.REJECTED, FilterMessages.INVALID, message);
     state.reconciled.add(pod.gang());
-  }
-
-  void park(PodState pod, String message) {
-    reconciler.setAside(pod, PodState.Stage.PARKED, FilterMessages.NO_ROOM, message);
-    state.reconciled.add(pod.gang());
-  }
-
-  public void unpark(GangState gang) {
-    gang.members.stream().filter(pod -> pod.stage == PodState.Stage.PARKED).forEach(this::resubmit);
-  }
-
-  void avoid(PodState pod, Set<String> nodes) {
-    pod.avoidedNodes = nodes;
-    rereadIfTracked(pod);
   }
 
   /** Has waiting pods judged again, those that were rejected included. */

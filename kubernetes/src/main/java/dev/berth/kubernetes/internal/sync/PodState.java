@@ -11,7 +11,6 @@ import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodSchedulingGate;
 import java.time.Instant;
 import java.util.List;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** One pod, and how far it has come with the dispatcher and with kube-scheduler. */
@@ -27,8 +26,6 @@ public final class PodState {
     IGNORED,
     /** Left out or dropped: it cannot run as it asks. */
     REJECTED,
-    /** Withdrawn for a while, because its plan was never bound. */
-    PARKED,
     SUBMITTED,
     /** The watch shows it on a node. */
     BOUND,
@@ -53,8 +50,8 @@ public final class PodState {
 
   String whySetAside = "";
 
-  /** Nodes that kube-scheduler did not offer although they had room. */
-  Set<String> avoidedNodes = Set.of();
+  /** Whether its plan was never bound, so that its gang backs off. */
+  boolean parked;
 
   @Nullable Instant plannedAt;
 
@@ -73,9 +70,9 @@ public final class PodState {
   boolean recordFaultLogged;
 
   // How often each has happened: for backing off, and to tell a timer that it is out of date.
-  int timesPlanned;
+
   int timesNotOffered;
-  int timesParked;
+
   int timesInDoubt;
 
   PodState(Pod source, TranslatedPod translated) {
@@ -121,6 +118,10 @@ public final class PodState {
 
   public String whySetAside() {
     return whySetAside;
+  }
+
+  public boolean isParked() {
+    return parked && stage == Stage.SUBMITTED;
   }
 
   public boolean isBinding() {
@@ -169,10 +170,6 @@ public final class PodState {
         && stage != Stage.ENDED
         && (translated.phase() == TranslatedPod.Phase.BOUND
             || (translated.phase() == TranslatedPod.Phase.PENDING && !boundTo.isEmpty()));
-  }
-
-  boolean boundByUs() {
-    return !boundTo.isEmpty() || translated.record().isPresent();
   }
 
   boolean succeeded() {

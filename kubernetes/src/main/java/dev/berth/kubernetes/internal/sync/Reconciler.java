@@ -3,7 +3,6 @@ package dev.berth.kubernetes.internal.sync;
 import dev.berth.core.model.Placement;
 import dev.berth.formats.config.Policy;
 import dev.berth.gang.model.Gang;
-import dev.berth.gang.model.Member;
 import dev.berth.kubernetes.internal.report.FilterMessages;
 import dev.berth.kubernetes.internal.report.Log;
 import dev.berth.kubernetes.internal.translate.Gangs;
@@ -11,11 +10,10 @@ import dev.berth.kubernetes.internal.translate.Refusal;
 import dev.berth.kubernetes.internal.translate.TranslatedPod;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
+import java.util.stream.Collectors;
 
 /** Brings the dispatcher up to date with one gang's pods. */
 final class Reconciler {
@@ -30,15 +28,12 @@ final class Reconciler {
   void reconcile(GangState gang) {
     state.markChanged();
     state.reconciled.add(gang);
-    List<PodState> succeededUnseen = new ArrayList<>();
+
     List<PodState> live = new ArrayList<>();
     for (PodState pod : gang.members) {
       if (pod.translated.phase().holdsRoom()
           || pod.translated.phase() == TranslatedPod.Phase.PENDING) {
         live.add(pod);
-      } else if (pod.stage == PodState.Stage.NEW && pod.succeeded() && !pod.node().isEmpty()) {
-        succeededUnseen.add(pod);
-        pod.stage = PodState.Stage.ENDED;
       } else {
         end(pod);
       }
@@ -47,10 +42,7 @@ final class Reconciler {
     if (members.isEmpty()) {
       return;
     }
-    Gang spec = submit(gang, members);
-    if (spec.minMember().orElse(0) > succeededUnseen.size()) {
-      succeededUnseen.forEach(pod -> countSuccess(spec, pod));
-    }
+    countSuccesses(gang, submit(gang, members));
     for (PodState pod : members) {
       if (pod.stale && pod.translated.phase().holdsRoom()) {
         state.contain("booking pod " + pod.key, () -> bind(pod));
@@ -112,35 +104,28 @@ final class Reconciler {
       // Evict nobody yet: its schedulerName may be one that no kube-scheduler serves.
       whole = whole.toBuilder().preempts(false).build();
     }
-    Set<String> parked = new HashSet<>();
     for (PodState pod : members) {
-      if (pod.stage == PodState.Stage.PARKED && pod.node().isEmpty()) {
-        parked.add(pod.key);
-      } else if (pod.stage != PodState.Stage.SUBMITTED && pod.stage != PodState.Stage.BOUND) {
+      if (pod.stage != PodState.Stage.SUBMITTED && pod.stage != PodState.Stage.BOUND) {
         pod.stage = PodState.Stage.SUBMITTED;
         pod.stale = true;
       }
     }
-    List<Member> given =
-        whole.members().stream().filter(member -> !parked.contains(member.pod().name())).toList();
-    if (!given.isEmpty()) {
-      whole = submitOrKeepSpec(gang, whole, given);
-    }
+    whole = submitOrKeepSpec(gang, whole);
     gang.spec = whole.withMembers(List.of());
     return whole;
   }
 
   /** Falls back on the last valid spec, so that a bad edit does not drop the placed pods. */
-  private Gang submitOrKeepSpec(GangState gang, Gang whole, List<Member> given) {
+  private Gang submitOrKeepSpec(GangState gang, Gang whole) {
     try {
-      state.dispatcher.submit(whole.withMembers(given));
+      state.dispatcher.submit(whole);
       gang.specError = "";
       return whole;
     } catch (IllegalArgumentException e) {
       if (gang.spec == null) {
         throw e;
       }
-      state.dispatcher.submit(gang.spec.withMembers(given));
+      state.dispatcher.submit(gang.spec.withMembers(whole.members()));
       String problem = String.valueOf(e.getMessage());
       if (!problem.equals(gang.specError)) {
         Log.warn(problem);
@@ -150,11 +135,18 @@ final class Reconciler {
     }
   }
 
-  /** Replays a success from before a restart, so that it counts towards the gang's minimum. */
-  private void countSuccess(Gang gang, PodState pod) {
-    state.dispatcher.submit(gang.withMembers(List.of(pod.translated.member())));
-    state.dispatcher.bind(pod.translated.pod(), pod.node());
-    state.dispatcher.succeeded(pod.key);
+  /** Successes from before a restart count too, unless they are all of an earlier run. */
+  private void countSuccesses(GangState gang, Gang spec) {
+    List<String> roles =
+        gang.members.stream()
+            .filter(pod -> pod.succeeded() && !pod.node().isEmpty())
+            .map(pod -> pod.translated.member().role())
+            .toList();
+    if (!roles.isEmpty() && spec.minMember().orElse(0) > roles.size()) {
+      state.dispatcher.succeededEarlier(
+          gang.name,
+          roles.stream().collect(Collectors.toMap(role -> role, role -> 1, Integer::sum)));
+    }
   }
 
   private void bind(PodState pod) {
@@ -180,9 +172,7 @@ final class Reconciler {
       state.overtaken.add(node);
     }
     before.filter(held -> !held.node().equals(node)).ifPresent(this::freed);
-    if (pod.stage != PodState.Stage.BOUND) {
-      pod.gang().lastBoundAt = state.now();
-    }
+
     pod.stage = PodState.Stage.BOUND;
     pod.inDoubt = false;
   }
@@ -229,10 +219,8 @@ final class Reconciler {
     }
     pod.stage = stage;
     pod.whySetAside = why;
-    if (stage != PodState.Stage.PARKED) {
-      pod.filterMessage = message;
-      state.recheck(pod);
-    }
+    pod.filterMessage = message;
+    state.recheck(pod);
   }
 
   private static List<TranslatedPod> translations(Collection<PodState> pods) {

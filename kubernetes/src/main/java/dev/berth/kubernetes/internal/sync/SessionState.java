@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class SessionState {
   final Queues queues = Queues.of();
-  final Dispatcher dispatcher = Dispatcher.builder().queues(queues).build();
+  final Dispatcher dispatcher;
   final Settings settings;
   final Metrics metrics;
   final TranslationContext context;
@@ -61,6 +61,12 @@ public final class SessionState {
     this.settings = settings;
     this.metrics = metrics;
     this.leading = leading;
+    dispatcher =
+        Dispatcher.builder()
+            .queues(queues)
+            .startTimeout(settings.planTimeout())
+            .gangTimeout(settings.gangTimeout())
+            .build();
     context = new TranslationContext(settings.schedulerNames());
     tasks = new TaskQueue(settings.clock());
   }
@@ -194,7 +200,9 @@ public final class SessionState {
 
   /** Ends the first list. Its nodes are old news to kube-scheduler, so none counts as changed. */
   public void caughtUp() {
-    gangs.values().forEach(GangState::recover);
+    gangs.values().stream()
+        .filter(GangState::wasLeftPartlyBound)
+        .forEach(gang -> dispatcher.partlyStarted(gang.name));
     nodeChangedAt.clear();
   }
 

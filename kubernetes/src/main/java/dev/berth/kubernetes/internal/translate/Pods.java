@@ -64,8 +64,8 @@ public final class Pods {
     return new Pods(pod, context).translate();
   }
 
-  /** Adds a condition on node names, {@code In} or {@code NotIn}, to a spec's required affinity. */
-  public static void restrictNodes(PodSpec spec, String operator, List<String> names) {
+  /** Keeps a spec to one node, through its required affinity. */
+  public static void restrictToNode(PodSpec spec, String node) {
     spec.setAffinity(requireNonNullElse(spec.getAffinity(), new Affinity()));
     NodeAffinity nodes =
         requireNonNullElse(spec.getAffinity().getNodeAffinity(), new NodeAffinity());
@@ -76,7 +76,8 @@ public final class Pods {
             new NodeSelector(List.of(new NodeSelectorTerm())));
     nodes.setRequiredDuringSchedulingIgnoredDuringExecution(required);
     for (NodeSelectorTerm term : required.getNodeSelectorTerms()) {
-      term.getMatchFields().add(new NodeSelectorRequirement(Selector.NODE_NAME, operator, names));
+      term.getMatchFields()
+          .add(new NodeSelectorRequirement(Selector.NODE_NAME, "In", List.of(node)));
     }
   }
 

@@ -37,11 +37,12 @@ class GangsTest {
           .build();
   private static final Gang PLAIN = Gang.builder("g").member(Pod.builder("b").build()).build();
 
+  /** Its controller runs a pod again, so no manifest gives requeues or retries. */
   static Stream<Method> attributes() {
     return Stream.of(Gang.class.getMethods())
         .filter(
             method -> Modifier.isAbstract(method.getModifiers()) && method.getParameterCount() == 0)
-        .filter(method -> !method.getName().equals("name"));
+        .filter(method -> !List.of("name", "maxRequeues", "maxRetries").contains(method.getName()));
   }
 
   private static TranslatedPod pending(Gang gang) {

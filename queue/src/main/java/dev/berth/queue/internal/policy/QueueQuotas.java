@@ -43,6 +43,12 @@ public record QueueQuotas(QueueTree tree) implements QuotaPolicy {
   }
 
   @Override
+  public String queueFor(List<Pod> pods) {
+    List<String> choices = tree.queuesFor(pods);
+    return choices.size() == 1 ? choices.get(0) : "";
+  }
+
+  @Override
   public boolean hasMaximum(JobView job) {
     return tree.leaf(job).hasMaximum();
   }

@@ -21,8 +21,18 @@ final class QueueValidator {
 
   /** Returns why these pods may not use a queue, or null. */
   static @Nullable Reason rejection(QueueTree tree, String name, List<Pod> pods) {
-    if (name.isEmpty() || tree.named().isEmpty()) {
+    if (tree.named().isEmpty()) {
       return null;
+    }
+    if (name.isEmpty()) {
+      List<String> choices = tree.queuesFor(pods);
+      return choices.size() < 2
+          ? null
+          : Reason.of(
+              ReasonCode.INVALID_REQUEST,
+              pods.get(0).namespace(),
+              "no queue is named, and several list namespace \"%s\"; use %s"
+                  .formatted(pods.get(0).namespace(), oneOf(choices)));
     }
     QueueNode queue = tree.named().get(name);
     if (queue == null) {

@@ -2,7 +2,11 @@ package dev.berth.queue.internal.tree;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.ArrayListMultimap;
+import com.google.common.collect.Iterables;
+import com.google.common.collect.ListMultimap;
 import dev.berth.core.model.Placement;
+import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resource;
 import dev.berth.core.model.Resources;
 import dev.berth.gang.internal.policy.JobView;
@@ -10,9 +14,11 @@ import dev.berth.gang.internal.policy.Usage;
 import dev.berth.gang.internal.policy.UsageListener;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Stream;
 
 /**
@@ -20,10 +26,13 @@ import java.util.stream.Stream;
  * guarantee, for pods whose queue is not there. The root's serves gangs that name none.
  */
 public final class QueueTree implements UsageListener {
+  private static final String DEFAULT = "default";
+
   private final QueueNode root = new QueueNode("", QueueSpec.UNLIMITED, -1);
   private final QueueNode unnamed;
   private final Map<String, QueueNode> named = new LinkedHashMap<>();
   private final Map<QueueNode, QueueNode> orphanLeaves = new HashMap<>();
+  private final ListMultimap<String, String> leavesByNamespace = ArrayListMultimap.create();
   private final Comparator<QueueNode> siblingOrder;
   private final ResourceSum cluster = new ResourceSum();
 
@@ -39,6 +48,7 @@ public final class QueueTree implements UsageListener {
   public QueueTree(List<QueueSpec> topLevel, Comparator<QueueNode> siblingOrder) {
     this.siblingOrder = siblingOrder;
     unnamed = build(root, topLevel, List.of());
+    topLevel.forEach(queue -> indexNamespaces(queue.name(), queue, Set.of()));
     mixed =
         named.values().stream()
                 .map(queue -> queue.guaranteed().names())
@@ -72,6 +82,40 @@ public final class QueueTree implements UsageListener {
     parent.children().add(orphans);
     orphans.setAncestors(above);
     return orphans;
+  }
+
+  /**
+   * Files each leaf under the namespaces that are listed for it, by itself or else by a queue
+   * above. A leaf that lists a namespace itself is meant, rather than its siblings that list none.
+   */
+  private void indexNamespaces(String name, QueueSpec queue, Set<String> above) {
+    Set<String> listed = queue.namespaces().isEmpty() ? above : queue.namespaces();
+    if (queue.children().isEmpty()) {
+      listed.forEach(namespace -> leavesByNamespace.put(namespace, name));
+      return;
+    }
+    Set<String> inherited = new HashSet<>(listed);
+    queue.children().forEach(child -> removeListed(child, inherited));
+    queue.children().forEach(child -> indexNamespaces(name + "." + child.name(), child, inherited));
+  }
+
+  private static void removeListed(QueueSpec queue, Set<String> namespaces) {
+    namespaces.removeAll(queue.namespaces());
+    queue.children().forEach(child -> removeListed(child, namespaces));
+  }
+
+  /**
+   * Returns the queues that a gang of these pods could mean if it names none: those that list its
+   * first pod's namespace, or else the one named {@code default}. Daemon and foreign pods have
+   * none.
+   */
+  public List<String> queuesFor(List<Pod> pods) {
+    if (!pods.isEmpty() && Iterables.all(pods, pod -> pod.kind().permanent())) {
+      return List.of();
+    }
+    List<String> listing =
+        pods.isEmpty() ? List.of() : leavesByNamespace.get(pods.get(0).namespace());
+    return listing.isEmpty() && named.containsKey(DEFAULT) ? List.of(DEFAULT) : listing;
   }
 
   /** By full name, parents before their children. */

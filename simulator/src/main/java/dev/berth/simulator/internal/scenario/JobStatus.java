@@ -49,6 +49,7 @@ public record JobStatus(
           case WAITING -> State.WAITING;
           case RESERVING -> State.RESERVING;
           case REJECTED -> State.REJECTED;
+          default -> throw new IllegalStateException("job " + gang.gang() + " is " + gang.state());
         };
     List<Placement> placements =
         gang.placements().stream()

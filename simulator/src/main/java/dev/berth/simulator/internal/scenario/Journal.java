@@ -134,7 +134,7 @@ final class Journal {
       return JobStatus.of(dispatcher.status(job.name()).orElseThrow());
     }
     List<Placement> leaving =
-        job.members.keySet().stream().flatMap(pod -> dispatcher.placement(pod).stream()).toList();
+        job.members.stream().flatMap(pod -> dispatcher.placement(pod).stream()).toList();
     boolean rejected = job.ending == JobStatus.State.REJECTED;
     return JobStatus.ended(job.name(), job.ending, leaving, rejected ? job.rejection : List.of());
   }

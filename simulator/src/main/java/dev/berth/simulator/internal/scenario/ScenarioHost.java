@@ -12,16 +12,18 @@ import dev.berth.formats.internal.scenario.PolicySpec;
 import dev.berth.formats.internal.scenario.Step;
 import dev.berth.gang.Dispatcher;
 import dev.berth.gang.model.Action;
+import dev.berth.gang.model.Attempt;
 import dev.berth.gang.model.DisruptionBudget;
 import dev.berth.gang.model.Gang;
+import dev.berth.gang.model.JobHost;
 import dev.berth.gang.model.Member;
 import dev.berth.gang.model.PlacementRecord;
+import dev.berth.gang.model.StateBatch;
 import dev.berth.queue.Queues;
 import dev.berth.topology.CellConfig;
 import dev.berth.topology.Domain;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -31,10 +33,10 @@ import java.util.Optional;
 import java.util.Set;
 
 /**
- * Plays the cluster around a dispatcher: it reports facts, carries out actions and stores records.
- * It decides nothing. Callers have checked the names.
+ * Plays the cluster around a dispatcher: it reports facts, carries out actions and stores the
+ * state. It decides nothing. Callers have checked the names.
  */
-final class ScenarioHost {
+final class ScenarioHost implements JobHost {
   static final Instant START = Instant.EPOCH;
 
   private final Journal journal;
@@ -45,6 +47,7 @@ final class ScenarioHost {
 
   private final Map<String, ScenarioJob> jobsByPod = new HashMap<>();
   private final Map<String, DisruptionBudget> budgets = new LinkedHashMap<>();
+  private final Map<String, String> store = new HashMap<>();
   private PolicySpec policy;
   private CellConfig cells;
   private Queues queues = Queues.of();
@@ -57,15 +60,22 @@ final class ScenarioHost {
     cells = policy.cells(stated);
     stated.forEach(nodes::state);
     nodes.imply(cells);
-    dispatcher = Dispatcher.builder().queues(queues).build();
-    configure();
+    dispatcher = newDispatcher();
     settle();
   }
 
-  private void configure() {
-    nodes.all().forEach(dispatcher::putNode);
-    policy.applyTo(dispatcher, queues, cells);
-    budgets.values().forEach(dispatcher::putBudget);
+  private Dispatcher newDispatcher() {
+    queues = Queues.of();
+    Dispatcher next =
+        Dispatcher.builder()
+            .queues(queues)
+            .listener(event -> job(event.gang()).ifPresent(journal::touch))
+            .build();
+    nodes.all().forEach(next::putNode);
+    policy.applyTo(next, queues, cells);
+    budgets.values().forEach(next::putBudget);
+    next.restore(store.values());
+    return next;
   }
 
   /** For questions only. A restart replaces it. */
@@ -109,37 +119,43 @@ final class ScenarioHost {
     return Optional.ofNullable(jobsByPod.get(pod));
   }
 
+  /** In a scenario, failed pods are always replaced and evicted ones never. */
   ScenarioJob submit(Gang gang) {
-    ScenarioJob job = new ScenarioJob(gang.withSubmittedAt(now));
+    ScenarioJob job = new ScenarioJob(gang);
     jobs.remove(job.name());
     jobs.put(job.name(), job);
-    job.members.keySet().forEach(pod -> jobsByPod.put(pod, job));
-    dispatcher.submit(job.spec);
+    job.members.forEach(pod -> jobsByPod.put(pod, job));
+    dispatcher.withdraw(job.name());
+    dispatcher.create(
+        gang.toBuilder().submittedAt(now).maxRequeues(0).maxRetries(Integer.MAX_VALUE).build());
     journal.subject(job);
     return job;
   }
 
   void bind(Step.Bind bind) {
+    dispatcher.withdraw(bind.job().name());
     Member member = bind.job().members().get(0);
+    Optional<PlacementRecord> record = recordOf(bind, member.pod());
+    if (!bind.preemptible() && !member.pod().kind().permanent()) {
+      // The audit counts a foreign pod as lost capacity, so a guaranteed one is protected instead.
+      boolean guaranteed =
+          record
+              .filter(PlacementRecord::guaranteed)
+              .filter(known -> dispatcher.wouldGuarantee(bind.job(), bind.node(), known))
+              .isPresent();
+      member =
+          guaranteed
+              ? member.withEvictable(false)
+              : member.withPod(member.pod().withKind(Pod.Kind.FOREIGN));
+    }
     Pod pod = member.pod();
-    Optional<PlacementRecord> record = recordOf(bind, pod);
-    if (bind.preemptible() || pod.kind().permanent()) {
-      bindAs(bind, member, record);
-      return;
-    }
-    bindAs(bind, member.withPod(pod.withKind(Pod.Kind.FOREIGN)), record);
-    if (record.filter(PlacementRecord::guaranteed).isEmpty()) {
-      return;
-    }
-    // Only a dispatch shows whether the quota covers the pod. As a foreign pod it survives that.
-    settle();
-    Optional<PlacementRecord> covered =
-        dispatcher.record(pod.name()).filter(PlacementRecord::guaranteed);
-    // The audit counts a foreign pod as lost capacity, so bind it again as a protected member.
-    if (covered.isPresent()) {
-      dispatcher.withdraw(bind.job().name());
-      bindAs(bind, member.withEvictable(false), covered);
-    }
+    ScenarioJob job = submit(bind.job().withMembers(List.of(member)));
+    record.ifPresentOrElse(
+        known -> dispatcher.bind(pod, bind.node(), known), () -> dispatcher.bind(pod, bind.node()));
+    job.attempts.put(
+        pod.name(),
+        dispatcher.status(job.name()).orElseThrow().members().get(0).attempt().orElseThrow().id());
+    journal.nodeChanged(bind.node());
   }
 
   /** Empty if the dispatcher is to guess the cards. */
@@ -170,66 +186,46 @@ final class ScenarioHost {
         .map(Placement::gpusByClaim);
   }
 
-  private void bindAs(Step.Bind bind, Member member, Optional<PlacementRecord> record) {
-    ScenarioJob job = submit(bind.job().withMembers(List.of(member)));
-    record.ifPresent(known -> job.records.put(member.pod().name(), known.encode()));
-    report(job, member.pod(), bind.node());
-    journal.nodeChanged(bind.node());
-  }
-
-  private void report(ScenarioJob job, Pod pod, String node) {
-    String record = job.records.get(pod.name());
-    if (record == null) {
-      dispatcher.bind(pod, node);
-    } else {
-      dispatcher.bind(pod, node, PlacementRecord.parse(record));
-    }
-  }
-
   void finishJob(ScenarioJob job) {
     journal.subject(job);
     job.ending = job.isOver() ? job.ending : JobStatus.State.FINISHED;
-    List.copyOf(job.members.keySet()).forEach(job::forget);
-    dispatcher.withdraw(job.name());
+    dispatcher.cancel(job.name());
+    job.attempts.values().forEach(dispatcher::gone);
+    List.copyOf(job.members).forEach(job::forget);
   }
 
   void finishPod(ScenarioJob job, String pod) {
     journal.subject(job);
-    if (job.leaving.contains(pod)) {
-      drop(job, pod);
-    } else if (job.members.containsKey(pod)) {
+    Long attempt = job.attempts.get(pod);
+    if (attempt != null && job.leaving.contains(pod)) {
+      dispatcher.gone(attempt);
+    } else if (attempt != null) {
       job.ending = JobStatus.State.FINISHED;
-      dispatcher.succeeded(pod);
-      forget(job, pod);
+      dispatcher.succeeded(attempt);
+    } else if (dispatcher.removeMember(job.name(), pod)) {
+      job.ending = JobStatus.State.FINISHED;
     }
+    forget(job, pod);
   }
 
   void failPod(ScenarioJob job, String pod) {
     journal.subject(job);
-    dispatcher.gone(pod);
-    replace(job, List.of(pod));
+    fail(job, pod);
+  }
+
+  private void fail(ScenarioJob job, String pod) {
+    Optional.ofNullable(job.attempts.remove(pod)).ifPresent(dispatcher::gone);
   }
 
   void checkpoint(ScenarioJob job) {
     journal.subject(job);
-    job.checkpointedAt = now;
     dispatcher.checkpointed(job.name(), now);
-  }
-
-  private void replace(ScenarioJob job, List<String> pods) {
-    pods.forEach(job.records::remove);
-    dispatcher.submit(job.spec.withMembers(pods.stream().map(job.members::get).toList()));
-  }
-
-  private void drop(ScenarioJob job, String pod) {
-    dispatcher.gone(pod);
-    forget(job, pod);
   }
 
   private void forget(ScenarioJob job, String pod) {
     job.forget(pod);
     if (job.members.isEmpty()) {
-      dispatcher.withdraw(job.name());
+      dispatcher.cancel(job.name());
     }
   }
 
@@ -246,40 +242,31 @@ final class ScenarioHost {
 
   void removeNode(String node) {
     nodes.remove(node);
-    Map<ScenarioJob, List<String>> lost = new LinkedHashMap<>();
-    for (Placement held : dispatcher.removeNode(node)) {
+    Set<ScenarioJob> hit = new LinkedHashSet<>();
+    for (Placement held : dispatcher.snapshot().node(node).orElseThrow().placements()) {
       String pod = held.pod().name();
-      ScenarioJob job = requireNonNull(jobsByPod.get(pod));
-      journal.touch(job);
-      if (job.leaving.contains(pod)) {
-        forget(job, pod);
-      } else {
-        journal.evicted(pod);
-        lost.computeIfAbsent(job, unused -> new ArrayList<>()).add(pod);
+      if (held.state() != Placement.State.RESERVED) {
+        ScenarioJob job = touch(held.gang().orElseThrow());
+        fail(job, pod);
+        if (job.leaving.contains(pod)) {
+          forget(job, pod);
+        } else {
+          journal.evicted(pod);
+          hit.add(job);
+        }
       }
     }
-    lost.forEach(
-        (job, pods) -> {
-          if (hasRunningPod(job)) {
-            replace(job, pods);
-          } else {
-            endByEviction(job);
-          }
-        });
-  }
-
-  private boolean hasRunningPod(ScenarioJob job) {
-    return job.members.keySet().stream()
-        .flatMap(pod -> dispatcher.placement(pod).stream())
-        .anyMatch(held -> held.state() == Placement.State.RUNNING);
+    dispatcher.removeNode(node);
+    hit.stream()
+        .filter(job -> job.attempts.size() == job.leaving.size())
+        .forEach(this::endByEviction);
   }
 
   /** Also drops the members that still wait. */
   private void endByEviction(ScenarioJob job) {
     job.ending = JobStatus.State.EVICTED;
-    List.copyOf(job.members.keySet()).stream()
-        .filter(pod -> !job.leaving.contains(pod))
-        .forEach(pod -> drop(job, pod));
+    job.members.retainAll(job.attempts.keySet());
+    dispatcher.cancel(job.name());
   }
 
   void putBudget(DisruptionBudget budget) {
@@ -301,26 +288,7 @@ final class ScenarioHost {
   }
 
   void restart() {
-    Dispatcher old = dispatcher;
-    queues = Queues.of();
-    dispatcher = Dispatcher.builder().queues(queues).build();
-    configure();
-    for (ScenarioJob job : jobs.values()) {
-      if (!job.members.isEmpty()) {
-        dispatcher.submit(job.spec.withMembers(job.members.values()));
-      }
-      if (job.checkpointedAt != null) {
-        dispatcher.checkpointed(job.name(), job.checkpointedAt);
-      }
-      for (String pod : job.members.keySet()) {
-        old.placement(pod)
-            .filter(held -> held.state() != Placement.State.RESERVED)
-            .ifPresent(held -> report(job, held.pod(), held.node()));
-        if (job.leaving.contains(pod)) {
-          dispatcher.terminating(pod);
-        }
-      }
-    }
+    dispatcher = newDispatcher();
     touchAll();
   }
 
@@ -341,38 +309,57 @@ final class ScenarioHost {
 
   /** Dispatches until nothing more happens. */
   void settle() {
-    for (List<Action> actions = dispatcher.dispatch(now);
-        !actions.isEmpty();
-        actions = dispatcher.dispatch(now)) {
-      actions.forEach(this::carryOut);
-      // After all actions, because other members of an evicted gang may have started meanwhile.
-      for (Action action : actions) {
-        if (action instanceof Action.Evict evict && evict.wholeGang()) {
-          job(evict.gang()).filter(job -> !hasRunningPod(job)).ifPresent(this::endByEviction);
-        }
-      }
+    dispatcher.settle(now, this);
+  }
+
+  @Override
+  public void store(StateBatch batch) {
+    batch.applyTo(store);
+  }
+
+  @Override
+  public void start(Attempt attempt) {
+    touch(attempt.gang()).attempts.put(attempt.pod().name(), attempt.id());
+    dispatcher.started(attempt.id());
+  }
+
+  @Override
+  public void stop(Attempt attempt) {
+    ScenarioJob job = touch(attempt.gang());
+    if (policy.slowEviction() || job.leaving.contains(attempt.pod().name())) {
+      job.leaving.add(attempt.pod().name());
+    } else {
+      dispatcher.gone(attempt.id());
+      forget(job, attempt.pod().name());
     }
   }
 
-  private void carryOut(Action action) {
-    if (action instanceof Action.Start start) {
-      ScenarioJob job = touch(start.gang());
-      start.records().forEach((pod, record) -> job.records.put(pod, record.encode()));
-      start.records().keySet().forEach(dispatcher::started);
-    } else if (action instanceof Action.Evict evict) {
+  @Override
+  public void check(Attempt attempt) {
+    dispatcher.started(attempt.id());
+  }
+
+  @Override
+  public void onAction(Action action) {
+    if (action instanceof Action.Evict evict) {
       ScenarioJob job = touch(evict.gang());
-      evict.placements().forEach(held -> evict(job, held.pod()));
-    } else if (action instanceof Action.UpdateRecord update) {
-      touch(update.gang()).records.put(update.pod(), update.record().encode());
-    } else if (action instanceof Action.Wait wait) {
-      touch(wait.status().gang());
-    } else if (action instanceof Action.BelowMinimum below) {
-      touch(below.gang());
+      job.ending = JobStatus.State.EVICTED;
+      for (Placement victim : evict.placements()) {
+        journal.evicted(victim.pod().name());
+        budgets.replaceAll((name, budget) -> afterEvicting(victim.pod(), budget));
+      }
+      if (evict.wholeGang()) {
+        endByEviction(job);
+      }
     } else if (action instanceof Action.Reject reject) {
       ScenarioJob job = touch(reject.gang());
       job.ending = JobStatus.State.REJECTED;
       job.rejection = List.of(reject.reason());
       reject.pods().forEach(pod -> forget(job, pod));
+    } else if (action instanceof Action.Stop stop) {
+      touch(stop.gang()).members.retainAll(touch(stop.gang()).attempts.keySet());
+    } else if (action instanceof Action.Ended ended) {
+      touch(ended.gang()).members.clear();
     } else if (action instanceof Action.FindingRaised raised) {
       journal.raised(raised.finding());
     } else if (action instanceof Action.FindingCleared cleared) {
@@ -380,15 +367,9 @@ final class ScenarioHost {
     }
   }
 
-  private void evict(ScenarioJob job, Pod pod) {
-    journal.evicted(pod.name());
-    job.ending = JobStatus.State.EVICTED;
-    budgets.replaceAll((name, budget) -> afterEvicting(pod, budget));
-    if (policy.slowEviction()) {
-      job.leaving.add(pod.name());
-    } else {
-      drop(job, pod.name());
-    }
+  @Override
+  public void onError(Exception error) {
+    throw new IllegalStateException(error);
   }
 
   /** A cluster keeps its budgets' balances, so a restart does not refill them. */

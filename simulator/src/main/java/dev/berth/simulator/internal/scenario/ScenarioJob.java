@@ -2,26 +2,22 @@ package dev.berth.simulator.internal.scenario;
 
 import dev.berth.core.decision.Reason;
 import dev.berth.gang.model.Gang;
-import dev.berth.gang.model.Member;
-import java.time.Instant;
 import java.util.HashMap;
 import java.util.HashSet;
-import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
 
-/** What a host knows of a job, and keeps across a restart of its dispatcher. */
+/** What the cluster around the dispatcher knows of a job. */
 final class ScenarioJob {
-  /** As submitted, with its time. */
-  final Gang spec;
+  private final String name;
 
-  /** The pods that still exist, by name. */
-  final Map<String, Member> members = new LinkedHashMap<>();
+  /** The names of the pods that still exist. */
+  final Set<String> members = new LinkedHashSet<>();
 
-  /** The encoded record of each placed pod whose cards are known. */
-  final Map<String, String> records = new HashMap<>();
+  /** The attempts of those that are on a node, by pod. */
+  final Map<String, Long> attempts = new HashMap<>();
 
   /** The pods that have been evicted and still hold their room. */
   final Set<String> leaving = new HashSet<>();
@@ -31,15 +27,13 @@ final class ScenarioJob {
 
   List<Reason> rejection = List.of();
 
-  @Nullable Instant checkpointedAt;
-
-  ScenarioJob(Gang spec) {
-    this.spec = spec;
-    spec.members().forEach(member -> members.put(member.pod().name(), member));
+  ScenarioJob(Gang gang) {
+    name = gang.name();
+    gang.members().forEach(member -> members.add(member.pod().name()));
   }
 
   String name() {
-    return spec.name();
+    return name;
   }
 
   boolean isOver() {
@@ -48,7 +42,7 @@ final class ScenarioJob {
 
   void forget(String pod) {
     members.remove(pod);
-    records.remove(pod);
+    attempts.remove(pod);
     leaving.remove(pod);
   }
 }

@@ -192,7 +192,7 @@ public final class ScenarioRunner {
         host.jobOfPod(pod)
             .orElseThrow(
                 () -> place.error("unknown pod \"" + pod + "\"; name one such as <job>-0"));
-    if (!job.members.containsKey(pod) || job.leaving.contains(pod)) {
+    if (!job.members.contains(pod) || job.leaving.contains(pod)) {
       throw place.error("pod \"" + pod + "\" has ended or been evicted; name one that has not");
     }
     host.failPod(job, pod);
