@@ -9,6 +9,7 @@ import dev.berth.core.decision.Shortage;
 import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.Transaction;
+import dev.berth.core.model.Placement;
 import dev.berth.core.model.Resource;
 import dev.berth.gang.internal.job.Job;
 import dev.berth.gang.internal.job.PlacementRequest;
@@ -26,6 +27,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -206,7 +208,32 @@ public final class Backfill {
             || (job.guaranteed()
                 && holder.guaranteed()
                 && job.spec().tenant().equals(holder.spec().tenant()))
-            || !PlacementRequest.ofUnstarted(holder).isLocal(state.cluster().engine()));
+            || (!PlacementRequest.ofUnstarted(holder).isLocal(state.cluster().engine())
+                && blocksFromAfar(job, holder)));
+  }
+
+  /**
+   * Whether a rule between pods would keep the holder off its room once all else there has gone.
+   */
+  private boolean blocksFromAfar(Job job, Job holder) {
+    return !couldStartLater(holder, pod -> job.equals(pod.owner()) && pod.isLive())
+        && couldStartLater(holder, pod -> false);
+  }
+
+  private boolean couldStartLater(Job holder, Predicate<Allocation> stays) {
+    List<Allocation> room =
+        ledger.reservationsOf(holder).stream()
+            .map(held -> held.in(Placement.State.STARTING))
+            .toList();
+    List<Allocation> leaving = new ArrayList<>(state.jobs().terminating());
+    requireNonNull(holder.reservation()).inTheWay().filter(stays.negate()).forEach(leaving::add);
+    try (Transaction later = ledger.begin()) {
+      state.jobs().cancelReservations(any -> true);
+      leaving.forEach(pod -> ledger.remove(pod.name()));
+      boolean fits = state.cluster().rebook(room);
+      later.rollback();
+      return fits;
+    }
   }
 
   private static boolean hasLeft(Job job) {
