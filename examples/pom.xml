@@ -45,5 +45,11 @@
       <groupId>dev.berth</groupId>
       <artifactId>berth-kubernetes</artifactId>
     </dependency>
+    <dependency>
+      <groupId>org.xerial</groupId>
+      <artifactId>sqlite-jdbc</artifactId>
+      <version>3.53.4.0</version>
+      <scope>runtime</scope>
+    </dependency>
   </dependencies>
 </project>
