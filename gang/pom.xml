@@ -14,6 +14,11 @@
   <name>Berth gang</name>
   <description>The Dispatcher: gangs, elasticity and preemption.</description>
 
+  <properties>
+    <!-- NullArgumentsTest compares messages with the parameters' names. -->
+    <maven.compiler.parameters>true</maven.compiler.parameters>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.berth</groupId>

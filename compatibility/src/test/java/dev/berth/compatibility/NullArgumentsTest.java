@@ -36,6 +36,16 @@ import dev.berth.core.plugin.Reads;
 import dev.berth.core.plugin.Score;
 import dev.berth.core.plugin.SearchMode;
 import dev.berth.gang.Dispatcher;
+import dev.berth.gang.model.Action;
+import dev.berth.gang.model.DisruptionBudget;
+import dev.berth.gang.model.EvictionCost;
+import dev.berth.gang.model.EvictionRule;
+import dev.berth.gang.model.Gang;
+import dev.berth.gang.model.GangQuery;
+import dev.berth.gang.model.JobHost;
+import dev.berth.gang.model.Member;
+import dev.berth.gang.model.PlacementRecord;
+import dev.berth.gang.model.StateBatch;
 import dev.berth.queue.NodeTemplate;
 import dev.berth.queue.Queue;
 import dev.berth.queue.Queues;
@@ -52,8 +62,10 @@ import java.lang.reflect.ParameterizedType;
 import java.lang.reflect.Proxy;
 import java.lang.reflect.Type;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -66,11 +78,20 @@ import org.junit.jupiter.api.TestFactory;
  * compiled with their parameters' names, which the messages must start with.
  */
 class NullArgumentsTest {
-  private static final List<String> MODULES = List.of("core", "scoring", "topology", "queue");
+  private static final List<String> MODULES =
+      List.of("core", "scoring", "topology", "gang", "queue");
 
-  /** Users implement the instance methods of these, and Berth calls them. */
+  /** Users implement the instance methods of these, or get them only inside such a method. */
   private static final List<Class<?>> CALLBACKS =
-      List.of(Plugin.class, NodeFilter.class, NodeScore.class, GpuChooser.class);
+      List.of(
+          Plugin.class,
+          NodeFilter.class,
+          NodeScore.class,
+          GpuChooser.class,
+          JobHost.class,
+          EvictionRule.class,
+          EvictionCost.class,
+          StateBatch.class);
 
   /** The search calls this for many pods, so it does not walk the map. */
   private static final String READS_WHAT_IT_NEEDS = "Selector.matches(labels)";
@@ -167,6 +188,12 @@ class NullArgumentsTest {
       scheduler.putNode(node().build());
       return scheduler.explain(Pod.builder("p").build()).nodes();
     }
+    if (target instanceof Dispatcher dispatcher) {
+      return dispatcher.gangs(GangQuery.all());
+    }
+    if (target instanceof Dispatcher.Builder) {
+      return "";
+    }
     if (target instanceof Queues queues) {
       return queues.usage();
     }
@@ -223,7 +250,9 @@ class NullArgumentsTest {
     if (raw == Map.class) {
       return Map.of(sample(typeArgument(type, 0)), sample(typeArgument(type, 1)));
     }
-    if (raw.getPackageName().equals("java.util.function")) {
+    if (raw.getPackageName().equals("java.util.function")
+        || List.of(JobHost.class, Comparator.class, EvictionRule.class, EvictionCost.class)
+            .contains(raw)) {
       return Proxy.newProxyInstance(
           raw.getClassLoader(),
           new Class<?>[] {raw},
@@ -247,9 +276,25 @@ class NullArgumentsTest {
     scheduler.putNode(node().build());
     Queues queues = Queues.of(Queue.builder("q").build());
     Dispatcher.builder().queues(queues).build();
+    Dispatcher dispatcher = Dispatcher.builder().build();
+    dispatcher.putNode(node().build());
+    dispatcher.create(Gang.of(pod));
+    Action start = dispatcher.dispatch(Instant.EPOCH).get(0);
     Stream<Object> plain =
         Stream.of(
             scheduler,
+            dispatcher,
+            Dispatcher.builder(),
+            start,
+            dispatcher.status("p").orElseThrow(),
+            Gang.of(pod),
+            Gang.builder("g"),
+            Member.of(pod),
+            GangQuery.all(),
+            PlacementRecord.of(List.of()),
+            DisruptionBudget.of("b", "default", Selector.any(), 1),
+            CellConfig.none(),
+            Instant.EPOCH,
             Scheduler.builder(),
             scheduler.bind(pod, "n"),
             scheduler.snapshot(),

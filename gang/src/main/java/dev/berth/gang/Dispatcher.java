@@ -7,6 +7,7 @@ import static java.util.Objects.requireNonNull;
 import dev.berth.core.ClusterUpdates;
 import dev.berth.core.decision.NodeVerdict;
 import dev.berth.core.internal.search.Scope;
+import dev.berth.core.internal.text.Arguments;
 import dev.berth.core.model.Node;
 import dev.berth.core.model.Placement;
 import dev.berth.core.model.Pod;
@@ -102,7 +103,10 @@ public final class Dispatcher implements ClusterUpdates, GangControl, AttemptRep
     driver = new HostDriver(lock, state, cycleState);
   }
 
-  /** Starts with no scores, cells or queues, and with priority and then age as the order. */
+  /**
+   * Starts with {@link Profile#standard}, no cells or queues, and with priority and then age as the
+   * order.
+   */
   public static Builder builder() {
     return new Builder();
   }
@@ -118,8 +122,8 @@ public final class Dispatcher implements ClusterUpdates, GangControl, AttemptRep
    * @throws IllegalStateException if this dispatcher has been given gangs or pods already
    */
   public void restore(Iterable<String> entries) {
-    requireNonNull(entries, "entries");
-    lock.run(() -> driver.restore(entries));
+    List<String> texts = Arguments.checkedList(entries, "entries");
+    lock.run(() -> driver.restore(texts));
   }
 
   /**
@@ -176,8 +180,8 @@ public final class Dispatcher implements ClusterUpdates, GangControl, AttemptRep
 
   @Override
   public boolean addMembers(String gang, List<Member> members) {
+    Arguments.requireNoNulls(members, "members");
     requireNonNull(gang, "gang");
-    requireNonNull(members, "members");
     return lock.call(() -> submitter.addMembers(gang, members));
   }
 
@@ -317,7 +321,7 @@ public final class Dispatcher implements ClusterUpdates, GangControl, AttemptRep
    * dispatcher was built. Returns false if the gang is not known.
    */
   public boolean succeededEarlier(String gang, Map<String, Integer> byRole) {
-    requireNonNull(byRole, "byRole");
+    Arguments.requireNoNulls(byRole, "byRole");
     return act(gang, job -> submitter.succeededEarlier(job, byRole));
   }
 
@@ -345,13 +349,15 @@ public final class Dispatcher implements ClusterUpdates, GangControl, AttemptRep
 
   /** Like {@link #startFailed(String)}, but the pod avoids just that node, for this long. */
   public boolean startFailed(String pod, Duration avoidNodeFor) {
+    requireNonNull(avoidNodeFor, "avoidNodeFor");
     checkTime("avoidNodeFor", avoidNodeFor);
     return report(pod, task -> podEvents.startFailed(task, avoidNodeFor));
   }
 
   /** Keeps a pod from being placed on these nodes, for this long from the latest dispatch. */
   public boolean avoid(String pod, Collection<String> nodes, Duration time) {
-    requireNonNull(nodes, "nodes");
+    Arguments.requireNoNulls(nodes, "nodes");
+    requireNonNull(time, "time");
     checkTime("time", time);
     return report(pod, task -> state.avoid(task, nodes, time));
   }
@@ -392,42 +398,53 @@ public final class Dispatcher implements ClusterUpdates, GangControl, AttemptRep
    */
   @Override
   public Placement bind(Pod pod, String node) {
+    requireNonNull(pod, "pod");
+    requireNonNull(node, "node");
     return lock.call(() -> podEvents.bind(pod, node, null));
   }
 
   /** Like {@link #bind(Pod, String)}, with the cards and guarantee that a record gives. */
   public Placement bind(Pod pod, String node, PlacementRecord record) {
-    return lock.call(() -> podEvents.bind(pod, node, requireNonNull(record)));
+    requireNonNull(pod, "pod");
+    requireNonNull(node, "node");
+    requireNonNull(record, "record");
+    return lock.call(() -> podEvents.bind(pod, node, record));
   }
 
   @Override
   public void putNode(Node node) {
+    requireNonNull(node, "node");
     lock.run(() -> clusterEvents.putNode(node));
   }
 
   /** Removes a node, and returns its pods, which are {@link #lost}. */
   @Override
   public List<Placement> removeNode(String node) {
+    requireNonNull(node, "node");
     return lock.call(() -> clusterEvents.removeNode(node));
   }
 
   @Override
   public boolean setNodeReady(String node, boolean ready) {
+    requireNonNull(node, "node");
     return lock.call(() -> clusterEvents.setNodeReady(node, ready));
   }
 
   @Override
   public boolean setGpuHealthy(String node, int gpu, boolean healthy) {
+    requireNonNull(node, "node");
     return lock.call(() -> clusterEvents.setGpuHealthy(node, gpu, healthy));
   }
 
   /** Adds a budget, or replaces the one of its name. */
   public void putBudget(DisruptionBudget budget) {
+    requireNonNull(budget, "budget");
     lock.run(() -> clusterEvents.putBudget(budget));
   }
 
   /** Removes a budget, if there is one of this name. */
   public void removeBudget(String name) {
+    requireNonNull(name, "name");
     lock.run(() -> clusterEvents.removeBudget(name));
   }
 
@@ -436,17 +453,20 @@ public final class Dispatcher implements ClusterUpdates, GangControl, AttemptRep
    * opportunistic, the lowest priority first and then the youngest. Takes linear time.
    */
   public void setCells(CellConfig cells) {
-    lock.run(() -> clusterEvents.setCells(requireNonNull(cells)));
+    requireNonNull(cells, "cells");
+    lock.run(() -> clusterEvents.setCells(cells));
   }
 
   /** Sets the node labels that nest, widest first, such as zone and rack. */
   public void setLevels(List<String> labels) {
+    Arguments.requireNoNulls(labels, "labels");
     lock.run(() -> clusterEvents.setLevels(List.copyOf(labels)));
   }
 
   /** Replaces the plugins and search settings. Placements stay. */
   public void setProfile(Profile profile) {
-    lock.run(() -> clusterEvents.setProfile(requireNonNull(profile)));
+    requireNonNull(profile, "profile");
+    lock.run(() -> clusterEvents.setProfile(profile));
   }
 
   /**
@@ -455,6 +475,7 @@ public final class Dispatcher implements ClusterUpdates, GangControl, AttemptRep
    * under the default, they are evicted if they overrun.
    */
   public void setReserveAfter(Duration wait) {
+    requireNonNull(wait, "wait");
     checkTime("reserveAfter", wait);
     lock.run(() -> clusterEvents.setHolds(HoldSetting.after(wait)));
   }
@@ -476,6 +497,7 @@ public final class Dispatcher implements ClusterUpdates, GangControl, AttemptRep
    * time of its own. The default is zero. Extras are not shielded, and a cell's owner is not bound.
    */
   public void setMinRuntime(Duration time) {
+    requireNonNull(time, "time");
     checkTime("minRuntime", time);
     lock.run(() -> state.minRuntimes().setDefault(time));
   }
@@ -505,11 +527,13 @@ public final class Dispatcher implements ClusterUpdates, GangControl, AttemptRep
 
   /** Returns what a pod holds now, in constant time. */
   public Optional<Placement> placement(String pod) {
+    requireNonNull(pod, "pod");
     return lock.call(() -> Optional.ofNullable(state.ledger().allocation(pod)));
   }
 
   /** Returns the present record of a pod that has been started. */
   public Optional<PlacementRecord> record(String pod) {
+    requireNonNull(pod, "pod");
     return lock.call(
         () ->
             Optional.ofNullable(state.ledger().allocation(pod))
@@ -524,6 +548,7 @@ public final class Dispatcher implements ClusterUpdates, GangControl, AttemptRep
    * @throws PluginException if a plugin fails
    */
   public DryRun dryRun(Gang gang) {
+    requireNonNull(gang, "gang");
     return lock.call(() -> dryRunner.dryRun(gang));
   }
 
@@ -535,8 +560,8 @@ public final class Dispatcher implements ClusterUpdates, GangControl, AttemptRep
 
   /** Like {@link #verdicts(Gang)} for these nodes alone. */
   public List<NodeVerdict> verdicts(Gang gang, Collection<String> nodes) {
+    Arguments.requireNoNulls(nodes, "nodes");
     requireNonNull(gang, "gang");
-    requireNonNull(nodes, "nodes");
     return lock.call(() -> dryRunner.verdicts(gang, Scope.of(nodes)));
   }
 
@@ -556,6 +581,7 @@ public final class Dispatcher implements ClusterUpdates, GangControl, AttemptRep
    * best-fitting first.
    */
   public List<Domain> domains(Gang gang) {
+    requireNonNull(gang, "gang");
     return lock.call(() -> dryRunner.domains(gang));
   }
 
@@ -594,7 +620,7 @@ public final class Dispatcher implements ClusterUpdates, GangControl, AttemptRep
 
   /** Builds a dispatcher. Each method checks its argument at once. Not thread-safe. */
   public static final class Builder {
-    private Profile profile = Profile.empty();
+    private Profile profile = Profile.standard();
     private CellConfig cells = CellConfig.none();
     private List<String> levels = List.of();
     private Comparator<Gang> order =
@@ -615,20 +641,26 @@ public final class Dispatcher implements ClusterUpdates, GangControl, AttemptRep
 
     private Builder() {}
 
-    /** Sets the filters and scores, such as the scoring module's default profile. */
+    /**
+     * Sets the filters and scores in place of the standard ones, such as the scoring module's
+     * default profile.
+     */
     public Builder profile(Profile value) {
-      profile = requireNonNull(value);
+      requireNonNull(value, "value");
+      profile = value;
       return this;
     }
 
     /** See {@link Dispatcher#setCells}. */
     public Builder cells(CellConfig value) {
-      cells = requireNonNull(value);
+      requireNonNull(value, "value");
+      cells = value;
       return this;
     }
 
     /** See {@link Dispatcher#setLevels}. */
     public Builder levels(List<String> labels) {
+      Arguments.requireNoNulls(labels, "labels");
       levels = List.copyOf(labels);
       return this;
     }
@@ -640,7 +672,8 @@ public final class Dispatcher implements ClusterUpdates, GangControl, AttemptRep
      * call that compared them.
      */
     public Builder order(Comparator<Gang> value) {
-      order = requireNonNull(value);
+      requireNonNull(value, "value");
+      order = value;
       return this;
     }
 
@@ -649,13 +682,15 @@ public final class Dispatcher implements ClusterUpdates, GangControl, AttemptRep
      * #queues}.
      */
     public Builder evictionRule(EvictionRule rule) {
+      requireNonNull(rule, "rule");
       checkState(queues == null, "queues bring their own eviction rule; set only one of them");
-      evictionRule = requireNonNull(rule);
+      evictionRule = rule;
       return this;
     }
 
     /** Takes the queue module's {@code Queues}. One instance serves one dispatcher. */
     public Builder queues(Sharing value) {
+      requireNonNull(value, "value");
       checkState(
           evictionRule == null, "queues bring their own eviction rule; set only one of them");
       attachQueues = SharingPolicy.Source.attacherOf(value);
@@ -665,6 +700,7 @@ public final class Dispatcher implements ClusterUpdates, GangControl, AttemptRep
 
     /** See {@link Dispatcher#setReserveAfter}. */
     public Builder reserveAfter(Duration wait) {
+      requireNonNull(wait, "wait");
       holds = HoldSetting.after(checkTime("reserveAfter", wait));
       return this;
     }
@@ -677,6 +713,7 @@ public final class Dispatcher implements ClusterUpdates, GangControl, AttemptRep
 
     /** See {@link Dispatcher#setMinRuntime}. */
     public Builder minRuntime(Duration time) {
+      requireNonNull(time, "time");
       minRuntime = checkTime("minRuntime", time);
       return this;
     }
@@ -686,7 +723,8 @@ public final class Dispatcher implements ClusterUpdates, GangControl, AttemptRep
      * without.
      */
     public Builder evictionCost(EvictionCost cost) {
-      evictionCost = requireNonNull(cost);
+      requireNonNull(cost, "cost");
+      evictionCost = cost;
       return this;
     }
 
@@ -695,6 +733,7 @@ public final class Dispatcher implements ClusterUpdates, GangControl, AttemptRep
      * gang that is still below its minimum then yields to any gang that can use its room.
      */
     public Builder repairTimeout(Duration timeout) {
+      requireNonNull(timeout, "timeout");
       repairTimeout = checkPositive("repairTimeout", timeout);
       return this;
     }
@@ -705,12 +744,14 @@ public final class Dispatcher implements ClusterUpdates, GangControl, AttemptRep
      * most one further set. Its next reservation lasts twice as long.
      */
     public Builder reservationTimeout(Duration timeout) {
+      requireNonNull(timeout, "timeout");
       reservationTimeout = checkPositive("reservationTimeout", timeout);
       return this;
     }
 
     /** Sets how long a gang is left alone after its eviction was refused; one minute by default. */
     public Builder evictionRetry(Duration wait) {
+      requireNonNull(wait, "wait");
       evictionRetry = checkPositive("evictionRetry", wait);
       return this;
     }
@@ -721,6 +762,7 @@ public final class Dispatcher implements ClusterUpdates, GangControl, AttemptRep
      * created, and endless for those that were submitted.
      */
     public Builder startTimeout(Duration timeout) {
+      requireNonNull(timeout, "timeout");
       startTimeout = checkPositive("startTimeout", timeout);
       return this;
     }
@@ -730,6 +772,7 @@ public final class Dispatcher implements ClusterUpdates, GangControl, AttemptRep
      * stopped, and the gang waits again. The default is that of {@link #startTimeout}.
      */
     public Builder gangTimeout(Duration timeout) {
+      requireNonNull(timeout, "timeout");
       gangTimeout = checkPositive("gangTimeout", timeout);
       return this;
     }

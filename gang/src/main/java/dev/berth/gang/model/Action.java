@@ -33,7 +33,7 @@ public interface Action {
 
     /** Returns the record to store with one of {@link #placements}. */
     default PlacementRecord record(Placement placement) {
-      String pod = placement.pod().name();
+      String pod = requireNonNull(placement, "placement").pod().name();
       return requireNonNull(records().get(pod), () -> "pod \"" + pod + "\" is not in this start");
     }
   }

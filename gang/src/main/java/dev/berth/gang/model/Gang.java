@@ -1,7 +1,9 @@
 package dev.berth.gang.model;
 
 import static com.google.common.base.Preconditions.checkArgument;
+import static java.util.Objects.requireNonNull;
 
+import dev.berth.core.internal.text.Arguments;
 import dev.berth.core.model.Pod;
 import java.time.Duration;
 import java.time.Instant;
@@ -30,12 +32,14 @@ public abstract class Gang {
   Gang() {}
 
   public static Builder builder(String name) {
+    requireNonNull(name, "name");
     checkArgument(!name.isBlank(), "a gang's name is empty; give it one");
     return new Builder(name);
   }
 
   /** Returns a gang of one, named after its pod. */
   public static Gang of(Pod pod) {
+    requireNonNull(pod, "pod");
     return builder(pod.name()).member(pod).build();
   }
 
@@ -121,9 +125,14 @@ public abstract class Gang {
   public abstract Optional<Instant> submittedAt();
 
   /** Returns the same terms with other members, as for one that arrives later. */
-  public abstract Gang withMembers(Iterable<? extends Member> members);
+  public Gang withMembers(Iterable<? extends Member> members) {
+    return ImmutableGang.builder()
+        .from(this)
+        .members(Arguments.checkedList(members, "members"))
+        .build();
+  }
 
-  public abstract Gang withSubmittedAt(Instant time);
+  public abstract Gang withSubmittedAt(Instant submittedAt);
 
   public final Builder toBuilder() {
     return toBuilder(name());
@@ -131,6 +140,7 @@ public abstract class Gang {
 
   /** Like {@link #toBuilder()}, for a gang of another name. The members keep theirs. */
   public final Builder toBuilder(String name) {
+    requireNonNull(name, "name");
     Builder copy = builder(name);
     copy.fields.from(this).name(name);
     return copy;
@@ -175,21 +185,25 @@ public abstract class Gang {
     }
 
     public Builder member(Pod pod) {
+      requireNonNull(pod, "pod");
       return member(Member.of(pod));
     }
 
     public Builder member(Member member) {
+      requireNonNull(member, "member");
       fields.addMembers(member);
       return this;
     }
 
     /** Adds copies of a pod, named after it with {@code -0}, {@code -1} and so on. */
     public Builder members(int count, Pod template) {
+      requireNonNull(template, "template");
       return members(count, Member.of(template));
     }
 
     /** Like {@link #members(int, Pod)}, with the template's role and protection. */
     public Builder members(int count, Member template) {
+      requireNonNull(template, "template");
       inRange("the count of members", count, 0);
       Pod pod = template.pod();
       for (int i = 0; i < count; i++) {
@@ -204,6 +218,7 @@ public abstract class Gang {
     }
 
     public Builder roleMinimum(String role, int minimum) {
+      requireNonNull(role, "role");
       fields.putRoleMinimums(role, inRange("the minimum of role \"" + role + "\"", minimum, 0));
       return this;
     }
@@ -214,21 +229,25 @@ public abstract class Gang {
     }
 
     public Builder queue(String queue) {
+      requireNonNull(queue, "queue");
       fields.queue(queue);
       return this;
     }
 
     public Builder tenant(String tenant) {
+      requireNonNull(tenant, "tenant");
       fields.tenant(tenant);
       return this;
     }
 
     public Builder pinnedCell(String id) {
+      requireNonNull(id, "id");
       fields.pinnedCell(id);
       return this;
     }
 
     public Builder cardType(String leafType) {
+      requireNonNull(leafType, "leafType");
       fields.cardType(leafType);
       return this;
     }
@@ -239,16 +258,19 @@ public abstract class Gang {
     }
 
     public Builder within(String level) {
+      requireNonNull(level, "level");
       fields.within(level);
       return this;
     }
 
     public Builder near(String level) {
+      requireNonNull(level, "level");
       fields.near(level);
       return this;
     }
 
     public Builder allowedNodes(Collection<String> nodes) {
+      Arguments.requireNoNulls(nodes, "nodes");
       checkArgument(
           !nodes.isEmpty(), "gang \"%s\": allowedNodes is empty; name some or leave it out", name);
       fields.allowedNodes(nodes);
@@ -256,6 +278,7 @@ public abstract class Gang {
     }
 
     public Builder runtime(Duration runtime) {
+      requireNonNull(runtime, "runtime");
       checkArgument(
           runtime.compareTo(Duration.ZERO) > 0 && runtime.compareTo(MAX_RUNTIME) <= 0,
           "gang \"%s\": runtime is %s; use more than zero, and at most 100 years",
@@ -286,6 +309,7 @@ public abstract class Gang {
     }
 
     public Builder submittedAt(Instant time) {
+      requireNonNull(time, "time");
       fields.submittedAt(time);
       return this;
     }

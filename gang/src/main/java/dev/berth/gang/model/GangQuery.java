@@ -2,6 +2,8 @@ package dev.berth.gang.model;
 
 import static com.google.common.base.Preconditions.checkArgument;
 
+import dev.berth.core.internal.text.Arguments;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import org.immutables.value.Value;
@@ -24,7 +26,10 @@ public abstract class GangQuery {
   /** The most gangs to list. */
   public abstract int limit();
 
-  public abstract GangQuery withStates(GangStatus.State... states);
+  public GangQuery withStates(GangStatus.State... states) {
+    Arguments.requireNoNulls(states, "states");
+    return ImmutableGangQuery.builder().from(this).states(List.of(states)).build();
+  }
 
   public abstract GangQuery withQueue(String queue);
 

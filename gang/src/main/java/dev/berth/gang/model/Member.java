@@ -1,5 +1,7 @@
 package dev.berth.gang.model;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.berth.core.model.Pod;
 import org.immutables.value.Value;
 
@@ -10,6 +12,7 @@ public abstract class Member {
 
   /** Returns a member without a role that may be evicted. */
   public static Member of(Pod pod) {
+    requireNonNull(pod, "pod");
     return ImmutableMember.builder().pod(pod).role("").evictable(true).build();
   }
 

@@ -1,8 +1,10 @@
 package dev.berth.gang.model;
 
 import static com.google.common.base.Preconditions.checkArgument;
+import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Splitter;
+import dev.berth.core.internal.text.Arguments;
 import dev.berth.core.model.GpuSet;
 import java.net.URLDecoder;
 import java.net.URLEncoder;
@@ -37,6 +39,7 @@ public abstract class PlacementRecord {
 
   /** Returns the record of a pod without a guarantee, from the cards of each of its claims. */
   public static PlacementRecord of(List<GpuSet> gpusByClaim) {
+    Arguments.requireNoNulls(gpusByClaim, "gpusByClaim");
     return ImmutablePlacementRecord.builder().gpusByClaim(gpusByClaim).guaranteed(false).build();
   }
 
@@ -70,11 +73,17 @@ public abstract class PlacementRecord {
 
   public abstract PlacementRecord withGuaranteed(boolean guaranteed);
 
-  public abstract PlacementRecord withCellTypes(Map<Integer, ? extends String> types);
+  public PlacementRecord withCellTypes(Map<Integer, ? extends String> types) {
+    Arguments.requireNoNulls(types, "types");
+    return ImmutablePlacementRecord.builder().from(this).cellTypes(types).build();
+  }
 
-  public abstract PlacementRecord withSucceeded(Map<String, ? extends Integer> counts);
+  public PlacementRecord withSucceeded(Map<String, ? extends Integer> counts) {
+    Arguments.requireNoNulls(counts, "counts");
+    return ImmutablePlacementRecord.builder().from(this).succeeded(counts).build();
+  }
 
-  public abstract PlacementRecord withStartedAt(Instant time);
+  public abstract PlacementRecord withStartedAt(Instant startedAt);
 
   public abstract PlacementRecord withSequence(long sequence);
 
@@ -124,6 +133,7 @@ public abstract class PlacementRecord {
    * @throws IllegalArgumentException if the text is damaged, or from a later release
    */
   public static PlacementRecord parse(String text) {
+    requireNonNull(text, "text");
     checkArgument(
         text.length() <= MAX_LENGTH, "a placement record has at most %s characters", MAX_LENGTH);
     List<String> fields = Splitter.on(';').splitToList(text.strip());

@@ -1,5 +1,7 @@
 package dev.berth.gang.model;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.Map;
 import java.util.Set;
 
@@ -16,6 +18,7 @@ public interface StateBatch {
 
   /** Applies the batch to a store that is a map. */
   default void applyTo(Map<String, String> store) {
+    requireNonNull(store, "store");
     deletes().forEach(store::remove);
     store.putAll(puts());
   }

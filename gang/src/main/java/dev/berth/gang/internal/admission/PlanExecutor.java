@@ -138,7 +138,8 @@ public final class PlanExecutor {
   }
 
   private static String causeOfStart(Job job, boolean hasVictims) {
-    if (hasVictims || job.reserves(Reservation.Kind.PREEMPTION)) {
+    if (hasVictims
+        || (job.reserves(Reservation.Kind.PREEMPTION) && job.lifecycle().state().clearedRoom())) {
       return "PREEMPTION";
     }
     HoldRound turn = job.holdRound();

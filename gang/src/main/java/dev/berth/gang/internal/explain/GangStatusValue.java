@@ -1,5 +1,7 @@
 package dev.berth.gang.internal.explain;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.berth.core.decision.Reason;
 import dev.berth.core.decision.ReasonCode;
 import dev.berth.core.model.Placement;
@@ -42,6 +44,7 @@ record GangStatusValue(
 
   @Override
   public List<Reason> reasonsFor(String pod) {
+    requireNonNull(pod, "pod");
     if (reasons.isEmpty() || !unstarted.contains(pod)) {
       return List.of();
     }

@@ -1,7 +1,6 @@
 package dev.berth.gang.internal.storage;
 
 import static com.google.common.base.Preconditions.checkArgument;
-import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Ascii;
 import com.google.common.collect.ArrayListMultimap;
@@ -28,7 +27,7 @@ final class StoredState {
   /** Throws if an entry is damaged or missing, or is from a later release. */
   StoredState(Iterable<String> entries) {
     for (String text : entries) {
-      requireNonNull(text, "an entry");
+
       String shown = Ascii.truncate(text, SHOWN, "...");
       checkArgument(
           text.length() <= MAX_LENGTH,
