@@ -13,6 +13,7 @@ public final class PreemptingGang {
 
   public static void main(String[] args) {
     Dispatcher dispatcher = Dispatcher.builder().levels(List.of("rack")).build();
+    dispatcher.restore(List.of());
     for (String node : List.of("a1", "a2", "b1", "b2")) {
       dispatcher.putNode(
           Node.builder(node).gpus(8, "H100").label("rack", node.substring(0, 1)).build());
@@ -28,7 +29,7 @@ public final class PreemptingGang {
             .build();
     DryRun polite = dispatcher.dryRun(train.toBuilder().preempts(false).build());
     System.out.println(polite.status().reasons().get(0).message());
-    dispatcher.submit(train);
+    dispatcher.create(train);
     PrintingHost.settle(dispatcher);
   }
 }

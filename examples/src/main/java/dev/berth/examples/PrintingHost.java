@@ -3,32 +3,44 @@ package dev.berth.examples;
 import dev.berth.core.model.Placement;
 import dev.berth.gang.Dispatcher;
 import dev.berth.gang.model.Action;
+import dev.berth.gang.model.Attempt;
+import dev.berth.gang.model.JobHost;
+import dev.berth.gang.model.StateBatch;
 import java.time.Instant;
-import java.util.List;
 
-/** The loop of a host whose pods start and stop at once. */
-final class PrintingHost {
-  private PrintingHost() {}
-
+/** A host that stores nothing, and whose pods start and stop at once. */
+record PrintingHost(Dispatcher dispatcher) implements JobHost {
   static void settle(Dispatcher dispatcher) {
-    List<Action> actions;
-    do {
-      actions = dispatcher.dispatch(Instant.now());
-      for (Action action : actions) {
-        if (action instanceof Action.Start start) {
-          for (Placement placed : start.placements()) {
-            System.out.println("start " + placed.pod().name() + " on " + placed.node());
-            dispatcher.started(placed.pod().name());
-          }
-        } else if (action instanceof Action.Evict evict) {
-          for (Placement victim : evict.placements()) {
-            System.out.println("evict " + victim.pod().name() + " for " + evict.forGang());
-            dispatcher.gone(victim.pod().name());
-          }
-        } else if (action instanceof Action.Wait wait) {
-          System.out.println(wait.status().reasons().get(0).message());
-        }
+    dispatcher.settle(Instant.now(), new PrintingHost(dispatcher));
+  }
+
+  @Override
+  public void store(StateBatch batch) {}
+
+  @Override
+  public void start(Attempt attempt) {
+    System.out.println("start " + attempt.pod().name() + " on " + attempt.node());
+    dispatcher.started(attempt.id());
+  }
+
+  @Override
+  public void stop(Attempt attempt) {
+    dispatcher.gone(attempt.id());
+  }
+
+  @Override
+  public void check(Attempt attempt) {
+    dispatcher.lost(attempt.id());
+  }
+
+  @Override
+  public void onAction(Action action) {
+    if (action instanceof Action.Evict evict) {
+      for (Placement victim : evict.placements()) {
+        System.out.println("evict " + victim.pod().name() + " for " + evict.forGang());
       }
-    } while (!actions.isEmpty());
+    } else if (action instanceof Action.Wait wait) {
+      System.out.println(wait.status().reasons().get(0).message());
+    }
   }
 }

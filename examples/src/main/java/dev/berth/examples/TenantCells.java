@@ -6,6 +6,7 @@ import dev.berth.gang.Dispatcher;
 import dev.berth.gang.model.Gang;
 import dev.berth.topology.CellConfig;
 import dev.berth.topology.PhysicalCell;
+import java.util.List;
 
 /** A tenant takes its node back from a borrower. */
 public final class TenantCells {
@@ -19,11 +20,12 @@ public final class TenantCells {
             .quota("red", "NODE", 1)
             .build();
     Dispatcher dispatcher = Dispatcher.builder().cells(cells).build();
+    dispatcher.restore(List.of());
     dispatcher.putNode(Node.builder("n1").gpus(8, "A100").build());
 
     dispatcher.bind(Pod.builder("borrower").gpus(2).build(), "n1");
     Pod worker = Pod.builder("worker").gpus(8).build();
-    dispatcher.submit(Gang.builder("train").member(worker).tenant("red").build());
+    dispatcher.create(Gang.builder("train").member(worker).tenant("red").build());
     PrintingHost.settle(dispatcher);
   }
 }

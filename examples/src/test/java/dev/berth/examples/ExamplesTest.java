@@ -20,7 +20,11 @@ import org.junit.jupiter.params.provider.MethodSource;
 
 /** Each page shows the very lines of its example, and exactly what that prints. */
 class ExamplesTest {
-  record Example(String page, Consumer<String[]> main, List<String> sources) {
+  record Example(String page, List<Consumer<String[]>> mains, List<String> sources) {
+    Example(String page, Consumer<String[]> main, List<String> sources) {
+      this(page, List.of(main), sources);
+    }
+
     @Override
     public String toString() {
       return page;
@@ -30,6 +34,11 @@ class ExamplesTest {
   static Stream<Example> examples() {
     return Stream.of(
         new Example("README.md", Quickstart::main, List.of("Quickstart")),
+        new Example("docs/embedding.md", SmallestHost::main, List.of("SmallestHost", "Observing")),
+        new Example(
+            "docs/gangs.md",
+            List.of(ElasticJob::main, PreemptingGang::main),
+            List.of("ElasticJob", "PreemptingGang")),
         new Example("docs/cells.md", TenantCells::main, List.of("TenantCells")),
         new Example("docs/plugins.md", CustomPlugins::main, List.of("CustomPlugins")),
         new Example(
@@ -42,7 +51,8 @@ class ExamplesTest {
   @ParameterizedTest
   @MethodSource("examples")
   void output_isWhatThePageShows(Example example) throws IOException {
-    assertThat(blocks(example.page(), "text")).containsExactly(output(example));
+    assertThat(blocks(example.page(), "text"))
+        .isEqualTo(example.mains().stream().map(ExamplesTest::output).toList());
   }
 
   @ParameterizedTest
@@ -84,12 +94,12 @@ class ExamplesTest {
     }
   }
 
-  private static List<String> output(Example example) {
+  private static List<String> output(Consumer<String[]> main) {
     PrintStream original = System.out;
     ByteArrayOutputStream printed = new ByteArrayOutputStream();
     System.setOut(new PrintStream(printed, true, UTF_8));
     try {
-      example.main().accept(new String[0]);
+      main.accept(new String[0]);
     } finally {
       System.setOut(original);
     }

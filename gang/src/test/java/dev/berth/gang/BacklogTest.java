@@ -187,30 +187,4 @@ class BacklogTest {
     assertThat(rig.evicted()).isEmpty();
     assertThat(rig.run(Gang.builder("fresh").member(cards("third", 4))).evicted()).hasSize(2);
   }
-
-  @Test
-  void gangThatIsSetAsideAndEvictedInOneDispatch_isQueuedOnce() {
-    boolean[] broken = {false};
-    Filter failing =
-        Filter.of(
-            "failing",
-            (pod, node) -> {
-              if (broken[0] && pod.name().startsWith("spare")) {
-                broken[0] = false;
-                throw new IllegalStateException("out of order");
-              }
-              return true;
-            });
-    Rig rig =
-        new Rig(Dispatcher.builder().profile(Profile.empty().plus(failing)), List.of(node("n", 8)));
-    rig.run(gang("low", 2, 4).minMember(2)).end("low-1");
-    broken[0] = true;
-    rig.run(
-        Gang.builder("low").minMember(2).members(2, cards("spare", 4)),
-        lone(cards("urgent", 8)).priority(1));
-    assertThat(rig.evicted()).containsExactly("low-0");
-    rig.run(lone(cards("too-large", 9))).victimsLeave().dispatcher.withdraw("low");
-    assertThat(rig.end("urgent").actions(Action.class)).isEmpty();
-    assertThat(rig.run(gang("next", 2, 4)).started()).hasSize(2);
-  }
 }

@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.berth.core.decision.ReasonCode;
 import dev.berth.core.model.Pod;
+import dev.berth.core.model.PodAffinity;
 import dev.berth.core.model.Selector;
 import dev.berth.gang.model.DisruptionBudget;
 import dev.berth.gang.model.Gang;
@@ -21,6 +22,8 @@ import java.util.Random;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class HoldingRoomTest {
   private final Cluster cluster = new Cluster(queue("a"), queue("b")).nodes(1, 8);
@@ -68,6 +71,36 @@ class HoldingRoomTest {
     cluster.finish("late");
     assertThat(cluster.evicted).containsExactly("liar");
     assertThat(cluster.state("big")).isEqualTo(GangStatus.State.RUNNING);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"guest, true", "other, false"})
+  void guestThatOverrunsOnAnotherNode_isEvictedOnlyIfARuleKeepsTheHolderOut(
+      String shunned, boolean evicted) {
+    cluster.dispatcher.setReserveAfter(minutes(2));
+    cluster.dispatcher.putNode(Cluster.node("n0", 8).label("zone", "z").build());
+    cluster.submit(job("late", "b", 4).runtime(minutes(10)));
+    Pod big =
+        Cluster.pod("big", 8)
+            .podAffinity(PodAffinity.awayFrom(Selector.of("app", shunned), "zone"))
+            .build();
+    cluster.submit(Gang.of(big).toBuilder().queue("a"));
+    cluster.at(3);
+    cluster.dispatcher.putNode(Cluster.node("spare", 4).label("zone", "z").build());
+    cluster.submit(
+        Gang.builder("guest")
+            .queue("b")
+            .members(2, Cluster.pod("guest", 4).label("app", "guest").build())
+            .runtime(minutes(2)));
+    cluster.dispatcher.succeeded(
+        cluster.dispatcher.snapshot().node("n0").orElseThrow().placements().stream()
+            .map(placed -> placed.pod().name())
+            .filter(pod -> pod.startsWith("guest"))
+            .findAny()
+            .orElseThrow());
+    cluster.at(9);
+
+    assertThat(cluster.evicted).hasSize(evicted ? 1 : 0);
   }
 
   @Test

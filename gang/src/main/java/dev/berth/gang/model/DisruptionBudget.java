@@ -38,7 +38,9 @@ public abstract class DisruptionBudget {
   /** How many more pods may be evicted. */
   public abstract int allowed();
 
-  public abstract DisruptionBudget withAllowed(int allowed);
+  public DisruptionBudget withAllowed(int allowed) {
+    return ((ImmutableDisruptionBudget) this).copyWithAllowed(allowed);
+  }
 
   @Value.Check
   void check() {

@@ -126,13 +126,12 @@ public abstract class Gang {
 
   /** Returns the same terms with other members, as for one that arrives later. */
   public Gang withMembers(Iterable<? extends Member> members) {
-    return ImmutableGang.builder()
-        .from(this)
-        .members(Arguments.checkedList(members, "members"))
-        .build();
+    return ((ImmutableGang) this).copyWithMembers(Arguments.checkedList(members, "members"));
   }
 
-  public abstract Gang withSubmittedAt(Instant submittedAt);
+  public Gang withSubmittedAt(Instant submittedAt) {
+    return ((ImmutableGang) this).copyWithSubmittedAt(submittedAt);
+  }
 
   public final Builder toBuilder() {
     return toBuilder(name());

@@ -28,12 +28,16 @@ public abstract class GangQuery {
 
   public GangQuery withStates(GangStatus.State... states) {
     Arguments.requireNoNulls(states, "states");
-    return ImmutableGangQuery.builder().from(this).states(List.of(states)).build();
+    return ((ImmutableGangQuery) this).copyWithStates(List.of(states));
   }
 
-  public abstract GangQuery withQueue(String queue);
+  public GangQuery withQueue(String queue) {
+    return ((ImmutableGangQuery) this).copyWithQueue(queue);
+  }
 
-  public abstract GangQuery withLimit(int limit);
+  public GangQuery withLimit(int limit) {
+    return ((ImmutableGangQuery) this).copyWithLimit(limit);
+  }
 
   @Value.Check
   void check() {

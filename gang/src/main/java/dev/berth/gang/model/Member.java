@@ -24,9 +24,15 @@ public abstract class Member {
   /** False protects the pod from all but the owner of a cell that it borrows. */
   public abstract boolean evictable();
 
-  public abstract Member withPod(Pod pod);
+  public Member withPod(Pod pod) {
+    return ((ImmutableMember) this).copyWithPod(pod);
+  }
 
-  public abstract Member withRole(String role);
+  public Member withRole(String role) {
+    return ((ImmutableMember) this).copyWithRole(role);
+  }
 
-  public abstract Member withEvictable(boolean evictable);
+  public Member withEvictable(boolean evictable) {
+    return ((ImmutableMember) this).copyWithEvictable(evictable);
+  }
 }

@@ -69,23 +69,31 @@ public abstract class PlacementRecord {
     return false;
   }
 
-  public abstract PlacementRecord withBackfilled(boolean backfilled);
+  public PlacementRecord withBackfilled(boolean backfilled) {
+    return ((ImmutablePlacementRecord) this).copyWithBackfilled(backfilled);
+  }
 
-  public abstract PlacementRecord withGuaranteed(boolean guaranteed);
+  public PlacementRecord withGuaranteed(boolean guaranteed) {
+    return ((ImmutablePlacementRecord) this).copyWithGuaranteed(guaranteed);
+  }
 
   public PlacementRecord withCellTypes(Map<Integer, ? extends String> types) {
     Arguments.requireNoNulls(types, "types");
-    return ImmutablePlacementRecord.builder().from(this).cellTypes(types).build();
+    return ((ImmutablePlacementRecord) this).copyWithCellTypes(types);
   }
 
   public PlacementRecord withSucceeded(Map<String, ? extends Integer> counts) {
     Arguments.requireNoNulls(counts, "counts");
-    return ImmutablePlacementRecord.builder().from(this).succeeded(counts).build();
+    return ((ImmutablePlacementRecord) this).copyWithSucceeded(counts);
   }
 
-  public abstract PlacementRecord withStartedAt(Instant startedAt);
+  public PlacementRecord withStartedAt(Instant startedAt) {
+    return ((ImmutablePlacementRecord) this).copyWithStartedAt(startedAt);
+  }
 
-  public abstract PlacementRecord withSequence(long sequence);
+  public PlacementRecord withSequence(long sequence) {
+    return ((ImmutablePlacementRecord) this).copyWithSequence(sequence);
+  }
 
   @Value.Check
   void check() {

@@ -2,6 +2,8 @@
 @Value.Style(
     visibility = Value.Style.ImplementationVisibility.PACKAGE,
     overshadowImplementation = true,
+    // The hand-written with-methods name a null argument.
+    with = "copyWith*",
     jdkOnly = true,
     allowedClasspathAnnotations = Override.class)
 @NullMarked
