@@ -116,6 +116,16 @@ class LifecycleTest {
   }
 
   @Test
+  void victimThatRunsAgainElsewhere_isNoLongerAwaited() {
+    host.create(gang("a", 1, 4), gang("b", 1, 4)).berth.setNodeReady("n1", false);
+    urgent("urgent", 1).berth.putNode(Rig.node("small", 4));
+
+    assertThat(host.gone("a-0").calls).containsExactly("start a-0");
+    assertThat(host.status("urgent").reasons().get(0).message())
+        .endsWith("waiting for b-0 to leave");
+  }
+
+  @Test
   void evictedExtras_comeBackWithoutBeingCounted() {
     host.create(gang("g", 2, 8).minMember(1).maxRequeues(1));
     for (String name : List.of("a", "b", "c")) {

@@ -80,7 +80,7 @@ public final class JobSubmitter {
       checkNewTerms(job, terms);
       changeTerms(job, terms);
     }
-    job.addMembers(gang.members());
+    job.members().addAll(gang.members());
     checkSize(job);
   }
 
@@ -89,7 +89,7 @@ public final class JobSubmitter {
     Job job =
         jobs.add(
             withImpliedQueue(gang), LifecycleState.of(origin, gang.queue().isEmpty()), state.now());
-    job.addMembers(gang.members());
+    job.members().addAll(gang.members());
     return job;
   }
 
@@ -106,13 +106,14 @@ public final class JobSubmitter {
     Gang more = job.spec().withMembers(members);
     checkNames(more);
     boolean wasEmpty = job.size() == 0;
-    job.addMembers(
-        members.stream()
-            .filter(
-                member ->
-                    jobs.task(member.pod().name()) == null
-                        && job.lifecycle().finished(member.pod().name()) == null)
-            .toList());
+    job.members()
+        .addAll(
+            members.stream()
+                .filter(
+                    member ->
+                        jobs.task(member.pod().name()) == null
+                            && job.lifecycle().finished(member.pod().name()) == null)
+                .toList());
     checkSize(job);
     if (wasEmpty && job.lifecycle().finished().isEmpty()) {
       // Its priority and queue may follow from its first members.
@@ -166,7 +167,7 @@ public final class JobSubmitter {
         "gang \"%s\": the successes are %s; use 1 or more for each role",
         job,
         byRole);
-    job.restoreSuccesses(byRole);
+    job.members().restoreSuccesses(byRole);
   }
 
   /** For a job that named no queue, after the queues have changed. One that has run stays. */

@@ -147,7 +147,7 @@ public final class PodEvents {
   /** A member that has no node is dropped. */
   public void ended(Task task, AttemptEnd how) {
     if (task.placed() == null) {
-      task.job().forget(task);
+      task.job().members().forget(task);
     } else {
       task.job().lifecycle().attemptEnded(task, how, true);
     }
@@ -166,7 +166,7 @@ public final class PodEvents {
 
   public void terminating(Task task) {
     if (task.placed() == null) {
-      task.job().forget(task);
+      task.job().members().forget(task);
     } else if (!task.isTerminating()) {
       task.terminate(Termination.by(Termination.Cause.HOST));
     }

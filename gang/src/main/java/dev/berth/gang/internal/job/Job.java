@@ -4,8 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.ImmutableSet;
 import com.google.common.collect.Sets;
-import com.google.common.math.IntMath;
-import com.google.common.primitives.Ints;
 import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.model.Placement;
@@ -13,16 +11,12 @@ import dev.berth.core.model.Resources;
 import dev.berth.core.plugin.PluginException;
 import dev.berth.gang.model.Gang;
 import dev.berth.gang.model.GangEvent;
-import dev.berth.gang.model.Member;
 import dev.berth.gang.model.PlacementRecord;
 import java.time.Instant;
 import java.util.Collection;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -34,6 +28,7 @@ import org.jspecify.annotations.Nullable;
 public final class Job extends JobInfo {
   private final JobStore store;
   private final Ledger ledger;
+  private final Members members;
   private final Lifecycle lifecycle;
 
   Job(JobStore store, Gang spec, long sequence, Instant submittedAt, LifecycleState lifecycle) {
@@ -43,7 +38,12 @@ public final class Job extends JobInfo {
             spec, sequence, submittedAt, submittedAt, spec.submittedAt().isPresent(), lifecycle));
     this.store = store;
     this.ledger = store.ledger();
+    this.members = new Members(this, store);
     this.lifecycle = new Lifecycle(this, store);
+  }
+
+  public Members members() {
+    return members;
   }
 
   public Lifecycle lifecycle() {
@@ -56,29 +56,6 @@ public final class Job extends JobInfo {
   }
 
   // Transitions that the host causes.
-
-  /** Takes a submission: new members are added, and known ones changed. */
-  public void addMembers(List<Member> members) {
-    changed();
-    for (Member member : members) {
-      Task task = tasksByName().get(member.pod().name());
-      if (task == null) {
-        addMember(member, store.nextIndex());
-      } else if (!task.member().equals(member)) {
-        task.change(member);
-      }
-    }
-    raiseImpliedMinimum();
-  }
-
-  public Task addMember(Member member, long index) {
-    Task task = new Task(this, member, index);
-    membersChange();
-    tasksByName().put(task.name(), task);
-    store.register(task);
-    waitsAnew();
-    return task;
-  }
 
   /** Takes new terms. Returns whether its pods must be charged to another quota. */
   public boolean changeSpec(Gang next) {
@@ -109,7 +86,7 @@ public final class Job extends JobInfo {
   public void restore(Task task, PlacementRecord record) {
     changed();
     task.restore(record);
-    restoreSuccesses(record.succeeded());
+    members.restoreSuccesses(record.succeeded());
     long sequence = record.sequence().orElse(sequence());
     store.skipSequence(sequence);
     set(state().withBackfilled(state().backfilled() || record.backfilled()).withSequence(sequence));
@@ -118,15 +95,7 @@ public final class Job extends JobInfo {
         .startedAt()
         .filter(time -> state().startedAt() == null || time.isAfter(state().startedAt()))
         .ifPresent(time -> setTimes(state().withStartedAt(time)));
-    raiseImpliedMinimum();
-  }
-
-  /** At least so many members have succeeded, by role. */
-  public void restoreSuccesses(Map<String, Integer> counts) {
-    changed();
-    Map<String, Integer> succeeded = new TreeMap<>(state().succeeded());
-    counts.forEach((role, count) -> succeeded.merge(role, count, Math::max));
-    set(state().withSucceeded(succeeded));
+    members.raiseImpliedMinimum();
   }
 
   /** Takes what was stored of it. Call before any member is placed. */
@@ -146,15 +115,6 @@ public final class Job extends JobInfo {
             .withBackfilled(progress.backfilled()));
   }
 
-  /** Frees a placed member's room, and returns its node. */
-  String release(Task task, boolean isLoss) {
-    changed();
-    if (isLoss) {
-      noteLoss(task);
-    }
-    return release(task.name()).node();
-  }
-
   /** A member could not be started. With no other on a node, the job never ran. */
   void startRevoked() {
     if (!isRemoved()) {
@@ -170,15 +130,6 @@ public final class Job extends JobInfo {
   /** The time for which it was suspended does not count towards a hold. */
   void restartWait() {
     set(state().withResumed(true).withWaitReported(false).withHoldRound(null));
-  }
-
-  void countSuccess(Task task) {
-    changed();
-    cancelReservationOf(task);
-    Map<String, Integer> byRole = new TreeMap<>(state().succeeded());
-    byRole.merge(task.role(), 1, IntMath::saturatedAdd);
-    set(state().withSucceeded(byRole));
-    store.publish(new Change.MemberSucceeded(this));
   }
 
   /** Has these live members leave, though for no preemptor. */
@@ -201,22 +152,6 @@ public final class Job extends JobInfo {
     recordsChanged();
   }
 
-  /** Forgets a member in any state, whatever the job's terms say of retries. */
-  public void forget(Task task) {
-    changed();
-    cancelReservationOf(task);
-    if (task.placed() != null) {
-      release(task, true);
-    }
-    drop(task);
-  }
-
-  private void cancelReservationOf(Task task) {
-    if (ledger.allocation(task.name()) != null && task.placed() == null) {
-      cancelReservation();
-    }
-  }
-
   /** The host has saved its work. */
   public void checkpointed(Instant time) {
     setTimes(state().withCheckpointedAt(time));
@@ -227,21 +162,9 @@ public final class Job extends JobInfo {
     store.publish(new Change.TimesChanged(this));
   }
 
-  /** Call before a member leaves unasked. Each loss gives the job its time for repair anew. */
-  void noteLoss(Task task) {
-    Allocation allocation = requireNonNull(ledger.allocation(task.name()));
-    if (allocation.isLive() && live() > 1) {
-      set(
-          state()
-              .withVacancy(new Vacancy(task, allocation.node(), state().vacancy()))
-              .withRepairUntil(null)
-              .withStalled(false));
-    }
-  }
-
   /** Forgets the job, and frees all that it holds. */
   public void withdraw() {
-    List.copyOf(tasks()).forEach(this::forget);
+    List.copyOf(tasks()).forEach(members::forget);
     remove();
   }
 
@@ -431,9 +354,10 @@ public final class Job extends JobInfo {
 
   /** Its victims have taken too long, so it gives up its room and plans no longer count on them. */
   public void expireReservation() {
-    for (String pod : requireNonNull(reservation()).awaited()) {
-      Optional.ofNullable(store.task(pod)).ifPresent(Task::markOverdue);
-    }
+    requireNonNull(reservation())
+        .stillAwaited()
+        .filter(Allocation::isTerminating)
+        .forEach(pod -> owning(pod).task(pod.name()).markOverdue());
     set(state().withExpiries(state().expiries() + 1));
     cancelReservation();
   }
@@ -556,42 +480,17 @@ public final class Job extends JobInfo {
     }
   }
 
-  /** Members that join a created job once it has started are extras. */
-  private void raiseImpliedMinimum() {
-    if (spec().minMember().isEmpty() && !(isCreated() && startedAt() != null)) {
-      int members = Ints.saturatedCast((long) size() - terminating() + present() - live());
-      set(state().withImpliedMinimum(Math.max(state().impliedMinimum(), members)));
-    }
-  }
-
   private void leaveHeldRoom() {
     store.reserving().forEach(job -> requireNonNull(job.reservation()).removeBackfilled(this));
   }
 
-  private Allocation release(String pod) {
+  Allocation release(String pod) {
     Allocation freed = requireNonNull(ledger.remove(pod));
     store.publish(new Change.RoomFreed(freed));
     return freed;
   }
 
-  /**
-   * A submitted job outlives its members only while it has successes that later members will need.
-   */
-  void drop(Task task) {
-    membersChange();
-    tasksByName().remove(task.name());
-    store.unregister(task);
-    if (size() == 0 && !isCreated() && (state().succeeded().isEmpty() || minimumMet())) {
-      remove();
-    }
-  }
-
-  private void membersChange() {
-    ledger.onRollback(this::forgetRequest);
-    forgetRequest();
-  }
-
-  private void remove() {
+  void remove() {
     if (isRemoved()) {
       return;
     }

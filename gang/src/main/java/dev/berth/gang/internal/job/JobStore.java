@@ -136,7 +136,7 @@ public final class JobStore {
   public void forget(String pod) {
     Task task = task(pod);
     if (task != null) {
-      task.job().forget(task);
+      task.job().members().forget(task);
     }
   }
 

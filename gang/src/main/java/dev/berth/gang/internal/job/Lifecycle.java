@@ -110,7 +110,7 @@ public final class Lifecycle {
    */
   public void attemptEnded(Task task, AttemptEnd how, boolean avoidsNode) {
     boolean hadMinimum = job.minimumMet();
-    String node = job.release(task, how != AttemptEnd.SUCCEEDED);
+    String node = job.members().release(task, how != AttemptEnd.SUCCEEDED);
     Termination leaving = task.termination();
     boolean neverRan = !task.history().confirmed();
     if (how == AttemptEnd.SUCCEEDED) {
@@ -142,7 +142,7 @@ public final class Lifecycle {
 
   /** A member's success counts, even if it was being stopped or already waits again. */
   public void succeed(Task task) {
-    job.countSuccess(task);
+    job.members().countSuccess(task);
     finish(task, MemberStatus.State.SUCCEEDED);
     ran();
   }
@@ -218,7 +218,7 @@ public final class Lifecycle {
     if (job.isCreated()) {
       remember(new FinishedMember(task.member(), task.index(), outcome, task.history().count()));
     }
-    job.drop(task);
+    job.members().drop(task);
   }
 
   private void endIfOutOfReach(Reason why) {

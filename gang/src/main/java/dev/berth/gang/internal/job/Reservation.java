@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** What a job's reserved room waits for. The room itself is in the ledger. */
 public final class Reservation {
@@ -30,6 +31,10 @@ public final class Reservation {
   private final Ledger ledger;
   private final Kind kind;
   private final List<String> awaited;
+
+  /** Where the awaited pods were. One that has left may run again elsewhere, under its name. */
+  private final List<Allocation> places;
+
   private final Resources quota;
   private final UndoableSet<Job> backfilled;
 
@@ -42,6 +47,7 @@ public final class Reservation {
     this.ledger = ledger;
     this.kind = kind;
     this.awaited = awaited;
+    this.places = awaited.stream().map(ledger::allocation).filter(Objects::nonNull).toList();
     this.quota = quota;
     this.backfilled = new UndoableSet<>(ledger);
   }
@@ -61,14 +67,25 @@ public final class Reservation {
   }
 
   public boolean awaitedHaveLeft() {
-    return awaited.stream().allMatch(pod -> ledger.allocation(pod) == null);
+    return stillAwaited().findAny().isEmpty();
+  }
+
+  /** The awaited pods that have not left. */
+  public Stream<Allocation> stillAwaited() {
+    return places.stream().map(this::ifStillThere).filter(Objects::nonNull);
+  }
+
+  private @Nullable Allocation ifStillThere(Allocation then) {
+    Allocation now = ledger.allocation(then.name());
+    return now != null && now.node().equals(then.node()) && (then.isReserved() || !now.isReserved())
+        ? now
+        : null;
   }
 
   /** The awaited and the backfilled pods that have not left. */
   public Stream<Allocation> inTheWay() {
     return Stream.concat(
-            awaited.stream().map(ledger::allocation).filter(Objects::nonNull),
-            backfilled().stream().flatMap(job -> job.allocations().stream()))
+            stillAwaited(), backfilled().stream().flatMap(job -> job.allocations().stream()))
         .filter(pod -> !pod.isReserved())
         .distinct();
   }

@@ -95,7 +95,7 @@ public final class Task {
     job.changed();
     Allocation allocation = requireNonNull(ledger().allocation(name));
     if (how.cause() == Termination.Cause.HOST) {
-      job.noteLoss(this);
+      job.members().noteLoss(this);
     }
     rememberCells(allocation);
     // One that was found running is not starting again if the host keeps it.

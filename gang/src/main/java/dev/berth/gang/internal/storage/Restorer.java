@@ -80,7 +80,7 @@ public final class Restorer {
           jobs.task(pod) == null,
           "pod \"%s\" is stored in two gangs; store each batch atomically, deletes included",
           pod);
-      Task task = job.addMember(entry.member(), entry.index());
+      Task task = job.members().add(entry.member(), entry.index());
       task.setHistory(entry.history());
       if (entry.placed() != null) {
         place(task, entry.placed());
