@@ -47,6 +47,26 @@ class FailedStartsTest {
   }
 
   @Test
+  void avoidance_isExplained_andEndsWithARestart() {
+    host.create(gang("g", 1, 8)).failStart("g-0").failStart("g-0").failStart("g-0");
+
+    assertThat(host.status("g").reasons().get(0).message())
+        .startsWith("g-0 failed to start on n0, n1, n2");
+    assertThat(host.restart().calls).containsExactly("start g-0");
+  }
+
+  @Test
+  void startThatACrashCutShort_isRepeatedAtOnce() {
+    host.create(gang("g", 1, 8).allowedNodes(List.of("n0"))).restart().berth.lost(host.id("g-0"));
+    assertThat(host.settle().calls).containsExactly("start g-0");
+  }
+
+  @Test
+  void goneBeforeStarted_isAFailure() {
+    assertThat(host.create(gang("g", 1, 8)).gone("g-0").calls).containsExactly("FAILED g");
+  }
+
+  @Test
   void submittedPod_avoidsItsBadNodeToo() {
     Dispatcher berth = Rig.of(Rig.node("a", 8), Rig.node("b", 8)).dispatcher;
     berth.submit(cards("p", 8));

@@ -85,6 +85,15 @@ class LifecycleTest {
   }
 
   @Test
+  void gangWhoseMembersAllSucceed_hasSucceeded_cancelledOrNot() {
+    host.create(gang("a", 1, 8), gang("b", 2, 4)).berth.succeeded(host.id("a-0"));
+    Stream.of("a", "b").forEach(host.berth::cancel);
+
+    assertThat(host.succeed("b-0").gone("b-1").status("a").state()).isEqualTo(State.SUCCEEDED);
+    assertThat(host.status("b").state()).isEqualTo(State.CANCELLED);
+  }
+
+  @Test
   void suspendedGang_keepsItsPlace_andUsesNoRequeue() {
     host.create(gang("g", 2, 8).maxRequeues(0)).berth.suspend("g");
     host.settle().gone("g-0", "g-1").create(gang("between", 2, 8), gang("later", 2, 8));

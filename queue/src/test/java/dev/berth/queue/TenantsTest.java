@@ -5,6 +5,8 @@ import static dev.berth.queue.Cluster.queue;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.berth.core.decision.ReasonCode;
+import dev.berth.topology.CellConfig;
+import dev.berth.topology.PhysicalCell;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 
@@ -41,5 +43,32 @@ class TenantsTest {
     }
     cluster.submit(job("anywhere", "b", 8));
     assertThat(cluster.demand()).containsExactly("anywhere");
+  }
+
+  @Test
+  void ownerThatStartsWithoutItsVictims_sparesThem() {
+    Cluster cluster = new Cluster(Cluster.queue("q").max("gpu", "11"));
+    CellConfig cells =
+        CellConfig.builder()
+            .nodeType("NODE", "A100", 8)
+            .nodeType("BOX", "V100", 4)
+            .cell(PhysicalCell.ofType("NODE").withAddress("n0"))
+            .cell(PhysicalCell.ofType("NODE").withAddress("n1"))
+            .cell(PhysicalCell.ofType("BOX").withAddress("box"))
+            .quota("blue", "NODE", 2)
+            .quota("red", "BOX", 1)
+            .build();
+    cluster.dispatcher.setCells(cells);
+    cells.impliedNodes().forEach(cluster.dispatcher::putNode);
+    cluster.submit(Cluster.job("small", "q", 2).allowedNodes(List.of("n0")));
+
+    // The second owner takes back the start of "large", which leaves room for both under the
+    // maximum.
+    cluster.dispatcher.submit(Cluster.job("large", "q", 8).priority(9).build());
+    cluster.dispatcher.submit(Cluster.job("first", "q", 2).tenant("red").build());
+    cluster.submit(Cluster.job("second", "q", 2).tenant("red"));
+
+    assertThat(cluster.started).containsExactly("small", "first", "second");
+    assertThat(cluster.evicted).isEmpty();
   }
 }

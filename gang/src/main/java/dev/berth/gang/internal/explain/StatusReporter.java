@@ -19,8 +19,10 @@ import dev.berth.gang.internal.pending.PendingJobs;
 import dev.berth.gang.internal.state.DispatcherState;
 import dev.berth.gang.internal.state.Durations;
 import dev.berth.gang.internal.state.JobValidator;
+import dev.berth.gang.internal.state.Names;
 import dev.berth.gang.model.GangStatus;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
@@ -70,7 +72,7 @@ public final class StatusReporter {
     }
     Reservation reservation = job.reservation();
     if (reservation == null) {
-      return diagnose(job);
+      return withFailedStarts(diagnose(job));
     }
     if (hasRoom(job)) {
       return GangDiagnosis.of(diagnoser.whyReserving(job, reservation));
@@ -80,8 +82,28 @@ public final class StatusReporter {
       state.ledger().cancelReservations(job);
       GangDiagnosis why = diagnose(job);
       trial.rollback();
+      return withFailedStarts(why);
+    }
+  }
+
+  /** To the nodes' reasons, a node that is avoided is only not allowed. */
+  private static GangDiagnosis withFailedStarts(GangDiagnosis why) {
+    Task task = why.stopped().isEmpty() ? null : why.stopped().get(0);
+    if (task == null || task.avoided().isEmpty() || task.history().failedOn().isEmpty()) {
       return why;
     }
+    List<Reason> reasons = new ArrayList<>(why.reasons());
+    reasons.set(
+        0,
+        reasons
+            .get(0)
+            .withMessage(
+                "%s failed to start on %s, and keeps away for now; %s"
+                    .formatted(
+                        task.name(),
+                        Names.some(List.copyOf(task.history().failedOn())),
+                        reasons.get(0).message())));
+    return new GangDiagnosis(List.copyOf(reasons), why.fitted(), why.stopped(), why.domain());
   }
 
   private GangDiagnosis whyHalted(Job job) {

@@ -3,6 +3,7 @@ package dev.berth.gang.internal.job;
 import com.google.common.collect.ImmutableSet;
 import com.google.common.math.IntMath;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A member's attempts so far.
@@ -30,8 +31,9 @@ public record AttemptHistory(
     return new AttemptHistory(last, count, confirmed, retries + 1, 0, Set.of());
   }
 
-  AttemptHistory startFailedOn(String node) {
-    Set<String> nodes = ImmutableSet.<String>builder().addAll(failedOn).add(node).build();
+  AttemptHistory startFailedOn(@Nullable String node) {
+    Set<String> nodes =
+        node == null ? failedOn : ImmutableSet.<String>builder().addAll(failedOn).add(node).build();
     return new AttemptHistory(
         last, count, false, retries, IntMath.saturatedAdd(failedStarts, 1), nodes);
   }

@@ -36,6 +36,7 @@ public final class JobStore {
   private final Undoable<Long> nextSequence;
   private final Undoable<Long> lastIndex;
   private final Undoable<Long> lastAttempt;
+  private final Undoable<Long> lastRestoredAttempt;
   private final UndoableMap<Long, Task> byLastAttempt;
   private final UndoableMap<String, Job> ended;
   private final EventLog events;
@@ -63,6 +64,7 @@ public final class JobStore {
     restraints = new Undoable<>(ledger, EvictionRestraints.NONE);
     lastIndex = new Undoable<>(ledger, 0L);
     lastAttempt = new Undoable<>(ledger, 0L);
+    lastRestoredAttempt = new Undoable<>(ledger, 0L);
     byLastAttempt = new UndoableMap<>(ledger);
     ended = new UndoableMap<>(ledger);
     events = new EventLog(ledger, logsEvents);
@@ -198,9 +200,14 @@ public final class JobStore {
     return lastAttempt.get();
   }
 
-  /** Makes sure that later attempts have higher ids. */
-  public void skipAttempt(long taken) {
-    lastAttempt.set(Math.max(lastAttempt(), taken));
+  /** An earlier dispatcher has given out the ids up to this one. */
+  public void restoreAttempts(long last) {
+    lastAttempt.set(last);
+    lastRestoredAttempt.set(last);
+  }
+
+  boolean predatesRestart(long attempt) {
+    return attempt <= lastRestoredAttempt.get();
   }
 
   /** Makes sure that later members come after this one. */
@@ -309,7 +316,7 @@ public final class JobStore {
   }
 
   long nextAttempt() {
-    skipAttempt(lastAttempt() + 1);
+    lastAttempt.set(lastAttempt() + 1);
     return lastAttempt();
   }
 

@@ -123,14 +123,16 @@ public final class Lifecycle {
       if (leaving.isTimeout() && !job.isCreated() && how != AttemptEnd.START_FAILED) {
         finish(task, MemberStatus.State.STOPPED);
       } else if (leaving.isTimeout() && neverRan) {
-        failStart(task, avoidsNode ? node : null, leaving.stop().name());
+        failStart(task, avoidsNode ? node : null, avoidsNode, leaving.stop().name());
       } else {
         requeue(task, leaving.stop().name());
       }
     } else if (leaving == null
         && (how == AttemptEnd.START_FAILED
             || (how == AttemptEnd.LOST && neverRan && job.isCreated()))) {
-      failStart(task, avoidsNode ? node : null, "START_FAILED");
+      // A start that a crash of the host cut short says nothing about the node.
+      boolean cutShort = how == AttemptEnd.LOST && store.predatesRestart(task.history().last());
+      failStart(task, avoidsNode && !cutShort ? node : null, avoidsNode, "START_FAILED");
       job.startRevoked();
     } else if (how == AttemptEnd.LOST) {
       requeueIf(takeRequeue(hadMinimum && !job.minimumMet()), task, "LOST");
@@ -147,13 +149,15 @@ public final class Lifecycle {
     ran();
   }
 
-  private void failStart(Task task, @Nullable String node, String cause) {
-    if (node != null) {
-      task.setHistory(task.history().startFailedOn(node));
-      if (job.isCreated() && task.history().failedStarts() >= MAX_FAILED_STARTS) {
-        fail(task, "failed to start " + MAX_FAILED_STARTS + " times in a row");
-        return;
-      }
+  private void failStart(Task task, @Nullable String badNode, boolean counts, String cause) {
+    if (counts) {
+      task.setHistory(task.history().startFailedOn(badNode));
+    }
+    if (job.isCreated() && task.history().failedStarts() >= MAX_FAILED_STARTS) {
+      fail(task, "failed to start " + MAX_FAILED_STARTS + " times in a row");
+      return;
+    }
+    if (badNode != null) {
       store.publishQuietly(new Change.StartFailed(task));
     }
     requeue(task, cause);
@@ -348,7 +352,9 @@ public final class Lifecycle {
   /** The state of a job that has ended. */
   public GangStatus.State outcome() {
     Reason ending = state().ending();
-    if (ending != null && ending.code() == ReasonCode.CANCELLED) {
+    boolean allSucceeded =
+        job.present() == finished.size() && job.hasSuccesses() && job.minimumMet();
+    if (ending != null && ending.code() == ReasonCode.CANCELLED && !allSucceeded) {
       return GangStatus.State.CANCELLED;
     }
     if (ending == null || (job.hasSuccesses() && job.minimumMet())) {

@@ -91,7 +91,7 @@ public final class StartTimeouts {
           job.liveAllocations().stream()
               .map(pod -> job.task(pod.name()).history().last())
               .toList());
-      job.waitingTasks().forEach(this::avoidFailedNodes);
+
       endBackoffInTime(job);
       changed.add(job);
     }

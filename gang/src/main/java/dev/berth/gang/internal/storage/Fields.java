@@ -6,7 +6,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.google.common.base.CharMatcher;
 import com.google.common.collect.LinkedListMultimap;
 import com.google.common.collect.ListMultimap;
-import com.google.common.collect.Lists;
 import java.net.URLDecoder;
 import java.net.URLEncoder;
 import java.time.Instant;
@@ -168,7 +167,7 @@ final class Fields {
   private <T> List<T> take(String key, Class<T> type) {
     List<Object> found = values.removeAll(key);
     checkArgument(found.stream().allMatch(type::isInstance), "%s has the wrong form", key);
-    return Lists.transform(found, type::cast);
+    return found.stream().map(type::cast).toList();
   }
 
   private static <T> Optional<T> atMostOne(String key, List<T> found) {

@@ -50,7 +50,7 @@ public final class Restorer {
     }
     ended.sort(Comparator.comparing(job -> requireNonNull(job.lifecycle().state().endedAt())));
     ended.forEach(jobs::keepEnded);
-    jobs.skipAttempt(stored.lastAttempt());
+    jobs.restoreAttempts(stored.lastAttempt());
     stored.texts().forEach(tracker::hostHas);
     tracker.activate();
     cycleState.endings().awaitHost();
