@@ -1,5 +1,7 @@
 package dev.berth.gang;
 
+import dev.berth.gang.model.Attempt;
+
 /**
  * What a host tells a {@link Dispatcher} of an {@link Attempt}, by its id. Reports may come late,
  * twice and in any order. Each returns false, and does nothing, if the attempt is already over.

@@ -36,6 +36,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
@@ -274,7 +275,10 @@ class DurableStateTest {
     List<Gang> compared = new ArrayList<>();
     MemoryHost spied =
         new MemoryHost(
-            1, () -> Dispatcher.builder().order((one, other) -> compared.add(one) ? 0 : 1));
+            1,
+            () ->
+                Dispatcher.builder()
+                    .order((one, other) -> Collections.addAll(compared, one, other) ? 0 : 1));
     spied.berth.create(gang);
     spied.berth.suspend(odd);
     spied.settle().restart().berth.resume(odd);
