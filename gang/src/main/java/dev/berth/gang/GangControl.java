@@ -25,13 +25,17 @@ public interface GangControl {
    * Adds those members whose names a created gang has never had. Once it has started, they do not
    * raise an implied minimum. Also returns false if the gang is stopping.
    *
-   * @throws IllegalArgumentException if a pod's name is in use in another gang
+   * @throws IllegalArgumentException if a pod's name is in use in another gang, or the gang's queue
+   *     or tenant cannot take a pod
    */
   boolean addMembers(String gang, List<Member> members);
 
   /**
-   * Removes a member that has no node, as if it had never been added. The minimum stays. Also
+   * Removes a member that has no node, as if it had never been added. A stated minimum stays. Also
    * returns false if the gang has no such member.
+   *
+   * @throws IllegalArgumentException if a created gang has run, and could then not reach its
+   *     minimum
    */
   boolean removeMember(String gang, String pod);
 

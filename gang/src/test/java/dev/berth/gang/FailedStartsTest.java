@@ -43,7 +43,45 @@ class FailedStartsTest {
       host.failStart("g-0").after(ofMinutes(9));
     }
     assertThat(host.failStart("g-0").calls).containsExactly("FAILED g");
-    assertThat(host.status("g").reasons().get(0).message()).contains("failed to start 10 times");
+    assertThat(host.status("g").reasons().get(0).message())
+        .contains("failed to start 10 times in a row, on n0, n1, n2");
+  }
+
+  @Test
+  void brokenNodeOfAFullCluster_failsNoJob() {
+    host.create(gang("long", 2, 8).minMember(1));
+    host.berth.started(host.id("long-0"));
+    host.berth.started(host.id("long-1"));
+    host.create(gang("g", 1, 8));
+    for (int i = 0; i < 30; i++) {
+      host.failStart("g-0").after(ofMinutes(9));
+    }
+    assertThat(host.status("g").endedAt()).isEmpty();
+  }
+
+  @Test
+  void nodeThatFailsEveryJob_failsNone() {
+    MemoryHost one = new MemoryHost(1);
+    one.confirms = false;
+    one.create(gang("a", 1, 4), gang("b", 1, 4));
+    for (int i = 0; i < 30; i++) {
+      one.failStart("a-0").failStart("b-0").after(ofMinutes(9));
+    }
+    assertThat(one.status("a").endedAt()).isEmpty();
+    assertThat(one.status("b").endedAt()).isEmpty();
+  }
+
+  @Test
+  void memberThatIsLostAgain_triesAnotherNode() {
+    host.confirms = true;
+    host.create(gang("g", 1, 8));
+    List<String> nodes = new ArrayList<>();
+    for (int i = 0; i < 3; i++) {
+      nodes.add(host.attempt("g-0").node());
+      host.berth.lost(host.id("g-0"));
+      host.settle();
+    }
+    assertThat(nodes).containsExactly("n0", "n0", "n1");
   }
 
   @Test

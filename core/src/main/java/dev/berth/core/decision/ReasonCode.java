@@ -96,6 +96,8 @@ public enum ReasonCode {
   SUSPENDED(false, false),
   /** The gang's starts have failed or timed out, so it is not tried for a while. */
   BACKING_OFF(false, false),
+  /** The gang starts again only when the pods of its last run are gone. */
+  STILL_STOPPING(false, false),
   CANCELLED(false, false),
   /** The subject is a member that failed for good, and without which the minimum cannot be met. */
   MEMBER_FAILED(false, false),

@@ -15,6 +15,7 @@ import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Serves the gangs that have lately fallen below their minimum, before any that waits. It starts
@@ -89,31 +90,31 @@ record RepairReviewer(
     return kept > 0;
   }
 
-  /** The member's own node comes first, where it may still be terminating. Holds give way. */
+  /** Holds give way: those on the node, and others if they keep the member out. */
   private boolean keepRoom(Job job, Vacancy vacancy) {
     Ledger ledger = state.ledger();
     List<Job> holders =
         state.jobs().holders().stream()
             .filter(holder -> job.guaranteed() || !holder.guaranteed())
             .toList();
-    Allocation found;
-    try (Transaction trial = ledger.begin()) {
-      job.allocations(Allocation::isTerminating).forEach(pod -> ledger.remove(pod.name()));
-      holders.forEach(Job::cancelReservation);
-      found =
-          state.placer(PlacementRequest.of(job, List.of(vacancy.task()))).findOne(vacancy.node());
-      found = found == null || state.overLimit(job, found.cost()) != null ? null : found;
-      trial.rollback();
-    }
+    Allocation found = roomFor(job, vacancy, holders);
     if (found == null) {
       return false;
     }
     String node = found.node();
-    holders.stream()
-        .filter(
-            holder ->
-                ledger.reservationsOf(holder).stream().anyMatch(room -> room.node().equals(node)))
-        .forEach(Job::cancelReservation);
+    List<Job> yielding = holders;
+    for (Job holder : holders) {
+      if (ledger.reservationsOf(holder).stream().noneMatch(room -> room.node().equals(node))) {
+        // It may have the tenant's last cell, for example.
+        List<Job> others = yielding.stream().filter(other -> !other.equals(holder)).toList();
+        Allocation beside = roomFor(job, vacancy, others);
+        if (beside != null && beside.node().equals(node)) {
+          found = beside;
+          yielding = others;
+        }
+      }
+    }
+    yielding.forEach(Job::cancelReservation);
     job.keepForRepair(
         Allocation.of(
                 found.pod().withName(vacancy.placeholder()),
@@ -122,5 +123,19 @@ record RepairReviewer(
             .ownedBy(job)
             .chargedTo(found.charge()));
     return true;
+  }
+
+  /** The member's own node comes first, where it may still be terminating. */
+  private @Nullable Allocation roomFor(Job job, Vacancy vacancy, List<Job> yielding) {
+    Ledger ledger = state.ledger();
+    try (Transaction trial = ledger.begin()) {
+      job.allocations(Allocation::isTerminating).forEach(pod -> ledger.remove(pod.name()));
+      yielding.forEach(Job::cancelReservation);
+      Allocation found =
+          state.placer(PlacementRequest.of(job, List.of(vacancy.task()))).findOne(vacancy.node());
+      boolean fits = found != null && state.overLimit(job, found.cost()) == null;
+      trial.rollback();
+      return fits ? found : null;
+    }
   }
 }

@@ -1,6 +1,7 @@
 package dev.berth.gang.internal.events;
 
 import static com.google.common.base.Preconditions.checkArgument;
+import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Lists;
 import dev.berth.core.decision.Reason;
@@ -120,16 +121,34 @@ public final class JobSubmitter {
       changeTerms(job, more);
       chooseQueueAgain(job);
     }
+    // A rejection would take the members that wait along.
+    Reason fault = JobValidator.rejection(state, job, Lists.transform(members, Member::pod));
+    if (fault != null && JobValidator.rejection(state, job, List.of()) == null) {
+      throw new IllegalArgumentException(
+          "gang \"%s\" cannot take these members: %s".formatted(job, fault.message()));
+    }
     return true;
   }
 
   public boolean removeMember(String gang, String pod) {
     Task task = jobs.task(pod);
     boolean waits = task != null && task.job().name().equals(gang) && task.placed() == null;
-    if (waits) {
-      jobs.forget(pod);
+    if (!waits) {
+      return false;
     }
-    return waits;
+    Job job = requireNonNull(task).job();
+    jobs.forget(pod);
+    if (job.isCreated()) {
+      job.members().lowerImpliedMinimum();
+      checkArgument(
+          job.minimumInReach()
+              || job.lifecycle().state().ending() != null
+              || (job.startedAt() == null && job.lifecycle().finished().isEmpty()),
+          "gang \"%s\" has run, and could not reach its minimum without \"%s\"; add another member first, or cancel the gang",
+          gang,
+          pod);
+    }
+    return true;
   }
 
   public void setPriority(Job job, int priority) {

@@ -2,6 +2,7 @@ package dev.berth.gang.internal.explain;
 
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.Iterables;
+import com.google.common.collect.Lists;
 import dev.berth.core.decision.Reason;
 import dev.berth.core.decision.ReasonCode;
 import dev.berth.core.decision.Shortage;
@@ -26,6 +27,7 @@ import dev.berth.gang.internal.placement.ClusterState;
 import dev.berth.gang.internal.placement.GangPlacer;
 import dev.berth.gang.internal.placement.RoomCount;
 import dev.berth.gang.internal.state.DispatcherState;
+import dev.berth.gang.internal.state.Names;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -102,6 +104,16 @@ final class GangDiagnoser {
 
   private static Reason tooFew(PlacementRequest request) {
     Job job = request.job();
+    if (job.isCreated() && job.terminating() > 0 && job.minimumInReach()) {
+      return Reason.of(
+          ReasonCode.STILL_STOPPING,
+          "",
+          "waits for %s to stop"
+              .formatted(
+                  Names.some(
+                      Lists.transform(
+                          job.allocations(Allocation::isTerminating), Allocation::name))));
+    }
     String role = request.shortRole().orElse(null);
     if (role == null) {
       int needs = job.present() + request.needed();

@@ -69,14 +69,14 @@ final class QueuePositions implements JobWatcher {
     }
     try {
       refresh();
+      Entry entry = requireNonNull(entries.get(job.name()));
+      return OptionalInt.of(
+          requireNonNull(byQueue.get(entry.queue())).headMultiset(entry, BoundType.CLOSED).size());
     } catch (RuntimeException e) {
       // The user's order has thrown, which the dispatch that compares these jobs reports.
       clear();
       return OptionalInt.empty();
     }
-    Entry entry = requireNonNull(entries.get(job.name()));
-    return OptionalInt.of(
-        requireNonNull(byQueue.get(entry.queue())).headMultiset(entry, BoundType.CLOSED).size());
   }
 
   private static boolean waits(Job job) {

@@ -132,7 +132,7 @@ public final class StatusReporter {
 
   private GangDiagnosis diagnose(Job job) {
     List<Task> tasks = job.pendingTasks();
-    if (tasks.isEmpty() && (job.minimumMet() || job.live() == 0)) {
+    if (tasks.isEmpty() && (job.minimumMet() || (job.live() == 0 && !job.isCreated()))) {
       return GangDiagnosis.of();
     }
     Reason rejection =

@@ -404,7 +404,7 @@ public abstract class JobInfo implements JobView, Reserver {
   }
 
   /** Whether the minimum would be met if all its members ran. */
-  boolean minimumInReach() {
+  public boolean minimumInReach() {
     return meetsMinimum(size(), task -> true);
   }
 

@@ -40,6 +40,7 @@ public final class JobStore {
   private final UndoableMap<Long, Task> byLastAttempt;
   private final UndoableMap<String, Job> ended;
   private final EventLog events;
+  private final NodeStarts nodeStarts;
   private final List<JobWatcher> watchers = new ArrayList<>();
   private final Undoable<Long> version;
   private long lastVersion;
@@ -68,6 +69,7 @@ public final class JobStore {
     byLastAttempt = new UndoableMap<>(ledger);
     ended = new UndoableMap<>(ledger);
     events = new EventLog(ledger, logsEvents);
+    nodeStarts = new NodeStarts(ledger);
     ledger.open(index);
   }
 
@@ -358,5 +360,9 @@ public final class JobStore {
   void setReserving(Job job, boolean reserves) {
     reserving.set(job, reserves);
     holding.set(job, job.hasHold());
+  }
+
+  NodeStarts nodeStarts() {
+    return nodeStarts;
   }
 }

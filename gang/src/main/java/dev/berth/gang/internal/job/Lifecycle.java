@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.collect.Lists;
 import dev.berth.core.decision.Reason;
 import dev.berth.core.decision.ReasonCode;
+import dev.berth.gang.internal.state.Names;
 import dev.berth.gang.internal.undo.UndoableMap;
 import dev.berth.gang.model.GangEvent;
 import dev.berth.gang.model.GangStatus;
@@ -22,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * left to those who hear its {@link Change}s.
  */
 public final class Lifecycle {
-  /** After this many failed starts in a row, a created job's member has failed. */
+  /** A created job's member may fail this many starts in a row, on as many nodes. */
   static final int MAX_FAILED_STARTS = 10;
 
   private final Job job;
@@ -63,6 +64,7 @@ public final class Lifecycle {
   public void started(Task task) {
     if (!task.history().confirmed()) {
       task.started();
+      store.nodeStarts().confirmed(requireNonNull(task.placed()).node());
       ran();
     }
   }
@@ -135,6 +137,14 @@ public final class Lifecycle {
       failStart(task, avoidsNode && !cutShort ? node : null, avoidsNode, "START_FAILED");
       job.startRevoked();
     } else if (how == AttemptEnd.LOST) {
+      if (job.isCreated()
+          && avoidsNode
+          && task.history().count() > 1
+          && !store.predatesRestart(task.history().last())) {
+        // A node that loses each pod at once would otherwise get this one back for ever.
+        task.setHistory(task.history().startFailedOn(node));
+        store.publishQuietly(new Change.StartFailed(task));
+      }
       requeueIf(takeRequeue(hadMinimum && !job.minimumMet()), task, "LOST");
     } else {
       fail(task, "failed");
@@ -153,14 +163,28 @@ public final class Lifecycle {
     if (counts) {
       task.setHistory(task.history().startFailedOn(badNode));
     }
-    if (job.isCreated() && task.history().failedStarts() >= MAX_FAILED_STARTS) {
-      fail(task, "failed to start " + MAX_FAILED_STARTS + " times in a row");
+    if (job.isCreated()
+        && badNode != null
+        && !store.nodeStarts().failedAfterAnother(badNode, job)
+        && failsEverywhere(task.history())) {
+      fail(
+          task,
+          "failed to start %d times in a row, on %s"
+              .formatted(
+                  task.history().failedStarts(),
+                  Names.some(List.copyOf(task.history().failedOn()))));
       return;
     }
     if (badNode != null) {
       store.publishQuietly(new Change.StartFailed(task));
     }
     requeue(task, cause);
+  }
+
+  /** On a full cluster the one node with room may be a broken one, which proves nothing. */
+  private boolean failsEverywhere(AttemptHistory history) {
+    return history.failedStarts() >= MAX_FAILED_STARTS
+        && history.failedOn().size() >= Math.min(MAX_FAILED_STARTS, store.ledger().nodes().size());
   }
 
   private void fail(Task task, String what) {

@@ -109,6 +109,14 @@ public final class Members {
     }
   }
 
+  /** After the user has removed a member. */
+  public void lowerImpliedMinimum() {
+    int members = Ints.saturatedCast((long) job.size() + job.present() - job.live());
+    job.set(
+        job.state()
+            .withImpliedMinimum(Math.min(job.state().impliedMinimum(), Math.max(1, members))));
+  }
+
   /**
    * A submitted job outlives its members only while it has successes that later members will need.
    */

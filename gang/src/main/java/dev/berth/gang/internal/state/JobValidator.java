@@ -21,7 +21,11 @@ public final class JobValidator {
 
   /** Returns why a job's pending members can never be placed as asked, or null. */
   public static @Nullable Reason rejection(DispatcherState state, Job job) {
-    List<Pod> pods = job.pendingPods();
+    return rejection(state, job, job.pendingPods());
+  }
+
+  /** Returns why these pods can never be placed as a job's members, or null. */
+  public static @Nullable Reason rejection(DispatcherState state, Job job, List<Pod> pods) {
     Reason fault = cellFault(job.spec(), job.guaranteed(), pods, state.cluster());
     return fault != null ? fault : state.policy().quota().rejection(job.spec().queue(), pods);
   }

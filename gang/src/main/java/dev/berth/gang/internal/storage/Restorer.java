@@ -36,7 +36,7 @@ public final class Restorer {
   public void restore(Iterable<String> entries) {
     checkState(
         !tracker.isActive() && jobs.all().isEmpty() && jobs.lastAttempt() == 0,
-        "this dispatcher has been given gangs or pods already; call restore once, before those");
+        "this dispatcher has been given gangs or pods already; build a new one, and call restore first");
     StoredState stored = new StoredState(entries);
     List<Job> ended = new ArrayList<>();
     for (GangEntry gang : stored.gangs()) {
