@@ -5,13 +5,17 @@ import static dev.berth.gang.Rig.node;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
+import com.google.common.collect.Lists;
 import dev.berth.core.decision.Reason;
 import dev.berth.core.decision.ReasonCode;
+import dev.berth.core.model.Node;
 import dev.berth.gang.model.Action;
 import dev.berth.gang.model.EvictionReason;
 import dev.berth.gang.model.Gang;
 import dev.berth.gang.model.Member;
+import dev.berth.topology.CellConfig;
 import java.time.Duration;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class RepairTest {
@@ -83,5 +87,23 @@ class RepairTest {
     assertThat(rig.status("other").reasons())
         .extracting(Reason::code, Reason::subject)
         .contains(tuple(ReasonCode.PROTECTED, "train"));
+  }
+
+  @Test
+  void aHoldOnAnotherNode_givesUpTheTenantsLastCell() {
+    CellConfig cells = Rig.racks(1, 4).quota("red", "RACK.NODE", 2).build();
+    List<String> nodes = Lists.transform(cells.impliedNodes(), Node::name);
+    Rig red =
+        new Rig(
+            Dispatcher.builder().cells(cells).reserveAfter(Duration.ofMinutes(1)),
+            cells.impliedNodes());
+    red.dispatcher.setNodeReady(nodes.get(3), false);
+    red.run(train().tenant("red").allowedNodes(List.of(nodes.get(0), nodes.get(1), nodes.get(3))));
+    red.dispatcher.removeNode(nodes.get(1));
+    red.run(gang("next", 2, 8).tenant("red")).after(Duration.ofMinutes(2));
+    assertThat(red.cause("next").code()).isEqualTo(ReasonCode.HOLDING_ROOM);
+
+    red.dispatcher.setNodeReady(nodes.get(3), true);
+    assertThat(red.run().placement("replacement of train-1").node()).isEqualTo(nodes.get(3));
   }
 }

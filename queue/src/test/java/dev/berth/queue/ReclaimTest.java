@@ -13,6 +13,9 @@ import dev.berth.core.model.Gpu;
 import dev.berth.core.model.GpuClaim;
 import dev.berth.core.model.Node;
 import dev.berth.core.model.Pod;
+import dev.berth.core.model.Resource;
+import dev.berth.core.plugin.Profile;
+import dev.berth.core.plugin.Score;
 import dev.berth.gang.model.Gang;
 import dev.berth.gang.model.Member;
 import java.util.List;
@@ -305,5 +308,54 @@ class ReclaimTest {
     cluster.fill("own", "a", 16);
     cluster.submit(job("urgent", "a", 1).priority(1).allowedNodes(List.of("n0")));
     assertThat(cluster.evicted).isEmpty();
+  }
+
+  private static Gang.Builder on(String node, String name, String queue, int cards) {
+    return job(name, queue, cards).allowedNodes(List.of(node));
+  }
+
+  @Test
+  void nobodyIsEvictedOnlyToSteerThePreemptorToAnotherNode() {
+    Queue.Builder parent =
+        queue("p")
+            .max("cpu", "4")
+            .child(queue("a").build())
+            .child(queue("b", 3).guaranteed("cpu", "4").build());
+    Cluster cluster = new Cluster(parent, queue("q")).nodes(2, 4);
+    cluster.dispatcher.setProfile(
+        Profile.empty()
+            .plus(
+                Score.of(
+                    "fewest-free",
+                    (pod, node) -> 100 - (int) (node.free(Resource.GPU) / Gpu.WHOLE)),
+                1));
+    cluster.submit(on("n0", "sibling", "p.a", 2));
+    cluster.submit(on("n0", "bystander", "q", 2));
+    cluster.submit(on("n1", "own", "p.b", 2));
+    cluster.slowEviction = true;
+    cluster.submit(job("claim", "p.b", 2));
+    assertThat(cluster.evicted).containsExactly("sibling");
+  }
+
+  @Test
+  void nobodyIsEvictedForAMaximumThatARevokedStartFilled() {
+    Queue.Builder parent =
+        queue("p")
+            .max("gpu", "5")
+            .child(queue("a").build())
+            .child(queue("b").guaranteed("cpu", "6").build())
+            .child(queue("y", 5).build());
+    Cluster cluster = new Cluster(parent, queue("q")).nodes(3, 4);
+    cluster.submit(on("n2", "own", "p.y", 1));
+    cluster.submit(gang("old", "p.a", 2, 1).minMember(2).allowedNodes(List.of("n0")));
+    cluster.submit(on("n1", "x", "q", 4));
+    cluster.dispatcher.gone("old-1");
+    cluster.settle();
+    cluster.at(60);
+    cluster.slowEviction = true;
+    cluster.dispatcher.submit(on("n0", "unseen", "p.b", 3).build());
+    cluster.dispatcher.submit(on("n1", "first", "p.y", 1).build());
+    cluster.submit(on("n1", "second", "p.y", 2));
+    assertThat(cluster.evicted).containsExactly("x");
   }
 }

@@ -7,6 +7,7 @@ import com.google.common.collect.HashMultimap;
 import com.google.common.collect.Iterables;
 import com.google.common.collect.ListMultimap;
 import com.google.common.collect.Lists;
+import com.google.common.collect.Multimaps;
 import com.google.common.collect.SetMultimap;
 import com.google.common.collect.Streams;
 import dev.berth.core.internal.ledger.Allocation;
@@ -44,6 +45,9 @@ public final class ActionBuffer {
 
   private final Map<Job, Reservation> firstReservations = new HashMap<>();
   private final SetMultimap<Job, Job> unfair = HashMultimap.create(0, 1);
+
+  /** By preemptor, the victims on other nodes that were chosen before a start was revoked. */
+  private final SetMultimap<Job, Job> doubtful = HashMultimap.create(0, 1);
 
   /** A start that was revoked whole gives null. */
   private final List<Supplier<@Nullable Action>> actions = new ArrayList<>();
@@ -113,12 +117,16 @@ public final class ActionBuffer {
   /**
    * By preemptor, the jobs that were evicted unfairly, or for room which it then lost or did not
    * need.
+   *
+   * @param evictedLast the jobs that had to let the others go first, so that doubt remains no
+   *     reason
    */
-  public SetMultimap<Job, Job> evictedInVain() {
+  public SetMultimap<Job, Job> evictedInVain(Set<Job> evictedLast) {
     if (evictions.isEmpty()) {
       return unfair;
     }
     SetMultimap<Job, Job> inVain = HashMultimap.create(unfair);
+    inVain.putAll(Multimaps.filterKeys(doubtful, job -> !evictedLast.contains(job)));
     for (Job job : evictions.keySet()) {
       Reservation reservation = job.reservation();
 
@@ -179,7 +187,21 @@ public final class ActionBuffer {
       // A later start must come after that of the job which took its place.
       openStarts.remove(job);
     }
+    if (!revoked.isEmpty()) {
+      firstReservations.keySet().forEach(this::doubtDistantVictims);
+    }
     return revoked;
+  }
+
+  /** They may have gone for a maximum that only the revoked start filled. */
+  private void doubtDistantVictims(Job preemptor) {
+    List<String> nodes =
+        Lists.transform(preemptor.allocations(Allocation::isReserved), Allocation::node);
+    for (Eviction eviction : evictions.get(preemptor)) {
+      if (!Iterables.any(eviction.pods(), pod -> nodes.contains(pod.node()))) {
+        doubtful.put(preemptor, eviction.victim());
+      }
+    }
   }
 
   public Map<String, Set<Job>> revocableByQueue() {

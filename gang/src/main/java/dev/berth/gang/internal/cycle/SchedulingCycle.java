@@ -103,7 +103,8 @@ public final class SchedulingCycle {
         state.jobs().restrain(restraints);
         SchedulingCycle cycle = new SchedulingCycle(state, cycleState, mode);
         cycle.decide(now);
-        EvictionRestraints next = restraints.after(cycle.actions.evictedInVain());
+        EvictionRestraints next =
+            restraints.after(cycle.actions.evictedInVain(restraints.evictLast()));
         if (next.equals(restraints) || (attempt >= MAX_ATTEMPTS && !next.settled())) {
           List<Action> actions = cycle.report();
           transaction.commit();

@@ -1,5 +1,6 @@
 package dev.berth.gang.internal.preemption;
 
+import com.google.common.collect.Iterables;
 import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Transaction;
 import dev.berth.gang.internal.job.PlacementRequest;
@@ -7,6 +8,8 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /*
@@ -44,6 +47,38 @@ final class VictimSearch {
   }
 
   @Nullable Plan plan() {
+    Plan plan = cheapest();
+    return plan == null ? null : withoutDistantVictims(plan);
+  }
+
+  /**
+   * A victim on another node may have done no more than steer the placement away from its own.
+   * Sparing it is then judged on the same cards, since a new search would go back there.
+   */
+  private Plan withoutDistantVictims(Plan plan) {
+    if (plan.victims().size() < 2) {
+      return plan;
+    }
+    Set<String> nodes = plan.placed().stream().map(Allocation::node).collect(Collectors.toSet());
+    if (Iterables.all(
+        plan.victims(),
+        victim -> Iterables.any(victim.pods(), pod -> nodes.contains(pod.node())))) {
+      return plan;
+    }
+    try (Transaction trial = context.ledger().begin()) {
+      PreemptionScenario scenario = new PreemptionScenario(context);
+      Plan smaller = null;
+      if (scenario.take(plan.victims()) && context.state().cluster().rebook(plan.placed())) {
+        scenario.reprieve(plan.placed());
+        int left = scenario.chosen().size();
+        smaller = left > 0 && left < plan.victims().size() ? scenario.plan(plan.placed()) : null;
+      }
+      trial.rollback();
+      return smaller == null ? plan : smaller;
+    }
+  }
+
+  private @Nullable Plan cheapest() {
     List<Victim> few = context.pool().atMost(MAX_EXHAUSTIVE, context.bounds().get(0).occupied());
     if (few != null) {
       return few.isEmpty()
