@@ -170,7 +170,7 @@ class DurableStateTest {
     assertThatThrownBy(() -> berth.settle(host.now, host))
         .hasMessageContaining("restore has not been called");
     berth.create(gang("g", 1, 1).build());
-    assertThatThrownBy(() -> berth.restore(List.of())).hasMessageContaining("before those");
+    assertThatThrownBy(() -> berth.restore(List.of())).hasMessageContaining("call restore first");
   }
 
   @Test

@@ -349,13 +349,14 @@ class ReclaimTest {
     cluster.submit(on("n2", "own", "p.y", 1));
     cluster.submit(gang("old", "p.a", 2, 1).minMember(2).allowedNodes(List.of("n0")));
     cluster.submit(on("n1", "x", "q", 4));
+    cluster.submit(on("n2", "z", "q", 3));
     cluster.dispatcher.gone("old-1");
     cluster.settle();
     cluster.at(60);
     cluster.slowEviction = true;
     cluster.dispatcher.submit(on("n0", "unseen", "p.b", 3).build());
     cluster.dispatcher.submit(on("n1", "first", "p.y", 1).build());
-    cluster.submit(on("n1", "second", "p.y", 2));
-    assertThat(cluster.evicted).containsExactly("x");
+    cluster.submit(on("n2", "second", "p.y", 2));
+    assertThat(cluster.evicted).containsExactlyInAnyOrder("x", "z");
   }
 }

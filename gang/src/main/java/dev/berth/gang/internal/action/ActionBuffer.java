@@ -11,7 +11,7 @@ import com.google.common.collect.Multimaps;
 import com.google.common.collect.SetMultimap;
 import com.google.common.collect.Streams;
 import dev.berth.core.internal.ledger.Allocation;
-import dev.berth.core.model.Spread;
+import dev.berth.core.model.Pod;
 import dev.berth.gang.internal.job.EventLog;
 import dev.berth.gang.internal.job.Job;
 import dev.berth.gang.internal.job.Reservation;
@@ -101,7 +101,15 @@ public final class ActionBuffer {
   private static boolean helpsAtOnce(Job preemptor, List<Allocation> pods) {
     return (preemptor.guaranteed() && Iterables.any(pods, pod -> pod.charge() != null))
         || Iterables.any(
-            preemptor.tasks(), task -> Iterables.any(task.pod().spreads(), Spread::required));
+            preemptor.tasks(),
+            task -> Iterables.any(pods, pod -> isCountedBy(task.pod(), pod.pod())));
+  }
+
+  private static boolean isCountedBy(Pod spreading, Pod other) {
+    return spreading.namespace().equals(other.namespace())
+        && Iterables.any(
+            spreading.spreads(),
+            spread -> spread.required() && spread.selector().matches(other.labels()));
   }
 
   /** Notes the room for which a job has just evicted. */

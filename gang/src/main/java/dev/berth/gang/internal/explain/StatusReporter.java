@@ -132,6 +132,9 @@ public final class StatusReporter {
 
   private GangDiagnosis diagnose(Job job) {
     List<Task> tasks = job.pendingTasks();
+    if (job.isCreated() && job.size() == 0 && !job.hasSuccesses()) {
+      return GangDiagnosis.of(Reason.of(ReasonCode.TOO_FEW_MEMBERS, "", "has no members"));
+    }
     if (tasks.isEmpty() && (job.minimumMet() || (job.live() == 0 && !job.isCreated()))) {
       return GangDiagnosis.of();
     }
