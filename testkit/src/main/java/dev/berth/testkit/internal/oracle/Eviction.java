@@ -23,10 +23,10 @@ public record Eviction(DispatchTrace trace, Action.Evict action, int planStart, 
       if (actions.get(i) instanceof Action.Evict evict) {
         int start = i;
         int end = i;
-        while (start > 0 && evictsFor(actions.get(start - 1), evict.forGang())) {
+        while (start > 0 && isOfOnePlan(actions.get(start - 1), evict)) {
           start--;
         }
-        while (end < actions.size() && evictsFor(actions.get(end), evict.forGang())) {
+        while (end < actions.size() && isOfOnePlan(actions.get(end), evict)) {
           end++;
         }
         all.add(new Eviction(trace, evict, start, end));
@@ -35,8 +35,12 @@ public record Eviction(DispatchTrace trace, Action.Evict action, int planStart, 
     return all;
   }
 
-  private static boolean evictsFor(Action action, String gang) {
-    return action instanceof Action.Evict evict && evict.forGang().equals(gang);
+  /** Evicting overruns is a decision of its own, which a holder's preemption may follow. */
+  private static boolean isOfOnePlan(Action action, Action.Evict one) {
+    return action instanceof Action.Evict other
+        && other.forGang().equals(one.forGang())
+        && (other.reason() == EvictionReason.BACKFILL_OVERRUN)
+            == (one.reason() == EvictionReason.BACKFILL_OVERRUN);
   }
 
   public Gang victim() {
