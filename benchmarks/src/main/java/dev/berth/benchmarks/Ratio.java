@@ -33,6 +33,7 @@ record Ratio(
           overPlain("tenant", TenantBenchmark.class, "pod", 5),
           overPlain("gang64", TenantBenchmark.class, "gang64", 300),
           overPlain("preemptingGang64", PreemptionBenchmark.class, "gang64", 3000),
+          new Ratio("segmentsOverNone", segments(16), segments(0), "<= 2"),
           new Ratio("backlog100kOver1k", backlog(100_000), backlog(1_000), "<= 3"),
           new Ratio(
               "packingOverBestFit",
@@ -52,5 +53,9 @@ record Ratio(
 
   private static Side backlog(int waiting) {
     return new Side(BacklogBenchmark.class, "finishAndStart", Map.of("waiting", "" + waiting));
+  }
+
+  private static Side segments(int size) {
+    return new Side(SegmentsBenchmark.class, "gang", Map.of("segment", "" + size));
   }
 }

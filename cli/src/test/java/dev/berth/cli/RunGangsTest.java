@@ -296,4 +296,39 @@ class RunGangsTest {
   private RunResult run(String scenario) throws IOException {
     return RunResult.of(Files.writeString(folder.resolve("s.yaml"), scenario), "--json");
   }
+
+  @Test
+  void segmentsAndGroups_keepToTheirRacks() throws IOException {
+    assertThat(
+            run("""
+        policy: {levels: [rack]}
+        nodes:
+          - {name: a, count: 3, gpus: 1, labels: {rack: a}}
+          - {name: b, count: 2, gpus: 1, labels: {rack: b}}
+          - {name: c, count: 2, gpus: 1, labels: {rack: c}}
+        steps:
+          - submit: {name: j, count: 4, requests: {gpu: 1}, segments: [{size: 2, within: rack}]}
+          - submit:
+              name: k
+              members:
+                - {role: leader, group: g, within: rack, requests: {gpu: 1}}
+                - {role: worker, count: 2, group: g, within: rack, requests: {gpu: 1}}
+        """)
+                .summary()
+                .get(1))
+        .isEqualTo("j running b-0 [0] b-1 [0] c-0 [0] c-1 [0]; k running a-0 [0] a-1 [0] a-2 [0]");
+  }
+
+  @Test
+  void aSegmentsMistypedLevel_isNamed() throws IOException {
+    assertThat(
+            run("""
+        policy: {levels: [rack]}
+        nodes: [{name: a, gpus: 2, labels: {rack: a}}]
+        steps:
+          - submit: {name: j, count: 2, requests: {gpu: 1}, segments: [{size: 2, within: rakc}]}
+        """)
+                .err())
+        .contains("rakc", "rack");
+  }
 }

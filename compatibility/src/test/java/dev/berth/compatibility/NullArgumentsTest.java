@@ -38,6 +38,7 @@ import dev.berth.core.plugin.SearchMode;
 import dev.berth.gang.Dispatcher;
 import dev.berth.gang.model.Action;
 import dev.berth.gang.model.DisruptionBudget;
+import dev.berth.gang.model.DomainScore;
 import dev.berth.gang.model.EvictionCost;
 import dev.berth.gang.model.EvictionRule;
 import dev.berth.gang.model.Gang;
@@ -45,6 +46,7 @@ import dev.berth.gang.model.GangQuery;
 import dev.berth.gang.model.JobHost;
 import dev.berth.gang.model.Member;
 import dev.berth.gang.model.PlacementRecord;
+import dev.berth.gang.model.Segment;
 import dev.berth.gang.model.StateBatch;
 import dev.berth.queue.NodeTemplate;
 import dev.berth.queue.Queue;
@@ -91,6 +93,7 @@ class NullArgumentsTest {
           JobHost.class,
           EvictionRule.class,
           EvictionCost.class,
+          DomainScore.class,
           StateBatch.class);
 
   /** The search calls this for many pods, so it does not walk the map. */
@@ -251,7 +254,12 @@ class NullArgumentsTest {
       return Map.of(sample(typeArgument(type, 0)), sample(typeArgument(type, 1)));
     }
     if (raw.getPackageName().equals("java.util.function")
-        || List.of(JobHost.class, Comparator.class, EvictionRule.class, EvictionCost.class)
+        || List.of(
+                JobHost.class,
+                Comparator.class,
+                EvictionRule.class,
+                EvictionCost.class,
+                DomainScore.class)
             .contains(raw)) {
       return Proxy.newProxyInstance(
           raw.getClassLoader(),
@@ -290,6 +298,7 @@ class NullArgumentsTest {
             Gang.of(pod),
             Gang.builder("g"),
             Member.of(pod),
+            Segment.within(1, "rack"),
             GangQuery.all(),
             PlacementRecord.of(List.of()),
             DisruptionBudget.of("b", "default", Selector.any(), 1),

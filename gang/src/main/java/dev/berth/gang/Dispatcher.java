@@ -31,6 +31,7 @@ import dev.berth.gang.internal.state.DispatcherState;
 import dev.berth.gang.internal.state.HoldSetting;
 import dev.berth.gang.model.Action;
 import dev.berth.gang.model.DisruptionBudget;
+import dev.berth.gang.model.DomainScore;
 import dev.berth.gang.model.DryRun;
 import dev.berth.gang.model.EvictionCost;
 import dev.berth.gang.model.EvictionRule;
@@ -637,6 +638,7 @@ public final class Dispatcher implements ClusterUpdates, GangControl, AttemptRep
     private @Nullable Duration startTimeout;
     private @Nullable Duration gangTimeout;
     private int keepEnded = 10_000;
+    private final List<Map.Entry<String, DomainScore>> domainScores = new ArrayList<>();
     private final List<Consumer<GangEvent>> listeners = new ArrayList<>();
 
     private Builder() {}
@@ -662,6 +664,16 @@ public final class Dispatcher implements ClusterUpdates, GangControl, AttemptRep
     public Builder levels(List<String> labels) {
       Arguments.requireNoNulls(labels, "labels");
       levels = List.copyOf(labels);
+      return this;
+    }
+
+    /**
+     * Adds a score for the domains of a level. A gang takes the best rated ones that it fits,
+     * however tight others would be, unless its pods' preferences say otherwise. Several scores add
+     * up.
+     */
+    public Builder domainScore(String level, DomainScore score) {
+      domainScores.add(Map.entry(requireNonNull(level, "level"), requireNonNull(score, "score")));
       return this;
     }
 
@@ -822,6 +834,7 @@ public final class Dispatcher implements ClusterUpdates, GangControl, AttemptRep
                   gangTimeout,
                   keepEnded,
                   List.copyOf(listeners)));
+      state.cluster().setDomainScores(List.copyOf(domainScores));
       Dispatcher dispatcher = new Dispatcher(state, queues);
       dispatcher.setLevels(levels);
       attachQueues.accept(new LockedAccess(dispatcher.lock, state, dispatcher.cycleState));

@@ -28,6 +28,7 @@ import dev.berth.gang.model.Gang;
 import dev.berth.gang.model.GangQuery;
 import dev.berth.gang.model.GangStatus;
 import dev.berth.gang.model.Member;
+import dev.berth.gang.model.Segment;
 import dev.berth.gang.model.StateBatch;
 import java.io.IOException;
 import java.lang.reflect.Method;
@@ -247,7 +248,15 @@ class DurableStateTest {
             .build();
     Gang gang =
         Gang.builder(odd)
-            .member(Member.of(pod).withRole(odd).withEvictable(false))
+            .member(
+                Member.of(pod)
+                    .withRole(odd)
+                    .withEvictable(false)
+                    .withGroup(odd)
+                    .withWithin(odd)
+                    .withNear(odd)
+                    .withRank(3)
+                    .withSegments(Segment.near(4, odd), Segment.within(2, odd)))
             .minMember(2)
             .roleMinimum(odd, 1)
             .priority(4)

@@ -65,6 +65,11 @@ final class AllocationScore implements RoundedScore {
   }
 
   @Override
+  public boolean ratesFill() {
+    return true;
+  }
+
+  @Override
   public NodeScore prepare(Pod pod, ClusterView cluster) {
     long[] amounts = table.amounts(pod, true);
     long cpu = pod.assumedRequest(Resource.CPU);

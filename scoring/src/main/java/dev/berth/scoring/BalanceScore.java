@@ -23,6 +23,11 @@ record BalanceScore(String name, ResourceWeights table, boolean ratesChange, boo
   }
 
   @Override
+  public boolean ratesFill() {
+    return true;
+  }
+
+  @Override
   public NodeScore prepare(Pod pod, ClusterView cluster) {
     if (!table.concern(pod)) {
       return NodeScore.skip();

@@ -65,6 +65,11 @@ final class BerthScore implements Score {
   }
 
   @Override
+  public boolean ratesFill() {
+    return true;
+  }
+
+  @Override
   public NodeScore prepare(Pod pod, ClusterView cluster) {
     double scale = (double) Math.max(Gpu.WHOLE, pod.requests().get(Resource.GPU));
     return new ChangeScore(pod, values) {

@@ -27,6 +27,11 @@ record BestFit(long cpuScale, long gpuScale, boolean whole) implements RoundedSc
   }
 
   @Override
+  public boolean ratesFill() {
+    return true;
+  }
+
+  @Override
   public NodeScore prepare(Pod pod, ClusterView cluster) {
     long cpu = pod.requests().get(Resource.CPU);
     long gpu = pod.requests().get(Resource.GPU);

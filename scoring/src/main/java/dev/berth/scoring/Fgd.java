@@ -55,6 +55,11 @@ final class Fgd implements Score {
   }
 
   @Override
+  public boolean ratesFill() {
+    return true;
+  }
+
+  @Override
   public NodeScore prepare(Pod pod, ClusterView cluster) {
     TypicalPods pods = typical;
     // Nothing is kept between decisions, so that threads can share a fixed workload.

@@ -16,6 +16,11 @@ final class IdleGpuAvoidance implements Score {
   }
 
   @Override
+  public boolean ratesFill() {
+    return true;
+  }
+
+  @Override
   public NodeScore prepare(Pod pod, ClusterView cluster) {
     if (!pod.gpuClaims().isEmpty()) {
       return NodeScore.skip();

@@ -25,6 +25,11 @@ final class Packing implements Score {
   }
 
   @Override
+  public boolean ratesFill() {
+    return true;
+  }
+
+  @Override
   public NodeScore prepare(Pod pod, ClusterView cluster) {
     long cpu = pod.requests().get(Resource.CPU);
     long memory = pod.requests().get(Resource.MEMORY);

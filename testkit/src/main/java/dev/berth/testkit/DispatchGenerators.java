@@ -9,6 +9,7 @@ import dev.berth.core.model.Resource;
 import dev.berth.gang.Dispatcher;
 import dev.berth.gang.model.Gang;
 import dev.berth.gang.model.Member;
+import dev.berth.gang.model.Segment;
 import dev.berth.topology.CellConfig;
 import java.time.Duration;
 import java.util.List;
@@ -48,13 +49,14 @@ public final class DispatchGenerators {
 
   /**
    * Returns gangs named {@code gang} for those {@link #cells}: guaranteed, opportunistic or without
-   * a tenant, rigid or elastic. A few name a pin or a type that their tenant lacks.
+   * a tenant, rigid or elastic, some in segments. A few name a pin or a type that their tenant
+   * lacks.
    */
   public static Arbitrary<Gang> gangs() {
     return Builders.withBuilder(() -> Gang.builder("gang"))
         .use(members())
         .in((gang, member) -> gang.member(member.withRole("head")))
-        .use(Combinators.combine(Arbitraries.of(0, 0, 1, 2, 3), members()).as(Tuple::of))
+        .use(Combinators.combine(Arbitraries.of(0, 0, 1, 2, 3), workers()).as(Tuple::of))
         .in((gang, workers) -> gang.members(workers.get1(), workers.get2()))
         .use(Arbitraries.of("a", "b", "c", ""))
         .in((gang, tenant) -> tenant.isEmpty() ? gang : gang.tenant(tenant))
@@ -105,6 +107,13 @@ public final class DispatchGenerators {
         .withoutEdgeCases();
   }
 
+  private static Arbitrary<Member> workers() {
+    List<Segment> segments =
+        List.of(Segment.within(2, "RACK"), Segment.within(2, "node"), Segment.near(2, "node"));
+    return Combinators.combine(members(), sometimes(4, segments))
+        .as((member, segment) -> segment.map(member::withSegments).orElse(member));
+  }
+
   private static Arbitrary<Member> members() {
     Arbitrary<List<GpuClaim>> claims =
         Arbitraries.frequencyOf(
@@ -142,7 +151,10 @@ public final class DispatchGenerators {
             .lazyPreemption(gang.lazyPreemption());
     for (int i = 0; i < gang.members().size(); i++) {
       Member member = gang.members().get(i);
-      copy.member(member.withPod(member.pod().withName(name + "-" + i)));
+      Member named = member.withPod(member.pod().withName(name + "-" + i));
+      // With a stated rank, an oracle can tell which segment it is in.
+      boolean ranked = member.segments().contains(Segment.within(2, "node"));
+      copy.member(ranked ? named.withRank(Math.max(0, i - 1)) : named);
     }
     gang.minMember().ifPresent(copy::minMember);
     gang.roleMinimums().forEach(copy::roleMinimum);

@@ -27,6 +27,7 @@ import dev.berth.testkit.internal.oracle.Headcount;
 import dev.berth.testkit.internal.oracle.NodeUsage;
 import dev.berth.testkit.internal.oracle.Obstructions;
 import dev.berth.testkit.internal.oracle.Placements;
+import dev.berth.testkit.internal.oracle.SegmentRule;
 import dev.berth.testkit.internal.oracle.StandardFilters;
 import dev.berth.topology.Chain;
 import java.util.ArrayList;
@@ -196,6 +197,7 @@ public final class GangInvariants {
                 .noneMatch(p -> StandardFilters.keptApart(p.pod(), node, started.pod(), node)),
             () -> started + " must keep away from one of " + others.held());
       }
+      SegmentRule.check(turn.trace, start);
     }
   }
 

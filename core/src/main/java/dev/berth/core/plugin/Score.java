@@ -17,6 +17,15 @@ public interface Score extends Plugin {
    */
   NodeScore prepare(Pod pod, ClusterView cluster);
 
+  /**
+   * Whether it only rates how well a pod fills a node, as the stock packing and spreading scores
+   * do. Such a score chooses nodes within the domains that a gang takes. Any other, as by default,
+   * states a preference, which outranks keeping a gang together.
+   */
+  default boolean ratesFill() {
+    return false;
+  }
+
   /** Returns a score that declares nothing: always correct, and asked anew for each decision. */
   static Score of(String name, ToDoubleBiFunction<Pod, NodeView> rating) {
     requireNonNull(name, "name");
@@ -59,6 +68,11 @@ public interface Score extends Plugin {
       @Override
       public NodeScore prepare(Pod pod, ClusterView cluster) {
         return score.prepare(pod, cluster);
+      }
+
+      @Override
+      public boolean ratesFill() {
+        return score.ratesFill();
       }
 
       @Override

@@ -8,6 +8,7 @@ import dev.berth.core.model.Pod;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -155,10 +156,24 @@ public abstract class Gang {
         MAX_MEMBERS);
     submittedAt().ifPresent(time -> Times.check("gang \"" + name() + "\": submittedAt", time));
     Set<String> names = new HashSet<>();
+    Map<String, Member> firstOfGroup = new HashMap<>();
     for (Member member : members()) {
       String pod = member.pod().name();
       checkArgument(
           names.add(pod), "gang \"%s\" has two pods named \"%s\"; rename one", name(), pod);
+      Member first =
+          member.group().isEmpty()
+              ? member
+              : firstOfGroup.computeIfAbsent(member.group(), unused -> member);
+      checkArgument(
+          first.within().equals(member.within())
+              && first.near().equals(member.near())
+              && first.segments().equals(member.segments()),
+          "gang \"%s\": pods \"%s\" and \"%s\" are in group \"%s\", but differ in within, near or segments; state the same on both",
+          name(),
+          first.pod().name(),
+          pod,
+          member.group());
     }
   }
 

@@ -111,6 +111,15 @@ public final class Evaluator {
     return new Evaluator(pod, ranker, profile, List.of(), cluster);
   }
 
+  /** Returns one with only the scores that state a preference, or null if none concerns the pod. */
+  public static @Nullable Evaluator ofPreferences(Pod pod, Profile profile, CountingView cluster) {
+    List<WeightedScore> scores =
+        profile.scores().stream().filter(each -> !each.score().ratesFill()).toList();
+    Evaluator evaluator =
+        scores.isEmpty() ? null : new Evaluator(pod, null, profile, scores, cluster);
+    return evaluator == null || evaluator.ratings.isEmpty() ? null : evaluator;
+  }
+
   public Pod pod() {
     return pod;
   }

@@ -174,16 +174,13 @@ public final class Allocation implements Placement {
 
   /** Returns this allocation with its pod in a gang. */
   public Allocation inGang(GangInfo gang) {
+    return givenTo(pod.withGang(gang));
+  }
+
+  /** Returns the same room for another pod that asks for the same. */
+  public Allocation givenTo(Pod twin) {
     return new Allocation(
-        pod.withGang(gang),
-        node,
-        likelySlot,
-        gpusByClaim,
-        gpuCost,
-        provisional,
-        state,
-        owner,
-        charge);
+        twin, node, likelySlot, gpusByClaim, gpuCost, provisional, state, owner, charge);
   }
 
   private Allocation with(State inState, @Nullable Object ownedBy, @Nullable Object chargedTo) {

@@ -234,6 +234,11 @@ public final class Engine {
     return profile.filters().isEmpty() || filtersFor(pod).pluginsReadOnlySpec();
   }
 
+  /** See {@link Evaluator#ofPreferences}. Valid until the ledger changes. */
+  public @Nullable Evaluator preferencesOf(Pod pod) {
+    return Evaluator.ofPreferences(pod, profile, viewToPrepare());
+  }
+
   private Evaluator prepare(Pod pod, @Nullable NodeRanker ranker) {
     return new Evaluator(pod, ranker, profile, viewToPrepare());
   }

@@ -1,10 +1,13 @@
 package dev.berth.formats.internal.scenario;
 
+import com.google.common.collect.HashMultiset;
+import com.google.common.collect.Multiset;
 import dev.berth.core.model.Gpu;
 import dev.berth.core.model.Pod;
 import dev.berth.formats.internal.tree.Value;
 import dev.berth.gang.model.Gang;
 import dev.berth.gang.model.Member;
+import dev.berth.gang.model.Segment;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
@@ -12,8 +15,11 @@ import java.util.stream.Stream;
 /** Reads the jobs of one scenario as gangs, whose pods are named {@code <job>-<n>}. */
 final class JobReader {
   private static final int MAX_PODS = 500_000;
-  private static final List<String> OWN_MEMBER_KEYS = plus(PodReader.KEYS, "count", "role");
+  private static final List<String> OWN_MEMBER_KEYS =
+      plus(PodReader.KEYS, "count", "role", "segments");
   private static final List<String> MEMBER_KEYS = plus(OWN_MEMBER_KEYS, "protected");
+  private static final List<String> LISTED_MEMBER_KEYS =
+      plus(MEMBER_KEYS, "within", "near", "group");
   private static final List<String> JOB_KEYS =
       plus(
           MEMBER_KEYS,
@@ -77,6 +83,7 @@ final class JobReader {
 
   private Gang gang(String name, Value job) {
     List<Member> members = new ArrayList<>();
+    Multiset<String> ranks = HashMultiset.create();
     for (Value entry : memberEntries(job)) {
       int count = entry.get("count").integerOr(1, 1, Gang.MAX_MEMBERS);
       pods += count;
@@ -86,9 +93,13 @@ final class JobReader {
                 .formatted(Gang.MAX_MEMBERS, MAX_PODS));
       }
       Pod pod = PodReader.read(name, entry, 0, isPinned(job)).withPriority(priority(job));
-      Member template = member(pod, entry, job);
+      Member template =
+          laidOut(member(pod, entry, job), entry, job.get("members").present(), members.size());
       for (int i = 0; i < count; i++) {
-        members.add(template.withPod(pod.withName(name + "-" + members.size())));
+        Member member = template.withPod(pod.withName(name + "-" + members.size()));
+        // Stated ranks outlast a restart at which some pods have ended.
+        members.add(
+            member.segments().isEmpty() ? member : member.withRank(ranks.add(member.group(), 1)));
       }
     }
     Gang.Builder gang = settings(name, job);
@@ -102,7 +113,7 @@ final class JobReader {
       }
       gang.roleMinimum(role, minimums.get(role).integer(0, Gang.MAX_MEMBERS));
     }
-    return gang.build();
+    return job.checked(gang::build);
   }
 
   private static Gang.Builder settings(String name, Value job) {
@@ -131,6 +142,38 @@ final class JobReader {
         .withEvictable(!entry.get("protected").flagOr(job.get("protected").flagOr(false)));
   }
 
+  /** In a job without {@code members}, {@code within} and {@code near} are the job's. */
+  private static Member laidOut(Member plain, Value entry, boolean listed, int firstPod) {
+    Segment[] segments =
+        entry.get("segments").items().stream().map(JobReader::segment).toArray(Segment[]::new);
+    Member member = entry.get("segments").checked(() -> plain.withSegments(segments));
+    if (!listed) {
+      return member;
+    }
+    member = entry.get("within").present() ? member.withWithin(entry.get("within").name()) : member;
+    member = entry.get("near").present() ? member.withNear(entry.get("near").name()) : member;
+    if (entry.get("group").present()) {
+      return member.withGroup(entry.get("group").name());
+    }
+    // No name in a file is like this one.
+    return member.equals(plain) ? member : member.withGroup(" " + firstPod);
+  }
+
+  private static Segment segment(Value segment) {
+    int size =
+        segment
+            .required()
+            .only(List.of("size", "within", "near"))
+            .get("size")
+            .integer(1, Gang.MAX_MEMBERS);
+    if (segment.get("within").present() == segment.get("near").present()) {
+      throw segment.error("needs a level; give it either within or near");
+    }
+    return segment.get("within").present()
+        ? Segment.within(size, segment.get("within").name())
+        : Segment.near(size, segment.get("near").name());
+  }
+
   private static List<Value> memberEntries(Value job) {
     Value members = job.get("members");
     if (!members.present()) {
@@ -144,7 +187,9 @@ final class JobReader {
     if (members.items().isEmpty()) {
       throw members.error("is empty; list a member");
     }
-    return members.items().stream().map(entry -> entry.required().only(MEMBER_KEYS)).toList();
+    return members.items().stream()
+        .map(entry -> entry.required().only(LISTED_MEMBER_KEYS))
+        .toList();
   }
 
   private static boolean isPinned(Value job) {

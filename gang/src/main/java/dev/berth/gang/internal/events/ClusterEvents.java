@@ -13,6 +13,8 @@ import dev.berth.gang.internal.job.AttemptEnd;
 import dev.berth.gang.internal.job.Change;
 import dev.berth.gang.internal.job.Job;
 import dev.berth.gang.internal.job.JobStore;
+import dev.berth.gang.internal.job.Layout;
+import dev.berth.gang.internal.job.Task;
 import dev.berth.gang.internal.policy.SharingPolicy;
 import dev.berth.gang.internal.state.DispatcherState;
 import dev.berth.gang.internal.state.HoldSetting;
@@ -21,7 +23,9 @@ import dev.berth.gang.model.DisruptionBudget;
 import dev.berth.topology.CellConfig;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /** Applies what the host reports about nodes, and changes of settings. */
 public final class ClusterEvents {
@@ -53,13 +57,25 @@ public final class ClusterEvents {
     boolean any = false;
     for (Allocation allocation : before.allocations()) {
       Job job = Job.owning(allocation);
-      String level = job.spec().within().orElse(null);
-      if (level != null && state.cluster().levels().moves(level, before.node(), node)) {
+      Stream<String> levels =
+          Stream.concat(
+              job.spec().within().stream(), job.hasLayout() ? requiredLevels(job) : Stream.empty());
+      if (levels.anyMatch(level -> state.cluster().levels().moves(level, before.node(), node))) {
         job.cancelReservation();
         any = true;
       }
     }
     return any;
+  }
+
+  private static Stream<String> requiredLevels(Job job) {
+    return job.tasks().stream()
+        .map(Task::layout)
+        .filter(Objects::nonNull)
+        .distinct()
+        .flatMap(layout -> layout.cuts().stream())
+        .filter(Layout.Cut::required)
+        .map(Layout.Cut::level);
   }
 
   public boolean setNodeReady(String node, boolean ready) {

@@ -1,5 +1,7 @@
 package dev.berth.gang.internal.explain;
 
+import static java.util.Objects.requireNonNullElse;
+
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
@@ -152,6 +154,10 @@ final class GangDiagnoser {
           ? GangDiagnosis.of(limited, nodes)
           : new GangDiagnosis(withObstacles(limited, request), 0, List.of(), Optional.empty());
     }
+    if (request.isLaidOut() && fits(state.placer(request.withoutLayout()))) {
+      return new GangDiagnosis(
+          blockedByLayout(request, placer, never), 0, List.of(), Optional.empty());
+    }
     BestPartialPlacement closest = BestPartialPlacement.of(cluster, request);
     Reason cause = cause(request, placer, closest, never);
     String details = DiagnosisMessages.of(cluster, request, closest);
@@ -172,6 +178,31 @@ final class GangDiagnoser {
       request.podSets().forEach(podSet -> stopped.addAll(podSet.tasks()));
     }
     return new GangDiagnosis(List.copyOf(reasons), closest.fitted(), stopped, closest.domain());
+  }
+
+  /** For a request that only its members' layouts keep out. */
+  private List<Reason> blockedByLayout(PlacementRequest request, GangPlacer placer, boolean never) {
+    Reason segment =
+        requireNonNullElse(
+            placer.segmentObstacle(),
+            Reason.of(
+                ReasonCode.LOCALITY, "", "its groups and segments do not all fit their domains"));
+    if (never) {
+      return List.of(
+          Reason.of(
+              ReasonCode.NEVER_FITS,
+              "",
+              "can never fit, even on empty nodes; " + segment.message()),
+          segment);
+    }
+    return withObstacles(
+        placer.gaveUp()
+            ? Reason.of(
+                ReasonCode.SEARCH_GAVE_UP,
+                segment.subject(),
+                "the search gave up; " + segment.message())
+            : segment,
+        request);
   }
 
   /** Returns the cause, and then why nobody is evicted for the request. */

@@ -129,6 +129,10 @@ public abstract class JobInfo implements JobView, Reserver {
     return info;
   }
 
+  public boolean hasLayout() {
+    return state.hasLayout();
+  }
+
   public boolean isCreated() {
     return state.lifecycle().origin() == Origin.CREATED;
   }
@@ -431,9 +435,17 @@ public abstract class JobInfo implements JobView, Reserver {
     return pods.subList(0, Math.max(0, pods.size() - (present() - minimum())));
   }
 
-  /** Whether it could lose a live member of this role and keep its minimums. */
-  public boolean canSpare(String role) {
-    return present() > minimum() && missing(role) < 0 && minimumMet();
+  /** Whether it could lose these live members and keep its minimums. */
+  public boolean canSpare(List<Allocation> pods) {
+    if (present() - pods.size() < minimum() || !minimumMet()) {
+      return false;
+    }
+    return spec().roleMinimums().keySet().stream()
+        .allMatch(
+            role ->
+                missing(role)
+                        + pods.stream().filter(pod -> task(pod.name()).role().equals(role)).count()
+                    <= 0);
   }
 
   /** What its members hold, in the order submitted. */

@@ -117,6 +117,12 @@ abstract class JobState {
     return Map.of();
   }
 
+  /** Whether any member that it has had asked for a {@link Layout}. */
+  @Value.Default
+  boolean hasLayout() {
+    return false;
+  }
+
   /** The minimum where none is stated: the most members that it has had at once. */
   @Value.Default
   int impliedMinimum() {

@@ -2,13 +2,19 @@ package dev.berth.gang.internal.job;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Iterables;
+import com.google.common.collect.Streams;
 import com.google.common.math.IntMath;
 import com.google.common.primitives.Ints;
 import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.gang.model.Member;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 
 /** The transitions by which a job gains and loses members, and counts their successes. */
@@ -26,19 +32,61 @@ public final class Members {
   /** Takes a submission: new members are added, and known ones changed. */
   public void addAll(List<Member> members) {
     job.changed();
-    for (Member member : members) {
+    for (Member member : ranked(members)) {
       Task task = job.tasksByName().get(member.pod().name());
       if (task == null) {
         add(member, store.nextIndex());
       } else if (!task.member().equals(member)) {
         task.change(member);
+        job.set(job.state().withHasLayout(job.hasLayout() || task.layout() != null));
       }
     }
     raiseImpliedMinimum();
   }
 
+  /** A known member keeps its rank, and a new one takes the lowest that is free in its group. */
+  private List<Member> ranked(List<Member> members) {
+    if (Iterables.all(members, member -> Layout.of(member) == null)) {
+      return members;
+    }
+    Map<Layout, Set<Integer>> taken = new HashMap<>();
+    Streams.concat(
+            job.tasks().stream().map(Task::member),
+            job.lifecycle().finished().stream().map(FinishedMember::member),
+            members.stream())
+        .forEach(
+            member ->
+                member
+                    .rank()
+                    .ifPresent(
+                        rank ->
+                            taken
+                                .computeIfAbsent(Layout.of(member), unused -> new HashSet<>())
+                                .add(rank)));
+    Map<Layout, Integer> next = new HashMap<>();
+    List<Member> ranked = new ArrayList<>();
+    for (Member member : members) {
+      Layout layout = Layout.of(member);
+      Task known = job.tasksByName().get(member.pod().name());
+      if (layout == null || member.rank().isPresent()) {
+        ranked.add(member);
+      } else if (known != null && layout.equals(known.layout())) {
+        ranked.add(member.withRank(known.rank()));
+      } else {
+        int rank = next.getOrDefault(layout, 0);
+        while (taken.getOrDefault(layout, Set.of()).contains(rank)) {
+          rank++;
+        }
+        next.put(layout, rank + 1);
+        ranked.add(member.withRank(rank));
+      }
+    }
+    return ranked;
+  }
+
   public Task add(Member member, long index) {
     Task task = new Task(job, member, index);
+    job.set(job.state().withHasLayout(job.hasLayout() || task.layout() != null));
     membersChange();
     job.tasksByName().put(task.name(), task);
     store.register(task);

@@ -37,9 +37,15 @@ public final class MinMemberTracker {
 
   /** Whether one more of this pod set would bring the request nearer. */
   public boolean wants(PodSet podSet) {
-    return placed(podSet) < podSet.size()
-        && (missingByRole.getOrDefault(podSet.role(), 0) > 0
-            || placed + owedToRoles < request.needed());
+    return wanted(podSet) > 0;
+  }
+
+  /** How many more of this pod set would bring the request nearer. */
+  public int wanted(PodSet podSet) {
+    int forRole = Math.max(0, missingByRole.getOrDefault(podSet.role(), 0));
+    return Math.min(
+        podSet.size() - placed(podSet),
+        forRole + Math.max(0, request.needed() - placed - owedToRoles));
   }
 
   public Task next(PodSet podSet) {

@@ -1,5 +1,7 @@
 package dev.berth.gang.internal.job;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.collect.Iterables;
 import com.google.common.math.LongMath;
 import com.google.common.primitives.Ints;
@@ -13,6 +15,8 @@ import dev.berth.core.model.Spread;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -41,10 +45,17 @@ public final class PlacementRequest {
   private final Optional<String> within;
   private final boolean anyChain;
   private final boolean elastic;
+  private final boolean laidOut;
+
+  /** The request for any of the waiting members, of which this one has chosen some. */
+  private final @Nullable PlacementRequest unchosen;
+
   private @Nullable Resources least;
 
-  private PlacementRequest(Job job, List<Task> tasks) {
+  private PlacementRequest(Job job, List<Task> tasks, @Nullable PlacementRequest unchosen) {
     this.job = job;
+    this.unchosen = unchosen;
+    laidOut = job.hasLayout();
     anyChain = job.spec().anyChain();
     within = job.spec().within();
     members = tasks.size();
@@ -60,7 +71,10 @@ public final class PlacementRequest {
       }
     }
     elastic = job.minimumMet();
-    needed = elastic ? 1 : Ints.saturatedCast(Math.max(forRoles, job.minimum() - job.present()));
+    needed =
+        unchosen != null
+            ? members
+            : elastic ? 1 : Ints.saturatedCast(Math.max(forRoles, job.minimum() - job.present()));
   }
 
   private PlacementRequest(
@@ -68,8 +82,11 @@ public final class PlacementRequest {
       Optional<String> within,
       boolean anyChain,
       @Nullable BitSet slots,
-      int needed) {
+      int needed,
+      boolean laidOut) {
     job = from.job;
+    this.laidOut = laidOut;
+    unchosen = from.unchosen;
     podSets = from.podSets;
     members = from.members;
     neededByRole = from.neededByRole;
@@ -81,11 +98,37 @@ public final class PlacementRequest {
     this.needed = needed;
   }
 
+  /** Segments start whole, so a job with a layout asks for its first ones, and for all of those. */
+  private static PlacementRequest forTasks(Job job, List<Task> tasks) {
+    PlacementRequest any = new PlacementRequest(job, tasks, null);
+    if (!job.hasLayout() || !any.complete()) {
+      return any;
+    }
+    if (any.needed == any.members) {
+      return any;
+    }
+    Map<Task, PodSet> sets = new HashMap<>();
+    any.podSets.forEach(podSet -> podSet.tasks().forEach(task -> sets.put(task, podSet)));
+    Set<Layout.Part> begun = new HashSet<>();
+    job.liveAllocations().forEach(pod -> begun.add(Layout.unitOf(job.task(pod.name()))));
+    begun.remove(null);
+    List<List<Task>> units = new ArrayList<>(Layout.unitsOf(tasks));
+    // A segment that runs in part is made whole before another begins.
+    units.sort(Comparator.comparing(unit -> !begun.contains(Layout.unitOf(unit.get(0)))));
+    MinMemberTracker progress = new MinMemberTracker(any);
+    List<Task> chosen = new ArrayList<>();
+    for (List<Task> unit : units) {
+      if (Iterables.any(unit, task -> progress.wants(requireNonNull(sets.get(task))))) {
+        unit.forEach(task -> progress.add(requireNonNull(sets.get(task)), 1));
+        chosen.addAll(unit);
+      }
+    }
+    return new PlacementRequest(job, chosen, any);
+  }
+
   /** Returns what a job lacks of its minimum, or else one more extra. */
   public static PlacementRequest of(Job job) {
-    return job.counts().reserved == 0
-        ? ofUnstarted(job)
-        : new PlacementRequest(job, job.pendingTasks());
+    return job.counts().reserved == 0 ? ofUnstarted(job) : forTasks(job, job.pendingTasks());
   }
 
   /** Like {@link #of(Job)}, as if the job had reserved nothing. */
@@ -95,7 +138,7 @@ public final class PlacementRequest {
     if (known != null && (known.members == 1 || known.filtersVersion == engine.filtersVersion())) {
       return known;
     }
-    PlacementRequest request = new PlacementRequest(job, job.unstartedTasks());
+    PlacementRequest request = forTasks(job, job.unstartedTasks());
     // Members that a passing rule has told apart may be alike again by the next call.
     if (request.members == job.size()
         && (request.podSets.size() == 1 || engine.labelsCannotMatter())) {
@@ -106,28 +149,51 @@ public final class PlacementRequest {
 
   /** Like {@link #of(Job)}, from these of its waiting members. */
   public static PlacementRequest of(Job job, List<Task> tasks) {
-    return job.live() == 0 && tasks.size() == job.size()
-        ? ofUnstarted(job)
-        : new PlacementRequest(job, tasks);
+    return job.live() == 0 && tasks.size() == job.size() ? ofUnstarted(job) : forTasks(job, tasks);
   }
 
   public PlacementRequest withoutLocality() {
-    return new PlacementRequest(this, Optional.empty(), anyChain, slots, needed);
+    return new PlacementRequest(this, Optional.empty(), anyChain, slots, needed, laidOut);
+  }
+
+  /** Returns the request as if no member had a layout of its own. */
+  public PlacementRequest withoutLayout() {
+    return new PlacementRequest(this, within, anyChain, slots, needed, false);
+  }
+
+  /** Whether members' own layouts apply. Then every member of the request is needed. */
+  public boolean isLaidOut() {
+    return laidOut;
+  }
+
+  /** The request by which to rank domains, so that the gang starts where it can also grow. */
+  public PlacementRequest withRoomToGrow() {
+    return unchosen == null
+        ? this
+        : new PlacementRequest(
+            unchosen, within, anyChain, slots, Math.min(needed, unchosen.members), laidOut);
+  }
+
+  public List<Task> tasks() {
+    return podSets.stream()
+        .flatMap(podSet -> podSet.tasks().stream())
+        .sorted(Comparator.comparingLong(Task::index))
+        .toList();
   }
 
   /** Returns what this would be if the gang had set {@code anyChain}. */
   public PlacementRequest acrossChains() {
-    return new PlacementRequest(this, within, true, slots, needed);
+    return new PlacementRequest(this, within, true, slots, needed, laidOut);
   }
 
   /** Returns the request for the nodes in some slots alone. */
   public PlacementRequest among(BitSet nodes) {
-    return new PlacementRequest(this, within, anyChain, nodes, needed);
+    return new PlacementRequest(this, within, anyChain, nodes, needed, laidOut);
   }
 
   /** Returns a request for so many extras at once. */
   public PlacementRequest forExtras(int count) {
-    return new PlacementRequest(this, within, anyChain, slots, count);
+    return new PlacementRequest(this, within, anyChain, slots, count, laidOut);
   }
 
   public Job job() {

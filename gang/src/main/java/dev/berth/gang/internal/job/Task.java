@@ -215,6 +215,15 @@ public final class Task {
     return member().role();
   }
 
+  public @Nullable Layout layout() {
+    return state.layout().orElse(null);
+  }
+
+  /** Its place in its group. Only a member with a {@link #layout} is sure to have one. */
+  public int rank() {
+    return member().rank().orElse(0);
+  }
+
   public Set<String> avoided() {
     return state.avoided().keySet();
   }

@@ -8,12 +8,13 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Equal for members that are interchangeable. It is the whole member less its name, so a new
- * attribute of {@code Pod} or {@code Member} counts by itself.
+ * Equal for members that are interchangeable. It is the whole member less its name and rank, so a
+ * new attribute of {@code Pod} or {@code Member} counts by itself.
  */
 public record TaskSignature(int hash, Member nameless, Set<String> avoided) {
   static TaskSignature of(Member member, Set<String> avoided) {
-    Member nameless = member.withPod(member.pod().withName("-"));
+    Member unranked = member.rank().isPresent() ? member.withRank(0) : member;
+    Member nameless = unranked.withPod(member.pod().withName("-"));
     return new TaskSignature(31 * nameless.hashCode() + avoided.hashCode(), nameless, avoided);
   }
 

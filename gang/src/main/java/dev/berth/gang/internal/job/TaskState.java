@@ -4,6 +4,7 @@ import dev.berth.gang.model.Member;
 import dev.berth.gang.model.PlacementRecord;
 import java.time.Instant;
 import java.util.Map;
+import java.util.Optional;
 import org.immutables.value.Value;
 import org.jspecify.annotations.Nullable;
 
@@ -45,6 +46,11 @@ abstract class TaskState {
   @Value.Default
   boolean onlyBorrows() {
     return false;
+  }
+
+  @Value.Lazy
+  Optional<Layout> layout() {
+    return Optional.ofNullable(Layout.of(member()));
   }
 
   @Value.Lazy

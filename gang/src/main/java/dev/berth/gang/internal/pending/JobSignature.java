@@ -43,6 +43,10 @@ public record JobSignature(@Nullable Job unique, List<Object> parts) {
       parts.add(byLabels ? podSet.first().signature() : podSet.first().unlabelled());
       parts.add(podSet.size());
     }
+    if (request.isLaidOut()) {
+      // It also matters which members lie together.
+      request.tasks().forEach(task -> parts.add(List.of(task.unlabelled(), task.rank())));
+    }
     // Queues and run times do not change the fit, and buckets keep track of both.
     Gang.Builder anonymous =
         job.spec().withMembers(List.of()).toBuilder("-")

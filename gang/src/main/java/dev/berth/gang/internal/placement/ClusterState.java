@@ -12,6 +12,7 @@ import dev.berth.gang.internal.job.Job;
 import dev.berth.gang.internal.job.PlacementRequest;
 import dev.berth.gang.internal.job.PodSet;
 import dev.berth.gang.internal.job.Task;
+import dev.berth.gang.model.DomainScore;
 import dev.berth.gang.model.Gang;
 import dev.berth.topology.CellConfig;
 import dev.berth.topology.internal.CellRanker;
@@ -22,6 +23,7 @@ import dev.berth.topology.internal.Quotas;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -32,6 +34,7 @@ public final class ClusterState {
   private final Levels levels;
   private final Shortcuts shortcuts;
   private final LaterRoom laterRoom;
+  private List<Map.Entry<String, DomainScore>> domainScores = List.of();
   private Cells cells;
   private Quotas quotas;
   private @Nullable EmptyClusterMirror mirror;
@@ -73,6 +76,16 @@ public final class ClusterState {
 
   public Levels levels() {
     return levels;
+  }
+
+  /** Each with the level that it rates. */
+  List<Map.Entry<String, DomainScore>> domainScores() {
+    return domainScores;
+  }
+
+  /** Call once, before any gang is placed. */
+  public void setDomainScores(List<Map.Entry<String, DomainScore>> scores) {
+    domainScores = scores;
   }
 
   public boolean hasCells() {

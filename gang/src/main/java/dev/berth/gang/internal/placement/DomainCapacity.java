@@ -13,6 +13,7 @@ import java.util.BitSet;
 import java.util.List;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** How many members of each pod set of a request each node could take, for one cell request. */
@@ -25,7 +26,11 @@ public final class DomainCapacity {
   /** By pod set and then by position in {@link #slots}. */
   private final int[][] copies;
 
-  private final BitSet avoided = new BitSet();
+  private final BitSet avoided;
+
+  /** Null if all nodes are counted. */
+  final Preferences.@Nullable Narrowing narrowing;
+
   private final PlacementRequest request;
 
   /** The members that could go to a domain, by pod set, and those that could on preferred nodes. */
@@ -47,6 +52,8 @@ public final class DomainCapacity {
       NodeCapacity.@Nullable Counter counter) {
     this.request = request;
     this.cellRequest = cellRequest;
+    avoided = new BitSet();
+    narrowing = null;
     Ledger ledger = cluster.ledger();
     List<NodeCapacity> capacities =
         request.podSets().stream()
@@ -85,6 +92,34 @@ public final class DomainCapacity {
       }
     }
     slots = Arrays.copyOf(found, count);
+  }
+
+  /** The counts of another, less the nodes that a narrowing keeps members from. */
+  DomainCapacity(DomainCapacity all, Preferences.Narrowing narrowing) {
+    this.narrowing = narrowing;
+    request = all.request;
+    cellRequest = all.cellRequest;
+    slots = all.slots;
+    avoided = all.avoided;
+    copies = all.copies.clone();
+    for (int g = 0; g < copies.length; g++) {
+      if (narrowing.concerns(request.podSets().get(g))) {
+        int podSet = g;
+        copies[g] =
+            IntStream.range(0, slots.length)
+                .map(at -> narrowing.slots().get(slots[at]) ? all.copies(podSet, at) : 0)
+                .toArray();
+      }
+    }
+  }
+
+  /** Adds the slots of the nodes with room for a member of a pod set. */
+  void addSlotsOf(int podSet, BitSet into) {
+    for (int position = 0; position < slots.length; position++) {
+      if (copies(podSet, position) > 0) {
+        into.set(slots[position]);
+      }
+    }
   }
 
   private BitSet withRoom(BitSet[] allowed, Columns columns) {

@@ -1,18 +1,26 @@
 package dev.berth.gang.internal.placement;
 
+import com.google.common.collect.FluentIterable;
+import com.google.common.collect.ImmutableList;
 import com.google.common.collect.Iterables;
+import com.google.common.collect.Lists;
 import dev.berth.core.internal.ledger.Allocation;
+import dev.berth.core.internal.ledger.Ledger;
+import dev.berth.core.internal.ledger.NodeState;
 import dev.berth.core.internal.search.Scope;
 import dev.berth.gang.internal.job.PlacementRequest;
 import dev.berth.gang.internal.job.PodSet;
 import dev.berth.topology.Domain;
-import dev.berth.topology.internal.CellRanker;
 import dev.berth.topology.internal.CellRequest;
 import dev.berth.topology.internal.Level;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.Collections;
 import java.util.Comparator;
+import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -25,10 +33,20 @@ public final class DomainSelector {
       return candidate.area().domain().nodes();
     }
 
-    boolean ties(Ranked other) {
+    List<String> nodesFor(PodSet podSet, Ledger ledger) {
+      return candidate.narrowing() == null
+          ? nodes()
+          : Lists.transform(candidate.scopeFor(podSet, ledger).nodes(ledger), NodeState::name);
+    }
+
+    boolean rivals(Ranked other) {
       return level == other.level
           && members == other.members
-          && preferredMembers == other.preferredMembers
+          && preferredMembers == other.preferredMembers;
+    }
+
+    boolean ties(Ranked other) {
+      return rivals(other)
           && spare == other.spare
           && candidate.cellRequest().equals(other.candidate.cellRequest());
     }
@@ -41,7 +59,7 @@ public final class DomainSelector {
 
   public DomainSelector(ClusterState cluster, PlacementRequest request) {
     this.cluster = cluster;
-    this.request = request;
+    this.request = request.withRoomToGrow();
     anchors = request.job().live() == 0 ? List.of() : request.job().liveAllocations();
     widest = cluster.levels().named(request.within().orElse(Domain.CLUSTER));
   }
@@ -59,17 +77,20 @@ public final class DomainSelector {
         && (!cluster.hasCells() || anchors.stream().anyMatch(anchor -> !anchor.gpus().isEmpty()));
   }
 
-  /**
-   * Returns the domains that may have room now: tightest first, and within a level best fit first.
-   */
+  /** Returns the domains that may have room now: the preferred first, then the tightest. */
   public List<CandidateDomain> domains() {
-    if (!isFixed()) {
-      return rankedNow();
+    return ImmutableList.copyOf(lazily());
+  }
+
+  /** Like {@link #domains}, and ranks no more of them than are taken. */
+  Iterable<CandidateDomain> lazily() {
+    if (!anchors.isEmpty()) {
+      return anchored();
     }
-    return anchors.isEmpty()
+    return isFixed() && cluster.domainScores().isEmpty()
         ? List.of(
             new CandidateDomain(Level.Area.everywhere(), cluster.cellRequest(request.job()), true))
-        : anchored();
+        : byPreference();
   }
 
   public List<DomainCapacity> capacities(NodeCapacity.@Nullable Counter counter) {
@@ -102,15 +123,11 @@ public final class DomainSelector {
         : chains.stream().map(any::inChain).toList();
   }
 
-  /**
-   * The levels to try, ending with the widest allowed. A stated preference overrides the implied
-   * ones.
-   */
-  private List<Level> levels() {
-    boolean statesPreference =
-        request.podSets().stream().anyMatch(podSet -> CellRanker.statesPreference(podSet.pod()));
+  /** The levels to try, from the tightest to the widest allowed. */
+  List<Level> levels() {
     List<Level> levels =
-        new ArrayList<>(statesPreference ? List.of() : cluster.levels().tightestFirst());
+        new ArrayList<>(
+            Preferences.pullApart(request) ? List.of() : cluster.levels().tightestFirst());
     // Only cards gain much by sharing a node, so other members are spread as the scores say.
     levels.removeIf(level -> level.name().equals(Domain.NODE) && !request.needsCards());
     request
@@ -131,11 +148,56 @@ public final class DomainSelector {
     return request.within().filter(cluster.levels()::isPartOfNode);
   }
 
-  /** Ranks the domains that may have room now. The scores choose among the first if they tie. */
+  /** Like {@link #domains} for a gang that does not run, also if it is one pod. */
   public List<CandidateDomain> rankedNow() {
-    List<Ranked> ranking = ranking(capacities(null));
-    putBestScoredFirst(ranking);
+    return ImmutableList.copyOf(byPreference());
+  }
+
+  private Iterable<CandidateDomain> byPreference() {
+    List<DomainCapacity> capacities = capacities(null);
+    BitSet withRoom = new BitSet();
+    capacities.forEach(
+        capacity ->
+            capacity.addSlotsOf(
+                request.podSets().indexOf(request.largestFirst().get(0)), withRoom));
+    return FluentIterable.from(new Preferences(cluster, request).narrowings(withRoom))
+        .transform(
+            step ->
+                step.stream()
+                    .flatMap(
+                        nodes -> capacities.stream().map(all -> new DomainCapacity(all, nodes)))
+                    .toList())
+        .append(List.of(capacities))
+        .transformAndConcat(this::rankedOn);
+  }
+
+  /**
+   * Of equally tight domains, the one that takes the fewest below it is first, and then the scores
+   * choose.
+   */
+  private List<CandidateDomain> rankedOn(List<DomainCapacity> capacities) {
+    List<Ranked> ranking = ranking(capacities);
+    putBestScoredFirst(ranking.subList(0, putFewestFirst(ranking)));
     return domainsOf(ranking);
+  }
+
+  /** Returns how many domains are then as good as the first in that. */
+  private int putFewestFirst(List<Ranked> ranking) {
+    List<Ranked> rivals =
+        ranking.stream().takeWhile(other -> other.rivals(ranking.get(0))).toList();
+    if (rivals.size() < 2
+        || new Compaction(cluster, request, levels(), rivals.get(0).candidate()).isIdle()) {
+      return ranking.size();
+    }
+    List<Level> levels = levels();
+    Map<Ranked, Long> prices = new IdentityHashMap<>();
+    rivals.forEach(
+        each ->
+            prices.put(each, new Compaction(cluster, request, levels, each.candidate()).price()));
+    ranking
+        .subList(0, rivals.size())
+        .sort(Comparator.comparing(each -> prices.getOrDefault(each, 0L)));
+    return Collections.frequency(prices.values(), prices.get(ranking.get(0)));
   }
 
   /** Ranks the domains that these counts leave possible. */
@@ -175,13 +237,18 @@ public final class DomainSelector {
     if (tied.size() < 2) {
       return;
     }
-    Scope scope = Scope.of(tied.stream().flatMap(c -> c.nodes().stream()).toList());
     PodSet largest = request.largestFirst().get(0);
+    Scope scope =
+        Scope.of(
+            tied.stream().flatMap(c -> c.nodesFor(largest, cluster.ledger()).stream()).toList());
     Allocation best =
         cluster.find(
             request, largest, largest.tasks().get(0), scope, tied.get(0).candidate().cellRequest());
     if (best != null) {
-      moveToFront(ranking, Iterables.indexOf(tied, c -> c.nodes().contains(best.node())));
+      moveToFront(
+          ranking,
+          Iterables.indexOf(
+              tied, c -> c.nodesFor(largest, cluster.ledger()).contains(best.node())));
     }
   }
 
@@ -206,6 +273,7 @@ public final class DomainSelector {
       ranking.stream()
           .filter(c -> c.level() == level && c.preferredMembers() >= preferred)
           .filter(c -> c.candidate().cellRequest().equals(outer.candidate().cellRequest()))
+          .filter(c -> Objects.equals(c.candidate().narrowing(), outer.candidate().narrowing()))
           .filter(c -> areaOf(around, firstNode(c)) == areaOf(around, firstNode(outer)))
           .max(Comparator.comparingInt(Ranked::members))
           .ifPresent(inner -> moveToFront(ranking, ranking.indexOf(inner)));
@@ -239,7 +307,11 @@ public final class DomainSelector {
                   && (level.equals(widest) || liesInOneDomain(area))) {
                 ranking.add(
                     new Ranked(
-                        new CandidateDomain(area, capacity.cellRequest, level.equals(widest)),
+                        new CandidateDomain(
+                            area,
+                            capacity.cellRequest,
+                            level.equals(widest) && capacity.narrowing == null,
+                            capacity.narrowing),
                         rank,
                         capacity.members(count.byPodSet),
                         capacity.members(count.preferredByPodSet),
@@ -274,7 +346,10 @@ public final class DomainSelector {
         .map(
             cards ->
                 new CandidateDomain(
-                    candidate.area(), candidate.cellRequest().onCards(cards), true));
+                    candidate.area(),
+                    candidate.cellRequest().onCards(cards),
+                    candidate.narrowing() == null,
+                    candidate.narrowing()));
   }
 
   /** For each level, the domains that hold members, as far as they lie in the required domain. */
@@ -312,6 +387,17 @@ public final class DomainSelector {
             .forEach(domains::add);
       }
     }
-    return domains;
+    Preferences.Narrowing oneModel =
+        request.members() == 0
+            ? null
+            : new Preferences(cluster, request).likeRunningMembers(anchors);
+    return oneModel == null
+        ? domains
+        : Stream.concat(
+                domains.stream()
+                    .map(
+                        any -> new CandidateDomain(any.area(), any.cellRequest(), false, oneModel)),
+                domains.stream())
+            .toList();
   }
 }

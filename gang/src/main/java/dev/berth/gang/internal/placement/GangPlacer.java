@@ -12,15 +12,19 @@ import dev.berth.core.model.GpuClaim;
 import dev.berth.core.model.Resource;
 import dev.berth.core.model.Resources;
 import dev.berth.gang.internal.job.Job;
+import dev.berth.gang.internal.job.Layout;
 import dev.berth.gang.internal.job.MinMemberTracker;
 import dev.berth.gang.internal.job.PlacementRequest;
 import dev.berth.gang.internal.job.PodSet;
 import dev.berth.gang.internal.job.Task;
 import dev.berth.topology.internal.CellRequest;
+import dev.berth.topology.internal.Level;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.IntPredicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -54,6 +58,9 @@ public final class GangPlacer {
   private boolean lackedRoom;
   private @Nullable Reason limited;
   private @Nullable Boolean local;
+  private @Nullable List<Level> levels;
+  private @Nullable SegmentDomains segments;
+  private @Nullable Reason segmentObstacle;
 
   public GangPlacer(ClusterState cluster, PlacementRequest request, Limit limit) {
     this.cluster = cluster;
@@ -115,8 +122,11 @@ public final class GangPlacer {
           .check(request.job(), null, () -> new GangPlacer(cluster, request, limit).place());
       return null;
     }
+    if (request.isLaidOut()) {
+      return placeLaidOut();
+    }
     Multiset<String> failures = HashMultiset.create(1);
-    for (CandidateDomain candidate : new DomainSelector(cluster, request).domains()) {
+    for (CandidateDomain candidate : new DomainSelector(cluster, request).lazily()) {
       String level = candidate.area().domain().level();
       if (candidate.widest() || failures.count(level) < MAX_TRIES_AGAINST_A_SPREAD) {
         List<Allocation> placed = place(candidate);
@@ -129,19 +139,87 @@ public final class GangPlacer {
     return null;
   }
 
+  /** Preferred layouts are dropped only once no domain can keep them. */
+  private @Nullable List<Allocation> placeLaidOut() {
+    Iterable<CandidateDomain> candidates = new DomainSelector(cluster, request).lazily();
+    boolean prefers =
+        Iterables.any(
+            request.podSets(),
+            podSet -> !Iterables.all(SegmentDomains.cutsOf(podSet.first()), Layout.Cut::required));
+    for (CandidateDomain candidate : prefers ? candidates : List.<CandidateDomain>of()) {
+      List<Allocation> placed = new SegmentPlacer(this, candidate, segments()).place(true);
+      if (placed != null) {
+        return placed;
+      }
+    }
+    for (CandidateDomain candidate : candidates) {
+      List<Allocation> placed = place(candidate);
+      if (placed != null) {
+        return placed;
+      }
+    }
+    return null;
+  }
+
+  private @Nullable List<Allocation> placeLaidOut(CandidateDomain candidate) {
+    SegmentPlacer byCounts = new SegmentPlacer(this, candidate, segments());
+    List<Allocation> placed = byCounts.place(false);
+    if (placed != null || !candidate.widest()) {
+      return placed;
+    }
+    segmentObstacle = segmentObstacle == null ? byCounts.obstacle() : segmentObstacle;
+    if (greedyIsExact(candidate) && byCounts.isExact()) {
+      return null;
+    }
+    SegmentSearch search = new SegmentSearch(this, candidate, segments(), stepsLeft);
+    placed = search.solve();
+    stepsLeft = search.stepsLeft();
+    gaveUp |= placed == null && stepsLeft == 0;
+    return placed;
+  }
+
+  private SegmentDomains segments() {
+    if (segments == null) {
+      segments = new SegmentDomains(cluster, request.job());
+    }
+    return segments;
+  }
+
+  /** After a failure: the segment or group that found no domain in the best candidate, if any. */
+  public @Nullable Reason segmentObstacle() {
+    return segmentObstacle;
+  }
+
   public @Nullable List<Allocation> place(CandidateDomain candidate) {
+    if (request.isLaidOut()) {
+      return placeLaidOut(candidate);
+    }
     try (Transaction attempt = cluster.ledger().begin()) {
       MinMemberTracker progress = new MinMemberTracker(request);
       List<Allocation> placed = fill(candidate, progress);
       if (!progress.done()) {
         attempt.rollback();
-        placed = greedyIsExact(candidate) ? null : backtrack(candidate);
+        placed =
+            greedyIsExact(candidate) || candidate.narrowing() != null ? null : backtrack(candidate);
       }
-      if (placed != null) {
-        attempt.commit();
+      if (placed == null) {
+        return null;
       }
-      return placed;
+      List<Allocation> ordered = RankOrder.of(cluster, request, placed);
+      if (!ordered.equals(placed)) {
+        placed.forEach(member -> cluster.ledger().remove(member.name()));
+        ordered.forEach(cluster.ledger()::add);
+      }
+      attempt.commit();
+      return ordered;
     }
+  }
+
+  Compaction compaction(CandidateDomain candidate) {
+    if (levels == null) {
+      levels = new DomainSelector(cluster, request).levels();
+    }
+    return new Compaction(cluster, request, levels, candidate);
   }
 
   /** Domains that are only preferred leave half of the steps to those whose failure is final. */
@@ -162,6 +240,9 @@ public final class GangPlacer {
    * transaction. Returns null if none fits.
    */
   public @Nullable List<Allocation> grow(int most) {
+    if (request.isLaidOut()) {
+      return place();
+    }
     lackedRoom = !RoomCount.now(cluster, request).mayFitOne();
     if (lackedRoom) {
       return null;
@@ -172,15 +253,8 @@ public final class GangPlacer {
       DomainSelector selector = new DomainSelector(cluster, request);
       for (CandidateDomain candidate : selector.domains()) {
         for (PodSet podSet : request.podSets()) {
-          while (placed.size() < most && progress.placed(podSet) < podSet.size()) {
-            Allocation allocation =
-                book(podSet, progress.next(podSet), candidate.scope(), candidate.cellRequest());
-            if (allocation == null) {
-              break;
-            }
-            placed.add(allocation);
-            progress.add(podSet, 1);
-          }
+          int wanted = Math.min(most - placed.size(), podSet.size() - progress.placed(podSet));
+          book(podSet, wanted, candidate, progress, placed);
         }
         // The first members with cards fix the domain and chain, so the rest must be ranked again.
         if (!placed.isEmpty() && !selector.fixesCards()) {
@@ -200,19 +274,67 @@ public final class GangPlacer {
     do {
       before = placed.size();
       for (PodSet podSet : podSets) {
-        while (progress.wants(podSet)) {
-          Allocation allocation =
-              book(podSet, progress.next(podSet), candidate.scope(), candidate.cellRequest());
-          if (allocation == null) {
-            break;
-          }
-          placed.add(allocation);
-          progress.add(podSet, 1);
-        }
+        book(podSet, progress.wanted(podSet), candidate, progress, placed);
       }
       // A member may have waited for one that it must be near.
     } while (!progress.done() && placed.size() > before && podSets.size() > 1 && !isLocal());
     return placed;
+  }
+
+  /** Books up to so many members: in the fewest domains, and where that falls short on any node. */
+  private void book(
+      PodSet podSet,
+      int count,
+      CandidateDomain candidate,
+      MinMemberTracker progress,
+      List<Allocation> placed) {
+    if (count == 0) {
+      return;
+    }
+    int end = placed.size() + count;
+    // One member alone, or one more beside its gang, is as near as its candidate domain.
+    Compaction compaction = placed.isEmpty() && count == 1 ? null : compaction(candidate);
+    if (compaction != null && !compaction.isIdle()) {
+      Iterable<Allocation> gang =
+          Iterables.concat(
+              request.job().live() > placed.size() ? request.job().liveAllocations() : List.of(),
+              placed);
+      for (DomainTree.Share share : compaction.shares(podSet, count, gang)) {
+        book(
+            podSet,
+            placed.size() + share.members(),
+            CandidateDomain.scopeOf(share.slots(), cluster.ledger()),
+            candidate.cellRequest(),
+            progress,
+            placed);
+      }
+    }
+    if (placed.size() < end) {
+      book(
+          podSet,
+          end,
+          candidate.scopeFor(podSet, cluster.ledger()),
+          candidate.cellRequest(),
+          progress,
+          placed);
+    }
+  }
+
+  private void book(
+      PodSet podSet,
+      int end,
+      Scope scope,
+      CellRequest cells,
+      MinMemberTracker progress,
+      List<Allocation> placed) {
+    while (placed.size() < end) {
+      Allocation allocation = book(podSet, progress.next(podSet), scope, cells);
+      if (allocation == null) {
+        return;
+      }
+      placed.add(allocation);
+      progress.add(podSet, 1);
+    }
   }
 
   public @Nullable Allocation book(PodSet podSet, Task task, Scope scope, CellRequest cellRequest) {
@@ -240,10 +362,31 @@ public final class GangPlacer {
             domains.stream())
         .map(
             domain ->
-                cluster.find(request, podSet, podSet.first(), domain.scope(), domain.cellRequest()))
+                cluster.find(
+                    request,
+                    podSet,
+                    podSet.first(),
+                    scopeForOne(podSet, domain),
+                    domain.cellRequest()))
         .filter(Objects::nonNull)
         .findFirst()
         .orElse(null);
+  }
+
+  private Scope scopeForOne(PodSet podSet, CandidateDomain domain) {
+    Scope scope = domain.scopeFor(podSet, cluster.ledger());
+    if (!request.isLaidOut()) {
+      return scope;
+    }
+    IntPredicate allowed =
+        segments()
+            .allowed(
+                podSet.first(),
+                SegmentDomains.cutsOf(podSet.first()).stream()
+                    .filter(Layout.Cut::required)
+                    .toList());
+    return CandidateDomain.scopeOf(
+        Arrays.stream(scope.slotsIn(cluster.ledger())).filter(allowed).toArray(), cluster.ledger());
   }
 
   /**

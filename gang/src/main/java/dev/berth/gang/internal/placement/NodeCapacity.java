@@ -69,6 +69,11 @@ public final class NodeCapacity {
   }
 
   public int copies(NodeState node) {
+    return copies(node, podSet.size());
+  }
+
+  /** Counts up to the pod set's size, or to {@code most} if that is more. */
+  int copies(NodeState node, int most) {
     if (!fits(node)) {
       return 0;
     }
@@ -77,11 +82,16 @@ public final class NodeCapacity {
     return roomFor(
         podSet,
         node,
+        Math.max(most, podSet.size()),
         constraints.size() > 1 ? constraints.get(0).cards() : constraints.get(0).offeredGpus());
   }
 
   static int roomFor(PodSet podSet, NodeState node, long cards) {
-    int most = podSet.pod().hostPorts().isEmpty() ? podSet.size() : 1;
+    return roomFor(podSet, node, podSet.size(), cards);
+  }
+
+  private static int roomFor(PodSet podSet, NodeState node, int wanted, long cards) {
+    int most = podSet.pod().hostPorts().isEmpty() ? wanted : 1;
     return podSet
         .fit()
         .copiesBesidesGpus(node, (int) Math.min(most, cardRoom(podSet.pod(), node, cards)));

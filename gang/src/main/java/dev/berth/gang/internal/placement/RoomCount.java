@@ -54,6 +54,7 @@ public final class RoomCount {
   public boolean isExact() {
     PodSet podSet = request.podSets().get(0);
     return request.podSets().size() == 1
+        && !request.isLaidOut()
         && request.job().live() == 0
         && !cluster.hasCells()
         && (request.needed() == 1 || podSet.fit().roomInColumns)

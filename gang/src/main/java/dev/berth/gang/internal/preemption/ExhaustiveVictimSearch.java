@@ -4,8 +4,10 @@ import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.Transaction;
 import dev.berth.gang.internal.job.PlacementRequest;
 import dev.berth.gang.internal.placement.GangPlacer;
+import dev.berth.gang.internal.placement.RankOrder;
 import dev.berth.gang.internal.state.DispatcherState;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 import java.util.PriorityQueue;
@@ -49,13 +51,32 @@ final class ExhaustiveVictimSearch {
       }
       Plan plan = attempt.apply(victimsOf(set));
       if (plan != null) {
-        return plan;
+        return tightestOfEquals(plan, sets, attempt);
       }
       if (monotone && ++failures >= FAILURES_BEFORE_PRUNING) {
         ruleOutAround(set);
       }
     }
     return null;
+  }
+
+  /** The sets that cost as much but for their age follow in the queue. */
+  private Plan tightestOfEquals(
+      Plan first, PriorityQueue<Integer> sets, Function<List<Victim>, @Nullable Plan> attempt) {
+    Plan best = first;
+    while (request.needed() > 1 && !sets.isEmpty()) {
+      List<Victim> victims = victimsOf(sets.remove());
+      if (PreemptionCost.of(victims).compareSize(first.cost()) != 0) {
+        break;
+      }
+      Plan other = takesTwice(victims) ? null : attempt.apply(victims);
+      best = other != null && Arrays.compare(spreadOf(other), spreadOf(best)) < 0 ? other : best;
+    }
+    return best;
+  }
+
+  private int[] spreadOf(Plan plan) {
+    return RankOrder.spread(state.cluster(), request, plan.placed());
   }
 
   private PriorityQueue<Integer> cheapestFirst() {

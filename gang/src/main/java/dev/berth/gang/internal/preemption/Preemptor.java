@@ -12,6 +12,7 @@ import dev.berth.core.internal.ledger.Transaction;
 import dev.berth.core.model.Resource;
 import dev.berth.gang.internal.job.Job;
 import dev.berth.gang.internal.job.PlacementRequest;
+import dev.berth.gang.internal.placement.RankOrder;
 import dev.berth.gang.internal.state.DispatcherState;
 import dev.berth.gang.model.EvictionReason;
 import java.util.ArrayList;
@@ -156,7 +157,10 @@ public final class Preemptor {
       List<Allocation> placed = leaving.isEmpty() ? null : state.placer(request).tryPlace();
       Plan plan = placed == null ? withVictims.get() : Plan.of(placed, List.of());
       later.rollback();
-      return plan == null ? null : plan.with(plan.victims(), awaited(plan, leaving));
+      return plan == null
+          ? null
+          : Plan.of(RankOrder.of(state.cluster(), request, plan.placed()), plan.victims())
+              .with(plan.victims(), awaited(plan, leaving));
     }
   }
 

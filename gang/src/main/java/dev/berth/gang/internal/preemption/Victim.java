@@ -1,5 +1,6 @@
 package dev.berth.gang.internal.preemption;
 
+import com.google.common.collect.Iterables;
 import dev.berth.core.decision.Reason;
 import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.NodeState;
@@ -19,7 +20,7 @@ public final class Victim {
   public enum Kind {
     /** Reserved room. No pod stops. */
     RESERVATION(false),
-    /** One member above the minimum. */
+    /** One member, or one segment, above the minimum. */
     EXTRA(true),
     /** Every member, and any room that the gang has reserved. */
     GANG(true),
@@ -121,7 +122,7 @@ public final class Victim {
   boolean frees(Allocation allocation) {
     return job.equals(allocation.owner())
         && switch (kind) {
-          case EXTRA, BLOCKER -> pods.get(0).name().equals(allocation.name());
+          case EXTRA, BLOCKER -> Iterables.any(pods, pod -> pod.name().equals(allocation.name()));
           case REVOCATION -> pods.contains(allocation);
           case RESERVATION -> allocation.isReserved();
           case GANG -> !allocation.isTerminating();

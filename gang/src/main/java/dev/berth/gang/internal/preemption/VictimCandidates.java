@@ -11,6 +11,7 @@ import dev.berth.core.model.Placement;
 import dev.berth.core.model.Resource;
 import dev.berth.core.model.Resources;
 import dev.berth.gang.internal.job.Job;
+import dev.berth.gang.internal.job.Layout;
 import dev.berth.gang.internal.job.Reservation;
 import dev.berth.gang.internal.policy.PreemptionRights;
 import dev.berth.gang.internal.state.DispatcherState;
@@ -222,12 +223,18 @@ final class VictimCandidates implements VictimSource {
 
   private void addAll(Job other, @Nullable EvictionReason overJob) {
     List<Allocation> live = other.liveAllocations();
+    Map<Layout.Part, List<Allocation>> segments =
+        other.hasLayout() ? bySegment(other, live) : Map.of();
     EvictionReason toBreak = null;
     for (int i = live.size() - 1; i >= 0; i--) {
       Allocation pod = live.get(i);
       EvictionReason reason = rights.to(other, pod, overJob);
-      if (reason != null && other.canSpare(other.task(pod.name()).role())) {
-        add(other, Victim.Kind.EXTRA, reason, List.of(pod), i);
+      Layout.Part segment = other.hasLayout() ? Layout.unitOf(other.task(pod.name())) : null;
+      // A segment is listed once, at its last pod to which there is a right.
+      List<Allocation> unit =
+          segment == null ? List.of(pod) : reason == null ? null : segments.remove(segment);
+      if (reason != null && unit != null && other.canSpare(unit)) {
+        add(other, Victim.Kind.EXTRA, reason, unit, i);
       }
       toBreak =
           reason == null || reason == EvictionReason.ELASTIC_EXTRA
@@ -242,6 +249,16 @@ final class VictimCandidates implements VictimSource {
     if (toBreak != null) {
       add(other, Victim.Kind.GANG, toBreak, live, 0);
     }
+  }
+
+  private static Map<Layout.Part, List<Allocation>> bySegment(Job other, List<Allocation> live) {
+    Map<Layout.Part, List<Allocation>> segments = new HashMap<>();
+    live.forEach(
+        pod ->
+            segments
+                .computeIfAbsent(Layout.unitOf(other.task(pod.name())), unused -> new ArrayList<>())
+                .add(pod));
+    return segments;
   }
 
   /** A hold is no victim: whoever may pass it plans without it. */
@@ -361,12 +378,17 @@ final class VictimCandidates implements VictimSource {
       Job other, Victim.Kind kind, EvictionReason reason, List<Allocation> pods) {
     List<Allowance.Draw> draws = new ArrayList<>(0);
     if (kind == Victim.Kind.EXTRA) {
-      String role = other.task(pods.get(0).name()).role();
       draws.add(
-          new Allowance.Draw(allowance(other, other.present() - other.minimum(), null), 1, 1));
-      if (other.spec().roleMinimums().containsKey(role)) {
-        draws.add(
-            new Allowance.Draw(allowance(List.of(other, role), -other.missing(role), null), 1, 1));
+          new Allowance.Draw(
+              allowance(other, other.present() - other.minimum(), null), pods.size(), 1));
+      for (String role : other.spec().roleMinimums().keySet()) {
+        long count =
+            pods.stream().filter(pod -> other.task(pod.name()).role().equals(role)).count();
+        if (count > 0) {
+          draws.add(
+              new Allowance.Draw(
+                  allowance(List.of(other, role), -other.missing(role), null), count, 1));
+        }
       }
     }
     if (!Victim.overridesProtection(reason) && !state.budgets().isEmpty()) {

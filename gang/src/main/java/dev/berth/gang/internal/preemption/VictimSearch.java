@@ -86,6 +86,12 @@ final class VictimSearch {
           : new ExhaustiveVictimSearch(context.state(), request, few)
               .cheapest(set -> attempt(set, false));
     }
+    if (request.isLaidOut()) {
+      // Room that is made node by node would not keep segments together.
+      Plan plan = byDoubling(context.pool().all());
+      gaveUp = plan == null && context.pool().all().size() > MAX_DOUBLING_CANDIDATES;
+      return plan == null ? null : withLowerRanks(demotingInstead(withoutSpareVictims(plan)));
+    }
     DomainVictimSearch byNodes = new DomainVictimSearch(context);
     Plan best = byNodes.plan();
     best = best == null && byNodes.mayHaveMissed() ? byDoubling(context.pool().all()) : best;

@@ -14,6 +14,7 @@ import dev.berth.gang.internal.job.Termination;
 import dev.berth.gang.model.Member;
 import dev.berth.gang.model.MemberStatus;
 import dev.berth.gang.model.PlacementRecord;
+import dev.berth.gang.model.Segment;
 import dev.berth.gang.model.StopReason;
 import dev.berth.topology.internal.QuotaCharge;
 import java.util.Map;
@@ -70,6 +71,18 @@ record MemberEntry(
         .put("pod", PodCodec.write(member.pod()))
         .put("role", member.role(), "")
         .put("evictable", member.evictable(), true)
+        .put("group", member.group(), "")
+        .put("within", member.within().orElse(null))
+        .put("near", member.near().orElse(null))
+        .putAll(
+            "segment",
+            Lists.transform(
+                member.segments(),
+                each ->
+                    new Fields()
+                        .put("size", each.size())
+                        .put(each.required() ? "within" : "near", each.level())))
+        .put("rank", member.rank().isPresent() ? member.rank().getAsInt() : null)
         .put("attempts", attempts, 0);
   }
 
@@ -104,9 +117,7 @@ record MemberEntry(
     return new MemberEntry(
         fields.text("gang"),
         fields.wide("index"),
-        Member.of(pod)
-            .withRole(fields.optional("role").orElse(""))
-            .withEvictable(fields.flag("evictable", true)),
+        readMember(pod, fields),
         new AttemptHistory(
             fields.wide("attempt"),
             fields.number("attempts", 0),
@@ -116,6 +127,29 @@ record MemberEntry(
             ImmutableSet.copyOf(fields.all("failedOn"))),
         fields.optional("outcome").map(MemberStatus.State::valueOf).orElse(null),
         fields.group("placed").map(MemberEntry::readPlaced).orElse(null));
+  }
+
+  private static Member readMember(Pod pod, Fields fields) {
+    Member member =
+        Member.of(pod)
+            .withRole(fields.optional("role").orElse(""))
+            .withEvictable(fields.flag("evictable", true))
+            .withGroup(fields.optional("group").orElse(""))
+            .withSegments(
+                fields.groups("segment").stream()
+                    .map(MemberEntry::readSegment)
+                    .toArray(Segment[]::new));
+    member = fields.optional("within").map(member::withWithin).orElse(member);
+    member = fields.optional("near").map(member::withNear).orElse(member);
+    return fields.optional("rank").map(Integer::valueOf).map(member::withRank).orElse(member);
+  }
+
+  private static Segment readSegment(Fields fields) {
+    int size = fields.number("size", 0);
+    return fields
+        .optional("within")
+        .map(level -> Segment.within(size, level))
+        .orElseGet(() -> Segment.near(size, fields.text("near")));
   }
 
   private static Placed readPlaced(Fields fields) {

@@ -10,6 +10,7 @@ import dev.berth.formats.internal.scenario.Scenario;
 import dev.berth.formats.internal.scenario.Step;
 import dev.berth.gang.model.DryRun;
 import dev.berth.gang.model.Gang;
+import dev.berth.gang.model.Member;
 import dev.berth.queue.NodeProposal;
 import dev.berth.topology.Audit;
 import java.util.ArrayList;
@@ -209,6 +210,11 @@ public final class ScenarioRunner {
   private Gang checked(Gang job, Place place) {
     job.within().ifPresent(level -> checkLevel("within", level, place));
     job.near().ifPresent(level -> checkLevel("near", level, place));
+    for (Member member : job.members()) {
+      member.within().ifPresent(level -> checkLevel("within", level, place));
+      member.near().ifPresent(level -> checkLevel("near", level, place));
+      member.segments().forEach(segment -> checkLevel("segments", segment.level(), place));
+    }
     return unused(job, place);
   }
 
