@@ -11,7 +11,7 @@ import dev.berth.core.model.Node;
 import java.util.List;
 import org.immutables.value.Value;
 
-/** How the cards of one node are linked, as a uniform tree. Immutable. */
+/** How the cards of one node are linked: a uniform tree, and any uneven groups. Immutable. */
 @Value.Immutable
 public abstract class CardLayout {
   CardLayout() {}
@@ -32,6 +32,16 @@ public abstract class CardLayout {
 
   /** The children of a cell at each level above the card; the last level is the node. */
   public abstract List<Integer> fanouts();
+
+  /**
+   * The cards as grouped by each kind of link whose groups differ in size, nearest link first. The
+   * groups nest with the tree's cells. Pods are kept within them, but they are no cells: they have
+   * no type, and nobody can own one.
+   */
+  @Value.Default
+  public List<List<GpuSet>> unevenLevels() {
+    return List.of();
+  }
 
   @Value.Check
   void check() {
@@ -56,13 +66,17 @@ public abstract class CardLayout {
 
   /**
    * Reads the output of {@code nvidia-smi topo -m}. Each kind of link that joins the cards into
-   * groups of equal size becomes a level.
+   * groups of equal size becomes a level, and any other one of the {@link #unevenLevels}.
    *
    * @throws IllegalArgumentException naming the line, if the matrix is missing or malformed
    */
   public static CardLayout fromNvidiaSmi(String text) {
     requireNonNull(text, "text");
     LinkMatrix matrix = LinkMatrix.parse(text);
-    return of(matrix.cardsInTreeOrder(), matrix.fanouts());
+    return ImmutableCardLayout.builder()
+        .cards(matrix.cardsInTreeOrder())
+        .fanouts(matrix.fanouts())
+        .unevenLevels(matrix.unevenLevels())
+        .build();
   }
 }

@@ -1,7 +1,9 @@
 package dev.berth.topology;
 
+import dev.berth.core.model.GpuSet;
 import dev.berth.core.model.Resources;
 import java.util.List;
+import java.util.Map;
 import org.immutables.value.Value;
 
 /**
@@ -49,6 +51,12 @@ public abstract class Chain {
 
   /** For each node, the indices of its cards in this chain, left to right. */
   public abstract List<List<Integer>> cards();
+
+  /** By a node's name, its {@link CardLayout#unevenLevels}, if it has any. */
+  @Value.Default
+  public Map<String, List<List<GpuSet>>> unevenLevels() {
+    return Map.of();
+  }
 
   /** The cpu, memory and other resources that go with each card. Empty if none is declared. */
   public abstract Resources sku();

@@ -27,6 +27,7 @@ final class Hardware {
     final Resources sku;
     final List<String> nodes = new ArrayList<>();
     final List<List<Integer>> cards = new ArrayList<>();
+    final Map<String, List<List<GpuSet>>> unevenLevels = new LinkedHashMap<>();
     int topCells;
 
     Draft(CellTypes.Ladder ladder, Resources sku) {
@@ -182,6 +183,7 @@ final class Hardware {
       }
     }
     chain.nodes.add(name);
+    cell.unevenLayout().ifPresent(layout -> chain.unevenLevels.put(name, layout.unevenLevels()));
     chain.cards.add(layouts.computeIfAbsent(List.copyOf(cardsOfNode), layout -> layout));
     cardsOfNode.clear();
   }

@@ -9,6 +9,7 @@ import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
@@ -99,7 +100,12 @@ final class LabelCells {
       types.declare(parent, type, fanout, isNode);
       type = parent;
     }
-    return cells.get(0).withType(type).withAddress(node.name());
+    return ImmutablePhysicalCell.builder()
+        .from(cells.get(0))
+        .type(type)
+        .address(node.name())
+        .unevenLayout(Optional.of(layout).filter(any -> !any.unevenLevels().isEmpty()))
+        .build();
   }
 
   /** A dot would split a quota's path. */

@@ -7,6 +7,7 @@ import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Multiset;
 import com.google.common.primitives.Ints;
 import dev.berth.core.model.Gpu;
+import dev.berth.core.model.GpuSet;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -16,6 +17,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
@@ -37,18 +39,27 @@ final class LinkMatrix {
 
   private final List<Integer> fanouts = new ArrayList<>();
 
+  private final List<List<GpuSet>> unevenLevels = new ArrayList<>();
+
   private LinkMatrix(List<Integer> cards, int[][] distance) {
     this.cards = cards;
+    int[] limits =
+        Arrays.stream(distance).flatMapToInt(Arrays::stream).distinct().sorted().toArray();
+    int[] cells = IntStream.range(0, cards.size()).toArray();
+    int[] wholeNode = new int[cards.size()];
     int size = 1;
-    for (int limit :
-        Arrays.stream(distance).flatMapToInt(Arrays::stream).distinct().sorted().toArray()) {
-      int[] groups = groupsWithin(distance, limit);
+    int skippedFrom = 0;
+    for (int i = 0; i < limits.length; i++) {
+      int[] groups = groupsWithin(distance, limits[i], cells, wholeNode);
       Multiset<Integer> members = HashMultiset.create(Ints.asList(groups));
       int first = members.count(0);
       if (first > size && members.entrySet().stream().allMatch(g -> g.getCount() == first)) {
+        addUneven(distance, Arrays.copyOfRange(limits, skippedFrom, i), cells, groups);
         groupings.add(groups);
         fanouts.add(first / size);
         size = first;
+        cells = groups;
+        skippedFrom = i + 1;
       }
     }
     if (fanouts.isEmpty()) {
@@ -56,18 +67,33 @@ final class LinkMatrix {
     }
   }
 
+  /** Adds the groups that these links make between two levels of cells. */
+  private void addUneven(int[][] distance, int[] limits, int[] below, int[] above) {
+    int[] groups = below;
+    for (int limit : limits) {
+      int[] joined = groupsWithin(distance, limit, groups, above);
+      if (!Arrays.equals(joined, groups) && !Arrays.equals(joined, above)) {
+        Map<Integer, Long> masks = new TreeMap<>();
+        for (int i = 0; i < joined.length; i++) {
+          masks.merge(joined[i], 1L << cards.get(i), (a, b) -> a | b);
+        }
+        unevenLevels.add(masks.values().stream().map(GpuSet::ofBits).toList());
+      }
+      groups = joined;
+    }
+  }
+
   /**
-   * Joins each card to the first group whose members are all within the limit of it. Mere
-   * connectedness would merge a mesh of NVLinks into one group.
+   * Joins each part to the first group in its cell whose members are all within the limit of it.
+   * Mere connectedness would merge a mesh of NVLinks into one group.
    */
-  private int[] groupsWithin(int[][] distance, int limit) {
-    int[] groups =
-        groupings.isEmpty()
-            ? IntStream.range(0, cards.size()).toArray()
-            : groupings.get(groupings.size() - 1).clone();
+  private static int[] groupsWithin(int[][] distance, int limit, int[] parts, int[] cells) {
+    int[] groups = parts.clone();
     for (int later = 1; later < groups.length; later++) {
       for (int earlier = 0; earlier < later && groups[later] == later; earlier++) {
-        if (groups[earlier] == earlier && allWithin(distance, limit, groups, earlier, later)) {
+        if (groups[earlier] == earlier
+            && cells[earlier] == cells[later]
+            && allWithin(distance, limit, groups, earlier, later)) {
           for (int card = later; card < groups.length; card++) {
             groups[card] = groups[card] == later ? earlier : groups[card];
           }
@@ -163,6 +189,10 @@ final class LinkMatrix {
 
   List<Integer> fanouts() {
     return fanouts;
+  }
+
+  List<List<GpuSet>> unevenLevels() {
+    return unevenLevels;
   }
 
   List<Integer> cardsInTreeOrder() {

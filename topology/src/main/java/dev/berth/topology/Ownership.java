@@ -123,6 +123,7 @@ final class Ownership {
         .nodeLevel(draft.ladder.nodeLevel())
         .nodes(draft.nodes)
         .cards(draft.cards)
+        .unevenLevels(draft.unevenLevels)
         .sku(draft.sku)
         .quotas(owned.stream().map(Owned::what).toList())
         .pins(pinned)

@@ -42,6 +42,9 @@ public abstract class PhysicalCell {
 
   public abstract List<PhysicalCell> children();
 
+  /** A node's layout, if it has links that the children do not show. */
+  abstract Optional<CardLayout> unevenLayout();
+
   public PhysicalCell withType(String type) {
     return ImmutablePhysicalCell.builder().from(this).type(type).build();
   }

@@ -22,6 +22,7 @@ public abstract class CellRanker implements NodeRanker {
   final boolean leftToScores;
 
   private int bestRank;
+  private long bestIdleNeighbours;
   private boolean wantsCards;
   private long bestCards;
   private long offeredCards;
@@ -105,8 +106,9 @@ public abstract class CellRanker implements NodeRanker {
   /** Offers the place that {@link #finder} has just found among {@code usable}. */
   final void offer(int rank, NodeSlice slice, NodeState node, long usable, List<Cell> newCells) {
     offeredCards |= usable;
-    if (rank > bestRank) {
+    if (rank > bestRank || (rank == bestRank && finder.idleNeighbours < bestIdleNeighbours)) {
       bestRank = rank;
+      bestIdleNeighbours = finder.idleNeighbours;
       if (wantsCards) {
         bestCards = finder.cards(slice, node, usable);
         bestNewCells = newCells;

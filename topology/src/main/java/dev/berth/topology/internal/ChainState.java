@@ -72,9 +72,15 @@ final class ChainState {
         new BuddyAllocator(
             nodes / nodesIn(top), IntStream.rangeClosed(1, top).map(this::fanout).toArray());
     Map<List<Integer>, long[][]> layouts = new HashMap<>();
+    Map<Object, CardGroups> groups = new HashMap<>();
     for (int i = 0; i < nodes; i++) {
-      NodeSlice slice =
-          new NodeSlice(this, i, layouts.computeIfAbsent(config.cards().get(i), this::masksOf));
+      long[][] masks = layouts.computeIfAbsent(config.cards().get(i), this::masksOf);
+      List<List<GpuSet>> uneven =
+          config.unevenLevels().getOrDefault(config.nodes().get(i), List.of());
+      CardGroups linked =
+          groups.computeIfAbsent(
+              List.of(config.cards().get(i), uneven), unused -> new CardGroups(masks, uneven));
+      NodeSlice slice = new NodeSlice(this, i, masks, linked);
       slices.add(slice);
       cardsByNode.merge(slice.node, slice.cards, (one, other) -> one | other);
     }

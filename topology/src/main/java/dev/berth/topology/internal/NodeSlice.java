@@ -13,6 +13,7 @@ final class NodeSlice {
   /** The cards of each cell, by level up to the node's. */
   final long[][] masks;
 
+  final CardGroups groups;
   final long cards;
 
   /** The bound cells that lie in this slice or hold it. */
@@ -31,11 +32,12 @@ final class NodeSlice {
   /** Cards that are down or held by daemon and foreign pods. */
   long lostCards;
 
-  NodeSlice(ChainState chain, int index, long[][] masks) {
+  NodeSlice(ChainState chain, int index, long[][] masks, CardGroups groups) {
     this.chain = chain;
     this.index = index;
     this.node = chain.config.nodes().get(index);
     this.masks = masks;
+    this.groups = groups;
     this.cards = masks[chain.nodeLevel][0];
   }
 

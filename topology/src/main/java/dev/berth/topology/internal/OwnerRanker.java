@@ -72,7 +72,7 @@ final class OwnerRanker extends CellRanker {
       long owned = candidates & slice.cardsOf(tenant, request.pin());
       if (finder.find(slice, node, owned)) {
         int room = roomUpTo(slice, slice.bindings.get(0).cell.level());
-        int rank = Ranks.of(!slice.shortOfSku, slice.chain.size(finder.level), room);
+        int rank = Ranks.of(!slice.shortOfSku, finder.span, room);
         offer(rank | Ranks.ALREADY_BOUND, slice, node, owned, List.of());
       }
       int[] limits = slice.boundCards() == slice.cards ? null : splitLimits.get(slice.chain);
@@ -102,7 +102,7 @@ final class OwnerRanker extends CellRanker {
               whole ? chain.isBusy(slice, level) : (parts[position] & ~node.idleGpuBits()) != 0;
           boolean splitsDamaged = chain.isDamaged(slice, Math.max(from, chain.nodeLevel));
           int rank =
-              Ranks.of(!damaged, chain.size(finder.level), chain.size(level))
+              Ranks.of(!damaged, finder.span, chain.size(level))
                   | Ranks.newlyBound(from - level, splitsDamaged, borrowed);
           offer(rank, slice, node, usable, List.of(slice.cell(level, position)));
         }
@@ -119,9 +119,16 @@ final class OwnerRanker extends CellRanker {
         parts.add(slice.cell(level, i));
       }
     }
+    // Cells that lie side by side are the closest, unless some links show in no cell.
+    long open = owned | (candidates & ~slice.boundCards());
+    long linked =
+        slice.groups.hasUnevenTiers() && finder.find(slice, node, open)
+            ? finder.cards(slice, node, open)
+            : 0;
     parts.sort(
         Comparator.comparingInt((Cell cell) -> -cell.level())
-            .thenComparingInt(cell -> -Long.bitCount(cell.cardsOn(slice) & candidates)));
+            .thenComparingInt(cell -> -Long.bitCount(cell.cardsOn(slice) & candidates))
+            .thenComparingInt(cell -> -Long.bitCount(cell.cardsOn(slice) & linked)));
     List<Cell> taken = new ArrayList<>();
     long usable = owned;
     for (Cell cell : parts) {
@@ -129,7 +136,7 @@ final class OwnerRanker extends CellRanker {
         taken.add(cell);
         usable |= cell.cardsOn(slice) & candidates;
         if (finder.find(slice, node, usable)) {
-          int rank = Ranks.of(!slice.shortOfSku, chain.size(finder.level), Long.bitCount(usable));
+          int rank = Ranks.of(!slice.shortOfSku, finder.span, Long.bitCount(usable));
           offer(rank, slice, node, usable, taken);
           break;
         }

@@ -21,12 +21,12 @@ final class Ranks {
   /**
    * Ranks a place.
    *
-   * @param enclosing the cards in the smallest cell that holds the pod's
+   * @param span see {@link TightestCellFinder#span}
    * @param room see {@link TightestCellFinder#room}
    */
-  static int of(boolean preferred, int enclosing, int room) {
+  static int of(boolean preferred, int span, int room) {
     int roomClass = room <= EXACT_ROOM ? room : Math.min(31, EXACT_ROOM + log2(room) - 4);
-    return (preferred ? PREFERRED : 0) | (7 - log2(enclosing)) << 11 | (31 - roomClass) << 6;
+    return (preferred ? PREFERRED : 0) | (7 - span) << 11 | (31 - roomClass) << 6;
   }
 
   /** What to add for a new binding: best are few splits, of a damaged cell, with no borrowers. */

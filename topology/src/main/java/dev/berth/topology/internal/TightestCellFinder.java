@@ -8,21 +8,25 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds the smallest cell of a slice in which a pod fits, and among equals the one that breaks the
- * smallest idle cell. It visits each cell once. One instance serves many searches, one at a time.
+ * Finds the most closely linked group of a slice's cards in which a pod fits, and among equals the
+ * one that breaks the smallest idle group. One instance serves many searches, one at a time.
  */
 final class TightestCellFinder {
   private final Pod pod;
   private final @Nullable GpuClaim onlyClaim;
   private final int fewestCards;
 
-  /** The level and position of the cell found. */
-  int level;
+  private int tier;
+  private long group;
 
-  private int position;
+  /** The {@link CardGroups#span} of the group found. */
+  int span;
 
-  /** The cards in the idle cell that the pod breaks, or else the idle cards left in its cell. */
+  /** The cards in the idle group that the pod breaks, or else the idle cards left in its group. */
   int room;
+
+  /** The {@link CardGroups#idleNeighbours} of the group found, which settle a tie. */
+  long idleNeighbours;
 
   TightestCellFinder(Pod pod) {
     this.pod = pod;
@@ -56,75 +60,48 @@ final class TightestCellFinder {
     if (Long.bitCount(usable) < fewestCards) {
       return false;
     }
-    long idle = usable & node.idleGpuBits();
-    for (int at = 0; at < slice.masks.length; at++) {
-      if (slice.chain.size(at) >= fewestCards && findAt(at, slice, node, usable, idle)) {
+    CardGroups groups = slice.groups;
+    for (int at = 0; at < groups.tiers.length; at++) {
+      if (findAt(at, groups, node, usable)) {
+        tier = at;
+        span = groups.span(at);
         return true;
       }
     }
     return false;
   }
 
-  private boolean findAt(int at, NodeSlice slice, NodeState node, long usable, long idle) {
-    long[] cells = slice.masks[at];
-    int best = Integer.MAX_VALUE;
-    for (int i = 0; i < cells.length; i++) {
-      long cards = cells[i] & usable;
+  private boolean findAt(int at, CardGroups groups, NodeState node, long usable) {
+    long[] masks = groups.tiers[at];
+    // Most pods are too large for the lowest tiers, and cells all have the size of the first.
+    if (!groups.hasUnevenTiers() && Long.bitCount(masks[0]) < fewestCards) {
+      return false;
+    }
+    long idle = node.idleGpuBits();
+    room = Integer.MAX_VALUE;
+    for (int i = 0; i < masks.length; i++) {
+      long cards = masks[i] & usable;
       if (Long.bitCount(cards) >= fewestCards
           && (onlyClaim != null || CardFit.fits(pod, node, cards))) {
-        int broken = roomAround(slice, at, i, idle);
-        if (broken < best) {
-          best = broken;
-          position = i;
+        int broken = groups.roomAround(at, i, idle & usable);
+        long linked = groups.idleNeighbours(at, i, idle);
+        if (broken < room || (broken == room && linked < idleNeighbours)) {
+          room = broken;
+          idleNeighbours = linked;
+          group = masks[i];
         }
       }
     }
-    level = at;
-    room = best;
-    return best != Integer.MAX_VALUE;
-  }
-
-  private static int roomAround(NodeSlice slice, int level, int position, long idle) {
-    long cell = slice.masks[level][position];
-    int room = Long.bitCount(cell & idle);
-    int firstCard = position * slice.chain.size(level);
-    for (int at = level + 1; at < slice.masks.length && (cell & ~idle) == 0; at++) {
-      cell = slice.masks[at][firstCard / slice.chain.size(at)];
-      room = (cell & ~idle) == 0 ? slice.chain.size(at) : room;
-    }
-    return room;
+    return room != Integer.MAX_VALUE;
   }
 
   /** After a {@link #find} that succeeded, returns the cards to choose among. */
   long cards(NodeSlice slice, NodeState node, long usable) {
     if (onlyClaim != null && onlyClaim.isWhole()) {
-      return gather(slice, level, position, usable, fewestCards);
+      return slice.groups.gather(tier, usable & group, fewestCards);
     }
     // Cards that are already shared are equally tight, so the card chooser decides between them.
-    boolean sharesOneCard = onlyClaim != null && level == 0 && room == 0;
-    return usable & (sharesOneCard ? ~node.idleGpuBits() : slice.masks[level][position]);
-  }
-
-  /** Takes cards from as few children as it can: the fullest that suffices, else the emptiest. */
-  private static long gather(NodeSlice slice, int level, int position, long usable, int count) {
-    long cards = slice.masks[level][position] & usable;
-    if (Long.bitCount(cards) <= count) {
-      return cards;
-    }
-    int fanout = slice.chain.size(level) / slice.chain.size(level - 1);
-    long[] children = slice.masks[level - 1];
-    int best = -1;
-    int bestCards = 0;
-    for (int child = position * fanout; child < (position + 1) * fanout; child++) {
-      int has = Long.bitCount(children[child] & usable);
-      if (bestCards < count ? has > bestCards : has >= count && has < bestCards) {
-        best = child;
-        bestCards = has;
-      }
-    }
-    long taken = gather(slice, level - 1, best, usable, count);
-    return bestCards >= count
-        ? taken
-        : taken | gather(slice, level, position, usable & ~taken, count - bestCards);
+    boolean sharesOneCard = onlyClaim != null && tier == 0 && room == 0;
+    return usable & (sharesOneCard ? ~node.idleGpuBits() : group);
   }
 }
