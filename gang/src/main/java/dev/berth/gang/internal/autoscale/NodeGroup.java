@@ -9,7 +9,6 @@ import dev.berth.core.model.Node;
 import dev.berth.core.model.Pod;
 import dev.berth.gang.internal.policy.DispatcherAccess;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -50,9 +49,13 @@ final class NodeGroup {
     return template.node().name();
   }
 
-  /** The size of its largest new domain, or 1. */
-  int domainSize() {
-    return template.newDomains().values().stream().max(Comparator.naturalOrder()).orElse(1);
+  /** Adds to a count of nodes, since a domain that is partly taken may have to be passed over. */
+  int withSpare(int count) {
+    return count + template.newDomains().values().stream().reduce(1, Math::max) - 1;
+  }
+
+  Price price(int count) {
+    return Price.of(template.node(), count);
   }
 
   NewNode newNode(int position) {
@@ -82,6 +85,16 @@ final class NodeGroup {
       number++;
     }
     return name() + "-" + number;
+  }
+
+  /** Adds a node that is not on the ledger yet, in the caller's transaction, to measure it. */
+  NodeState addSample() {
+    int position = 0;
+    while (ledger.node(newNode(position).node().name()) != null) {
+      position++;
+    }
+    add(newNode(position));
+    return requireNonNull(ledger.node(newNode(position).node().name()));
   }
 
   /** Adds a node with its daemons, in the caller's transaction. */

@@ -10,6 +10,7 @@ import dev.berth.core.model.Pod;
 import dev.berth.gang.internal.cycle.CycleState;
 import dev.berth.gang.internal.forecast.Forecast;
 import dev.berth.gang.internal.job.Job;
+import dev.berth.gang.internal.job.PlacementRequest;
 import dev.berth.gang.internal.placement.GangPlacer;
 import dev.berth.gang.internal.policy.DispatcherAccess;
 import dev.berth.gang.internal.state.DispatcherState;
@@ -22,6 +23,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /*
@@ -30,6 +32,10 @@ import org.jspecify.annotations.Nullable;
  * each gang that evicted, if it or its victim is demanded. A round is needed after every change,
  * because order and scores differ once all the nodes are there. What is reported is always the
  * outcome of a run on exactly the nodes proposed.
+ *
+ * Jobs with cards choose first, and the others use the cpu that they leave. In the real order the
+ * others may take more than that, so that a later round adds cards. Then the choice is made again
+ * with the others first, which gives them nodes of their own, and the cheaper one is proposed.
  */
 public final class ScaleUpPlanner {
   private static final int MAX_TEMPLATES = 1000;
@@ -38,6 +44,9 @@ public final class ScaleUpPlanner {
   /** The waiting pods that a run started, demanded or not, and the new nodes that they are on. */
   private record Outcome(
       List<NodeGroup.NewNode> nodes, List<NodeGroup.NewNode> used, Set<String> started) {}
+
+  /** A finished choice, and whether it has more cards than its first round asked for. */
+  private record Choice(Outcome outcome, boolean cardsCameLate) {}
 
   private final DispatcherState state;
   private final CycleState cycleState;
@@ -84,15 +93,32 @@ public final class ScaleUpPlanner {
     if (demand.isEmpty()) {
       return new DispatcherAccess.ScaleUp(Map.of(), List.of(), List.of(), List.of());
     }
+    Choice sharing = choose(true);
+    Outcome outcome = sharing.outcome();
+    if (sharing.cardsCameLate() && demand.stream().anyMatch(pod -> pod.gpuClaims().isEmpty())) {
+      Outcome apart = choose(false).outcome();
+      if (apart.started().containsAll(outcome.started())
+          && Price.of(apart.nodes()).compareTo(Price.of(outcome.nodes())) < 0) {
+        outcome = apart;
+      }
+    }
+    return report(outcome);
+  }
+
+  private Choice choose(boolean cardsFirst) {
+    selector.clear();
     Outcome best = null;
+    double firstCards = 0;
     for (int round = 1, tried = -1; selector.chosen().size() > tried; round++) {
       tried = selector.chosen().size();
-      Outcome next = round < MAX_ROUNDS ? runAndChoose() : run(selector.chosen());
+      Outcome next = round < MAX_ROUNDS ? runAndChoose(cardsFirst) : run(selector.chosen());
       if (next != null && (best == null || !next.started().equals(best.started()))) {
         best = next;
       }
+      firstCards = round == 1 ? Price.of(selector.chosen()).cards() : firstCards;
     }
-    return report(withoutIdleNodes(requireNonNull(best)));
+    Outcome outcome = withoutIdleNodes(requireNonNull(best));
+    return new Choice(outcome, Price.of(outcome.nodes()).cards() > firstCards);
   }
 
   /** An unused node still changes fair shares, so dropping it takes another run. */
@@ -128,7 +154,7 @@ public final class ScaleUpPlanner {
   }
 
   /** Runs on the chosen nodes and chooses more. Returns null if it broke off to spare victims. */
-  private @Nullable Outcome runAndChoose() {
+  private @Nullable Outcome runAndChoose(boolean cardsFirst) {
     List<NodeGroup.NewNode> nodes = selector.chosen();
     try (Forecast forecast = new Forecast(state, cycleState)) {
       add(nodes);
@@ -139,10 +165,16 @@ public final class ScaleUpPlanner {
         }
       } while (forecast.finishTerminations());
       Outcome outcome = outcomeOn(nodes);
-      provideForLeftOut(state::overLimit);
+      Map<Boolean, List<Job>> byCards =
+          jobs.stream().collect(Collectors.partitioningBy(this::waitsForCards));
+      List<List<Job>> turns =
+          Stream.of(cardsFirst, !cardsFirst)
+              .map(cards -> requireNonNull(byCards.get(cards)))
+              .toList();
+      turns.forEach(some -> provideForLeftOut(some, state::overLimit));
       // Given room, a gang may get under its maximum by eviction or backfill. The next run tells.
       if (selector.chosen().size() == nodes.size()) {
-        provideForLeftOut(GangPlacer.Limit.NONE);
+        turns.forEach(some -> provideForLeftOut(some, GangPlacer.Limit.NONE));
       }
       return outcome;
     }
@@ -180,18 +212,22 @@ public final class ScaleUpPlanner {
     }
   }
 
-  private void provideForLeftOut(GangPlacer.Limit limit) {
-    for (Job job : jobs) {
+  private void provideForLeftOut(List<Job> some, GangPlacer.Limit limit) {
+    for (Job job : some) {
       if (!job.minimumMet() && isLeftOut(job)) {
         selector.provideFor(job, limit);
       }
     }
-    for (Job job : jobs) {
+    for (Job job : some) {
       boolean grows = job.minimumMet();
       while (grows && isLeftOut(job)) {
         grows = selector.provideFor(job, limit);
       }
     }
+  }
+
+  private boolean waitsForCards(Job job) {
+    return isLeftOut(job) && PlacementRequest.ofUnstarted(job).needsCards();
   }
 
   private boolean started(String pod) {
