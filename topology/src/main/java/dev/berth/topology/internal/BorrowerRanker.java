@@ -48,8 +48,7 @@ final class BorrowerRanker extends CellRanker {
 
   private void consider(NodeSlice slice, NodeState node, long usable, boolean unbound) {
     if (finder.find(slice, node, usable)) {
-      int rank =
-          Ranks.of(unbound, finder.span, roomUpTo(slice, slice.chain.top));
+      int rank = Ranks.of(unbound, finder.span, roomUpTo(slice, slice.chain.top));
       offer(rank, slice, node, usable, List.of());
     }
   }
