@@ -23,15 +23,19 @@ import org.jspecify.annotations.Nullable;
 /**
  * Tries every way to place a request in one domain, within the search's budget of steps.
  *
- * <p>It takes the pod sets largest first, gives like members nodes in ascending order, and tries
- * one of each set of nodes that are alike. Where one member can make way for another, the order
- * matters, so then it tries every pod set and node at each step.
+ * <p>{@link CountingPlacer} goes first, and settles most requests. For the rest, this places one
+ * member at a time. It takes the pod sets largest first, gives like members nodes in ascending
+ * order, and tries one of each set of nodes that are alike. Where one member can make way for
+ * another, the order matters, so then it tries every pod set and node at each step.
  */
 final class BacktrackingPlacer {
   private static final int MAX_DEPTH = 512;
 
   /** Looking at so many nodes counts as one step. */
   private static final int NODES_PER_STEP = 8;
+
+  /** So much of the counting's arithmetic takes about as long as one step. */
+  private static final int OPERATIONS_PER_STEP = 2_000;
 
   private final GangPlacer placer;
   private final ClusterState cluster;
@@ -77,6 +81,18 @@ final class BacktrackingPlacer {
   @Nullable List<Allocation> solve() {
     if (!hasRoomInAll() || !reachable(0)) {
       return null;
+    }
+    if (CountingPlacer.suits(placer.request())) {
+      int share = Math.max(0, stepsLeft / 2);
+      long size = placer.request().needed() + nodes.stream().mapToLong(List::size).sum();
+      WorkBudget budget = new WorkBudget((share + size) * OPERATIONS_PER_STEP);
+      CountingPlacer counting =
+          new CountingPlacer(placer, candidate.cellRequest(), podSets, nodes, budget);
+      CountRelaxation.Result result = counting.solve();
+      stepsLeft -= (int) Math.min(share, budget.spent() / OPERATIONS_PER_STEP);
+      if (result != CountRelaxation.Result.UNKNOWN) {
+        return result == CountRelaxation.Result.SOLVED ? counting.placed() : null;
+      }
     }
     ranOut = placer.request().needed() > MAX_DEPTH || podSets.size() > MAX_DEPTH;
     return extend(0, 0) ? placed : null;
