@@ -271,6 +271,7 @@ class DurableStateTest {
             .runtime(Duration.ofMillis(1500))
             .preempts(false)
             .lazyPreemption(true)
+            .movable(true)
             .maxRequeues(3)
             .maxRetries(2)
             .submittedAt(Instant.ofEpochSecond(-5, 7))

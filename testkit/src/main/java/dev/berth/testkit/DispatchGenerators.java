@@ -147,6 +147,7 @@ public final class DispatchGenerators {
             .priority(gang.priority())
             .queue(gang.queue())
             .anyChain(gang.anyChain())
+            .movable(gang.movable())
             .preempts(gang.preempts())
             .lazyPreemption(gang.lazyPreemption());
     for (int i = 0; i < gang.members().size(); i++) {

@@ -108,6 +108,9 @@ public abstract class Gang {
   /** Whether its tenant's higher priorities take its guarantee and leave it running if they can. */
   public abstract boolean lazyPreemption();
 
+  /** Whether it may be stopped and restarted elsewhere, to make room. Default false. */
+  public abstract boolean movable();
+
   /**
    * How often it waits again after it was evicted or lost members, as with a node. Extras come back
    * without being counted, unless this is zero. If absent there is no limit. Only for a gang that
@@ -195,6 +198,7 @@ public abstract class Gang {
           .anyChain(false)
           .preempts(true)
           .lazyPreemption(false)
+          .movable(false)
           .maxRetries(0);
     }
 
@@ -309,6 +313,11 @@ public abstract class Gang {
 
     public Builder lazyPreemption(boolean value) {
       fields.lazyPreemption(value);
+      return this;
+    }
+
+    public Builder movable(boolean value) {
+      fields.movable(value);
       return this;
     }
 

@@ -66,6 +66,7 @@ final class JobRun {
         Gang.builder(gang.name())
             .priority(gang.priority())
             .queue(gang.queue())
+            .movable(gang.movable())
             .maxRetries(gang.maxRetries())
             .preempts(gang.preempts());
     gang.members().forEach(copy::member);

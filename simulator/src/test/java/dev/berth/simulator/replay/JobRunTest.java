@@ -35,6 +35,7 @@ class JobRunTest {
           .maxRequeues(1)
           .maxRetries(1)
           .lazyPreemption(true)
+          .movable(true)
           .submittedAt(Instant.EPOCH)
           .build();
   private static final Gang PLAIN = Gang.builder("g").build();

@@ -38,6 +38,7 @@ final class JobReader {
           "anyChain",
           "preempts",
           "lazyPreemption",
+          "movable",
           "allowedNodes");
   private static final List<String> BIND_KEYS =
       plus(
@@ -51,6 +52,7 @@ final class JobReader {
           "runtime",
           "pinnedCell",
           "lazyPreemption",
+          "movable",
           "role",
           "protected");
 
@@ -121,6 +123,7 @@ final class JobReader {
         Gang.builder(name)
             .priority(priority(job))
             .anyChain(job.get("anyChain").flagOr(false))
+            .movable(job.get("movable").flagOr(false))
             .preempts(job.get("preempts").flagOr(true))
             .lazyPreemption(job.get("lazyPreemption").flagOr(false));
     job.get("queue").ifPresent(queue -> gang.queue(queue.name()));

@@ -59,6 +59,7 @@ record GangEntry(Gang terms, int members, JobProgress progress, LifecycleState l
         .put("runtime", gang.runtime().orElse(null))
         .put("preempts", gang.preempts(), true)
         .put("lazyPreemption", gang.lazyPreemption(), false)
+        .put("movable", gang.movable(), false)
         .put("maxRetries", gang.maxRetries(), 0)
         .put("statedAge", gang.submittedAt().orElse(null));
   }
@@ -70,6 +71,7 @@ record GangEntry(Gang terms, int members, JobProgress progress, LifecycleState l
             .anyChain(fields.flag("anyChain", false))
             .preempts(fields.flag("preempts", true))
             .lazyPreemption(fields.flag("lazyPreemption", false))
+            .movable(fields.flag("movable", false))
             .maxRetries(fields.number("maxRetries", 0));
     fields.optional("minMember").map(Integer::valueOf).ifPresent(gang::minMember);
     fields.optional("maxRequeues").map(Integer::valueOf).ifPresent(gang::maxRequeues);

@@ -56,6 +56,7 @@ public final class Gangs {
     first(parts, part -> Optional.of(part.allowedNodes()).filter(nodes -> !nodes.isEmpty()))
         .ifPresent(gang::allowedNodes);
     return gang.anyChain(parts.stream().anyMatch(Gang::anyChain))
+        .movable(parts.stream().anyMatch(Gang::movable))
         .preempts(parts.stream().allMatch(Gang::preempts))
         .lazyPreemption(parts.stream().anyMatch(Gang::lazyPreemption))
         .build();

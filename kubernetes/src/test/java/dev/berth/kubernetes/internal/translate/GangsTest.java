@@ -33,6 +33,7 @@ class GangsTest {
           .runtime(Duration.ofHours(1))
           .preempts(false)
           .lazyPreemption(true)
+          .movable(true)
           .submittedAt(Instant.EPOCH)
           .build();
   private static final Gang PLAIN = Gang.builder("g").member(Pod.builder("b").build()).build();
