@@ -1,5 +1,6 @@
 package dev.berth.cli;
 
+import dev.berth.gang.model.Defragmentation;
 import static java.util.stream.Collectors.joining;
 
 import com.google.common.base.Ascii;
@@ -77,8 +78,22 @@ final class RunText {
       printAudit(indent, audited.audit());
     } else if (answer instanceof StepResult.Demanded demanded) {
       printDemand(indent, demanded);
-    }
-  }
+} else if (answer instanceof StepResult.Advised advised) {
+printAdvice(indent, advised.advice());
+}
+}
+
+private void printAdvice(int indent, Defragmentation advice) {
+if (advice.moves().isEmpty()) {
+line(indent, advice.exhaustive() ? "no move would start a job" : "found no move that would start a job");
+return;
+}
+for (Defragmentation.Move move : advice.moves()) {
+line(indent, "move %s from %s to %s, for %s".formatted(move.from().pod().name(), move.from().node(), move.to().node(), move.forGang()));
+}
+line(indent, "would start " + few(List.copyOf(advice.starts().keySet())));
+line(indent, "price: %s %s, %s %s, %s card-hours of work lost".formatted(advice.gangs(), advice.gangs() == 1 ? "job" : "jobs", decimal(advice.cards()), advice.cards() == 1 ? "card" : "cards", decimal(advice.workLost() / 3600.0)));
+}
 
   private void printDemand(int indent, StepResult.Demanded demanded) {
     if (demanded.demand().pods().isEmpty()) {

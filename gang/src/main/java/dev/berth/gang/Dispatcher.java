@@ -1,5 +1,7 @@
 package dev.berth.gang;
 
+import dev.berth.gang.model.Defragmentation;
+import dev.berth.gang.internal.forecast.MoveAdviser;
 import static com.google.common.base.Preconditions.checkArgument;
 import static com.google.common.base.Preconditions.checkState;
 import static java.util.Objects.requireNonNull;
@@ -553,7 +555,18 @@ public final class Dispatcher implements ClusterUpdates, GangControl, AttemptRep
     return lock.call(() -> dryRunner.dryRun(gang));
   }
 
-  /** Returns each node's verdict and scores for a gang's first member, known or not. */
+  /**
+   * Returns the moves that would start gangs which wait although enough cards are free, and changes
+   * nothing. It proposes any running gang, {@linkplain Gang#movable movable} or not, that budgets,
+   * protection and minimum run times allow to stop. Waiting gangs are taken in their order, each
+   * with the moves that lose the least work. The search is bounded, but on a large cluster it can
+   * hold the lock for seconds.
+   */
+  public Defragmentation defragment() {
+    return lock.call(() -> MoveAdviser.advise(state, cycleState));
+  }
+
+/** Returns each node's verdict and scores for a gang's first member, known or not. */
   public List<NodeVerdict> verdicts(Gang gang) {
     requireNonNull(gang, "gang");
     return lock.call(() -> dryRunner.verdicts(gang, Scope.all()));

@@ -32,9 +32,8 @@ final class ScenarioReader {
           "advance",
           "policy",
           "restart",
-          "demand",
-          "audit");
-  private static final List<String> BARE_STEPS = List.of("restart", "demand", "audit");
+          "demand", "defragment", "audit");
+  private static final List<String> BARE_STEPS = List.of("restart", "demand", "defragment", "audit");
 
   private final NodeReader nodeReader = new NodeReader();
   private final JobReader jobReader = new JobReader();
@@ -103,7 +102,11 @@ final class ScenarioReader {
         body.only();
         yield new Step.Audit();
       }
-      case "demand" -> demand(body);
+      case "defragment" -> {
+body.only();
+yield new Step.Defragment();
+}
+case "demand" -> demand(body);
       case "failPod" -> new Step.FailPod(body.name());
       case "checkpoint" -> new Step.Checkpoint(body.name());
       case "budget" -> new Step.PutBudget(budget(body));

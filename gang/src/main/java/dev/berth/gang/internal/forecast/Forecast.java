@@ -24,9 +24,9 @@ public final class Forecast implements AutoCloseable {
     return SchedulingCycle.run(state, cycleState, SchedulingCycle.Mode.FORECAST, state.now());
   }
 
-  /** Starts what the next dispatch could start on free room. */
-  public void startWhatFits() {
-    SchedulingCycle.run(state, cycleState, SchedulingCycle.Mode.FREE_ROOM_FORECAST, state.now());
+  /** Starts what the next dispatch could start on free room, and returns its actions. */
+  public List<Action> startWhatFits() {
+return SchedulingCycle.run(state, cycleState, SchedulingCycle.Mode.FREE_ROOM_FORECAST, state.now());
   }
 
   /**

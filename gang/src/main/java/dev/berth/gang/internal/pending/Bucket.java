@@ -1,5 +1,6 @@
 package dev.berth.gang.internal.pending;
 
+import dev.berth.core.model.Resource;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.gang.internal.job.Job;
 import dev.berth.gang.internal.preemption.FailedPreemptionCache;
@@ -85,7 +86,12 @@ public final class Bucket {
     return queue;
   }
 
-  public int priority() {
+  /** The thousandths of cards that each of its jobs takes at least. */
+long leastGpu() {
+return equivalenceClass.leastCards();
+}
+
+public int priority() {
     return priority;
   }
 

@@ -1,12 +1,29 @@
 package dev.berth.gang.internal.preemption;
 
+import dev.berth.core.internal.ledger.Allocation;
+import java.util.Collections;
+import dev.berth.gang.internal.state.DispatcherState;
+import java.time.Duration;
+import dev.berth.gang.model.Gang;
+import dev.berth.gang.internal.job.Job;
+import java.util.List;
+import dev.berth.core.internal.evaluation.PluginFailures;
+import static com.google.common.base.Preconditions.checkState;
 import dev.berth.core.model.Gpu;
 import dev.berth.core.model.Placement;
 import dev.berth.core.model.Resource;
 import dev.berth.gang.model.EvictionCost;
 
 /** The default price of a victim, in card-seconds. A gang costs at least the sum of its pods. */
-final class WorkLost {
+public final class WorkLost {
+private record WholeGang(Gang gang, List<Placement> placements, Duration unsavedTime) implements EvictionCost.Candidate {
+@Override
+public boolean wholeGang() { return true; }
+
+@Override
+public long workLost() { return of(this); }
+}
+
   /** The wait for room grows with a gang's size, and all its cards do nothing meanwhile. */
   private static final double RESTART_SECONDS_PER_CARD = 1800;
 
@@ -18,6 +35,20 @@ final class WorkLost {
   private static final double MILLICPUS_PER_CARD = 16_000;
 
   private WorkLost() {}
+
+/** The price of stopping all of a running gang, by the dispatcher's own measure if it has one. */
+public static long ofStopping(DispatcherState state, Job job, List<Allocation> pods) {
+WholeGang gang = new WholeGang(job.spec(), Collections.unmodifiableList(pods), job.unsavedTime(state.now()));
+EvictionCost custom = state.settings().evictionCost();
+if (custom == null) { return gang.workLost(); }
+try {
+long cost = custom.of(gang);
+checkState(cost >= 0, "the cost of gang \"%s\" is %s; return zero or more", job, cost);
+return cost;
+} catch (Throwable e) {
+throw PluginFailures.of("evictionCost", job.name(), e);
+}
+}
 
   /** A pod's size in cards, from thousandths of cards and of cpus. */
   static double size(long gpu, long cpu) {

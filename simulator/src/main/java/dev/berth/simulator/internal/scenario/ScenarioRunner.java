@@ -69,7 +69,10 @@ public final class ScenarioRunner {
     if (action instanceof Step.Audit) {
       return new StepResult(step, Changes.NONE, new StepResult.Audited(host.dispatcher().audit()));
     }
-    if (action instanceof Step.Demand demand) {
+    if (action instanceof Step.Defragment) {
+return new StepResult(step, Changes.NONE, new StepResult.Advised(host.dispatcher().defragment()));
+}
+if (action instanceof Step.Demand demand) {
       Optional<NodeProposal> proposal =
           Optional.of(demand.templates())
               .filter(list -> !list.isEmpty())

@@ -1,5 +1,6 @@
 package dev.berth.simulator.internal.scenario;
 
+import dev.berth.gang.model.Defragmentation;
 import dev.berth.core.decision.NodeVerdict;
 import dev.berth.formats.internal.scenario.Step;
 import dev.berth.queue.Demand;
@@ -25,6 +26,9 @@ public record StepResult(Step step, Changes changes, Answer answer) {
   public record Rated(List<NodeVerdict> verdicts, List<String> demoted) implements Answer {}
 
   public record Audited(Audit audit) implements Answer {}
+
+/** The moves that would start waiting jobs. */
+public record Advised(Defragmentation advice) implements Answer {}
 
   /** What new nodes would help, and with templates, which to add. */
   public record Demanded(Demand demand, Optional<NodeProposal> proposal) implements Answer {}

@@ -1,0 +1,53 @@
+package dev.berth.gang.internal.defrag;
+import org.jspecify.annotations.Nullable;
+
+/** What a search may still spend. It counts steps and not time, so equal calls stop alike. */
+public final class Effort {
+  /** A placement on the ledger, against one step for reading a node or a set of gangs. */
+  static final int PLACEMENT = 20;
+
+  private final @Nullable Effort whole;
+  private long left;
+  private boolean cutShort;
+
+  public Effort(long steps) {
+    this(steps, null);
+  }
+
+  private Effort(long steps, @Nullable Effort whole) {
+    this.left = steps;
+    this.whole = whole;
+  }
+
+  /** Returns steps for one search, which count against these and may overdraw them. */
+  public Effort part(long steps) {
+    return new Effort(steps, this);
+  }
+
+  public void spend(long steps) {
+    left -= steps;
+    if (whole != null) {
+      whole.spend(steps);
+    }
+  }
+
+  /** Ask only with work left to do, since a no is noted. */
+  public boolean allowsMore() {
+    if (left <= 0) {
+      noteCutShort();
+    }
+    return left > 0;
+  }
+
+  void noteCutShort() {
+    cutShort = true;
+    if (whole != null) {
+      whole.noteCutShort();
+    }
+  }
+
+  /** Whether something was left untried. */
+  public boolean wasCutShort() {
+    return cutShort;
+  }
+}

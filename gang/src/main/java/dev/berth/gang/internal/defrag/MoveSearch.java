@@ -1,0 +1,49 @@
+package dev.berth.gang.internal.defrag;
+import dev.berth.gang.internal.state.DispatcherState;
+import org.jspecify.annotations.Nullable;
+import dev.berth.gang.internal.job.PlacementRequest;
+import dev.berth.core.model.Resource;
+import dev.berth.core.internal.ledger.Transaction;
+
+/** Finds the cheapest moves after which a request fits. It leaves the ledger as it was. */
+public final class MoveSearch {
+  private MoveSearch() {}
+
+  /** Whether a request wants cards, and so many are free in all. */
+  public static boolean enoughAreFree(PlacementRequest request, Movers movers) {
+    return request.needsCards() && request.leastCost().get(Resource.GPU) <= movers.freeGpu();
+  }
+
+  /**
+   * For a request that does not fit on free room: returns a plan, or null.
+   *
+   * @param steps what each of the two searches may spend, besides a share for each member
+   */
+  public static @Nullable MovePlan plan(
+      DispatcherState state, PlacementRequest request, Movers movers, Effort effort, long steps) {
+    // A move frees no quota, since the gang runs again.
+    if (!request.complete()
+        || !enoughAreFree(request, movers)
+        || state.isOverLimit(request)
+        || state.placer(request).quotaShortage() != null) {
+      return null;
+    }
+    // Reading the nodes must leave steps for the search, however many there are.
+    long forSize =
+        10L * state.ledger().slotCount() + 20L * Effort.PLACEMENT * Math.min(request.needed(), 512);
+    MovePlan plan =
+        new GreedyMoveSearch(state, request, movers, effort.part(steps + forSize)).plan();
+    plan = new ExhaustiveMoveSearch(state, request, movers, effort.part(steps)).improve(plan);
+    return plan == null || plan.moves().isEmpty() ? null : plan;
+  }
+
+  /** A pod that was placed early may have counted on a neighbour that then moved. */
+  static boolean holdsTogether(DispatcherState state, MovePlan plan) {
+    try (Transaction trial = state.ledger().begin()) {
+      plan.movers().forEach(mover -> mover.lift(state.ledger()));
+      boolean holds = state.cluster().rebook(plan.room());
+      trial.rollback();
+      return holds;
+    }
+  }
+}

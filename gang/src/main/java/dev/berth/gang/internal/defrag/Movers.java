@@ -1,0 +1,141 @@
+package dev.berth.gang.internal.defrag;
+import dev.berth.core.internal.ledger.Allocation;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.Comparator;
+import dev.berth.gang.internal.state.DispatcherState;
+import java.util.HashMap;
+import com.google.common.collect.Iterables;
+import dev.berth.gang.internal.job.Job;
+import dev.berth.core.internal.ledger.Ledger;
+import java.util.List;
+import java.util.Map;
+import dev.berth.core.internal.fit.NodeFit;
+import dev.berth.core.internal.ledger.NodeState;
+import java.util.Optional;
+import java.util.function.Predicate;
+import dev.berth.core.model.Resource;
+import dev.berth.gang.internal.job.TaskSignature;
+import dev.berth.gang.internal.preemption.WorkLost;
+
+/** The gangs that a search may move, and the free cards that they could go to. */
+public final class Movers {
+  /** A larger gang costs more to move than any job could gain. */
+  private static final int MAX_PODS = 256;
+
+  private final DispatcherState state;
+  private final Predicate<Job> offered;
+  private final Map<Job, Optional<Mover>> byJob = new HashMap<>();
+
+  /** Up to two nodes that have room for each kind of pod, since one may be its own. */
+  private final Map<TaskSignature, List<String>> destinations = new HashMap<>();
+
+  private final List<NodeState> roomy = new ArrayList<>();
+  private long freeGpu;
+
+  /** Of the gangs that are offered, it lists those that nothing protects. */
+  public Movers(DispatcherState state, Predicate<Job> offered) {
+    this.state = state;
+    this.offered = offered;
+    countFreeCards();
+  }
+
+  /** Call when the ledger has changed for good. */
+  public void countFreeCards() {
+    Ledger ledger = state.ledger();
+    int[] free = ledger.columns().freeGpu;
+    roomy.clear();
+    destinations.clear();
+    freeGpu = 0;
+    for (int slot = 0; slot < ledger.slotCount(); slot++) {
+      if (free[slot] > 0 && ledger.at(slot).open()) {
+        roomy.add(ledger.at(slot));
+        freeGpu += free[slot];
+      }
+    }
+    roomy.sort(Comparator.comparingInt(node -> -free[node.slot()]));
+  }
+
+  /** In thousandths of cards. */
+  public long freeGpu() {
+    return freeGpu;
+  }
+
+  /** The nodes with cards free, those with the most first. */
+  List<NodeState> roomy() {
+    return roomy;
+  }
+
+  /** Returns the gangs that pass a test with some pod on a node, the cheapest first. */
+  List<Mover> on(NodeState node, Predicate<Allocation> which, Effort effort) {
+    List<Mover> found = new ArrayList<>();
+    for (int i = 0; i < node.allocationCount(); i++) {
+      Allocation pod = node.allocation(i);
+      if (pod.isLive() && offered.test(Job.owning(pod)) && which.test(pod)) {
+        byJob
+            .computeIfAbsent(Job.owning(pod), job -> moverOf(job, effort))
+            .filter(mover -> !found.contains(mover))
+            .ifPresent(found::add);
+      }
+    }
+    found.sort(Mover.CHEAPEST_FIRST);
+    return found;
+  }
+
+  private Optional<Mover> moverOf(Job job, Effort effort) {
+    effort.spend(1);
+    if (job.live() > MAX_PODS || !isAtRest(job)) {
+      return Optional.empty();
+    }
+    List<Allocation> pods = job.liveAllocations();
+    if (Iterables.any(pods, pod -> pod.permanent() || !job.task(pod.name()).member().evictable())
+        || !state.budgets().allow(pods)) {
+      return Optional.empty();
+    }
+    Price price = new Price(WorkLost.ofStopping(state, job, pods), 1, job.liveGpu());
+    return Optional.of(new Mover(job, pods, price));
+  }
+
+  /** A backfilled gang would break its promise to end in time. */
+  private boolean isAtRest(Job job) {
+    return job.minimumMet()
+        && job.terminating() == 0
+        && job.reservation() == null
+        && !job.isHalted()
+        && !job.isBackfilled()
+        && !job.isSpared(state.now())
+        && job.shieldedUntil(state.now()) == null;
+  }
+
+  /** The most thousandths of cards that one node has free. */
+  long widestGap() {
+    return roomy.isEmpty() ? 0 : roomy.get(0).free(Resource.GPU);
+  }
+
+  /** False if surely no other node has room for a pod, unless a further gang makes way. */
+  boolean mayGoElsewhere(Allocation pod, Effort effort) {
+    long gpu = pod.pod().requests().get(Resource.GPU);
+    if (gpu == 0 || gpu > widestGap()) {
+      return gpu == 0;
+    }
+    List<String> nodes =
+        destinations.computeIfAbsent(
+            Job.owning(pod).task(pod.name()).unlabelled(), unused -> twoNodesFor(pod, effort));
+    return nodes.size() > 1 || (nodes.size() == 1 && !nodes.get(0).equals(pod.node()));
+  }
+
+  private List<String> twoNodesFor(Allocation pod, Effort effort) {
+    NodeFit fit = new NodeFit(pod.pod());
+    BitSet allowed = state.cluster().engine().allowedNodes(pod.pod());
+    List<String> found = new ArrayList<>(2);
+    int read = 0;
+    while (read < roomy.size() && found.size() < 2) {
+      NodeState node = roomy.get(read++);
+      if (allowed.get(node.slot()) && fit.hasRoom(node)) {
+        found.add(node.name());
+      }
+    }
+    effort.spend(1 + read / 16);
+    return found;
+  }
+}

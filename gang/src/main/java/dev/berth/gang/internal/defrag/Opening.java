@@ -1,0 +1,90 @@
+package dev.berth.gang.internal.defrag;
+import java.util.Comparator;
+import com.google.common.collect.Iterables;
+import java.util.List;
+import dev.berth.core.internal.ledger.NodeState;
+import org.jspecify.annotations.Nullable;
+import dev.berth.gang.internal.job.PodSet;
+import dev.berth.core.model.Resource;
+
+/** The sets of gangs whose leaving gives one node room for one more member, the cheapest first. */
+final class Opening {
+  /** Of equal prices, a set that is known to make room goes before a mere bound. */
+  static final Comparator<Opening> CHEAPEST_FIRST =
+      Comparator.<Opening, Price>comparing(opening -> opening.price)
+          .thenComparing(opening -> opening.set == null)
+          .thenComparingInt(opening -> opening.node.slot());
+
+  private static final int MAX_SETS_READ = 1024;
+
+  /** A node whose sets keep failing on the ledger is refused for something that room hides. */
+  private static final int MAX_SETS_TRIED = 4;
+
+  private final NodeState node;
+  private final PodSet podSet;
+  private final List<Mover> movers;
+  private final long lacking;
+  private @Nullable Subsets sets;
+  private @Nullable List<Mover> set;
+  private Price price;
+  private int read;
+  private int tried;
+
+  /** The gangs come cheapest first, and there is at least one. */
+  Opening(NodeState node, PodSet podSet, List<Mover> movers) {
+    this.node = node;
+    this.podSet = podSet;
+    this.movers = movers;
+    lacking = podSet.pod().requests().get(Resource.GPU) - node.free(Resource.GPU);
+    price = leastPrice();
+  }
+
+  /** No fewer gangs could free the cards, and none are cheaper than the first so many. */
+  private Price leastPrice() {
+    long most = 1;
+    for (Mover mover : movers) {
+      most = Math.max(most, mover.gpuOn(node));
+    }
+    Price least = movers.get(0).price();
+    for (int i = 1; i < movers.size() && i * most < lacking; i++) {
+      least = least.plus(movers.get(i).price());
+    }
+    return least;
+  }
+
+  int slot() {
+    return node.slot();
+  }
+
+  /** That of {@link #set}, or until there is one a lower bound. */
+  Price price() {
+    return price;
+  }
+
+  @Nullable List<Mover> set() {
+    return set;
+  }
+
+  /** Goes on to the next set, and returns false if there is none. */
+  boolean advance(Effort effort) {
+    sets = sets == null ? new Subsets(movers) : sets;
+    tried++;
+    while (tried <= MAX_SETS_TRIED && sets.hasNext() && read++ < MAX_SETS_READ) {
+      effort.spend(read % 4 == 1 ? 1 : 0);
+      price = sets.nextPrice();
+      set = sets.next();
+      long freed = 0;
+      for (Mover mover : set) {
+        freed += mover.gpuOn(node);
+      }
+      if (freed >= lacking && podSet.fit().hasRoom(without(node, set))) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  static NodeState without(NodeState node, List<Mover> gangs) {
+    return node.keeping(pod -> !Iterables.any(gangs, mover -> mover.job().equals(pod.owner())));
+  }
+}
