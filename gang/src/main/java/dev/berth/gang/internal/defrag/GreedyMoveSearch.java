@@ -82,8 +82,7 @@ final class GreedyMoveSearch {
     for (int slot = allowed.nextSetBit(0); slot >= 0; slot = allowed.nextSetBit(slot + 1)) {
       NodeState node = ledger.at(slot);
       if (mostCardsOn(node) >= smallest) {
-        effort.spend(1);
-        List<Mover> here = movers.on(node, pod -> movers.mayGoElsewhere(pod, effort), effort);
+        List<Mover> here = movers.withDestinationsOn(node, effort);
         if (!here.isEmpty()) {
           inTheWay.put(slot, here);
           slots.set(slot);
@@ -180,7 +179,8 @@ final class GreedyMoveSearch {
     private void offer(int slot, PodSet podSet, PriorityQueue<Opening> openings) {
       List<Mover> left = new ArrayList<>(requireNonNull(inTheWay.get(slot)));
       left.removeIf(mover -> moved.contains(mover.job()));
-      if (!left.isEmpty()) {
+      effort.spend(1);
+if (!left.isEmpty()) {
         openings.add(new Opening(ledger.at(slot), podSet, left));
       }
     }

@@ -30,7 +30,7 @@ public final class MoveSearch {
     }
     // Reading the nodes must leave steps for the search, however many there are.
     long forSize =
-        10L * state.ledger().slotCount() + 20L * Effort.PLACEMENT * Math.min(request.needed(), 512);
+        20L * state.ledger().slotCount() + 20L * Effort.PLACEMENT * Math.min(request.needed(), 512);
     MovePlan plan =
         new GreedyMoveSearch(state, request, movers, effort.part(steps + forSize)).plan();
     plan = new ExhaustiveMoveSearch(state, request, movers, effort.part(steps)).improve(plan);

@@ -37,7 +37,18 @@ public record Mover(Job job, List<Allocation> pods, Price price) {
     return PlacementRequest.of(job, tasks).forExtras(tasks.size());
   }
 
-  long gpuOn(NodeState node) {
+  /** A search has one for each job, and comparing their pods would be slow. */
+@Override
+public boolean equals(@Nullable Object other) {
+return other instanceof Mover that && job.equals(that.job);
+}
+
+@Override
+public int hashCode() {
+return job.hashCode();
+}
+
+long gpuOn(NodeState node) {
     long gpu = 0;
     for (Allocation pod : pods) {
       gpu += pod.node().equals(node.name()) ? pod.gpuCost() : 0;

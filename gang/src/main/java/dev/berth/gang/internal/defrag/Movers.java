@@ -23,15 +23,21 @@ public final class Movers {
   /** A larger gang costs more to move than any job could gain. */
   private static final int MAX_PODS = 256;
 
-  private final DispatcherState state;
+  private record Reading(NodeState node, List<Mover> gangs) {}
+
+private final DispatcherState state;
   private final Predicate<Job> offered;
   private final Map<Job, Optional<Mover>> byJob = new HashMap<>();
 
   /** Up to two nodes that have room for each kind of pod, since one may be its own. */
   private final Map<TaskSignature, List<String>> destinations = new HashMap<>();
 
-  private final List<NodeState> roomy = new ArrayList<>();
+  /** By slot, the last answer of {@link #withDestinationsOn}. */
+private final Map<Integer, Reading> readings = new HashMap<>();
+
+private final List<NodeState> roomy = new ArrayList<>();
   private long freeGpu;
+private long widestGap;
 
   /** Of the gangs that are offered, it lists those that nothing protects. */
   public Movers(DispatcherState state, Predicate<Job> offered) {
@@ -44,7 +50,9 @@ public final class Movers {
   public void countFreeCards() {
     Ledger ledger = state.ledger();
     int[] free = ledger.columns().freeGpu;
-    roomy.clear();
+    long freeBefore = freeGpu;
+long gapBefore = widestGap;
+roomy.clear();
     destinations.clear();
     freeGpu = 0;
     for (int slot = 0; slot < ledger.slotCount(); slot++) {
@@ -54,7 +62,16 @@ public final class Movers {
       }
     }
     roomy.sort(Comparator.comparingInt(node -> -free[node.slot()]));
-  }
+widestGap = roomy.isEmpty() ? 0 : free[roomy.get(0).slot()];
+if (freeGpu > freeBefore || widestGap != gapBefore) {
+offerChanged();
+}
+}
+
+/** Call when other gangs are offered on nodes that have not changed. */
+public void offerChanged() {
+readings.clear();
+}
 
   /** In thousandths of cards. */
   public long freeGpu() {
@@ -109,11 +126,23 @@ public final class Movers {
 
   /** The most thousandths of cards that one node has free. */
   long widestGap() {
-    return roomy.isEmpty() ? 0 : roomy.get(0).free(Resource.GPU);
-  }
+    return widestGap;
+}
+
+/** Returns the gangs whose pods on a node might fit on another, the cheapest first. */
+@SuppressWarnings("ReferenceEquality") // A node that changes gets a new state.
+List<Mover> withDestinationsOn(NodeState node, Effort effort) {
+Reading known = readings.get(node.slot());
+if (known == null || known.node != node) {
+effort.spend(node.allocationCount());
+known = new Reading(node, on(node, pod -> mayGoElsewhere(pod, effort), effort));
+readings.put(node.slot(), known);
+}
+return known.gangs;
+}
 
   /** False if surely no other node has room for a pod, unless a further gang makes way. */
-  boolean mayGoElsewhere(Allocation pod, Effort effort) {
+  private boolean mayGoElsewhere(Allocation pod, Effort effort) {
     long gpu = pod.pod().requests().get(Resource.GPU);
     if (gpu == 0 || gpu > widestGap()) {
       return gpu == 0;

@@ -32,7 +32,7 @@ import static java.util.Objects.requireNonNull;
 
 /** Works out which moves would start waiting jobs, one job after another, and changes nothing. */
 public final class MoveAdviser {
-  private static final long STEPS = 2_000_000;
+  private static final long STEPS = 1_500_000;
   private static final long STEPS_PER_SEARCH = 300_000;
 
   /** On a large cluster no search is complete, and the steps had better go to further jobs. */
@@ -106,7 +106,10 @@ public final class MoveAdviser {
   }
 
   private @Nullable MovePlan planFor(Job job) {
-    tenant = job.spec().tenant();
+    if (!tenant.equals(job.spec().tenant())) {
+tenant = job.spec().tenant();
+movers.offerChanged();
+}
     boolean held = job.hasReservedRoom();
     try (Transaction trial = ledger.begin()) {
       job.cancelReservation();

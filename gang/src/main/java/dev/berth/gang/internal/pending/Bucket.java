@@ -1,6 +1,6 @@
 package dev.berth.gang.internal.pending;
 
-import dev.berth.core.model.Resource;
+
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.gang.internal.job.Job;
 import dev.berth.gang.internal.preemption.FailedPreemptionCache;
