@@ -1,10 +1,10 @@
 package dev.berth.cli;
 
-import dev.berth.gang.model.Defragmentation;
 import com.google.common.collect.Lists;
 import dev.berth.core.decision.NodeVerdict;
 import dev.berth.core.model.Pod;
 import dev.berth.formats.internal.scenario.Step;
+import dev.berth.gang.model.Defragmentation;
 import dev.berth.kubernetes.internal.report.JsonViews;
 import dev.berth.simulator.internal.scenario.Changes;
 import dev.berth.simulator.internal.scenario.JobStatus;
@@ -38,6 +38,7 @@ final class RunJson {
     Changes changes = result.changes();
     json.put("jobs", byName(changes.jobs(), JobStatus::name, RunJson::job));
     json.put("evicted", changes.evicted());
+    putIfAny(json, "moved", changes.moved(), name -> name);
     putIfAny(json, "findingsRaised", changes.raised(), JsonViews::finding);
     putIfAny(json, "findingsCleared", changes.cleared(), JsonViews::finding);
     if (result.answer() instanceof StepResult.Rated rated) {
@@ -53,26 +54,26 @@ final class RunJson {
       json.putAll(JsonViews.audit(audited.audit()));
     } else if (result.answer() instanceof StepResult.Demanded demanded) {
       json.put("demand", demand(demanded));
-} else if (result.answer() instanceof StepResult.Advised advised) {
-json.put("defragment", defragment(advised.advice()));
-}
-return json;
-}
+    } else if (result.answer() instanceof StepResult.Advised advised) {
+      json.put("defragment", defragment(advised.advice()));
+    }
+    return json;
+  }
 
-private static Map<String, Object> defragment(Defragmentation advice) {
-Map<String, Object> json = new LinkedHashMap<>();
-json.put("moves", advice.moves().stream().map(RunJson::move).toList());
-json.put("starts", List.copyOf(advice.starts().keySet()));
-return json;
-}
+  private static Map<String, Object> defragment(Defragmentation advice) {
+    Map<String, Object> json = new LinkedHashMap<>();
+    json.put("moves", advice.moves().stream().map(RunJson::move).toList());
+    json.put("starts", List.copyOf(advice.starts().keySet()));
+    return json;
+  }
 
-private static Map<String, Object> move(Defragmentation.Move move) {
-Map<String, Object> json = new LinkedHashMap<>();
-json.put("pod", move.from().pod().name());
-json.put("from", move.from().node());
-json.put("to", move.to().node());
-return json;
-}
+  private static Map<String, Object> move(Defragmentation.Move move) {
+    Map<String, Object> json = new LinkedHashMap<>();
+    json.put("pod", move.from().pod().name());
+    json.put("from", move.from().node());
+    json.put("to", move.to().node());
+    return json;
+  }
 
   private static Map<String, Object> demand(StepResult.Demanded demanded) {
     Map<String, Object> json = new LinkedHashMap<>();

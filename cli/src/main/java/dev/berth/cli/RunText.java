@@ -1,6 +1,5 @@
 package dev.berth.cli;
 
-import dev.berth.gang.model.Defragmentation;
 import static java.util.stream.Collectors.joining;
 
 import com.google.common.base.Ascii;
@@ -16,6 +15,7 @@ import dev.berth.core.model.Placement;
 import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resource;
 import dev.berth.core.plugin.NodeView;
+import dev.berth.gang.model.Defragmentation;
 import dev.berth.kubernetes.internal.report.JsonViews;
 import dev.berth.kubernetes.internal.report.Wording;
 import dev.berth.simulator.internal.scenario.Changes;
@@ -63,6 +63,9 @@ final class RunText {
     if (!changes.evicted().isEmpty()) {
       line(indent, (dryRun ? "would evict " : "evicts ") + few(changes.evicted()));
     }
+    if (!changes.moved().isEmpty()) {
+      line(indent, (dryRun ? "would move " : "moves ") + few(changes.moved()));
+    }
     changes.jobs().forEach(job -> printJob(indent, job, dryRun));
     changes.raised().forEach(finding -> line(indent, "warning: " + finding.message()));
     changes.cleared().forEach(finding -> line(indent, "cleared: " + finding.message()));
@@ -78,22 +81,38 @@ final class RunText {
       printAudit(indent, audited.audit());
     } else if (answer instanceof StepResult.Demanded demanded) {
       printDemand(indent, demanded);
-} else if (answer instanceof StepResult.Advised advised) {
-printAdvice(indent, advised.advice());
-}
-}
+    } else if (answer instanceof StepResult.Advised advised) {
+      printAdvice(indent, advised.advice());
+    }
+  }
 
-private void printAdvice(int indent, Defragmentation advice) {
-if (advice.moves().isEmpty()) {
-line(indent, advice.exhaustive() ? "no move would start a job" : "found no move that would start a job");
-return;
-}
-for (Defragmentation.Move move : advice.moves()) {
-line(indent, "move %s from %s to %s, for %s".formatted(move.from().pod().name(), move.from().node(), move.to().node(), move.forGang()));
-}
-line(indent, "would start " + few(List.copyOf(advice.starts().keySet())));
-line(indent, "price: %s %s, %s %s, %s card-hours of work lost".formatted(advice.gangs(), advice.gangs() == 1 ? "job" : "jobs", decimal(advice.cards()), advice.cards() == 1 ? "card" : "cards", decimal(advice.workLost() / 3600.0)));
-}
+  private void printAdvice(int indent, Defragmentation advice) {
+    if (advice.moves().isEmpty()) {
+      line(
+          indent,
+          advice.exhaustive()
+              ? "no move would start a job"
+              : "found no move that would start a job");
+      return;
+    }
+    for (Defragmentation.Move move : advice.moves()) {
+      line(
+          indent,
+          "move %s from %s to %s, for %s"
+              .formatted(
+                  move.from().pod().name(), move.from().node(), move.to().node(), move.forGang()));
+    }
+    line(indent, "would start " + few(List.copyOf(advice.starts().keySet())));
+    line(
+        indent,
+        "price: %s %s, %s %s, %s card-hours of work lost"
+            .formatted(
+                advice.gangs(),
+                advice.gangs() == 1 ? "job" : "jobs",
+                decimal(advice.cards()),
+                advice.cards() == 1 ? "card" : "cards",
+                decimal(advice.workLost() / 3600.0)));
+  }
 
   private void printDemand(int indent, StepResult.Demanded demanded) {
     if (demanded.demand().pods().isEmpty()) {

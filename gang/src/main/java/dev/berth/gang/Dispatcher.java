@@ -1,7 +1,5 @@
 package dev.berth.gang;
 
-import dev.berth.gang.model.Defragmentation;
-import dev.berth.gang.internal.forecast.MoveAdviser;
 import static com.google.common.base.Preconditions.checkArgument;
 import static com.google.common.base.Preconditions.checkState;
 import static java.util.Objects.requireNonNull;
@@ -23,6 +21,7 @@ import dev.berth.gang.internal.events.JobSubmitter;
 import dev.berth.gang.internal.events.PodEvents;
 import dev.berth.gang.internal.explain.GangLister;
 import dev.berth.gang.internal.forecast.DryRunner;
+import dev.berth.gang.internal.forecast.MoveAdviser;
 import dev.berth.gang.internal.job.AttemptEnd;
 import dev.berth.gang.internal.job.Job;
 import dev.berth.gang.internal.job.Origin;
@@ -32,6 +31,7 @@ import dev.berth.gang.internal.policy.SharingPolicy;
 import dev.berth.gang.internal.state.DispatcherState;
 import dev.berth.gang.internal.state.HoldSetting;
 import dev.berth.gang.model.Action;
+import dev.berth.gang.model.Defragmentation;
 import dev.berth.gang.model.DisruptionBudget;
 import dev.berth.gang.model.DomainScore;
 import dev.berth.gang.model.DryRun;
@@ -566,7 +566,7 @@ public final class Dispatcher implements ClusterUpdates, GangControl, AttemptRep
     return lock.call(() -> MoveAdviser.advise(state, cycleState));
   }
 
-/** Returns each node's verdict and scores for a gang's first member, known or not. */
+  /** Returns each node's verdict and scores for a gang's first member, known or not. */
   public List<NodeVerdict> verdicts(Gang gang) {
     requireNonNull(gang, "gang");
     return lock.call(() -> dryRunner.verdicts(gang, Scope.all()));

@@ -47,7 +47,8 @@ class ChangingMembersTest {
     CellConfig cells = Rig.racks(1, 1).quota("red", "RACK.NODE", 1).build();
     MemoryHost tenants = new MemoryHost(0, () -> Dispatcher.builder().cells(cells));
     tenants.create(gang("g", 1, 4).tenant("red"));
-    Member odd = Member.of(Pod.builder("odd").gpuClaim(GpuClaim.whole(1).withModels("K80")).build());
+    Member odd =
+        Member.of(Pod.builder("odd").gpuClaim(GpuClaim.whole(1).withModels("K80")).build());
 
     assertThatIllegalArgumentException()
         .isThrownBy(() -> tenants.berth.addMembers("g", List.of(odd)))

@@ -1,32 +1,33 @@
 package dev.berth.gang;
 
-import java.util.ArrayList;
-import java.util.Collections;
-import dev.berth.gang.model.Defragmentation;
-import java.time.Duration;
-import net.jqwik.api.EdgeCasesMode;
-import net.jqwik.api.ForAll;
-import dev.berth.gang.model.GangQuery;
-import dev.berth.gang.model.GangStatus;
-import java.util.HashMap;
-import java.time.Instant;
-import java.util.stream.IntStream;
-import java.util.List;
-import com.google.common.collect.Lists;
-import java.util.Map;
-import com.google.common.collect.Maps;
-import java.util.OptionalLong;
-import dev.berth.core.model.Placement;
-import net.jqwik.api.Property;
-import net.jqwik.api.ShrinkingMode;
-import net.jqwik.api.statistics.Statistics;
-import java.util.stream.Stream;
-import static org.assertj.core.api.Assertions.assertThat;
 import static dev.berth.gang.Rig.cards;
 import static dev.berth.gang.Rig.gang;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.google.common.collect.Lists;
+import com.google.common.collect.Maps;
+import dev.berth.core.model.Placement;
 import dev.berth.gang.FragmentedCluster.Team;
-import org.junit.jupiter.api.Test;
+import dev.berth.gang.model.Defragmentation;
+import dev.berth.gang.model.GangQuery;
+import dev.berth.gang.model.GangStatus;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import net.jqwik.api.EdgeCasesMode;
+import net.jqwik.api.ForAll;
+import net.jqwik.api.Property;
+import net.jqwik.api.ShrinkingMode;
 import net.jqwik.api.constraints.LongRange;
+import net.jqwik.api.statistics.Statistics;
+import org.junit.jupiter.api.Test;
 
 /** Advice on which gangs to move. */
 class DefragmentationTest {
@@ -148,7 +149,8 @@ class DefragmentationTest {
         placed.computeIfAbsent(teams.get(move.gang()), t -> new ArrayList<>()).add(node(move.to()));
       }
       assertThat(cluster.mayMove(placed.keySet())).isTrue();
-      placed.put(cluster.waiting, Lists.transform(advice.starts().get("w"), DefragmentationTest::node));
+      placed.put(
+          cluster.waiting, Lists.transform(advice.starts().get("w"), DefragmentationTest::node));
       assertThat(cluster.fit(placed)).isTrue();
     }
     Statistics.collect(least.isEmpty() ? "no plan" : Math.min(advice.gangs(), 3) + " gangs");

@@ -1,24 +1,25 @@
 package dev.berth.gang;
+
+import com.google.common.collect.Lists;
+import com.google.common.collect.Sets;
+import dev.berth.core.model.Node;
+import dev.berth.core.model.Pod;
+import dev.berth.core.model.Selector;
+import dev.berth.gang.model.DisruptionBudget;
+import dev.berth.gang.model.Gang;
+import dev.berth.gang.model.Member;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
-import dev.berth.gang.model.DisruptionBudget;
-import java.time.Duration;
-import dev.berth.gang.model.Gang;
-import java.time.Instant;
-import java.util.stream.IntStream;
 import java.util.LinkedHashSet;
 import java.util.List;
-import com.google.common.collect.Lists;
 import java.util.Map;
-import dev.berth.gang.model.Member;
-import dev.berth.core.model.Node;
 import java.util.OptionalLong;
-import dev.berth.core.model.Pod;
 import java.util.Random;
-import dev.berth.core.model.Selector;
 import java.util.Set;
-import com.google.common.collect.Sets;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** A few nodes with gangs strewn over them and one that waits, and a brute force over moves. */
@@ -29,7 +30,13 @@ final class FragmentedCluster {
 
   /** A gang of like pods. The one that waits has no nodes. */
   record Team(
-      String name, int size, int cards, int cpus, boolean oneRack, List<Integer> nodes, Terms terms) {
+      String name,
+      int size,
+      int cards,
+      int cpus,
+      boolean oneRack,
+      List<Integer> nodes,
+      Terms terms) {
     Gang gang() {
       Pod pod =
           Pod.builder(name)
@@ -67,7 +74,8 @@ final class FragmentedCluster {
       Terms terms = new Terms(random.nextInt(6), random.nextInt(10) > 0, random.nextInt(4) == 0);
       boolean oneRack = at.get(0) / 2 == at.get(size - 1) / 2 && random.nextBoolean();
       Team team =
-          new Team("g" + tries, size, 1 + random.nextInt(4), 1 + random.nextInt(6), oneRack, at, terms);
+          new Team(
+              "g" + tries, size, 1 + random.nextInt(4), 1 + random.nextInt(6), oneRack, at, terms);
       at.forEach(node -> take(free, node, team, 1));
       if (isSound(free) && Stream.of(free).mapToInt(node -> node[0]).sum() >= leftFree) {
         running.add(team);
@@ -78,7 +86,14 @@ final class FragmentedCluster {
     int size = random.nextInt(3) == 0 ? 2 : 1;
     int cards = (leftFree - random.nextInt(2)) / size;
     waiting =
-        new Team("w", size, cards, 1 + random.nextInt(6), random.nextBoolean(), List.of(), new Terms(0, true, false));
+        new Team(
+            "w",
+            size,
+            cards,
+            1 + random.nextInt(6),
+            random.nextBoolean(),
+            List.of(),
+            new Terms(0, true, false));
   }
 
   /** Gangs that have run for less than an hour are within their minimum run time. */
@@ -86,10 +101,16 @@ final class FragmentedCluster {
     Dispatcher berth = Dispatcher.builder().minRuntime(Duration.ofHours(1)).build();
     for (int i = 0; i < nodes; i++) {
       berth.putNode(
-          Node.builder("n" + i).cpu(String.valueOf(CPUS)).gpus(CARDS, "A100").label("rack", "r" + i / 2).build());
+          Node.builder("n" + i)
+              .cpu(String.valueOf(CPUS))
+              .gpus(CARDS, "A100")
+              .label("rack", "r" + i / 2)
+              .build());
     }
-    berth.putBudget(DisruptionBudget.of("few", "default", Selector.of(Map.of("budgeted", "true")), budget));
-    for (Team team : running.stream().sorted(Comparator.comparingInt(t -> -t.terms.hours)).toList()) {
+    berth.putBudget(
+        DisruptionBudget.of("few", "default", Selector.of(Map.of("budgeted", "true")), budget));
+    for (Team team :
+        running.stream().sorted(Comparator.comparingInt(t -> -t.terms.hours)).toList()) {
       Gang gang = team.gang();
       berth.submit(gang);
       for (int i = 0; i < team.size; i++) {

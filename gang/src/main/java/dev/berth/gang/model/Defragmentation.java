@@ -1,7 +1,8 @@
 package dev.berth.gang.model;
+
+import dev.berth.core.model.Placement;
 import java.util.List;
 import java.util.Map;
-import dev.berth.core.model.Placement;
 
 /**
  * Moves after which waiting gangs would fit the cards that are free. All the gangs that it lists

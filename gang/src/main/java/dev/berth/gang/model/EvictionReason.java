@@ -21,5 +21,9 @@ public enum EvictionReason {
    */
   ELASTIC_EXTRA,
   /** The victim has been below its minimum for longer than the repair timeout. */
-  BELOW_MINIMUM
+  BELOW_MINIMUM,
+  /**
+   * The gang is {@linkplain Gang#movable movable}, and runs again on room that is reserved for it.
+   */
+  MOVE
 }

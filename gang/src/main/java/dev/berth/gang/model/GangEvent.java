@@ -11,8 +11,8 @@ public interface GangEvent {
   /** Each says what its {@link #cause} can be. Later releases may add kinds and causes. */
   enum Kind {
     /**
-     * {@code FREE_ROOM}, {@code PREEMPTION}, {@code HOLD}, {@code BACKFILL}, {@code REPAIR} or
-     * {@code EXTRA}.
+     * {@code FREE_ROOM}, {@code PREEMPTION}, {@code HOLD}, {@code BACKFILL}, {@code REPAIR}, {@code
+     * EXTRA} or {@code MOVE}.
      */
     STARTED,
     /** The name of a {@code ReasonCode}. It comes with each {@link Action.Wait}. */
@@ -22,8 +22,8 @@ public interface GangEvent {
     /** The name of a {@link StopReason}. */
     STOPPED,
     /**
-     * A member waits to run again: {@code EVICTED}, {@code LOST}, {@code FAILED}, {@code
-     * START_FAILED}, or the name of a {@link StopReason}.
+     * A member waits to run again: {@code EVICTED}, {@code MOVED}, {@code LOST}, {@code FAILED},
+     * {@code START_FAILED}, or the name of a {@link StopReason}.
      */
     REQUEUED,
     /** It is not tried for a while: {@code START_TIMEOUT} or {@code START_FAILED}. */

@@ -38,7 +38,7 @@ public final class ActionBuffer {
   /** After this many, a job is evicted for real, so that jobs cannot take turns for ever. */
   private static final int MAX_REVOCATIONS = 16;
 
-  private record Eviction(Job victim, List<Allocation> pods, boolean forHold) {}
+  private record Eviction(Job victim, List<Allocation> pods, EvictionReason reason) {}
 
   /** By preemptor. */
   private final ListMultimap<Job, Eviction> evictions = ArrayListMultimap.create(0, 1);
@@ -89,12 +89,15 @@ public final class ActionBuffer {
               Lists.transform(pods, Allocation::name),
               reason.name(),
               preemptor,
-              () -> (whole ? "the gang is" : "extras are") + " evicted for " + preemptor);
+              () ->
+                  (whole ? "the gang is" : "extras are")
+                      + (reason == EvictionReason.MOVE ? " moved for " : " evicted for ")
+                      + preemptor);
           return new ActionValues.Evict(
               victim.name(), List.copyOf(pods), attempts, whole, preemptor.name(), reason);
         });
     openStarts = new HashMap<>();
-    evictions.put(preemptor, new Eviction(victim, pods, reason == EvictionReason.BACKFILL_OVERRUN));
+    evictions.put(preemptor, new Eviction(victim, pods, reason));
   }
 
   /** A pod that is leaving has given up its tenant's quota already, and no spread counts it. */
@@ -124,7 +127,7 @@ public final class ActionBuffer {
 
   /**
    * By preemptor, the jobs that were evicted unfairly, or for room which it then lost or did not
-   * need.
+   * need, or moved to room that they then lost.
    *
    * @param evictedLast the jobs that had to let the others go first, so that doubt remains no
    *     reason
@@ -140,11 +143,17 @@ public final class ActionBuffer {
 
       for (Eviction eviction : evictions.get(job)) {
         boolean serves =
-            eviction.forHold()
+            eviction.reason() == EvictionReason.BACKFILL_OVERRUN
                 ? reservation != null || job.minimumMet()
                 : reservation != null && reservation.equals(firstReservations.get(job));
-        if (!serves
-            && !(job.minimumMet() && helpsAtOnce(job, eviction.pods()) && started.contains(job))) {
+        boolean stranded =
+            eviction.reason() == EvictionReason.MOVE
+                && !eviction.victim().reserves(Reservation.Kind.MOVE);
+        if (stranded
+            || (!serves
+                && !(job.minimumMet()
+                    && helpsAtOnce(job, eviction.pods())
+                    && started.contains(job)))) {
           inVain.put(job, eviction.victim());
         }
       }

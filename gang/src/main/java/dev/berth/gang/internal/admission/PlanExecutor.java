@@ -11,6 +11,8 @@ import dev.berth.core.model.GpuClaim;
 import dev.berth.core.model.Placement;
 import dev.berth.gang.internal.action.ActionBuffer;
 import dev.berth.gang.internal.backfill.Backfill;
+import dev.berth.gang.internal.defrag.Destinations;
+import dev.berth.gang.internal.defrag.MovePlan;
 import dev.berth.gang.internal.job.Change;
 import dev.berth.gang.internal.job.HoldRound;
 import dev.berth.gang.internal.job.Job;
@@ -49,6 +51,25 @@ public final class PlanExecutor {
    */
   public void execute(Job job, Plan proposed) {
     displace(proposed.passed(), job, proposed.placed());
+    takeRoom(job, proposed, List.of());
+  }
+
+  /** Stops the gangs that move, and reserves the job's room and theirs. */
+  public void execute(Job job, MovePlan plan, List<Job> passed) {
+    displace(passed, job, plan.room());
+    List<String> awaited = plan.stopped().stream().map(Allocation::name).toList();
+    takeRoom(job, new Plan(plan.placed(), List.of(), awaited, List.of(), passed), plan.moves());
+  }
+
+  /** Whether a plan would stop a pod that the host has been told to start. */
+  public boolean stopsPods(Plan plan) {
+    return plan.victims().stream()
+        .filter(Victim::stopsPods)
+        .flatMap(victim -> victim.pods().stream())
+        .anyMatch(pod -> pod.isLive() && !actions.isRevocable(pod));
+  }
+
+  private void takeRoom(Job job, Plan proposed, List<MovePlan.Move> planned) {
     for (Job holder : proposed.passed()) {
       if (!holder.hasHold()
           && holder.spec().preempts()
@@ -65,10 +86,9 @@ public final class PlanExecutor {
         .evictableOnlyByRevokedStarts(plan)
         .forEach(victim -> actions.evictsUnfairly(job, victim));
     Set<String> countedOn = startsCountedOn(job, plan).keySet();
-    Evictor evictor = new Evictor(state, actions);
-    List<String> evicted = new ArrayList<>();
-    plan.victims()
-        .forEach(victim -> evictor.take(victim, job).forEach(pod -> evicted.add(pod.name())));
+    List<MovePlan.Move> moves =
+        planned.isEmpty() ? new Destinations(state).ofVictims(plan) : planned;
+    List<String> evicted = stop(plan.victims(), moves, job);
     if (!evicted.isEmpty()) {
       job.evicted(evicted);
     }
@@ -104,6 +124,23 @@ public final class PlanExecutor {
           .timers()
           .schedule(deadline, () -> reservation.equals(job.reservation()), job::expireReservation);
     }
+    moves.forEach(move -> move.mover().job().relocation().reserve(move.to(), awaited));
+  }
+
+  /** Returns the pods that the host is told to stop. A victim that has a move is moved. */
+  private List<String> stop(List<Victim> victims, List<MovePlan.Move> moves, Job preemptor) {
+    Evictor evictor = new Evictor(state, actions);
+    List<String> stopped = new ArrayList<>();
+    for (MovePlan.Move move : moves) {
+      evictor.move(move.mover().job(), move.mover().pods(), move.to(), preemptor);
+      move.mover().pods().forEach(pod -> stopped.add(pod.name()));
+    }
+    for (Victim victim : victims) {
+      if (!Iterables.any(moves, move -> move.mover().job().equals(victim.job()))) {
+        evictor.take(victim, preemptor).forEach(pod -> stopped.add(pod.name()));
+      }
+    }
+    return stopped;
   }
 
   /** Cancels those of some holds that could be in the way of a job's room. */
@@ -138,6 +175,9 @@ public final class PlanExecutor {
   }
 
   private static String causeOfStart(Job job, boolean hasVictims) {
+    if (!job.relocation().history().destination().isEmpty()) {
+      return "MOVE";
+    }
     if (hasVictims
         || (job.reserves(Reservation.Kind.PREEMPTION) && job.lifecycle().state().clearedRoom())) {
       return "PREEMPTION";

@@ -24,7 +24,8 @@ public record CycleState(
     ReviewLog reviews,
     StopRequests stops,
     StartTimeouts timeouts,
-    JobEndings endings) {
+    JobEndings endings,
+    MoveLog moves) {
   public static CycleState of(DispatcherState state) {
     PendingJobs pending = new PendingJobs(state);
     return new CycleState(
@@ -38,6 +39,7 @@ public record CycleState(
         new ReviewLog(state, pending),
         new StopRequests(state),
         new StartTimeouts(state),
-        new JobEndings(state));
+        new JobEndings(state),
+        new MoveLog(state, pending));
   }
 }

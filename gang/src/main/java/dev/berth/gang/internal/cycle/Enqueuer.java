@@ -1,10 +1,13 @@
 package dev.berth.gang.internal.cycle;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.berth.core.decision.Reason;
 import dev.berth.core.internal.ledger.Transaction;
 import dev.berth.core.plugin.PluginException;
 import dev.berth.gang.internal.action.ActionBuffer;
 import dev.berth.gang.internal.action.ActionValues;
+import dev.berth.gang.internal.defrag.Destinations;
 import dev.berth.gang.internal.explain.StatusReporter;
 import dev.berth.gang.internal.hold.StarvingJobs;
 import dev.berth.gang.internal.job.Change;
@@ -63,6 +66,9 @@ final class Enqueuer {
     if (job.hasLostItsShield(state.now())) {
       state.jobs().publish(new Change.MoreEvictable());
     }
+    if (!job.relocation().history().destination().isEmpty()) {
+      followMove(job);
+    }
     // A hold is taken again on the new terms before any other job is served.
     if (job.hasHold() || (job.reserves(Reservation.Kind.PREEMPTION) && !reservationSuffices(job))) {
       job.cancelReservation();
@@ -73,7 +79,9 @@ final class Enqueuer {
       reportIfWaiting(job);
     }
     List<Task> tasks = job.pendingTasks();
-    if (tasks.isEmpty() || job.reserves(Reservation.Kind.PREEMPTION)) {
+    if (tasks.isEmpty()
+        || job.reserves(Reservation.Kind.PREEMPTION)
+        || job.reserves(Reservation.Kind.MOVE)) {
       return;
     }
     Reason rejection = JobValidator.rejection(state, job);
@@ -95,6 +103,31 @@ final class Enqueuer {
     PlacementRequest request = PlacementRequest.of(job, tasks);
     if (request.complete() && !job.keepsRoomForRepair()) {
       enqueue(request);
+    }
+  }
+
+  /** Keeps a job's destination before any other job is served, or ends its move. */
+  private void followMove(Job job) {
+    boolean goesOn =
+        !job.isHalted()
+            && job.live() == 0
+            && (job.reserves(Reservation.Kind.MOVE)
+                || (job.reservation() == null && new Destinations(state).reserveAgain(job)));
+    if (goesOn && job.terminating() == 0) {
+      Reservation reservation = requireNonNull(job.reservation());
+      if (job.relocation().claimDestination()) {
+        state
+            .timers()
+            .schedule(
+                state.now().plus(state.settings().reservationTimeout()),
+                () -> reservation.equals(job.reservation()),
+                job::expireReservation);
+      }
+      goesOn = job.hasReservedRoom() && reservationSuffices(job);
+    }
+    if (!goesOn) {
+      job.relocation().end();
+      job.cancelReservation();
     }
   }
 

@@ -18,13 +18,18 @@ import java.util.Set;
  * that would revoke that start is served first, so that the reclaim is judged on what remains.
  */
 record ReclaimGuard(
-    Backlog minimums, AdmissionPlanner planner, PlanExecutor executor, Enqueuer enqueuer) {
+    Backlog minimums,
+    AdmissionPlanner planner,
+    PlanExecutor executor,
+    Enqueuer enqueuer,
+    MoveReviewer moves) {
 
   /**
-   * Carries out a plan in place of the job's reservation, unless another job must be served first.
+   * Carries out a plan in place of the job's reservation, unless moves will do or another job must
+   * be served first.
    */
   void execute(Job job, Plan plan) {
-    if (!serveChallengerOf(job, plan)) {
+    if (!moves.spareVictimsOf(job, plan) && !serveChallengerOf(job, plan)) {
       job.cancelReservation();
       executor.execute(job, plan);
       enqueuer.reportIfWaiting(job);
@@ -56,8 +61,10 @@ record ReclaimGuard(
     if (plan == null || plan.victims().stream().map(Victim::job).noneMatch(started::contains)) {
       return false;
     }
-    executor.execute(challenger, plan);
-    enqueuer.reportIfWaiting(challenger);
+    if (!moves.spareVictimsOf(challenger, plan)) {
+      executor.execute(challenger, plan);
+      enqueuer.reportIfWaiting(challenger);
+    }
     return true;
   }
 }

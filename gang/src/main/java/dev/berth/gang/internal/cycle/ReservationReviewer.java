@@ -12,7 +12,10 @@ import dev.berth.gang.internal.preemption.Plan;
 import dev.berth.gang.internal.state.DispatcherState;
 import org.jspecify.annotations.Nullable;
 
-/** Starts each preemptor whose room has come free, there or elsewhere, or gives the room up. */
+/**
+ * Starts each preemptor or moved job whose room has come free, there or elsewhere, or gives the
+ * room up.
+ */
 record ReservationReviewer(DispatcherState state, ReviewLog reviews, ReclaimGuard guard) {
   /** Returns whether any job started or lost its room. */
   boolean reviewAll() {
@@ -21,7 +24,10 @@ record ReservationReviewer(DispatcherState state, ReviewLog reviews, ReclaimGuar
     }
     boolean moved = false;
     for (Job job : state.jobs().reserving().stream().sorted(state.jobOrder()).toList()) {
-      if (job.reserves(Reservation.Kind.PREEMPTION) && reviews.isDue(job)) {
+      boolean waitsForOthers =
+          job.reserves(Reservation.Kind.PREEMPTION)
+              || (job.reserves(Reservation.Kind.MOVE) && job.terminating() == 0);
+      if (waitsForOthers && reviews.isDue(job)) {
         try {
           moved |= review(job);
         } catch (PluginException e) {
@@ -46,7 +52,13 @@ record ReservationReviewer(DispatcherState state, ReviewLog reviews, ReclaimGuar
     }
     try (Transaction trial = state.ledger().begin()) {
       state.ledger().cancelReservations(job);
-      Plan plan = guard.planner().freePlan(request);
+      Plan plan =
+          guard
+              .planner()
+              .freePlan(
+                  job.reserves(Reservation.Kind.MOVE)
+                      ? job.relocation().history().withoutReturn(request, state.ledger())
+                      : request);
       trial.rollback();
       return plan;
     }
@@ -61,6 +73,7 @@ record ReservationReviewer(DispatcherState state, ReviewLog reviews, ReclaimGuar
     if (plan != null) {
       guard.execute(job, plan);
     } else if (requireNonNull(job.reservation()).awaitedHaveLeft()) {
+      job.relocation().end();
       job.cancelReservation();
     } else {
       reviews.reviewed(job);

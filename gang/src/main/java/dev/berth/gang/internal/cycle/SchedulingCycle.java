@@ -39,7 +39,7 @@ public final class SchedulingCycle {
      * The same decisions, for a caller that rolls them back. Plugins and the host learn nothing.
      */
     FORECAST,
-    /** A forecast without backfill, preemption or new holds. */
+    /** A forecast without backfill, preemption, moves or new holds. */
     FREE_ROOM_FORECAST
   }
 
@@ -70,6 +70,7 @@ public final class SchedulingCycle {
   private final ReservationReviewer reservations;
   private final RepairReviewer repairs;
   private final HoldReviewer holds;
+  private final MoveReviewer moves;
 
   private SchedulingCycle(DispatcherState state, CycleState cycleState, Mode mode) {
     this.evictLast = new HashSet<>(state.jobs().restraints().evictLast());
@@ -84,7 +85,8 @@ public final class SchedulingCycle {
             state, cycleState.failures(), cycleState.costs(), this.evictLast::contains);
     executor = new PlanExecutor(state, actions);
     enqueuer = new Enqueuer(state, cycleState, actions, mode == Mode.DISPATCH);
-    guard = new ReclaimGuard(pending.minimums(), planner, executor, enqueuer);
+    moves = new MoveReviewer(state, cycleState, executor, enqueuer, this.evictLast::contains);
+    guard = new ReclaimGuard(pending.minimums(), planner, executor, enqueuer, moves);
     boolean freeRoomOnly = mode == Mode.FREE_ROOM_FORECAST;
     reservations = new ReservationReviewer(state, cycleState.reviews(), guard);
     repairs = new RepairReviewer(state, cycleState, guard, freeRoomOnly);
@@ -161,9 +163,9 @@ public final class SchedulingCycle {
         || pending.isDue()) {
       return true;
     }
-    // 3. Serve minimums.
+    // 3. Serve minimums, and then move gangs for those that still wait.
     pending.beginServing();
-    if (serve(pending.minimums())) {
+    if (serve(pending.minimums()) || (mode != Mode.FREE_ROOM_FORECAST && moves.reviewAll())) {
       return true;
     }
     // 4. Serve extras.

@@ -1,4 +1,5 @@
 package dev.berth.gang.internal.defrag;
+
 import org.jspecify.annotations.Nullable;
 
 /** What a search may still spend. It counts steps and not time, so equal calls stop alike. */
@@ -9,6 +10,7 @@ public final class Effort {
   private final @Nullable Effort whole;
   private long left;
   private boolean cutShort;
+  private boolean cutOff;
 
   public Effort(long steps) {
     this(steps, null);
@@ -34,6 +36,7 @@ public final class Effort {
   /** Ask only with work left to do, since a no is noted. */
   public boolean allowsMore() {
     if (left <= 0) {
+      cutOff = true;
       noteCutShort();
     }
     return left > 0;
@@ -46,7 +49,12 @@ public final class Effort {
     }
   }
 
-  /** Whether something was left untried. */
+  /** Whether {@link #allowsMore} has said no. */
+  public boolean isCutOff() {
+    return cutOff;
+  }
+
+  /** Whether something was left untried, by a part of it too. */
   public boolean wasCutShort() {
     return cutShort;
   }

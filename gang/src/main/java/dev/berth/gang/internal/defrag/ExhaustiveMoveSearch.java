@@ -1,16 +1,17 @@
 package dev.berth.gang.internal.defrag;
-import dev.berth.gang.internal.state.DispatcherState;
-import java.util.stream.IntStream;
-import java.util.Iterator;
+
 import dev.berth.core.internal.ledger.Ledger;
+import dev.berth.core.internal.ledger.NodeState;
+import dev.berth.core.internal.ledger.Transaction;
+import dev.berth.gang.internal.job.PlacementRequest;
+import dev.berth.gang.internal.state.DispatcherState;
+import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.List;
-import dev.berth.core.internal.ledger.NodeState;
-import org.jspecify.annotations.Nullable;
-import dev.berth.gang.internal.job.PlacementRequest;
 import java.util.Set;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
-import dev.berth.core.internal.ledger.Transaction;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Tries every set of a few gangs, the cheapest first. So it also finds exchanges, and gangs that
@@ -51,7 +52,7 @@ record ExhaustiveMoveSearch(
             .iterator();
     for (int read = 0; nodes.hasNext() && few.size() <= MAX_GANGS; read++) {
       effort.spend(read % 8 == 0 ? 1 : 0);
-      for (Mover mover : movers.on(nodes.next(), pod -> true, effort)) {
+      for (Mover mover : movers.on(nodes.next(), pod -> true)) {
         if (mover.price().beats(known)) {
           few.add(mover);
         }

@@ -1,30 +1,32 @@
 package dev.berth.gang.internal.defrag;
-import dev.berth.core.internal.ledger.Allocation;
-import java.util.ArrayList;
-import java.util.BitSet;
-import dev.berth.gang.internal.placement.CandidateDomain;
-import dev.berth.gang.internal.state.DispatcherState;
-import dev.berth.topology.Domain;
-import dev.berth.gang.internal.placement.DomainSelector;
-import dev.berth.gang.internal.placement.GangPlacer;
-import java.util.HashMap;
-import java.util.HashSet;
+
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.collect.Iterables;
-import dev.berth.gang.internal.job.Job;
+import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
-import java.util.List;
-import java.util.Map;
-import dev.berth.gang.internal.job.MinMemberTracker;
-import dev.berth.gang.internal.placement.NodeCapacity;
 import dev.berth.core.internal.ledger.NodeState;
-import org.jspecify.annotations.Nullable;
+import dev.berth.core.internal.ledger.Transaction;
+import dev.berth.core.model.Resource;
+import dev.berth.gang.internal.job.Job;
+import dev.berth.gang.internal.job.MinMemberTracker;
 import dev.berth.gang.internal.job.PlacementRequest;
 import dev.berth.gang.internal.job.PodSet;
+import dev.berth.gang.internal.placement.CandidateDomain;
+import dev.berth.gang.internal.placement.DomainSelector;
+import dev.berth.gang.internal.placement.GangPlacer;
+import dev.berth.gang.internal.placement.NodeCapacity;
+import dev.berth.gang.internal.state.DispatcherState;
+import dev.berth.topology.Domain;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
 import java.util.PriorityQueue;
-import dev.berth.core.model.Resource;
 import java.util.Set;
-import dev.berth.core.internal.ledger.Transaction;
-import static java.util.Objects.requireNonNull;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Opens one node after another, the cheapest first, until a request fits. Each gang in the way goes
@@ -168,7 +170,8 @@ final class GreedyMoveSearch {
           && effort.allowsMore()) {
         Opening opening = openings.remove();
         List<Mover> set = opening.set();
-        if (set != null && (Iterables.any(set, mover -> moved.contains(mover.job())) || open(set))) {
+        if (set != null
+            && (Iterables.any(set, mover -> moved.contains(mover.job())) || open(set))) {
           offer(opening.slot(), podSet, openings);
         } else if (opening.advance(effort)) {
           openings.add(opening);
@@ -180,7 +183,7 @@ final class GreedyMoveSearch {
       List<Mover> left = new ArrayList<>(requireNonNull(inTheWay.get(slot)));
       left.removeIf(mover -> moved.contains(mover.job()));
       effort.spend(1);
-if (!left.isEmpty()) {
+      if (!left.isEmpty()) {
         openings.add(new Opening(ledger.at(slot), podSet, left));
       }
     }
@@ -219,7 +222,7 @@ if (!left.isEmpty()) {
     private @Nullable List<MovePlan.Move> destinationsOf(List<Mover> lifted) {
       List<MovePlan.Move> found = new ArrayList<>();
       for (Mover mover : lifted.stream().sorted(Mover.LARGEST_FIRST).toList()) {
-        List<Allocation> to = state.placer(mover.request()).place();
+        List<Allocation> to = state.placer(mover.request(ledger)).place();
         if (to == null) {
           return null;
         }

@@ -1,4 +1,5 @@
 package dev.berth.gang.internal.defrag;
+
 import dev.berth.core.internal.ledger.Allocation;
 import java.util.List;
 import java.util.stream.Stream;

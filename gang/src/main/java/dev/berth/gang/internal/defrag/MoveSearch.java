@@ -1,25 +1,55 @@
 package dev.berth.gang.internal.defrag;
-import dev.berth.gang.internal.state.DispatcherState;
-import org.jspecify.annotations.Nullable;
-import dev.berth.gang.internal.job.PlacementRequest;
-import dev.berth.core.model.Resource;
+
 import dev.berth.core.internal.ledger.Transaction;
+import dev.berth.core.model.Resource;
+import dev.berth.gang.internal.job.Job;
+import dev.berth.gang.internal.job.PlacementRequest;
+import dev.berth.gang.internal.state.DispatcherState;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Finds the cheapest moves after which a request fits. It leaves the ledger as it was. */
 public final class MoveSearch {
+  private static final int MAX_NODES_IF_SMALL = 32;
+
   private MoveSearch() {}
 
+  /** Whether the cluster is so small that a search may well try all that there is. */
+  public static boolean isSmall(DispatcherState state) {
+    return state.ledger().slotCount() <= MAX_NODES_IF_SMALL;
+  }
+
   /** Whether a request wants cards, and so many are free in all. */
-  public static boolean enoughAreFree(PlacementRequest request, Movers movers) {
+  private static boolean enoughAreFree(PlacementRequest request, Movers movers) {
     return request.needsCards() && request.leastCost().get(Resource.GPU) <= movers.freeGpu();
   }
 
   /**
-   * For a request that does not fit on free room: returns a plan, or null.
+   * For a job that does not fit on free room: returns a plan, or null.
    *
+   * @param passed the jobs whose holds give way to it. It may also use its own reserved room
    * @param steps what each of the two searches may spend, besides a share for each member
    */
   public static @Nullable MovePlan plan(
+      DispatcherState state, Job job, List<Job> passed, Movers movers, Effort effort, long steps) {
+    effort.spend(1);
+    if (job.reservation() == null && passed.isEmpty()) {
+      return plan(state, PlacementRequest.of(job), movers, effort, steps);
+    }
+    effort.spend(state.ledger().slotCount() / 8);
+    try (Transaction trial = state.ledger().begin()) {
+      job.cancelReservation();
+      passed.forEach(Job::cancelReservation);
+      movers.countFreeCards();
+      MovePlan plan = plan(state, PlacementRequest.of(job), movers, effort, steps);
+      trial.rollback();
+      return plan;
+    } finally {
+      movers.countFreeCards();
+    }
+  }
+
+  private static @Nullable MovePlan plan(
       DispatcherState state, PlacementRequest request, Movers movers, Effort effort, long steps) {
     // A move frees no quota, since the gang runs again.
     if (!request.complete()

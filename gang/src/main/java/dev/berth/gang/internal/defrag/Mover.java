@@ -1,13 +1,15 @@
 package dev.berth.gang.internal.defrag;
+
 import dev.berth.core.internal.ledger.Allocation;
-import java.util.Collection;
-import java.util.Comparator;
-import dev.berth.gang.internal.job.Job;
 import dev.berth.core.internal.ledger.Ledger;
-import java.util.List;
 import dev.berth.core.internal.ledger.NodeState;
+import dev.berth.gang.internal.job.Job;
 import dev.berth.gang.internal.job.PlacementRequest;
 import dev.berth.gang.internal.job.Task;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** A running gang that may be moved, with its pods as they are booked. It moves whole. */
 public record Mover(Job job, List<Allocation> pods, Price price) {
@@ -32,23 +34,25 @@ public record Mover(Job job, List<Allocation> pods, Price price) {
   }
 
   /** Once it is lifted: returns the request for all the pods that it ran, extras too. */
-  PlacementRequest request() {
+  PlacementRequest request(Ledger ledger) {
     List<Task> tasks = pods.stream().map(pod -> job.task(pod.name())).toList();
-    return PlacementRequest.of(job, tasks).forExtras(tasks.size());
+    return job.relocation()
+        .history()
+        .withoutReturn(PlacementRequest.of(job, tasks).forExtras(tasks.size()), ledger);
   }
 
   /** A search has one for each job, and comparing their pods would be slow. */
-@Override
-public boolean equals(@Nullable Object other) {
-return other instanceof Mover that && job.equals(that.job);
-}
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof Mover that && job.equals(that.job);
+  }
 
-@Override
-public int hashCode() {
-return job.hashCode();
-}
+  @Override
+  public int hashCode() {
+    return job.hashCode();
+  }
 
-long gpuOn(NodeState node) {
+  long gpuOn(NodeState node) {
     long gpu = 0;
     for (Allocation pod : pods) {
       gpu += pod.node().equals(node.name()) ? pod.gpuCost() : 0;

@@ -1,22 +1,26 @@
 package dev.berth.gang.internal.defrag;
+
+import com.google.common.collect.Comparators;
+import com.google.common.collect.Iterables;
+import dev.berth.core.internal.fit.NodeFit;
 import dev.berth.core.internal.ledger.Allocation;
+import dev.berth.core.internal.ledger.Ledger;
+import dev.berth.core.internal.ledger.NodeState;
+import dev.berth.core.model.Resource;
+import dev.berth.gang.internal.job.Job;
+import dev.berth.gang.internal.job.TaskSignature;
+import dev.berth.gang.internal.preemption.WorkLost;
+import dev.berth.gang.internal.state.DispatcherState;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Comparator;
-import dev.berth.gang.internal.state.DispatcherState;
 import java.util.HashMap;
-import com.google.common.collect.Iterables;
-import dev.berth.gang.internal.job.Job;
-import dev.berth.core.internal.ledger.Ledger;
 import java.util.List;
 import java.util.Map;
-import dev.berth.core.internal.fit.NodeFit;
-import dev.berth.core.internal.ledger.NodeState;
 import java.util.Optional;
 import java.util.function.Predicate;
-import dev.berth.core.model.Resource;
-import dev.berth.gang.internal.job.TaskSignature;
-import dev.berth.gang.internal.preemption.WorkLost;
 
 /** The gangs that a search may move, and the free cards that they could go to. */
 public final class Movers {
@@ -25,7 +29,7 @@ public final class Movers {
 
   private record Reading(NodeState node, List<Mover> gangs) {}
 
-private final DispatcherState state;
+  private final DispatcherState state;
   private final Predicate<Job> offered;
   private final Map<Job, Optional<Mover>> byJob = new HashMap<>();
 
@@ -33,11 +37,11 @@ private final DispatcherState state;
   private final Map<TaskSignature, List<String>> destinations = new HashMap<>();
 
   /** By slot, the last answer of {@link #withDestinationsOn}. */
-private final Map<Integer, Reading> readings = new HashMap<>();
+  private final Map<Integer, Reading> readings = new HashMap<>();
 
-private final List<NodeState> roomy = new ArrayList<>();
+  private final List<NodeState> roomy = new ArrayList<>();
   private long freeGpu;
-private long widestGap;
+  private long widestGap;
 
   /** Of the gangs that are offered, it lists those that nothing protects. */
   public Movers(DispatcherState state, Predicate<Job> offered) {
@@ -51,8 +55,8 @@ private long widestGap;
     Ledger ledger = state.ledger();
     int[] free = ledger.columns().freeGpu;
     long freeBefore = freeGpu;
-long gapBefore = widestGap;
-roomy.clear();
+    long gapBefore = widestGap;
+    roomy.clear();
     destinations.clear();
     freeGpu = 0;
     for (int slot = 0; slot < ledger.slotCount(); slot++) {
@@ -62,16 +66,16 @@ roomy.clear();
       }
     }
     roomy.sort(Comparator.comparingInt(node -> -free[node.slot()]));
-widestGap = roomy.isEmpty() ? 0 : free[roomy.get(0).slot()];
-if (freeGpu > freeBefore || widestGap != gapBefore) {
-offerChanged();
-}
-}
+    widestGap = roomy.isEmpty() ? 0 : free[roomy.get(0).slot()];
+    if (freeGpu > freeBefore || widestGap != gapBefore) {
+      offerChanged();
+    }
+  }
 
-/** Call when other gangs are offered on nodes that have not changed. */
-public void offerChanged() {
-readings.clear();
-}
+  /** Call when other gangs are offered on nodes that have not changed. */
+  public void offerChanged() {
+    readings.clear();
+  }
 
   /** In thousandths of cards. */
   public long freeGpu() {
@@ -84,13 +88,13 @@ readings.clear();
   }
 
   /** Returns the gangs that pass a test with some pod on a node, the cheapest first. */
-  List<Mover> on(NodeState node, Predicate<Allocation> which, Effort effort) {
+  List<Mover> on(NodeState node, Predicate<Allocation> which) {
     List<Mover> found = new ArrayList<>();
     for (int i = 0; i < node.allocationCount(); i++) {
       Allocation pod = node.allocation(i);
       if (pod.isLive() && offered.test(Job.owning(pod)) && which.test(pod)) {
         byJob
-            .computeIfAbsent(Job.owning(pod), job -> moverOf(job, effort))
+            .computeIfAbsent(Job.owning(pod), job -> moverOf(state, job))
             .filter(mover -> !found.contains(mover))
             .ifPresent(found::add);
       }
@@ -99,9 +103,24 @@ readings.clear();
     return found;
   }
 
-  private Optional<Mover> moverOf(Job job, Effort effort) {
-    effort.spend(1);
-    if (job.live() > MAX_PODS || !isAtRest(job)) {
+  /** Whether it says that it may move, and Berth can run it again, and all of it runs. */
+  public static boolean isWilling(Job job) {
+    return job.spec().movable() && job.isCreated() && job.live() > 0 && job.isConfirmed();
+  }
+
+  /** What is left of its rest after its last move. */
+  public static Duration restOf(Job job, Instant now) {
+    Duration rest = job.relocation().history().rest();
+    return rest.isZero() ? rest : Comparators.max(Duration.ZERO, rest.minus(job.age(now)));
+  }
+
+  public static boolean mayReallyMove(Job job, Instant now) {
+    return isWilling(job) && restOf(job, now).isZero();
+  }
+
+  /** Empty if something protects it. */
+  static Optional<Mover> moverOf(DispatcherState state, Job job) {
+    if (job.live() > MAX_PODS || !isUndisturbed(job, state.now())) {
       return Optional.empty();
     }
     List<Allocation> pods = job.liveAllocations();
@@ -114,32 +133,32 @@ readings.clear();
   }
 
   /** A backfilled gang would break its promise to end in time. */
-  private boolean isAtRest(Job job) {
+  private static boolean isUndisturbed(Job job, Instant now) {
     return job.minimumMet()
         && job.terminating() == 0
         && job.reservation() == null
         && !job.isHalted()
         && !job.isBackfilled()
-        && !job.isSpared(state.now())
-        && job.shieldedUntil(state.now()) == null;
+        && !job.isSpared(now)
+        && job.shieldedUntil(now) == null;
   }
 
   /** The most thousandths of cards that one node has free. */
   long widestGap() {
     return widestGap;
-}
+  }
 
-/** Returns the gangs whose pods on a node might fit on another, the cheapest first. */
-@SuppressWarnings("ReferenceEquality") // A node that changes gets a new state.
-List<Mover> withDestinationsOn(NodeState node, Effort effort) {
-Reading known = readings.get(node.slot());
-if (known == null || known.node != node) {
-effort.spend(node.allocationCount());
-known = new Reading(node, on(node, pod -> mayGoElsewhere(pod, effort), effort));
-readings.put(node.slot(), known);
-}
-return known.gangs;
-}
+  /** Returns the gangs whose pods on a node might fit on another, the cheapest first. */
+  @SuppressWarnings("ReferenceEquality") // A node that changes gets a new state.
+  List<Mover> withDestinationsOn(NodeState node, Effort effort) {
+    Reading known = readings.get(node.slot());
+    if (known == null || known.node != node) {
+      effort.spend(node.allocationCount());
+      known = new Reading(node, on(node, pod -> mayGoElsewhere(pod, effort)));
+      readings.put(node.slot(), known);
+    }
+    return known.gangs;
+  }
 
   /** False if surely no other node has room for a pod, unless a further gang makes way. */
   private boolean mayGoElsewhere(Allocation pod, Effort effort) {

@@ -1,11 +1,12 @@
 package dev.berth.gang.internal.defrag;
-import java.util.Comparator;
+
 import com.google.common.collect.Iterables;
-import java.util.List;
 import dev.berth.core.internal.ledger.NodeState;
-import org.jspecify.annotations.Nullable;
-import dev.berth.gang.internal.job.PodSet;
 import dev.berth.core.model.Resource;
+import dev.berth.gang.internal.job.PodSet;
+import java.util.Comparator;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** The sets of gangs whose leaving gives one node room for one more member, the cheapest first. */
 final class Opening {

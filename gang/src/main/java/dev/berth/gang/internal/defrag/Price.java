@@ -1,4 +1,5 @@
 package dev.berth.gang.internal.defrag;
+
 import com.google.common.math.LongMath;
 import org.jspecify.annotations.Nullable;
 

@@ -1,23 +1,24 @@
 package dev.berth.gang.internal.defrag;
+
 import com.google.common.collect.Iterables;
-import dev.berth.gang.internal.placement.RoomCount;
 import dev.berth.core.internal.ledger.Allocation;
-import java.util.ArrayList;
-import java.util.BitSet;
-import dev.berth.gang.internal.placement.CandidateDomain;
-import dev.berth.gang.internal.state.DispatcherState;
-import dev.berth.gang.internal.placement.DomainSelector;
-import dev.berth.gang.internal.placement.GangPlacer;
 import dev.berth.core.internal.ledger.Ledger;
-import java.util.List;
-import dev.berth.gang.internal.job.MinMemberTracker;
-import org.jspecify.annotations.Nullable;
-import dev.berth.gang.internal.job.PlacementRequest;
-import dev.berth.gang.internal.job.PodSet;
-import dev.berth.core.internal.search.Scope;
-import java.util.Set;
 import dev.berth.core.internal.ledger.Slots;
 import dev.berth.core.internal.ledger.Transaction;
+import dev.berth.core.internal.search.Scope;
+import dev.berth.gang.internal.job.MinMemberTracker;
+import dev.berth.gang.internal.job.PlacementRequest;
+import dev.berth.gang.internal.job.PodSet;
+import dev.berth.gang.internal.placement.CandidateDomain;
+import dev.berth.gang.internal.placement.DomainSelector;
+import dev.berth.gang.internal.placement.GangPlacer;
+import dev.berth.gang.internal.placement.RoomCount;
+import dev.berth.gang.internal.state.DispatcherState;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Places several gangs on free room at once. Each goes where the scores say, and to other nodes
@@ -44,7 +45,7 @@ final class Repacker {
     try (Transaction trial = state.ledger().begin()) {
       List<PlacementRequest> requests = new ArrayList<>(List.of(request));
       movers.forEach(mover -> mover.lift(state.ledger()));
-      movers.forEach(mover -> requests.add(mover.request()));
+      movers.forEach(mover -> requests.add(mover.request(state.ledger())));
       Repacker repacker = new Repacker(state, requests, effort);
       boolean fits = repacker.placeRest();
       trial.rollback();
@@ -63,11 +64,13 @@ final class Repacker {
       return true;
     }
     // A gang that has no room left gets none from the choices before its turn.
-effort.spend(requests.size() - placed.size());
-if (!Iterables.all(requests.subList(placed.size(), requests.size()), later -> RoomCount.now(state.cluster(), later).mayFit())) {
-return false;
-}
-PlacementRequest request = requests.get(placed.size());
+    effort.spend(requests.size() - placed.size());
+    if (!Iterables.all(
+        requests.subList(placed.size(), requests.size()),
+        later -> RoomCount.now(state.cluster(), later).mayFit())) {
+      return false;
+    }
+    PlacementRequest request = requests.get(placed.size());
     GangPlacer placer = state.placer(request);
     effort.spend((long) Effort.PLACEMENT * request.needed());
     try (Transaction trial = ledger.begin()) {

@@ -1,19 +1,19 @@
 package dev.berth.gang.internal.defrag;
-import java.util.ArrayList;
-import java.util.Comparator;
+
 import com.google.common.math.LongMath;
-import dev.berth.core.model.Pod;
-import dev.berth.gang.internal.job.PodSet;
 import dev.berth.core.internal.ledger.Allocation;
-import java.util.Arrays;
-import java.util.HashMap;
 import dev.berth.core.internal.ledger.Ledger;
-import java.util.List;
-import com.google.common.primitives.Longs;
-import java.util.Map;
 import dev.berth.core.internal.ledger.NodeState;
-import dev.berth.gang.internal.job.PlacementRequest;
+import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resource;
+import dev.berth.gang.internal.job.PlacementRequest;
+import dev.berth.gang.internal.job.PodSet;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 
 /** Rules out sets of moves by the amounts of cards and cpu, which spares a trial on the ledger. */
 final class RoughPacking {
@@ -21,7 +21,8 @@ final class RoughPacking {
   private static final int GPU = 0;
   private static final int CPU = 1;
   private static final Comparator<long[]> LARGEST_FIRST =
-      Comparator.<long[]>comparingLong(amounts -> -amounts[GPU]).thenComparingLong(amounts -> -amounts[CPU]);
+      Comparator.<long[]>comparingLong(amounts -> -amounts[GPU])
+          .thenComparingLong(amounts -> -amounts[CPU]);
 
   private final Ledger ledger;
   private final List<NodeState> roomy;
@@ -67,13 +68,18 @@ final class RoughPacking {
     pods.sort(LARGEST_FIRST);
     stepsLeft = MAX_STEPS;
     boolean fits =
-        fit(pods, 0, gaps.values().stream().sorted(LARGEST_FIRST.reversed()).toArray(long[][]::new));
+        fit(
+            pods,
+            0,
+            gaps.values().stream().sorted(LARGEST_FIRST.reversed()).toArray(long[][]::new));
     effort.spend(1 + (long) (MAX_STEPS - stepsLeft + pods.size()) * gaps.size() / 128);
     return fits;
   }
 
   private long[] freeOn(int slot) {
-    return new long[] {Math.max(0, ledger.columns().freeGpu[slot]), Math.max(0, ledger.columns().cpu[slot])};
+    return new long[] {
+      Math.max(0, ledger.columns().freeGpu[slot]), Math.max(0, ledger.columns().cpu[slot])
+    };
   }
 
   private boolean fit(List<long[]> pods, int next, long[][] gaps) {
@@ -84,7 +90,9 @@ final class RoughPacking {
     long[] pod = pods.get(next);
     for (int i = 0; i < gaps.length; i++) {
       long[] gap = gaps[i];
-      if (gap[GPU] >= pod[GPU] && gap[CPU] >= pod[CPU] && (i == 0 || !Arrays.equals(gap, gaps[i - 1]))) {
+      if (gap[GPU] >= pod[GPU]
+          && gap[CPU] >= pod[CPU]
+          && (i == 0 || !Arrays.equals(gap, gaps[i - 1]))) {
         gap[GPU] -= pod[GPU];
         gap[CPU] -= pod[CPU];
         if (fit(pods, next + 1, gaps)) {

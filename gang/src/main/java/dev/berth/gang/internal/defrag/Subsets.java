@@ -1,4 +1,5 @@
 package dev.berth.gang.internal.defrag;
+
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;

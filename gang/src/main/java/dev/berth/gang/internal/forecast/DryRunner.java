@@ -16,6 +16,8 @@ import dev.berth.gang.internal.action.ActionBuffer;
 import dev.berth.gang.internal.admission.AdmissionPlanner;
 import dev.berth.gang.internal.admission.PlanExecutor;
 import dev.berth.gang.internal.cycle.CycleState;
+import dev.berth.gang.internal.cycle.MoveReviewer;
+import dev.berth.gang.internal.defrag.MovePlan;
 import dev.berth.gang.internal.events.JobSubmitter;
 import dev.berth.gang.internal.explain.StatusReporter;
 import dev.berth.gang.internal.job.Job;
@@ -75,8 +77,7 @@ public final class DryRunner {
     List<String> demoted = new ArrayList<>();
     List<String> awaited = new ArrayList<>();
     List<Allocation> delayed = new ArrayList<>();
-    for (Plan plan = nextPlan(job); plan != null; plan = nextPlan(job)) {
-      executor.execute(job, plan);
+    for (Plan plan = takeRoom(job, executor); plan != null; plan = takeRoom(job, executor)) {
       plan.victims().stream()
           .filter(victim -> victim.kind() == Victim.Kind.DEMOTION)
           .forEach(victim -> demoted.add(victim.job().name()));
@@ -95,6 +96,24 @@ public final class DryRunner {
     GangStatus status =
         awaited.isEmpty() ? reporter.status(job) : reporter.waitingFor(job, awaited);
     return new Outcome(status, evictions, List.copyOf(demoted));
+  }
+
+  /** Carries out the next plan, or moves in its place, and returns what it did. */
+  private @Nullable Plan takeRoom(Job job, PlanExecutor executor) {
+    Plan plan = nextPlan(job);
+    List<Job> passed = plan == null ? List.of() : plan.passed();
+    MovePlan moves =
+        plan == null || executor.stopsPods(plan)
+            ? MoveReviewer.planAtOnce(state, cycleState.moves(), job, passed)
+            : null;
+    if (moves != null) {
+      executor.execute(job, moves, passed);
+      return Plan.of(moves.placed(), List.of());
+    }
+    if (plan != null) {
+      executor.execute(job, plan);
+    }
+    return plan;
   }
 
   private @Nullable Plan nextPlan(Job job) {

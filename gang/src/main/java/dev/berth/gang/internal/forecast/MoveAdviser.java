@@ -1,34 +1,36 @@
 package dev.berth.gang.internal.forecast;
-import dev.berth.gang.model.Action;
-import dev.berth.core.internal.ledger.Allocation;
-import java.util.ArrayList;
-import java.util.Collections;
-import dev.berth.gang.internal.cycle.CycleState;
-import dev.berth.gang.model.Defragmentation;
-import dev.berth.gang.internal.state.DispatcherState;
-import dev.berth.gang.internal.defrag.Effort;
-import dev.berth.core.model.Gpu;
-import java.util.HashSet;
-import dev.berth.gang.internal.job.Job;
-import dev.berth.core.internal.ledger.Ledger;
-import java.util.LinkedHashMap;
-import java.util.List;
-import java.util.Map;
+
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.collect.Maps;
+import dev.berth.core.internal.ledger.Allocation;
+import dev.berth.core.internal.ledger.Ledger;
+import dev.berth.core.internal.ledger.Transaction;
+import dev.berth.core.model.Gpu;
+import dev.berth.core.model.Placement;
+import dev.berth.core.plugin.PluginException;
+import dev.berth.gang.internal.cycle.CycleState;
+import dev.berth.gang.internal.defrag.Effort;
 import dev.berth.gang.internal.defrag.MovePlan;
 import dev.berth.gang.internal.defrag.MoveSearch;
 import dev.berth.gang.internal.defrag.Movers;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import dev.berth.gang.internal.pending.PendingJobs;
-import dev.berth.core.model.Placement;
-import dev.berth.gang.internal.job.PlacementRequest;
-import dev.berth.core.plugin.PluginException;
 import dev.berth.gang.internal.defrag.Price;
-import java.util.Set;
-import dev.berth.core.internal.ledger.Transaction;
+import dev.berth.gang.internal.job.Job;
+import dev.berth.gang.internal.job.PlacementRequest;
+import dev.berth.gang.internal.pending.PendingJobs;
 import dev.berth.gang.internal.pending.WaitingLine;
-import static java.util.Objects.requireNonNull;
+import dev.berth.gang.internal.state.DispatcherState;
+import dev.berth.gang.model.Action;
+import dev.berth.gang.model.Defragmentation;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** Works out which moves would start waiting jobs, one job after another, and changes nothing. */
 public final class MoveAdviser {
@@ -37,8 +39,6 @@ public final class MoveAdviser {
 
   /** On a large cluster no search is complete, and the steps had better go to further jobs. */
   private static final long STEPS_PER_SEARCH_IF_LARGE = 5_000;
-
-  private static final int MAX_NODES_IF_SMALL = 32;
 
   private record MoveValue(String gang, Placement from, Placement to, String forGang)
       implements Defragmentation.Move {}
@@ -107,38 +107,30 @@ public final class MoveAdviser {
 
   private @Nullable MovePlan planFor(Job job) {
     if (!tenant.equals(job.spec().tenant())) {
-tenant = job.spec().tenant();
-movers.offerChanged();
-}
-    boolean held = job.hasReservedRoom();
-    try (Transaction trial = ledger.begin()) {
-      job.cancelReservation();
-      if (held) {
-        movers.countFreeCards();
-      }
-      MovePlan plan = search(PlacementRequest.of(job));
-      trial.rollback();
-      return plan;
+      tenant = job.spec().tenant();
+      movers.offerChanged();
+    }
+    effort.spend(20);
+    try {
+      // Earlier moves may have left room over.
+      List<Allocation> free = moves.isEmpty() ? null : freeRoomFor(job);
+      long steps = MoveSearch.isSmall(state) ? STEPS_PER_SEARCH : STEPS_PER_SEARCH_IF_LARGE;
+      return free != null
+          ? new MovePlan(free, List.of())
+          : MoveSearch.plan(state, job, List.of(), movers, effort, steps);
     } catch (PluginException e) {
       // As in a dispatch, this stops no other job.
       return null;
-    } finally {
-      if (held) {
-        movers.countFreeCards();
-      }
     }
   }
 
-  private @Nullable MovePlan search(PlacementRequest request) {
-    effort.spend(20);
-    // Earlier moves may have left room over.
-    List<Allocation> free = moves.isEmpty() ? null : state.placer(request).tryPlace();
-    if (free != null) {
-      return new MovePlan(free, List.of());
+  private @Nullable List<Allocation> freeRoomFor(Job job) {
+    try (Transaction trial = ledger.begin()) {
+      job.cancelReservation();
+      List<Allocation> free = state.placer(PlacementRequest.of(job)).place();
+      trial.rollback();
+      return free;
     }
-    boolean small = ledger.slotCount() <= MAX_NODES_IF_SMALL;
-    return MoveSearch.plan(
-        state, request, movers, effort, small ? STEPS_PER_SEARCH : STEPS_PER_SEARCH_IF_LARGE);
   }
 
   private void apply(Job job, MovePlan plan) {

@@ -50,6 +50,15 @@ public final class Job extends JobInfo {
     return lifecycle;
   }
 
+  public Relocation relocation() {
+    return new Relocation(this);
+  }
+
+  /** Whether the host has confirmed all its live members. */
+  public boolean isConfirmed() {
+    return confirmed() == live();
+  }
+
   /** Returns the job that an allocation belongs to. */
   public static Job owning(Allocation allocation) {
     return (Job) requireNonNull(allocation.owner());
@@ -256,6 +265,7 @@ public final class Job extends JobInfo {
       set(state().withHoldRound(null).withLostRoomToAGuarantee(false).withBarred(Set.of()));
     }
     set(state().withExpiries(0));
+    relocation().end();
     setRunning(true);
     endRepair();
     store.publish(new Change.JobStarted(this));
@@ -280,7 +290,7 @@ public final class Job extends JobInfo {
   }
 
   // Listeners ask what kind a reservation is, so that is set before it is booked and cleared after.
-  private Reservation reserve(Reservation reservation, List<Allocation> room) {
+  Reservation reserve(Reservation reservation, List<Allocation> room) {
     set(state().withReservation(reservation));
     room.forEach(allocation -> ledger.add(allocation.in(Placement.State.RESERVED)));
     store.setReserving(this, true);
@@ -359,6 +369,7 @@ public final class Job extends JobInfo {
         .filter(Allocation::isTerminating)
         .forEach(pod -> owning(pod).task(pod.name()).markOverdue());
     set(state().withExpiries(state().expiries() + 1));
+    relocation().end();
     cancelReservation();
   }
 

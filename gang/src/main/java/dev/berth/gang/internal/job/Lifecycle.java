@@ -119,6 +119,8 @@ public final class Lifecycle {
       succeed(task);
     } else if (state().ending() != null) {
       finish(task, MemberStatus.State.STOPPED);
+    } else if (leaving != null && leaving.cause() == Termination.Cause.MOVE) {
+      requeue(task, "MOVED");
     } else if (leaving != null && leaving.isEviction()) {
       requeueIf(leaving.cause() == Termination.Cause.EVICTION_WITH_REQUEUE, task, "EVICTED");
     } else if (leaving != null && leaving.stop() != null) {

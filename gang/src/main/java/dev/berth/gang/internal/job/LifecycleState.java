@@ -63,6 +63,11 @@ public abstract class LifecycleState {
   /** Until when its waiting members are not tried. */
   public abstract @Nullable Instant backoffUntil();
 
+  @Value.Default
+  public MoveHistory moves() {
+    return MoveHistory.NONE;
+  }
+
   public static LifecycleState of(Origin origin, boolean queueImplied) {
     return ImmutableLifecycleState.of(origin, queueImplied);
   }
@@ -88,6 +93,8 @@ public abstract class LifecycleState {
   public abstract LifecycleState withWastedClearings(int count);
 
   public abstract LifecycleState withTimeouts(int count);
+
+  public abstract LifecycleState withMoves(MoveHistory moves);
 
   public abstract LifecycleState withBackoffUntil(@Nullable Instant time);
 }

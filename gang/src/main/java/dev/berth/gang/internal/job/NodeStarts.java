@@ -2,7 +2,6 @@ package dev.berth.gang.internal.job;
 
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.gang.internal.undo.UndoableMap;
-import java.util.List;
 
 /** How the latest start on each node went, which tells a broken node from a broken job. */
 final class NodeStarts {

@@ -25,7 +25,9 @@ public final class Reservation {
      */
     HOLD,
     /** For the replacements of lost members, under names of their own. It expires. */
-    REPAIR
+    REPAIR,
+    /** For a job that moves. It expires only after the job's own pods have left. */
+    MOVE
   }
 
   private final Ledger ledger;

@@ -16,7 +16,9 @@ public record Termination(Cause cause, @Nullable StopReason stop, boolean overdu
     EVICTION,
     /** An eviction after which the member waits again. */
     EVICTION_WITH_REQUEUE,
-    STOP
+    STOP,
+    /** An eviction after which the member runs elsewhere, and which uses no requeue. */
+    MOVE
   }
 
   public static Termination by(Cause cause) {
@@ -28,7 +30,7 @@ public record Termination(Cause cause, @Nullable StopReason stop, boolean overdu
   }
 
   public boolean isEviction() {
-    return cause == Cause.EVICTION || cause == Cause.EVICTION_WITH_REQUEUE;
+    return cause == Cause.EVICTION || cause == Cause.EVICTION_WITH_REQUEUE || cause == Cause.MOVE;
   }
 
   public boolean isTimeout() {

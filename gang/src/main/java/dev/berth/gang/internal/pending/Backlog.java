@@ -1,6 +1,5 @@
 package dev.berth.gang.internal.pending;
 
-import java.util.function.Predicate;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Iterables;
@@ -20,6 +19,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.PriorityQueue;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 
 /**
@@ -254,14 +254,16 @@ public final class Backlog {
 
   /** Returns the first job of each of a queue's buckets, in their order. */
   public PriorityQueue<Candidate> firstJobsOf(String queue) {
-return firstJobsOf(queue, any -> true);
-}
+    return firstJobsOf(queue, any -> true);
+  }
 
-PriorityQueue<Candidate> firstJobsOf(String queue, Predicate<Bucket> which) {
+  PriorityQueue<Candidate> firstJobsOf(String queue, Predicate<Bucket> which) {
     PriorityQueue<Candidate> found = new PriorityQueue<>(inTurn);
     BucketTable table = byQueue.get(queue);
     if (table != null) {
-      table.all().stream().filter(which).forEach(bucket -> found.add(new Candidate(bucket, bucket.first(), false)));
+      table.all().stream()
+          .filter(which)
+          .forEach(bucket -> found.add(new Candidate(bucket, bucket.first(), false)));
     }
     return found;
   }

@@ -1,6 +1,5 @@
 package dev.berth.gang.internal.pending;
 
-
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.gang.internal.job.Job;
 import dev.berth.gang.internal.preemption.FailedPreemptionCache;
@@ -87,11 +86,11 @@ public final class Bucket {
   }
 
   /** The thousandths of cards that each of its jobs takes at least. */
-long leastGpu() {
-return equivalenceClass.leastCards();
-}
+  long leastGpu() {
+    return equivalenceClass.leastCards();
+  }
 
-public int priority() {
+  public int priority() {
     return priority;
   }
 

@@ -119,6 +119,11 @@ public final class PendingJobs {
     reach.set(Comparators.max(reach.get(), whom));
   }
 
+  /** Makes a pass due, and wakes nobody. */
+  public void review() {
+    makeDue(Reach.NOBODY);
+  }
+
   /** Whether anything has happened since {@link #beginPass}. */
   public boolean isDue() {
     return due.get();

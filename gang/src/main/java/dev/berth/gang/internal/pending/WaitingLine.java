@@ -1,17 +1,19 @@
 package dev.berth.gang.internal.pending;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.berth.gang.internal.job.Job;
+import dev.berth.gang.internal.state.DispatcherState;
 import java.util.ArrayDeque;
 import java.util.Deque;
-import dev.berth.gang.internal.state.DispatcherState;
 import java.util.HashMap;
-import dev.berth.gang.internal.job.Job;
 import java.util.LinkedHashSet;
-import java.util.function.LongSupplier;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
-import java.util.function.Predicate;
 import java.util.PriorityQueue;
 import java.util.Set;
-import static java.util.Objects.requireNonNull;
+import java.util.function.LongSupplier;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Walks over the jobs that wait for their minimum although so many cards are free: those that hold

@@ -24,7 +24,7 @@ public final class Evictor {
   }
 
   /** Leaves the ledger as it will be once a victim has been taken and its pods have gone. */
-  static void simulate(Victim victim, Ledger ledger) {
+  public static void simulate(Victim victim, Ledger ledger) {
     for (Allocation allocation : victim.pods()) {
       boolean booked = ledger.remove(allocation.name()) != null;
       if (booked && victim.kind() == Victim.Kind.DEMOTION && allocation.isLive()) {
@@ -53,6 +53,13 @@ public final class Evictor {
               requireNonNull(victim.reason()));
       case BLOCKER -> List.of();
     };
+  }
+
+  /** Has a gang's pods stop, to run again on other room. */
+  public void move(Job gang, List<Allocation> from, List<Allocation> to, Job preemptor) {
+    gang.relocation().begin(from, to, state.now());
+    state.budgets().spend(from);
+    actions.evict(gang, from, /* whole= */ true, preemptor, EvictionReason.MOVE);
   }
 
   /**

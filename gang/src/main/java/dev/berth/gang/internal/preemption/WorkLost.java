@@ -1,28 +1,34 @@
 package dev.berth.gang.internal.preemption;
 
-import dev.berth.core.internal.ledger.Allocation;
-import java.util.Collections;
-import dev.berth.gang.internal.state.DispatcherState;
-import java.time.Duration;
-import dev.berth.gang.model.Gang;
-import dev.berth.gang.internal.job.Job;
-import java.util.List;
-import dev.berth.core.internal.evaluation.PluginFailures;
 import static com.google.common.base.Preconditions.checkState;
+
+import dev.berth.core.internal.evaluation.PluginFailures;
+import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.model.Gpu;
 import dev.berth.core.model.Placement;
 import dev.berth.core.model.Resource;
+import dev.berth.gang.internal.job.Job;
+import dev.berth.gang.internal.state.DispatcherState;
 import dev.berth.gang.model.EvictionCost;
+import dev.berth.gang.model.Gang;
+import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
 
 /** The default price of a victim, in card-seconds. A gang costs at least the sum of its pods. */
 public final class WorkLost {
-private record WholeGang(Gang gang, List<Placement> placements, Duration unsavedTime) implements EvictionCost.Candidate {
-@Override
-public boolean wholeGang() { return true; }
+  private record WholeGang(Gang gang, List<Placement> placements, Duration unsavedTime)
+      implements EvictionCost.Candidate {
+    @Override
+    public boolean wholeGang() {
+      return true;
+    }
 
-@Override
-public long workLost() { return of(this); }
-}
+    @Override
+    public long workLost() {
+      return of(this);
+    }
+  }
 
   /** The wait for room grows with a gang's size, and all its cards do nothing meanwhile. */
   private static final double RESTART_SECONDS_PER_CARD = 1800;
@@ -36,19 +42,22 @@ public long workLost() { return of(this); }
 
   private WorkLost() {}
 
-/** The price of stopping all of a running gang, by the dispatcher's own measure if it has one. */
-public static long ofStopping(DispatcherState state, Job job, List<Allocation> pods) {
-WholeGang gang = new WholeGang(job.spec(), Collections.unmodifiableList(pods), job.unsavedTime(state.now()));
-EvictionCost custom = state.settings().evictionCost();
-if (custom == null) { return gang.workLost(); }
-try {
-long cost = custom.of(gang);
-checkState(cost >= 0, "the cost of gang \"%s\" is %s; return zero or more", job, cost);
-return cost;
-} catch (Throwable e) {
-throw PluginFailures.of("evictionCost", job.name(), e);
-}
-}
+  /** The price of stopping all of a running gang, by the dispatcher's own measure if it has one. */
+  public static long ofStopping(DispatcherState state, Job job, List<Allocation> pods) {
+    WholeGang gang =
+        new WholeGang(job.spec(), Collections.unmodifiableList(pods), job.unsavedTime(state.now()));
+    EvictionCost custom = state.settings().evictionCost();
+    if (custom == null) {
+      return gang.workLost();
+    }
+    try {
+      long cost = custom.of(gang);
+      checkState(cost >= 0, "the cost of gang \"%s\" is %s; return zero or more", job, cost);
+      return cost;
+    } catch (Throwable e) {
+      throw PluginFailures.of("evictionCost", job.name(), e);
+    }
+  }
 
   /** A pod's size in cards, from thousandths of cards and of cpus. */
   static double size(long gpu, long cpu) {

@@ -8,15 +8,18 @@ import dev.berth.core.decision.ReasonCode;
 import dev.berth.gang.internal.job.Job;
 import dev.berth.gang.internal.job.JobProgress;
 import dev.berth.gang.internal.job.LifecycleState;
+import dev.berth.gang.internal.job.MoveHistory;
 import dev.berth.gang.internal.job.Origin;
 import dev.berth.gang.model.Gang;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.TreeSet;
 
 /**
- * What is stored of a gang as a whole. Its size does not grow with the members.
+ * What is stored of a gang as a whole. Its size does not grow with the members, but for the nodes
+ * of its moves.
  *
  * @param terms without members
  * @param members how many member entries belong to it
@@ -140,7 +143,10 @@ record GangEntry(Gang terms, int members, JobProgress progress, LifecycleState l
         .put("clearedRoom", state.clearedRoom(), false)
         .put("wastedClearings", state.wastedClearings(), 0)
         .put("timeouts", state.timeouts(), 0)
-        .put("backoffUntil", state.backoffUntil());
+        .put("backoffUntil", state.backoffUntil())
+        .put("moves", state.moves().count(), 0)
+        .putAll("movedOff", state.moves().left())
+        .putMap("movingTo", state.moves().destination());
   }
 
   private static LifecycleState readLifecycle(Fields fields) {
@@ -165,6 +171,11 @@ record GangEntry(Gang terms, int members, JobProgress progress, LifecycleState l
         .withClearedRoom(fields.flag("clearedRoom", false))
         .withWastedClearings(fields.number("wastedClearings", 0))
         .withTimeouts(fields.number("timeouts", 0))
-        .withBackoffUntil(fields.time("backoffUntil"));
+        .withBackoffUntil(fields.time("backoffUntil"))
+        .withMoves(
+            new MoveHistory(
+                fields.number("moves", 0),
+                new TreeSet<>(fields.all("movedOff")),
+                new TreeMap<>(fields.map("movingTo"))));
   }
 }

@@ -35,6 +35,7 @@ final class Journal {
   private final Multimap<String, ScenarioJob> guessedByNode = LinkedHashMultimap.create();
 
   private final List<String> evicted = new ArrayList<>();
+  private final List<String> moved = new ArrayList<>();
   private final Map<List<Object>, Audit.Finding> openFindings = new HashMap<>();
 
   /** For each finding that this step has raised or cleared, what was open before the step. */
@@ -62,6 +63,10 @@ final class Journal {
 
   void evicted(String pod) {
     evicted.add(pod);
+  }
+
+  void moved(String pod) {
+    moved.add(pod);
   }
 
   void raised(Audit.Finding finding) {
@@ -109,9 +114,14 @@ final class Journal {
         });
     Changes changes =
         new Changes(
-            List.copyOf(jobs), List.copyOf(evicted), List.copyOf(raised), List.copyOf(cleared));
+            List.copyOf(jobs),
+            List.copyOf(evicted),
+            List.copyOf(moved),
+            List.copyOf(raised),
+            List.copyOf(cleared));
     touched.clear();
     evicted.clear();
+    moved.clear();
     findingsBefore.clear();
     subject = null;
     return changes;

@@ -14,6 +14,7 @@ import dev.berth.gang.Dispatcher;
 import dev.berth.gang.model.Action;
 import dev.berth.gang.model.Attempt;
 import dev.berth.gang.model.DisruptionBudget;
+import dev.berth.gang.model.EvictionReason;
 import dev.berth.gang.model.Gang;
 import dev.berth.gang.model.JobHost;
 import dev.berth.gang.model.Member;
@@ -196,6 +197,10 @@ final class ScenarioHost implements JobHost {
 
   void finishPod(ScenarioJob job, String pod) {
     journal.subject(job);
+    if (job.moving.contains(pod)) {
+      fail(job, pod);
+      return;
+    }
     Long attempt = job.attempts.get(pod);
     if (attempt != null && job.leaving.contains(pod)) {
       dispatcher.gone(attempt);
@@ -214,6 +219,7 @@ final class ScenarioHost implements JobHost {
   }
 
   private void fail(ScenarioJob job, String pod) {
+    job.moving.remove(pod);
     Optional.ofNullable(job.attempts.remove(pod)).ifPresent(dispatcher::gone);
   }
 
@@ -247,10 +253,11 @@ final class ScenarioHost implements JobHost {
       String pod = held.pod().name();
       if (held.state() != Placement.State.RESERVED) {
         ScenarioJob job = touch(held.gang().orElseThrow());
+        boolean moves = job.moving.contains(pod);
         fail(job, pod);
         if (job.leaving.contains(pod)) {
           forget(job, pod);
-        } else {
+        } else if (!moves) {
           journal.evicted(pod);
           hit.add(job);
         }
@@ -326,7 +333,11 @@ final class ScenarioHost implements JobHost {
   @Override
   public void stop(Attempt attempt) {
     ScenarioJob job = touch(attempt.gang());
-    if (policy.slowEviction() || job.leaving.contains(attempt.pod().name())) {
+    if (job.moving.contains(attempt.pod().name())) {
+      if (!policy.slowEviction()) {
+        fail(job, attempt.pod().name());
+      }
+    } else if (policy.slowEviction() || job.leaving.contains(attempt.pod().name())) {
       job.leaving.add(attempt.pod().name());
     } else {
       dispatcher.gone(attempt.id());
@@ -341,7 +352,13 @@ final class ScenarioHost implements JobHost {
 
   @Override
   public void onAction(Action action) {
-    if (action instanceof Action.Evict evict) {
+    if (action instanceof Action.Evict move && move.reason() == EvictionReason.MOVE) {
+      for (Placement held : move.placements()) {
+        touch(move.gang()).moving.add(held.pod().name());
+        journal.moved(held.pod().name());
+        budgets.replaceAll((name, budget) -> afterEvicting(held.pod(), budget));
+      }
+    } else if (action instanceof Action.Evict evict) {
       ScenarioJob job = touch(evict.gang());
       job.ending = JobStatus.State.EVICTED;
       for (Placement victim : evict.placements()) {

@@ -22,6 +22,9 @@ final class ScenarioJob {
   /** The pods that have been evicted and still hold their room. */
   final Set<String> leaving = new HashSet<>();
 
+  /** The pods that have been told to stop for a move, and are to run again. */
+  final Set<String> moving = new HashSet<>();
+
   /** The state that it ends in, once all its pods are gone or leaving. */
   JobStatus.State ending = JobStatus.State.FINISHED;
 
@@ -44,5 +47,6 @@ final class ScenarioJob {
     members.remove(pod);
     attempts.remove(pod);
     leaving.remove(pod);
+    moving.remove(pod);
   }
 }

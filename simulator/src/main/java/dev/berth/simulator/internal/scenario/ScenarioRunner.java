@@ -8,7 +8,9 @@ import dev.berth.formats.InputException;
 import dev.berth.formats.internal.scenario.Place;
 import dev.berth.formats.internal.scenario.Scenario;
 import dev.berth.formats.internal.scenario.Step;
+import dev.berth.gang.model.Action;
 import dev.berth.gang.model.DryRun;
+import dev.berth.gang.model.EvictionReason;
 import dev.berth.gang.model.Gang;
 import dev.berth.gang.model.Member;
 import dev.berth.queue.NodeProposal;
@@ -70,9 +72,10 @@ public final class ScenarioRunner {
       return new StepResult(step, Changes.NONE, new StepResult.Audited(host.dispatcher().audit()));
     }
     if (action instanceof Step.Defragment) {
-return new StepResult(step, Changes.NONE, new StepResult.Advised(host.dispatcher().defragment()));
-}
-if (action instanceof Step.Demand demand) {
+      return new StepResult(
+          step, Changes.NONE, new StepResult.Advised(host.dispatcher().defragment()));
+    }
+    if (action instanceof Step.Demand demand) {
       Optional<NodeProposal> proposal =
           Optional.of(demand.templates())
               .filter(list -> !list.isEmpty())
@@ -133,19 +136,20 @@ if (action instanceof Step.Demand demand) {
 
   private StepResult ask(Step step, Gang job) {
     DryRun plan = host.dispatcher().dryRun(job);
-    List<String> victims =
-        plan.evictions().stream()
-            .flatMap(eviction -> eviction.placements().stream())
-            .map(held -> held.pod().name())
-            .toList();
+    List<String> victims = new ArrayList<>();
+    List<String> moved = new ArrayList<>();
+    for (Action.Evict eviction : plan.evictions()) {
+      List<String> names = eviction.reason() == EvictionReason.MOVE ? moved : victims;
+      eviction.placements().forEach(held -> names.add(held.pod().name()));
+    }
     JobStatus status = JobStatus.of(plan.status());
-    if (!victims.isEmpty() && !host.evictsSlowly()) {
+    if (!plan.evictions().isEmpty() && !host.evictsSlowly()) {
       status = status.started();
     }
     boolean rated = explain || job.members().size() == 1;
     return new StepResult(
         step,
-        new Changes(List.of(status), victims, List.of(), List.of()),
+        new Changes(List.of(status), victims, moved, List.of(), List.of()),
         new StepResult.Rated(rated ? verdicts(job, step.place()) : List.of(), plan.demoted()));
   }
 

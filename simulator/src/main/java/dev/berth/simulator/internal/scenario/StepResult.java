@@ -1,8 +1,8 @@
 package dev.berth.simulator.internal.scenario;
 
-import dev.berth.gang.model.Defragmentation;
 import dev.berth.core.decision.NodeVerdict;
 import dev.berth.formats.internal.scenario.Step;
+import dev.berth.gang.model.Defragmentation;
 import dev.berth.queue.Demand;
 import dev.berth.queue.NodeProposal;
 import dev.berth.topology.Audit;
@@ -27,8 +27,8 @@ public record StepResult(Step step, Changes changes, Answer answer) {
 
   public record Audited(Audit audit) implements Answer {}
 
-/** The moves that would start waiting jobs. */
-public record Advised(Defragmentation advice) implements Answer {}
+  /** The moves that would start waiting jobs. */
+  public record Advised(Defragmentation advice) implements Answer {}
 
   /** What new nodes would help, and with templates, which to add. */
   public record Demanded(Demand demand, Optional<NodeProposal> proposal) implements Answer {}
