@@ -93,7 +93,7 @@ final class SimulateCommand implements Callable<Integer> {
     policies().forEach(builder::policy);
     List<Node> nodes = workload.nodes(policyFiles.values());
     List<TraceJob> jobs = workload.jobs(nodes);
-    builder.nodes(nodes).jobs(jobs);
+    builder.nodes(nodes).jobs(workload.asSubmitted(jobs));
     if (mapAt != null) {
       builder.mapAt(
           Durations.parse(mapAt)

@@ -9,6 +9,7 @@ import dev.berth.formats.trace.ClusterFile;
 import dev.berth.formats.trace.JobTrace;
 import dev.berth.formats.trace.OpenbTrace;
 import dev.berth.formats.trace.TraceJob;
+import dev.berth.formats.internal.text.Durations;
 import dev.berth.simulator.replay.SyntheticWorkload;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -54,6 +55,17 @@ final class WorkloadOptions {
       paramLabel = "X",
       description = "Let jobs arrive so many times as fast. They run as long as before.")
   private double speedup = 1;
+
+  @Option(
+      names = "--movable",
+      description = "Let every job be moved to make room for one that waits.")
+  private boolean movable;
+
+  @Option(
+      names = "--checkpoint",
+      paramLabel = "TIME",
+      description = "Let jobs that state no interval save their work this often, such as 30m.")
+  private @Nullable String checkpoint;
 
   @Option(
       names = "--count",
@@ -106,12 +118,36 @@ final class WorkloadOptions {
 
   List<TraceJob> jobs(List<Node> nodes) {
     checkArgument(speedup >= 0.001 && speedup <= 1e9, "--speedup is %s; use 0.001 to 1e9", speedup);
+    Duration interval = checkpoint == null ? null : interval(checkpoint);
     return jobsAsGiven(nodes).stream()
         .map(
             job ->
                 job.withArrival(
                     Duration.ofMillis(Math.round((double) job.arrival().toMillis() / speedup))))
+        .map(
+            job ->
+                interval == null || job.checkpoint().isPresent()
+                    ? job
+                    : job.withCheckpoint(interval))
         .toList();
+  }
+
+  /** Apart from {@link #jobs}, since a file of jobs cannot say that they are movable. */
+  List<TraceJob> asSubmitted(List<TraceJob> jobs) {
+    return movable
+        ? jobs.stream()
+            .map(job -> job.withGang(job.gang().toBuilder().movable(true).build()))
+            .toList()
+        : jobs;
+  }
+
+  private Duration interval(String text) {
+    return Durations.parse(text)
+        .filter(time -> time.toMillis() > 0)
+        .orElseThrow(
+            () ->
+                new IllegalArgumentException(
+                    "--checkpoint is \"" + text + "\"; use a time above zero, such as 30m or 2h"));
   }
 
   private List<TraceJob> jobsAsGiven(List<Node> nodes) {

@@ -45,6 +45,35 @@ class SimulateCommandTest {
   }
 
   @Test
+  void movable_countsMovesApartFromEvictions() throws IOException {
+    String nodes = "--nodes=" + file("n.yaml", "nodes: [{name: n, count: 2, gpus: 8}]");
+    String jobs =
+        "--jobs="
+            + file(
+                "j.csv",
+                """
+                name,arrival,duration,gpus
+                a,0,10h,4
+                brief,0,1h,4
+                b,0,10h,4
+                whole,100m,1h,8
+                """);
+
+    JsonNode fixed =
+        json(simulate(nodes, jobs, "--policy=default", "--json")).at("/policies/default");
+    JsonNode moved =
+        json(simulate(nodes, jobs, "--policy=default", "--json", "--movable", "--checkpoint=30m"))
+            .at("/policies/default");
+
+    assertThat(fixed.get("maxWait").asInt()).isEqualTo(500 * 60);
+    assertThat(moved.get("maxWait").asInt()).isZero();
+    assertThat(moved.get("moves").asInt()).isOne();
+    assertThat(moved.get("evictions").asInt()).isZero();
+    assertThat(moved.get("lostGpuHours").asDouble()).isBetween(0.66, 0.67);
+    assertThat(simulate("--checkpoint=0s").err()).contains("use a time above zero");
+  }
+
+  @Test
   void example_comparesAStockPolicyWithAFile() {
     JsonNode policies =
         json(simulate(

@@ -1,6 +1,7 @@
 package dev.berth.formats.trace;
 
 import static com.google.common.base.Preconditions.checkArgument;
+import static java.util.Objects.requireNonNull;
 
 import dev.berth.formats.internal.text.Durations;
 import dev.berth.gang.model.Gang;
@@ -68,6 +69,15 @@ public final class TraceJob {
    */
   public TraceJob withArrival(Duration time) {
     return new TraceJob(gang, time, duration, checkpoint);
+  }
+
+  /**
+   * Returns a copy that submits another gang.
+   *
+   * @throws IllegalArgumentException if it is empty
+   */
+  public TraceJob withGang(Gang other) {
+    return new TraceJob(requireNonNull(other, "other"), arrival, duration, checkpoint);
   }
 
   /**

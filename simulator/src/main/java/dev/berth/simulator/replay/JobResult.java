@@ -19,13 +19,14 @@ public final class JobResult {
     UNFINISHED
   }
 
+  record Stops(int evictions, int moves, double lostCardMillis) {}
+
   private final TraceJob job;
   private final State state;
   private final long start;
   private final long end;
   private final long waited;
-  private final int evictions;
-  private final double lostCardMillis;
+  private final Stops stops;
   private final @Nullable Reason reason;
 
   JobResult(
@@ -34,16 +35,14 @@ public final class JobResult {
       long start,
       long end,
       long waited,
-      int evictions,
-      double lostCardMillis,
+      Stops stops,
       @Nullable Reason reason) {
     this.job = job;
     this.state = state;
     this.start = start;
     this.end = end;
     this.waited = waited;
-    this.evictions = evictions;
-    this.lostCardMillis = lostCardMillis;
+    this.stops = stops;
     this.reason = reason;
   }
 
@@ -74,12 +73,17 @@ public final class JobResult {
 
   /** How often it was evicted as a whole. */
   public int evictions() {
-    return evictions;
+    return stops.evictions;
+  }
+
+  /** How often it was moved to make room, which is no eviction. */
+  public int moves() {
+    return stops.moves;
   }
 
   /** The work that it had to do again, in hours of one card. */
   public double lostGpuHours() {
-    return lostCardMillis / Gpu.WHOLE / (double) Duration.ofHours(1).toMillis();
+    return stops.lostCardMillis / Gpu.WHOLE / (double) Duration.ofHours(1).toMillis();
   }
 
   /** Why it did not finish, as the dispatcher last said. */

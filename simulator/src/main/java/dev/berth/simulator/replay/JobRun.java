@@ -40,6 +40,7 @@ final class JobRun {
   private long waited;
   private long firstStart = -1;
   private int evictions;
+  private int moves;
 
   JobRun(int index, TraceJob job, boolean withTenant, ReasonTally reasons) {
     this.index = index;
@@ -172,14 +173,15 @@ final class JobRun {
     speed += started.stream().mapToLong(this::speedOf).sum();
   }
 
-  void evict(List<Attempt> victims, long now) {
+  void evict(List<Attempt> victims, long now, boolean isMove) {
     advance(now);
     victims.forEach(attempt -> attempts.remove(attempt.id()));
     speed -= victims.stream().mapToLong(this::speedOf).sum();
     if (!isRunning()) {
       waitingSince = now;
       long unsaved = unsaved(now);
-      evictions++;
+      evictions += isMove ? 0 : 1;
+      moves += isMove ? 1 : 0;
       lostWork += unsaved;
       work -= unsaved;
     }
@@ -207,7 +209,13 @@ final class JobRun {
     }
     double lostCardMillis = cards > 0 ? (double) lostWork : 0;
     return new JobResult(
-        job, state, firstStart, updated, waited, evictions, lostCardMillis, reason);
+        job,
+        state,
+        firstStart,
+        updated,
+        waited,
+        new JobResult.Stops(evictions, moves, lostCardMillis),
+        reason);
   }
 
   private void advance(long now) {

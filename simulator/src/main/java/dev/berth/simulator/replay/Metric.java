@@ -28,8 +28,10 @@ public enum Metric {
   FAIRNESS("fairness", "Fair share received, worst queue", Unit.PERCENT),
   /** How often a whole job was evicted. */
   EVICTIONS("evictions", "Evictions", Unit.COUNT),
-  /** The work that evicted jobs had to do again, in hours of one card. */
-  LOST_GPU_HOURS("lostGpuHours", "Card-hours lost to evictions", Unit.AMOUNT);
+  /** The work that evicted and moved jobs had to do again, in hours of one card. */
+  LOST_GPU_HOURS("lostGpuHours", "Card-hours lost to evictions", Unit.AMOUNT),
+  /** How often a movable job was stopped and restarted elsewhere. */
+  MOVES("moves", "Moves", Unit.COUNT);
 
   final String key;
   final String label;

@@ -169,6 +169,7 @@ public final class PolicyResult {
               ? OptionalDouble.empty()
               : OptionalDouble.of(Collections.min(fairShareReceived.values()));
       case EVICTIONS -> OptionalDouble.of(jobs.stream().mapToDouble(JobResult::evictions).sum());
+      case MOVES -> OptionalDouble.of(jobs.stream().mapToDouble(JobResult::moves).sum());
       case LOST_GPU_HOURS ->
           OptionalDouble.of(jobs.stream().mapToDouble(JobResult::lostGpuHours).sum());
     };

@@ -11,6 +11,7 @@ import dev.berth.formats.trace.TraceJob;
 import dev.berth.gang.Dispatcher;
 import dev.berth.gang.model.Action;
 import dev.berth.gang.model.Attempt;
+import dev.berth.gang.model.EvictionReason;
 import dev.berth.gang.model.GangStatus;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -150,7 +151,7 @@ final class Replay {
         if (action instanceof Action.Start start) {
           start(job(start.gang()), start.attempts());
         } else if (action instanceof Action.Evict evict) {
-          evict(job(evict.gang()), evict.attempts());
+          evict(job(evict.gang()), evict.attempts(), evict.reason() == EvictionReason.MOVE);
           evicted.add(job(evict.gang()));
         } else if (action instanceof Action.Wait wait) {
           waits(job(wait.gang()), wait.status());
@@ -185,9 +186,9 @@ final class Replay {
     }
   }
 
-  private void evict(JobRun job, List<Attempt> attempts) {
+  private void evict(JobRun job, List<Attempt> attempts, boolean isMove) {
     running.remove(job);
-    job.evict(attempts, now);
+    job.evict(attempts, now, isMove);
     checkpoints.follow(job, now);
     if (job.isRunning()) {
       running.add(job);

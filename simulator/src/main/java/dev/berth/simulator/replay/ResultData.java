@@ -122,7 +122,7 @@ final class ResultData {
   static void writeOutcomes(SimulationResult result, Writer out) throws IOException {
     out.write(
         "policy,job,queue,tenant,pods,gpus,state,arrival,start,finish,wait,evictions,"
-            + "lost_gpu_hours,reason,message\n");
+            + "lost_gpu_hours,reason,message,moves\n");
     for (PolicyResult policy : result.policies()) {
       for (JobResult job : policy.jobs()) {
         Gang gang = job.job().gang();
@@ -143,7 +143,8 @@ final class ResultData {
                 job.evictions(),
                 number(job.lostGpuHours()),
                 job.reason().map(reason -> reason.code().name()).orElse(""),
-                job.reason().map(Reason::message).orElse("")));
+                job.reason().map(Reason::message).orElse(""),
+                job.moves()));
       }
     }
   }

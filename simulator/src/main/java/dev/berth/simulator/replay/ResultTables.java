@@ -66,7 +66,8 @@ final class ResultTables {
     List<Table.Row> rows = new ArrayList<>();
     for (Metric metric : Metric.values()) {
       Table.Row row = row(metric.label, "", metric.unit, policy -> policy.get(metric));
-      boolean rare = metric == Metric.REJECTED || metric == Metric.UNFINISHED;
+      boolean rare =
+          metric == Metric.REJECTED || metric == Metric.UNFINISHED || metric == Metric.MOVES;
       if (!rare || row.largest() > 0) {
         rows.add(row);
       }

@@ -32,8 +32,11 @@ final class ScenarioReader {
           "advance",
           "policy",
           "restart",
-          "demand", "defragment", "audit");
-  private static final List<String> BARE_STEPS = List.of("restart", "demand", "defragment", "audit");
+          "demand",
+          "defragment",
+          "audit");
+  private static final List<String> BARE_STEPS =
+      List.of("restart", "demand", "defragment", "audit");
 
   private final NodeReader nodeReader = new NodeReader();
   private final JobReader jobReader = new JobReader();
@@ -103,10 +106,10 @@ final class ScenarioReader {
         yield new Step.Audit();
       }
       case "defragment" -> {
-body.only();
-yield new Step.Defragment();
-}
-case "demand" -> demand(body);
+        body.only();
+        yield new Step.Defragment();
+      }
+      case "demand" -> demand(body);
       case "failPod" -> new Step.FailPod(body.name());
       case "checkpoint" -> new Step.Checkpoint(body.name());
       case "budget" -> new Step.PutBudget(budget(body));

@@ -59,8 +59,8 @@ public record Step(Place place, String title, Action action) {
 
   public record Audit() implements Action {}
 
-/** Asks which moves would start waiting jobs. */
-public record Defragment() implements Action {}
+  /** Asks which moves would start waiting jobs. */
+  public record Defragment() implements Action {}
 
   /** Asks which waiting pods new nodes would help, and how many of these templates to add. */
   public record Demand(List<NodeTemplate> templates) implements Action {}
