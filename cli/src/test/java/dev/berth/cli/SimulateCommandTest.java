@@ -168,7 +168,7 @@ class SimulateCommandTest {
             "such as " + shown + "3");
     String cell = name.startsWith("=") ? "'" + name : name;
     assertThat(Files.readString(folder.resolve("outcomes.csv")))
-        .contains("\n" + (cell + ",").repeat(4) + "1,8,finished,0,0,3600,0,0,0,,\n");
+        .contains("\n" + (cell + ",").repeat(4) + "1,8,finished,0,0,3600,0,0,0,,,0\n");
     for (String csv : List.of("summary.csv", "timeline.csv", "outcomes.csv", "again.csv")) {
       assertThat(Files.readString(folder.resolve(csv)))
           .contains(cell)

@@ -1,5 +1,7 @@
 package dev.berth.gang.internal.defrag;
 
+import java.util.stream.Collectors;
+import com.google.common.collect.Iterables;
 import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.Transaction;
@@ -32,7 +34,7 @@ public record Destinations(DispatcherState state) {
     List<Mover> movers = new ArrayList<>();
     for (Victim victim : plan.victims()) {
       Job job = victim.job();
-      if (victim.kind() == Victim.Kind.GANG && Movers.mayReallyMove(job, state.now())) {
+      if (victim.kind() == Victim.Kind.GANG && Movers.mayReallyMove(job, state.now()) && goesOnlyForRoom(victim, plan)) {
         Movers.moverOf(state, job).ifPresent(movers::add);
       }
     }
@@ -55,7 +57,13 @@ public record Destinations(DispatcherState state) {
     return moves;
   }
 
-  /**
+  /** A gang that goes so that its own queue may reclaim must not take its share back at once. */
+private static boolean goesOnlyForRoom(Victim victim, Plan plan) {
+Set<String> nodes = plan.placed().stream().map(Allocation::node).collect(Collectors.toSet());
+return Iterables.any(victim.pods(), pod -> nodes.contains(pod.node())) && (victim.isReclaimed() || !Iterables.any(plan.victims(), Victim::isReclaimed));
+}
+
+/**
    * For a job whose move has lost its reservation, as by a restart: reserves room on the same nodes
    * if it can. Returns whether it did.
    */
@@ -113,3 +121,4 @@ public record Destinations(DispatcherState state) {
     return null;
   }
 }
+
