@@ -1,5 +1,6 @@
 package dev.berth.gang.internal.cycle;
 
+import java.util.stream.Collectors;
 import dev.berth.gang.internal.defrag.Movers;
 import dev.berth.gang.internal.job.Change;
 import dev.berth.gang.internal.job.Job;
@@ -90,12 +91,12 @@ public final class MoveLog {
     return pending.anyQueued() || !state.jobs().holders().isEmpty();
   }
 
-  /** Returns the jobs that have come or changed since the last call. */
+  /** Returns the waiting jobs that have come or changed since the last call. */
   Set<Job> takeFresh() {
     List<Job> jobs = fresh.drain();
     // After a restart, no report says that a gang is resting.
     jobs.stream().filter(Movers::isWilling).forEach(this::watchRest);
-    return Set.copyOf(jobs);
+    return jobs.stream().filter(job -> pending.isQueued(job) || job.hasHold()).collect(Collectors.toSet());
   }
 
   /** Returns whether a sweep is under way, after beginning one if that is due. */
@@ -112,7 +113,12 @@ public final class MoveLog {
     sweeping.set(false);
   }
 
-  boolean isOutdated() {
+  /** Whether the dispatch that {@link #resumeLater} asked for is yet to come. */
+boolean resumesLater() {
+return wakeUp.get().isAfter(state.now());
+}
+
+boolean isOutdated() {
     return outdated.get();
   }
 
@@ -129,7 +135,7 @@ public final class MoveLog {
    */
   void resumeLater() {
     sweeping.set(true);
-    if (!wakeUp.get().isAfter(state.now())) {
+    if (!resumesLater()) {
       wakeUp.set(state.now().plus(PAUSE));
       state.timers().schedule(wakeUp.get(), () -> true, pending::review);
     }

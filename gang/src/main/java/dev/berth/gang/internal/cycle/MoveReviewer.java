@@ -27,6 +27,9 @@ public final class MoveReviewer {
   /** A small cluster can be searched to the end, which is worth more steps. */
   private static final int FACTOR_IF_SMALL = 10;
 
+/** Reading more nodes is too dear for every event, so a sweep that runs out of steps pauses. */
+private static final int MAX_NODES_WITHOUT_PAUSE = 500;
+
   private final DispatcherState state;
   private final PendingJobs pending;
   private final MoveLog log;
@@ -36,6 +39,7 @@ public final class MoveReviewer {
 
   private final Effort forFresh;
   private final Effort forSweep;
+private boolean movedAny;
 
   /** Nobody is moved for the jobs that {@code mustWait}. */
   MoveReviewer(
@@ -84,7 +88,8 @@ public final class MoveReviewer {
     if (!log.anyWaiting()) {
       return false;
     }
-    boolean sweeps = log.sweep();
+    boolean pauses = state.ledger().slotCount() > MAX_NODES_WITHOUT_PAUSE && log.resumesLater();
+boolean sweeps = !pauses && log.sweep();
     if (!sweeps && fresh.isEmpty()) {
       return false;
     }
@@ -94,8 +99,11 @@ public final class MoveReviewer {
         return true;
       }
       if (forSweep.isCutOff()) {
-        log.resumeLater();
-      } else {
+// The gangs that leave bring another dispatch, in which it may well succeed again.
+if (!movedAny) {
+log.resumeLater();
+}
+} else {
         log.endSweep();
         // What changed during a long sweep may help those that it tried early.
         return log.isOutdated() && reviewAll();
@@ -153,6 +161,7 @@ public final class MoveReviewer {
     if (plan != null) {
       job.cancelReservation();
       executor.execute(job, plan, passed);
+movedAny = true;
       enqueuer.reportIfWaiting(job);
     }
     return plan != null;

@@ -34,7 +34,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Works out which moves would start waiting jobs, one job after another, and changes nothing. */
 public final class MoveAdviser {
-  private static final long STEPS = 1_500_000;
+  private static final long STEPS = 800_000;
   private static final long STEPS_PER_SEARCH = 300_000;
 
   /** On a large cluster no search is complete, and the steps had better go to further jobs. */
