@@ -24,6 +24,13 @@ class RunExamplesTest {
   }
 
   @Test
+  void defragment_startsTheJobWithTwoMoves() {
+    JsonNode advice = run("defragment").steps().at("/9/defragment");
+    assertThat(advice.findValuesAsString("pod")).containsExactly("two-a-0", "one-a-0");
+    assertThat(advice.get("starts")).hasToString("[\"big\"]");
+  }
+
+  @Test
   void tenants_getTheirCellsBackFromBorrowers() {
     assertThat(run("tenants").states())
         .containsExactly(

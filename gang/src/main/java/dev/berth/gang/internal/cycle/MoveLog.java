@@ -1,6 +1,5 @@
 package dev.berth.gang.internal.cycle;
 
-import java.util.stream.Collectors;
 import dev.berth.gang.internal.defrag.Movers;
 import dev.berth.gang.internal.job.Change;
 import dev.berth.gang.internal.job.Job;
@@ -13,6 +12,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Collectors;
 
 /**
  * Which waiting jobs moves have been sought for. A sweep over the backlog may take many dispatches,
@@ -96,7 +96,9 @@ public final class MoveLog {
     List<Job> jobs = fresh.drain();
     // After a restart, no report says that a gang is resting.
     jobs.stream().filter(Movers::isWilling).forEach(this::watchRest);
-    return jobs.stream().filter(job -> pending.isQueued(job) || job.hasHold()).collect(Collectors.toSet());
+    return jobs.stream()
+        .filter(job -> pending.isQueued(job) || job.hasHold())
+        .collect(Collectors.toSet());
   }
 
   /** Returns whether a sweep is under way, after beginning one if that is due. */
@@ -114,11 +116,11 @@ public final class MoveLog {
   }
 
   /** Whether the dispatch that {@link #resumeLater} asked for is yet to come. */
-boolean resumesLater() {
-return wakeUp.get().isAfter(state.now());
-}
+  boolean resumesLater() {
+    return wakeUp.get().isAfter(state.now());
+  }
 
-boolean isOutdated() {
+  boolean isOutdated() {
     return outdated.get();
   }
 

@@ -27,8 +27,8 @@ public final class MoveReviewer {
   /** A small cluster can be searched to the end, which is worth more steps. */
   private static final int FACTOR_IF_SMALL = 10;
 
-/** Reading more nodes is too dear for every event, so a sweep that runs out of steps pauses. */
-private static final int MAX_NODES_WITHOUT_PAUSE = 500;
+  /** Reading more nodes is too dear for every event, so a sweep that runs out of steps pauses. */
+  private static final int MAX_NODES_WITHOUT_PAUSE = 500;
 
   private final DispatcherState state;
   private final PendingJobs pending;
@@ -39,7 +39,7 @@ private static final int MAX_NODES_WITHOUT_PAUSE = 500;
 
   private final Effort forFresh;
   private final Effort forSweep;
-private boolean movedAny;
+  private boolean movedAny;
 
   /** Nobody is moved for the jobs that {@code mustWait}. */
   MoveReviewer(
@@ -89,7 +89,7 @@ private boolean movedAny;
       return false;
     }
     boolean pauses = state.ledger().slotCount() > MAX_NODES_WITHOUT_PAUSE && log.resumesLater();
-boolean sweeps = !pauses && log.sweep();
+    boolean sweeps = !pauses && log.sweep();
     if (!sweeps && fresh.isEmpty()) {
       return false;
     }
@@ -99,11 +99,11 @@ boolean sweeps = !pauses && log.sweep();
         return true;
       }
       if (forSweep.isCutOff()) {
-// The gangs that leave bring another dispatch, in which it may well succeed again.
-if (!movedAny) {
-log.resumeLater();
-}
-} else {
+        // The gangs that leave bring another dispatch, in which it may well succeed again.
+        if (!movedAny) {
+          log.resumeLater();
+        }
+      } else {
         log.endSweep();
         // What changed during a long sweep may help those that it tried early.
         return log.isOutdated() && reviewAll();
@@ -161,7 +161,7 @@ log.resumeLater();
     if (plan != null) {
       job.cancelReservation();
       executor.execute(job, plan, passed);
-movedAny = true;
+      movedAny = true;
       enqueuer.reportIfWaiting(job);
     }
     return plan != null;

@@ -1,6 +1,5 @@
 package dev.berth.gang.internal.defrag;
 
-import java.util.stream.Collectors;
 import com.google.common.collect.Iterables;
 import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
@@ -25,6 +24,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Finds room for gangs that stop in any case. It leaves the ledger as it was. */
@@ -34,7 +34,9 @@ public record Destinations(DispatcherState state) {
     List<Mover> movers = new ArrayList<>();
     for (Victim victim : plan.victims()) {
       Job job = victim.job();
-      if (victim.kind() == Victim.Kind.GANG && Movers.mayReallyMove(job, state.now()) && goesOnlyForRoom(victim, plan)) {
+      if (victim.kind() == Victim.Kind.GANG
+          && Movers.mayReallyMove(job, state.now())
+          && goesOnlyForRoom(victim, plan)) {
         Movers.moverOf(state, job).ifPresent(movers::add);
       }
     }
@@ -58,12 +60,13 @@ public record Destinations(DispatcherState state) {
   }
 
   /** A gang that goes so that its own queue may reclaim must not take its share back at once. */
-private static boolean goesOnlyForRoom(Victim victim, Plan plan) {
-Set<String> nodes = plan.placed().stream().map(Allocation::node).collect(Collectors.toSet());
-return Iterables.any(victim.pods(), pod -> nodes.contains(pod.node())) && (victim.isReclaimed() || !Iterables.any(plan.victims(), Victim::isReclaimed));
-}
+  private static boolean goesOnlyForRoom(Victim victim, Plan plan) {
+    Set<String> nodes = plan.placed().stream().map(Allocation::node).collect(Collectors.toSet());
+    return Iterables.any(victim.pods(), pod -> nodes.contains(pod.node()))
+        && (victim.isReclaimed() || !Iterables.any(plan.victims(), Victim::isReclaimed));
+  }
 
-/**
+  /**
    * For a job whose move has lost its reservation, as by a restart: reserves room on the same nodes
    * if it can. Returns whether it did.
    */
@@ -121,4 +124,3 @@ return Iterables.any(victim.pods(), pod -> nodes.contains(pod.node())) && (victi
     return null;
   }
 }
-
