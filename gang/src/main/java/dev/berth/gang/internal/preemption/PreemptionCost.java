@@ -84,6 +84,7 @@ public final class PreemptionCost implements Comparable<PreemptionCost> {
       case ELASTIC_EXTRA -> ownTenant ? Tier.OWN_TENANTS_EXTRA : Tier.OWN_QUEUES_EXTRA;
       case OVER_SKU -> whole ? Tier.OVER_SKU_GANG : Tier.OVER_SKU_EXTRA;
       case TENANT_PRIORITY -> whole ? Tier.OWN_TENANTS_GANG : Tier.OWN_TENANTS_EXTRA;
+      case MOVE -> throw new IllegalArgumentException("a move is no right to a victim");
     };
   }
 
