@@ -33,9 +33,6 @@ public interface GangControl {
   /**
    * Removes a member that has no node, as if it had never been added. A stated minimum stays. Also
    * returns false if the gang has no such member.
-   *
-   * @throws IllegalArgumentException if a created gang has run, and could then not reach its
-   *     minimum
    */
   boolean removeMember(String gang, String pod);
 

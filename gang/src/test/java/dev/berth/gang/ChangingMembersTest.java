@@ -24,15 +24,16 @@ class ChangingMembersTest {
   }
 
   @Test
-  void theLastHopeOfAGangThatHasRun_cannotBeRemoved() {
+  void aGangThatIsLeftBelowItsMinimum_waitsForAnotherMember() {
     host.create(gang("g", 3, 4).minMember(2));
     host.berth.succeeded(host.id("g-0"));
     host.berth.gone(host.id("g-1"));
+    host.berth.removeMember("g", "g-2");
 
-    assertThatIllegalArgumentException()
-        .isThrownBy(() -> host.berth.removeMember("g", "g-2"))
-        .withMessageContaining("could not reach its minimum without \"g-2\"");
-    assertThat(host.settle().calls).containsExactly("start g-2");
+    assertThat(host.settle().status("g").reasons().get(0).message())
+        .isEqualTo("has 1 member, needs 2");
+    host.berth.addMembers("g", List.of(Member.of(Rig.cards("other", 4))));
+    assertThat(host.settle().calls).containsExactly("start other");
   }
 
   @Test

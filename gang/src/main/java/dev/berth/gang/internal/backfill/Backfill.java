@@ -22,6 +22,7 @@ import dev.berth.gang.model.EvictionReason;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
@@ -164,7 +165,7 @@ public final class Backfill {
   public void evictOverruns(Job holder, Evictor evictor) {
     Reservation hold = requireNonNull(holder.reservation());
     hold.backfilled().stream().filter(Backfill::hasLeft).toList().forEach(hold::removeBackfilled);
-    for (Job job : List.copyOf(hold.backfilled())) {
+    for (Job job : inOrderOfEviction(hold, holder)) {
       Instant end = job.expectedEnd().orElse(Instant.MAX);
       boolean lastInTheWay = end.equals(state.now()) && awaitsOnlyBackfilled(hold);
       if (job.live() > 0
@@ -181,6 +182,48 @@ public final class Backfill {
     }
   }
 
+  /**
+   * Those on the held nodes go in any case. Then the largest go first, so that no later eviction
+   * makes one for a maximum needless.
+   */
+  private List<Job> inOrderOfEviction(Reservation hold, Job holder) {
+    // It is asked at every dispatch, and mostly nobody is late.
+    if (hold.backfilled().size() < 2
+        || Iterables.all(
+            hold.backfilled(), job -> job.expectedEnd().orElse(Instant.MAX).isAfter(state.now()))) {
+      return List.copyOf(hold.backfilled());
+    }
+    Set<String> held = heldNodes(holder);
+    Reason limit = limitOnceAllHaveLeft(holder);
+    Resource lacking =
+        limit == null
+            ? Resource.GPU
+            : limit.shortage().map(Shortage::resource).orElse(Resource.GPU);
+    return hold.backfilled().stream()
+        .sorted(
+            Comparator.<Job, Boolean>comparing(
+                    job -> !Iterables.any(job.liveAllocations(), pod -> held.contains(pod.node())))
+                .thenComparingLong(
+                    job ->
+                        -job.liveAllocations().stream()
+                            .mapToLong(pod -> pod.cost().get(lacking))
+                            .sum()))
+        .toList();
+  }
+
+  private Set<String> heldNodes(Job holder) {
+    return ledger.reservationsOf(holder).stream().map(Allocation::node).collect(Collectors.toSet());
+  }
+
+  private @Nullable Reason limitOnceAllHaveLeft(Job holder) {
+    try (Transaction later = ledger.begin()) {
+      state.jobs().terminating().forEach(pod -> ledger.remove(pod.name()));
+      Reason limit = state.overLimit(holder, requireNonNull(holder.reservation()).quota());
+      later.rollback();
+      return limit;
+    }
+  }
+
   /** A hold that has moved awaits the jobs that were backfilled before. */
   private static boolean awaitsOnlyBackfilled(Reservation hold) {
     return hold.inTheWay().allMatch(pod -> hold.backfilled().contains(Job.owning(pod)));
@@ -188,12 +231,7 @@ public final class Backfill {
 
   /** Whether a job is on the held nodes, or keeps the holder out by a maximum, quota or rule. */
   private boolean isInTheWay(Job job, Job holder) {
-    Reason limit;
-    try (Transaction later = ledger.begin()) {
-      state.jobs().terminating().forEach(pod -> ledger.remove(pod.name()));
-      limit = state.overLimit(holder, requireNonNull(holder.reservation()).quota());
-      later.rollback();
-    }
+    Reason limit = limitOnceAllHaveLeft(holder);
     Resource lacking = limit == null ? null : limit.shortage().map(Shortage::resource).orElse(null);
     if (limit != null
         && lacking != null
@@ -201,8 +239,7 @@ public final class Backfill {
         && Iterables.any(job.liveAllocations(), pod -> pod.cost().get(lacking) > 0)) {
       return true;
     }
-    Set<String> held =
-        ledger.reservationsOf(holder).stream().map(Allocation::node).collect(Collectors.toSet());
+    Set<String> held = heldNodes(holder);
     return !held.isEmpty()
         && (job.liveAllocations().stream().anyMatch(pod -> held.contains(pod.node()))
             || (job.guaranteed()

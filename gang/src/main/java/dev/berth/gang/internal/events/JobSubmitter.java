@@ -140,13 +140,6 @@ public final class JobSubmitter {
     jobs.forget(pod);
     if (job.isCreated()) {
       job.members().lowerImpliedMinimum();
-      checkArgument(
-          job.minimumInReach()
-              || job.lifecycle().state().ending() != null
-              || (job.startedAt() == null && job.lifecycle().finished().isEmpty()),
-          "gang \"%s\" has run, and could not reach its minimum without \"%s\"; add another member first, or cancel the gang",
-          gang,
-          pod);
     }
     return true;
   }

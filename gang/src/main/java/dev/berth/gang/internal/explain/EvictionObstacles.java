@@ -2,12 +2,12 @@ package dev.berth.gang.internal.explain;
 
 import dev.berth.core.decision.Reason;
 import dev.berth.core.decision.ReasonCode;
+import dev.berth.gang.internal.job.Names;
 import dev.berth.gang.internal.job.PlacementRequest;
 import dev.berth.gang.internal.job.Task;
 import dev.berth.gang.internal.preemption.Preemptor;
 import dev.berth.gang.internal.preemption.VictimRights;
 import dev.berth.gang.internal.state.DispatcherState;
-import dev.berth.gang.internal.state.Names;
 import java.util.List;
 import java.util.Optional;
 

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.collect.Lists;
 import dev.berth.core.decision.Reason;
 import dev.berth.core.decision.ReasonCode;
-import dev.berth.gang.internal.state.Names;
 import dev.berth.gang.internal.undo.UndoableMap;
 import dev.berth.gang.model.GangEvent;
 import dev.berth.gang.model.GangStatus;

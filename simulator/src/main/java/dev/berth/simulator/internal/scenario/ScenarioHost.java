@@ -120,7 +120,9 @@ final class ScenarioHost implements JobHost {
     return Optional.ofNullable(jobsByPod.get(pod));
   }
 
-  /** In a scenario, failed pods are always replaced and evicted ones never. */
+  /**
+   * In a scenario, failed pods are always replaced and evicted ones never, and no minimum shrinks.
+   */
   ScenarioJob submit(Gang gang) {
     ScenarioJob job = new ScenarioJob(gang);
     jobs.remove(job.name());
@@ -128,7 +130,12 @@ final class ScenarioHost implements JobHost {
     job.members.forEach(pod -> jobsByPod.put(pod, job));
     dispatcher.withdraw(job.name());
     dispatcher.create(
-        gang.toBuilder().submittedAt(now).maxRequeues(0).maxRetries(Integer.MAX_VALUE).build());
+        gang.toBuilder()
+            .minMember(gang.minMember().orElse(gang.members().size()))
+            .submittedAt(now)
+            .maxRequeues(0)
+            .maxRetries(Integer.MAX_VALUE)
+            .build());
     journal.subject(job);
     return job;
   }

@@ -1,4 +1,4 @@
-package dev.berth.gang.internal.state;
+package dev.berth.gang.internal.job;
 
 import com.google.common.collect.Iterables;
 import java.util.List;
