@@ -104,6 +104,23 @@ class HoldingRoomTest {
   }
 
   @Test
+  void ofGuestsThatOverrunUnderAMaximum_onlyThoseGoThatMust() {
+    Cluster capped = new Cluster(queue("a").max("gpu", "8")).nodes(3, 8);
+    capped.dispatcher.setReserveAfter(minutes(2));
+    capped.submit(job("long", "a", 4).runtime(minutes(60)));
+    capped.submit(job("big", "a", 6));
+    capped.at(3);
+    capped.submit(job("small", "a", 1).runtime(minutes(2)));
+    capped.submit(job("large", "a", 3).runtime(minutes(2)));
+    assertThat(capped.started).containsExactly("long", "small", "large");
+
+    capped.finish("long");
+    capped.at(10);
+
+    assertThat(capped.evicted).containsExactly("large");
+  }
+
+  @Test
   void guestThatOverruns_staysUntilItsBudgetLetsItGo() {
     DisruptionBudget none = DisruptionBudget.of("all", "default", Selector.any(), 0);
     block();

@@ -1,5 +1,6 @@
 package dev.berth.gang.internal.placement;
 
+
 import com.google.common.collect.FluentIterable;
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.Iterables;
@@ -19,7 +20,6 @@ import java.util.Collections;
 import java.util.Comparator;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -190,7 +190,7 @@ public final class DomainSelector {
       return ranking.size();
     }
     List<Level> levels = levels();
-    Map<Ranked, Long> prices = new IdentityHashMap<>();
+    IdentityHashMap<Ranked, Long> prices = new IdentityHashMap<>();
     rivals.forEach(
         each ->
             prices.put(each, new Compaction(cluster, request, levels, each.candidate()).price()));

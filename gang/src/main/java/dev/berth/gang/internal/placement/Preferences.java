@@ -63,7 +63,7 @@ public final class Preferences {
   private final ClusterState cluster;
   private final PlacementRequest request;
   private final PodSet largest;
-  private final Map<Domain, Double> domainRatings = new IdentityHashMap<>();
+  private final IdentityHashMap<Domain, Double> domainRatings = new IdentityHashMap<>();
 
   Preferences(ClusterState cluster, PlacementRequest request) {
     this.cluster = cluster;
