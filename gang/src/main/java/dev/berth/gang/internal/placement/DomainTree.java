@@ -2,7 +2,7 @@ package dev.berth.gang.internal.placement;
 
 import com.google.common.collect.Iterables;
 import com.google.common.math.IntMath;
-import com.google.common.primitives.Ints;
+import com.google.common.primitives.ImmutableIntArray;
 import dev.berth.topology.internal.Level;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -35,7 +35,7 @@ final class DomainTree {
   record Tier(Level level, int granule, int leastRoom, boolean required, Set<Integer> used) {}
 
   /** So many members go to the nodes in these slots, which are one domain of the tightest level. */
-  record Share(int[] slots, int members) {}
+  record Share(ImmutableIntArray slots, int members) {}
 
   private static final class Branch {
     final Map<Integer, Branch> children = new LinkedHashMap<>();
@@ -147,7 +147,7 @@ final class DomainTree {
       return;
     }
     if (branch.children.isEmpty()) {
-      shares.add(new Share(Ints.toArray(branch.slots), count));
+      shares.add(new Share(ImmutableIntArray.copyOf(branch.slots), count));
       return;
     }
     prepare(branch, depth);

@@ -303,7 +303,7 @@ public final class GangPlacer {
         book(
             podSet,
             placed.size() + share.members(),
-            CandidateDomain.scopeOf(share.slots(), cluster.ledger()),
+            CandidateDomain.scopeOf(share.slots().toArray(), cluster.ledger()),
             candidate.cellRequest(),
             progress,
             placed);

@@ -19,7 +19,6 @@ import dev.berth.gang.internal.job.PlacementRequest;
 import dev.berth.gang.internal.job.PodSet;
 import dev.berth.gang.internal.job.Task;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -88,7 +87,7 @@ final class SegmentPlacer {
 
   /** After a failure of like members: whether it was of one run, whose counts leave no doubt. */
   boolean isExact() {
-    return runsOf(Iterables.getOnlyElement(groups()), false).size() == 1;
+    return runsOf(groups().iterator().next(), false).size() == 1;
   }
 
   /** After a failure: the segment that found no domain, if one is to blame. */
@@ -144,7 +143,7 @@ final class SegmentPlacer {
               Iterables.all(cuts, cut -> regular.getOrDefault(Layout.partOf(task, cut), false)))) {
         whole.addAll(unit);
       } else {
-        Layout.Cut innermost = Iterables.getLast(cuts);
+        Layout.Cut innermost = cuts.get(cuts.size() - 1);
         boolean anchored =
             Iterables.any(
                 cuts,
@@ -215,12 +214,14 @@ final class SegmentPlacer {
     }
     IntPredicate allowed = domains.allowed(first, List.copyOf(cuts));
     PodSet largest =
-        Iterables.find(
-            request.largestFirst(),
-            podSet ->
-                Iterables.any(
-                    run.tasks(),
-                    task -> podSet.first().equals(requireNonNull(podSets.get(task)).first())));
+        request.largestFirst().stream()
+            .filter(
+                podSet ->
+                    Iterables.any(
+                        run.tasks(),
+                        task -> podSet.first().equals(requireNonNull(podSets.get(task)).first())))
+            .findFirst()
+            .orElseThrow();
     return compaction.tree(
         largest,
         run.tasks().size(),
@@ -235,13 +236,13 @@ final class SegmentPlacer {
     List<Allocation> booked = new ArrayList<>();
     try (Transaction attempt = ledger.begin()) {
       for (DomainTree.Share share : shares) {
-        Scope scope = CandidateDomain.scopeOf(share.slots(), ledger);
+        Scope scope = CandidateDomain.scopeOf(share.slots().toArray(), ledger);
         int from = booked.size();
         for (Task task : tasks.subList(from, from + share.members())) {
           Allocation member =
               placer.book(requireNonNull(podSets.get(task)), task, scope, candidate.cellRequest());
           if (member == null) {
-            Arrays.stream(share.slots()).forEach(slot -> mostBySlot.put(slot, 0));
+            share.slots().forEach(slot -> mostBySlot.put(slot, 0));
             booked
                 .subList(from, booked.size())
                 .forEach(pod -> mostBySlot.merge(ledger.nodeOf(pod).slot(), 1, Integer::sum));
@@ -273,7 +274,8 @@ final class SegmentPlacer {
     List<Task> tasks =
         group.stream().filter(task -> Layout.partOf(task, part.cut()).equals(part)).toList();
     String pods =
-        tasks.get(0).name() + (tasks.size() == 1 ? "" : " to " + Iterables.getLast(tasks).name());
+        tasks.get(0).name()
+            + (tasks.size() == 1 ? "" : " to " + tasks.get(tasks.size() - 1).name());
     String what =
         part.cut().size() == Layout.WHOLE ? pods : "segment %d (%s)".formatted(part.index(), pods);
     String level = part.cut().level();
