@@ -169,7 +169,7 @@ class RunGangsTest {
           - submit: {name: t, count: 3, requests: {cpu: 1, memory: 1Gi}}
         """)
                 .summary())
-        .endsWith("t running a-1 a-2 a-1");
+        .endsWith("t running a-1 a-1 a-2");
   }
 
   @Test
@@ -314,9 +314,9 @@ class RunGangsTest {
                 - {role: leader, group: g, within: rack, requests: {gpu: 1}}
                 - {role: worker, count: 2, group: g, within: rack, requests: {gpu: 1}}
         """)
-                .summary()
-                .get(1))
-        .isEqualTo("j running b-0 [0] b-1 [0] c-0 [0] c-1 [0]; k running a-0 [0] a-1 [0] a-2 [0]");
+                .summary())
+        .containsExactly(
+            "j running b-0 [0] b-1 [0] c-0 [0] c-1 [0]", "k running a-0 [0] a-1 [0] a-2 [0]");
   }
 
   @Test

@@ -198,7 +198,8 @@ final class DomainTree {
             .filter(child -> child.capacity > 0)
             .sorted(
                 Comparator.<Branch, Boolean>comparing(child -> child.price > 0)
-                    .thenComparingInt(child -> -child.capacity))
+                    .thenComparingInt(child -> -child.capacity)
+                    .thenComparingInt(child -> child.room))
             .toList();
     int step = tiers.get(depth + 1).granule();
     long steps =
