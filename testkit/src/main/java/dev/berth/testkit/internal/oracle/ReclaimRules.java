@@ -114,11 +114,22 @@ final class ReclaimRules {
     return one.plus(other.minus(one));
   }
 
-  /** What must take the giver over its guarantee if put back: each extra, or a gang's minimum. */
+  /**
+   * What must take the giver over its guarantee if put back: each extra or segment, or a gang's
+   * minimum.
+   */
   private List<Resources> units(Eviction eviction) {
     List<Placement> taken = eviction.action().placements();
     if (!eviction.action().wholeGang()) {
-      return taken.stream().map(pod -> Placements.cost(List.of(pod))).toList();
+      boolean isSegment =
+          eviction.victim().members().stream()
+              .anyMatch(
+                  member ->
+                      member.pod().name().equals(taken.get(0).pod().name())
+                          && !member.segments().isEmpty());
+      return isSegment
+          ? List.of(Placements.cost(taken))
+          : taken.stream().map(pod -> Placements.cost(List.of(pod))).toList();
     }
     Headcount count = eviction.headcount(eviction.victim());
     int minimum =
