@@ -1,11 +1,8 @@
 package dev.berth.gang.internal.defrag;
 
-import static java.util.Objects.requireNonNull;
-
 import com.google.common.collect.Iterables;
 import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
-import dev.berth.core.internal.ledger.NodeState;
 import dev.berth.core.internal.ledger.Transaction;
 import dev.berth.core.model.Resource;
 import dev.berth.gang.internal.job.Job;
@@ -20,10 +17,8 @@ import dev.berth.gang.internal.state.DispatcherState;
 import dev.berth.topology.Domain;
 import java.util.ArrayList;
 import java.util.BitSet;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.PriorityQueue;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -40,8 +35,8 @@ final class GreedyMoveSearch {
   private final Movers movers;
   private final Effort effort;
 
-  /** By slot, the gangs whose pods there could go elsewhere. */
-  private final Map<Integer, List<Mover>> inTheWay = new HashMap<>();
+  /** For each of the {@link #slots}, the gangs there that might go elsewhere. */
+  private final NodeMovers[] inTheWay;
 
   private final BitSet slots = new BitSet();
   private @Nullable MovePlan best;
@@ -53,6 +48,7 @@ final class GreedyMoveSearch {
     this.placer = state.placer(request);
     this.movers = movers;
     this.effort = effort;
+    inTheWay = new NodeMovers[ledger.slotCount()];
   }
 
   /** Returns the cheapest plan of those that it finds in each domain, or null. */
@@ -82,26 +78,12 @@ final class GreedyMoveSearch {
     }
     effort.spend(allowed.cardinality() / 8);
     for (int slot = allowed.nextSetBit(0); slot >= 0; slot = allowed.nextSetBit(slot + 1)) {
-      NodeState node = ledger.at(slot);
-      if (mostCardsOn(node) >= smallest) {
-        List<Mover> here = movers.withDestinationsOn(node, effort);
-        if (!here.isEmpty()) {
-          inTheWay.put(slot, here);
-          slots.set(slot);
-        }
+      NodeMovers here = movers.at(ledger.at(slot));
+      if (here.mostCards() >= smallest && !here.small(effort).isEmpty()) {
+        inTheWay[slot] = here;
+        slots.set(slot);
       }
     }
-  }
-
-  /** Passes over most nodes of a full cluster, whose pods are too large for any gap. */
-  private long mostCardsOn(NodeState node) {
-    long gap = movers.widestGap();
-    long small = 0;
-    for (int i = 0; i < node.allocationCount(); i++) {
-      long gpu = node.allocation(i).gpuCost();
-      small += gpu <= gap ? gpu : 0;
-    }
-    return Math.max(0, node.free(Resource.GPU)) + small;
   }
 
   private List<CandidateDomain> domains() {
@@ -109,14 +91,14 @@ final class GreedyMoveSearch {
     if (selector.isFixed()) {
       return selector.domains();
     }
-    effort.spend(slots.cardinality());
+    effort.spend(slots.cardinality() / 8);
     return selector.ranked(
         selector.capacities(
             new NodeCapacity.Counter() {
               @Override
               public int copies(NodeCapacity capacity, int slot) {
-                List<Mover> gone = inTheWay.getOrDefault(slot, List.of());
-                return capacity.copies(Opening.without(ledger.at(slot), gone));
+                return capacity.copies(
+                    slots.get(slot) ? inTheWay[slot].emptied(effort) : ledger.at(slot));
               }
 
               @Override
@@ -164,6 +146,7 @@ final class GreedyMoveSearch {
               : area.nodes().stream().mapToInt(ledger::slotOf).filter(slots::get))
           .filter(allowed::get)
           .forEach(slot -> offer(slot, podSet, openings));
+      effort.spend(1 + openings.size() / 8);
       while (progress.wants(podSet)
           && !openings.isEmpty()
           && price.plus(openings.element().price()).beats(best)
@@ -172,6 +155,7 @@ final class GreedyMoveSearch {
         List<Mover> set = opening.set();
         if (set != null
             && (Iterables.any(set, mover -> moved.contains(mover.job())) || open(set))) {
+          effort.spend(1);
           offer(opening.slot(), podSet, openings);
         } else if (opening.advance(effort)) {
           openings.add(opening);
@@ -180,12 +164,7 @@ final class GreedyMoveSearch {
     }
 
     private void offer(int slot, PodSet podSet, PriorityQueue<Opening> openings) {
-      List<Mover> left = new ArrayList<>(requireNonNull(inTheWay.get(slot)));
-      left.removeIf(mover -> moved.contains(mover.job()));
-      effort.spend(1);
-      if (!left.isEmpty()) {
-        openings.add(new Opening(ledger.at(slot), podSet, left));
-      }
+      Opening.of(ledger.at(slot), podSet, inTheWay[slot], moved, effort).ifPresent(openings::add);
     }
 
     /** Moves these gangs if they all find room, and a further member does. */

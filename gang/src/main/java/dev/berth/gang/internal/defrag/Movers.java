@@ -14,6 +14,7 @@ import dev.berth.gang.internal.state.DispatcherState;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.BitSet;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -21,13 +22,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /** The gangs that a search may move, and the free cards that they could go to. */
 public final class Movers {
   /** A larger gang costs more to move than any job could gain. */
   private static final int MAX_PODS = 256;
-
-  private record Reading(NodeState node, List<Mover> gangs) {}
 
   private final DispatcherState state;
   private final Predicate<Job> offered;
@@ -36,8 +36,7 @@ public final class Movers {
   /** Up to two nodes that have room for each kind of pod, since one may be its own. */
   private final Map<TaskSignature, List<String>> destinations = new HashMap<>();
 
-  /** By slot, the last answer of {@link #withDestinationsOn}. */
-  private final Map<Integer, Reading> readings = new HashMap<>();
+  private final @Nullable NodeMovers[] bySlot;
 
   private final List<NodeState> roomy = new ArrayList<>();
   private long freeGpu;
@@ -47,6 +46,7 @@ public final class Movers {
   public Movers(DispatcherState state, Predicate<Job> offered) {
     this.state = state;
     this.offered = offered;
+    bySlot = new NodeMovers[state.ledger().slotCount()];
     countFreeCards();
   }
 
@@ -74,7 +74,7 @@ public final class Movers {
 
   /** Call when other gangs are offered on nodes that have not changed. */
   public void offerChanged() {
-    readings.clear();
+    Arrays.fill(bySlot, null);
   }
 
   /** In thousandths of cards. */
@@ -103,7 +103,7 @@ public final class Movers {
     return found;
   }
 
-  /** Whether it says that it may move, and Berth can run it again, and all of it runs. */
+  /** Whether it says that it may move, and all of it runs. */
   public static boolean isWilling(Job job) {
     return job.spec().movable() && job.isCreated() && job.live() > 0 && job.isConfirmed();
   }
@@ -148,20 +148,18 @@ public final class Movers {
     return widestGap;
   }
 
-  /** Returns the gangs whose pods on a node might fit on another, the cheapest first. */
   @SuppressWarnings("ReferenceEquality") // A node that changes gets a new state.
-  List<Mover> withDestinationsOn(NodeState node, Effort effort) {
-    Reading known = readings.get(node.slot());
-    if (known == null || known.node != node) {
-      effort.spend(node.allocationCount());
-      known = new Reading(node, on(node, pod -> mayGoElsewhere(pod, effort)));
-      readings.put(node.slot(), known);
+  NodeMovers at(NodeState node) {
+    NodeMovers known = bySlot[node.slot()];
+    if (known == null || known.node() != node) {
+      known = new NodeMovers(this, node);
+      bySlot[node.slot()] = known;
     }
-    return known.gangs;
+    return known;
   }
 
   /** False if surely no other node has room for a pod, unless a further gang makes way. */
-  private boolean mayGoElsewhere(Allocation pod, Effort effort) {
+  boolean mayGoElsewhere(Allocation pod, Effort effort) {
     long gpu = pod.pod().requests().get(Resource.GPU);
     if (gpu == 0 || gpu > widestGap()) {
       return gpu == 0;

@@ -3,9 +3,12 @@ package dev.berth.gang.internal.defrag;
 import com.google.common.collect.Iterables;
 import dev.berth.core.internal.ledger.NodeState;
 import dev.berth.core.model.Resource;
+import dev.berth.gang.internal.job.Job;
 import dev.berth.gang.internal.job.PodSet;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** The sets of gangs whose leaving gives one node room for one more member, the cheapest first. */
@@ -23,7 +26,8 @@ final class Opening {
 
   private final NodeState node;
   private final PodSet podSet;
-  private final List<Mover> movers;
+  private final NodeMovers movers;
+  private final Set<Job> moved;
   private final long lacking;
   private @Nullable Subsets sets;
   private @Nullable List<Mover> set;
@@ -31,26 +35,26 @@ final class Opening {
   private int read;
   private int tried;
 
-  /** The gangs come cheapest first, and there is at least one. */
-  Opening(NodeState node, PodSet podSet, List<Mover> movers) {
+  private Opening(
+      NodeState node, PodSet podSet, NodeMovers movers, Set<Job> moved, long lacking, Price least) {
     this.node = node;
     this.podSet = podSet;
     this.movers = movers;
-    lacking = podSet.pod().requests().get(Resource.GPU) - node.free(Resource.GPU);
-    price = leastPrice();
+    this.moved = moved;
+    this.lacking = lacking;
+    price = least;
   }
 
-  /** No fewer gangs could free the cards, and none are cheaper than the first so many. */
-  private Price leastPrice() {
-    long most = 1;
-    for (Mover mover : movers) {
-      most = Math.max(most, mover.gpuOn(node));
-    }
-    Price least = movers.get(0).price();
-    for (int i = 1; i < movers.size() && i * most < lacking; i++) {
-      least = least.plus(movers.get(i).price());
-    }
-    return least;
+  /**
+   * Empty if no set frees enough cards. The node may have changed since its gangs were read, and
+   * those that have moved stay out.
+   */
+  static Optional<Opening> of(
+      NodeState node, PodSet podSet, NodeMovers movers, Set<Job> moved, Effort effort) {
+    long lacking = podSet.pod().requests().get(Resource.GPU) - node.free(Resource.GPU);
+    return movers
+        .leastPrice(lacking, effort)
+        .map(least -> new Opening(node, podSet, movers, moved, lacking, least));
   }
 
   int slot() {
@@ -68,7 +72,13 @@ final class Opening {
 
   /** Goes on to the next set, and returns false if there is none. */
   boolean advance(Effort effort) {
-    sets = sets == null ? new Subsets(movers) : sets;
+    if (sets == null) {
+      sets =
+          new Subsets(
+              movers.small(effort).stream()
+                  .filter(mover -> !moved.contains(mover.job()) && movers.mayLeave(mover, effort))
+                  .toList());
+    }
     tried++;
     while (tried <= MAX_SETS_TRIED && sets.hasNext() && read++ < MAX_SETS_READ) {
       effort.spend(read % 4 == 1 ? 1 : 0);
@@ -78,6 +88,7 @@ final class Opening {
       for (Mover mover : set) {
         freed += mover.gpuOn(node);
       }
+
       if (freed >= lacking && podSet.fit().hasRoom(without(node, set))) {
         return true;
       }

@@ -40,6 +40,14 @@ public final class MoveAdviser {
   /** On a large cluster no search is complete, and the steps had better go to further jobs. */
   private static final long STEPS_PER_SEARCH_IF_LARGE = 5_000;
 
+  /**
+   * With thousands of nodes to open, exchanges among a few gangs seldom pay, and each step costs
+   * more.
+   */
+  private static final int MAX_NODES_FOR_ALL_STEPS = 500;
+
+  private static final int DIVISOR_IF_MORE_NODES = 4;
+
   private record MoveValue(String gang, Placement from, Placement to, String forGang)
       implements Defragmentation.Move {}
 
@@ -54,7 +62,8 @@ public final class MoveAdviser {
 
   private final DispatcherState state;
   private final Ledger ledger;
-  private final Effort effort = new Effort(STEPS);
+  private final int divisor;
+  private final Effort effort;
   private final Movers movers;
 
   /** The gangs that have started or moved in this advice. */
@@ -68,6 +77,8 @@ public final class MoveAdviser {
   private MoveAdviser(DispatcherState state, List<Action> due) {
     this.state = state;
     this.ledger = state.ledger();
+    divisor = ledger.slotCount() > MAX_NODES_FOR_ALL_STEPS ? DIVISOR_IF_MORE_NODES : 1;
+    effort = new Effort(STEPS / divisor);
     due.stream()
         .filter(Action.Start.class::isInstance)
         .forEach(start -> settled.add(((Action.Start) start).gang()));
@@ -114,7 +125,8 @@ public final class MoveAdviser {
     try {
       // Earlier moves may have left room over.
       List<Allocation> free = moves.isEmpty() ? null : freeRoomFor(job);
-      long steps = MoveSearch.isSmall(state) ? STEPS_PER_SEARCH : STEPS_PER_SEARCH_IF_LARGE;
+      long steps =
+          MoveSearch.isSmall(state) ? STEPS_PER_SEARCH : STEPS_PER_SEARCH_IF_LARGE / divisor;
       return free != null
           ? new MovePlan(free, List.of())
           : MoveSearch.plan(state, job, List.of(), movers, effort, steps);
