@@ -38,6 +38,7 @@ final class RunJson {
     Changes changes = result.changes();
     json.put("jobs", byName(changes.jobs(), JobStatus::name, RunJson::job));
     json.put("evicted", changes.evicted());
+    putIfAny(json, "warnings", result.warnings(), line -> line);
     putIfAny(json, "moved", changes.moved(), name -> name);
     putIfAny(json, "findingsRaised", changes.raised(), JsonViews::finding);
     putIfAny(json, "findingsCleared", changes.cleared(), JsonViews::finding);
@@ -104,6 +105,7 @@ final class RunJson {
             job.waiting(),
             job.reasons(),
             UnaryOperator.identity());
+    job.position().ifPresent(position -> json.put("position", position));
     job.expectedStart()
         .ifPresent(
             start -> json.put("expectedStart", JsonViews.number(start.toMillis() / 1000.0, 3)));

@@ -24,6 +24,7 @@ import dev.berth.simulator.internal.scenario.Outcome;
 import dev.berth.simulator.internal.scenario.StepResult;
 import dev.berth.topology.Audit;
 import java.io.PrintWriter;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
@@ -50,6 +51,7 @@ final class RunText {
     for (StepResult result : outcome.steps()) {
       String label = ++number + ". ";
       line(width + 2 - label.length(), label + result.step().title());
+      result.warnings().forEach(warning -> line(width + 4, "warning: " + warning));
       printChanges(width + 4, result.changes(), result.dryRun());
       printAnswer(width + 4, result.answer());
     }
@@ -165,7 +167,18 @@ final class RunText {
     String headline =
         switch (job.state()) {
           case RUNNING -> job.waiting().isEmpty() ? "" : waits + " for " + few(job.waiting());
-          case WAITING, RESERVING -> waits;
+          case WAITING, RESERVING ->
+              waits
+                  + job.expectedStart()
+                      .filter(start -> job.state() == JobStatus.State.WAITING)
+                      .map(
+                          start ->
+                              " until about "
+                                  + Ascii.toLowerCase(
+                                      Duration.ofSeconds(start.toSeconds())
+                                          .toString()
+                                          .substring("PT".length())))
+                      .orElse("");
           case EVICTED, FINISHED, REJECTED ->
               (dryRun ? " would be " : " is ") + Ascii.toLowerCase(job.state().name());
         };

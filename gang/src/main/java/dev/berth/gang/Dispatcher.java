@@ -22,6 +22,7 @@ import dev.berth.gang.internal.events.PodEvents;
 import dev.berth.gang.internal.explain.GangLister;
 import dev.berth.gang.internal.forecast.DryRunner;
 import dev.berth.gang.internal.forecast.MoveAdviser;
+import dev.berth.gang.internal.forecast.StartEstimator;
 import dev.berth.gang.internal.job.AttemptEnd;
 import dev.berth.gang.internal.job.Job;
 import dev.berth.gang.internal.job.Origin;
@@ -35,6 +36,7 @@ import dev.berth.gang.model.Defragmentation;
 import dev.berth.gang.model.DisruptionBudget;
 import dev.berth.gang.model.DomainScore;
 import dev.berth.gang.model.DryRun;
+import dev.berth.gang.model.Estimate;
 import dev.berth.gang.model.EvictionCost;
 import dev.berth.gang.model.EvictionRule;
 import dev.berth.gang.model.Gang;
@@ -42,6 +44,8 @@ import dev.berth.gang.model.GangEvent;
 import dev.berth.gang.model.GangQuery;
 import dev.berth.gang.model.GangStatus;
 import dev.berth.gang.model.JobHost;
+import dev.berth.gang.model.JobOrder;
+import dev.berth.gang.model.Maintenance;
 import dev.berth.gang.model.Member;
 import dev.berth.gang.model.PlacementRecord;
 import dev.berth.gang.model.Sharing;
@@ -80,6 +84,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Dispatcher implements ClusterUpdates, GangControl, AttemptReports {
   private static final Duration LONGEST_WAIT = Duration.ofDays(36_500);
+  private static final int DISPATCHES_AHEAD = 2_000;
   private static final Instant END_OF_TIME = Instant.parse("+10000-01-01T00:00:00Z");
 
   private final DispatcherState state;
@@ -452,6 +457,23 @@ public final class Dispatcher implements ClusterUpdates, GangControl, AttemptRep
   }
 
   /**
+   * Adds a maintenance window, or replaces the one of its name. From now until it ends, a gang
+   * starts on its nodes only if its {@linkplain Gang#runtime run time} ends before it opens. What
+   * still runs there then is evicted, as far as budgets and protection allow. Takes time linear in
+   * gangs.
+   */
+  public void putMaintenance(Maintenance window) {
+    requireNonNull(window, "window");
+    lock.run(() -> clusterEvents.putMaintenance(window));
+  }
+
+  /** Ends or calls off a maintenance window, if there is one of this name. */
+  public void removeMaintenance(String name) {
+    requireNonNull(name, "name");
+    lock.run(() -> clusterEvents.removeMaintenance(name));
+  }
+
+  /**
    * Replaces the cells and tenants. No pod stops; gangs that no longer fit their quota become
    * opportunistic, the lowest priority first and then the youngest. Takes linear time.
    */
@@ -506,6 +528,16 @@ public final class Dispatcher implements ClusterUpdates, GangControl, AttemptRep
   }
 
   /**
+   * Sets which gang of a queue and priority goes first; {@link JobOrder#age} by default. Service is
+   * counted only under orders other than that and {@link JobOrder#strict}. Takes time linear in
+   * gangs.
+   */
+  public void setJobOrder(JobOrder order) {
+    requireNonNull(order, "order");
+    lock.run(() -> state.ordering().set(order));
+  }
+
+  /**
    * Drops cached answers and retries waiting gangs. Call it when outside data that a plugin reads
    * has changed.
    */
@@ -553,6 +585,31 @@ public final class Dispatcher implements ClusterUpdates, GangControl, AttemptRep
   public DryRun dryRun(Gang gang) {
     requireNonNull(gang, "gang");
     return lock.call(() -> dryRunner.dryRun(gang));
+  }
+
+  /** Like {@link #estimates(int)}, with at most 2,000 dispatches. */
+  public Map<String, Estimate> estimates() {
+    return estimates(DISPATCHES_AHEAD);
+  }
+
+  /**
+   * Returns each waiting gang's place and start, by its name, and changes nothing. It runs the
+   * dispatcher ahead from the latest dispatch, once for each time at which gangs end, and holds the
+   * lock for as long as so many dispatches take.
+   */
+  public Map<String, Estimate> estimates(int maxDispatches) {
+    checkArgument(maxDispatches > 0, "maxDispatches is %s; use one or more", maxDispatches);
+    return lock.call(() -> StartEstimator.ofAll(state, cycleState, maxDispatches));
+  }
+
+  /**
+   * Like {@link #estimates()}, for a gang as if it were submitted now.
+   *
+   * @throws IllegalArgumentException if a pod's name is in use
+   */
+  public Estimate estimate(Gang gang) {
+    requireNonNull(gang, "gang");
+    return lock.call(() -> StartEstimator.ofNew(state, cycleState, gang, DISPATCHES_AHEAD));
   }
 
   /**
@@ -639,6 +696,7 @@ public final class Dispatcher implements ClusterUpdates, GangControl, AttemptRep
     private List<String> levels = List.of();
     private Comparator<Gang> order =
         (one, other) -> Integer.compare(other.priority(), one.priority());
+    private JobOrder jobOrder = JobOrder.age();
     private @Nullable EvictionRule evictionRule;
     private @Nullable Sharing queues;
     private Consumer<DispatcherAccess> attachQueues = dispatcher -> {};
@@ -699,6 +757,12 @@ public final class Dispatcher implements ClusterUpdates, GangControl, AttemptRep
     public Builder order(Comparator<Gang> value) {
       requireNonNull(value, "value");
       order = value;
+      return this;
+    }
+
+    /** See {@link Dispatcher#setJobOrder}. It decides where {@link #order} ties. */
+    public Builder jobOrder(JobOrder value) {
+      jobOrder = requireNonNull(value, "value");
       return this;
     }
 
@@ -854,6 +918,7 @@ public final class Dispatcher implements ClusterUpdates, GangControl, AttemptRep
       dispatcher.setCells(cells);
       dispatcher.lock.run(() -> dispatcher.clusterEvents.setHolds(holds));
       dispatcher.setMinRuntime(minRuntime);
+      dispatcher.setJobOrder(jobOrder);
       return dispatcher;
     }
   }

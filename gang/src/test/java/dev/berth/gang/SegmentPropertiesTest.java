@@ -51,8 +51,7 @@ class SegmentPropertiesTest {
                 .toList();
     String about = "%s on %s: %s".formatted(ask, tree, placed);
     assertThat(placed.isEmpty()).as(about).isEqualTo(best == Integer.MAX_VALUE);
-    // A last segment that is short is placed after the others, and may cost a domain more.
-    if (!placed.isEmpty() && ask.members() % ask.inABlock() == 0) {
+    if (!placed.isEmpty()) {
       assertThat(spread(placed)).as(about).isEqualTo(best);
     }
     for (int rank = 0; rank < placed.size(); rank++) {

@@ -1,5 +1,6 @@
 package dev.berth.queue;
 
+import static com.google.common.base.Preconditions.checkArgument;
 import static com.google.common.base.Preconditions.checkState;
 import static dev.berth.core.internal.text.Arguments.requireNoNulls;
 import static java.util.Objects.requireNonNull;
@@ -9,52 +10,95 @@ import dev.berth.core.model.Pod;
 import dev.berth.gang.internal.policy.DispatcherAccess;
 import dev.berth.gang.internal.policy.SharingPolicy;
 import dev.berth.queue.internal.policy.FairShareOrder;
+import dev.berth.queue.internal.policy.FairShares;
+import dev.berth.queue.internal.policy.IdleLimits;
 import dev.berth.queue.internal.policy.QueuePreemption;
 import dev.berth.queue.internal.policy.QueueQuotas;
 import dev.berth.queue.internal.tree.QueueSpec;
 import dev.berth.queue.internal.tree.QueueTree;
+import dev.berth.queue.internal.tree.TreeSpec;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** Translates between the public types and those of the tree and the dispatcher. */
 final class LiveQueues extends SharingPolicy.Source implements Queues {
+  private static final Duration LONGEST_HALF_LIFE = Duration.ofDays(36_500);
+
   private record PendingPods(List<Pod> pods, List<Pod> heldByQuota) implements Demand {}
 
   private record Proposal(
       Map<String, Integer> counts, List<Node> nodes, List<Pod> starts, List<Pod> unmet)
       implements NodeProposal {}
 
-  /** Null once the dispatcher has it. */
-  private @Nullable SharingPolicy initial;
-
+  private final List<QueueSpec> initial;
   private volatile @Nullable DispatcherAccess dispatcher;
 
   LiveQueues(List<Queue> topLevel) {
-    initial = policyOf(topLevel);
+    initial = checked(topLevel);
   }
 
   @Override
   protected void attach(DispatcherAccess to) {
     checkState(dispatcher == null, "these queues serve another dispatcher; make new ones for each");
     dispatcher = to;
-    to.setPolicy(requireNonNull(initial));
-    initial = null;
+    to.changePolicy(none -> policyOf(new TreeSpec(initial, null, false)));
   }
 
   @Override
   public void update(List<Queue> topLevel) {
     requireNoNulls(topLevel, "topLevel");
-    SharingPolicy next = policyOf(topLevel);
-    dispatcher().setPolicy(next);
+    List<QueueSpec> specs = checked(topLevel);
+    change(old -> new TreeSpec(specs, old.halfLife(), old.reclaimsFairShare()));
+  }
+
+  @Override
+  public void setUsageHalfLife(Duration halfLife) {
+    requireNonNull(halfLife, "halfLife");
+    checkArgument(
+        halfLife.compareTo(Duration.ofSeconds(1)) >= 0
+            && halfLife.compareTo(LONGEST_HALF_LIFE) <= 0,
+        "usageHalfLife is %s; use one second to 100 years",
+        halfLife);
+    change(old -> new TreeSpec(old.topLevel(), halfLife, old.reclaimsFairShare()));
+  }
+
+  @Override
+  public void clearUsageHalfLife() {
+    change(old -> new TreeSpec(old.topLevel(), null, old.reclaimsFairShare()));
+  }
+
+  @Override
+  public void setReclaimFairShare(boolean value) {
+    change(old -> new TreeSpec(old.topLevel(), old.halfLife(), value));
+  }
+
+  private void change(UnaryOperator<TreeSpec> change) {
+    dispatcher()
+        .changePolicy(
+            policy -> {
+              TreeSpec old = treeOf(policy).spec();
+              TreeSpec next = change.apply(old);
+              return next.equals(old) ? policy : policyOf(next);
+            });
+  }
+
+  @Override
+  public List<String> warnings() {
+    return IdleLimits.find(
+        dispatcher().inspect((policy, jobs) -> treeOf(policy).spec()).topLevel(),
+        dispatcher().offered());
+  }
+
+  private static QueueTree treeOf(SharingPolicy policy) {
+    return (QueueTree) requireNonNull(policy.usage());
   }
 
   @Override
   public List<QueueUsage> usage() {
-    return dispatcher()
-        .inspect(
-            (policy, jobs) ->
-                new UsageReport((QueueTree) requireNonNull(policy.usage()), jobs).rows());
+    return dispatcher().inspect((policy, jobs) -> new UsageReport(treeOf(policy), jobs).rows());
   }
 
   @Override
@@ -77,11 +121,19 @@ final class LiveQueues extends SharingPolicy.Source implements Queues {
     return requireNonNull(dispatcher);
   }
 
-  private static SharingPolicy policyOf(List<Queue> topLevel) {
+  private static List<QueueSpec> checked(List<Queue> topLevel) {
     Queue.checkSiblings("the top level", topLevel);
-    QueueTree tree = new QueueTree(specsOf(topLevel), FairShareOrder.SIBLINGS);
+    return specsOf(topLevel);
+  }
+
+  private static SharingPolicy policyOf(TreeSpec spec) {
+    QueueTree tree = new QueueTree(spec, FairShareOrder.SIBLINGS);
     return new SharingPolicy(
-        new FairShareOrder(tree), new QueueQuotas(tree), new QueuePreemption(tree), tree);
+        new FairShareOrder(tree),
+        new QueueQuotas(tree),
+        new QueuePreemption(tree),
+        new FairShares(tree),
+        tree);
   }
 
   private static List<QueueSpec> specsOf(List<Queue> queues) {
@@ -92,6 +144,8 @@ final class LiveQueues extends SharingPolicy.Source implements Queues {
                     q.name(),
                     q.guaranteed(),
                     q.max(),
+                    q.maxPerUser(),
+                    q.maxGangsPerUser(),
                     q.weight(),
                     q.namespaces(),
                     q.minRuntime(),

@@ -10,6 +10,7 @@ import java.time.Duration;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.Set;
 import org.immutables.value.Value;
 
@@ -55,11 +56,18 @@ public abstract class Queue {
   /**
    * What it may take back from other queues, and what they never take from it. A resource that is
    * not listed plays no part in that, except that a parent then has the sum of its children's.
+   * Cards count under {@code gpu} and under {@linkplain Resource#gpu their model}.
    */
   public abstract Resources guaranteed();
 
   /** The most that it may hold, with the queues below it. An unlisted resource has no limit. */
   public abstract Resources max();
+
+  /** Like {@link #max}, for the gangs of each {@linkplain Gang#user user}. */
+  public abstract Resources maxPerUser();
+
+  /** How many gangs each user may have running, here and below. */
+  public abstract OptionalInt maxGangsPerUser();
 
   /** Its part, beside its siblings, of what guarantees leave. */
   public abstract double weight();
@@ -89,7 +97,7 @@ public abstract class Queue {
   }
 
   public final Builder toBuilder() {
-    Builder copy = new Builder(name()).guaranteed(guaranteed()).max(max());
+    Builder copy = new Builder(name()).guaranteed(guaranteed()).max(max()).maxPerUser(maxPerUser());
     copy.fields.from(this);
     return copy;
   }
@@ -138,6 +146,7 @@ public abstract class Queue {
     private final ImmutableQueue.Builder fields = ImmutableQueue.builder();
     private Resources guaranteed = Resources.none();
     private Resources max = Resources.none();
+    private Resources maxPerUser = Resources.none();
 
     private Builder(String name) {
       this.name = name;
@@ -169,6 +178,26 @@ public abstract class Queue {
     public Builder max(Resources resources) {
       requireNonNull(resources, "resources");
       max = resources;
+      return this;
+    }
+
+    /** Limits one resource for each user. Gangs that name no user are not limited. */
+    public Builder maxPerUser(String resource, String quantity) {
+      requireNonNull(resource, "resource");
+      requireNonNull(quantity, "quantity");
+      return maxPerUser(with(maxPerUser, "maxPerUser", resource, quantity));
+    }
+
+    /** Replaces the whole maximum for each user. */
+    public Builder maxPerUser(Resources resources) {
+      maxPerUser = requireNonNull(resources, "resources");
+      return this;
+    }
+
+    /** Limits how many gangs each user has running: one or more. */
+    public Builder maxGangsPerUser(int gangs) {
+      checkArgument(gangs > 0, "queue \"%s\": maxGangsPerUser is %s; use one or more", name, gangs);
+      fields.maxGangsPerUser(gangs);
       return this;
     }
 
@@ -214,7 +243,7 @@ public abstract class Queue {
     }
 
     public Queue build() {
-      return fields.guaranteed(guaranteed).max(max).build();
+      return fields.guaranteed(guaranteed).max(max).maxPerUser(maxPerUser).build();
     }
 
     private Resources with(Resources before, String field, String resource, String quantity) {

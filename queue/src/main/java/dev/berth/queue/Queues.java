@@ -3,6 +3,7 @@ package dev.berth.queue;
 import static dev.berth.core.internal.text.Arguments.requireNoNulls;
 
 import dev.berth.gang.model.Sharing;
+import java.time.Duration;
 import java.util.List;
 
 /**
@@ -42,6 +43,34 @@ public interface Queues extends Sharing {
    * without a guarantee of their own, and count against the ancestors that remain.
    */
   void update(List<Queue> topLevel);
+
+  /**
+   * Makes the order of queues and of users, and fair shares, count past usage besides the present.
+   * Usage counts half as much after this time, which is one second to 100 years. The history is
+   * part of the stored state.
+   */
+  default void setUsageHalfLife(Duration halfLife) {
+    throw new UnsupportedOperationException();
+  }
+
+  /** Goes back to the default, present usage alone. The next dispatch forgets the history. */
+  default void clearUsageHalfLife() {}
+
+  /**
+   * Lets each queue reclaim up to its weighted fair share of the cards, where that is more than its
+   * guarantee. Off by default.
+   */
+  default void setReclaimFairShare(boolean value) {
+    throw new UnsupportedOperationException();
+  }
+
+  /**
+   * Returns a line for each guarantee or maximum on a resource or card model that no node has, with
+   * the likely name. Takes time linear in nodes and queues.
+   */
+  default List<String> warnings() {
+    return List.of();
+  }
 
   /**
    * Returns every queue's usage, parents before their children, and last that of the gangs without

@@ -57,7 +57,7 @@ final class UsageReport {
   private QueueUsage row(QueueNode queue) {
     return new Row(
         queue.name(),
-        queue.guaranteed(),
+        queue.spec().effectiveGuarantee(),
         queue.spec().max(),
         queue.used().toResources(),
         waiting.getOrDefault(queue, 0),

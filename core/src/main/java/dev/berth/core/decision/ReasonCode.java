@@ -39,6 +39,11 @@ public enum ReasonCode {
   /** The node has room, but not in the cells that the pod may use. The subject is its tenant. */
   OUTSIDE_CELLS(true, false),
 
+  /** The node's domain is one gang's alone, or is to be. The subject is the level. */
+  EXCLUSIVE_DOMAIN(true, true),
+  /** The subject is a maintenance window that opens before the gang would end. */
+  MAINTENANCE(false, true),
+
   // The rest are about a gang as a whole.
 
   /**
@@ -47,6 +52,10 @@ public enum ReasonCode {
   TOO_FEW_MEMBERS(false, false),
   /** The subject is a queue that would pass its maximum. */
   QUEUE_LIMIT(true, false),
+  /** The gang's user would pass a limit for each user. The subject is the queue that has it. */
+  USER_LIMIT(true, false),
+  /** The order is strict. The subject is a gang that waits ahead of this one. */
+  BEHIND_ANOTHER(false, true),
   /** The subject is a tenant whose cells have too little left. */
   TENANT_QUOTA(true, false),
   /** The nodes have too little room now. The subject is the member that found none. */
@@ -89,6 +98,9 @@ public enum ReasonCode {
    * it.
    */
   QUEUE_GUARANTEE(false, true),
+
+  /** No start can be estimated, since gangs in the way state no run time or have overrun it. */
+  NO_RUN_TIME(false, true),
 
   // These are about a gang's lifecycle.
 

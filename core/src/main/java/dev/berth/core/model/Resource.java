@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.base.Ascii;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,6 +23,7 @@ public final class Resource implements Comparable<Resource> {
 
   static final List<Resource> BUILT_IN = List.of(CPU, MEMORY, GPU, PODS);
   static final int BUILT_IN_COUNT = 4;
+  private static final String MODEL_PREFIX = "gpu/";
   private static final int MAX_NAME_LENGTH = 317;
 
   // Any other name is an extended resource, and tpu is no slip for gpu, so these are listed.
@@ -55,6 +57,18 @@ public final class Resource implements Comparable<Resource> {
       case "pods" -> PODS;
       default -> extended(name);
     };
+  }
+
+  /** Returns {@code gpu/MODEL}, by which queues count the cards of one model, in thousandths. */
+  public static Resource gpu(String model) {
+    return new Resource(MODEL_PREFIX + requireNonNull(model, "model"), BUILT_IN_COUNT);
+  }
+
+  /** The card model of a resource that {@link #gpu} returns. */
+  public Optional<String> gpuModel() {
+    return name.startsWith(MODEL_PREFIX)
+        ? Optional.of(name.substring(MODEL_PREFIX.length()))
+        : Optional.empty();
   }
 
   private static Resource extended(String name) {
@@ -106,7 +120,7 @@ public final class Resource implements Comparable<Resource> {
   }
 
   private Quantities.Unit unit() {
-    if (equals(CPU) || equals(GPU)) {
+    if (equals(CPU) || equals(GPU) || name.startsWith(MODEL_PREFIX)) {
       return Quantities.Unit.THOUSANDTHS;
     }
     boolean bytes = equals(MEMORY) || name.contains("storage") || name.startsWith("hugepages-");

@@ -25,5 +25,12 @@ public enum EvictionReason {
   /**
    * The gang is {@linkplain Gang#movable movable}, and runs again on room that is reserved for it.
    */
-  MOVE
+  MOVE,
+  /** A {@link Maintenance} window has opened on its nodes. The preemptor is the window's name. */
+  MAINTENANCE,
+  /**
+   * The dispatcher's {@link JobOrder} lets the preemptor go ahead of an equal priority in its
+   * queue.
+   */
+  ORDER
 }

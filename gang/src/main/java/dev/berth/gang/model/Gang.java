@@ -76,6 +76,9 @@ public abstract class Gang {
    */
   public abstract String queue();
 
+  /** Who submitted it, for a queue's limits and fairness among users. Empty for nobody. */
+  public abstract String user();
+
   /** Whose cells the gang is guaranteed, unless its priority is {@link #OPPORTUNISTIC}. */
   public abstract Optional<String> tenant();
 
@@ -95,6 +98,12 @@ public abstract class Gang {
 
   /** Like {@link #within}, but wider levels are used if this one does not work. */
   public abstract Optional<String> near();
+
+  /**
+   * A level whose domains it shares with no other gang. Daemon and foreign pods do not count. It
+   * may take several domains, unless it is also {@link #within} one.
+   */
+  public abstract Optional<String> exclusive();
 
   /** The only nodes that it may use. Empty allows all. */
   public abstract Set<String> allowedNodes();
@@ -185,6 +194,7 @@ public abstract class Gang {
    * of its name describes. Not thread-safe.
    */
   public static final class Builder {
+    private static final int MAX_USER_LENGTH = 1024;
     private static final Duration MAX_RUNTIME = Duration.ofDays(36_500);
 
     private final String name;
@@ -195,6 +205,7 @@ public abstract class Gang {
       fields
           .name(name)
           .queue("")
+          .user("")
           .anyChain(false)
           .preempts(true)
           .lazyPreemption(false)
@@ -252,6 +263,18 @@ public abstract class Gang {
       return this;
     }
 
+    public Builder user(String user) {
+      requireNonNull(user, "user");
+      checkArgument(
+          user.length() <= MAX_USER_LENGTH,
+          "gang \"%s\": its user has %s characters; use at most %s",
+          name,
+          user.length(),
+          MAX_USER_LENGTH);
+      fields.user(user);
+      return this;
+    }
+
     public Builder tenant(String tenant) {
       requireNonNull(tenant, "tenant");
       fields.tenant(tenant);
@@ -284,6 +307,12 @@ public abstract class Gang {
     public Builder near(String level) {
       requireNonNull(level, "level");
       fields.near(level);
+      return this;
+    }
+
+    public Builder exclusive(String level) {
+      requireNonNull(level, "level");
+      fields.exclusive(level);
       return this;
     }
 

@@ -9,5 +9,9 @@ public enum StopReason {
   /** Their start was not confirmed in time. */
   START_TIMEOUT,
   /** The gang stayed partly started for too long. */
-  GANG_TIMEOUT
+  GANG_TIMEOUT,
+  /**
+   * Their segment has lost a member for which its domain has no room, and starts again in another.
+   */
+  SEGMENT_REPAIR
 }

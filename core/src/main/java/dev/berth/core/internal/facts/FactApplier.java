@@ -173,7 +173,7 @@ public final class FactApplier {
       }
     }
     Allocation updated = allocation.withGpus(node, cards, allocation.provisional());
-    if (!updated.equals(allocation)) {
+    if (!updated.equals(allocation) || !updated.costByModel().equals(allocation.costByModel())) {
       ledger.put(updated);
     }
   }

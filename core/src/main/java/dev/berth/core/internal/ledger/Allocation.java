@@ -4,6 +4,7 @@ import dev.berth.core.model.GangInfo;
 import dev.berth.core.model.Gpu;
 import dev.berth.core.model.GpuClaim;
 import dev.berth.core.model.GpuSet;
+import dev.berth.core.model.Node;
 import dev.berth.core.model.Placement;
 import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resource;
@@ -14,6 +15,10 @@ import org.jspecify.annotations.Nullable;
 /** An entry of the ledger. Immutable. */
 public final class Allocation implements Placement {
   private final Pod pod;
+
+  /** The node as it was when the cards were priced. */
+  private final Node on;
+
   private final String node;
   private final List<GpuSet> gpusByClaim;
   private final long gpuCost;
@@ -36,6 +41,7 @@ public final class Allocation implements Placement {
   @SuppressWarnings("checkstyle:ParameterNumber")
   private Allocation(
       Pod pod,
+      Node on,
       String node,
       int likelySlot,
       List<GpuSet> gpusByClaim,
@@ -45,6 +51,7 @@ public final class Allocation implements Placement {
       @Nullable Object owner,
       @Nullable Object charge) {
     this.pod = pod;
+    this.on = on;
     this.node = node;
     this.likelySlot = likelySlot;
     this.gpusByClaim = gpusByClaim;
@@ -67,7 +74,16 @@ public final class Allocation implements Placement {
   public static Allocation of(Pod pod, NodeState node, List<GpuSet> gpusByClaim) {
     long cost = costOf(pod, node, gpusByClaim);
     return new Allocation(
-        pod, node.name(), node.slot(), gpusByClaim, cost, false, State.STARTING, null, null);
+        pod,
+        node.node(),
+        node.name(),
+        node.slot(),
+        gpusByClaim,
+        cost,
+        false,
+        State.STARTING,
+        null,
+        null);
   }
 
   private static long costOf(Pod pod, NodeState node, List<GpuSet> gpusByClaim) {
@@ -146,6 +162,33 @@ public final class Allocation implements Placement {
     return gpuCost == requests.get(Resource.GPU) ? requests : requests.with(Resource.GPU, gpuCost);
   }
 
+  /** Like {@link #cost}, with its cards also under {@linkplain Resource#gpu their models}. */
+  public Resources costByModel() {
+    Resources cost = cost();
+    for (int i = 0; i < gpusByClaim.size(); i++) {
+      GpuClaim claim = pod.gpuClaims().get(i);
+      String model = null;
+      long amount = 0;
+      for (Gpu gpu : on.gpus()) {
+        if (gpusByClaim.get(i).contains(gpu.index())) {
+          if (model != null && !model.equals(gpu.model())) {
+            cost = plus(cost, model, amount);
+            amount = 0;
+          }
+          model = gpu.model();
+          amount += claim.costOn(gpu);
+        }
+      }
+      cost = model == null ? cost : plus(cost, model, amount);
+    }
+    return cost;
+  }
+
+  private static Resources plus(Resources cost, String model, long amount) {
+    Resource name = Resource.gpu(model);
+    return cost.with(name, cost.get(name) + amount);
+  }
+
   /** Whether the pod is never evicted. */
   public boolean permanent() {
     return permanent;
@@ -180,18 +223,19 @@ public final class Allocation implements Placement {
   /** Returns the same room for another pod that asks for the same. */
   public Allocation givenTo(Pod twin) {
     return new Allocation(
-        twin, node, likelySlot, gpusByClaim, gpuCost, provisional, state, owner, charge);
+        twin, on, node, likelySlot, gpusByClaim, gpuCost, provisional, state, owner, charge);
   }
 
   private Allocation with(State inState, @Nullable Object ownedBy, @Nullable Object chargedTo) {
     return new Allocation(
-        pod, node, likelySlot, gpusByClaim, gpuCost, provisional, inState, ownedBy, chargedTo);
+        pod, on, node, likelySlot, gpusByClaim, gpuCost, provisional, inState, ownedBy, chargedTo);
   }
 
   /** Returns this allocation on other cards, or priced again for the node's present cards. */
-  public Allocation withGpus(NodeState on, List<GpuSet> cards, boolean guessed) {
-    long cost = costOf(pod, on, cards);
-    return new Allocation(pod, node, likelySlot, cards, cost, guessed, state, owner, charge);
+  public Allocation withGpus(NodeState present, List<GpuSet> cards, boolean guessed) {
+    long cost = costOf(pod, present, cards);
+    return new Allocation(
+        pod, present.node(), node, likelySlot, cards, cost, guessed, state, owner, charge);
   }
 
   /** Compares what users can see, and so neither owner nor charge. */

@@ -32,6 +32,8 @@ final class JobReader {
           "roleMinimums",
           "within",
           "near",
+          "exclusive",
+          "user",
           "runtime",
           "pinnedCell",
           "cardType",
@@ -48,6 +50,7 @@ final class JobReader {
           "gpus",
           "priority",
           "queue",
+          "user",
           "tenant",
           "runtime",
           "pinnedCell",
@@ -127,6 +130,8 @@ final class JobReader {
             .preempts(job.get("preempts").flagOr(true))
             .lazyPreemption(job.get("lazyPreemption").flagOr(false));
     job.get("queue").ifPresent(queue -> gang.queue(queue.name()));
+    job.get("user").ifPresent(user -> user.checked(() -> gang.user(user.name())));
+    job.get("exclusive").ifPresent(level -> gang.exclusive(level.name()));
     job.get("tenant").ifPresent(tenant -> gang.tenant(tenant.name()));
     job.get("pinnedCell").ifPresent(id -> gang.pinnedCell(id.name()));
     job.get("cardType").ifPresent(type -> gang.cardType(type.name()));

@@ -1,11 +1,13 @@
 package dev.berth.formats.internal.scenario;
 
+import com.google.common.base.Ascii;
 import dev.berth.core.model.Node;
 import dev.berth.core.plugin.Profile;
 import dev.berth.formats.InputException;
 import dev.berth.formats.internal.tree.Documents;
 import dev.berth.formats.internal.tree.Value;
 import dev.berth.gang.Dispatcher;
+import dev.berth.gang.model.JobOrder;
 import dev.berth.queue.Queue;
 import dev.berth.queue.Queues;
 import dev.berth.topology.CellConfig;
@@ -22,6 +24,7 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** How a dispatcher should decide, as a policy file or a scenario's {@code policy} states it. */
 public final class PolicySpec {
@@ -35,6 +38,9 @@ public final class PolicySpec {
   private final List<Queue> queues;
   private final Consumer<Dispatcher> holds;
   private final Duration minRuntime;
+  private final @Nullable Duration usageHalfLife;
+  private final boolean reclaimFairShare;
+  private final JobOrder order;
   private final boolean slowEviction;
 
   private PolicySpec(Value mapping, PluginFactories plugins) {
@@ -53,6 +59,9 @@ public final class PolicySpec {
     holds = holds(mapping.get("reserveAfter"));
     Value shield = mapping.get("minRuntime");
     minRuntime = shield.present() ? shield.duration() : Duration.ZERO;
+    usageHalfLife = halfLife(mapping.get("usageHalfLife"));
+    reclaimFairShare = mapping.get("reclaimFairShare").flagOr(false);
+    order = order(mapping.get("order"));
     slowEviction = mapping.get("slowEviction").flagOr(false);
   }
 
@@ -94,6 +103,9 @@ public final class PolicySpec {
             "tenantNamespaces",
             "reserveAfter",
             "minRuntime",
+            "usageHalfLife",
+            "reclaimFairShare",
+            "order",
             "slowEviction"),
         plugins);
   }
@@ -105,6 +117,25 @@ public final class PolicySpec {
     Optional<Duration> wait = reserveAfter.durationOrNever();
     return dispatcher ->
         wait.ifPresentOrElse(dispatcher::setReserveAfter, dispatcher::setReserveNever);
+  }
+
+  private static @Nullable Duration halfLife(Value time) {
+    if (time.present() && time.duration().toSeconds() == 0) {
+      throw time.error(
+          "is \""
+              + time.text()
+              + "\"; use a second or more, or leave it out to count present usage alone");
+    }
+    return time.present() ? time.duration() : null;
+  }
+
+  private static JobOrder order(Value name) {
+    JobOrder order =
+        name.present() ? JobOrder.stock().get(Ascii.toLowerCase(name.name())) : JobOrder.age();
+    if (order == null) {
+      throw Place.of(name).unknown("order", name.name(), JobOrder.stock().keySet());
+    }
+    return order;
   }
 
   private static List<String> levels(Value list) {
@@ -184,6 +215,10 @@ public final class PolicySpec {
     // A plugin that cannot be made must fail before anything has changed.
     Profile plugins = profile();
     itsQueues.update(queues);
+    Optional.ofNullable(usageHalfLife)
+        .ifPresentOrElse(itsQueues::setUsageHalfLife, itsQueues::clearUsageHalfLife);
+    itsQueues.setReclaimFairShare(reclaimFairShare);
+    dispatcher.setJobOrder(order);
     dispatcher.setProfile(plugins);
     dispatcher.setLevels(levels);
     dispatcher.setCells(resolvedCells);

@@ -33,12 +33,18 @@ final class QueueReader {
   }
 
   private static Queue queue(Value entry) {
-    entry.only("name", "guaranteed", "max", "weight", "minRuntime", "namespaces", "children");
+    entry.only(
+        "name", "guaranteed", "max", "perUser", "weight", "minRuntime", "namespaces", "children");
     Value name = entry.get("name");
     Queue.Builder queue =
         name.checked(() -> Queue.builder(name.name()))
             .guaranteed(Amounts.read(entry.get("guaranteed")))
             .max(Amounts.read(entry.get("max")));
+    Value perUser = entry.get("perUser").only("max", "maxJobs");
+    queue.maxPerUser(Amounts.read(perUser.get("max")));
+    perUser
+        .get("maxJobs")
+        .ifPresent(jobs -> queue.maxGangsPerUser(jobs.integer(1, Integer.MAX_VALUE)));
     entry.get("weight").ifPresent(weight -> weight.checked(() -> queue.weight(number(weight))));
     entry.get("minRuntime").ifPresent(time -> queue.minRuntime(time.duration()));
     entry.get("namespaces").items().forEach(namespace -> queue.namespace(namespace.name()));

@@ -5,6 +5,7 @@ import dev.berth.core.model.Node;
 import dev.berth.formats.internal.tree.Value;
 import dev.berth.gang.model.DisruptionBudget;
 import dev.berth.queue.NodeTemplate;
+import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -29,6 +30,7 @@ final class ScenarioReader {
           "checkpoint",
           "budget",
           "removeBudget",
+          "maintenance",
           "advance",
           "policy",
           "restart",
@@ -114,6 +116,7 @@ final class ScenarioReader {
       case "checkpoint" -> new Step.Checkpoint(body.name());
       case "budget" -> new Step.PutBudget(budget(body));
       case "removeBudget" -> new Step.RemoveBudget(body.name());
+      case "maintenance" -> maintenance(body);
       case "advance" -> new Step.Advance(body.duration());
       default -> throw new AssertionError(key);
     };
@@ -128,6 +131,15 @@ final class ScenarioReader {
       }
     }
     return new Step.Demand(List.copyOf(templates.values()));
+  }
+
+  private static Step.Action maintenance(Value body) {
+    body.required().only("nodes", "in", "for");
+    Value after = body.get("in");
+    return new Step.Maintain(
+        body.get("nodes").required().texts(),
+        after.present() ? after.duration() : Duration.ZERO,
+        body.get("for").duration());
   }
 
   private static DisruptionBudget budget(Value body) {

@@ -55,6 +55,9 @@ public record Step(Place place, String title, Action action) {
 
   public record RemoveBudget(String name) implements Action {}
 
+  /** A window opens on some nodes after a time. */
+  public record Maintain(List<String> nodes, Duration after, Duration length) implements Action {}
+
   public record Advance(Duration time) implements Action {}
 
   public record Audit() implements Action {}

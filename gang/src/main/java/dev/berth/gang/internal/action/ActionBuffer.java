@@ -21,6 +21,7 @@ import dev.berth.gang.model.Action;
 import dev.berth.gang.model.Attempt;
 import dev.berth.gang.model.EvictionReason;
 import dev.berth.gang.model.GangEvent;
+import dev.berth.gang.model.Maintenance;
 import dev.berth.gang.model.PlacementRecord;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -77,6 +78,21 @@ public final class ActionBuffer {
 
   public void evict(
       Job victim, List<Allocation> pods, boolean whole, Job preemptor, EvictionReason reason) {
+    evict(victim, pods, whole, preemptor, preemptor.name(), reason);
+    evictions.put(preemptor, new Eviction(victim, pods, reason));
+  }
+
+  public void drain(Job victim, List<Allocation> pods, boolean whole, Maintenance window) {
+    evict(victim, pods, whole, null, window.name(), EvictionReason.MAINTENANCE);
+  }
+
+  private void evict(
+      Job victim,
+      List<Allocation> pods,
+      boolean whole,
+      @Nullable Job preemptor,
+      String forWhat,
+      EvictionReason reason) {
     // A pod whose start is in this dispatch has no attempt yet.
     List<Task> tasks = pods.stream().map(pod -> victim.task(pod.name())).toList();
     actions.add(
@@ -92,12 +108,11 @@ public final class ActionBuffer {
               () ->
                   (whole ? "the gang is" : "extras are")
                       + (reason == EvictionReason.MOVE ? " moved for " : " evicted for ")
-                      + preemptor);
+                      + forWhat);
           return new ActionValues.Evict(
-              victim.name(), List.copyOf(pods), attempts, whole, preemptor.name(), reason);
+              victim.name(), List.copyOf(pods), attempts, whole, forWhat, reason);
         });
     openStarts = new HashMap<>();
-    evictions.put(preemptor, new Eviction(victim, pods, reason));
   }
 
   /** A pod that is leaving has given up its tenant's quota already, and no spread counts it. */

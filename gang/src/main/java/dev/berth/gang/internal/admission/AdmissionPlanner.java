@@ -3,6 +3,7 @@ package dev.berth.gang.internal.admission;
 import com.google.common.collect.Iterables;
 import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Transaction;
+import dev.berth.core.model.Resources;
 import dev.berth.gang.internal.backfill.Backfill;
 import dev.berth.gang.internal.job.Job;
 import dev.berth.gang.internal.job.PlacementRequest;
@@ -93,7 +94,7 @@ public final class AdmissionPlanner {
       return new Outcome(backfill, false);
     }
     List<Job> passed = new ArrayList<>(state.jobs().holders());
-    passed.removeIf(holder -> !passes(request, holder));
+    passed.removeIf(holder -> !passes(request, request.leastCost(), holder));
     if (passed.isEmpty()) {
       return preempt(request, earlier);
     }
@@ -103,12 +104,20 @@ public final class AdmissionPlanner {
       Outcome outcome = free != null ? new Outcome(free, false) : preempt(request, earlier);
       trial.rollback();
       Plan plan = outcome.plan();
+      if (plan != null && request.job().chargesModels()) {
+        // Only now is it known whether its cards are of a model that its queue is guaranteed.
+        Resources cost =
+            plan.placed().stream().map(Job::costOf).reduce(Resources.none(), Resources::plus);
+        if (!Iterables.all(passed, holder -> passes(request, cost, holder))) {
+          return preempt(request, earlier);
+        }
+      }
       return plan == null ? outcome : new Outcome(plan.passing(passed), false);
     }
   }
 
   /** A hold yields to daemons, cell owners, guarantees, repairs and higher priorities. */
-  private boolean passes(PlacementRequest request, Job holder) {
+  private boolean passes(PlacementRequest request, Resources cost, Job holder) {
     Job job = request.job();
     if (job.equals(holder)) {
       return false;
@@ -122,8 +131,7 @@ public final class AdmissionPlanner {
     if (job.opportunistic() || (keepsCells && !job.guaranteed())) {
       return false;
     }
-    return (!job.guaranteed()
-            && state.preemption().isGuaranteedAgainst(job, request.leastCost(), holder))
+    return (!job.guaranteed() && state.preemption().isGuaranteedAgainst(job, cost, holder))
         || (!request.elastic() && (job.isRepairing() || state.preemption().outranks(job, holder)));
   }
 

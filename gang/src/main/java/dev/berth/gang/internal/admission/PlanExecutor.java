@@ -150,6 +150,7 @@ public final class PlanExecutor {
     }
     boolean reachesFar =
         state.cluster().hasCells()
+            || job.isExclusive()
             || state.hasLimit(job)
             || !Iterables.all(room, member -> state.cluster().engine().fitIsLocal(member.pod()));
     Set<Object> onItsNodes = new HashSet<>();
@@ -157,7 +158,7 @@ public final class PlanExecutor {
         member ->
             ledger.nodeOf(member).allocations().forEach(other -> onItsNodes.add(other.owner())));
     holders.stream()
-        .filter(holder -> reachesFar || onItsNodes.contains(holder))
+        .filter(holder -> reachesFar || holder.isExclusive() || onItsNodes.contains(holder))
         .forEach(Job::cancelReservation);
   }
 
@@ -194,6 +195,7 @@ public final class PlanExecutor {
 
   private void start(Job job, List<Allocation> booked, String cause) {
     job.start(booked.size(), state.now());
+    state.ordering().meter(job);
     if (!actions.mayRevoke(job)) {
       state.minRuntimes().update(job);
     }
@@ -213,10 +215,13 @@ public final class PlanExecutor {
     boolean isHold = job.hasHold();
     try (Transaction trial = ledger.begin()) {
       ledger.cancelReservations(job);
-      // Holds on other nodes matter only through cells, rules between pods and maximums.
+      // Holds on other nodes matter only through cells, exclusive domains, rules between pods and
+      // maximums.
       if (isHold
           || !state.shortcuts().apply()
           || state.cluster().hasCells()
+          || job.isExclusive()
+          || state.cluster().exclusive().anyClaimed()
           || !Iterables.all(reserved, room -> state.cluster().engine().fitIsLocal(room.pod()))) {
         state.jobs().holders().forEach(Job::cancelReservation);
       }

@@ -77,6 +77,7 @@ public final class DemandEstimator {
   }
 
   private DispatcherAccess.PodDemand count() {
+    state.strictLine().suspend();
     Set<Job> lackOnlyAnyChain = placeAcrossChains();
     List<Job> holders = state.jobs().holders();
     holders.forEach(Job::cancelReservation);
@@ -237,6 +238,16 @@ public final class DemandEstimator {
     for (Pod pod : pods) {
       sum = sum.plus(pod.requests());
       for (GpuClaim claim : pod.gpuClaims()) {
+        if (claim.models().size() == 1 && state.jobs().cardModels().areCharged()) {
+          long each =
+              claim.memory() > 0
+                  ? cardCosts.computeIfAbsent(claim, this::dearestCard)
+                  : claim.share();
+          sum =
+              sum.plus(
+                  Resources.none()
+                      .with(Resource.gpu(claim.models().iterator().next()), each * claim.count()));
+        }
         if (claim.memory() > 0) {
           long more = (long) cardCosts.computeIfAbsent(claim, this::dearestCard) - claim.share();
           sum = sum.plus(Resources.none().with(Resource.GPU, more * claim.count()));

@@ -206,7 +206,7 @@ public final class Backfill {
                 .thenComparingLong(
                     job ->
                         -job.liveAllocations().stream()
-                            .mapToLong(pod -> pod.cost().get(lacking))
+                            .mapToLong(pod -> Job.costOf(pod).get(lacking))
                             .sum()))
         .toList();
   }
@@ -235,8 +235,8 @@ public final class Backfill {
     Resource lacking = limit == null ? null : limit.shortage().map(Shortage::resource).orElse(null);
     if (limit != null
         && lacking != null
-        && state.policy().order().isIn(job.spec(), limit.subject())
-        && Iterables.any(job.liveAllocations(), pod -> pod.cost().get(lacking) > 0)) {
+        && state.countsTowards(limit, holder, job)
+        && Iterables.any(job.liveAllocations(), pod -> Job.costOf(pod).get(lacking) > 0)) {
       return true;
     }
     Set<String> held = heldNodes(holder);

@@ -60,6 +60,8 @@ final class Enqueuer {
           new ActionValues.BelowMinimum(
               job.name(), job.present(), job.minimum(), job.lifecycle().state().stillStarting()));
     }
+    state.ordering().meter(job);
+    state.strictLine().remove(job);
     if (job.live() > 0 && !job.minimumMet() && job.repairUntil() == null) {
       beginRepair(job);
     }
@@ -147,6 +149,7 @@ final class Enqueuer {
       request.job().markLabelsMatter();
     }
     BooleanSupplier stillQueued = pending.enqueue(request);
+    state.strictLine().add(request.job());
     Instant starves = request.elastic() ? null : starving.starvesAt(request.job());
     if (starves != null && starves.isAfter(state.now())) {
       waiters.add(new Waiter(request.job(), starves, stillQueued));

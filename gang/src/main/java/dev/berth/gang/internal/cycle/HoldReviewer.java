@@ -7,6 +7,8 @@ import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Iterables;
 import com.google.common.collect.ListMultimap;
 import com.google.common.collect.Multiset;
+import dev.berth.core.decision.Reason;
+import dev.berth.core.decision.ReasonCode;
 import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.Transaction;
@@ -134,7 +136,7 @@ final class HoldReviewer {
         return true;
       } else if (budget.hasPrecedence(job)) {
         ahead.add(job);
-      } else if (job.hasHold() && !job.hasReservedRoom()) {
+      } else if (job.hasHold() && !job.hasReservedRoom() && !waitsForItsUser(job)) {
         atTheirMaximum.add(state.queueOf(job));
       }
     }
@@ -153,6 +155,14 @@ final class HoldReviewer {
         new Backfill(state).evictOverruns(holder, new Evictor(state, actions));
       }
     }
+  }
+
+  private boolean waitsForItsUser(Job holder) {
+    Reason limit =
+        holder.spec().user().isEmpty()
+            ? null
+            : state.overLimit(holder, requireNonNull(holder.reservation()).quota());
+    return limit != null && limit.code() == ReasonCode.USER_LIMIT;
   }
 
   private List<Job> laterHolders(Set<Job> seen) {
@@ -332,8 +342,6 @@ final class HoldReviewer {
             job.hold(
                 room,
                 plan.awaited(),
-                plan.placed().stream()
-                    .map(Allocation::cost)
-                    .reduce(Resources.none(), Resources::plus)));
+                plan.placed().stream().map(Job::costOf).reduce(Resources.none(), Resources::plus)));
   }
 }

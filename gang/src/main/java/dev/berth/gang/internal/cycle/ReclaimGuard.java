@@ -10,7 +10,7 @@ import dev.berth.gang.internal.pending.Candidate;
 import dev.berth.gang.internal.preemption.Plan;
 import dev.berth.gang.internal.preemption.Victim;
 import java.util.Map;
-import java.util.PriorityQueue;
+import java.util.Queue;
 import java.util.Set;
 
 /**
@@ -40,7 +40,7 @@ record ReclaimGuard(
   private boolean serveChallengerOf(Job job, Plan plan) {
     for (Map.Entry<String, Set<Job>> starts : executor.startsCountedOn(job, plan).entrySet()) {
       int lowest = starts.getValue().stream().mapToInt(Job::priority).min().orElseThrow();
-      PriorityQueue<Candidate> waiting = minimums.firstJobsOf(starts.getKey());
+      Queue<Candidate> waiting = minimums.firstJobsOf(starts.getKey());
       for (Candidate next = waiting.poll(); next != null; next = waiting.poll()) {
         if (next.job().priority() > lowest && challenge(next.job(), starts.getValue())) {
           return true;

@@ -133,7 +133,7 @@ record RepairReviewer(
       yielding.forEach(Job::cancelReservation);
       Allocation found =
           state.placer(PlacementRequest.of(job, List.of(vacancy.task()))).findOne(vacancy.node());
-      boolean fits = found != null && state.overLimit(job, found.cost()) == null;
+      boolean fits = found != null && state.overLimit(job, Job.costOf(found)) == null;
       trial.rollback();
       return fits ? found : null;
     }

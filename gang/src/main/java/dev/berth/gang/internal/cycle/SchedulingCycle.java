@@ -1,5 +1,6 @@
 package dev.berth.gang.internal.cycle;
 
+import com.google.common.collect.Sets;
 import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Transaction;
 import dev.berth.core.plugin.PluginException;
@@ -26,7 +27,7 @@ import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.PriorityQueue;
+import java.util.Queue;
 import java.util.Set;
 
 /** One dispatch. It repeats {@link #pass} until nothing changes. */
@@ -71,6 +72,9 @@ public final class SchedulingCycle {
   private final RepairReviewer repairs;
   private final HoldReviewer holds;
   private final MoveReviewer moves;
+
+  /** Fair shares stand for a whole dispatch, so that its evictions stop. */
+  private boolean divided;
 
   private SchedulingCycle(DispatcherState state, CycleState cycleState, Mode mode) {
     this.evictLast = new HashSet<>(state.jobs().restraints().evictLast());
@@ -123,6 +127,9 @@ public final class SchedulingCycle {
     pending.beginDispatch();
     reportStopsAndEnds();
     state.charging().rechargeIfDue();
+    if (pending.isDue() && !state.cluster().maintenance().all().isEmpty()) {
+      new MaintenanceReviewer(state, actions).drain();
+    }
     boolean anythingDue = pending.isDue();
     boolean again = anythingDue;
     while (again) {
@@ -137,6 +144,7 @@ public final class SchedulingCycle {
     enqueuer.watchWaiters();
     if (anythingDue) {
       cycleState.holdBudget().meter(pending.anyQueued());
+      state.history().record(state.policy().fairShare());
     }
     actions.started().forEach(state.minRuntimes()::update);
     pending.endDispatch();
@@ -153,8 +161,11 @@ public final class SchedulingCycle {
     // 1. Queue the jobs that have changed, and wake those that a change could help.
     pending.beginPass();
     enqueuer.enqueueChanged();
-
     pending.wake();
+    if (!divided && pending.anyQueued()) {
+      divided = true;
+      state.policy().fairShare().divide(this::queuesThatWait, state.ledger()::onRollback);
+    }
     // 2. Serve preemptors that have reserved room, then repairs, then starving jobs.
     if (reservations.reviewAll()
         || pending.isDue()
@@ -191,6 +202,13 @@ public final class SchedulingCycle {
     return false;
   }
 
+  private Set<String> queuesThatWait() {
+    Set<String> queues =
+        new HashSet<>(Sets.union(pending.minimums().queues(), pending.extras().queues()));
+    state.jobs().reserving().forEach(job -> queues.add(state.queueOf(job)));
+    return queues;
+  }
+
   private void checkNobodyWasPassedOver() {
     for (Job job : List.copyOf(state.jobs().all())) {
       if (pending.isQueued(job)) {
@@ -206,7 +224,7 @@ public final class SchedulingCycle {
     if (!backlog.anyWorthTrying()) {
       return false;
     }
-    Map<String, PriorityQueue<Candidate>> untried = new HashMap<>();
+    Map<String, Queue<Candidate>> untried = new HashMap<>();
     Set<String> open = new LinkedHashSet<>(backlog.queues());
     boolean servedAny = false;
     while (!open.isEmpty() && backlog.anyWorthTrying()) {
@@ -227,7 +245,7 @@ public final class SchedulingCycle {
   }
 
   /** Tries one queue's jobs in order, until one does not just wait. */
-  private Outcome serveOne(Backlog backlog, PriorityQueue<Candidate> candidates) {
+  private Outcome serveOne(Backlog backlog, Queue<Candidate> candidates) {
     for (Candidate next = candidates.poll(); next != null; next = candidates.poll()) {
       Bucket bucket = next.bucket();
       Job job = next.job();
@@ -251,7 +269,7 @@ public final class SchedulingCycle {
     return Outcome.WAITS;
   }
 
-  private Outcome backfill(Backlog backlog, Candidate candidate, PriorityQueue<Candidate> rest) {
+  private Outcome backfill(Backlog backlog, Candidate candidate, Queue<Candidate> rest) {
     Job job = candidate.job();
     if (!candidate.bucket().equals(pending.bucketOf(job))) {
       // It has been served since, and another of its bucket may end in time.
@@ -282,7 +300,14 @@ public final class SchedulingCycle {
 
   /** Tries free room, then backfill and victims; each only if it could succeed. */
   private Outcome attempt(Backlog backlog, Bucket bucket, Job job) {
-    if (!bucket.isAwake() && !mayPlan(backlog, bucket)) {
+    if (state.strictLine().ahead(job) != null) {
+      // Nothing is learned of it, so it must be tried when its turn comes.
+      bucket.stayAwake();
+      bucket.noPlan(pending.wakeUps() - 1, 0, true);
+      return Outcome.WAITS;
+    }
+    boolean awake = bucket.isAwake();
+    if (!awake && !mayPlan(backlog, bucket)) {
       return Outcome.WAITS;
     }
     PlacementRequest request = PlacementRequest.of(job);
@@ -290,7 +315,7 @@ public final class SchedulingCycle {
     if (splitIfLabelsMatter(bucket, placer)) {
       return Outcome.RESTART;
     }
-    if (bucket.isAwake() && startOnFreeRoom(bucket, placer)) {
+    if (awake && startOnFreeRoom(bucket, placer)) {
       // A job that is still growing must be queued again before the next turn is given.
       return request.elastic() && pending.isChanged(job) ? Outcome.RESTART : Outcome.SERVED;
     }
@@ -304,6 +329,9 @@ public final class SchedulingCycle {
         guard.execute(job, plan);
         return Outcome.RESTART;
       }
+    }
+    if (awake && mode != Mode.FREE_ROOM_FORECAST && new SegmentRepairer(state).relocate(request)) {
+      return Outcome.RESTART;
     }
     bucket.noPlan(
         pending.wakeUps(),

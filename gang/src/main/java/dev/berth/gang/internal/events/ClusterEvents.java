@@ -15,11 +15,13 @@ import dev.berth.gang.internal.job.Job;
 import dev.berth.gang.internal.job.JobStore;
 import dev.berth.gang.internal.job.Layout;
 import dev.berth.gang.internal.job.Task;
+import dev.berth.gang.internal.placement.MaintenanceWindows;
 import dev.berth.gang.internal.policy.SharingPolicy;
 import dev.berth.gang.internal.state.DispatcherState;
 import dev.berth.gang.internal.state.HoldSetting;
 import dev.berth.gang.internal.state.JobValidator;
 import dev.berth.gang.model.DisruptionBudget;
+import dev.berth.gang.model.Maintenance;
 import dev.berth.topology.CellConfig;
 import java.util.HashSet;
 import java.util.List;
@@ -47,7 +49,12 @@ public final class ClusterEvents {
       boolean movesGangs = before != null && cancelWhereDomainChanges(before, node);
       jobs.cancelled(facts.putNode(node));
       boolean reachesFar =
-          movesGangs || state.cluster().hasCells() || (before != null && !before.known());
+          movesGangs
+              || (before != null
+                  && state.cluster().exclusive().anyClaimed()
+                  && !before.node().labels().equals(node.labels()))
+              || state.cluster().hasCells()
+              || (before != null && !before.known());
       jobs.publish(reachesFar ? new Change.ClusterChanged() : new Change.NodeChanged(node.name()));
     }
   }
@@ -151,6 +158,29 @@ public final class ClusterEvents {
       state.setHolds(setting);
       jobs.all().forEach(job -> job.setHoldRound(null));
       jobs.cancelReservations(Job::hasHold);
+      jobs.reconsiderAll();
+    }
+  }
+
+  public void putMaintenance(Maintenance window) {
+    MaintenanceWindows windows = state.cluster().maintenance();
+    if (!windows.all().contains(window)) {
+      windows.put(window);
+      state
+          .timers()
+          .schedule(window.start(), () -> windows.all().contains(window), jobs::reconsiderAll);
+      state
+          .timers()
+          .schedule(
+              window.end(),
+              () -> windows.all().contains(window),
+              () -> removeMaintenance(window.name()));
+      jobs.reconsiderAll();
+    }
+  }
+
+  public void removeMaintenance(String name) {
+    if (state.cluster().maintenance().remove(name)) {
       jobs.reconsiderAll();
     }
   }

@@ -85,6 +85,7 @@ final class GangDiagnoser {
       Bucket bucket = job.size() == 1 && cluster.shortcuts().apply() ? pending.bucketOf(job) : null;
       if (bucket == null
           || bucket.size() == 1
+          || state.strictLine().isInForce()
           || !(job.labelsMatter() || request.isLocal(cluster.engine()))) {
         return diagnose(request);
       }
@@ -211,6 +212,8 @@ final class GangDiagnoser {
     if (obstacles.isEmpty()) {
       Reason guarantee =
           cause.code() == ReasonCode.QUEUE_LIMIT
+                  || cause.code() == ReasonCode.USER_LIMIT
+                  || cause.code() == ReasonCode.BEHIND_ANOTHER
               ? null
               : state.preemption().whyNoReclaim(request.job(), request.leastCost());
       return guarantee == null ? List.of(cause) : List.of(cause, guarantee);
@@ -259,6 +262,7 @@ final class GangDiagnoser {
         || (request.members() == 1
             && !cluster.hasCells()
             && request.allowedNodes().isEmpty()
+            && !request.job().isExclusive()
             && request.within().isEmpty())) {
       // The empty cluster lacks the pods that it must be near or already has, and one plain pod
       // needs no search. So each member is tested alone.
@@ -292,6 +296,23 @@ final class GangDiagnoser {
     }
     if (placer.gaveUp()) {
       return Reason.of(ReasonCode.SEARCH_GAVE_UP, member, "the search gave up")
+          .withNewNodesCouldHelp(newNodes);
+    }
+    Reason closed =
+        Iterables.find(
+            closest.refused().reasons(),
+            why ->
+                why.code() == ReasonCode.MAINTENANCE || why.code() == ReasonCode.EXCLUSIVE_DOMAIN,
+            null);
+    if (closed != null) {
+      return Reason.of(
+              closed.code(),
+              closed.subject(),
+              closed.code() == ReasonCode.MAINTENANCE
+                  ? "nodes with room are drained for maintenance"
+                  : job.isExclusive()
+                      ? "it needs a " + closed.subject() + " to itself"
+                      : "nodes with room are another gang's alone")
           .withNewNodesCouldHelp(newNodes);
     }
     Job holder = reserverInTheWay(request);

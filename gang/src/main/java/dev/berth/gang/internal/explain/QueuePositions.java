@@ -3,6 +3,8 @@ package dev.berth.gang.internal.explain;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.BoundType;
+import com.google.common.collect.HashMultiset;
+import com.google.common.collect.Multiset;
 import com.google.common.collect.TreeMultiset;
 import dev.berth.gang.internal.job.Job;
 import dev.berth.gang.internal.job.JobWatcher;
@@ -14,6 +16,7 @@ import java.time.Instant;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.OptionalInt;
 import java.util.Set;
@@ -35,6 +38,14 @@ final class QueuePositions implements JobWatcher {
   private final Set<String> stale = new HashSet<>();
   private @Nullable SharingPolicy builtFor;
 
+  /** The queue of each entry that has a user. */
+  private final Multiset<String> withUsers = HashMultiset.create();
+
+  /** Where more than age decides: the positions by queue, until the jobs or the time change. */
+  private final Map<String, Map<Job, Integer>> afresh = new HashMap<>();
+
+  private Object afreshAt = "";
+
   QueuePositions(DispatcherState state) {
     this.state = state;
     order =
@@ -47,6 +58,9 @@ final class QueuePositions implements JobWatcher {
 
   @Override
   public void touched(Job job) {
+    if (job.isRemoved()) {
+      afresh.clear();
+    }
     // Once nobody asks any more, building it anew is cheaper than following.
     if (builtFor != null
         && (stale.add(job.name()) || job.isRemoved())
@@ -57,6 +71,7 @@ final class QueuePositions implements JobWatcher {
 
   private void clear() {
     builtFor = null;
+    withUsers.clear();
     byQueue.clear();
     entries.clear();
     stale.clear();
@@ -70,6 +85,10 @@ final class QueuePositions implements JobWatcher {
     try {
       refresh();
       Entry entry = requireNonNull(entries.get(job.name()));
+      if (!state.ordering().isByAge()
+          || (withUsers.contains(entry.queue()) && state.ordering().isFairToUsers(entry.queue()))) {
+        return OptionalInt.of(requireNonNull(rankedAfresh(entry.queue()).get(job)));
+      }
       return OptionalInt.of(
           requireNonNull(byQueue.get(entry.queue())).headMultiset(entry, BoundType.CLOSED).size());
     } catch (RuntimeException e) {
@@ -79,7 +98,16 @@ final class QueuePositions implements JobWatcher {
     }
   }
 
-  private static boolean waits(Job job) {
+  private Map<Job, Integer> rankedAfresh(String queue) {
+    Object version = List.of(state.jobs().version(), state.now());
+    if (!version.equals(afreshAt)) {
+      afresh.clear();
+      afreshAt = version;
+    }
+    return afresh.computeIfAbsent(queue, unused -> WaitingOrder.of(state, queue::equals));
+  }
+
+  static boolean waits(Job job) {
     GangStatus.State now = StatusReporter.stateOf(job);
     return now == GangStatus.State.WAITING || now == GangStatus.State.RESERVING;
   }
@@ -99,11 +127,13 @@ final class QueuePositions implements JobWatcher {
     Entry old = entries.remove(name);
     if (old != null) {
       requireNonNull(byQueue.get(old.queue())).remove(old);
+      withUsers.remove(old.queue(), old.spec().user().isEmpty() ? 0 : 1);
     }
     Job job = state.jobs().job(name);
     if (job != null && waits(job)) {
       Entry entry = new Entry(state.queueOf(job), job.spec(), job.submittedAt(), job.sequence());
       entries.put(name, entry);
+      withUsers.add(entry.queue(), entry.spec().user().isEmpty() ? 0 : 1);
       byQueue.computeIfAbsent(entry.queue(), unused -> TreeMultiset.create(order)).add(entry);
     }
   }

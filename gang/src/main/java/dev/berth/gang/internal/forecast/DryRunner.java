@@ -176,7 +176,7 @@ public final class DryRunner {
     return List.copyOf(domains);
   }
 
-  private <T> T asIfSubmitted(Gang gang, Function<Job, T> question) {
+  <T> T asIfSubmitted(Gang gang, Function<Job, T> question) {
     for (Member member : gang.members()) {
       checkArgument(
           state.jobs().task(member.pod().name()) == null,

@@ -6,6 +6,7 @@ import com.google.common.collect.ImmutableSet;
 import com.google.common.collect.Sets;
 import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
+import dev.berth.core.model.Gpu;
 import dev.berth.core.model.Placement;
 import dev.berth.core.model.Resources;
 import dev.berth.core.plugin.PluginException;
@@ -62,6 +63,22 @@ public final class Job extends JobInfo {
   /** Returns the job that an allocation belongs to. */
   public static Job owning(Allocation allocation) {
     return (Job) requireNonNull(allocation.owner());
+  }
+
+  /** What an allocation counts for in its queue: also by card model, if any quota names one. */
+  public static Resources costOf(Allocation allocation) {
+    return allocation.owner() instanceof Job job && job.chargesModels()
+        ? allocation.costByModel()
+        : allocation.cost();
+  }
+
+  public boolean chargesModels() {
+    return store.cardModels().areCharged();
+  }
+
+  @Override
+  public Set<String> cardModels() {
+    return store.cardModels().acceptedBy(tasks());
   }
 
   // Transitions that the host causes.
@@ -121,7 +138,8 @@ public final class Job extends JobInfo {
             .withSucceeded(progress.succeeded())
             .withImpliedMinimum(progress.impliedMinimum())
             .withDemoted(progress.demoted())
-            .withBackfilled(progress.backfilled()));
+            .withBackfilled(progress.backfilled())
+            .withService(progress.service()));
   }
 
   /** A member could not be started. With no other on a node, the job never ran. */
@@ -163,6 +181,10 @@ public final class Job extends JobInfo {
 
   /** The host has saved its work. */
   public void checkpointed(Instant time) {
+    if (!isRunning()) {
+      // Its place in the order may depend on it.
+      changed();
+    }
     setTimes(state().withCheckpointedAt(time));
   }
 
@@ -194,6 +216,14 @@ public final class Job extends JobInfo {
     store.reindex(this);
   }
 
+  /** From now on it receives service at the rate of its live members. */
+  public void meter(Instant now) {
+    set(
+        state()
+            .withService(
+                service().withRate(liveGpu() > 0 ? liveGpu() : (long) live() * Gpu.WHOLE, now)));
+  }
+
   /** Brings the phase in line with the members. Returns whether it fell below its minimum. */
   public boolean reconcile(Instant now) {
     boolean fell = isRunning() && !minimumMet();
@@ -212,6 +242,11 @@ public final class Job extends JobInfo {
   public void beginRepair(Instant until) {
     set(state().withRepairUntil(until));
     store.reindex(this);
+  }
+
+  /** The next look at it gives it its time for repair again. */
+  public void repairAnew() {
+    set(state().withRepairUntil(null).withStalled(false));
   }
 
   /** Books room for the replacement of a lost member. */
@@ -250,6 +285,13 @@ public final class Job extends JobInfo {
     return isNews;
   }
 
+  /** Sets when the order may let more jobs evict it. Returns whether that is news. */
+  public boolean reviewAt(@Nullable Instant time) {
+    boolean isNews = !Objects.equals(time, state().reviewAt());
+    set(state().withReviewAt(time));
+    return isNews;
+  }
+
   /** This many members have been booked as starting, in place of its reservation if it had one. */
   public void start(int members, Instant now) {
     endReservation();
@@ -258,7 +300,12 @@ public final class Job extends JobInfo {
       if (state().backfilled()) {
         leaveHeldRoom();
       }
-      set(state().withStartedAt(now).withBackfilled(false).withShieldedUntil(null));
+      set(
+          state()
+              .withService(service().plusSaved(savedTime()))
+              .withStartedAt(now)
+              .withBackfilled(false)
+              .withShieldedUntil(null));
       lifecycle.set(lifecycle.state().withStillStarting(true));
     }
     if (holdRound() != null) {

@@ -133,6 +133,10 @@ public abstract class JobInfo implements JobView, Reserver {
     return state.hasLayout();
   }
 
+  public boolean isExclusive() {
+    return spec().exclusive().isPresent();
+  }
+
   public boolean isCreated() {
     return state.lifecycle().origin() == Origin.CREATED;
   }
@@ -153,7 +157,8 @@ public abstract class JobInfo implements JobView, Reserver {
         state.succeeded(),
         state.impliedMinimum(),
         isDemoted(),
-        isBackfilled());
+        isBackfilled(),
+        service());
   }
 
   public Instant submittedAt() {
@@ -168,6 +173,7 @@ public abstract class JobInfo implements JobView, Reserver {
     return state.waitingSince();
   }
 
+  @Override
   public boolean isRunning() {
     return state.phase() == JobState.Phase.RUNNING;
   }
@@ -256,6 +262,10 @@ public abstract class JobInfo implements JobView, Reserver {
     return until != null && until.isAfter(now) && live() > 0 && shieldedUntil(now) == null;
   }
 
+  public boolean isReviewedAt(Instant time) {
+    return time.equals(state.reviewAt());
+  }
+
   public boolean isShieldedUntil(Instant time) {
     return time.equals(state.shieldedUntil());
   }
@@ -274,6 +284,16 @@ public abstract class JobInfo implements JobView, Reserver {
     Instant start = state.startedAt();
     Instant checkpoint = state.checkpointedAt();
     return start == null || checkpoint == null ? start : Comparators.max(start, checkpoint);
+  }
+
+  public Service service() {
+    return state.service();
+  }
+
+  /** What a checkpoint has saved of its latest run. */
+  public Duration savedTime() {
+    Instant saved = savedAt();
+    return saved == null ? Duration.ZERO : since(state.startedAt(), saved);
   }
 
   /** How long it has run without a checkpoint. */
@@ -507,7 +527,7 @@ public abstract class JobInfo implements JobView, Reserver {
 
   public static Usage usageOf(Allocation pod) {
     Gang gang = ((JobInfo) requireNonNull(pod.owner())).spec();
-    return new Usage(gang, pod.cost(), pod.state(), pod.permanent());
+    return new Usage(gang, Job.costOf(pod), pod.state(), pod.permanent());
   }
 
   TaskCounts counts() {

@@ -14,4 +14,5 @@ public record JobProgress(
     Map<String, Integer> succeeded,
     int impliedMinimum,
     boolean demoted,
-    boolean backfilled) {}
+    boolean backfilled,
+    Service service) {}

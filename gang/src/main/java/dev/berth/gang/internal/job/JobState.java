@@ -58,11 +58,19 @@ abstract class JobState {
   /** Until when it is no victim, because the host refused to evict it. */
   abstract @Nullable Instant sparedUntil();
 
+  @Value.Default
+  Service service() {
+    return Service.NONE;
+  }
+
   /** The last checkpoint that the host reported. */
   abstract @Nullable Instant checkpointedAt();
 
   /** When its minimum run time ends. Null while its start can still be revoked. */
   abstract @Nullable Instant shieldedUntil();
+
+  /** When the order may let more jobs evict it. */
+  abstract @Nullable Instant reviewAt();
 
   abstract @Nullable HoldRound holdRound();
 

@@ -40,6 +40,7 @@ public final class JobStore {
   private final UndoableMap<Long, Task> byLastAttempt;
   private final UndoableMap<String, Job> ended;
   private final EventLog events;
+  private final CardModels cardModels;
   private final NodeStarts nodeStarts;
   private final List<JobWatcher> watchers = new ArrayList<>();
   private final Undoable<Long> version;
@@ -71,6 +72,12 @@ public final class JobStore {
     events = new EventLog(ledger, logsEvents);
     nodeStarts = new NodeStarts(ledger);
     ledger.open(index);
+    cardModels = new CardModels(ledger);
+    ledger.open(cardModels);
+  }
+
+  public CardModels cardModels() {
+    return cardModels;
   }
 
   /**

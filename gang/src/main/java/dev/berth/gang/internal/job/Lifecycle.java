@@ -123,7 +123,7 @@ public final class Lifecycle {
     } else if (leaving != null && leaving.isEviction()) {
       requeueIf(leaving.cause() == Termination.Cause.EVICTION_WITH_REQUEUE, task, "EVICTED");
     } else if (leaving != null && leaving.stop() != null) {
-      if (leaving.isTimeout() && !job.isCreated() && how != AttemptEnd.START_FAILED) {
+      if (leaving.isRestart() && !job.isCreated() && how != AttemptEnd.START_FAILED) {
         finish(task, MemberStatus.State.STOPPED);
       } else if (leaving.isTimeout() && neverRan) {
         failStart(task, avoidsNode ? node : null, avoidsNode, leaving.stop().name());
@@ -273,7 +273,7 @@ public final class Lifecycle {
     Termination leaving = task.termination();
     Reason ending = state().ending();
     return leaving != null
-        && (leaving.isEviction() || leaving.isTimeout())
+        && (leaving.isEviction() || leaving.isRestart())
         && !state().suspended()
         && (ending == null || (ending.code() == ReasonCode.REQUEUE_LIMIT && job.minimumInReach()));
   }

@@ -140,11 +140,8 @@ public final class Members {
   void noteLoss(Task task) {
     Allocation allocation = requireNonNull(ledger.allocation(task.name()));
     if (allocation.isLive() && job.live() > 1) {
-      job.set(
-          job.state()
-              .withVacancy(new Vacancy(task, allocation.node(), job.state().vacancy()))
-              .withRepairUntil(null)
-              .withStalled(false));
+      job.set(job.state().withVacancy(new Vacancy(task, allocation.node(), job.state().vacancy())));
+      job.repairAnew();
     }
   }
 

@@ -99,7 +99,9 @@ public final class PlacementRequest {
   }
 
   /** Segments start whole, so a job with a layout asks for its first ones, and for all of those. */
-  private static PlacementRequest forTasks(Job job, List<Task> tasks) {
+  private static PlacementRequest forTasks(Job job, List<Task> waiting) {
+    List<Task> tasks =
+        job.hasLayout() && job.terminating() > 0 ? notStillStopping(job, waiting) : waiting;
     PlacementRequest any = new PlacementRequest(job, tasks, null);
     if (!job.hasLayout() || !any.complete()) {
       return any;
@@ -124,6 +126,16 @@ public final class PlacementRequest {
       }
     }
     return new PlacementRequest(job, chosen, any);
+  }
+
+  /** A segment that is being stopped comes back once all of it has gone. */
+  private static List<Task> notStillStopping(Job job, List<Task> tasks) {
+    Set<Layout.Part> stopping = new HashSet<>();
+    job.tasks().stream()
+        .filter(Task::isAskedToStop)
+        .forEach(task -> stopping.add(Layout.unitOf(task)));
+    stopping.remove(null);
+    return tasks.stream().filter(task -> !stopping.contains(Layout.unitOf(task))).toList();
   }
 
   /** Returns what a job lacks of its minimum, or else one more extra. */
@@ -314,6 +326,11 @@ public final class PlacementRequest {
 
   /** Whether members' fit depends on their own node alone. */
   public boolean isLocal(Engine engine) {
+    return !job.isExclusive() && podsAreLocal(engine);
+  }
+
+  /** The same, leaving aside that the gang may want its domains to itself. */
+  public boolean podsAreLocal(Engine engine) {
     return Iterables.all(podSets, podSet -> engine.fitIsLocal(podSet.pod()));
   }
 

@@ -33,6 +33,11 @@ public record Termination(Cause cause, @Nullable StopReason stop, boolean overdu
     return cause == Cause.EVICTION || cause == Cause.EVICTION_WITH_REQUEUE || cause == Cause.MOVE;
   }
 
+  /** Whether the pod is stopped only to be started again, which the host may refuse. */
+  public boolean isRestart() {
+    return isTimeout() || stop == StopReason.SEGMENT_REPAIR;
+  }
+
   public boolean isTimeout() {
     return stop == StopReason.START_TIMEOUT || stop == StopReason.GANG_TIMEOUT;
   }

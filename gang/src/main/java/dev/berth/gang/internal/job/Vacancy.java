@@ -29,7 +29,11 @@ public final class Vacancy {
 
   /** The name under which its room is booked. No Kubernetes pod can have it. */
   public String placeholder() {
-    return "replacement of " + task.name();
+    return placeholderFor(task.name());
+  }
+
+  public static String placeholderFor(String pod) {
+    return "replacement of " + pod;
   }
 
   /** This one and all before it, the latest first. */

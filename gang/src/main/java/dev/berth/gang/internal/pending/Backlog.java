@@ -17,7 +17,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.PriorityQueue;
+import java.util.Queue;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
@@ -71,7 +71,7 @@ public final class Backlog {
       equivalenceClass = new EquivalenceClass(ledger, signature, request, this::index);
       equivalenceClass.set(EquivalenceClass.Wakefulness.AWAKE);
     }
-    Bucket bucket = equivalenceClass.byQueue().get(state.queueOf(request.job()));
+    Bucket bucket = equivalenceClass.buckets().get(Bucket.keyOf(state, request.job()));
     if (bucket == null) {
       MemberKind kind =
           kinds.computeIfAbsent(MemberKind.keyOf(request), key -> new MemberKind(key, request));
@@ -83,7 +83,7 @@ public final class Backlog {
 
   /** Closes a bucket whose last job has left. */
   void close(Bucket bucket) {
-    if (bucket.equivalenceClass().byQueue().size() == 1) {
+    if (bucket.equivalenceClass().buckets().size() == 1) {
       bucket.equivalenceClass().set(EquivalenceClass.Wakefulness.ASLEEP);
     }
     change(bucket, -1);
@@ -105,14 +105,14 @@ public final class Backlog {
       table.add(bucket);
       priorities.add(bucket.priority());
       kinds.put(kind.key, kind);
-      equivalenceClass.byQueue().put(bucket.queue(), bucket);
+      equivalenceClass.buckets().put(bucket.key(), bucket);
       classes.put(equivalenceClass.signature(), equivalenceClass);
       return;
     }
     table.remove(bucket);
     priorities.remove(bucket.priority());
-    equivalenceClass.byQueue().remove(bucket.queue());
-    if (equivalenceClass.byQueue().isEmpty()) {
+    equivalenceClass.buckets().remove(bucket.key());
+    if (equivalenceClass.buckets().isEmpty()) {
       classes.remove(equivalenceClass.signature());
     }
     if (kind.buckets == 0) {
@@ -136,7 +136,7 @@ public final class Backlog {
         wakefulness == EquivalenceClass.Wakefulness.LIGHTLY_ASLEEP
             ? lightlyAsleep.add(jobs)
             : lightlyAsleep.remove(jobs);
-    jobs.byQueue().values().forEach(this::update);
+    jobs.buckets().values().forEach(this::update);
   }
 
   /**
@@ -194,6 +194,7 @@ public final class Backlog {
             || state.jobs().index().anyTerminating()
             || !state.jobs().holders().isEmpty()
             || !state.preemption().evictsOnlyLowerPriority()
+            || state.ordering().order().preempts()
             || !state.jobs().withExtras().isEmpty()
             || !state.jobs().belowMinimum().isEmpty()
             || state.jobs().index().hasPriorityBelow(requireNonNull(priorities.elementSet().last()))
@@ -201,8 +202,8 @@ public final class Backlog {
   }
 
   /** Returns a queue's jobs for which free room or a plan might do, in their order. */
-  public PriorityQueue<Candidate> worthTrying(String queue) {
-    PriorityQueue<Candidate> found = new PriorityQueue<>(1, inTurn);
+  public Queue<Candidate> worthTrying(String queue) {
+    Queue<Candidate> found = new Candidates(state, queue, inTurn);
     BucketTable table = byQueue.get(queue);
     if (table != null) {
       Prospects prospects = new Prospects(state, freed, queue, outlook.get());
@@ -253,12 +254,12 @@ public final class Backlog {
   }
 
   /** Returns the first job of each of a queue's buckets, in their order. */
-  public PriorityQueue<Candidate> firstJobsOf(String queue) {
+  public Queue<Candidate> firstJobsOf(String queue) {
     return firstJobsOf(queue, any -> true);
   }
 
-  PriorityQueue<Candidate> firstJobsOf(String queue, Predicate<Bucket> which) {
-    PriorityQueue<Candidate> found = new PriorityQueue<>(inTurn);
+  Queue<Candidate> firstJobsOf(String queue, Predicate<Bucket> which) {
+    Queue<Candidate> found = new Candidates(state, queue, inTurn);
     BucketTable table = byQueue.get(queue);
     if (table != null) {
       table.all().stream()

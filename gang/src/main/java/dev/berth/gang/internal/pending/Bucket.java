@@ -7,6 +7,7 @@ import dev.berth.gang.internal.state.DispatcherState;
 import dev.berth.gang.internal.undo.Undoable;
 import dev.berth.gang.internal.undo.UndoableHeap;
 import java.time.Duration;
+import java.util.List;
 import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.TreeMap;
@@ -14,7 +15,8 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The jobs of one equivalence class in one queue. But for backfill, only the first is ever tried.
+ * One user's jobs of one equivalence class in one queue. But for backfill, only the first is ever
+ * tried.
  */
 public final class Bucket {
   /**
@@ -23,6 +25,8 @@ public final class Bucket {
    * @param limited whether a limit or another pod was in the way, so that any change may help
    */
   private record Attempt(long wakeUp, long rights, boolean limited) {}
+
+  private static final Attempt UNTRIED = new Attempt(-1, 0, false);
 
   /** Its place in its table, or -1 while it is in none. */
   int row = -1;
@@ -36,7 +40,9 @@ public final class Bucket {
 
   private final FreedRoom freed;
   private final EquivalenceClass equivalenceClass;
+  private final Object key;
   private final String queue;
+  private final boolean preemptsByOrder;
   private final int priority;
   private final boolean guaranteed;
   private final UndoableHeap<Job> jobs;
@@ -60,13 +66,25 @@ public final class Bucket {
     this.onChange = onChange;
     this.freed = freed;
     this.equivalenceClass = equivalenceClass;
+    this.key = keyOf(state, job);
     this.queue = state.queueOf(job);
+    this.preemptsByOrder = state.ordering().order().preempts();
     this.priority = job.priority();
     this.guaranteed = job.guaranteed();
     this.jobs = new UndoableHeap<>(ledger, state.jobOrder());
-    this.failed =
-        new Undoable<>(ledger, new Attempt(-1, 0, false), unused -> onChange.accept(this));
+    this.failed = new Undoable<>(ledger, UNTRIED, unused -> onChange.accept(this));
     this.failedPreemption = new Undoable<>(ledger, Optional.empty());
+  }
+
+  /** Jobs that may change places as they wait cannot be kept sorted, so each has its own. */
+  static Object keyOf(DispatcherState state, Job job) {
+    return state.ordering().order().changesWhileWaiting()
+        ? job
+        : List.of(state.queueOf(job), job.spec().user());
+  }
+
+  Object key() {
+    return key;
   }
 
   public Job first() {
@@ -183,7 +201,13 @@ public final class Bucket {
 
   UndoableHeap.Handle<Job> add(Job job) {
     countRuntime(job, 1);
-    return jobs.add(job);
+    UndoableHeap.Handle<Job> handle = jobs.add(job);
+    if (preemptsByOrder) {
+      // It may have rights that the job which failed had not.
+      failed.set(UNTRIED);
+      setFailedPreemption(null);
+    }
+    return handle;
   }
 
   /** Call before the job's terms change. */

@@ -33,7 +33,7 @@ final class EquivalenceClass {
   private final boolean daemons;
   private final boolean needsCards;
 
-  private final Map<String, Bucket> byQueue = new HashMap<>(2);
+  private final Map<Object, Bucket> buckets = new HashMap<>(2);
   private final Undoable<Wakefulness> wakefulness;
 
   // Caches of tests against FreedRoom, whose numbers are never used twice, so they need no undo.
@@ -70,8 +70,8 @@ final class EquivalenceClass {
     return signature;
   }
 
-  Map<String, Bucket> byQueue() {
-    return byQueue;
+  Map<Object, Bucket> buckets() {
+    return buckets;
   }
 
   /** Whether every member takes a share of some card. */

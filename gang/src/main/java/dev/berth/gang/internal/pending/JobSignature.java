@@ -47,11 +47,15 @@ public record JobSignature(@Nullable Job unique, List<Object> parts) {
       // It also matters which members lie together.
       request.tasks().forEach(task -> parts.add(List.of(task.unlabelled(), task.rank())));
     }
-    // Queues and run times do not change the fit, and buckets keep track of both.
+    if (!state.cluster().maintenance().all().isEmpty()) {
+      parts.add(job.spec().runtime());
+    }
+    // Queues, users and run times do not otherwise change the fit, and buckets keep track of them.
     Gang.Builder anonymous =
         job.spec().withMembers(List.of()).toBuilder("-")
             .priority(job.priority())
             .queue("")
+            .user("")
             .submittedAt(Instant.EPOCH)
             .runtime(Duration.ofSeconds(1));
     Collections.addAll(

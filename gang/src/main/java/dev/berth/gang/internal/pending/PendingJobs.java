@@ -5,6 +5,7 @@ import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.gang.internal.job.Change;
 import dev.berth.gang.internal.job.Job;
 import dev.berth.gang.internal.job.PlacementRequest;
+import dev.berth.gang.internal.placement.ExclusiveDomains;
 import dev.berth.gang.internal.state.DispatcherState;
 import dev.berth.gang.internal.undo.Undoable;
 import dev.berth.gang.internal.undo.UndoableHeap;
@@ -85,6 +86,9 @@ public final class PendingJobs {
       failed.remove(event.job());
     } else if (change instanceof Change.RoomFreed event) {
       freed(event.allocation().node());
+      if (ExclusiveDomains.claims(event.allocation()) && anyQueued()) {
+        state.cluster().exclusive().claimedBy(event.allocation()).forEach(freed::add);
+      }
       if (anyQueued() && state.shieldsItsGang(event.allocation())) {
         newVictims.set(true);
       }

@@ -9,7 +9,7 @@ import java.util.Deque;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.Map;
-import java.util.PriorityQueue;
+import java.util.Queue;
 import java.util.Set;
 import java.util.function.LongSupplier;
 import java.util.function.Predicate;
@@ -26,7 +26,7 @@ public final class WaitingLine {
   private final Predicate<Job> wanted;
   private final Deque<Job> holders;
   private final Set<String> open;
-  private final Map<String, PriorityQueue<Candidate>> untried = new HashMap<>();
+  private final Map<String, Queue<Candidate>> untried = new HashMap<>();
   private final Deque<String> queues = new ArrayDeque<>();
   private @Nullable Candidate last;
 
@@ -59,7 +59,7 @@ public final class WaitingLine {
     return last == null ? null : last.job();
   }
 
-  private PriorityQueue<Candidate> candidatesOf(String queue) {
+  private Queue<Candidate> candidatesOf(String queue) {
     long free = freeGpu.getAsLong();
     return backlog.firstJobsOf(
         queue, bucket -> bucket.leastGpu() <= free && wanted.test(bucket.first()));

@@ -1,5 +1,6 @@
 package dev.berth.gang.internal.placement;
 
+import com.google.common.collect.Iterables;
 import dev.berth.core.internal.fit.NodeRanker;
 import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
@@ -20,11 +21,15 @@ import dev.berth.topology.internal.CellRequest;
 import dev.berth.topology.internal.Cells;
 import dev.berth.topology.internal.Levels;
 import dev.berth.topology.internal.Quotas;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A ledger with its search, cells and levels: all that placing a gang needs. */
@@ -34,12 +39,14 @@ public final class ClusterState {
   private final Levels levels;
   private final Shortcuts shortcuts;
   private final LaterRoom laterRoom;
+  private final ExclusiveDomains exclusive;
+  private final MaintenanceWindows maintenance;
   private List<Map.Entry<String, DomainScore>> domainScores = List.of();
   private Cells cells;
   private Quotas quotas;
   private @Nullable EmptyClusterMirror mirror;
 
-  public ClusterState(Profile profile) {
+  public ClusterState(Profile profile, Supplier<Instant> clock) {
     engine = new Engine(profile);
     ledger = engine.ledger();
     shortcuts = new Shortcuts(engine);
@@ -48,6 +55,17 @@ public final class ClusterState {
     quotas = new Quotas(cells);
     levels = new Levels(ledger, cells);
     ledger.open(levels);
+    exclusive = new ExclusiveDomains(ledger, levels);
+    ledger.open(exclusive);
+    maintenance = new MaintenanceWindows(ledger, clock);
+  }
+
+  public ExclusiveDomains exclusive() {
+    return exclusive;
+  }
+
+  public MaintenanceWindows maintenance() {
+    return maintenance;
   }
 
   public Engine engine() {
@@ -130,7 +148,7 @@ public final class ClusterState {
   /** Returns a cluster with the same nodes and only their permanent pods. Valid until a setter. */
   public ClusterState emptied() {
     if (mirror == null) {
-      ClusterState copy = new ClusterState(engine.profile());
+      ClusterState copy = new ClusterState(engine.profile(), () -> Instant.EPOCH);
       try (Transaction setUp = copy.ledger.begin()) {
         copy.setCells(cells.config());
         copy.setLevels(levels.labels());
@@ -161,15 +179,23 @@ public final class ClusterState {
     return new CellRequest(tenant, pin, chains, NodeRanker.ALL_GPUS);
   }
 
-  /** The slots of the nodes that a member's rules and its request allow. Do not change it. */
+  /**
+   * The slots of the nodes that a member's rules, its request and maintenance allow. Do not change
+   * it.
+   */
   public BitSet allowedNodes(PlacementRequest request, PodSet podSet) {
     BitSet byRules = engine.allowedNodes(podSet.pod());
     BitSet slots = request.slots();
-    if (request.allowedNodes().isEmpty() && slots == null) {
+    Closure drained =
+        podSet.pod().kind().permanent() ? null : maintenance.closureFor(request.job());
+    if (request.allowedNodes().isEmpty() && slots == null && drained == null) {
       return byRules;
     }
     BitSet nodes = (BitSet) (slots == null ? byRules : slots).clone();
     nodes.and(byRules);
+    if (drained != null) {
+      nodes.andNot(drained.slots());
+    }
     if (!request.allowedNodes().isEmpty()) {
       BitSet named = new BitSet();
       request.allowedNodes().stream()
@@ -194,8 +220,24 @@ public final class ClusterState {
             cellRequest.cards(),
             request.allowedNodes(),
             request.slots(),
-            podSet.first().avoided());
+            podSet.first().avoided(),
+            closuresFor(request.job(), pod),
+            Set.of());
     return combining == null ? List.of(first) : List.of(first, first.withCells(combining));
+  }
+
+  private List<Closure> closuresFor(Job job, Pod pod) {
+    Closure drained = maintenance.closureFor(job);
+    Closure claimed = exclusive.closureFor(job);
+    return (drained == null && claimed == null) || pod.kind().permanent()
+        ? List.of()
+        : Stream.of(drained, claimed).filter(Objects::nonNull).toList();
+  }
+
+  private boolean isOpen(Allocation allocation) {
+    return Iterables.all(
+        closuresFor(Job.owning(allocation), allocation.pod()),
+        closure -> !closure.slots().get(ledger.nodeOf(allocation).slot()));
   }
 
   /** Returns the ranker under which a member's refusal is final, or null if it needs none. */
@@ -208,8 +250,19 @@ public final class ClusterState {
   /** Returns the best allocation for a member, charged and owned but not booked, or null. */
   @Nullable Allocation find(
       PlacementRequest request, PodSet podSet, Task task, Scope scope, CellRequest cellRequest) {
+    return find(request, podSet, task, scope, cellRequest, Set.of());
+  }
+
+  /** The same, on no card of some models. */
+  @Nullable Allocation find(
+      PlacementRequest request,
+      PodSet podSet,
+      Task task,
+      Scope scope,
+      CellRequest cellRequest,
+      Set<String> barredModels) {
     for (PlacementConstraint constraint : constraints(request, podSet, cellRequest)) {
-      Allocation found = engine.find(task.pod(), scope, constraint.orNull());
+      Allocation found = engine.find(task.pod(), scope, constraint.without(barredModels).orNull());
       if (found != null) {
         return constraint.charged(found, ledger.nodeOf(found)).ownedBy(request.job());
       }
@@ -223,7 +276,7 @@ public final class ClusterState {
     while (!left.isEmpty()) {
       List<Allocation> refused = new ArrayList<>();
       for (Allocation allocation : left) {
-        if (quotas.canBook(allocation) && engine.admits(allocation)) {
+        if (quotas.canBook(allocation) && isOpen(allocation) && engine.admits(allocation)) {
           ledger.add(allocation);
         } else {
           refused.add(allocation);

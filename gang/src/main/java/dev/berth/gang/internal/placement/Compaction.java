@@ -54,7 +54,7 @@ final class Compaction {
 
   /** Whether there is nothing to choose. Counts say too little where rules between pods apply. */
   boolean isIdle() {
-    return levels.isEmpty() || !request.isLocal(cluster.engine());
+    return levels.isEmpty() || !request.podsAreLocal(cluster.engine());
   }
 
   /** How tight the largest pod set would be. Comparable among the candidates of one level. */
@@ -67,7 +67,7 @@ final class Compaction {
     int members = Math.max(1, Math.min(largest.size(), request.needed()));
     Map<String, Integer> granules = new HashMap<>();
     cuts.stream()
-        .filter(cut -> cut.required() && members % Math.min(members, cut.size()) == 0)
+        .filter(Layout.Cut::required)
         .forEach(cut -> granules.merge(cut.level(), Math.min(members, cut.size()), Math::max));
     return tree(
             largest,

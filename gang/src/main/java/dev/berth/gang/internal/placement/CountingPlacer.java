@@ -10,6 +10,7 @@ import dev.berth.core.internal.ledger.Transaction;
 import dev.berth.core.internal.search.Engine;
 import dev.berth.core.internal.search.Scope;
 import dev.berth.core.model.Resource;
+import dev.berth.gang.internal.job.Job;
 import dev.berth.gang.internal.job.MinMemberTracker;
 import dev.berth.gang.internal.job.PlacementRequest;
 import dev.berth.gang.internal.job.PodSet;
@@ -167,7 +168,8 @@ final class CountingPlacer {
     Reason limited = placer.limited();
     if (limited != null && limited != before && limited.shortage().isPresent()) {
       Shortage shortage = limited.shortage().get();
-      long booked = placed.stream().mapToLong(each -> each.cost().get(shortage.resource())).sum();
+      long booked =
+          placed.stream().mapToLong(each -> Job.costOf(each).get(shortage.resource())).sum();
       caps.putIfAbsent(shortage.resource(), booked + shortage.free());
     }
   }

@@ -1,5 +1,6 @@
 package dev.berth.gang.internal.placement;
 
+
 import com.google.common.collect.FluentIterable;
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.Iterables;
@@ -67,7 +68,8 @@ public final class DomainSelector {
    * Whether there is nothing to rank: members run already, or it is one pod that may go anywhere.
    */
   public boolean isFixed() {
-    return !anchors.isEmpty() || (request.members() == 1 && request.within().isEmpty());
+    return !anchors.isEmpty()
+        || (request.members() == 1 && request.within().isEmpty() && !request.job().isExclusive());
   }
 
   /** Whether members that run already settle the domain and the chain of all others. */
@@ -129,13 +131,12 @@ public final class DomainSelector {
             Preferences.pullApart(request) ? List.of() : cluster.levels().tightestFirst());
     // Only cards gain much by sharing a node, so other members are spread as the scores say.
     levels.removeIf(level -> level.name().equals(Domain.NODE) && !request.needsCards());
-    request
-        .job()
-        .spec()
-        .near()
+    Stream.concat(request.job().spec().near().stream(), request.job().spec().exclusive().stream())
         .map(cluster.levels()::named)
-        .filter(near -> !levels.contains(near))
-        .ifPresent(levels::add);
+        .distinct()
+        .filter(named -> !levels.contains(named))
+        .toList()
+        .forEach(levels::add);
     levels.sort(Comparator.comparingDouble(Level::span));
     levels.removeIf(
         level -> level.equals(widest) || level.span() > widest.span() || partOfNode().isPresent());

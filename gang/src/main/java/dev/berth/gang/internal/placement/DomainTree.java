@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.IntUnaryOperator;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -59,6 +60,10 @@ final class DomainTree {
   private final List<Tier> tiers;
   private final int members;
   private final int unit;
+
+  /** Whether the last segment is short. Then one domain of each tier takes what is left over. */
+  private final boolean shortLast;
+
   private final Branch root = new Branch();
 
   /** The tiers go from the widest to the tightest. The room is by position in {@code slots}. */
@@ -72,7 +77,8 @@ final class DomainTree {
       this.tiers.set(
           depth, new Tier(tier.level(), granule, tier.leastRoom(), tier.required(), tier.used()));
     }
-    unit = tiers.isEmpty() ? 1 : tiers.get(tiers.size() - 1).granule();
+    shortLast = Iterables.any(this.tiers, tier -> members % tier.granule() != 0);
+    unit = tiers.isEmpty() || shortLast ? 1 : tiers.get(tiers.size() - 1).granule();
     for (int position = 0; position < slots.length; position++) {
       add(slots[position], roomAt.applyAsInt(position));
     }
@@ -120,19 +126,26 @@ final class DomainTree {
       capacity += child.capacity;
       branch.room = IntMath.saturatedAdd(branch.room, child.room);
     }
-    int granule = depth < 0 ? 1 : tiers.get(depth).granule();
+    int granule = depth < 0 || shortLast ? 1 : tiers.get(depth).granule();
     boolean usable = depth < 0 || branch.room >= tiers.get(depth).leastRoom();
     branch.capacity = usable ? (int) Math.min(capacity, members) / granule * granule : 0;
   }
 
-  /** The most members that it can take, up to those asked for. */
+  /**
+   * The most members that it can take, up to those asked for. With a short last segment, all or
+   * none.
+   */
   int capacity() {
-    return root.capacity;
+    return shortLast && price() == NEVER ? 0 : root.capacity;
+  }
+
+  boolean hasShortLast() {
+    return shortLast;
   }
 
   /** Lower is tighter. Comparable among trees of the same tiers and members. */
   long price() {
-    return capacity() < members ? NEVER : pricesOf(root, -1)[members / unit];
+    return root.capacity < members ? NEVER : pricesOf(root, -1)[members / unit];
   }
 
   /** Returns the shares of as many members as fit, in the order of the tree. */
@@ -152,9 +165,11 @@ final class DomainTree {
     }
     prepare(branch, depth);
     int[] parts = partsOf(branch, count);
-    for (int i = 0; i < parts.length; i++) {
-      divide(branch.ordered.get(i), depth + 1, parts[i], shares);
-    }
+    int step = tiers.get(depth + 1).granule();
+    IntStream.range(0, parts.length)
+        .boxed()
+        .sorted(Comparator.comparing(i -> parts[i] % step != 0))
+        .forEach(i -> divide(branch.ordered.get(i), depth + 1, parts[i], shares));
   }
 
   private int[] partsOf(Branch branch, int count) {
@@ -204,9 +219,12 @@ final class DomainTree {
     int step = tiers.get(depth + 1).granule();
     long steps =
         branch.ordered.stream().mapToLong(child -> child.capacity / step + 1).sum()
-            * (branch.capacity / unit);
-    if (depth + 2 < tiers.size() && steps <= MAX_STEPS) {
+            * (shortLast ? 3L * (branch.capacity / step + 1) : branch.capacity / unit);
+    if ((shortLast || depth + 2 < tiers.size()) && steps <= MAX_STEPS) {
       solve(branch, depth, Math.max(1, step / unit));
+    } else if (shortLast) {
+      branch.prices = new long[branch.capacity + 1];
+      Arrays.fill(branch.prices, NEVER);
     }
   }
 
@@ -218,7 +236,14 @@ final class DomainTree {
       Branch child = branch.ordered.get(i);
       long[] prices = pricesOf(child, depth + 1);
       for (int total = best.length - 1; total > 0; total--) {
-        for (int part = step; part <= Math.min(total, child.capacity / unit); part += step) {
+        // A total that is no multiple of the step has the short segment, in this child or an
+        // earlier one.
+        int over = total % step;
+        int most =
+            over == 0 || over == members / unit % step ? Math.min(total, child.capacity / unit) : 0;
+        for (int part = over == 0 ? step : over;
+            part <= most;
+            part += part % step == 0 && over > 0 ? over : step - over) {
           long price = best[total - part] + prices[part];
           if (price < NEVER && price + child.price < best[total]) {
             best[total] = price + child.price;

@@ -1,6 +1,7 @@
 package dev.berth.gang.internal.placement;
 
 import com.google.common.collect.HashMultiset;
+import com.google.common.collect.ImmutableSet;
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Multiset;
 import dev.berth.core.decision.Reason;
@@ -23,7 +24,9 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.function.IntPredicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -53,6 +56,7 @@ public final class GangPlacer {
   private final ClusterState cluster;
   private final PlacementRequest request;
   private final Limit limit;
+  private final List<Limit> preferred;
   private int stepsLeft = MAX_STEPS;
   private boolean gaveUp;
   private boolean lackedRoom;
@@ -63,6 +67,13 @@ public final class GangPlacer {
   private @Nullable Reason segmentObstacle;
 
   public GangPlacer(ClusterState cluster, PlacementRequest request, Limit limit) {
+    this(cluster, request, limit, List.of());
+  }
+
+  /** It keeps to the first of the preferred limits that it can, besides the required one. */
+  public GangPlacer(
+      ClusterState cluster, PlacementRequest request, Limit limit, List<Limit> preferred) {
+    this.preferred = preferred;
     this.cluster = cluster;
     this.request = request;
     this.limit = limit;
@@ -92,9 +103,12 @@ public final class GangPlacer {
     return fits;
   }
 
-  /** What card memory counts for under a limit is known only once the card is. */
+  /**
+   * What card memory counts for under a limit is known only once the card is, and so is its model.
+   */
   private boolean dependsOnCards() {
-    return Iterables.any(request.podSets().get(0).pod().gpuClaims(), claim -> claim.memory() > 0);
+    return (request.needsCards() && request.job().chargesModels())
+        || Iterables.any(request.podSets().get(0).pod().gpuClaims(), claim -> claim.memory() > 0);
   }
 
   /** Like {@link #place()}, and books nothing. */
@@ -122,6 +136,10 @@ public final class GangPlacer {
           .check(request.job(), null, () -> new GangPlacer(cluster, request, limit).place());
       return null;
     }
+    List<Allocation> within = withinPreferred(GangPlacer::place);
+    if (within != null) {
+      return within;
+    }
     if (request.isLaidOut()) {
       return placeLaidOut();
     }
@@ -134,6 +152,21 @@ public final class GangPlacer {
           return placed;
         }
         failures.add(level, request.mustSpread() ? 1 : 0);
+      }
+    }
+    return null;
+  }
+
+  private @Nullable List<Allocation> withinPreferred(
+      Function<GangPlacer, @Nullable List<Allocation>> place) {
+    for (Limit own : preferred) {
+      Limit both =
+          (job, more) ->
+              Optional.ofNullable(limit.exceeded(job, more))
+                  .orElseGet(() -> own.exceeded(job, more));
+      List<Allocation> placed = place.apply(new GangPlacer(cluster, request, both));
+      if (placed != null) {
+        return placed;
       }
     }
     return null;
@@ -247,6 +280,10 @@ public final class GangPlacer {
     if (lackedRoom) {
       return null;
     }
+    List<Allocation> within = withinPreferred(placer -> placer.grow(most));
+    if (within != null) {
+      return within;
+    }
     List<Allocation> placed = new ArrayList<>();
     try (Transaction growth = cluster.ledger().begin()) {
       MinMemberTracker progress = new MinMemberTracker(request);
@@ -338,17 +375,30 @@ public final class GangPlacer {
   }
 
   public @Nullable Allocation book(PodSet podSet, Task task, Scope scope, CellRequest cellRequest) {
-    Allocation allocation = cluster.find(request, podSet, task, scope, cellRequest);
-    if (allocation == null) {
-      return null;
-    }
-    Reason exceeded = limit.exceeded(request.job(), allocation.cost());
-    if (exceeded != null) {
+    Set<String> barred = Set.of();
+    while (true) {
+      Allocation allocation = cluster.find(request, podSet, task, scope, cellRequest, barred);
+      if (allocation == null) {
+        return null;
+      }
+      Reason exceeded = limit.exceeded(request.job(), Job.costOf(allocation));
+      if (exceeded == null) {
+        cluster.ledger().add(allocation);
+        return allocation;
+      }
       limited = exceeded;
-      return null;
+      // A limit on one card model leaves the others.
+      String model = modelOf(exceeded);
+      if (model == null || barred.contains(model)) {
+        return null;
+      }
+      barred = ImmutableSet.<String>builder().addAll(barred).add(model).build();
     }
-    cluster.ledger().add(allocation);
-    return allocation;
+  }
+
+  /** The card model that a limit is on, or null. */
+  public static @Nullable String modelOf(Reason limit) {
+    return limit.shortage().flatMap(shortage -> shortage.resource().gpuModel()).orElse(null);
   }
 
   /** Returns room for the request's first member, on a given node if it can. It books nothing. */
@@ -405,7 +455,10 @@ public final class GangPlacer {
         candidate.cellRequest().tenant() != null
             && candidate.cellRequest().pin() == null
             && !claims.isEmpty();
-    return request.podSets().size() == 1 && simpleCards && !binds && isLocal();
+    return request.podSets().size() == 1
+        && simpleCards
+        && !binds
+        && request.podsAreLocal(cluster.engine());
   }
 
   public boolean isLocal() {

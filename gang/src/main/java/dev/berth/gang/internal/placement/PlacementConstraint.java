@@ -6,6 +6,7 @@ import dev.berth.core.internal.fit.CardFit;
 import dev.berth.core.internal.fit.NodeRanker;
 import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.NodeState;
+import dev.berth.core.model.Gpu;
 import dev.berth.core.model.Pod;
 import dev.berth.topology.internal.CellRanker;
 import java.util.BitSet;
@@ -20,11 +21,20 @@ record PlacementConstraint(
     long cards,
     Set<String> allowed,
     @Nullable BitSet slots,
-    Set<String> avoided)
+    Set<String> avoided,
+    List<Closure> closures,
+    Set<String> barredModels)
     implements NodeRanker {
 
   PlacementConstraint withCells(CellRanker other) {
-    return new PlacementConstraint(pod, other, cards, allowed, slots, avoided);
+    return new PlacementConstraint(
+        pod, other, cards, allowed, slots, avoided, closures, barredModels);
+  }
+
+  PlacementConstraint without(Set<String> models) {
+    return models.isEmpty()
+        ? this
+        : new PlacementConstraint(pod, cells, cards, allowed, slots, avoided, closures, models);
   }
 
   /**
@@ -35,6 +45,8 @@ record PlacementConstraint(
         !allowed.isEmpty()
             || slots != null
             || !avoided.isEmpty()
+            || !closures.isEmpty()
+            || !barredModels.isEmpty()
             || (cells == null && cards != ALL_GPUS);
     return confines ? this : cells;
   }
@@ -46,13 +58,28 @@ record PlacementConstraint(
   boolean admits(NodeState node) {
     return (allowed.isEmpty() || allowed.contains(node.name()))
         && (slots == null || slots.get(node.slot()))
-        && !avoided.contains(node.name());
+        && !avoided.contains(node.name())
+        && closureOf(node) == null;
+  }
+
+  private @Nullable Closure closureOf(NodeState node) {
+    for (int i = 0; i < closures.size(); i++) {
+      if (closures.get(i).slots().get(node.slot())) {
+        return closures.get(i);
+      }
+    }
+    return null;
   }
 
   @Override
   public Object key() {
     return List.of(
-        cells == null ? cards : cells.key(), allowed, slots == null ? "" : slots, avoided);
+        cells == null ? cards : cells.key(),
+        allowed,
+        slots == null ? "" : slots,
+        avoided,
+        closures.stream().map(Closure::slots).toList(),
+        barredModels);
   }
 
   @Override
@@ -60,15 +87,20 @@ record PlacementConstraint(
     if (!admits(node)) {
       return REFUSED;
     }
-    if (cells != null) {
-      return cells.rank(node);
-    }
-    return cards == ALL_GPUS || CardFit.fits(pod, node, cards) ? MAX_RANK : REFUSED;
+    int rank = cells == null ? MAX_RANK : cells.rank(node);
+    boolean anyCards = barredModels.isEmpty() && (cells != null || cards == ALL_GPUS);
+    return anyCards || rank == REFUSED || CardFit.fits(pod, node, allowedGpus(node))
+        ? rank
+        : REFUSED;
   }
 
   @Override
   public long allowedGpus(NodeState node) {
-    return cells == null ? cards : cells.allowedGpus(node);
+    long open = cells == null ? cards : cells.allowedGpus(node);
+    for (Gpu gpu : barredModels.isEmpty() ? List.<Gpu>of() : node.node().gpus()) {
+      open &= barredModels.contains(gpu.model()) ? ~(1L << gpu.index()) : ALL_GPUS;
+    }
+    return open;
   }
 
   /** After {@link #rank}, every card that this pod or one like it might get there. */
@@ -78,6 +110,10 @@ record PlacementConstraint(
 
   @Override
   public Reason reason(NodeState node) {
+    Closure closure = closureOf(node);
+    if (closure != null) {
+      return closure.why().apply(node);
+    }
     return cells != null && admits(node)
         ? cells.reason(node)
         : Reason.of(ReasonCode.NODE_NOT_ALLOWED, "", "not allowed for this pod");

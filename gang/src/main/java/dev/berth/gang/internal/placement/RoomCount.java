@@ -57,6 +57,7 @@ public final class RoomCount {
         && !request.isLaidOut()
         && request.job().live() == 0
         && !cluster.hasCells()
+        && !cluster.exclusive().anyClaimed()
         && (request.needed() == 1 || podSet.fit().roomInColumns)
         && podSet.pod().hostPorts().isEmpty()
         && request.isLocal(cluster.engine())

@@ -74,7 +74,9 @@ final class SegmentPlacer {
     try (Transaction attempt = ledger.begin()) {
       placed.clear();
       for (List<Task> group : groups()) {
-        for (Run run : runsOf(group, keepsPreferences)) {
+        List<Run> runs = runsOf(group, keepsPreferences);
+        Run joined = runs.size() > 1 ? withShortLast(group, keepsPreferences) : null;
+        for (Run run : joined != null && place(joined, group) ? List.<Run>of() : runs) {
           if (!place(run, group)) {
             return null;
           }
@@ -114,10 +116,7 @@ final class SegmentPlacer {
    * a run of its own, and so is each member without cards among members that have some.
    */
   private List<Run> runsOf(List<Task> group, boolean keepsPreferences) {
-    List<Layout.Cut> cuts =
-        SegmentDomains.cutsOf(group.get(0)).stream()
-            .filter(cut -> keepsPreferences || cut.required())
-            .toList();
+    List<Layout.Cut> cuts = cutsOf(group, keepsPreferences);
     boolean anyCards = Iterables.any(group, SegmentPlacer::hasCards);
     List<Task> counted = group.stream().filter(task -> hasCards(task) == anyCards).toList();
     Map<Layout.Part, Integer> sizes = new HashMap<>();
@@ -166,6 +165,31 @@ final class SegmentPlacer {
     return ImmutableList.copyOf(Iterables.concat(begun, rest));
   }
 
+  private static List<Layout.Cut> cutsOf(List<Task> group, boolean keepsPreferences) {
+    return SegmentDomains.cutsOf(group.get(0)).stream()
+        .filter(cut -> keepsPreferences || cut.required())
+        .toList();
+  }
+
+  /** Returns the group as one run, if all that is irregular about it is its last segment. */
+  private @Nullable Run withShortLast(List<Task> group, boolean keepsPreferences) {
+    List<Layout.Cut> cuts = cutsOf(group, keepsPreferences);
+    Task first = group.get(0);
+    Task last = group.get(group.size() - 1);
+    boolean regular =
+        last.rank() - first.rank() == group.size() - 1
+            && Iterables.all(group, task -> hasCards(task) == hasCards(first))
+            && Iterables.all(
+                cuts,
+                cut ->
+                    cut.size() == Layout.WHOLE
+                        || (first.rank() % cut.size() == 0
+                            && domains.anchorOf(Layout.partOf(last, cut)) < 0));
+    return regular
+        ? new Run(group, Maps.toMap(cuts, cut -> Math.min(cut.size(), group.size())))
+        : null;
+  }
+
   private static boolean hasCards(Task task) {
     return !task.pod().gpuClaims().isEmpty();
   }
@@ -179,13 +203,14 @@ final class SegmentPlacer {
     for (int retries = 0; retries <= MAX_RETRIES; retries++) {
       DomainTree tree = treeOf(run, run.granules().keySet(), group, mostBySlot);
       if (tree.capacity() < run.tasks().size()) {
-        obstacle = retries == 0 ? obstacleTo(run, group) : obstacle;
+        obstacle = retries == 0 && !tree.hasShortLast() ? obstacleTo(run, group) : obstacle;
         return false;
       }
       if (book(run.tasks(), tree.divide(), mostBySlot)) {
         return true;
       }
-      if (placer.limited() != null) {
+      Reason limited = placer.limited();
+      if (limited != null && GangPlacer.modelOf(limited) == null) {
         return false;
       }
     }
@@ -210,7 +235,9 @@ final class SegmentPlacer {
                           && ledger.allocation(task.name()) == null
                           && task.rank() / cut.size() == part.index())
               .count();
-      leastRoom.merge(cut.level(), domains.anchorOf(part) < 0 ? (int) waiting : 1, Math::max);
+      boolean shortLast = run.tasks().size() % run.granules().getOrDefault(cut, 1) != 0;
+      leastRoom.merge(
+          cut.level(), domains.anchorOf(part) < 0 && !shortLast ? (int) waiting : 1, Math::max);
     }
     IntPredicate allowed = domains.allowed(first, List.copyOf(cuts));
     PodSet largest =

@@ -4,6 +4,7 @@ import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resources;
 import dev.berth.gang.model.Gang;
 import java.util.List;
+import java.util.Set;
 
 /** What a policy may read of a job. */
 public interface JobView {
@@ -20,4 +21,10 @@ public interface JobView {
 
   /** The least that its minimum still needs, or else one more extra. */
   Resources leastRequest();
+
+  /** Whether it has started with its minimum. Unlike {@link #minimumMet}, no trial changes this. */
+  boolean isRunning();
+
+  /** The card models that some member could run on. The empty name is that of cards without one. */
+  Set<String> cardModels();
 }

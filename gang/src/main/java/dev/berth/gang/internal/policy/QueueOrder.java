@@ -1,5 +1,6 @@
 package dev.berth.gang.internal.policy;
 
+import dev.berth.core.model.Resources;
 import dev.berth.gang.model.Gang;
 import java.util.Collection;
 import java.util.List;
@@ -24,5 +25,20 @@ public interface QueueOrder {
   /** The first that {@link #sort} would return, of at least one. */
   default String first(Collection<String> queues) {
     return queues.iterator().next();
+  }
+
+  /** Whether the users of a leaf take turns by {@link #shareOf(String, String)}. */
+  default boolean sharesAmongUsers(String queue) {
+    return false;
+  }
+
+  /** What a user has of the cluster through a leaf, and has had. */
+  default double shareOf(String queue, String user) {
+    return 0;
+  }
+
+  /** What part of the cluster some resources are. */
+  default double shareOf(Resources amounts) {
+    return 0;
   }
 }

@@ -57,4 +57,21 @@ public interface QuotaPolicy {
   default boolean isGuaranteed(JobView job, Resources wanted) {
     return false;
   }
+
+  /** Whether costs are to list cards by model too. */
+  default boolean chargesModels() {
+    return false;
+  }
+
+  /** A guarantee by card model, as a limit on where pods go. */
+  @FunctionalInterface
+  interface ModelGuarantee {
+    /** Returns a reason whose shortage is of a model that these pods would borrow, or null. */
+    @Nullable Reason exceeded(Resources more);
+  }
+
+  /** Those on the job's path that have room for so many cards, the nearest first. */
+  default List<ModelGuarantee> modelGuarantees(JobView job, Resources wanted) {
+    return List.of();
+  }
 }

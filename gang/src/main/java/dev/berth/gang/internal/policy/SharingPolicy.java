@@ -16,6 +16,7 @@ public record SharingPolicy(
     QueueOrder order,
     QuotaPolicy quota,
     PreemptionPolicy preemption,
+    FairShare fairShare,
     @Nullable UsageListener usage) {
 
   /** The queue module's public object, which keeps this package out of the API. */

@@ -64,6 +64,7 @@ final class DomainVictimSearch {
   private int stepsToFind;
   private int victimsForLimits = MAX_VICTIMS_FOR_LIMITS;
   private boolean anyDomain;
+  private boolean metALimit;
   private boolean gaveUp;
 
   DomainVictimSearch(SearchContext context) {
@@ -120,6 +121,10 @@ final class DomainVictimSearch {
         && !context.cluster().hasCells();
   }
 
+  boolean metALimit() {
+    return metALimit;
+  }
+
   boolean gaveUp() {
     return gaveUp;
   }
@@ -128,6 +133,7 @@ final class DomainVictimSearch {
     anyDomain = true;
     GreedyVictimSearch greedy = new GreedyVictimSearch(context, domain, false);
     Plan plan = greedy.plan(toBeat);
+    metALimit |= greedy.metALimit();
     victimsForLimits -= greedy.metALimit() ? greedy.victimsTried() : 0;
     if (request.needed() == 1 && request.podSets().size() == 1 && !greedy.metALimit()) {
       return plan;
@@ -135,7 +141,7 @@ final class DomainVictimSearch {
     if (request.needed() > 1
         && (plan == null || plan.victims().size() > 1)
         && mayShareVictims(domain)) {
-      plan = cheaper(plan, new GreedyVictimSearch(context, domain, true).plan(toBeat));
+      plan = Plan.cheaper(plan, new GreedyVictimSearch(context, domain, true).plan(toBeat));
     }
     PreemptionCost bound =
         plan == null || (toBeat != null && toBeat.compareTo(plan.cost()) < 0)
@@ -152,7 +158,7 @@ final class DomainVictimSearch {
       return plan;
     }
     BacktrackingVictimSearch search = new BacktrackingVictimSearch(context, domain, bound, steps);
-    plan = cheaper(plan, search.plan());
+    plan = Plan.cheaper(plan, search.plan());
     if (bound == null) {
       stepsToFind = search.stepsLeft();
       gaveUp |= stepsToFind == 0;
@@ -160,10 +166,6 @@ final class DomainVictimSearch {
       stepsToImprove = search.stepsLeft();
     }
     return plan;
-  }
-
-  private static @Nullable Plan cheaper(@Nullable Plan one, @Nullable Plan other) {
-    return one == null || (other != null && other.cost().compareTo(one.cost()) < 0) ? other : one;
   }
 
   private IntStream usableIn(CandidateDomain domain) {

@@ -7,6 +7,7 @@ import dev.berth.core.internal.ledger.NodeState;
 import dev.berth.gang.internal.job.Change;
 import dev.berth.gang.internal.job.Job;
 import dev.berth.gang.internal.job.PlacementRequest;
+import dev.berth.gang.internal.placement.ExclusiveDomains;
 import dev.berth.gang.internal.placement.GangPlacer;
 import dev.berth.gang.internal.state.DispatcherState;
 import dev.berth.gang.internal.undo.Undoable;
@@ -60,6 +61,9 @@ public final class FailedPreemptionCache {
     if (change instanceof Change.RoomFreed room) {
       Allocation pod = room.allocation();
       note(new Gain(pod.node(), pod, state.shieldsItsGang(pod)));
+      if (ExclusiveDomains.claims(pod)) {
+        forgetAll();
+      }
     } else if (change instanceof Change.NodeChanged event) {
       note(new Gain(event.node(), null, false));
     } else if (change instanceof Change.ClusterChanged

@@ -47,4 +47,9 @@ public record Plan(
   public Plan passing(List<Job> holders) {
     return new Plan(placed, victims, awaited, backfilledFor, holders);
   }
+
+  /** Of equal ones the first. Null is no plan. */
+  static @Nullable Plan cheaper(@Nullable Plan one, @Nullable Plan other) {
+    return one == null || (other != null && other.cost().compareTo(one.cost()) < 0) ? other : one;
+  }
 }

@@ -190,11 +190,11 @@ final class PreemptionScenario {
         victim ->
             victim
                 .pods()
-                .forEach(pod -> freed.merge(pod.node(), pod.cost().get(resource), Long::sum)));
+                .forEach(pod -> freed.merge(pod.node(), Job.costOf(pod).get(resource), Long::sum)));
     return placed.stream()
         .anyMatch(
             member ->
-                member.cost().get(resource) > 0
+                Job.costOf(member).get(resource) > 0
                     && freed.getOrDefault(member.node(), 0L)
                         > ledger.nodeOf(member).free(resource));
   }
@@ -213,6 +213,8 @@ final class PreemptionScenario {
       // What a sibling borrows does not count against a guarantee, so taking that back does not
       // help.
       boolean helps = !(victim.isReclaimed() && excess.code() == ReasonCode.QUEUE_GUARANTEE);
+      helps &=
+          excess.code() != ReasonCode.USER_LIMIT || state.countsTowards(excess, job, victim.job());
       if (helps && !has(victim) && victim.kind() != Victim.Kind.DEMOTION) {
         freed.put(
             victim,

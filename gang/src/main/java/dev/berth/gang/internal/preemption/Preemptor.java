@@ -12,11 +12,14 @@ import dev.berth.core.internal.ledger.Transaction;
 import dev.berth.core.model.Resource;
 import dev.berth.gang.internal.job.Job;
 import dev.berth.gang.internal.job.PlacementRequest;
+import dev.berth.gang.internal.placement.ExclusiveDomains;
+import dev.berth.gang.internal.placement.GangPlacer;
 import dev.berth.gang.internal.placement.RankOrder;
 import dev.berth.gang.internal.state.DispatcherState;
 import dev.berth.gang.model.EvictionReason;
 import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -247,9 +250,7 @@ public final class Preemptor {
     }
     Plan other = search(contextOf(rights, VictimCandidates.Listed.ALLOWED));
     other = other == null || stopsPodsOnlyForPromisedRoom(other) ? null : other;
-    return plan == null || (other != null && other.cost().compareTo(plan.cost()) < 0)
-        ? other
-        : plan;
+    return Plan.cheaper(plan, other);
   }
 
   /**
@@ -296,7 +297,8 @@ public final class Preemptor {
         local,
         local
             && !request.job().guaranteed()
-            && request.filtersReadOnlySpec(state.cluster().engine()));
+            && request.filtersReadOnlySpec(state.cluster().engine()),
+        GangPlacer.Limit.NONE);
   }
 
   private @Nullable Plan search(SearchContext context) {
@@ -314,6 +316,10 @@ public final class Preemptor {
     Plan plan = search.plan();
     gaveUp = search.gaveUp();
     lacksRoom = search.lacksRoom();
+    for (GangPlacer.Limit limit :
+        search.metALimit() ? modelLimits(context) : List.<GangPlacer.Limit>of()) {
+      plan = Plan.cheaper(plan, new VictimSearch(context.steeredBy(limit)).plan());
+    }
     if (plan != null) {
       return onOverSkuCards(plan, search);
     }
@@ -322,6 +328,23 @@ public final class Preemptor {
     return !local && pool.all().stream().anyMatch(isPartner)
         ? search(context.with(pool.only(isPartner.negate(), pool.rules())))
         : null;
+  }
+
+  /** Where the cheapest room is on a card model whose quota is used up, another model may do. */
+  private List<GangPlacer.Limit> modelLimits(SearchContext context) {
+    List<GangPlacer.Limit> limits =
+        new ArrayList<>(context.rights().mayReclaim() ? state.modelGuarantees(request) : List.of());
+    if (request.job().chargesModels() && state.hasLimit(request.job())) {
+      limits.add(
+          (job, more) ->
+              state.overLimit(
+                  job,
+                  more.without(Resource.GPU)
+                      .without(Resource.CPU)
+                      .without(Resource.MEMORY)
+                      .without(Resource.PODS)));
+    }
+    return limits;
   }
 
   /** False if the request would pass a maximum even with every victim gone. */
@@ -375,7 +398,14 @@ public final class Preemptor {
             .filter(Allocation::isLive);
     return Stream.concat(
             taken,
-            leaving.stream().filter(allocation -> farReaching || nodes.contains(allocation.node())))
+            leaving.stream()
+                .filter(
+                    allocation ->
+                        farReaching
+                            || nodes.contains(allocation.node())
+                            || (ExclusiveDomains.claims(allocation)
+                                && !Collections.disjoint(
+                                    nodes, state.cluster().exclusive().claimedBy(allocation)))))
         .map(Allocation::name)
         .toList();
   }

@@ -14,6 +14,7 @@ import java.util.List;
  *
  * @param roomDecides whether a node's own room, as {@link NodeCapacity} sees it, decides whether a
  *     member fits
+ * @param steering keeps members off some card models
  */
 record SearchContext(
     DispatcherState state,
@@ -22,9 +23,14 @@ record SearchContext(
     VictimPool pool,
     List<NodeBounds> bounds,
     boolean local,
-    boolean roomDecides) {
+    boolean roomDecides,
+    GangPlacer.Limit steering) {
   SearchContext with(VictimPool other) {
-    return new SearchContext(state, request, rights, other, bounds, local, roomDecides);
+    return new SearchContext(state, request, rights, other, bounds, local, roomDecides, steering);
+  }
+
+  SearchContext steeredBy(GangPlacer.Limit limit) {
+    return new SearchContext(state, request, rights, pool, bounds, local, roomDecides, limit);
   }
 
   NodeBounds boundsOf(PodSet podSet) {
@@ -43,6 +49,6 @@ record SearchContext(
    * Limits are left to {@link PreemptionScenario#excess}, since victims elsewhere can lift them.
    */
   GangPlacer placer() {
-    return new GangPlacer(state.cluster(), request, GangPlacer.Limit.NONE);
+    return new GangPlacer(state.cluster(), request, steering);
   }
 }

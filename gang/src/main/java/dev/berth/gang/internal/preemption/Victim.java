@@ -156,9 +156,9 @@ public final class Victim {
   }
 
   static Resources total(List<Allocation> pods) {
-    Resources sum = pods.isEmpty() ? Resources.none() : pods.get(0).cost();
+    Resources sum = pods.isEmpty() ? Resources.none() : Job.costOf(pods.get(0));
     for (int i = 1; i < pods.size(); i++) {
-      sum = sum.plus(pods.get(i).cost());
+      sum = sum.plus(Job.costOf(pods.get(i)));
     }
     return sum;
   }

@@ -65,10 +65,12 @@ final class VictimCandidates implements VictimSource {
   private final BitSet unbounded = new BitSet();
 
   private final long now;
-  private final int ownPriority;
+
+  /** In its own queue and tenant, no job of this priority or more is a victim as a whole. */
+  private final long safePriority;
+
   private final boolean guaranteed;
   private final int ownTenant;
-  private final boolean byPriority;
 
   /** Which of those to which it has a right are listed. */
   enum Listed {
@@ -87,9 +89,12 @@ final class VictimCandidates implements VictimSource {
     withShielded = listed == Listed.WITH_SHIELDED;
     reclaims = listed != Listed.WITHOUT_RECLAIM && rights.policy().mayReclaim();
     now = state.now().getEpochSecond();
-    ownPriority = job.priority();
+    safePriority =
+        !state.preemption().judgesJobsAlike()
+            ? Long.MAX_VALUE
+            : job.priority() + (state.ordering().order().preempts() ? 1L : 0);
     guaranteed = job.guaranteed();
-    byPriority = state.preemption().judgesJobsAlike();
+
     state.occupants().rows();
     ownTenant = guaranteed ? state.occupants().tenant(job.spec().tenant().orElseThrow()) : 0;
     List<String> queues = state.occupants().queues();
@@ -124,7 +129,7 @@ final class VictimCandidates implements VictimSource {
     long priority = row[entry + Occupants.PRIORITY];
     if (queue >= ranksByQueue.length
         || ranksByQueue[queue] == NEVER
-        || (ownQueues[queue] && byPriority && priority >= ownPriority)) {
+        || (ownQueues[queue] && priority >= safePriority)) {
       return NEVER;
     }
     return row[entry + Occupants.KIND] == Occupants.RESERVED ? 0 : ranksByQueue[queue] + priority;
@@ -138,10 +143,7 @@ final class VictimCandidates implements VictimSource {
     List<BitSet> sets = new ArrayList<>();
     for (int i = 0; i < ranksByQueue.length && sets.size() <= MAX_SETS_TO_JOIN; i++) {
       if (ranksByQueue[i] != NEVER) {
-        sets.addAll(
-            state
-                .occupants()
-                .nodesOf(i, ownQueues[i] && byPriority ? ownPriority : Long.MAX_VALUE));
+        sets.addAll(state.occupants().nodesOf(i, ownQueues[i] ? safePriority : Long.MAX_VALUE));
       }
     }
     if (sets.size() > MAX_SETS_TO_JOIN) {
@@ -186,7 +188,7 @@ final class VictimCandidates implements VictimSource {
     long tenant = row[entry + Occupants.TENANT];
     long priority = row[entry + Occupants.PRIORITY];
     boolean own = Math.abs(tenant) == ownTenant;
-    if (own ? byPriority && priority >= ownPriority : tenant > 0) {
+    if (own ? priority >= safePriority : tenant > 0) {
       return NEVER;
     }
     PreemptionCost.Tier tier =
@@ -301,7 +303,9 @@ final class VictimCandidates implements VictimSource {
     if (shield == null
         && !other.lenders().isEmpty()
         && !other.guaranteed()
-        && (reason == EvictionReason.PRIORITY || reason == EvictionReason.ELASTIC_EXTRA)) {
+        && (reason == EvictionReason.PRIORITY
+            || reason == EvictionReason.ORDER
+            || reason == EvictionReason.ELASTIC_EXTRA)) {
       shield = rights.policy().whyNotReclaimedRoom(other.lenders());
     }
     List<Allowance.Draw> draws = draws(other, kind, reason, pods);

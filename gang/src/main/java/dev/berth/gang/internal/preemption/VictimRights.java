@@ -68,6 +68,9 @@ public final class VictimRights {
 
   /** Whether the request would lack a resource on free room even if it asked for no other. */
   private boolean isShort(Resource resource) {
+    if (resource.gpuModel().isPresent()) {
+      return isShort(Resource.GPU);
+    }
     return shortages.computeIfAbsent(
         resource,
         unused -> !new MinMemberTracker(request).reachable(podSet -> roomFor(podSet, resource)));
@@ -113,7 +116,9 @@ public final class VictimRights {
     if (request.elastic()) {
       return right == EvictionReason.RECLAIM ? right : null;
     }
-    return right != null ? right : overExtras(other);
+    return right != null
+        ? right
+        : state.ordering().mayEvict(job, other) ? EvictionReason.ORDER : overExtras(other);
   }
 
   private @Nullable EvictionReason overExtras(Job other) {

@@ -3,6 +3,7 @@ package dev.berth.gang.internal.preemption;
 import com.google.common.collect.Iterables;
 import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Transaction;
+import dev.berth.gang.internal.job.Job;
 import dev.berth.gang.internal.job.PlacementRequest;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -40,6 +41,7 @@ final class VictimSearch {
   private final PlacementRequest request;
   private boolean gaveUp;
   private boolean lacksRoom;
+  private boolean metALimit;
 
   VictimSearch(SearchContext context) {
     this.context = context;
@@ -86,6 +88,12 @@ final class VictimSearch {
           : new ExhaustiveVictimSearch(context.state(), request, few)
               .cheapest(set -> attempt(set, false));
     }
+    if (request.job().isExclusive()) {
+      Plan plan = new ExclusiveVictimSearch(context, victims -> attempt(victims, true)).plan();
+      return plan == null || !context.pool().source().isWorthImproving()
+          ? plan
+          : withoutSpareVictims(plan);
+    }
     if (request.isLaidOut()) {
       // Room that is made node by node would not keep segments together.
       Plan plan = byDoubling(context.pool().all());
@@ -95,8 +103,13 @@ final class VictimSearch {
     DomainVictimSearch byNodes = new DomainVictimSearch(context);
     Plan best = byNodes.plan();
     best = best == null && byNodes.mayHaveMissed() ? byDoubling(context.pool().all()) : best;
+    best =
+        context.cluster().exclusive().anyClaimed() && !byNodes.lacksRoom()
+            ? Plan.cheaper(best, inClaimedDomains())
+            : best;
     gaveUp = best == null && byNodes.gaveUp();
     lacksRoom = byNodes.lacksRoom();
+    metALimit = byNodes.metALimit();
     if (best == null) {
       return null;
     }
@@ -106,6 +119,11 @@ final class VictimSearch {
           : withoutSpareVictims(best);
     }
     return withLowerRanks(demotingInstead(withoutSpareVictims(best)));
+  }
+
+  /** An exclusive gang also keeps nodes that it is not on, which a search by nodes cannot see. */
+  private @Nullable Plan inClaimedDomains() {
+    return byDoubling(context.pool().ofJobs(Job::isExclusive));
   }
 
   /** After a {@link #plan} that failed: whether one may exist. */
@@ -118,6 +136,11 @@ final class VictimSearch {
    */
   boolean lacksRoom() {
     return lacksRoom;
+  }
+
+  /** After {@link #plan}: whether the cheapest room was beyond a maximum or guarantee. */
+  boolean metALimit() {
+    return metALimit;
   }
 
   private Plan demotingInstead(Plan plan) {

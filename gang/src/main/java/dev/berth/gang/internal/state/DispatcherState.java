@@ -17,6 +17,7 @@ import dev.berth.gang.internal.placement.ClusterState;
 import dev.berth.gang.internal.placement.GangPlacer;
 import dev.berth.gang.internal.placement.RoomCount;
 import dev.berth.gang.internal.placement.Shortcuts;
+import dev.berth.gang.internal.policy.FairShare;
 import dev.berth.gang.internal.policy.PreemptionPolicy;
 import dev.berth.gang.internal.policy.PriorityPreemption;
 import dev.berth.gang.internal.policy.QueueOrder;
@@ -61,7 +62,10 @@ public final class DispatcherState {
   private final DisruptionBudgets budgets;
   private final Timers timers;
   private final TenantCharging charging;
+  private final JobOrdering ordering;
   private final Comparator<Job> jobOrder;
+  private final StrictLine strictLine;
+  private final UsageHistory history;
   private final Undoable<SharingPolicy> policy;
   private final Undoable<HoldSetting> holds;
   private final MinRuntimes minRuntimes;
@@ -70,7 +74,7 @@ public final class DispatcherState {
 
   public DispatcherState(Profile profile, Settings settings) {
     this.settings = settings;
-    cluster = new ClusterState(profile);
+    cluster = new ClusterState(profile, this::now);
     Ledger ledger = cluster.ledger();
     jobs = new JobStore(cluster.engine(), !settings.listeners().isEmpty());
     budgets = new DisruptionBudgets(ledger);
@@ -80,16 +84,17 @@ public final class DispatcherState {
     occupants = new Occupants(cluster, jobs, this::policy);
     heldQuotaCounts = new Undoable<>(ledger, true);
     minRuntimes = new MinRuntimes(ledger, jobs, timers, this::preemption);
-    jobOrder =
-        (one, other) -> {
-          int order = settings.order().compare(one.spec(), other.spec());
-          return order != 0 ? order : Job.OLDEST_FIRST.compare(one, other);
-        };
+    ordering = new JobOrdering(this);
+    jobOrder = ordering::compare;
+    strictLine = new StrictLine(this);
+    history = new UsageHistory(ledger, timers);
     PreemptionPolicy byPriority =
         new PriorityPreemption(settings.evictionRule(), jobs.index()::hasPriorityBelow);
     policy =
         new Undoable<>(
-            ledger, new SharingPolicy(new QueueOrder() {}, new QuotaPolicy() {}, byPriority, null));
+            ledger,
+            new SharingPolicy(
+                new QueueOrder() {}, new QuotaPolicy() {}, byPriority, new FairShare() {}, null));
   }
 
   public Settings settings() {
@@ -130,6 +135,18 @@ public final class DispatcherState {
     return jobOrder;
   }
 
+  public JobOrdering ordering() {
+    return ordering;
+  }
+
+  public StrictLine strictLine() {
+    return strictLine;
+  }
+
+  public UsageHistory history() {
+    return history;
+  }
+
   public HoldSetting holds() {
     return holds.get();
   }
@@ -152,6 +169,7 @@ public final class DispatcherState {
    */
   public boolean mayPreempt(String queue, int priority) {
     return preemption().mayOutrankAny(queue, priority)
+        || ordering.order().preempts()
         || Iterables.any(jobs.belowMinimum(), Job::isStalled)
         || Iterables.any(
             jobs.withExtras(), job -> job.priority() <= priority && queueOf(job).equals(queue));
@@ -172,6 +190,9 @@ public final class DispatcherState {
   }
 
   public void setPolicy(SharingPolicy next) {
+    jobs.cardModels().setCharged(next.quota().chargesModels());
+    history.setHalfLife(next.fairShare().halfLife());
+    next.fairShare().use(history);
     ledger().replace(UsageFeed.to(policy().usage()), UsageFeed.to(next.usage()));
     policy.set(next);
   }
@@ -194,11 +215,14 @@ public final class DispatcherState {
   }
 
   /**
-   * Whether pods on other nodes can keep a request out: through cells, a maximum or a rule between
-   * pods.
+   * Whether pods on other nodes can keep a request out: through cells, a maximum, an exclusive
+   * domain or a rule between pods.
    */
   public boolean reachesBeyondItsNodes(PlacementRequest request) {
-    return cluster.hasCells() || hasLimit(request.job()) || !request.isLocal(cluster.engine());
+    return cluster.hasCells()
+        || cluster.exclusive().anyClaimed()
+        || hasLimit(request.job())
+        || !request.isLocal(cluster.engine());
   }
 
   public Shortcuts shortcuts() {
@@ -207,7 +231,16 @@ public final class DispatcherState {
 
   /** Returns a placer that keeps to the job's quota. */
   public GangPlacer placer(PlacementRequest request) {
-    return new GangPlacer(cluster, request, this::overLimit);
+    return new GangPlacer(cluster, request, this::overLimit, modelGuarantees(request));
+  }
+
+  /** The limits that keep a request to the card models that its queue is guaranteed. */
+  public List<GangPlacer.Limit> modelGuarantees(PlacementRequest request) {
+    return !jobs.cardModels().areCharged()
+        ? List.of()
+        : policy().quota().modelGuarantees(request.job(), request.leastCost()).stream()
+            .<GangPlacer.Limit>map(guarantee -> (job, more) -> guarantee.exceeded(more))
+            .toList();
   }
 
   /** Returns the limit that a job would pass by taking more, or null. */
@@ -217,6 +250,13 @@ public final class DispatcherState {
 
   /** Like {@link #overLimit(Job, Resources)}, where some of what is wanted is booked already. */
   public @Nullable Reason overLimit(Job job, Resources wanted, Resources booked) {
+    Job ahead = strictLine.ahead(job);
+    if (ahead != null) {
+      return Reason.of(
+          ReasonCode.BEHIND_ANOTHER,
+          ahead.name(),
+          "the order is strict, and " + ahead.name() + " is ahead of it");
+    }
     QuotaPolicy quota = policy().quota();
     if (!hasLimit(job)) {
       return null;
@@ -256,6 +296,12 @@ public final class DispatcherState {
         && queueOf(holder).equals(queueOf(job));
   }
 
+  /** Whether another job's pods count towards a limit that stops a job. */
+  public boolean countsTowards(Reason limit, Job job, Job other) {
+    return policy().order().isIn(other.spec(), limit.subject())
+        && (limit.code() != ReasonCode.USER_LIMIT || other.spec().user().equals(job.spec().user()));
+  }
+
   /** Keeps a member off some nodes for a while. */
   public void avoid(Task task, Collection<String> nodes, Duration time) {
     if (!time.isZero() && !nodes.isEmpty()) {
@@ -280,8 +326,8 @@ public final class DispatcherState {
     Resources booked = Resources.none();
     Resources total = Resources.none();
     for (Allocation pod : allocations) {
-      total = total.plus(pod.cost());
-      booked = ledger().allocation(pod.name()) == null ? booked : booked.plus(pod.cost());
+      total = total.plus(Job.costOf(pod));
+      booked = ledger().allocation(pod.name()) == null ? booked : booked.plus(Job.costOf(pod));
     }
     return overLimit(job, total, booked) == null;
   }

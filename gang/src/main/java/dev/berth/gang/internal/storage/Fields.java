@@ -128,6 +128,13 @@ final class Fields {
     return optional(key).map(Long::valueOf).orElse(0L);
   }
 
+  /** Zero if it is absent. */
+  double amount(String key) {
+    double value = optional(key).map(Double::valueOf).orElse(0.0);
+    checkArgument(value >= 0 && Double.isFinite(value), "%s is %s", key, value);
+    return value;
+  }
+
   boolean flag(String key, boolean usual) {
     String text = optional(key).orElse(String.valueOf(usual));
     checkArgument(text.equals("true") || text.equals("false"), "%s is %s", key, text);

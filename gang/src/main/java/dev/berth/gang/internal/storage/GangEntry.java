@@ -10,6 +10,7 @@ import dev.berth.gang.internal.job.JobProgress;
 import dev.berth.gang.internal.job.LifecycleState;
 import dev.berth.gang.internal.job.MoveHistory;
 import dev.berth.gang.internal.job.Origin;
+import dev.berth.gang.internal.job.Service;
 import dev.berth.gang.model.Gang;
 import java.time.Duration;
 import java.time.Instant;
@@ -52,12 +53,14 @@ record GangEntry(Gang terms, int members, JobProgress progress, LifecycleState l
         .put("priority", gang.members().isEmpty() && gang.priority() == 0 ? null : gang.priority())
         .putMap("roleMinimums", gang.roleMinimums())
         .put("queue", gang.queue(), "")
+        .put("user", gang.user(), "")
         .put("tenant", gang.tenant().orElse(null))
         .put("pinnedCell", gang.pinnedCell().orElse(null))
         .put("cardType", gang.cardType().orElse(null))
         .put("anyChain", gang.anyChain(), false)
         .put("within", gang.within().orElse(null))
         .put("near", gang.near().orElse(null))
+        .put("exclusive", gang.exclusive().orElse(null))
         .putAll("allowedNode", gang.allowedNodes())
         .put("runtime", gang.runtime().orElse(null))
         .put("preempts", gang.preempts(), true)
@@ -71,6 +74,7 @@ record GangEntry(Gang terms, int members, JobProgress progress, LifecycleState l
     Gang.Builder gang =
         Gang.builder(fields.text("name"))
             .queue(fields.optional("queue").orElse(""))
+            .user(fields.optional("user").orElse(""))
             .anyChain(fields.flag("anyChain", false))
             .preempts(fields.flag("preempts", true))
             .lazyPreemption(fields.flag("lazyPreemption", false))
@@ -87,6 +91,7 @@ record GangEntry(Gang terms, int members, JobProgress progress, LifecycleState l
     fields.optional("cardType").ifPresent(gang::cardType);
     fields.optional("within").ifPresent(gang::within);
     fields.optional("near").ifPresent(gang::near);
+    fields.optional("exclusive").ifPresent(gang::exclusive);
     Optional.of(fields.all("allowedNode"))
         .filter(nodes -> !nodes.isEmpty())
         .ifPresent(gang::allowedNodes);
@@ -106,6 +111,12 @@ record GangEntry(Gang terms, int members, JobProgress progress, LifecycleState l
         .put("impliedMinimum", progress.impliedMinimum(), 0)
         .put("demoted", progress.demoted(), false)
         .put("backfilled", progress.backfilled(), false);
+    Service service = progress.service();
+    fields
+        .put("service", service.cardSeconds(), 0.0)
+        .put("serviceRate", service.rate(), 0L)
+        .put("serviceSince", service.since(), Instant.EPOCH)
+        .put("savedTime", service.saved(), Duration.ZERO);
   }
 
   private static JobProgress readProgress(Fields fields) {
@@ -119,7 +130,12 @@ record GangEntry(Gang terms, int members, JobProgress progress, LifecycleState l
         new TreeMap<>(Maps.transformValues(fields.map("succeeded"), Integer::valueOf)),
         fields.number("impliedMinimum", 0),
         fields.flag("demoted", false),
-        fields.flag("backfilled", false));
+        fields.flag("backfilled", false),
+        new Service(
+            fields.amount("service"),
+            fields.optional("serviceRate").map(Long::valueOf).orElse(0L),
+            requireNonNullElse(fields.time("serviceSince"), Instant.EPOCH),
+            fields.optional("savedTime").map(Duration::parse).orElse(Duration.ZERO)));
   }
 
   private static void writeLifecycle(LifecycleState state, Fields fields) {

@@ -50,6 +50,7 @@ public final class Restorer {
     }
     ended.sort(Comparator.comparing(job -> requireNonNull(job.lifecycle().state().endedAt())));
     ended.forEach(jobs::keepEnded);
+    stored.usage().forEach(usage -> state.history().restore(usage.account(), usage.entry()));
     jobs.restoreAttempts(stored.lastAttempt());
     stored.texts().forEach(tracker::hostHas);
     tracker.activate();

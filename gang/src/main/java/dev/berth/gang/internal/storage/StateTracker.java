@@ -10,7 +10,9 @@ import dev.berth.gang.internal.job.JobStore;
 import dev.berth.gang.internal.job.JobWatcher;
 import dev.berth.gang.internal.job.Origin;
 import dev.berth.gang.internal.job.Task;
+import dev.berth.gang.internal.policy.FairShare;
 import dev.berth.gang.internal.state.DispatcherState;
+import dev.berth.gang.internal.state.UsageHistory;
 import dev.berth.gang.internal.undo.Undoable;
 import dev.berth.gang.internal.undo.UndoableMap;
 import dev.berth.gang.internal.undo.UndoableSet;
@@ -32,6 +34,8 @@ public final class StateTracker implements JobWatcher {
 
   private final JobStore jobs;
   private final UndoableSet<Subject> touched;
+  private final UsageHistory history;
+  private final UndoableSet<FairShare.Account> accounts;
 
   /** By key, a hash of the text that the host has. */
   private final UndoableMap<String, Long> stored;
@@ -44,6 +48,9 @@ public final class StateTracker implements JobWatcher {
     stored = new UndoableMap<>(state.ledger());
     active = new Undoable<>(state.ledger(), false);
     jobs.watch(this);
+    history = state.history();
+    accounts = new UndoableSet<>(state.ledger());
+    history.watch(account -> accounts.set(account, isActive()));
     jobs.subscribe(
         change -> {
           if (change instanceof Change.RecordsChanged event && isActive()) {
@@ -98,6 +105,15 @@ public final class StateTracker implements JobWatcher {
             member == null ? null : Entries.text(Entries.MEMBER, member),
             batch);
       }
+    }
+    for (FairShare.Account account : accounts.drain()) {
+      UsageHistory.Entry entry = history.entry(account);
+      update(
+          Entries.key(account),
+          entry == null
+              ? null
+              : Entries.text(Entries.USAGE, new UsageEntry(account, entry).write()),
+          batch);
     }
     if (!batch.puts().isEmpty() || jobs.lastAttempt() > 0) {
       update(

@@ -22,6 +22,7 @@ final class StoredState {
   private final Map<String, String> texts = new HashMap<>();
   private final List<GangEntry> gangs = new ArrayList<>();
   private final ListMultimap<String, MemberEntry> members = ArrayListMultimap.create();
+  private final List<UsageEntry> usage = new ArrayList<>();
   private long lastAttempt;
 
   /** Throws if an entry is damaged or missing, or is from a later release. */
@@ -67,6 +68,11 @@ final class StoredState {
       MemberEntry member = MemberEntry.read(fields);
       members.put(member.gang(), member);
       keys.add(Entries.key(member.gang(), member.member().pod().name()));
+    }
+    for (Fields fields : entry.groups(Entries.USAGE)) {
+      UsageEntry account = UsageEntry.read(fields);
+      usage.add(account);
+      keys.add(Entries.key(account.account()));
     }
     for (Fields fields : entry.groups(Entries.COUNTERS)) {
       lastAttempt = fields.wide(Entries.LAST_ATTEMPT);
@@ -125,6 +131,10 @@ final class StoredState {
     return members.get(gang.terms().name()).stream()
         .sorted(Comparator.comparingLong(MemberEntry::index))
         .toList();
+  }
+
+  List<UsageEntry> usage() {
+    return usage;
   }
 
   long lastAttempt() {

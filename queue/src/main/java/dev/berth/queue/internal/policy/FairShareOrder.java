@@ -3,18 +3,22 @@ package dev.berth.queue.internal.policy;
 import static java.util.Objects.requireNonNull;
 
 import dev.berth.core.model.Pod;
+import dev.berth.core.model.Resources;
 import dev.berth.gang.internal.policy.QueueOrder;
 import dev.berth.gang.model.Gang;
 import dev.berth.queue.internal.tree.QueueNode;
 import dev.berth.queue.internal.tree.QueueTree;
+import dev.berth.queue.internal.tree.ResourceSum;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
+import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Serves daemons, then queues under their guarantee, then the others by weighted dominant share.
+ * Serves daemons, then queues under their guarantee, then the others by weighted dominant share,
+ * present and past together.
  */
 public record FairShareOrder(QueueTree tree) implements QueueOrder {
   /** Which of two siblings is served first. */
@@ -29,8 +33,8 @@ public record FairShareOrder(QueueTree tree) implements QueueOrder {
         order != 0
             ? order
             : Double.compare(
-                one.dominantShare() / one.spec().weight(),
-                other.dominantShare() / other.spec().weight());
+                (one.dominantShare() + one.pastShare()) / one.spec().weight(),
+                (other.dominantShare() + other.pastShare()) / other.spec().weight());
     // A cluster that has nothing yet gives no shares, and its demand must still be divided.
     order =
         order != 0
@@ -47,6 +51,32 @@ public record FairShareOrder(QueueTree tree) implements QueueOrder {
             && !gang.members().isEmpty()
             && gang.members().stream().allMatch(member -> member.pod().kind() == Pod.Kind.DAEMON);
     return daemons ? DAEMONS : tree.leaf(gang.queue()).name();
+  }
+
+  @Override
+  public boolean sharesAmongUsers(String queue) {
+    return tree.named().containsKey(queue);
+  }
+
+  /** Gangs without a user count as one user's. */
+  @Override
+  public double shareOf(String queue, String user) {
+    QueueNode leaf = tree.leaf(queue);
+    if (!user.isEmpty()) {
+      return tree.presentShare(leaf, user) + tree.pastShare(leaf, user);
+    }
+    double share = leaf.staying().dominantShareOf(tree.cluster()) + tree.pastShare(leaf, "");
+    for (String other : new TreeSet<>(leaf.users())) {
+      share -= shareOf(queue, other);
+    }
+    return Math.max(0, share);
+  }
+
+  @Override
+  public double shareOf(Resources amounts) {
+    ResourceSum sum = new ResourceSum();
+    sum.add(amounts, 1);
+    return sum.dominantShareOf(tree.cluster());
   }
 
   @Override

@@ -1,5 +1,6 @@
 package dev.berth.queue.internal.policy;
 
+import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
 import dev.berth.core.decision.Reason;
 import dev.berth.core.model.Resource;
@@ -42,7 +43,8 @@ public record QueuePreemption(QueueTree tree) implements PreemptionPolicy {
     QueueNode leaf = tree.leaf(job);
     return leaf.hasGuarantee()
         && !leaf.equals(tree.leaf(other))
-        && isWithin(leaf, Reclaim.fork(leaf, tree.leaf(other)), wanted);
+        && isWithin(
+            leaf, Reclaim.fork(leaf, tree.leaf(other)), ModelGuarantees.atBest(leaf, job, wanted));
   }
 
   private static boolean isWithin(QueueNode leaf, int depth, Resources wanted) {
@@ -51,12 +53,14 @@ public record QueuePreemption(QueueTree tree) implements PreemptionPolicy {
       return false;
     }
     Resource name = level.deciding(level.namesIn(wanted), wanted);
-    return Reclaim.overshoot(leaf, depth, name, wanted.get(name)) <= 0;
+    return Reclaim.overshoot(leaf, depth, name, wanted.get(name)) <= 0
+        && (!level.listsModels() || ModelGuarantees.borrowed(leaf, depth, wanted) == null);
   }
 
   @Override
-  public @Nullable Reason whyNoReclaim(JobView job, Resources wanted) {
+  public @Nullable Reason whyNoReclaim(JobView job, Resources asked) {
     QueueNode leaf = tree.leaf(job);
+    Resources wanted = ModelGuarantees.atBest(leaf, job, asked);
     int depth = leaf.hasGuarantee() ? tree.depthOfBorrowers(leaf) : leaf.path().size();
     if (depth == leaf.path().size()) {
       return null;
@@ -113,9 +117,9 @@ public record QueuePreemption(QueueTree tree) implements PreemptionPolicy {
     if (!leaf.hasGuarantee() || !hasRoom(leaf, 0, Resources.none(), Resources.none())) {
       return -1;
     }
-    long most = tree.guaranteesOnlyCards() ? -1 : Long.MAX_VALUE;
+    long most = tree.guaranteesOnlyCardsAndModels() ? -1 : Long.MAX_VALUE;
     for (Guarantee level : leaf.path()) {
-      most = Math.max(most, level.unused(Resource.GPU));
+      most = Math.max(most, level.unusedCards());
     }
     return most;
   }
@@ -146,6 +150,11 @@ public record QueuePreemption(QueueTree tree) implements PreemptionPolicy {
     // Most queues with a backlog are too far over their guarantees for any such job.
     if (tree.guaranteesOnlyCards()
         && !hasRoom(leaf, 0, wanted, Reclaim.worthGivingUp(ALL_CARDS, wanted))) {
+      return 0;
+    }
+    if (tree.chargesModels()
+        && tree.guaranteesOnlyCardsAndModels()
+        && Iterables.all(leaf.path(), level -> level.unusedCards() < -wanted.get(Resource.GPU))) {
       return 0;
     }
     return leaf.hasGuarantee()

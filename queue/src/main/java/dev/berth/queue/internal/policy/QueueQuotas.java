@@ -1,9 +1,9 @@
 package dev.berth.queue.internal.policy;
 
+import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
 import dev.berth.core.decision.Reason;
 import dev.berth.core.decision.ReasonCode;
-import dev.berth.core.decision.Shortage;
 import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resource;
 import dev.berth.core.model.Resources;
@@ -18,24 +18,8 @@ import java.util.function.ToLongFunction;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Keeps each queue within its maximums. */
+/** Keeps each queue within its maximums, and each user within theirs. */
 public record QueueQuotas(QueueTree tree) implements QuotaPolicy {
-
-  /** One resource of one queue. */
-  private record Maximum(QueueNode queue, Resource resource) {
-    long limit() {
-      return queue.spec().max().get(resource);
-    }
-
-    long used(Resources booked) {
-      return queue.used().get(resource) - booked.get(resource);
-    }
-
-    Reason reason(String message, long asked, long used) {
-      return Reason.of(ReasonCode.QUEUE_LIMIT, queue.name(), message)
-          .withShortage(new Shortage(resource, asked, limit() - used));
-    }
-  }
 
   @Override
   public @Nullable Reason rejection(String queue, List<Pod> pods) {
@@ -50,7 +34,18 @@ public record QueueQuotas(QueueTree tree) implements QuotaPolicy {
 
   @Override
   public boolean hasMaximum(JobView job) {
-    return tree.leaf(job).hasMaximum();
+    QueueNode leaf = tree.leaf(job);
+    return leaf.hasMaximum() || (leaf.limitsUsers() && !job.spec().user().isEmpty());
+  }
+
+  @Override
+  public boolean chargesModels() {
+    return tree.chargesModels();
+  }
+
+  @Override
+  public List<ModelGuarantee> modelGuarantees(JobView job, Resources wanted) {
+    return ModelGuarantees.withRoom(tree.leaf(job), job, wanted);
   }
 
   @Override
@@ -81,7 +76,8 @@ public record QueueQuotas(QueueTree tree) implements QuotaPolicy {
 
   /** The nearest guarantee that concerns what is wanted decides. */
   @Override
-  public boolean isGuaranteed(JobView job, Resources wanted) {
+  public boolean isGuaranteed(JobView job, Resources asked) {
+    Resources wanted = ModelGuarantees.atBest(tree.leaf(job), job, asked);
     for (Guarantee guarantee : Lists.reverse(tree.leaf(job).path())) {
       if (guarantee.concerns(wanted)) {
         return guarantee.covers(wanted);
@@ -93,21 +89,41 @@ public record QueueQuotas(QueueTree tree) implements QuotaPolicy {
   /** A maximum that it would pass even in an empty queue comes first: waiting cannot mend that. */
   @Override
   public @Nullable Reason overLimit(JobView job, Resources wanted, Resources booked) {
-    QueueNode leaf = tree.leaf(job);
-    Maximum passed =
-        !leaf.hasMaximum() ? null : firstPassed(leaf, wanted, maximum -> maximum.used(booked));
-    if (passed == null) {
+    if (!hasMaximum(job)) {
       return null;
     }
-    if (firstPassed(leaf, wanted, maximum -> 0) != null) {
+    ToLongFunction<Maximum> used = maximum -> maximum.used(booked);
+    Maximum passed = firstPassed(job, wanted, used);
+    if (passed == null) {
+      return tooManyGangs(job);
+    }
+    if (firstPassed(job, wanted, maximum -> 0) != null) {
       // What is wanted may be one large member that the gang can do without.
       Resources least = job.leastRequest();
-      Maximum tooLow = firstPassed(leaf, least, maximum -> 0);
+      Maximum tooLow = firstPassed(job, least, maximum -> 0);
       if (tooLow != null) {
-        return never(tooLow, job, least.get(tooLow.resource()), tooLow.used(booked));
+        return tooLow.never(job, tooLow.asked(job, least, maximum -> 0), tooLow.used(booked));
       }
     }
-    return notNow(passed, wanted.get(passed.resource()), passed.used(booked));
+    return passed.notNow(passed.asked(job, wanted, used), passed.used(booked));
+  }
+
+  private @Nullable Reason tooManyGangs(JobView job) {
+    String user = job.spec().user();
+    for (Guarantee level :
+        user.isEmpty() || job.isRunning() ? List.<Guarantee>of() : tree.leaf(job).path()) {
+      QueueNode queue = level.queue();
+      int others = queue.user(user).gangsBesides(job.spec().name());
+      if (others >= queue.spec().maxGangsPerUser().orElse(Integer.MAX_VALUE)) {
+        return Reason.of(
+                ReasonCode.USER_LIMIT,
+                queue.name(),
+                "user \"%s\" runs as many gangs as queue \"%s\" allows: %d"
+                    .formatted(user, queue.name(), others))
+            .withEvictionCouldHelp(false);
+      }
+    }
+    return null;
   }
 
   /** While a maximum stops the holder, those above it are left to others. */
@@ -120,16 +136,37 @@ public record QueueQuotas(QueueTree tree) implements QuotaPolicy {
         tree.leaf(job).equals(tree.leaf(holder))
             ? theirs.size()
             : Reclaim.fork(tree.leaf(job), tree.leaf(holder));
+    String user = holder.spec().user();
+    if (!user.isEmpty() && tree.leaf(holder).limitsUsers()) {
+      boolean sameUser = user.equals(job.spec().user());
+      if (sameUser
+          && IntStream.range(0, shared)
+              .anyMatch(depth -> passes(theirs.get(depth).queue(), user, wanted, held, booked))) {
+        return true;
+      }
+      if (Iterables.any(
+          theirs,
+          level ->
+              passes(
+                  level.queue(),
+                  user,
+                  held,
+                  Resources.none(),
+                  sameUser ? booked : Resources.none()))) {
+        return false;
+      }
+    }
     IntPredicate stopsHolder =
         depth ->
             passes(
                 theirs.get(depth).queue(),
+                "",
                 held,
                 Resources.none(),
                 depth < shared ? booked : Resources.none());
     int top = IntStream.range(0, theirs.size()).filter(stopsHolder).findFirst().orElse(0);
     return IntStream.range(top, shared)
-        .anyMatch(depth -> passes(theirs.get(depth).queue(), wanted, held, booked));
+        .anyMatch(depth -> passes(theirs.get(depth).queue(), "", wanted, held, booked));
   }
 
   /**
@@ -137,9 +174,9 @@ public record QueueQuotas(QueueTree tree) implements QuotaPolicy {
    * booked}.
    */
   private static boolean passes(
-      QueueNode queue, Resources wanted, Resources held, Resources booked) {
-    for (Resource resource : queue.limited()) {
-      Maximum maximum = new Maximum(queue, resource);
+      QueueNode queue, String user, Resources wanted, Resources held, Resources booked) {
+    for (Resource resource : user.isEmpty() ? queue.limited() : queue.spec().maxPerUser().names()) {
+      Maximum maximum = new Maximum(queue, user, resource);
       if (wanted.get(resource)
           > Math.max(0, maximum.limit() - maximum.used(booked) - held.get(resource))) {
         return true;
@@ -149,42 +186,16 @@ public record QueueQuotas(QueueTree tree) implements QuotaPolicy {
   }
 
   /** Searches from the leaf up. */
-  private static @Nullable Maximum firstPassed(
-      QueueNode leaf, Resources wanted, ToLongFunction<Maximum> used) {
-    for (int depth = leaf.path().size() - 1; depth >= 0; depth--) {
-      QueueNode queue = leaf.path().get(depth).queue();
-      for (Resource resource : queue.limited()) {
-        Maximum maximum = new Maximum(queue, resource);
-        long asked = wanted.get(resource);
+  private @Nullable Maximum firstPassed(
+      JobView job, Resources wanted, ToLongFunction<Maximum> used) {
+    for (Guarantee level : Lists.reverse(tree.leaf(job).path())) {
+      for (Maximum maximum : Maximum.of(level.queue(), job.spec().user())) {
+        long asked = maximum.asked(job, wanted, used);
         if (asked > 0 && used.applyAsLong(maximum) + asked > maximum.limit()) {
           return maximum;
         }
       }
     }
     return null;
-  }
-
-  private static Reason notNow(Maximum maximum, long asked, long used) {
-    Resource resource = maximum.resource();
-    String message =
-        ("queue \"" + maximum.queue().name() + "\" would pass its maximum of " + resource)
-            + (": limit " + resource.format(maximum.limit()) + ", used " + resource.format(used))
-            + (", asked " + resource.format(asked))
-            + (", short " + resource.format(used + asked - maximum.limit()));
-    return maximum.reason(message, asked, used).withEvictionCouldHelp(asked <= maximum.limit());
-  }
-
-  private static Reason never(Maximum maximum, JobView job, long asked, long used) {
-    Resource resource = maximum.resource();
-    String message =
-        (job.minimumMet() ? "its extras can" : "can")
-            + (" never start under the maximum of queue \"" + maximum.queue().name() + "\"")
-            + (": needs " + resource.format(asked) + " " + resource + " at once")
-            + (", limit " + resource.format(maximum.limit()))
-            + "; raise the maximum, ask for less or use another queue";
-    return maximum
-        .reason(message, asked, used)
-        .withEvictionCouldHelp(false)
-        .withNewNodesCouldHelp(false);
   }
 }

@@ -1,5 +1,6 @@
 package dev.berth.queue.internal.policy;
 
+import com.google.common.collect.Iterables;
 import com.google.common.math.LongMath;
 import dev.berth.core.decision.Reason;
 import dev.berth.core.decision.ReasonCode;
@@ -9,6 +10,7 @@ import dev.berth.core.model.Resources;
 import dev.berth.gang.internal.policy.JobView;
 import dev.berth.gang.internal.policy.PreemptionRights;
 import dev.berth.gang.model.EvictionReason;
+import dev.berth.queue.internal.tree.Cards;
 import dev.berth.queue.internal.tree.Guarantee;
 import dev.berth.queue.internal.tree.QueueNode;
 import dev.berth.queue.internal.tree.QueueTree;
@@ -45,13 +47,13 @@ final class Reclaim implements PreemptionRights {
   Reclaim(
       QueueTree tree,
       JobView preemptor,
-      Resources wanted,
+      Resources asked,
       Resources peersExtras,
       Predicate<Resource> isShort) {
     this.tree = tree;
     this.preemptor = preemptor;
     this.taker = tree.leaf(preemptor);
-    this.wanted = wanted;
+    this.wanted = ModelGuarantees.atBest(taker, preemptor, asked);
     this.isShort = isShort;
     if (taker.hasGuarantee()) {
       tree.refreshed();
@@ -72,9 +74,12 @@ final class Reclaim implements PreemptionRights {
 
   /** A small gang does not evict much of its own queue's work just to be able to reclaim. */
   static Resources worthGivingUp(Resources own, Resources wanted) {
-    return own.with(
-        Resource.GPU,
-        Math.min(own.get(Resource.GPU), Math.min(Resources.MAX, 2 * wanted.get(Resource.GPU))));
+    long most = Math.min(Resources.MAX, 2 * wanted.get(Resource.GPU));
+    Resources worth = own.with(Resource.GPU, Math.min(own.get(Resource.GPU), most));
+    for (Resource model : Cards.modelsIn(own)) {
+      worth = worth.with(model, Math.min(own.get(model), most));
+    }
+    return worth;
   }
 
   @Override
@@ -127,7 +132,10 @@ final class Reclaim implements PreemptionRights {
   }
 
   private boolean mayClaim(int fork) {
+    Guarantee claim = taker.path().get(fork);
     return !due.get(fork).isEmpty()
+        && !(claim.listsModels()
+            && Iterables.any(Cards.modelsIn(wanted), model -> claim.nameFor(model) == null))
         && taker.path().get(fork).namesIn(wanted).stream()
             .filter(name -> !due.get(fork).contains(name))
             .noneMatch(isShort);
@@ -243,17 +251,50 @@ final class Reclaim implements PreemptionRights {
    * victim mainly holds what is short.
    */
   private @Nullable Resource deciding(Guarantee giver, Guarantee claim, Resources cost) {
-    if (cost.get(Resource.GPU) > 0 && giver.amounts().has(Resource.GPU)) {
+    Resource cards = cardsOf(giver, claim, cost);
+    if (cards != null) {
       Resource dominant = giver.dominant(giver.namesIn(cost), cost);
-      return !dominant.equals(Resource.GPU) && isShort.test(dominant) && !isShort.test(Resource.GPU)
+      return !Cards.isCards(dominant) && isShort.test(dominant) && !isShort.test(Resource.GPU)
           ? dominant
-          : Resource.GPU;
+          : cards;
+    }
+    if (giver.listsModels() && cost.get(Resource.GPU) > 0) {
+      // It has cards of a model of which its queue is guaranteed none.
+      return null;
     }
     List<Resource> listed = giver.namesIn(cost);
     List<Resource> contested =
         Stream.concat(listed.stream(), claim.namesIn(cost).stream()).filter(isShort).toList();
     List<Resource> choices = contested.isEmpty() ? listed : contested;
     return choices.isEmpty() ? null : giver.deciding(choices, cost);
+  }
+
+  /**
+   * Returns the name under which a victim's cards are guaranteed, or null if some are not. Of
+   * several models, those count that the taker could claim, and of them the one most borrowed.
+   */
+  private @Nullable Resource cardsOf(Guarantee giver, Guarantee claim, Resources cost) {
+    List<Resource> held = giver.listsModels() ? Cards.modelsIn(cost) : List.of();
+    if (held.isEmpty()) {
+      return cost.get(Resource.GPU) > 0 && giver.amounts().has(Resource.GPU) ? Resource.GPU : null;
+    }
+    List<Resource> usable =
+        held.size() == 1
+            ? held
+            : held.stream()
+                .filter(
+                    model ->
+                        claim.nameFor(model) != null && Cards.modelsOf(preemptor).contains(model))
+                .toList();
+    Resource most = null;
+    for (Resource model : usable.isEmpty() ? held : usable) {
+      Resource name = giver.nameFor(model);
+      if (name == null) {
+        return null;
+      }
+      most = most == null || giver.unused(name) < giver.unused(most) ? name : most;
+    }
+    return most;
   }
 
   @Override
@@ -269,7 +310,9 @@ final class Reclaim implements PreemptionRights {
             .toArray()) {
       Guarantee claim = taker.path().get(fork);
       List<Resource> listed = claim.namesIn(placed);
-      if (listed.isEmpty()) {
+      if (listed.isEmpty()
+          || (claim.listsModels()
+              && Iterables.any(Cards.modelsIn(placed), model -> claim.nameFor(model) == null))) {
         return Reason.of(
             ReasonCode.QUEUE_GUARANTEE, claim.queue().name(), "is guaranteed none of it");
       }
@@ -280,7 +323,9 @@ final class Reclaim implements PreemptionRights {
           listed.stream()
               .filter(name -> nodesLacked.test(name) || wasAtMaximum(name, freed))
               .toList();
-      for (Resource name : lacking.isEmpty() ? List.of(claim.deciding(listed, placed)) : lacking) {
+      for (Resource name :
+          withAllCards(
+              lacking.isEmpty() ? List.of(claim.deciding(listed, placed)) : lacking, listed)) {
         long over = overshoot(taker, fork, name, 0);
         if (over > 0) {
           return overGuarantee(claim, name, placed.get(name), placed.get(name) - over);
@@ -288,6 +333,13 @@ final class Reclaim implements PreemptionRights {
       }
     }
     return null;
+  }
+
+  /** A gang that borrows one card model is a borrower as a whole. */
+  static List<Resource> withAllCards(List<Resource> some, List<Resource> listed) {
+    return Iterables.any(some, Cards::isCards) && Iterables.any(listed, Cards::isModel)
+        ? listed.stream().filter(name -> Cards.isCards(name) || some.contains(name)).toList()
+        : some;
   }
 
   private boolean wasAtMaximum(Resource name, Function<String, Resources> freed) {

@@ -1,10 +1,13 @@
 package dev.berth.queue.internal.tree;
 
+import com.google.common.collect.Iterables;
+import com.google.common.math.LongMath;
 import dev.berth.core.model.Resource;
 import dev.berth.core.model.Resources;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** The guarantee of one queue, as it applies to the pods of one leaf at or below it. */
 public record Guarantee(QueueNode queue, Resources amounts, List<Resource> names) {
@@ -49,6 +52,24 @@ public record Guarantee(QueueNode queue, Resources amounts, List<Resource> names
     return false;
   }
 
+  public boolean listsModels() {
+    return Iterables.any(amounts.extendedNames(), Cards::isModel);
+  }
+
+  /** The name under which it guarantees cards of a model, or null if it does not. */
+  public @Nullable Resource nameFor(Resource model) {
+    return amounts.has(model) ? model : amounts.has(Resource.GPU) ? Resource.GPU : null;
+  }
+
+  /** At least as many thousandths of cards as are left of it. */
+  public long unusedCards() {
+    return amounts.has(Resource.GPU) || !listsModels()
+        ? unused(Resource.GPU)
+        : Cards.modelsIn(amounts).stream()
+            .mapToLong(model -> Math.max(0, unused(model)))
+            .reduce(0, LongMath::saturatedAdd);
+  }
+
   /** Negative while the queue borrows. */
   public long unused(Resource name) {
     return amounts.get(name) - queue.staying().get(name);
@@ -59,7 +80,13 @@ public record Guarantee(QueueNode queue, Resources amounts, List<Resource> names
    * take the most for the guarantee's size.
    */
   public Resource deciding(List<Resource> choices, Resources cost) {
-    return choices.contains(Resource.GPU) ? Resource.GPU : dominant(choices, cost);
+    if (choices.contains(Resource.GPU)) {
+      return Resource.GPU;
+    }
+    return choices.stream()
+        .filter(Cards::isModel)
+        .findFirst()
+        .orElseGet(() -> dominant(choices, cost));
   }
 
   /** Returns the one of which pods take the most for the guarantee's size. */

@@ -7,16 +7,29 @@ import dev.berth.core.model.Resources;
 import dev.berth.gang.internal.policy.Usage;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.ToDoubleFunction;
 
 /** A queue in the live tree, with the usage of all that is at or below it. */
 public final class QueueNode {
   private final String name;
   private final QueueSpec spec;
   private final int position;
-  private final Resources guaranteed;
+  private final long statedCards;
+
+  /** As stated, or with its cards raised to its fair share. */
+  private Resources guaranteed;
+
+  private final Map<String, UserUsage> users = new HashMap<>();
+  private List<QueueNode> ancestors = List.of();
+  private boolean limitsUsers;
+  private boolean guaranteesModels;
+  private double pastShare;
   private final List<Resource> guaranteedNames;
   private final List<Resource> limited;
   private final List<QueueNode> children = new ArrayList<>();
@@ -45,17 +58,32 @@ public final class QueueNode {
   private boolean anyUnderGuarantee;
   private int borrowingChildren;
 
-  QueueNode(String name, QueueSpec spec, int position) {
+  QueueNode(String name, QueueSpec spec, int position, boolean reclaimsFairShare) {
     this.name = name;
     this.spec = spec;
     this.position = position;
-    this.guaranteed = spec.effectiveGuarantee();
+    Resources stated = spec.effectiveGuarantee();
+    this.statedCards = Math.min(Resources.MAX, Cards.total(stated));
+    this.guaranteed = reclaimsFairShare ? stated.with(Resource.GPU, statedCards) : stated;
     this.guaranteedNames = guaranteed.names();
     this.limited = spec.max().names();
   }
 
   /** Makes it a leaf below these queues. */
-  void setAncestors(List<QueueNode> ancestors) {
+  void setAncestors(List<QueueNode> above) {
+    ancestors = above;
+    updatePath();
+    hasMaximum = path.stream().anyMatch(level -> !level.queue().limited.isEmpty());
+    limitsUsers = path.stream().anyMatch(level -> level.queue().spec.limitsUsers());
+    guaranteesModels = path.stream().anyMatch(Guarantee::listsModels);
+  }
+
+  /** Leaves must then {@link #updatePath}. */
+  void setGuaranteedCards(long cards) {
+    guaranteed = guaranteed.with(Resource.GPU, cards);
+  }
+
+  void updatePath() {
     List<Guarantee> upwards = new ArrayList<>(List.of(new Guarantee(this, guaranteed)));
     Resources below = guaranteed;
     for (QueueNode ancestor : Lists.reverse(ancestors)) {
@@ -70,7 +98,6 @@ public final class QueueNode {
       below = amounts;
     }
     path = List.copyOf(Lists.reverse(upwards));
-    hasMaximum = path.stream().anyMatch(level -> !level.queue().limited.isEmpty());
   }
 
   /** Adds a pod to this leaf and its ancestors, or with a sign of -1 takes it away. */
@@ -87,6 +114,13 @@ public final class QueueNode {
       }
       if (pod.isLive()) {
         queue.live.add(cost, sign);
+      }
+      if (!pod.gang().user().isEmpty() && (queue.equals(this) || queue.spec.limitsUsers())) {
+        UserUsage user = queue.users.computeIfAbsent(pod.gang().user(), unused -> new UserUsage());
+        user.charge(pod, sign);
+        if (user.isEmpty()) {
+          queue.users.remove(pod.gang().user());
+        }
       }
       queue.uncovered += evictable && !level.concerns(cost) ? sign : 0;
     }
@@ -108,12 +142,17 @@ public final class QueueNode {
    * Updates the shares and the order of children, here and below. {@code all} includes queues whose
    * usage has not changed.
    */
-  void refresh(ResourceSum cluster, Comparator<QueueNode> order, boolean all) {
+  void refresh(
+      ResourceSum cluster,
+      ToDoubleFunction<QueueNode> past,
+      Comparator<QueueNode> order,
+      boolean all) {
     if (!stale && !all) {
       return;
     }
     stale = false;
     dominantShare = staying.dominantShareOf(cluster);
+    pastShare = all ? past.applyAsDouble(this) : pastShare;
     size = (double) Math.max(staying.get(Resource.GPU), staying.pods());
     borrows = uncovered > 0;
     filled = -1;
@@ -127,7 +166,7 @@ public final class QueueNode {
     borrowingChildren = 0;
     anyUnderGuarantee = filled < 1;
     for (QueueNode child : children) {
-      child.refresh(cluster, order, all);
+      child.refresh(cluster, past, order, all);
       borrowingChildren += child.borrows ? 1 : 0;
       anyUnderGuarantee |= child.anyUnderGuarantee;
     }
@@ -151,6 +190,11 @@ public final class QueueNode {
 
   public Resources guaranteed() {
     return guaranteed;
+  }
+
+  /** The thousandths of cards that it is guaranteed, whatever its fair share. */
+  public long statedCards() {
+    return statedCards;
   }
 
   /** The resources that have a maximum. */
@@ -192,6 +236,29 @@ public final class QueueNode {
 
   public double dominantShare() {
     return dominantShare;
+  }
+
+  public double pastShare() {
+    return pastShare;
+  }
+
+  /** For a leaf: whether any queue on its path has a limit for each user. */
+  public boolean limitsUsers() {
+    return limitsUsers;
+  }
+
+  /** For a leaf: whether any queue on its path is guaranteed a card model. */
+  public boolean guaranteesModels() {
+    return guaranteesModels;
+  }
+
+  /** Known for a leaf, and for a queue that limits users. */
+  public UserUsage user(String user) {
+    return users.getOrDefault(user, UserUsage.NONE);
+  }
+
+  public Set<String> users() {
+    return users.keySet();
   }
 
   /** The largest fraction of its guarantee that it holds of any resource, or 1 without one. */

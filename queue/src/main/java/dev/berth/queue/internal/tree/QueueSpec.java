@@ -5,6 +5,7 @@ import dev.berth.core.model.Resources;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.Set;
 
 /** The values behind the public {@code Queue}, whose package depends on this one. */
@@ -12,6 +13,8 @@ public record QueueSpec(
     String name,
     Resources guaranteed,
     Resources max,
+    Resources maxPerUser,
+    OptionalInt maxGangsPerUser,
     double weight,
     Set<String> namespaces,
     Optional<Duration> minRuntime,
@@ -19,10 +22,18 @@ public record QueueSpec(
 
   static final QueueSpec UNLIMITED =
       new QueueSpec(
-          "-", Resources.none(), Resources.none(), 1, Set.of(), Optional.empty(), List.of());
+          "-",
+          Resources.none(),
+          Resources.none(),
+          Resources.none(),
+          OptionalInt.empty(),
+          1,
+          Set.of(),
+          Optional.empty(),
+          List.of());
 
   /** As stated, and for a parent's unlisted resources the sum of its children's. */
-  Resources effectiveGuarantee() {
+  public Resources effectiveGuarantee() {
     Resources sum =
         children.stream()
             .map(QueueSpec::effectiveGuarantee)
@@ -31,5 +42,9 @@ public record QueueSpec(
       sum = sum.with(resource, guaranteed.get(resource));
     }
     return sum;
+  }
+
+  boolean limitsUsers() {
+    return !maxPerUser.isEmpty() || maxGangsPerUser.isPresent();
   }
 }

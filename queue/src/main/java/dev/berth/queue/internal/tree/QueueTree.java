@@ -9,9 +9,12 @@ import dev.berth.core.model.Placement;
 import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resource;
 import dev.berth.core.model.Resources;
+import dev.berth.gang.internal.policy.FairShare;
 import dev.berth.gang.internal.policy.JobView;
 import dev.berth.gang.internal.policy.Usage;
 import dev.berth.gang.internal.policy.UsageListener;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -20,6 +23,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The configured queues, with their usage. The root and each parent have one more leaf, without a
@@ -28,7 +32,13 @@ import java.util.stream.Stream;
 public final class QueueTree implements UsageListener {
   private static final String DEFAULT = "default";
 
-  private final QueueNode root = new QueueNode("", QueueSpec.UNLIMITED, -1);
+  private final QueueNode root = new QueueNode("", QueueSpec.UNLIMITED, -1, false);
+  private final TreeSpec spec;
+  private final List<QueueNode> all = new ArrayList<>();
+  private final boolean chargesModels;
+  private final boolean onlyCardsAndModels;
+  private FairShare.@Nullable History history;
+  private Object historyAt = "";
   private final QueueNode unnamed;
   private final Map<String, QueueNode> named = new LinkedHashMap<>();
   private final Map<QueueNode, QueueNode> orphanLeaves = new HashMap<>();
@@ -42,10 +52,12 @@ public final class QueueTree implements UsageListener {
   private final boolean anyGuarantee;
   private final boolean onlyCards;
   private boolean resized;
-  private int size;
+
   private long fingerprint;
 
-  public QueueTree(List<QueueSpec> topLevel, Comparator<QueueNode> siblingOrder) {
+  public QueueTree(TreeSpec spec, Comparator<QueueNode> siblingOrder) {
+    this.spec = spec;
+    List<QueueSpec> topLevel = spec.topLevel();
     this.siblingOrder = siblingOrder;
     unnamed = build(root, topLevel, List.of());
     topLevel.forEach(queue -> indexNamespaces(queue.name(), queue, Set.of()));
@@ -61,13 +73,21 @@ public final class QueueTree implements UsageListener {
         !mixed
             && root.children().stream()
                 .allMatch(child -> child.guaranteed().without(Resource.GPU).isEmpty());
+    onlyCardsAndModels =
+        Iterables.all(all, queue -> Iterables.all(queue.guaranteed().names(), Cards::isCards));
+    chargesModels =
+        all.stream()
+            .map(QueueNode::spec)
+            .flatMap(queue -> Stream.of(queue.guaranteed(), queue.max(), queue.maxPerUser()))
+            .anyMatch(amounts -> !Cards.modelsIn(amounts).isEmpty());
   }
 
   /** Returns the parent's leaf for pods whose queue is not there. */
   private QueueNode build(QueueNode parent, List<QueueSpec> queues, List<QueueNode> above) {
     for (QueueSpec queue : queues) {
       String name = above.isEmpty() ? queue.name() : parent.name() + "." + queue.name();
-      QueueNode node = new QueueNode(name, queue, size++);
+      QueueNode node = new QueueNode(name, queue, all.size(), spec.reclaimsFairShare());
+      all.add(node);
       named.put(name, node);
       parent.children().add(node);
       if (queue.children().isEmpty()) {
@@ -78,7 +98,12 @@ public final class QueueTree implements UsageListener {
       }
     }
     QueueNode orphans =
-        new QueueNode(above.isEmpty() ? "" : parent.name() + ".", QueueSpec.UNLIMITED, size++);
+        new QueueNode(
+            above.isEmpty() ? "" : parent.name() + ".",
+            QueueSpec.UNLIMITED,
+            all.size(),
+            spec.reclaimsFairShare());
+    all.add(orphans);
     parent.children().add(orphans);
     orphans.setAncestors(above);
     return orphans;
@@ -175,6 +200,55 @@ public final class QueueTree implements UsageListener {
     return onlyCards;
   }
 
+  public boolean guaranteesOnlyCardsAndModels() {
+    return onlyCardsAndModels;
+  }
+
+  /** Whether any guarantee or maximum names a card model. */
+  public boolean chargesModels() {
+    return chargesModels;
+  }
+
+  public TreeSpec spec() {
+    return spec;
+  }
+
+  /** Parents before their children, with the leaves for pods whose queue is not there. */
+  public List<QueueNode> all() {
+    return all;
+  }
+
+  public ResourceSum cluster() {
+    return cluster;
+  }
+
+  public void use(FairShare.History value) {
+    history = value;
+  }
+
+  /** The user is empty for the whole queue. */
+  public double pastShare(QueueNode queue, String user) {
+    return history == null || spec.halfLife() == null
+        ? 0
+        : history.of(new FairShare.Account(queue.name(), user));
+  }
+
+  public double presentShare(QueueNode leaf, String user) {
+    return leaf.user(user).staying().dominantShareOf(cluster);
+  }
+
+  /** Sets each queue's guarantee of cards, in the order of {@link #all}. */
+  public void setGuaranteedCards(long[] cards) {
+    fingerprint += (long) Arrays.hashCode(cards) - Arrays.hashCode(guaranteedCards());
+    all.forEach(queue -> queue.setGuaranteedCards(cards[queue.position()]));
+    all.stream().filter(queue -> queue.children().isEmpty()).forEach(QueueNode::updatePath);
+    resized = true;
+  }
+
+  public long[] guaranteedCards() {
+    return all.stream().mapToLong(queue -> queue.guaranteed().get(Resource.GPU)).toArray();
+  }
+
   /** A hash of the usage that guarantees are judged on. An undone trial leaves it as it was. */
   public long fingerprint() {
     return fingerprint;
@@ -182,7 +256,13 @@ public final class QueueTree implements UsageListener {
 
   /** Returns the root, with every queue's figures and order up to date. */
   public QueueNode refreshed() {
-    root.refresh(cluster, siblingOrder, resized);
+    Object version = history == null ? "" : history.version();
+    root.refresh(
+        cluster,
+        queue -> queue.equals(root) ? 0 : pastShare(queue, ""),
+        siblingOrder,
+        resized || !version.equals(historyAt));
+    historyAt = version;
     resized = false;
     return root;
   }

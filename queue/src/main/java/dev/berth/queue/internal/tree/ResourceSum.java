@@ -20,7 +20,7 @@ public final class ResourceSum {
   private long[] sums = new long[2 * BUILT_IN.size()];
 
   /** Adds the amounts, or with a sign of -1 takes them away. */
-  void add(Resources amounts, int sign) {
+  public void add(Resources amounts, int sign) {
     add(0, amounts.get(Resource.CPU), sign);
     add(1, amounts.get(Resource.MEMORY), sign);
     add(2, amounts.get(Resource.GPU), sign);
@@ -77,7 +77,7 @@ public final class ResourceSum {
   }
 
   /** The largest fraction that this is of any resource that the whole has, pod slots aside. */
-  double dominantShareOf(ResourceSum whole) {
+  public double dominantShareOf(ResourceSum whole) {
     double share = 0;
     for (int i = 0; i < names.size(); i++) {
       long all = names.get(i).equals(Resource.PODS) ? 0 : whole.get(names.get(i));

@@ -2,11 +2,13 @@ package dev.berth.simulator.internal.scenario;
 
 import dev.berth.core.decision.Reason;
 import dev.berth.core.model.Placement;
+import dev.berth.gang.model.Estimate;
 import dev.berth.gang.model.GangStatus;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -17,7 +19,8 @@ import java.util.stream.Stream;
  * @param pods those that hold a node
  * @param reserved those that are promised room which others still hold
  * @param waiting those that have neither
- * @param expectedStart for a job that holds room, counted from the scenario's start
+ * @param position for a job that waits; 1 is next in its queue
+ * @param expectedStart counted from the scenario's start
  */
 public record JobStatus(
     String name,
@@ -27,7 +30,11 @@ public record JobStatus(
     List<Placement> reserved,
     List<String> waiting,
     List<Reason> reasons,
+    OptionalInt position,
     Optional<Duration> expectedStart) {
+  /** Further back, a change of place is no news, or each start would list the whole backlog. */
+  private static final int FRONT = 100;
+
   /** By the number at the end, since a dispatcher lists a replacement last. */
   private static final Comparator<String> POD_ORDER =
       Comparator.comparingInt(String::length).thenComparing(Comparator.naturalOrder());
@@ -63,13 +70,22 @@ public record JobStatus(
         placements.stream().filter(JobStatus::isReserved).toList(),
         state == State.REJECTED ? List.of() : gang.waiting().stream().sorted(POD_ORDER).toList(),
         gang.reasons(),
+        gang.position(),
         gang.expectedStart().map(start -> Duration.between(ScenarioHost.START, start)));
   }
 
   /** A job that is over, though its evicted pods may still be leaving. */
   static JobStatus ended(String name, State state, List<Placement> leaving, List<Reason> reasons) {
     return new JobStatus(
-        name, state, false, leaving, List.of(), List.of(), reasons, Optional.empty());
+        name,
+        state,
+        false,
+        leaving,
+        List.of(),
+        List.of(),
+        reasons,
+        OptionalInt.empty(),
+        Optional.empty());
   }
 
   private static boolean isReserved(Placement held) {
@@ -83,13 +99,44 @@ public record JobStatus(
             .sorted(Comparator.comparing(held -> held.pod().name(), POD_ORDER))
             .toList();
     return new JobStatus(
-        name, State.RUNNING, guaranteed, all, List.of(), waiting, List.of(), Optional.empty());
+        name,
+        State.RUNNING,
+        guaranteed,
+        all,
+        List.of(),
+        waiting,
+        List.of(),
+        OptionalInt.empty(),
+        Optional.empty());
+  }
+
+  /** Where the estimate has no start, that of its hold stands. */
+  JobStatus with(Estimate estimate) {
+    return new JobStatus(
+        name,
+        state,
+        guaranteed,
+        pods,
+        reserved,
+        waiting,
+        reasons,
+        OptionalInt.of(estimate.position()),
+        estimate
+            .start()
+            .map(start -> Duration.between(ScenarioHost.START, start))
+            .or(() -> expectedStart));
+  }
+
+  boolean waits() {
+    return state == State.WAITING || state == State.RESERVING;
   }
 
   /** Whether the two differ in more than the numbers behind their reasons. */
   boolean differsFrom(JobStatus other) {
     return state != other.state
         || guaranteed != other.guaranteed
+        || (position.orElse(0) <= FRONT
+            && !(position.equals(other.position) && expectedStart.equals(other.expectedStart)))
         || !assignments(pods).equals(assignments(other.pods))
         || !assignments(reserved).equals(assignments(other.reserved))
         || !waiting.equals(other.waiting)

@@ -1,9 +1,11 @@
 package dev.berth.simulator.internal.scenario;
 
+import com.google.common.base.Suppliers;
 import com.google.common.collect.LinkedHashMultimap;
 import com.google.common.collect.Multimap;
 import dev.berth.core.model.Placement;
 import dev.berth.gang.Dispatcher;
+import dev.berth.gang.model.Estimate;
 import dev.berth.topology.Audit;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -11,6 +13,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Notes what a step touches, and works out from that what it changed. */
@@ -21,7 +24,11 @@ final class Journal {
   /** What it costs to explain a pod, beyond one visit to each node. */
   private static final int WORK_PER_POD = 50;
 
+  /** Dispatches for a whole run, spent on estimating starts. */
+  private static final int ESTIMATE_WORK = 100_000;
+
   private final long workPerStep;
+  private final int dispatchesPerStep;
   private final Map<String, JobStatus> last = new LinkedHashMap<>();
   private final Map<String, ScenarioJob> touched = new LinkedHashMap<>();
 
@@ -44,6 +51,7 @@ final class Journal {
   private @Nullable String subject;
 
   Journal(int steps) {
+    dispatchesPerStep = Math.max(2, ESTIMATE_WORK / Math.max(1, steps));
     workPerStep = REVIEW_WORK / Math.max(1, steps);
   }
 
@@ -88,13 +96,19 @@ final class Journal {
     return List.copyOf(last.values());
   }
 
-  /** Returns what has changed since the last call. */
-  Changes take(Dispatcher dispatcher, int nodes) {
+  /**
+   * Returns what has changed since the last call. Without any stated times, no start is estimated.
+   */
+  Changes take(Dispatcher dispatcher, int nodes, boolean anyTimes) {
+    Supplier<Map<String, Estimate>> estimates =
+        Suppliers.memoize(() -> dispatcher.estimates(dispatchesPerStep));
     reserving.forEach(touched::putIfAbsent);
     touchWaiting(nodes);
     List<JobStatus> jobs = new ArrayList<>();
     for (ScenarioJob job : touched.values()) {
       JobStatus status = statusOf(job, dispatcher);
+      Estimate estimate = anyTimes && status.waits() ? estimates.get().get(job.name()) : null;
+      status = estimate == null ? status : status.with(estimate);
       JobStatus before = remember(job, status);
       if (job.name().equals(subject) || before == null || status.differsFrom(before)) {
         jobs.add(status);

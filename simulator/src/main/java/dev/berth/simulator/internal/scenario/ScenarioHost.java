@@ -17,14 +17,17 @@ import dev.berth.gang.model.DisruptionBudget;
 import dev.berth.gang.model.EvictionReason;
 import dev.berth.gang.model.Gang;
 import dev.berth.gang.model.JobHost;
+import dev.berth.gang.model.Maintenance;
 import dev.berth.gang.model.Member;
 import dev.berth.gang.model.PlacementRecord;
 import dev.berth.gang.model.StateBatch;
+import dev.berth.gang.model.StopReason;
 import dev.berth.queue.Queues;
 import dev.berth.topology.CellConfig;
 import dev.berth.topology.Domain;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -48,7 +51,9 @@ final class ScenarioHost implements JobHost {
 
   private final Map<String, ScenarioJob> jobsByPod = new HashMap<>();
   private final Map<String, DisruptionBudget> budgets = new LinkedHashMap<>();
+  private final List<Maintenance> windows = new ArrayList<>();
   private final Map<String, String> store = new HashMap<>();
+  private boolean anyRuntime;
   private PolicySpec policy;
   private CellConfig cells;
   private Queues queues = Queues.of();
@@ -75,6 +80,7 @@ final class ScenarioHost implements JobHost {
     nodes.all().forEach(next::putNode);
     policy.applyTo(next, queues, cells);
     budgets.values().forEach(next::putBudget);
+    windows.forEach(next::putMaintenance);
     next.restore(store.values());
     return next;
   }
@@ -90,6 +96,11 @@ final class ScenarioHost implements JobHost {
 
   ScenarioNodes nodes() {
     return nodes;
+  }
+
+  /** Whether any job has stated a run time, or there has been a maintenance window. */
+  boolean statesTimes() {
+    return anyRuntime || !windows.isEmpty();
   }
 
   boolean evictsSlowly() {
@@ -124,6 +135,7 @@ final class ScenarioHost implements JobHost {
    * In a scenario, failed pods are always replaced and evicted ones never, and no minimum shrinks.
    */
   ScenarioJob submit(Gang gang) {
+    anyRuntime |= gang.runtime().isPresent();
     ScenarioJob job = new ScenarioJob(gang);
     jobs.remove(job.name());
     jobs.put(job.name(), job);
@@ -288,6 +300,14 @@ final class ScenarioHost implements JobHost {
     dispatcher.putBudget(budget);
   }
 
+  Maintenance putMaintenance(List<String> on, Duration after, Duration length) {
+    Maintenance window =
+        Maintenance.of("maintenance-" + (windows.size() + 1), on, now.plus(after), length);
+    windows.add(window);
+    dispatcher.putMaintenance(window);
+    return window;
+  }
+
   void removeBudget(String name) {
     budgets.remove(name);
     dispatcher.removeBudget(name);
@@ -380,6 +400,12 @@ final class ScenarioHost implements JobHost {
       job.ending = JobStatus.State.REJECTED;
       job.rejection = List.of(reject.reason());
       reject.pods().forEach(pod -> forget(job, pod));
+    } else if (action instanceof Action.Stop repair
+        && repair.reason() == StopReason.SEGMENT_REPAIR) {
+      for (Attempt attempt : repair.attempts()) {
+        touch(repair.gang()).moving.add(attempt.pod().name());
+        journal.moved(attempt.pod().name());
+      }
     } else if (action instanceof Action.Stop stop) {
       touch(stop.gang()).members.retainAll(touch(stop.gang()).attempts.keySet());
     } else if (action instanceof Action.Ended ended) {

@@ -20,6 +20,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** Checks each step of a scenario against the cluster as it then is, and records what it does. */
 public final class ScenarioRunner {
@@ -32,6 +33,9 @@ public final class ScenarioRunner {
 
   /** The label keys of all the scenario's nodes, those that come later too. */
   private final Set<String> labels = new HashSet<>();
+
+  /** Null before the first step. */
+  private @Nullable Set<String> warned;
 
   private int verdictsKept;
   private long listed;
@@ -58,7 +62,7 @@ public final class ScenarioRunner {
     ScenarioRunner runner = new ScenarioRunner(scenario, explain);
     List<Audit.Finding> findings = runner.changes().raised();
     List<StepResult> steps = new ArrayList<>();
-    scenario.steps().forEach(step -> steps.add(runner.counted(runner.run(step))));
+    scenario.steps().forEach(step -> steps.add(runner.counted(runner.warned(runner.run(step)))));
     return new Outcome(
         findings, List.copyOf(steps), runner.journal.jobs(), runner.host.dispatcher().snapshot());
   }
@@ -94,7 +98,7 @@ public final class ScenarioRunner {
   }
 
   private Changes changes() {
-    return journal.take(host.dispatcher(), host.nodes().names().size());
+    return journal.take(host.dispatcher(), host.nodes().names().size(), host.statesTimes());
   }
 
   private void apply(Step.Action action, Place place) {
@@ -123,6 +127,10 @@ public final class ScenarioRunner {
         throw place.unknown("budget", remove.name(), host.budgetNames());
       }
       host.removeBudget(remove.name());
+    } else if (action instanceof Step.Maintain window) {
+      window.nodes().forEach(node -> node(node, place));
+      var unused =
+          place.checked(() -> host.putMaintenance(window.nodes(), window.after(), window.length()));
     } else if (action instanceof Step.Advance advance) {
       host.advance(advance.time());
     } else if (action instanceof Step.SetPolicy set) {
@@ -146,6 +154,7 @@ public final class ScenarioRunner {
     if (!plan.evictions().isEmpty() && !host.evictsSlowly()) {
       status = status.started();
     }
+    status = status.waits() ? status.with(host.dispatcher().estimate(job)) : status;
     boolean rated = explain || job.members().size() == 1;
     return new StepResult(
         step,
@@ -163,6 +172,22 @@ public final class ScenarioRunner {
               + " nodes in all; use fewer of them");
     }
     return verdicts;
+  }
+
+  private StepResult warned(StepResult result) {
+    Step.Action action = result.step().action();
+    if (warned != null
+        && !(action instanceof Step.SetPolicy
+            || action instanceof Step.AddNodes
+            || action instanceof Step.RemoveNode)) {
+      return result;
+    }
+    warned = warned == null ? new HashSet<>() : warned;
+    return new StepResult(
+        result.step(),
+        result.changes(),
+        result.answer(),
+        host.queues().warnings().stream().filter(warned::add).toList());
   }
 
   private StepResult counted(StepResult result) {
@@ -217,6 +242,7 @@ public final class ScenarioRunner {
   private Gang checked(Gang job, Place place) {
     job.within().ifPresent(level -> checkLevel("within", level, place));
     job.near().ifPresent(level -> checkLevel("near", level, place));
+    job.exclusive().ifPresent(level -> checkLevel("exclusive", level, place));
     for (Member member : job.members()) {
       member.within().ifPresent(level -> checkLevel("within", level, place));
       member.near().ifPresent(level -> checkLevel("near", level, place));

@@ -9,8 +9,16 @@ import dev.berth.topology.Audit;
 import java.util.List;
 import java.util.Optional;
 
-/** What one step did, and what it was told if it asked something. */
-public record StepResult(Step step, Changes changes, Answer answer) {
+/**
+ * What one step did, and what it was told if it asked something.
+ *
+ * @param warnings of limits on what no node has, the first time that each applies
+ */
+public record StepResult(Step step, Changes changes, Answer answer, List<String> warnings) {
+  StepResult(Step step, Changes changes, Answer answer) {
+    this(step, changes, answer, List.of());
+  }
+
   /** What a step learns besides its changes. */
   public sealed interface Answer {}
 

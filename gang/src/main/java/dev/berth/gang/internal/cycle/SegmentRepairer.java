@@ -1,0 +1,78 @@
+package dev.berth.gang.internal.cycle;
+
+import com.google.common.collect.Iterables;
+import com.google.common.collect.Lists;
+import dev.berth.core.internal.ledger.Allocation;
+import dev.berth.core.internal.ledger.Transaction;
+import dev.berth.gang.internal.job.Job;
+import dev.berth.gang.internal.job.Layout;
+import dev.berth.gang.internal.job.PlacementRequest;
+import dev.berth.gang.internal.job.Task;
+import dev.berth.gang.internal.job.Vacancy;
+import dev.berth.gang.internal.state.DispatcherState;
+import dev.berth.gang.model.StopReason;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Restarts a segment elsewhere when its domain has no room for a member that it has lost. Its other
+ * members are stopped only if the whole fits on free room.
+ */
+record SegmentRepairer(DispatcherState state) {
+  /** For a request that has no plan. Returns whether any member was stopped. */
+  boolean relocate(PlacementRequest request) {
+    Job job = request.job();
+    if (!request.isLaidOut()
+        || job.live() == 0
+        || job.terminating() > 0
+        || job.isSpared(state.now())) {
+      return false;
+    }
+    Set<Layout.Part> broken = new HashSet<>();
+    request.tasks().forEach(task -> broken.add(Layout.unitOf(task)));
+    broken.remove(null);
+    List<Allocation> survivors =
+        job.allocations(
+            pod -> pod.isLive() && broken.contains(Layout.unitOf(job.task(pod.name()))));
+    List<Task> tasks = Lists.transform(survivors, pod -> job.task(pod.name()));
+    if (survivors.isEmpty()
+        || !Iterables.all(tasks, task -> task.member().evictable() && task.history().confirmed())
+        || !state.budgets().allow(survivors)) {
+      return false;
+    }
+    List<Allocation> room = roomWithout(survivors, request);
+    if (room == null) {
+      return false;
+    }
+    state.budgets().spend(survivors);
+    job.lifecycle().stop(List.copyOf(tasks), StopReason.SEGMENT_REPAIR);
+    if (job.live() > 0 && !job.minimumMet()) {
+      job.repairAnew();
+      for (Allocation member : room) {
+        job.keepForRepair(
+            member.givenTo(member.pod().withName(Vacancy.placeholderFor(member.name()))));
+      }
+    }
+    return true;
+  }
+
+  private @Nullable List<Allocation> roomWithout(
+      List<Allocation> survivors, PlacementRequest request) {
+    Job job = request.job();
+    try (Transaction trial = state.ledger().begin()) {
+      List<Task> tasks = new ArrayList<>(request.tasks());
+      for (Allocation pod : survivors) {
+        state.ledger().remove(pod.name());
+        tasks.add(job.task(pod.name()));
+      }
+      tasks.sort(Comparator.comparingLong(Task::index));
+      List<Allocation> room = state.placer(PlacementRequest.of(job, tasks)).place();
+      trial.rollback();
+      return room != null && room.size() == tasks.size() ? room : null;
+    }
+  }
+}

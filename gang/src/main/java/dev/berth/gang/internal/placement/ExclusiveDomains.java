@@ -1,0 +1,160 @@
+package dev.berth.gang.internal.placement;
+
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.HashMultiset;
+import com.google.common.collect.Multiset;
+import dev.berth.core.decision.Reason;
+import dev.berth.core.decision.ReasonCode;
+import dev.berth.core.internal.ledger.Allocation;
+import dev.berth.core.internal.ledger.Ledger;
+import dev.berth.core.internal.ledger.LedgerListener;
+import dev.berth.core.internal.ledger.NodeState;
+import dev.berth.gang.internal.job.Job;
+import dev.berth.topology.Domain;
+import dev.berth.topology.internal.Level;
+import dev.berth.topology.internal.Levels;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Keeps exclusive gangs and all others out of each other's domains. Pods count in every state. */
+public final class ExclusiveDomains implements LedgerListener {
+  private final Ledger ledger;
+  private final Levels levels;
+
+  /** The nodes of each exclusive gang. */
+  private final Map<Job, Multiset<String>> nodesByOwner = new HashMap<>();
+
+  // The last answer. All gangs that are not exclusive share one, under the empty name.
+  private @Nullable BitSet closed;
+  private String closedTo = "";
+  private @Nullable Level closedAt;
+
+  ExclusiveDomains(Ledger ledger, Levels levels) {
+    this.ledger = ledger;
+    this.levels = levels;
+  }
+
+  @Override
+  public void added(Allocation allocation, NodeState node) {
+    if (changes(allocation)) {
+      nodesByOwner
+          .computeIfAbsent(Job.owning(allocation), unused -> HashMultiset.create())
+          .add(allocation.node());
+    }
+  }
+
+  @Override
+  public void removed(Allocation allocation, NodeState node) {
+    if (changes(allocation)) {
+      Multiset<String> nodes = requireNonNull(nodesByOwner.get(Job.owning(allocation)));
+      nodes.remove(allocation.node());
+      if (nodes.isEmpty()) {
+        nodesByOwner.remove(Job.owning(allocation));
+      }
+    }
+  }
+
+  /** Drops the answer that an allocation outdates, and returns whether it claims a domain. */
+  private boolean changes(Allocation allocation) {
+    boolean claims = claims(allocation);
+    if (closed != null && (closedTo.isEmpty() ? claims : isAnother(allocation, closedTo))) {
+      closed = null;
+    }
+    return claims;
+  }
+
+  public static boolean claims(Allocation allocation) {
+    return !allocation.permanent() && allocation.owner() instanceof Job job && job.isExclusive();
+  }
+
+  private static boolean isAnother(Allocation allocation, String gang) {
+    return !allocation.permanent()
+        && allocation.owner() instanceof Job job
+        && !job.name().equals(gang);
+  }
+
+  /** Whether any exclusive gang holds or reserves room. */
+  public boolean anyClaimed() {
+    return !nodesByOwner.isEmpty();
+  }
+
+  /** The nodes that an allocation {@linkplain #claims claims}. */
+  public List<String> claimedBy(Allocation allocation) {
+    Level level = levelOf(Job.owning(allocation));
+    int area = level.areaOf(ledger.slotOf(allocation.node()));
+    return area < 0 ? List.of() : level.areas().get(area).domain().nodes();
+  }
+
+  /** Null if nothing is closed to the job. */
+  @Nullable Closure closureFor(Job job) {
+    if (nodesByOwner.isEmpty() && !job.isExclusive()) {
+      return null;
+    }
+    String asker = job.isExclusive() ? job.name() : "";
+    // Every level is built anew when any domain changes.
+    Level level = levels.named(job.spec().exclusive().orElse(Domain.CLUSTER));
+    if (closed == null || !closedTo.equals(asker) || !level.equals(closedAt)) {
+      closed = slotsClosedTo(job);
+      closedTo = asker;
+      closedAt = level;
+    }
+    return new Closure(closed, node -> reason(job, node));
+  }
+
+  private BitSet slotsClosedTo(Job job) {
+    BitSet slots = new BitSet();
+    if (job.isExclusive()) {
+      slots.set(0, ledger.slotCount());
+      for (Level.Area area : levelOf(job).areas()) {
+        int[] nodes = area.scope().slotsIn(ledger);
+        if (Arrays.stream(nodes)
+            .noneMatch(slot -> ledger.at(slot).hasAny(pod -> isAnother(pod, job.name())))) {
+          Arrays.stream(nodes).forEach(slots::clear);
+        }
+      }
+    }
+    for (Job owner : nodesByOwner.keySet()) {
+      Level level = levelOf(owner);
+      areasOf(owner)
+          .filter(area -> area >= 0 && !owner.equals(job))
+          .flatMap(area -> Arrays.stream(level.areas().get(area).scope().slotsIn(ledger)))
+          .forEach(slots::set);
+    }
+    return slots;
+  }
+
+  private IntStream areasOf(Job owner) {
+    Level level = levelOf(owner);
+    return requireNonNull(nodesByOwner.get(owner)).elementSet().stream()
+        .mapToInt(node -> level.areaOf(ledger.slotOf(node)))
+        .distinct();
+  }
+
+  private Level levelOf(Job owner) {
+    return levels.named(owner.spec().exclusive().orElseThrow());
+  }
+
+  private Reason reason(Job job, NodeState node) {
+    Job owner =
+        nodesByOwner.keySet().stream()
+            .filter(other -> !other.equals(job))
+            .filter(
+                other ->
+                    areasOf(other)
+                        .anyMatch(area -> area >= 0 && area == levelOf(other).areaOf(node.slot())))
+            .min(Job.OLDEST_FIRST)
+            .orElse(job);
+    Level level = levelOf(owner);
+    String text =
+        !owner.equals(job)
+            ? "in a %s that an exclusive gang has to itself"
+            : level.areaOf(node.slot()) < 0 ? "in no %s" : "in a %s that other gangs use";
+    return Reason.of(ReasonCode.EXCLUSIVE_DOMAIN, level.name(), text.replace("%s", level.name()));
+  }
+}

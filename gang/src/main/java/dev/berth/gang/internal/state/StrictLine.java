@@ -1,0 +1,150 @@
+package dev.berth.gang.internal.state;
+
+import dev.berth.core.decision.Reason;
+import dev.berth.core.decision.ReasonCode;
+import dev.berth.core.model.Resources;
+import dev.berth.core.plugin.PluginException;
+import dev.berth.gang.internal.job.Change;
+import dev.berth.gang.internal.job.Job;
+import dev.berth.gang.internal.job.PlacementRequest;
+import dev.berth.gang.internal.placement.GangPlacer;
+import dev.berth.gang.internal.undo.UndoableMap;
+import dev.berth.gang.model.Gang;
+import dev.berth.gang.model.JobOrder;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableSet;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/** Under the strict order: the jobs that have yet to get room, none of which may be passed. */
+public final class StrictLine {
+  /** A job with the terms that it is sorted by, and a cache of whether it could ever fit. */
+  private static final class Entry {
+    final Job job;
+    final String queue;
+    final Gang spec;
+    final Instant submittedAt;
+    final long sequence;
+    boolean couldFit;
+    long judgedAt = -1;
+
+    Entry(Job job, String queue) {
+      this.job = job;
+      this.queue = queue;
+      spec = job.spec();
+      submittedAt = job.submittedAt();
+      sequence = job.sequence();
+    }
+  }
+
+  private final DispatcherState state;
+  private final Comparator<Entry> order;
+  private final UndoableMap<Job, Entry> entries;
+  private final Map<String, NavigableSet<Entry>> byQueue = new HashMap<>();
+
+  StrictLine(DispatcherState state) {
+    this.state = state;
+    order =
+        Comparator.<Entry, Gang>comparing(entry -> entry.spec, state.settings().order())
+            .thenComparing(entry -> entry.submittedAt)
+            .thenComparingLong(entry -> entry.sequence)
+            .thenComparing(entry -> entry.spec.name());
+    entries = new UndoableMap<>(state.ledger());
+    state.jobs().subscribe(this::onChange);
+  }
+
+  private void onChange(Change change) {
+    if (entries.size() == 0) {
+      return;
+    }
+    if (change instanceof Change.JobStarted event) {
+      remove(event.job());
+    } else if (change instanceof Change.JobRemoved event) {
+      remove(event.job());
+    } else if (change instanceof Change.JobReserved event && !event.job().hasHold()) {
+      remove(event.job());
+    }
+  }
+
+  public boolean isInForce() {
+    return state.ordering().order().equals(JobOrder.strict());
+  }
+
+  /** Call when a job is put in the backlog for its minimum. */
+  public void add(Job job) {
+    if (isInForce() && job.live() == 0) {
+      Entry entry = new Entry(job, state.queueOf(job));
+      entries.put(job, entry);
+      state.ledger().onRollback(() -> index(entry, false));
+      index(entry, true);
+    }
+  }
+
+  /** Call when a job that has changed is looked at again. */
+  public void remove(Job job) {
+    Entry entry = entries.size() == 0 ? null : entries.remove(job);
+    if (entry != null) {
+      state.ledger().onRollback(() -> index(entry, true));
+      index(entry, false);
+    }
+  }
+
+  /** Until the caller's transaction rolls back, nobody is in line. */
+  public void suspend() {
+    List.copyOf(entries.values()).forEach(entry -> remove(entry.job));
+  }
+
+  private void index(Entry entry, boolean present) {
+    NavigableSet<Entry> line = byQueue.computeIfAbsent(entry.queue, unused -> new TreeSet<>(order));
+    var unused = present ? line.add(entry) : line.remove(entry);
+    if (line.isEmpty()) {
+      byQueue.remove(entry.queue);
+    }
+  }
+
+  /** Returns the job that this one may not pass, or null. */
+  public @Nullable Job ahead(Job job) {
+    boolean hasRoom =
+        job.isRunning()
+            || job.repairUntil() != null
+            || (job.reservation() != null && !job.hasHold());
+    NavigableSet<Entry> line =
+        entries.size() == 0 || hasRoom ? null : byQueue.get(state.queueOf(job));
+    if (line == null) {
+      return null;
+    }
+    for (Entry entry : line.headSet(new Entry(job, ""), false)) {
+      if (!entry.job.equals(job) && isWorthWaitingFor(entry)) {
+        return entry.job;
+      }
+    }
+    return null;
+  }
+
+  private boolean isWorthWaitingFor(Entry entry) {
+    PlacementRequest request = PlacementRequest.ofUnstarted(entry.job);
+    if (!request.complete() || entry.job.failure() != null) {
+      return false;
+    }
+    if (entry.judgedAt != state.ledger().lastingChanges().head()) {
+      entry.couldFit = couldEverFit(request);
+      entry.judgedAt = state.ledger().lastingChanges().head();
+    }
+    Reason limit = state.policy().quota().overLimit(entry.job, request.least(), Resources.none());
+    return entry.couldFit
+        && (limit == null || (limit.code() != ReasonCode.USER_LIMIT && limit.evictionCouldHelp()));
+  }
+
+  private boolean couldEverFit(PlacementRequest request) {
+    try {
+      return new GangPlacer(state.cluster().emptied(), request, GangPlacer.Limit.NONE).fits();
+    } catch (PluginException e) {
+      // The job's own turn reports the failure.
+      return false;
+    }
+  }
+}
