@@ -12,6 +12,8 @@ import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import tools.jackson.databind.JsonNode;
@@ -35,6 +37,18 @@ class RecordSamplesTest {
                 .withStartedAt(Instant.parse("2026-03-01T09:00:00.250Z"))
                 .withSequence(7),
             PlacementRecord.of(List.of()).withGuaranteed(true));
+  }
+
+  @Test
+  void string_ofAMovingPod_givesItsRankAndMoves() throws IOException {
+    assertThat(PlacementRecord.parse(Files.readString(Samples.v1("records/moved.txt"))))
+        .isEqualTo(
+            PlacementRecord.of(List.of(GpuSet.of(0, 1)))
+                .withStartedAt(Instant.parse("2026-03-01T09:00:00Z"))
+                .withSequence(7)
+                .withRank(3)
+                .withMoves(2, Set.of("a", "node b"))
+                .withMovingTo(Optional.of("c")));
   }
 
   @Test

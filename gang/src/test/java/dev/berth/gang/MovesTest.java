@@ -14,6 +14,7 @@ import dev.berth.gang.model.GangStatus.State;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 /** Movable gangs that really move. */
@@ -60,6 +61,15 @@ class MovesTest {
   }
 
   @Test
+  void status_ofAMovingGang_showsItsDestination() {
+    beginMove();
+
+    assertThat(host.status("m").destination()).containsExactly(Map.entry("m-0", "n1"));
+    assertThat(host.status("m").reasons().get(0).message()).contains("moves to n1", "m-0 to leave");
+    assertThat(host.gone("m-0").status("m").destination()).isEmpty();
+  }
+
+  @Test
   void move_acrossARestart_keepsTheJobAndItsDestination() {
     beginMove();
     host.berth.create(
@@ -103,20 +113,6 @@ class MovesTest {
 
     assertThat(host.create(gang("big", 1, 4)).calls).isEmpty();
     assertThat(host.berth.defragment().starts()).containsOnlyKeys("big");
-  }
-
-  @Test
-  void move_ofASubmittedGang_isOnlyAdvised() {
-    Rig rig = Rig.of(Rig.node("n0", 8), Rig.node("n1", 8));
-    rig.run(
-        gang("a", 1, 4).allowedNodes(List.of("n0")),
-        gang("b", 1, 6).allowedNodes(List.of("n1")),
-        gang("m", 1, 2).movable(true));
-    rig.dispatcher.started("m-0");
-    rig.dispatcher.submit(gang("big", 1, 4).build());
-
-    assertThat(rig.dispatcher.dispatch(Instant.EPOCH)).noneMatch(Action.Evict.class::isInstance);
-    assertThat(rig.dispatcher.defragment().starts()).containsOnlyKeys("big");
   }
 
   @Test

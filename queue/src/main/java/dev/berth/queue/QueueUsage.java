@@ -13,7 +13,10 @@ public interface QueueUsage {
   /** Its own maximum, as stated. */
   Resources max();
 
-  /** What counts against the maximum: reserved, starting, running and terminating pods. */
+  /**
+   * Reserved, starting, running and terminating pods. Room that passes from one of its pods to
+   * another counts once, and so does a pod that moves.
+   */
   Resources used();
 
   /** How many pods hold nothing yet. */

@@ -1,5 +1,6 @@
 package dev.berth.queue;
 
+import dev.berth.core.model.Placement;
 import dev.berth.core.model.Resources;
 import dev.berth.gang.internal.policy.JobView;
 import dev.berth.queue.internal.tree.QueueNode;
@@ -24,6 +25,7 @@ final class UsageReport {
 
   private final QueueTree tree;
   private final Map<QueueNode, Integer> waiting = new HashMap<>();
+  private final Map<QueueNode, Handovers> handovers = new HashMap<>();
   private final Map<QueueNode, Double> fairShares = new HashMap<>();
 
   UsageReport(QueueTree tree, Collection<? extends JobView> jobs) {
@@ -31,6 +33,16 @@ final class UsageReport {
     for (JobView job : jobs) {
       int pods = job.pendingPods().size();
       tree.leaf(job).path().forEach(level -> waiting.merge(level.queue(), pods, Integer::sum));
+      List<Placement> held = job.leavingOrReserved();
+      if (!held.isEmpty()) {
+        tree.leaf(job)
+            .path()
+            .forEach(
+                level ->
+                    handovers
+                        .computeIfAbsent(level.queue(), unused -> new Handovers())
+                        .addAll(held));
+      }
     }
   }
 
@@ -59,7 +71,7 @@ final class UsageReport {
         queue.name(),
         queue.spec().effectiveGuarantee(),
         queue.spec().max(),
-        queue.used().toResources(),
+        queue.used().toResources().minus(handovers.getOrDefault(queue, new Handovers()).total()),
         waiting.getOrDefault(queue, 0),
         queue.dominantShare(),
         fairShares.getOrDefault(queue, 0.0));

@@ -49,8 +49,8 @@ public final class DispatchGenerators {
 
   /**
    * Returns gangs named {@code gang} for those {@link #cells}: guaranteed, opportunistic or without
-   * a tenant, rigid or elastic, some in segments. A few name a pin or a type that their tenant
-   * lacks.
+   * a tenant, rigid or elastic, some in segments, some movable. A few name a pin or a type that
+   * their tenant lacks.
    */
   public static Arbitrary<Gang> gangs() {
     return Builders.withBuilder(() -> Gang.builder("gang"))
@@ -84,6 +84,8 @@ public final class DispatchGenerators {
         .in(Gang.Builder::anyChain)
         .use(onceIn(12))
         .in((gang, neverPreempts) -> gang.preempts(!neverPreempts))
+        .use(onceIn(3))
+        .in(Gang.Builder::movable)
         .build(Gang.Builder::build)
         .withoutEdgeCases();
   }
@@ -95,8 +97,8 @@ public final class DispatchGenerators {
 
   /**
    * Returns histories in which these gangs are submitted, starts and evictions succeed or fail,
-   * pods end, nodes and cards fail and heal, daemons come and go, time passes, the cells change and
-   * the dispatcher restarts.
+   * pods end, moved pods are replaced early or late, nodes and cards fail and heal, daemons come
+   * and go, time passes, the cells change and the dispatcher restarts.
    */
   public static Arbitrary<List<HostEvent>> events(Arbitrary<Gang> gangs) {
     return HostEvents.any(gangs, cells())

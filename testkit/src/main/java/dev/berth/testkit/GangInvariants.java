@@ -122,7 +122,8 @@ public final class GangInvariants {
       }
     }
     for (Gang gang : turn.trace.gangs().values()) {
-      if (turn.trace.heldAfter(gang).stream().anyMatch(Placements::isReserved)) {
+      if (turn.trace.heldAfter(gang).stream().anyMatch(Placements::isReserved)
+          && Placements.destinationsOf(gang, turn.after()).isEmpty()) {
         requireMinimum(host, turn, gang, held -> isLive(held) || isReserved(held));
       }
     }
@@ -204,8 +205,9 @@ public final class GangInvariants {
   /**
    * Asserts that each eviction has the right that its {@linkplain Action.Evict#reason reason}
    * claims, and that only an owner of cells takes a protected pod. {@link QueueInvariants} checks
-   * what a right asks of the queues. An eviction rule is not consulted, and within a tenant it must
-   * follow the priorities.
+   * what a right asks of the queues. A move must be of a whole, movable gang, reserve a destination
+   * for each pod, and gain somebody room. An eviction rule is not consulted, and within a tenant it
+   * must follow the priorities.
    */
   public static void assertBordersRespected(Host host, Turn turn) {
     boolean hasQueues = host.dispatcher().queues().isPresent();
@@ -276,6 +278,7 @@ public final class GangInvariants {
   public static void assertNobodyOverslept(Host host) {
     for (Gang gang : host.gangs()) {
       if (host.hosted(gang.name()).avoiding
+          || !status(host, gang).destination().isEmpty()
           || isBarredFromAHold(host, gang)
           || host.hosted(gang.name()).succeeded > 0
           || gang.members().stream()

@@ -19,6 +19,7 @@ import dev.berth.testkit.internal.host.HostedGang;
 import dev.berth.testkit.internal.host.HostedPod;
 import dev.berth.testkit.internal.oracle.DispatchTrace;
 import dev.berth.testkit.internal.oracle.Eviction;
+import dev.berth.testkit.internal.oracle.MoveRules;
 import dev.berth.topology.CellConfig;
 import java.time.Duration;
 import java.time.Instant;
@@ -37,7 +38,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * A simulated embedder of a {@link Dispatcher}. It keeps its own books of nodes, pods and encoded
  * records from the actions it is given, and answers those only when a {@link HostEvent} says so:
- * victims are slow, and starts may fail. Each call takes time linear in pods. Not thread-safe.
+ * victims are slow, starts may fail, and moved pods are replaced by new ones. Each call takes time
+ * linear in pods. Not thread-safe.
  */
 public final class Host {
   private static final long CPU_PER_CARD = 8000;
@@ -123,7 +125,10 @@ public final class Host {
     return now;
   }
 
-  /** Returns the gangs that have pods, oldest first, each with the members that it has now. */
+  /**
+   * Returns the gangs that have pods or are moving, oldest first, each with the members that it has
+   * now.
+   */
   public List<Gang> gangs() {
     return gangs.values().stream().map(HostedGang::current).toList();
   }
@@ -152,10 +157,21 @@ public final class Host {
   private void forget(HostedPod pod) {
     pods.remove(pod.name());
     pod.gang.remove(pod);
-    if (pod.gang.pods().isEmpty()) {
-      String name = pod.gang.terms.name();
+    if (pod.needsReplacement) {
+      pod.gang.toReplace.add(pod.member);
+    } else if (pod.node.isEmpty()) {
+      // It may have been a replacement.
+      pod.gang.moves.disturb();
+    }
+    forgetIfEmpty(pod.gang);
+  }
+
+  private void forgetIfEmpty(HostedGang gang) {
+    String name = gang.terms.name();
+    if (gang.pods().isEmpty()
+        && dispatcher.status(name).filter(it -> !it.destination().isEmpty()).isEmpty()) {
       gangs.remove(name);
-      if (pod.gang.succeeded > 0) {
+      if (gang.succeeded > 0) {
         dispatcher.withdraw(name);
       }
       require(dispatcher.status(name).isEmpty(), () -> name + " has no pods, but is still known");
@@ -165,7 +181,8 @@ public final class Host {
   /**
    * Dispatches, and takes note of the actions.
    *
-   * @throws AssertionError if an action names a pod that is in no state for it
+   * @throws AssertionError if an action names a pod that is in no state for it, or a move breaks a
+   *     rule that spans dispatches
    */
   public Turn dispatch() {
     Turn turn = new Turn(DispatchTrace.run(dispatcher, now, cells, tree(), gangs()));
@@ -173,6 +190,10 @@ public final class Host {
     dispatches++;
     gangs.values().forEach(gang -> gang.lostAMember = false);
     Eviction.allOf(turn.trace).forEach(this::notePlan);
+    for (HostedGang gang : List.copyOf(gangs.values())) {
+      gang.moves.check(turn.trace, gang.terms.name(), dispatcher);
+      forgetIfEmpty(gang);
+    }
     return turn;
   }
 
@@ -186,7 +207,9 @@ public final class Host {
       }
     } else if (action instanceof Action.Evict evict) {
       for (Placement victim : evict.placements()) {
-        expected(victim.pod().name(), HostedPod::isLive, action).phase = HostedPod.Phase.EVICTED;
+        HostedPod pod = expected(victim.pod().name(), HostedPod::isLive, action);
+        pod.phase = HostedPod.Phase.EVICTED;
+        pod.needsReplacement = evict.reason() == EvictionReason.MOVE;
       }
       if (evict.reason() == EvictionReason.BACKFILL_OVERRUN) {
         hosted(evict.gang()).barredBy.add(evict.forGang());
@@ -222,6 +245,7 @@ public final class Host {
     cells = next;
     addNodesOf(next);
     dispatcher.setCells(next);
+    disturbMoves();
   }
 
   /**
@@ -234,6 +258,7 @@ public final class Host {
         .orElseThrow(() -> new IllegalStateException("this host has no queues; give Host.of some"))
         .update(next);
     tree = List.copyOf(next);
+    disturbMoves();
   }
 
   /**
@@ -249,7 +274,7 @@ public final class Host {
       for (HostedPod pod : gang.pods()) {
         reports.add(
             () -> {
-              next.submit(gang.current());
+              next.submit(gang.asRecorded());
               if (!pod.node.isEmpty()) {
                 pod.replayTo(next);
               }
@@ -259,6 +284,24 @@ public final class Host {
     Collections.shuffle(reports, new Random(seed));
     reports.forEach(Runnable::run);
     dispatcher = next;
+    disturbMoves();
+    for (HostedGang gang : List.copyOf(gangs.values())) {
+      if (gang.pods().stream().allMatch(pod -> pod.node.isEmpty())) {
+        // No record tells of its moves.
+        gang.moves = new MoveRules();
+      }
+      forgetIfEmpty(gang);
+    }
+  }
+
+  /** Notes an event that may cost any moving gang its destination. */
+  void disturbMoves() {
+    gangs.values().forEach(gang -> gang.moves.disturb());
+  }
+
+  /** Notes an event that may cost the gangs that move to a node their destination. */
+  void disturbMovesTo(String node) {
+    gangs.values().forEach(gang -> gang.moves.disturb(node));
   }
 
   /** Ends every pod, daemons too, and heals every node and card. */
@@ -282,7 +325,9 @@ public final class Host {
 
   /** Adds a node or changes the one of its name. */
   public void putNode(Node node) {
-    nodes.put(node.name(), node);
+    if (!node.equals(nodes.put(node.name(), node))) {
+      disturbMovesTo(node.name());
+    }
     dispatcher.putNode(node);
   }
 
@@ -299,6 +344,7 @@ public final class Host {
   /** Removes a node with its pods. */
   void removeNode(String node) {
     dispatcher.removeNode(node);
+    disturbMovesTo(node);
     nodes.remove(node);
     daemonsByNode.remove(node);
     for (HostedPod pod : pods.values().stream().filter(pod -> pod.node.equals(node)).toList()) {
@@ -309,15 +355,38 @@ public final class Host {
 
   void withdraw(String gang) {
     dispatcher.withdraw(gang);
-    List.copyOf(hosted(gang).pods()).forEach(this::forget);
+    HostedGang hosted = hosted(gang);
+    List.copyOf(hosted.pods()).forEach(this::forget);
+    forgetIfEmpty(hosted);
   }
 
   /** Submits one more member like this one. */
   void addTwinOf(HostedPod pod) {
-    String name = newName(pod.gang.terms.name() + "-t");
-    Member twin = pod.member.withPod(pod.member.pod().withName(name));
-    add(pod.gang, twin);
-    dispatcher.submit(pod.gang.terms.withMembers(List.of(twin)));
+    pod.gang.moves.disturb();
+    addLike(pod.gang, pod.member);
+  }
+
+  private void addLike(HostedGang gang, Member member) {
+    Member twin = member.withPod(member.pod().withName(newName(gang.terms.name() + "-t")));
+    add(gang, twin);
+    dispatcher.submit(gang.terms.withMembers(List.of(twin)));
+  }
+
+  /** Submits the replacement of a moved pod that has yet to leave. */
+  void replaceEarly(HostedPod pod) {
+    pod.needsReplacement = false;
+    addLike(pod.gang, pod.member);
+  }
+
+  /** Submits replacements for the moved pods that have gone. Returns whether there were any. */
+  boolean replaceMoved() {
+    boolean any = false;
+    for (HostedGang gang : gangs.values()) {
+      any |= !gang.toReplace.isEmpty();
+      gang.toReplace.forEach(member -> addLike(gang, member));
+      gang.toReplace.clear();
+    }
+    return any;
   }
 
   void end(HostedPod pod, boolean well) {

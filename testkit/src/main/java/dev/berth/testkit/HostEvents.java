@@ -27,6 +27,7 @@ final class HostEvents {
         Tuple.of(30, gangs.map(gang -> HostEvent.always("submit", gang, h -> h.submit(gang)))),
         Tuple.of(12, outcomes()),
         Tuple.of(12, podChanges()),
+        Tuple.of(6, progress()),
         Tuple.of(7, nodeChanges()),
         Tuple.of(3, pauses(30, 61, 1000)),
         Tuple.of(2, positions().map(HostEvents::restart)),
@@ -50,6 +51,7 @@ final class HostEvents {
   private static Arbitrary<HostEvent> outcomes() {
     return Arbitraries.frequencyOf(
         Tuple.of(2, departures()),
+        Tuple.of(1, replacements()),
         Tuple.of(1, refusals()),
         Tuple.of(1, confirmations()),
         Tuple.of(2, failedStarts()));
@@ -62,25 +64,45 @@ final class HostEvents {
             new HostEvent("all leaving pods are gone", "", HostEvents::endLeavingPods)));
   }
 
+  static Arbitrary<HostEvent> replacements() {
+    return Arbitraries.oneOf(
+        onPod("is replaced while it leaves", pod -> pod.needsReplacement, Host::replaceEarly),
+        Arbitraries.just(new HostEvent("moved pods are replaced", "", Host::replaceMoved)));
+  }
+
+  /** A gang moves only once all its pods are confirmed, which single events seldom bring about. */
+  private static Arbitrary<HostEvent> progress() {
+    return Arbitraries.just(
+        HostEvent.always("every order is carried out", "", HostEvents::catchUp));
+  }
+
+  /** Confirms every start, ends every leaving pod, and replaces those that move. */
+  static void catchUp(Host host) {
+    select(host, HostedPod::isStarting).forEach(pod -> confirm(host, pod));
+    endLeavingPods(host);
+    host.replaceMoved();
+  }
+
+  private static void confirm(Host host, HostedPod pod) {
+    pod.phase = HostedPod.Phase.RUNNING;
+    host.dispatcher().started(pod.name());
+  }
+
   static Arbitrary<HostEvent> refusals() {
     return onPod(
         "refuses its eviction",
         pod -> pod.phase == HostedPod.Phase.EVICTED,
         (host, pod) -> {
           pod.phase = HostedPod.Phase.RUNNING;
+          pod.needsReplacement = false;
+          host.disturbMoves();
           host.dispatcher().evictionRefused(pod.name());
           host.dispatcher().started(pod.name());
         });
   }
 
   static Arbitrary<HostEvent> confirmations() {
-    return onPod(
-        "has started",
-        HostedPod::isStarting,
-        (host, pod) -> {
-          pod.phase = HostedPod.Phase.RUNNING;
-          host.dispatcher().started(pod.name());
-        });
+    return onPod("has started", HostedPod::isStarting, HostEvents::confirm);
   }
 
   static Arbitrary<HostEvent> failedStarts() {
@@ -162,6 +184,7 @@ final class HostEvents {
     if (host.daemonsByNode.remove(node.name()) == null) {
       host.daemonsByNode.put(node.name(), daemon);
       host.dispatcher().bind(daemon, node.name());
+      host.disturbMovesTo(node.name());
     } else {
       host.dispatcher().gone(daemon.name());
     }

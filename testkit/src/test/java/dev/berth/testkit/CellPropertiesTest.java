@@ -309,10 +309,12 @@ class CellPropertiesTest {
     CellInvariants.assertAll(host);
   }
 
-  /** Room that is kept for replacements is no pod, and may come and go. */
+  /**
+   * Room that is kept for the replacements of lost or moved pods is no pod, and may come and go.
+   */
   private static Set<List<Object>> podsIn(ClusterView cluster) {
     return cluster.placements().stream()
-        .filter(held -> !Placements.isPlaceholder(held))
+        .filter(held -> !Placements.isPlaceholder(held) && !Placements.isDestination(held))
         .map(held -> List.<Object>of(held.pod(), held.node(), held.gpusByClaim(), held.gpuCost()))
         .collect(Collectors.toSet());
   }

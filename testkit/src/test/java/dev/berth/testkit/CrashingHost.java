@@ -91,6 +91,7 @@ final class CrashingHost implements JobHost {
             .priority(random.nextInt(3))
             .queue(random.nextBoolean() ? "a" : "b")
             .anyChain(true)
+            .movable(size % 2 == 1)
             .maxRetries(random.nextInt(3));
     gang = random.nextInt(4) == 0 ? gang.maxRequeues(random.nextInt(2)) : gang;
     Gang built = (size < 3 && random.nextInt(3) == 0 ? gang.tenant("t") : gang).build();

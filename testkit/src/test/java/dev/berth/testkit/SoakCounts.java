@@ -49,6 +49,9 @@ final class SoakCounts {
           "evict: BACKFILL_OVERRUN",
           "evict: ELASTIC_EXTRA",
           "evict: BELOW_MINIMUM",
+          "evict: MOVE",
+          "start: at a destination",
+          "event: pod is replaced while it leaves",
           "evict: for extras",
           "repair: room is kept",
           "repair: replacement starts on kept room",
@@ -123,6 +126,10 @@ final class SoakCounts {
         !Placements.keptFor(gang, turn.before()).isEmpty(),
         "repair: replacement starts on kept room");
     addIf(record.guaranteed(), "start: guaranteed");
+    addIf(
+        record.moves() > 0 && !turn.trace.reservedBefore(gang).isEmpty() && running == 0,
+        "start: at a destination");
+    addIf(record.moves() > 1, "start: after several moves");
     addIf(record.backfilled() && running == 0, BACKFILLED);
     addIf(start.placements().size() > 1, "start: several pods");
     addIf(

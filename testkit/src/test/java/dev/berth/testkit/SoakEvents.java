@@ -62,6 +62,7 @@ final class SoakEvents {
     add(3500, deck(HostEvents.confirmations(), random, size));
     add(1200, deck(HostEvents.departures(), random, size));
     add(200, deck(HostEvents.refusals(), random, size));
+    add(600, deck(HostEvents.replacements(), random, size));
     add(150, deck(HostEvents.failedStarts(), random, size));
     add(700, rareWhileIdle(deck(HostEvents.successes(), random, size)));
     add(500, rareWhileIdle(deck(HostEvents.podChanges(), random, size)));

@@ -163,6 +163,7 @@ final class SoakGangs {
     Gang.Builder gang =
         Gang.builder("gang").members(like.members().size(), pod).priority(random.nextInt(1000) - 2);
     like.minMember().ifPresent(gang::minMember);
+    gang.movable(random.nextBoolean());
 
     return random.nextInt(6) == 0 ? gang.within("rack") : gang;
   }

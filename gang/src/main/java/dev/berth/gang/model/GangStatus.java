@@ -5,6 +5,7 @@ import dev.berth.core.model.Placement;
 import dev.berth.topology.Domain;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 
@@ -97,6 +98,14 @@ public interface GangStatus {
   /** How often it has been requeued after an eviction or a loss. */
   default int requeues() {
     return 0;
+  }
+
+  /**
+   * While it is being moved: for each pod that stops, or its replacement, the node on which it is
+   * to run.
+   */
+  default Map<String, String> destination() {
+    return Map.of();
   }
 
   default Optional<Instant> endedAt() {

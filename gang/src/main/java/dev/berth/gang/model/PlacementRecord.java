@@ -17,10 +17,12 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.StringJoiner;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.function.Function;
 import java.util.stream.Collectors;
 import org.immutables.value.Value;
@@ -69,6 +71,34 @@ public abstract class PlacementRecord {
     return false;
   }
 
+  /** Its place in its group, if it is in a segment. State it again when you submit the member. */
+  public abstract OptionalInt rank();
+
+  /** How often its gang has been moved. */
+  @Value.Default
+  public int moves() {
+    return 0;
+  }
+
+  /** Up to 16 of the nodes on which those moves stopped its gang. */
+  public abstract Set<String> movedOff();
+
+  /** While it leaves for a move, the node that is reserved for its replacement. */
+  public abstract Optional<String> movingTo();
+
+  public PlacementRecord withRank(int rank) {
+    return ((ImmutablePlacementRecord) this).copyWithRank(rank);
+  }
+
+  public PlacementRecord withMoves(int moves, Set<String> movedOff) {
+    Arguments.requireNoNulls(movedOff, "movedOff");
+    return ((ImmutablePlacementRecord) this).copyWithMoves(moves).copyWithMovedOff(movedOff);
+  }
+
+  public PlacementRecord withMovingTo(Optional<String> node) {
+    return ((ImmutablePlacementRecord) this).copyWithMovingTo(requireNonNull(node, "node"));
+  }
+
   public PlacementRecord withBackfilled(boolean backfilled) {
     return ((ImmutablePlacementRecord) this).copyWithBackfilled(backfilled);
   }
@@ -98,6 +128,11 @@ public abstract class PlacementRecord {
   @Value.Check
   void check() {
     startedAt().ifPresent(time -> Times.check("a placement record's startedAt", time));
+    checkArgument(
+        rank().orElse(0) >= 0,
+        "a placement record's rank is %s; use zero or more",
+        rank().orElse(0));
+    checkArgument(moves() >= 0, "a placement record's moves are %s; use zero or more", moves());
   }
 
   /** Returns one line of ASCII, such as {@code v1;gpus=0,1;cells=NODE:0,1;seq=7}. */
@@ -132,6 +167,14 @@ public abstract class PlacementRecord {
     }
     startedAt().ifPresent(time -> text.add("at=" + time));
     sequence().ifPresent(sequence -> text.add("seq=" + sequence));
+    rank().ifPresent(rank -> text.add("rank=" + rank));
+    if (moves() > 0) {
+      text.add("moves=" + moves());
+    }
+    if (!movedOff().isEmpty()) {
+      text.add("off=" + join(new TreeSet<>(movedOff()), "|", PlacementRecord::escape));
+    }
+    movingTo().ifPresent(node -> text.add("to=" + escape(node)));
     return text.toString();
   }
 
@@ -188,9 +231,8 @@ public abstract class PlacementRecord {
       case "done" -> {
         for (String item : items) {
           List<String> pair = pair(item, ':');
-          int count = Integer.parseInt(pair.get(1));
-          checkArgument(count >= 0 && seen.add(unescape(pair.get(0))));
-          record.putSucceeded(unescape(pair.get(0)), count);
+          checkArgument(seen.add(unescape(pair.get(0))));
+          record.putSucceeded(unescape(pair.get(0)), count(pair.get(1)));
         }
       }
       case "at" -> record.startedAt(Times.check("at", Instant.parse(value)));
@@ -199,8 +241,21 @@ public abstract class PlacementRecord {
         record.backfilled(true);
       }
       case "seq" -> record.sequence(Long.parseLong(value));
+      case "rank" -> record.rank(count(value));
+      case "moves" -> record.moves(count(value));
+      case "off" -> items.forEach(node -> record.addMovedOff(unescape(node)));
+      case "to" -> {
+        checkArgument(!value.isEmpty());
+        record.movingTo(unescape(value));
+      }
       default -> throw new IllegalArgumentException(key);
     }
+  }
+
+  private static int count(String text) {
+    int count = Integer.parseInt(text);
+    checkArgument(count >= 0);
+    return count;
   }
 
   private static List<String> pair(String text, char separator) {

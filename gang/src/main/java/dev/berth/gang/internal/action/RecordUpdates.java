@@ -56,7 +56,8 @@ public final class RecordUpdates {
   public List<Action> drain() {
     List<Action> updates = new ArrayList<>();
     for (Job job : stale.drain()) {
-      job.liveAllocations().forEach(pod -> update(job, pod, updates));
+      job.allocations(pod -> pod.isLive() || (pod.isTerminating() && job.spec().movable()))
+          .forEach(pod -> update(job, pod, updates));
     }
     for (Job job : counted.drain()) {
       carriersOf(job).forEach(pod -> update(job, pod, updates));
@@ -81,8 +82,14 @@ public final class RecordUpdates {
 
   private static void update(Job job, Allocation pod, List<Action> updates) {
     Task task = job.task(pod.name());
-    PlacementRecord record = job.recordOf(pod);
-    if (task.stored() != null && !record.equals(task.stored())) {
+    PlacementRecord stored = task.stored();
+    if (stored == null) {
+      return;
+    }
+    // A pod that is leaving keeps its cells on record, since the host may refuse to stop it.
+    PlacementRecord record =
+        pod.isLive() ? job.recordOf(pod) : job.relocation().history().noteIn(stored, pod.name());
+    if (!record.equals(stored)) {
       task.store(record);
       updates.add(new ActionValues.UpdateRecord(job.name(), task.name(), record));
     }

@@ -125,7 +125,9 @@ final class Enqueuer {
                 () -> reservation.equals(job.reservation()),
                 job::expireReservation);
       }
-      goesOn = job.hasReservedRoom() && reservationSuffices(job);
+      goesOn =
+          job.hasReservedRoom()
+              && (job.relocation().awaitsReplacements() || reservationSuffices(job));
     }
     if (!goesOn) {
       job.relocation().end();

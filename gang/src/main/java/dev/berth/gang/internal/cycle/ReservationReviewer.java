@@ -26,7 +26,9 @@ record ReservationReviewer(DispatcherState state, ReviewLog reviews, ReclaimGuar
     for (Job job : state.jobs().reserving().stream().sorted(state.jobOrder()).toList()) {
       boolean waitsForOthers =
           job.reserves(Reservation.Kind.PREEMPTION)
-              || (job.reserves(Reservation.Kind.MOVE) && job.terminating() == 0);
+              || (job.reserves(Reservation.Kind.MOVE)
+                  && job.terminating() == 0
+                  && !job.relocation().awaitsReplacements());
       if (waitsForOthers && reviews.isDue(job)) {
         try {
           moved |= review(job);

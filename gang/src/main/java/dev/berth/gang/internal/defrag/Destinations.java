@@ -73,7 +73,7 @@ public record Destinations(DispatcherState state) {
   public boolean reserveAgain(Job job) {
     Ledger ledger = state.ledger();
     Map<String, String> nodes = job.relocation().history().destination();
-    List<Task> tasks = job.tasks().stream().filter(task -> nodes.containsKey(task.name())).toList();
+
     Set<String> leaving = new LinkedHashSet<>();
     job.allocations().forEach(pod -> leaving.add(pod.name()));
     nodes.values().stream()
@@ -86,6 +86,9 @@ public record Destinations(DispatcherState state) {
     try (Transaction trial = ledger.begin()) {
       leaving.forEach(ledger::remove);
       job.tasks().forEach(task -> task.setTermination(null));
+      job.relocation().recallDeparted();
+      List<Task> tasks =
+          job.tasks().stream().filter(task -> nodes.containsKey(task.name())).toList();
       if (!tasks.isEmpty()) {
         room = placeOn(nodes, PlacementRequest.of(job, tasks).forExtras(tasks.size()));
       }

@@ -105,7 +105,7 @@ public final class Movers {
 
   /** Whether it says that it may move, and all of it runs. */
   public static boolean isWilling(Job job) {
-    return job.spec().movable() && job.isCreated() && job.live() > 0 && job.isConfirmed();
+    return job.spec().movable() && job.live() > 0 && job.isConfirmed();
   }
 
   /** What is left of its rest after its last move. */

@@ -8,6 +8,7 @@ import dev.berth.core.model.Gpu;
 import dev.berth.core.model.GpuSet;
 import dev.berth.core.model.Resource;
 import dev.berth.gang.internal.job.Job;
+import dev.berth.gang.internal.job.MoveHistory;
 import dev.berth.gang.internal.job.Names;
 import dev.berth.gang.internal.job.PlacementRequest;
 import dev.berth.gang.internal.placement.ClusterState;
@@ -29,6 +30,19 @@ final class DiagnosisMessages {
         ReasonCode.WAITING_FOR_VICTIMS,
         "",
         "room is reserved; waiting for " + Names.some(pods) + " to leave");
+  }
+
+  static Reason moving(MoveHistory move, List<String> leaving) {
+    String awaited =
+        leaving.isEmpty() && !move.departed().isEmpty()
+            ? Names.some(List.copyOf(move.departed().keySet())) + " to be replaced"
+            : Names.some(leaving) + " to leave";
+    return Reason.of(
+        ReasonCode.WAITING_FOR_VICTIMS,
+        "",
+        "moves to %s, where room is reserved; waiting for %s"
+            .formatted(
+                Names.some(move.destination().values().stream().distinct().toList()), awaited));
   }
 
   static Reason holdingRoom(List<String> pods, Optional<Duration> untilStart) {

@@ -65,6 +65,9 @@ final class GangDiagnoser {
 
   Reason whyReserving(Job job, Reservation reservation) {
     List<String> left = reservation.inTheWay().map(Allocation::name).toList();
+    if (reservation.kind() == Reservation.Kind.MOVE) {
+      return DiagnosisMessages.moving(job.relocation().history(), left);
+    }
     return job.hasHold()
         ? DiagnosisMessages.holdingRoom(
             left,

@@ -10,6 +10,7 @@ import dev.berth.gang.model.MemberStatus;
 import dev.berth.topology.Domain;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
@@ -39,6 +40,7 @@ record GangStatusValue(
     OptionalInt position,
     List<MemberStatus> members,
     int requeues,
+    Map<String, String> destination,
     Optional<Instant> endedAt)
     implements GangStatus {
 

@@ -3,6 +3,7 @@ package dev.berth.gang.internal.explain;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Comparators;
+import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.ImmutableSet;
 import com.google.common.collect.Lists;
 import dev.berth.core.decision.Reason;
@@ -193,6 +194,7 @@ public final class StatusReporter {
         position,
         MemberStatuses.of(job),
         job.lifecycle().state().requeues(),
+        ImmutableMap.copyOf(job.relocation().history().destination()),
         Optional.ofNullable(job.lifecycle().state().endedAt()));
   }
 }

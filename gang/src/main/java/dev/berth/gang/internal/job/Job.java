@@ -112,6 +112,7 @@ public final class Job extends JobInfo {
   public void restore(Task task, PlacementRecord record) {
     changed();
     task.restore(record);
+    relocation().restore(task, record);
     members.restoreSuccesses(record.succeeded());
     long sequence = record.sequence().orElse(sequence());
     store.skipSequence(sequence);

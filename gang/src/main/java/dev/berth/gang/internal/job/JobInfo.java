@@ -347,6 +347,14 @@ public abstract class JobInfo implements JobView, Reserver {
     record = isBackfilled() ? record.withBackfilled(true) : record;
     record = state.succeeded().isEmpty() ? record : record.withSucceeded(state.succeeded());
     record = startedAt == null ? record : record.withStartedAt(startedAt);
+    if (!isCreated()) {
+      record = state.lifecycle().moves().noteIn(record, allocation.name());
+      Task task = hasLayout() ? task(allocation.name()) : null;
+      record =
+          task == null || task.member().segments().isEmpty()
+              ? record
+              : record.withRank(task.rank());
+    }
     return allocation.charge() instanceof QuotaCharge charge
         ? record.withGuaranteed(true).withCellTypes(charge.cellTypes(allocation))
         : record;
@@ -523,6 +531,20 @@ public abstract class JobInfo implements JobView, Reserver {
   @Override
   public List<Pod> pendingPods() {
     return Lists.transform(pendingTasks(), Task::pod);
+  }
+
+  @Override
+  public List<Placement> leavingOrReserved() {
+    if (terminating() == 0 && !hasReservedRoom()) {
+      return List.of();
+    }
+    List<Placement> held = new ArrayList<>(hasHold() ? List.of() : ledger.reservationsOf(this));
+    held.addAll(
+        allocations(
+            pod ->
+                pod.isTerminating()
+                    && ledger.allocation(Relocation.placeholderOf(pod.name())) == null));
+    return held;
   }
 
   public static Usage usageOf(Allocation pod) {

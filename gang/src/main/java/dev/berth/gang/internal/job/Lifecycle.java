@@ -119,7 +119,7 @@ public final class Lifecycle {
     } else if (state().ending() != null) {
       finish(task, MemberStatus.State.STOPPED);
     } else if (leaving != null && leaving.cause() == Termination.Cause.MOVE) {
-      requeue(task, "MOVED");
+      requeueIf(job.isCreated(), task, "MOVED");
     } else if (leaving != null && leaving.isEviction()) {
       requeueIf(leaving.cause() == Termination.Cause.EVICTION_WITH_REQUEUE, task, "EVICTED");
     } else if (leaving != null && leaving.stop() != null) {

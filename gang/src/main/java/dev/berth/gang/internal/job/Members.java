@@ -54,6 +54,7 @@ public final class Members {
             job.tasks().stream().map(Task::member),
             job.lifecycle().finished().stream().map(FinishedMember::member),
             members.stream())
+        .filter(member -> !leavesForGood(member))
         .forEach(
             member ->
                 member
@@ -84,6 +85,12 @@ public final class Members {
     return ranked;
   }
 
+  /** Its replacement may come before it has gone. */
+  private boolean leavesForGood(Member member) {
+    Task task = job.tasksByName().get(member.pod().name());
+    return task != null && task.isTerminating() && !job.isCreated();
+  }
+
   public Task add(Member member, long index) {
     Task task = new Task(job, member, index);
     job.set(job.state().withHasLayout(job.hasLayout() || task.layout() != null));
@@ -107,6 +114,7 @@ public final class Members {
     job.changed();
     if (isLoss) {
       noteLoss(task);
+      job.relocation().memberLeft(task);
     }
     return job.release(task.name()).node();
   }
@@ -162,15 +170,21 @@ public final class Members {
             .withImpliedMinimum(Math.min(job.state().impliedMinimum(), Math.max(1, members))));
   }
 
-  /**
-   * A submitted job outlives its members only while it has successes that later members will need.
-   */
   void drop(Task task) {
     membersChange();
     job.tasksByName().remove(task.name());
     store.unregister(task);
+    removeJobIfEmpty();
+  }
+
+  /**
+   * A submitted job outlives its members only while later ones will need its successes or its
+   * destination.
+   */
+  void removeJobIfEmpty() {
     if (job.size() == 0
         && !job.isCreated()
+        && !job.relocation().awaitsReplacements()
         && (job.state().succeeded().isEmpty() || job.minimumMet())) {
       job.remove();
     }

@@ -1,11 +1,19 @@
 package dev.berth.gang.internal.job;
 
+import static java.util.Objects.requireNonNull;
+
+import com.google.common.collect.ImmutableSet;
+import com.google.common.collect.Iterables;
+import com.google.common.collect.Sets;
 import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
+import dev.berth.gang.model.Member;
+import dev.berth.gang.model.PlacementRecord;
 import java.time.Duration;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
@@ -15,12 +23,21 @@ import java.util.TreeSet;
  *
  * @param left the nodes on which a move has stopped it
  * @param destination while it moves, the node of each member
+ * @param departed those members of a submitted job that have gone, and have yet to be replaced
  */
-public record MoveHistory(int count, Set<String> left, Map<String, String> destination) {
+public record MoveHistory(
+    int count, Set<String> left, Map<String, String> destination, Map<String, Member> departed) {
   static final MoveHistory NONE = new MoveHistory(0, Set.of(), Map.of());
 
   private static final Duration FIRST_REST = Duration.ofMinutes(10);
   private static final int MAX_DOUBLINGS = 20;
+
+  /** A record's size may not grow with its gang. */
+  private static final int MAX_NODES_IN_A_RECORD = 16;
+
+  public MoveHistory(int count, Set<String> left, Map<String, String> destination) {
+    this(count, left, destination, Map.of());
+  }
 
   MoveHistory after(List<Allocation> from, List<Allocation> to) {
     Set<String> nodes = new TreeSet<>(left);
@@ -32,6 +49,41 @@ public record MoveHistory(int count, Set<String> left, Map<String, String> desti
 
   MoveHistory ended() {
     return new MoveHistory(count, left, Map.of());
+  }
+
+  MoveHistory withDeparted(Member member) {
+    Map<String, Member> members = new TreeMap<>(departed);
+    members.put(member.pod().name(), member);
+    return new MoveHistory(count, left, destination, members);
+  }
+
+  /** The successor takes the place of a departed member. */
+  MoveHistory withSuccessor(String pod, String successor) {
+    Map<String, String> byPod = new TreeMap<>(destination);
+    byPod.put(successor, requireNonNull(byPod.remove(pod)));
+    Map<String, Member> members = new TreeMap<>(departed);
+    members.remove(pod);
+    return new MoveHistory(count, left, byPod, members);
+  }
+
+  /** Returns a pod's record with what a restart must know of these moves. */
+  public PlacementRecord noteIn(PlacementRecord record, String pod) {
+    return count == 0
+        ? record
+        : record
+            .withMoves(count, ImmutableSet.copyOf(Iterables.limit(left, MAX_NODES_IN_A_RECORD)))
+            .withMovingTo(Optional.ofNullable(destination.get(pod)));
+  }
+
+  /** Adds what {@link #noteIn} wrote. */
+  MoveHistory with(PlacementRecord record, String pod) {
+    Map<String, String> byPod = new TreeMap<>(destination);
+    record.movingTo().ifPresent(node -> byPod.put(pod, node));
+    return new MoveHistory(
+        Math.max(count, record.moves()),
+        new TreeSet<>(Sets.union(left, record.movedOff())),
+        byPod,
+        departed);
   }
 
   /**

@@ -1,5 +1,6 @@
 package dev.berth.gang.internal.policy;
 
+import dev.berth.core.model.Placement;
 import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resources;
 import dev.berth.gang.model.Gang;
@@ -18,6 +19,9 @@ public interface JobView {
 
   /** The members that hold nothing. */
   List<Pod> pendingPods();
+
+  /** What counts as its usage but does not run. A moving pod counts only at its destination. */
+  List<Placement> leavingOrReserved();
 
   /** The least that its minimum still needs, or else one more extra. */
   Resources leastRequest();

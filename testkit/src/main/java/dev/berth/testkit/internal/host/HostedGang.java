@@ -1,6 +1,8 @@
 package dev.berth.testkit.internal.host;
 
 import dev.berth.gang.model.Gang;
+import dev.berth.gang.model.Member;
+import dev.berth.testkit.internal.oracle.MoveRules;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashSet;
@@ -8,7 +10,7 @@ import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** What the host knows of a gang that has pods. */
+/** What the host knows of a gang that has pods, or waits at its destination for new ones. */
 public final class HostedGang {
   public final Gang terms;
   public int succeeded;
@@ -21,6 +23,11 @@ public final class HostedGang {
 
   /** The reserving gangs for which it was evicted as a backfilled gang that overran. */
   public final Set<String> barredBy = new HashSet<>();
+
+  /** The moved members that have gone, and have yet to be replaced. */
+  public final List<Member> toReplace = new ArrayList<>();
+
+  public MoveRules moves = new MoveRules();
 
   private final List<HostedPod> pods = new ArrayList<>();
   private @Nullable Gang current;
@@ -41,6 +48,18 @@ public final class HostedGang {
   public void remove(HostedPod pod) {
     pods.remove(pod);
     current = null;
+  }
+
+  /** Like {@link #current}, with the ranks that the records of its placed pods state. */
+  public Gang asRecorded() {
+    return terms.withMembers(
+        pods.stream()
+            .map(
+                pod ->
+                    pod.node.isEmpty() || pod.record.rank().isEmpty()
+                        ? pod.member
+                        : pod.member.withRank(pod.record.rank().getAsInt()))
+            .toList());
   }
 
   /** The terms with the members that it has now. */

@@ -28,6 +28,9 @@ public final class HostedPod {
   /** Null unless a plan evicted it last. An overrun needs none. */
   public @Nullable Plan evictedBy;
 
+  /** Whether a move stops it, and its replacement is yet to be submitted. */
+  public boolean needsReplacement;
+
   public PlacementRecord record = PlacementRecord.of(List.of());
 
   public HostedPod(HostedGang gang, Member member) {

@@ -26,6 +26,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * All that a host can see of one dispatch. A start or reservation that the same dispatch takes back
@@ -125,8 +126,20 @@ public record DispatchTrace(
     return held(gang, after);
   }
 
-  List<Placement> reservedBefore(Gang gang) {
-    return heldBefore(gang).stream().filter(Placements::isReserved).toList();
+  public List<Placement> reservedBefore(Gang gang) {
+    return reserved(gang, before);
+  }
+
+  /** What is reserved for a gang's members after the dispatch, destinations included. */
+  public List<Placement> reservedAfter(Gang gang) {
+    return reserved(gang, after);
+  }
+
+  private static List<Placement> reserved(Gang gang, ClusterView cluster) {
+    return Stream.concat(
+            held(gang, cluster).stream().filter(Placements::isReserved),
+            Placements.destinationsOf(gang, cluster).stream())
+        .toList();
   }
 
   /** A gang's pods that are on nodes, leaving ones too, after so many of the actions. */

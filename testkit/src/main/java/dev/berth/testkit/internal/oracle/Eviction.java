@@ -75,6 +75,10 @@ public record Eviction(DispatchTrace trace, Action.Evict action, int planStart, 
             evict -> evict.reason() == EvictionReason.RECLAIM && evict.gang().equals(gang.name()));
   }
 
+  public boolean isAMove() {
+    return action.reason() == EvictionReason.MOVE;
+  }
+
   /** Whether it overrides the victim's protection and disruption budgets. */
   public boolean isByAnOwner() {
     return action.reason() == EvictionReason.CELL_OWNER
@@ -85,7 +89,7 @@ public record Eviction(DispatchTrace trace, Action.Evict action, int planStart, 
   List<Placement> gainedBy(Gang gang) {
     List<Placement> gained = trace.onNodes(gang, trace.actions().size());
     gained.removeAll(trace.onNodes(gang, planEnd));
-    trace.heldAfter(gang).stream().filter(Placements::isReserved).forEach(gained::add);
+    gained.addAll(trace.reservedAfter(gang));
     return gained;
   }
 

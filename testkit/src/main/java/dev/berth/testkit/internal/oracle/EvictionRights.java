@@ -51,6 +51,7 @@ public final class EvictionRights {
         "is for a gang that evicts nobody");
     eviction.require(
         eviction.isByAnOwner()
+            || eviction.isAMove()
             || reason == EvictionReason.RECLAIM
             || !eviction.headcount(preemptor).hasMinimum(),
         "is for elastic extras");
@@ -85,6 +86,7 @@ public final class EvictionRights {
         checkHigherPriority();
       }
       case ELASTIC_EXTRA -> checkExtraOfAPeer();
+      case MOVE -> checkMove();
       case BELOW_MINIMUM -> {
         checkVictimBorrows();
         eviction.require(!eviction.headcount(victim).hasMinimum(), "has its minimum");
@@ -104,6 +106,26 @@ public final class EvictionRights {
     } else {
       checkOutsideTenantsNodes();
     }
+  }
+
+  private void checkMove() {
+    eviction.require(victim.movable(), "is not movable");
+    eviction.require(
+        eviction.action().wholeGang() && eviction.headcount(victim).hasMinimum(),
+        "is not of a whole gang");
+    eviction.require(
+        trace.heldBefore(victim).stream()
+            .allMatch(
+                held -> held.state() == Placement.State.RUNNING || Placements.isReserved(held)),
+        "has pods that do not run");
+    for (Placement pod : taken) {
+      eviction.require(
+          Placements.destinationOf(pod, trace.after())
+              .filter(room -> room.pod().requests().equals(pod.pod().requests()))
+              .isPresent(),
+          "leaves " + pod.pod().name() + " without a destination");
+    }
+    eviction.require(!eviction.gainedBy(preemptor).isEmpty(), "gains nothing");
   }
 
   private void checkOverrun() {

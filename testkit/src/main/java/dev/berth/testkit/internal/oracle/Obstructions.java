@@ -57,10 +57,23 @@ public final class Obstructions {
     Optional<Obstruction> found =
         Stream.of(Obstruction.values())
             .filter(way -> allows(reason, way))
-            .filter(ofGained.or(ofHeld))
+            .filter(ofGained.or(ofHeld).or(way -> makesWayForAMove(eviction, way)))
             .findFirst();
     eviction.require(found.isPresent(), "is not in the way of " + gained);
     return found.orElseThrow();
+  }
+
+  /** A gang may move so that another of its plan has somewhere to go. */
+  private static boolean makesWayForAMove(Eviction eviction, Obstruction way) {
+    return eviction.isAMove()
+        && eviction.plan().stream()
+            .filter(
+                other ->
+                    other.reason() == EvictionReason.MOVE
+                        && !other.gang().equals(eviction.action().gang()))
+            .map(other -> eviction.trace().gang(other.gang()))
+            .anyMatch(
+                other -> new Obstructions(eviction, other, eviction.gainedBy(other)).shows(way));
   }
 
   private static boolean allows(EvictionReason reason, Obstruction obstruction) {
@@ -73,13 +86,14 @@ public final class Obstructions {
     return switch (obstruction) {
       case NODE, POD_RULE -> reason != OVER_SKU;
       case SKU, UNSEEN_SKU -> reason == OVER_SKU;
-      case TENANT_QUOTA -> reason == TENANT_PRIORITY || reason == ELASTIC_EXTRA;
+      case TENANT_QUOTA ->
+          reason == TENANT_PRIORITY || reason == ELASTIC_EXTRA || reason == EvictionReason.MOVE;
       case MAXIMUM, UNSEEN_STUCK_PODS ->
           byQueues || reason == CELL_OWNER || reason == BACKFILL_OVERRUN;
       case GUARANTEE -> byQueues || reason == CELL_OWNER;
       case UNSEEN_RECLAIM -> byQueues;
       case HELD_MAXIMUM -> reason == BACKFILL_OVERRUN;
-      case UNSEEN_RESERVATION -> true;
+      case UNSEEN_RESERVATION -> reason != EvictionReason.MOVE;
     };
   }
 

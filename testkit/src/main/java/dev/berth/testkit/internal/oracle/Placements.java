@@ -6,10 +6,13 @@ import dev.berth.core.model.Resources;
 import dev.berth.core.plugin.ClusterView;
 import dev.berth.gang.model.Gang;
 import java.util.List;
+import java.util.Optional;
 
 /** Questions about placements. */
 public final class Placements {
   private static final String PLACEHOLDER = "replacement of ";
+
+  private static final String DESTINATION = "destination of ";
 
   private Placements() {}
 
@@ -40,6 +43,26 @@ public final class Placements {
         .pod()
         .name()
         .startsWith(gang.name() + "-", isPlaceholder(placement) ? PLACEHOLDER.length() : 0);
+  }
+
+  /** Whether it is room that is reserved for a moved pod's replacement, and so no pod. */
+  public static boolean isDestination(Placement placement) {
+    return placement.pod().name().startsWith(DESTINATION);
+  }
+
+  /** The room that is reserved for a pod which a move has stopped. */
+  static Optional<Placement> destinationOf(Placement pod, ClusterView cluster) {
+    return cluster.placement(DESTINATION + pod.pod().name()).filter(Placements::isReserved);
+  }
+
+  /** The destinations of a gang's moved pods, as far as no replacement has claimed them. */
+  public static List<Placement> destinationsOf(Gang gang, ClusterView cluster) {
+    String prefix = DESTINATION + gang.name() + "-";
+    return !gang.movable()
+        ? List.of()
+        : cluster.placements().stream()
+            .filter(held -> held.pod().name().startsWith(prefix))
+            .toList();
   }
 
   /** The room that is kept for a gang's replacements. */

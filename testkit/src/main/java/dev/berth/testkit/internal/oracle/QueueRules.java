@@ -2,6 +2,7 @@ package dev.berth.testkit.internal.oracle;
 
 import static dev.berth.testkit.internal.oracle.Assertions.require;
 
+import dev.berth.core.model.Gpu;
 import dev.berth.core.model.Placement;
 import dev.berth.core.model.Resource;
 import dev.berth.core.model.Resources;
@@ -11,7 +12,12 @@ import dev.berth.gang.model.Gang;
 import dev.berth.queue.Queue;
 import dev.berth.queue.QueueUsage;
 import java.time.Duration;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
@@ -55,24 +61,76 @@ public final class QueueRules {
     }
   }
 
-  /** Checks what queues are said to use after a dispatch. A hold is no part of that. */
+  /**
+   * Checks what queues are said to use after a dispatch. A hold is no part of that, and nothing
+   * counts twice.
+   */
   public static void checkUsage(DispatchTrace trace, Dispatcher dispatcher, List<QueueUsage> rows) {
     List<Placement> holds =
         DispatchTrace.holdsOf(dispatcher, trace.gangs().values(), trace.after());
     Function<Gang, List<Placement>> charged =
         gang ->
-            Stream.concat(
-                    trace.heldAfter(gang).stream(),
-                    Placements.keptFor(gang, trace.after()).stream())
-                .filter(held -> !holds.contains(held))
+            Stream.of(
+                    trace.heldAfter(gang),
+                    Placements.keptFor(gang, trace.after()),
+                    Placements.destinationsOf(gang, trace.after()))
+                .flatMap(List::stream)
+                .filter(
+                    held ->
+                        !holds.contains(held)
+                            && Placements.destinationOf(held, trace.after()).isEmpty())
                 .toList();
     for (QueueUsage row : rows.stream().filter(row -> !row.name().isEmpty()).toList()) {
       QueuePath path = QueuePath.of(trace.queues(), row.name());
-      Resources used = trace.usage(path, path.queues().size() - 1, charged);
+      List<Placement> held =
+          trace.gangs().values().stream()
+              .filter(gang -> trace.queueOf(gang).sharedDepth(path) == path.queues().size())
+              .flatMap(gang -> charged.apply(gang).stream())
+              .toList();
+      Resources used = Placements.cost(held).minus(handedOver(held));
       require(
           Stream.of(Resource.GPU, Resource.CPU, Resource.MEMORY)
               .allMatch(name -> used.get(name) == row.used().get(name)),
           () -> row + " should use " + used);
     }
+  }
+
+  /** On each node, what the leaving and the reserved pods that overlap both take. */
+  private static Resources handedOver(List<Placement> held) {
+    Map<String, Set<Placement>> leaving = new HashMap<>();
+    Map<String, Set<Placement>> reserved = new HashMap<>();
+    for (Placement pod :
+        held.stream().filter(it -> it.state() == Placement.State.TERMINATING).toList()) {
+      for (Placement room : held) {
+        if (Placements.isReserved(room)
+            && room.node().equals(pod.node())
+            && (pod.gpus().isEmpty()
+                || room.gpus().isEmpty()
+                || !Collections.disjoint(pod.gpus().toList(), room.gpus().toList()))) {
+          leaving.computeIfAbsent(pod.node(), node -> new HashSet<>()).add(pod);
+          reserved.computeIfAbsent(pod.node(), node -> new HashSet<>()).add(room);
+        }
+      }
+    }
+    Resources sum = Resources.none();
+    for (String node : leaving.keySet()) {
+      List<Placement> pods = List.copyOf(leaving.getOrDefault(node, Set.of()));
+      List<Placement> room = List.copyOf(reserved.getOrDefault(node, Set.of()));
+      long cards =
+          pods.stream()
+              .flatMap(pod -> pod.gpus().toList().stream())
+              .distinct()
+              .filter(card -> room.stream().anyMatch(it -> it.gpus().contains(card)))
+              .count();
+      for (Resource name : Placements.cost(pods).names()) {
+        long both = Math.min(Placements.cost(pods).get(name), Placements.cost(room).get(name));
+        sum =
+            sum.with(
+                name,
+                sum.get(name)
+                    + (name.equals(Resource.GPU) ? Math.min(both, cards * Gpu.WHOLE) : both));
+      }
+    }
+    return sum;
   }
 }
