@@ -75,6 +75,15 @@ final class FitCommand implements Callable<Integer> {
                   .formatted(victim.pod(), victim.node(), victim.priority(), victim.forJob()),
           out);
     }
+    if (!fit.moves().isEmpty()) {
+      out.println("It would move " + DumpOptions.count(fit.moves().size(), "pod") + ":");
+      rows(
+          fit.moves(),
+          move ->
+              "%s from %s to %s, for %s"
+                  .formatted(move.pod(), move.from(), move.to(), move.forJob()),
+          out);
+    }
     if (!fit.demoted().isEmpty()) {
       out.println("These would lose their guarantee and run on:");
       rows(fit.demoted(), name -> name, out);
@@ -129,12 +138,20 @@ final class FitCommand implements Callable<Integer> {
     Map<String, Object> jobs = new LinkedHashMap<>();
     fit.jobs().forEach(job -> jobs.put(job.name(), json(job)));
     return ImmutableMap.of(
-        "cluster", DumpOptions.summaryJson(dump),
-        "starts", fit.starts(),
-        "jobs", jobs,
-        "evicted", fit.evictions().stream().map(Fit.Eviction::pod).toList(),
-        "demoted", fit.demoted(),
-        "passedOver", fit.passedOver());
+        "cluster",
+        DumpOptions.summaryJson(dump),
+        "starts",
+        fit.starts(),
+        "jobs",
+        jobs,
+        "evicted",
+        fit.evictions().stream().map(Fit.Eviction::pod).toList(),
+        "moved",
+        fit.moves().stream().map(Fit.Move::pod).toList(),
+        "demoted",
+        fit.demoted(),
+        "passedOver",
+        fit.passedOver());
   }
 
   private static Map<String, Object> json(Fit.Job job) {

@@ -52,6 +52,38 @@ class FitCommandTest {
   }
 
   @Test
+  void movableGang_isMovedAndNotEvicted() {
+    String movable = "annotations: {berth.dev/gang: m, berth.dev/movable: 'true'},";
+    String dump =
+        list(
+            node("a", 8),
+            node("b", 8),
+            OLD,
+            pod("small", movable, "nodeName: a,", "nvidia.com/gpu: 1"));
+    String manifest = pod("p", "", "", EIGHT);
+
+    assertThat(files.fit(dump, manifest).out())
+        .contains("default/p would start", "default/small from a to b, for default/p")
+        .doesNotContain("evict");
+    assertThat(files.fit(dump, manifest, "--json").texts("/moved"))
+        .containsExactly("default/small");
+  }
+
+  @Test
+  void indexedJob_hasItsSegmentsByIndexAndOffset() {
+    String terms =
+        "berth.dev/gang: train, berth.dev/min-member: '3', berth.dev/segments: 2 within node, berth.dev/rank-offset: '1'";
+    String manifest =
+        workload(
+            "Job", "parallelism: 3\n  completionMode: Indexed", terms, "", "nvidia.com/gpu: 4");
+
+    List<String> nodes =
+        files.fit(EMPTY, manifest, "--json").json().at(JOB + "/pods").findValuesAsString("node");
+
+    assertThat(nodes.get(1)).isEqualTo(nodes.get(2)).isNotEqualTo(nodes.get(0));
+  }
+
+  @Test
   void obstacleToEviction_isPrintedOnce() {
     String budget =
         "{kind: PodDisruptionBudget, metadata: {name: keep-old}, spec: {selector: {matchLabels: {app: old}}}}";

@@ -14,7 +14,11 @@ import java.util.List;
  * @param passedOver the manifest's objects that have no effect, such as Services
  */
 public record Fit(
-    List<Job> jobs, List<Eviction> evictions, List<String> demoted, List<String> passedOver) {
+    List<Job> jobs,
+    List<Eviction> evictions,
+    List<Move> moves,
+    List<String> demoted,
+    List<String> passedOver) {
   /**
    * A job is running once every gang in it has its minimum, and reserving if that waits only for
    * terminating pods.
@@ -35,6 +39,11 @@ public record Fit(
 
   /** A running pod that would have to go. */
   public record Eviction(String pod, String node, int priority, String forJob) {}
+
+  /**
+   * A running pod of a movable gang, whose replacement would run on another node or other cards.
+   */
+  public record Move(String pod, String from, String to, String forJob) {}
 
   public boolean starts() {
     return jobs.stream().allMatch(Job::starts);

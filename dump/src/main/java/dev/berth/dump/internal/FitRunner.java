@@ -39,6 +39,7 @@ final class FitRunner {
   private final Map<String, Reason> rejected = new HashMap<>();
   private final Map<String, Reason> unready = new HashMap<>();
   private final List<Fit.Eviction> evictions = new ArrayList<>();
+  private final List<Fit.Move> moves = new ArrayList<>();
 
   FitRunner(Dump cluster, Policy policy, Manifest manifest) {
     this.cluster = cluster;
@@ -76,7 +77,7 @@ final class FitRunner {
             .toList();
     List<Fit.Job> results = new ArrayList<>();
     jobs.forEach((name, gangs) -> results.add(result(name, gangs)));
-    return new Fit(results, evictions, demoted, passedOver);
+    return new Fit(results, evictions, moves, demoted, passedOver);
   }
 
   private boolean isGuaranteed(TranslatedPod pod) {
@@ -114,10 +115,17 @@ final class FitRunner {
       start.placements().forEach(placement -> dispatcher.started(placement.pod().name()));
     } else if (action instanceof Action.Evict evict) {
       String job = jobOfGang.getOrDefault(evict.forGang(), evict.forGang());
+      Map<String, String> destination =
+          dispatcher.status(evict.gang()).map(GangStatus::destination).orElse(Map.of());
       for (Placement victim : evict.placements()) {
         Pod pod = victim.pod();
-        evictions.add(
-            new Fit.Eviction(Names.withoutUid(pod.name()), victim.node(), pod.priority(), job));
+        String name = Names.withoutUid(pod.name());
+        String to = destination.get(pod.name());
+        if (to == null) {
+          evictions.add(new Fit.Eviction(name, victim.node(), pod.priority(), job));
+        } else {
+          moves.add(new Fit.Move(name, victim.node(), to, job));
+        }
         dispatcher.gone(pod.name());
       }
     } else if (action instanceof Action.Reject reject) {

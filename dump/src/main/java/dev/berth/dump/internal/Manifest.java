@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNullElse;
 import static java.util.Objects.requireNonNullElseGet;
 
 import dev.berth.formats.InputException;
+import dev.berth.kubernetes.internal.translate.Keys;
 import dev.berth.kubernetes.internal.translate.Names;
 import dev.berth.kubernetes.internal.translate.Pods;
 import dev.berth.kubernetes.internal.translate.Refusal;
@@ -47,7 +48,9 @@ public final class Manifest {
    */
   record Workload(String name, List<TranslatedPod> pods) {}
 
-  private record Template(Item item, ObjectMeta metadata, PodSpec spec, int count) {}
+  /** The index label is the one by which its controller numbers its pods, if it does. */
+  private record Template(
+      Item item, ObjectMeta metadata, PodSpec spec, int count, @Nullable String indexLabel) {}
 
   private final List<Template> templates = new ArrayList<>();
   private final List<Item> others = new ArrayList<>();
@@ -88,7 +91,7 @@ public final class Manifest {
     switch (builtIn ? item.kind() : "") {
       case "Pod" -> {
         Pod pod = item.strictlyAs(Pod.class);
-        add(item, pod, new PodTemplateSpec(pod.getMetadata(), pod.getSpec()), 1, Map.of());
+        add(item, pod, new PodTemplateSpec(pod.getMetadata(), pod.getSpec()), 1, Map.of(), null);
       }
       case "Job" -> {
         Job job = item.strictlyAs(Job.class);
@@ -99,19 +102,26 @@ public final class Manifest {
                 parallelism, count(item, "spec.completions", spec.getCompletions(), parallelism));
         Map<String, String> labels =
             Map.of("job-name", item.name(), "batch.kubernetes.io/job-name", item.name());
-        add(item, job, spec.getTemplate(), count, labels);
+        String index = "Indexed".equals(spec.getCompletionMode()) ? Keys.COMPLETION_INDEX : null;
+        add(item, job, spec.getTemplate(), count, labels, index);
       }
       case "Deployment" -> {
         Deployment deployment = item.strictlyAs(Deployment.class);
         DeploymentSpec spec = requireNonNullElseGet(deployment.getSpec(), DeploymentSpec::new);
         int count = count(item, "spec.replicas", spec.getReplicas(), 1);
-        add(item, deployment, spec.getTemplate(), count, Map.of("pod-template-hash", UID));
+        add(item, deployment, spec.getTemplate(), count, Map.of("pod-template-hash", UID), null);
       }
       case "StatefulSet" -> {
         StatefulSet set = item.strictlyAs(StatefulSet.class);
         StatefulSetSpec spec = requireNonNullElseGet(set.getSpec(), StatefulSetSpec::new);
         int count = count(item, "spec.replicas", spec.getReplicas(), 1);
-        add(item, set, spec.getTemplate(), count, Map.of("controller-revision-hash", UID));
+        add(
+            item,
+            set,
+            spec.getTemplate(),
+            count,
+            Map.of("controller-revision-hash", UID),
+            Keys.POD_INDEX);
       }
       default -> others.add(item);
     }
@@ -138,7 +148,8 @@ public final class Manifest {
       HasMetadata owner,
       @Nullable PodTemplateSpec template,
       int count,
-      Map<String, String> controllerLabels) {
+      Map<String, String> controllerLabels,
+      @Nullable String indexLabel) {
     if (template == null
         || template.getSpec() == null
         || template.getSpec().getContainers().isEmpty()) {
@@ -162,7 +173,7 @@ public final class Manifest {
             .addToLabels(controllerLabels)
             .build();
     pin(template.getSpec());
-    templates.add(new Template(item, metadata, template.getSpec(), count));
+    templates.add(new Template(item, metadata, template.getSpec(), count, indexLabel));
     podCount += count;
     podValues += (long) count * item.values();
   }
@@ -208,12 +219,7 @@ public final class Manifest {
       String name = Names.inNamespace(template.metadata().getNamespace(), item.name());
       List<TranslatedPod> pods = new ArrayList<>();
       for (int i = 0; i < template.count(); i++) {
-        TranslatedPod pod =
-            pod(
-                template,
-                spec,
-                item.kind().equals("Pod") ? item.name() : item.name() + "-" + i,
-                catalog);
+        TranslatedPod pod = pod(template, spec, i, catalog);
         if (!names.add(pod.name())) {
           throw item.error(
               "metadata.name",
@@ -228,9 +234,16 @@ public final class Manifest {
     return workloads;
   }
 
-  private static TranslatedPod pod(Template template, PodSpec spec, String name, Catalog catalog) {
+  private static TranslatedPod pod(Template template, PodSpec spec, int index, Catalog catalog) {
+    Item item = template.item();
+    ObjectMetaBuilder metadata =
+        template.metadata().toBuilder()
+            .withName(item.kind().equals("Pod") ? item.name() : item.name() + "-" + index);
+    if (template.indexLabel() != null) {
+      metadata.addToLabels(template.indexLabel(), String.valueOf(index));
+    }
     Pod source = new Pod();
-    source.setMetadata(template.metadata().toBuilder().withName(name).build());
+    source.setMetadata(metadata.build());
     source.setSpec(spec);
     TranslatedPod pod = Pods.translate(source, catalog.context());
     if (pod.refusal().isPresent() && pod.refusal().get().cause() == Refusal.Cause.BAD_SPEC) {

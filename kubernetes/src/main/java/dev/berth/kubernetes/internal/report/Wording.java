@@ -27,6 +27,7 @@ public final class Wording {
           case BACKFILL_OVERRUN -> ": it ran past its stated run time on held room";
           case ELASTIC_EXTRA -> ": its gang has its minimum without it";
           case BELOW_MINIMUM -> ": its gang stayed below its minimum";
+          case MOVE -> ": its gang is movable, and room is reserved for its replacement";
           default -> "";
         };
     return "preempted by " + plain(order.forGang()) + why;

@@ -181,7 +181,19 @@ public final class PodEventHandler {
     if (gang.members.isEmpty()) {
       changed.remove(gang);
       state.gangs.remove(gang.name);
-      state.dispatcher.withdraw(gang.name);
+      withdrawIfAbandoned(gang.name);
+    }
+  }
+
+  /** A gang that moves keeps its destination for the pods that its controller has yet to create. */
+  private void withdrawIfAbandoned(String gang) {
+    if (state.gangs.containsKey(gang)) {
+      return;
+    }
+    if (state.dispatcher.status(gang).filter(it -> !it.destination().isEmpty()).isPresent()) {
+      state.tasks().after(Duration.ofMinutes(1), () -> withdrawIfAbandoned(gang));
+    } else {
+      state.dispatcher.withdraw(gang);
     }
   }
 

@@ -43,6 +43,7 @@ final class GangAnnotations {
     read(Keys.TENANT, GangAnnotations::name).ifPresent(gang::tenant);
     read(Keys.WITHIN, GangAnnotations::name).ifPresent(gang::within);
     read(Keys.NEAR, GangAnnotations::name).ifPresent(gang::near);
+    read(Keys.MOVABLE, text -> movable(text, alone)).ifPresent(gang::movable);
     read(Keys.RUNTIME, GangAnnotations::time).ifPresent(gang::runtime);
     read(Keys.MIN_MEMBER, text -> count(text, 1, alone)).ifPresent(gang::minMember);
     read(
@@ -58,7 +59,7 @@ final class GangAnnotations {
     return faults.parse(annotations, key, text -> reader.apply(text.strip()));
   }
 
-  private static String name(String text) {
+  static String name(String text) {
     checkArgument(
         !text.isEmpty()
             && text.length() <= MAX_NAME
@@ -80,6 +81,18 @@ final class GangAnnotations {
     checkArgument(
         !alone || count <= 1, "is %s but the pod is in no gang; add %s", count, Keys.GANG);
     return count;
+  }
+
+  private static boolean movable(String text, boolean alone) {
+    checkArgument(
+        text.equals("true") || text.equals("false"),
+        "is %s; use \"true\" or \"false\"",
+        quoted(text));
+    checkArgument(
+        !alone || text.equals("false"),
+        "is true but the pod is in no gang, so its replacement could not be recognised; add %s",
+        Keys.GANG);
+    return text.equals("true");
   }
 
   private static Instant instant(String text) {

@@ -25,8 +25,8 @@ public final class Gangs {
 
   /**
    * Returns the gang with all these members, oldest first. It has the oldest pod's age and the
-   * highest priority and minimums that any pod states, and preempts unless one of them forbids it.
-   * Each other setting comes from the oldest pod that states it.
+   * highest priority and minimums that any pod states, preempts unless one of them forbids it, and
+   * is movable only if all say so. Each other setting comes from the oldest pod that states it.
    *
    * @param pods 1 to {@link Gang#MAX_MEMBERS} distinct pods with one gang name
    */
@@ -56,7 +56,7 @@ public final class Gangs {
     first(parts, part -> Optional.of(part.allowedNodes()).filter(nodes -> !nodes.isEmpty()))
         .ifPresent(gang::allowedNodes);
     return gang.anyChain(parts.stream().anyMatch(Gang::anyChain))
-        .movable(parts.stream().anyMatch(Gang::movable))
+        .movable(parts.stream().allMatch(Gang::movable))
         .preempts(parts.stream().allMatch(Gang::preempts))
         .lazyPreemption(parts.stream().anyMatch(Gang::lazyPreemption))
         .build();

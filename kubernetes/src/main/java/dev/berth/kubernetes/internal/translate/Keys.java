@@ -12,6 +12,13 @@ public final class Keys {
   public static final String TENANT = "berth.dev/tenant";
   public static final String WITHIN = "berth.dev/within";
   public static final String NEAR = "berth.dev/near";
+  public static final String MEMBER_WITHIN = "berth.dev/member-within";
+  public static final String MEMBER_NEAR = "berth.dev/member-near";
+  public static final String MEMBER_GROUP = "berth.dev/member-group";
+  public static final String SEGMENTS = "berth.dev/segments";
+  public static final String RANK = "berth.dev/rank";
+  public static final String RANK_OFFSET = "berth.dev/rank-offset";
+  public static final String MOVABLE = "berth.dev/movable";
   public static final String ROLE = "berth.dev/role";
   public static final String ROLE_MIN = "berth.dev/role-min";
   public static final String RUNTIME = "berth.dev/runtime";
@@ -30,6 +37,13 @@ public final class Keys {
           TENANT,
           WITHIN,
           NEAR,
+          MEMBER_WITHIN,
+          MEMBER_NEAR,
+          MEMBER_GROUP,
+          SEGMENTS,
+          RANK,
+          RANK_OFFSET,
+          MOVABLE,
           ROLE,
           ROLE_MIN,
           RUNTIME,
@@ -51,6 +65,12 @@ public final class Keys {
 
   /** Written to a pending pod, to make kube-scheduler try it again. */
   public static final String WAKE = "berth.dev/wake";
+
+  /** The annotation and label that a Job's controller gives the pods of an indexed Job. */
+  public static final String COMPLETION_INDEX = "batch.kubernetes.io/job-completion-index";
+
+  /** The label with a StatefulSet's ordinal. */
+  public static final String POD_INDEX = "apps.kubernetes.io/pod-index";
 
   /** The resource by which a pod opts in to HiveD. No node has any. */
   public static final String HIVED_ENABLE = "hivedscheduler.microsoft.com/pod-scheduling-enable";

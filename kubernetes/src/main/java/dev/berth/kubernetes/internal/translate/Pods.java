@@ -11,6 +11,7 @@ import dev.berth.core.model.Resources;
 import dev.berth.core.model.Selector;
 import dev.berth.gang.model.Gang;
 import dev.berth.gang.model.Member;
+import dev.berth.gang.model.PlacementRecord;
 import io.fabric8.kubernetes.api.model.Affinity;
 import io.fabric8.kubernetes.api.model.NodeAffinity;
 import io.fabric8.kubernetes.api.model.NodeSelector;
@@ -89,15 +90,18 @@ public final class Pods {
     AnnotationLint.check(annotations, labels, faults);
     GpuClaims claims = GpuClaims.of(requests, annotations, hived, faults);
     Pod pod = pod(requests, claims, hived);
+    RecordReader.Reading stored =
+        node.map(name -> RecordReader.read(metadata, annotations, name, claims, hived))
+            .orElse(RecordReader.Reading.NONE);
     Gang gang =
-        pod.kind().permanent() ? dated(Gang.builder(pod.name()).member(pod)) : gang(pod, hived);
+        pod.kind().permanent()
+            ? dated(Gang.builder(pod.name()).member(pod))
+            : gang(pod, hived, stored.record());
     Optional<Instant> checkpointedAt =
         pod.kind().permanent()
             ? Optional.empty()
             : new GangAnnotations(annotations, faults).checkpointedAt();
-    RecordReader.Reading stored =
-        node.map(name -> RecordReader.read(metadata, annotations, name, claims, hived))
-            .orElse(RecordReader.Reading.NONE);
+
     return new TranslatedPod(
         phase(node.isPresent()),
         gang,
@@ -167,7 +171,7 @@ public final class Pods {
     return ends ? Pod.Kind.BATCH : Pod.Kind.SERVICE;
   }
 
-  private Gang gang(Pod pod, Optional<HivedSpec> hived) {
+  private Gang gang(Pod pod, Optional<HivedSpec> hived, Optional<PlacementRecord> record) {
     GangAnnotations own = new GangAnnotations(annotations, faults);
     Optional<PodGroupRef> podGroup = PodGroupRef.namedBy(source);
     Optional<String> name =
@@ -183,7 +187,9 @@ public final class Pods {
             .filter(it -> !it.isEmpty())
             .or(own::role)
             .orElseGet(() -> PodGroups.role(annotations, labels));
-    gang.member(Member.of(pod).withRole(role))
+    gang.member(
+            new MemberAnnotations(annotations, labels, faults)
+                .applyTo(Member.of(pod).withRole(role), record))
         .preempts(!"Never".equals(spec.getPreemptionPolicy()));
     PodGroups.applyQueue(annotations, gang);
     podGroup.ifPresent(reference -> PodGroups.apply(reference, context, gang, faults));

@@ -161,6 +161,27 @@ final class Rig {
     settle();
   }
 
+  /** Shows a pod as being deleted, with the annotations that have been patched onto it. */
+  void terminate(String name) {
+    Pod pod =
+        new PodBuilder(pods.get(name))
+            .editMetadata()
+            .withDeletionTimestamp(now.toString())
+            .endMetadata()
+            .build();
+    callsTo(name).stream()
+        .filter(call -> call.method().equals("PATCH"))
+        .forEach(call -> annotate(pod, call));
+    show(pod);
+  }
+
+  private static void annotate(Pod pod, Call write) {
+    Json.tree(write.body())
+        .at("/metadata/annotations")
+        .forEachEntry(
+            (key, value) -> pod.getMetadata().getAnnotations().put(key, value.asString()));
+  }
+
   void delete(String name) {
     loop.podEvents().podDeleted(pods.remove(name));
     settle();
@@ -214,10 +235,7 @@ final class Rig {
     assertThat(bind(pod, node)).as("binding %s to %s", pod, node).isEmpty();
     List<Call> bindings = callsTo(pod + "/binding");
     Pod bound = new PodBuilder(pods.get(pod)).editSpec().withNodeName(node).endSpec().build();
-    Json.tree(bindings.get(bindings.size() - 1).body())
-        .at("/metadata/annotations")
-        .forEachEntry(
-            (key, value) -> bound.getMetadata().getAnnotations().put(key, value.asString()));
+    annotate(bound, bindings.get(bindings.size() - 1));
     show(bound);
     return node;
   }

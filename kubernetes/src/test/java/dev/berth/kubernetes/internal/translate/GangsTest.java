@@ -33,10 +33,10 @@ class GangsTest {
           .runtime(Duration.ofHours(1))
           .preempts(false)
           .lazyPreemption(true)
-          .movable(true)
           .submittedAt(Instant.EPOCH)
           .build();
-  private static final Gang PLAIN = Gang.builder("g").member(Pod.builder("b").build()).build();
+  private static final Gang PLAIN =
+      Gang.builder("g").member(Pod.builder("b").build()).movable(true).build();
 
   /** Its controller runs a pod again, so no manifest gives requeues or retries. */
   static Stream<Method> attributes() {
