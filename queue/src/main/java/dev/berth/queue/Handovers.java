@@ -1,5 +1,7 @@
 package dev.berth.queue;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.collect.ArrayListMultimap;
 import com.google.common.collect.ListMultimap;
 import com.google.common.collect.Multimaps;
@@ -7,30 +9,39 @@ import dev.berth.core.model.Gpu;
 import dev.berth.core.model.Placement;
 import dev.berth.core.model.Resource;
 import dev.berth.core.model.Resources;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 
 /** Room that a queue's leaving pods have yet to hand over to its own reserved ones. */
 final class Handovers {
   private final ListMultimap<String, Placement> byNode = ArrayListMultimap.create();
+  private final Map<Placement, Resources> costs = new HashMap<>();
 
-  void addAll(List<Placement> leavingOrReserved) {
-    leavingOrReserved.forEach(held -> byNode.put(held.node(), held));
+  void addAll(Map<Placement, Resources> leavingOrReserved) {
+    costs.putAll(leavingOrReserved);
+    leavingOrReserved.keySet().forEach(held -> byNode.put(held.node(), held));
   }
 
   /** What a sum over all the queue's pods counts twice. */
   Resources total() {
     return Multimaps.asMap(byNode).values().stream()
-        .map(Handovers::onOneNode)
+        .map(this::onOneNode)
         .reduce(Resources.none(), Resources::plus);
   }
 
-  private static Resources onOneNode(List<Placement> held) {
+  private Resources onOneNode(List<Placement> held) {
     List<Placement> leaving = overlapping(held, Placement.State.TERMINATING);
     List<Placement> reserved = overlapping(held, Placement.State.RESERVED);
     Resources freed = cost(leaving);
     Resources both = freed.minus(freed.minus(cost(reserved)));
     long cards = Long.bitCount(cards(leaving) & cards(reserved));
-    return both.with(Resource.GPU, Math.min(both.get(Resource.GPU), cards * Gpu.WHOLE));
+    for (Resource name : both.names()) {
+      if (name.equals(Resource.GPU) || name.name().startsWith(Resource.GPU.name() + "/")) {
+        both = both.with(name, Math.min(both.get(name), cards * Gpu.WHOLE));
+      }
+    }
+    return both;
   }
 
   private static List<Placement> overlapping(List<Placement> held, Placement.State state) {
@@ -54,9 +65,9 @@ final class Handovers {
     return held.stream().mapToLong(pod -> pod.gpus().bits()).reduce(0, (one, other) -> one | other);
   }
 
-  private static Resources cost(List<Placement> held) {
+  private Resources cost(List<Placement> held) {
     return held.stream()
-        .map(pod -> pod.pod().requests().with(Resource.GPU, pod.gpuCost()))
+        .map(pod -> requireNonNull(costs.get(pod)))
         .reduce(Resources.none(), Resources::plus);
   }
 }

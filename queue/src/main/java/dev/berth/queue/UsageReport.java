@@ -33,7 +33,7 @@ final class UsageReport {
     for (JobView job : jobs) {
       int pods = job.pendingPods().size();
       tree.leaf(job).path().forEach(level -> waiting.merge(level.queue(), pods, Integer::sum));
-      List<Placement> held = job.leavingOrReserved();
+      Map<Placement, Resources> held = job.leavingOrReserved();
       if (!held.isEmpty()) {
         tree.leaf(job)
             .path()

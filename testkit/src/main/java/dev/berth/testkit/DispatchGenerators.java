@@ -148,6 +148,7 @@ public final class DispatchGenerators {
         Gang.builder(name)
             .priority(gang.priority())
             .queue(gang.queue())
+            .user(gang.user())
             .anyChain(gang.anyChain())
             .movable(gang.movable())
             .preempts(gang.preempts())
@@ -166,6 +167,7 @@ public final class DispatchGenerators {
     gang.cardType().ifPresent(copy::cardType);
     gang.within().ifPresent(copy::within);
     gang.near().ifPresent(copy::near);
+    gang.exclusive().ifPresent(copy::exclusive);
     gang.runtime().ifPresent(copy::runtime);
     return (gang.allowedNodes().isEmpty() ? copy : copy.allowedNodes(gang.allowedNodes())).build();
   }

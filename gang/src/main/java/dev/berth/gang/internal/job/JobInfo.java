@@ -11,6 +11,7 @@ import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.model.GangInfo;
 import dev.berth.core.model.Placement;
 import dev.berth.core.model.Pod;
+import dev.berth.core.model.Resources;
 import dev.berth.core.plugin.PluginException;
 import dev.berth.gang.internal.policy.JobView;
 import dev.berth.gang.internal.policy.Usage;
@@ -24,9 +25,11 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** What can be read of a job. Only the transitions of {@link Job} change it. */
@@ -534,17 +537,17 @@ public abstract class JobInfo implements JobView, Reserver {
   }
 
   @Override
-  public List<Placement> leavingOrReserved() {
+  public Map<Placement, Resources> leavingOrReserved() {
     if (terminating() == 0 && !hasReservedRoom()) {
-      return List.of();
+      return Map.of();
     }
-    List<Placement> held = new ArrayList<>(hasHold() ? List.of() : ledger.reservationsOf(this));
+    List<Allocation> held = new ArrayList<>(hasHold() ? List.of() : ledger.reservationsOf(this));
     held.addAll(
         allocations(
             pod ->
                 pod.isTerminating()
                     && ledger.allocation(Relocation.placeholderOf(pod.name())) == null));
-    return held;
+    return held.stream().collect(Collectors.toMap(pod -> pod, pod -> usageOf(pod).cost()));
   }
 
   public static Usage usageOf(Allocation pod) {

@@ -5,6 +5,7 @@ import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resources;
 import dev.berth.gang.model.Gang;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 
 /** What a policy may read of a job. */
@@ -20,8 +21,11 @@ public interface JobView {
   /** The members that hold nothing. */
   List<Pod> pendingPods();
 
-  /** What counts as its usage but does not run. A moving pod counts only at its destination. */
-  List<Placement> leavingOrReserved();
+  /**
+   * What counts as its usage but does not run, with its cost. A moving pod counts only at its
+   * destination.
+   */
+  Map<Placement, Resources> leavingOrReserved();
 
   /** The least that its minimum still needs, or else one more extra. */
   Resources leastRequest();

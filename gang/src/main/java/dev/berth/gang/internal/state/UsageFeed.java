@@ -73,7 +73,8 @@ final class UsageFeed implements LedgerListener {
     }
     Allocation other = others.get(pod);
     if (other != null && Job.owning(other).equals(half.owner())) {
-      Resources twice = half.cost().minus(half.cost().minus(other.cost()));
+      Resources cost = Job.usageOf(half).cost();
+      Resources twice = cost.minus(cost.minus(Job.usageOf(other).cost()));
       policy.usageChanged(
           new Usage(Job.owning(half).spec(), twice, Placement.State.TERMINATING, half.permanent()),
           -sign);

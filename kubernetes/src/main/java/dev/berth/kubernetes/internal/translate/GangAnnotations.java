@@ -44,6 +44,7 @@ final class GangAnnotations {
     read(Keys.WITHIN, GangAnnotations::name).ifPresent(gang::within);
     read(Keys.NEAR, GangAnnotations::name).ifPresent(gang::near);
     read(Keys.MOVABLE, text -> movable(text, alone)).ifPresent(gang::movable);
+    read(Keys.EXCLUSIVE, GangAnnotations::name).ifPresent(gang::exclusive);
     read(Keys.RUNTIME, GangAnnotations::time).ifPresent(gang::runtime);
     read(Keys.MIN_MEMBER, text -> count(text, 1, alone)).ifPresent(gang::minMember);
     read(

@@ -52,6 +52,9 @@ public final class Gangs {
     first(parts, Gang::cardType).ifPresent(gang::cardType);
     first(parts, Gang::within).ifPresent(gang::within);
     first(parts, Gang::near).ifPresent(gang::near);
+    first(parts, Gang::exclusive).ifPresent(gang::exclusive);
+    first(parts, part -> Optional.of(part.user()).filter(user -> !user.isEmpty()))
+        .ifPresent(gang::user);
     first(parts, Gang::runtime).ifPresent(gang::runtime);
     first(parts, part -> Optional.of(part.allowedNodes()).filter(nodes -> !nodes.isEmpty()))
         .ifPresent(gang::allowedNodes);

@@ -18,6 +18,7 @@ public final class Keys {
   public static final String SEGMENTS = "berth.dev/segments";
   public static final String RANK = "berth.dev/rank";
   public static final String RANK_OFFSET = "berth.dev/rank-offset";
+  public static final String EXCLUSIVE = "berth.dev/exclusive";
   public static final String MOVABLE = "berth.dev/movable";
   public static final String ROLE = "berth.dev/role";
   public static final String ROLE_MIN = "berth.dev/role-min";
@@ -43,6 +44,7 @@ public final class Keys {
           SEGMENTS,
           RANK,
           RANK_OFFSET,
+          EXCLUSIVE,
           MOVABLE,
           ROLE,
           ROLE_MIN,

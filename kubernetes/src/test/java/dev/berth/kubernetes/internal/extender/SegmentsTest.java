@@ -38,6 +38,17 @@ class SegmentsTest {
   }
 
   @Test
+  void exclusiveGang_keepsItsNodeToItself_afterARestartToo() {
+    rig.addNodes(8, "n0");
+    rig.show(rig.pod("alone", 1, "exclusive", "node"));
+    rig.schedule("alone");
+    rig.restart();
+    rig.show(rig.pod("other", 1));
+
+    assertThat(rig.state("other")).isEqualTo("waiting");
+  }
+
+  @Test
   void gang_thatFitsOnlyWithASplitSegment_waits() {
     rig.addNodes(8, "n0");
     rig.addNodes(4, "n1", "n2");

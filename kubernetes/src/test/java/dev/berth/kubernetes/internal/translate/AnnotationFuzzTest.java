@@ -48,6 +48,7 @@ class AnnotationFuzzTest {
           Keys.SEGMENTS,
           Keys.RANK,
           Keys.RANK_OFFSET,
+          Keys.EXCLUSIVE,
           Keys.MOVABLE,
           Keys.COMPLETION_INDEX,
           Keys.POD_INDEX,
@@ -80,15 +81,15 @@ class AnnotationFuzzTest {
           "0.5",
           "8Gi",
           "1h30m",
-          "true",
-          "4 within rack, 2 near node",
           "u1",
           "0,1",
           "card0,card1",
           "v1;gpus=0,1;cells=N:0,1;done=w:2;at=2026-01-01T00:00:00Z;seq=3",
           "{virtualCluster: v, priority: 1, leafCellNumber: 2, affinityGroup: {name: g, members: [{podNumber: 2, leafCellNumber: 2}]}}",
           "{node: a, leafCellIsolation: [0, 1], affinityGroupBindInfo: [{podPlacements: [{physicalNode: a,"
-              + " physicalLeafCellIndices: [0, 1], preassignedCellTypes: [N, N]}]}]}");
+              + " physicalLeafCellIndices: [0, 1], preassignedCellTypes: [N, N]}]}]}",
+          "true",
+          "4 within rack, 2 near node");
 
   /** Each is well-formed, and many are at the edge of their type. */
   private static final List<String> RECORD_FIELDS =

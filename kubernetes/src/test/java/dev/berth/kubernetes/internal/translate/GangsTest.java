@@ -29,6 +29,8 @@ class GangsTest {
           .anyChain(true)
           .within("zone")
           .near("rack")
+          .exclusive("rack")
+          .user("u")
           .allowedNodes(List.of("n"))
           .runtime(Duration.ofHours(1))
           .preempts(false)
