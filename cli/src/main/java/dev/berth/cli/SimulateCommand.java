@@ -2,22 +2,16 @@ package dev.berth.cli;
 
 import static com.google.common.base.Preconditions.checkArgument;
 
-import com.google.common.base.Splitter;
+import com.google.common.collect.Streams;
 import dev.berth.core.model.Node;
-import dev.berth.formats.config.Policy;
-import dev.berth.formats.internal.text.Durations;
 import dev.berth.formats.trace.JobTrace;
 import dev.berth.formats.trace.TraceJob;
-import dev.berth.simulator.replay.SimulatedPolicy;
 import dev.berth.simulator.replay.Simulation;
 import dev.berth.simulator.replay.SimulationResult;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.Callable;
 import java.util.function.Function;
@@ -39,19 +33,15 @@ import picocli.CommandLine.Spec;
 final class SimulateCommand implements Callable<Integer> {
   @Spec private CommandSpec spec;
 
-  @Option(
-      names = "--policy",
-      paramLabel = "NAME|FILE",
-      defaultValue = "spread,default,berth,fair-share",
-      completionCandidates = StockNames.class,
-      description =
-          "Policy files, or any of ${COMPLETION-CANDIDATES}. Repeat it, or use commas. Default:"
-              + " ${DEFAULT-VALUE}.")
-  private List<String> policyArguments;
+  @Mixin private PolicyOptions policies;
 
   @Mixin private PluginOptions plugins;
 
+  @Mixin private ClusterOptions cluster;
+
   @Mixin private WorkloadOptions workload;
+
+  @Mixin private ModelOptions model;
 
   @Mixin private ResultOptions output;
 
@@ -73,8 +63,6 @@ final class SimulateCommand implements Callable<Integer> {
       description = "Write the jobs in the form that --jobs reads.")
   private @Nullable Path jobsOut;
 
-  private final Map<Path, Policy> policyFiles = new LinkedHashMap<>();
-
   @Override
   public Integer call() throws IOException {
     try {
@@ -90,20 +78,23 @@ final class SimulateCommand implements Callable<Integer> {
     checkArgument(
         jobsOut == null || !workload.isOpenb(),
         "--write-jobs does not convert openb files; replay them with --pods");
-    policies().forEach(builder::policy);
-    List<Node> nodes = workload.nodes(policyFiles.values());
-    List<TraceJob> jobs = workload.jobs(nodes);
-    builder.nodes(nodes).jobs(workload.asSubmitted(jobs));
+    model.applyTo(builder, workload.seed(model.drawsFailures()));
+    policies.read(plugins).forEach(builder::policy);
+    List<Node> nodes = cluster.nodes(policies.files.values());
+    List<TraceJob> jobs =
+        workload.jobs(nodes, note -> spec.commandLine().getErr().println("berth: " + note));
+    builder
+        .nodes(workload.isGenerated() ? nodes : cluster.fittedTo(jobs, nodes, workload.load()))
+        .jobs(jobs);
     if (mapAt != null) {
-      builder.mapAt(
-          Durations.parse(mapAt)
-              .orElseThrow(
-                  () ->
-                      new IllegalArgumentException(
-                          "--map-at is \"" + mapAt + "\"; use a time such as 90m, 36h or 2d")));
+      builder.mapAt(TimeOption.parse("--map-at", mapAt));
     }
     OutputFiles files =
-        new OutputFiles(Stream.concat(workload.files(), policyFiles.keySet().stream()));
+        new OutputFiles(
+            Streams.concat(
+                Stream.ofNullable(cluster.nodeFile),
+                workload.files(),
+                policies.files.keySet().stream()));
     Map<Path, Function<SimulationResult, OutputFiles.Content>> outputs = outputs(jobs, files);
 
     SimulationResult result = builder.build().run(new ProgressPrinter(spec.commandLine().getErr()));
@@ -113,35 +104,6 @@ final class SimulateCommand implements Callable<Integer> {
     } else {
       result.writeText(spec.commandLine().getOut());
     }
-  }
-
-  private List<SimulatedPolicy> policies() {
-    Map<String, SimulatedPolicy> policies = new LinkedHashMap<>();
-    for (String typed : policyArguments.stream().flatMap(SimulateCommand::split).toList()) {
-      String stock = typed.toLowerCase(Locale.ROOT);
-      if (SimulatedPolicy.stockNames().contains(stock)) {
-        checkArgument(!policies.containsKey(stock), "policy \"%s\" appears twice; keep one", stock);
-        policies.put(stock, SimulatedPolicy.stock(stock));
-      } else {
-        Path file = Path.of(typed);
-        checkArgument(
-            Files.isRegularFile(file),
-            "policy \"%s\" is not a file; give a policy's path, or use one of %s",
-            typed,
-            String.join(", ", SimulatedPolicy.stockNames()));
-        String name = PolicyNames.of(file, policies.keySet());
-        Policy policy = Policy.read(file, plugins.catalog());
-        policyFiles.put(file, policy);
-        policies.put(name, SimulatedPolicy.of(name, policy));
-      }
-    }
-    return List.copyOf(policies.values());
-  }
-
-  private static Stream<String> split(String argument) {
-    return Files.isRegularFile(Path.of(argument))
-        ? Stream.of(argument)
-        : Splitter.on(',').trimResults().splitToStream(argument);
   }
 
   private Map<Path, Function<SimulationResult, OutputFiles.Content>> outputs(
@@ -161,12 +123,5 @@ final class SimulateCommand implements Callable<Integer> {
       outputs.put(files.check(jobsOut), result -> out -> JobTrace.write(jobs, out));
     }
     return outputs;
-  }
-
-  static final class StockNames implements Iterable<String> {
-    @Override
-    public Iterator<String> iterator() {
-      return SimulatedPolicy.stockNames().iterator();
-    }
   }
 }

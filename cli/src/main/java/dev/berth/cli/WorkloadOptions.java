@@ -2,50 +2,44 @@ package dev.berth.cli;
 
 import static com.google.common.base.Preconditions.checkArgument;
 
+import com.google.common.base.Splitter;
 import dev.berth.core.model.Node;
-import dev.berth.formats.config.Policy;
-import dev.berth.formats.internal.scenario.ClusterReader;
-import dev.berth.formats.internal.text.Durations;
-import dev.berth.formats.trace.ClusterFile;
-import dev.berth.formats.trace.JobTrace;
 import dev.berth.formats.trace.OpenbTrace;
+import dev.berth.formats.trace.Trace;
 import dev.berth.formats.trace.TraceJob;
+import dev.berth.formats.trace.TraceReader;
 import dev.berth.simulator.replay.SyntheticWorkload;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.Collection;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
-import java.util.stream.Collectors;
+import java.util.OptionalDouble;
+import java.util.TreeMap;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
-/** Where a simulation's nodes and jobs come from. A bad option is an illegal argument. */
+/** Where a simulation's jobs come from. A bad option is an illegal argument. */
 final class WorkloadOptions {
-  private static final int DEFAULT_RACKS = 4;
-
-  @Option(
-      names = "--nodes",
-      paramLabel = "FILE",
-      description =
-          "The cluster: openb's CSV, a scenario, a policy with cells or a HiveD configuration."
-              + " Default: the first policy's cells, or else generated racks.")
-  private @Nullable Path nodeFile;
-
-  @Option(
-      names = "--racks",
-      paramLabel = "N",
-      description = "Generate so many racks of eight 8-card nodes. Default: 4.")
-  private @Nullable Integer racks;
-
   @Option(
       names = "--jobs",
-      paramLabel = "CSV",
+      paramLabel = "FILE",
       description =
-          "Jobs, with the columns name,arrival,duration,gpus and more. Default: generated.")
+          "Jobs: Berth's CSV, an ITP or Philly trace, the output of sacct -P, or the Standard"
+              + " Workload Format. Default: generated.")
   private @Nullable Path jobFile;
+
+  @Option(
+      names = "--columns",
+      split = ",",
+      paramLabel = "FIELD=COLUMN",
+      description =
+          "Read --jobs from any table, as in arrival=submit_time,duration=minutes:m,gpus=gpu_num.")
+  private List<String> columns = new ArrayList<>();
 
   @Option(names = "--pods", paramLabel = "CSV", description = "An openb pod list, with its times.")
   private @Nullable Path podFile;
@@ -76,7 +70,9 @@ final class WorkloadOptions {
   @Option(
       names = "--load",
       paramLabel = "X",
-      description = "The generated work over the cluster's capacity. Default: 0.85.")
+      description =
+          "The offered load. It paces generated jobs, by default at 0.85, and sizes the"
+              + " cluster for those of a file.")
   private @Nullable Double load;
 
   @Option(
@@ -87,39 +83,40 @@ final class WorkloadOptions {
           "The generated jobs' queues and tenants. Default: research,speech,vision,product.")
   private @Nullable List<String> teams;
 
-  @Option(names = "--seed", paramLabel = "N", description = "The generator's seed. Default: 1.")
+  @Option(
+      names = "--seed",
+      paramLabel = "N",
+      description = "The seed of generated jobs and of failures. Default: 1.")
   private @Nullable Long seed;
 
   Stream<Path> files() {
-    return Stream.of(nodeFile, jobFile, podFile).filter(Objects::nonNull);
+    return Stream.of(jobFile, podFile).filter(Objects::nonNull);
   }
 
   boolean isOpenb() {
     return podFile != null;
   }
 
-  List<Node> nodes(Collection<Policy> policies) {
-    if (nodeFile != null) {
-      checkArgument(racks == null, "--nodes and --racks both give the cluster; keep one");
-      return ClusterFile.read(nodeFile);
-    }
-    if (racks != null) {
-      return SyntheticWorkload.cluster(racks);
-    }
-    List<Node> generated = SyntheticWorkload.cluster(DEFAULT_RACKS);
-    Set<String> names = generated.stream().map(Node::name).collect(Collectors.toSet());
-    // Skips policies whose cells are made fromNodes: they only name the generated nodes again.
-    return policies.stream()
-        .map(policy -> ClusterReader.nodesOf(policy.cells(generated)))
-        .filter(nodes -> nodes.stream().anyMatch(node -> !names.contains(node.name())))
-        .findFirst()
-        .orElse(generated);
+  boolean isGenerated() {
+    return jobFile == null && podFile == null;
   }
 
-  List<TraceJob> jobs(List<Node> nodes) {
+  OptionalDouble load() {
+    return load == null ? OptionalDouble.empty() : OptionalDouble.of(load);
+  }
+
+  long seed(boolean drawsFailures) {
+    checkArgument(
+        isGenerated() || ((seed == null || drawsFailures) && count == null && teams == null),
+        "--count, --teams and --seed shape generated jobs; leave them out with a file");
+    return seed == null ? 1 : seed;
+  }
+
+  List<TraceJob> jobs(List<Node> nodes, Consumer<String> notes) {
     checkArgument(speedup >= 0.001 && speedup <= 1e9, "--speedup is %s; use 0.001 to 1e9", speedup);
-    Duration interval = checkpoint == null ? null : interval(checkpoint);
-    return jobsAsGiven(nodes).stream()
+    Duration interval =
+        checkpoint == null ? null : TimeOption.parsePositive("--checkpoint", checkpoint);
+    return jobsAsGiven(nodes, notes).stream()
         .map(
             job ->
                 job.withArrival(
@@ -129,36 +126,39 @@ final class WorkloadOptions {
                 interval == null || job.checkpoint().isPresent()
                     ? job
                     : job.withCheckpoint(interval))
+        .map(job -> movable ? job.withGang(job.gang().toBuilder().movable(true).build()) : job)
         .toList();
   }
 
-  /** Apart from {@link #jobs}, since a file of jobs cannot say that they are movable. */
-  List<TraceJob> asSubmitted(List<TraceJob> jobs) {
-    return movable
-        ? jobs.stream()
-            .map(job -> job.withGang(job.gang().toBuilder().movable(true).build()))
-            .toList()
-        : jobs;
+  private TraceReader reader(List<Node> nodes) {
+    TraceReader reader = TraceReader.create().cardsPerPod(usualCards(nodes));
+    for (String text : columns) {
+      List<String> parts = Splitter.on('=').limit(2).splitToList(text);
+      checkArgument(
+          parts.size() == 2,
+          "--columns has \"%s\"; write a field and its column, as in arrival=submit_time",
+          text);
+      reader = reader.column(parts.get(0), parts.get(1));
+    }
+    return reader;
   }
 
-  private Duration interval(String text) {
-    return Durations.parse(text)
-        .filter(time -> time.toMillis() > 0)
-        .orElseThrow(
-            () ->
-                new IllegalArgumentException(
-                    "--checkpoint is \"" + text + "\"; use a time above zero, such as 30m or 2h"));
+  /** The size of the nodes that have the most cards among them. */
+  private static int usualCards(List<Node> nodes) {
+    Map<Integer, Integer> cardsBySize = new TreeMap<>();
+    nodes.forEach(node -> cardsBySize.merge(node.gpus().size(), node.gpus().size(), Integer::sum));
+    return Math.max(
+        1, Collections.max(cardsBySize.entrySet(), Map.Entry.comparingByValue()).getKey());
   }
 
-  private List<TraceJob> jobsAsGiven(List<Node> nodes) {
+  private List<TraceJob> jobsAsGiven(List<Node> nodes, Consumer<String> notes) {
     checkArgument(
         jobFile == null || podFile == null, "--jobs and --pods both give the jobs; keep one");
-    checkArgument(
-        (jobFile == null && podFile == null)
-            || Stream.of(count, load, teams, seed).allMatch(Objects::isNull),
-        "--count, --load, --teams and --seed shape generated jobs; leave them out with a file");
+    checkArgument(jobFile != null || columns.isEmpty(), "--columns maps a file; add --jobs");
     if (jobFile != null) {
-      return JobTrace.read(jobFile);
+      Trace trace = reader(nodes).read(jobFile);
+      trace.notes().forEach(notes);
+      return trace.jobs();
     }
     if (podFile != null) {
       return OpenbTrace.readJobs(podFile);

@@ -10,6 +10,8 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BiFunction;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -71,6 +73,72 @@ class SimulateCommandTest {
     assertThat(moved.get("evictions").asInt()).isZero();
     assertThat(moved.get("lostGpuHours").asDouble()).isBetween(0.66, 0.67);
     assertThat(simulate("--checkpoint=0s").err()).contains("use a time above zero");
+  }
+
+  @Test
+  void load_sizesTheClusterForAMappedTable() throws IOException {
+    Path jobs =
+        file(
+            "j.csv",
+            """
+            id,at,minutes,cards,cpu
+            a,2026-03-01 10:00,60,8,400
+            a,2026-03-01 11:00,60,4,1
+            """);
+
+    RunResult result =
+        simulate(
+            "--jobs=" + jobs,
+            "--columns=name=id,arrival=at,duration=minutes:m,gpus=cards",
+            "--load=0.5",
+            "--node-gpus=4",
+            "--policy=default",
+            "--json");
+
+    assertThat(json(result).get("nodes").asInt()).isEqualTo(6);
+    assertThat(json(result).get("offeredLoad").asDouble()).isEqualTo(0.5);
+    assertThat(json(result).at("/policies/default/finished").asInt()).isEqualTo(2);
+    assertThat(result.err()).contains("their names repeat: 1, the first on line 3");
+  }
+
+  @Test
+  void models_reachTheSimulation() throws IOException {
+    String jobs =
+        "--jobs=" + file("j.csv", "job_id,submission_time,duration,num_gpu\na,0,36000,16");
+
+    JsonNode slowed =
+        json(simulate(jobs, "--startup=1h", "--span-slowdown=node=1.5", "--window=all", "--json"));
+    Function<String, JsonNode> failing =
+        seed -> json(simulate(jobs, "--checkpoint=5m", "--mtbf=2h", "--repair=1m", seed, "--json"));
+
+    assertThat(slowed.at("/policies/default/meanCompletion").asInt()).isEqualTo(16 * 3600);
+    assertThat(slowed.at("/window/to").asInt()).isEqualTo(16 * 3600);
+    assertThat(slowed.get("offeredLoad").isNull()).isTrue();
+    assertThat(failing.apply("--seed=1"))
+        .isEqualTo(failing.apply("--seed=1"))
+        .isNotEqualTo(failing.apply("--seed=2"));
+  }
+
+  @Test
+  void trueRuntimes_letJobsBackfillHeldRoom() throws IOException {
+    String jobs =
+        "--jobs="
+            + file("j.csv", "name,arrival,duration,gpus,pods\na,0,9h,8,1\nb,0,1h,8,2\nc,2h,1h,8,1");
+    BiFunction<String, Boolean, Double> longestWait =
+        (holds, told) ->
+            json(simulate(
+                    jobs,
+                    "--node-count=2",
+                    "--policy=default",
+                    "--json",
+                    "--reserve-after=" + holds,
+                    "--true-runtimes=" + told))
+                .at("/policies/default/bySize/5-8/maxWait")
+                .asDouble();
+
+    assertThat(longestWait.apply("1h", false)).isPositive();
+    assertThat(longestWait.apply("1h", true)).isZero();
+    assertThat(longestWait.apply("never", false)).isZero();
   }
 
   @Test
@@ -168,7 +236,7 @@ class SimulateCommandTest {
             "such as " + shown + "3");
     String cell = name.startsWith("=") ? "'" + name : name;
     assertThat(Files.readString(folder.resolve("outcomes.csv")))
-        .contains("\n" + (cell + ",").repeat(4) + "1,8,finished,0,0,3600,0,0,0,,,0\n");
+        .contains("\n" + (cell + ",").repeat(4) + "1,8,finished,0,0,3600,0,0,0,,,0,0,3600,1\n");
     for (String csv : List.of("summary.csv", "timeline.csv", "outcomes.csv", "again.csv")) {
       assertThat(Files.readString(folder.resolve(csv)))
           .contains(cell)
@@ -213,6 +281,22 @@ class SimulateCommandTest {
         "--jobs=missing.csv|there is no such file",
         "--jobs=a --pods=b|keep one",
         "--jobs=a --seed=3|leave them out with a file",
+        "--racks=2 --node-count=3|keep one",
+        "--node-count=0|the count of nodes is 0",
+        "--node-gpus=65|use 1 to 64",
+        "--columns=a=b|add --jobs",
+        "--jobs=a --columns=arrival|write a field and its column",
+        "--jobs=" + EXAMPLES + "jobs.csv --load=1 --racks=1|--load sizes the cluster",
+        "--startup=5|--startup is \"5\"",
+        "--span-slowdown=rack|write a level and a factor",
+        "--span-slowdown=rack=0.2|use 1 to 100",
+        "--span-slowdown=rak=2|a label that no node has",
+        "--repair=1h|add --mtbf",
+        "--mtbf=1s|an hour or more",
+        "--window=2d|write two times",
+        "--window=2d..1d|let it end later",
+        "--window=900d..|no job arrives in the window",
+        "--reserve-after=soon|--reserve-after is \"soon\"",
         "--report=.|is a folder",
         "--csv=pom.xml|cannot be written"
       })

@@ -3,25 +3,44 @@ package dev.berth.formats.trace;
 import com.google.common.base.Splitter;
 import dev.berth.formats.InputException;
 import dev.berth.formats.internal.text.CsvText;
-import dev.berth.formats.internal.text.Durations;
 import java.math.BigDecimal;
-import java.time.Duration;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
+import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 
-/** One row of a table, which knows its place for the sake of errors. */
-record CsvRow(String file, int line, Map<String, Integer> columns, List<String> cells) {
+/**
+ * One row of a table, which knows its place for the sake of errors.
+ *
+ * @param labels what the file calls the columns that were mapped to other names
+ */
+record CsvRow(
+    String file,
+    int line,
+    Map<String, Integer> columns,
+    List<String> cells,
+    Map<String, String> labels) {
   /** Does not match 12.000, which means twelve thousand in much of the world. */
   private static final Pattern WHOLE_NUMBER = Pattern.compile("\\+?\\d{1,18}(\\.00?)?");
 
   private static final Pattern DECIMAL_COMMA = Pattern.compile("-?\\d+,\\d{1,2}|0,\\d+");
-  private static final Pattern THOUSANDS_OR_DECIMALS = Pattern.compile("[1-9]\\d{0,2}\\.\\d{3}");
-  private static final Pattern SECONDS = Pattern.compile("[\\d.]+");
   private static final Splitter LIST = Splitter.on('|').trimResults().omitEmptyStrings();
   private static final int MAX_QUOTED = 60;
   private static final int MAX_NAME = 253;
+
+  /** Returns a compact row that has a cell for each of a job's fields. */
+  static CsvRow ofFields(
+      String file, int line, UnaryOperator<String> cell, Map<String, String> labels) {
+    List<String> cells = new PackedCells(JobColumns.FIELDS.stream().map(cell).toList());
+    return new CsvRow(file, line, JobColumns.POSITIONS, cells, labels);
+  }
+
+  /** Returns a row of a job's fields with some of them replaced. */
+  CsvRow with(Map<String, String> changes) {
+    return changes.isEmpty()
+        ? this
+        : ofFields(file, line, field -> changes.getOrDefault(field, text(field)), labels);
+  }
 
   /** Returns the cell, or nothing if the table lacks the column. */
   String text(String column) {
@@ -52,22 +71,6 @@ record CsvRow(String file, int line, Map<String, Integer> columns, List<String> 
     return DECIMAL_COMMA.matcher(text).matches() ? text.replace(',', '.') : text;
   }
 
-  /** Reads seconds, or a time with its units. */
-  Duration time(String column) {
-    String text = decimal(column);
-    if (THOUSANDS_OR_DECIMALS.matcher(text).matches()) {
-      throw fault(column, "write %s for thousands, or %ss".formatted(text.replace(".", ""), text));
-    }
-    return Durations.parse(
-            SECONDS.matcher(text).matches() ? text + "s" : text.toLowerCase(Locale.ROOT))
-        .orElseThrow(
-            () ->
-                fault(
-                    column,
-                    "write seconds in digits alone, or a time such as 90s, 1h30m or 2d, up to 100"
-                        + " years"));
-  }
-
   long number(String column, long most) {
     return number(column, 0, most);
   }
@@ -82,10 +85,21 @@ record CsvRow(String file, int line, Map<String, Integer> columns, List<String> 
     return value;
   }
 
+  /** Returns the end of a remedy, if the column is mapped and so can be given a unit. */
+  String unitAdvice(String column, String unit) {
+    return labels.containsKey(column)
+        ? "; or map the column with its unit, as in %s=%s:%s"
+            .formatted(column, labels.get(column), unit)
+        : "";
+  }
+
   InputException fault(String column, String remedy) {
     String text = text(column).replaceAll("\\p{Cntrl}", " ");
     String shown = text.length() > MAX_QUOTED ? text.substring(0, MAX_QUOTED) + "..." : text;
     return new InputException(
-        file, line, column, (text.isEmpty() ? "is empty" : "is \"" + shown + "\"") + "; " + remedy);
+        file,
+        line,
+        labels.getOrDefault(column, column),
+        (text.isEmpty() ? "is empty" : "is \"" + shown + "\"") + "; " + remedy);
   }
 }

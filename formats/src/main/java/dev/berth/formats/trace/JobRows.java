@@ -7,26 +7,23 @@ import dev.berth.core.model.Resource;
 import dev.berth.gang.model.Gang;
 import dev.berth.gang.model.Member;
 import java.time.Duration;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
-import java.util.Set;
 import java.util.function.Consumer;
 import java.util.regex.Pattern;
 
 /** Makes a job of its rows, one for each role. The first row has the job's own columns. */
 final class JobRows {
   private static final Pattern PRIORITY = Pattern.compile("[+-]?\\d{1,9}(\\.00?)?");
-  private static final long MEBIBYTE = 1 << 20;
+  private static final Duration SHORTEST = Duration.ofSeconds(1);
 
   private JobRows() {}
 
-  static TraceJob job(List<CsvRow> rows) {
+  static TraceJob job(List<CsvRow> rows, String name, Duration arrival) {
     CsvRow first = rows.get(0);
     checkAgreement(rows);
-    String name = first.name("name");
     int priority = priority(first);
-    Gang.Builder gang = Gang.builder(name).priority(priority);
+    Gang.Builder gang = Gang.builder(name).priority(priority).movable(flag(first, "movable"));
     addMembers(gang, name, rows);
     ifNamed(first, "queue", gang::queue);
     ifNamed(first, "tenant", gang::tenant);
@@ -35,8 +32,8 @@ final class JobRows {
     if (first.has("estimate")) {
       gang.runtime(positiveTime(first, "estimate"));
     }
-    TraceJob job =
-        TraceJob.of(gang.build(), first.time("arrival"), positiveTime(first, "duration"));
+    Duration duration = TimeCells.length(first, "duration");
+    TraceJob job = TraceJob.of(gang.build(), arrival, duration.isZero() ? SHORTEST : duration);
     return first.has("checkpoint") ? job.withCheckpoint(positiveTime(first, "checkpoint")) : job;
   }
 
@@ -46,14 +43,7 @@ final class JobRows {
 
   private static void checkAgreement(List<CsvRow> rows) {
     CsvRow first = rows.get(0);
-    Set<String> roles = new HashSet<>(Set.of(first.text("role")));
     for (CsvRow row : rows.subList(1, rows.size())) {
-      if (!first.has("role") || !row.has("role") || !roles.add(row.text("role"))) {
-        throw row.fault(
-            "name",
-            "line %d has that name too, so rename one or give each row its own role"
-                .formatted(first.line()));
-      }
       for (String column : JobColumns.OF_JOB) {
         if (row.has(column) && !row.text(column).equals(first.text(column))) {
           throw row.fault(
@@ -73,7 +63,7 @@ final class JobRows {
       if (members + count > Gang.MAX_MEMBERS) {
         throw row.fault("pods", "a job has at most " + Gang.MAX_MEMBERS + " pods, so split it");
       }
-      Member member = Member.of(pod(row, name)).withEvictable(!isProtected(row));
+      Member member = Member.of(pod(row, name)).withEvictable(!flag(row, "protected"));
       member = row.has("role") ? member.withRole(row.name("role").intern()) : member;
       for (int i = 0; i < count; i++) {
         gang.member(member.withPod(member.pod().withName(name + "-" + members++)));
@@ -97,37 +87,21 @@ final class JobRows {
 
   private static Pod pod(CsvRow row, String name) {
     Pod.Builder pod = Pod.builder(name);
-    long cpu = row.has("cpu") ? amount(row, "cpu", Resource.CPU, "cores, as in 4 or 500m") : 0;
+    long cpu = AmountCells.cpu(row);
     if (cpu > 0) {
       pod.request(Resource.CPU, cpu);
     }
-    String bytes = "an amount with its unit, as in 512Mi or 32Gi";
-    long memory = row.has("memory") ? amount(row, "memory", Resource.MEMORY, bytes) : 0;
+    long memory = AmountCells.memory(row);
     if (memory > 0) {
-      if (memory < MEBIBYTE) {
-        throw row.fault("memory", "write " + bytes + ", of 1Mi or more");
-      }
       pod.request(Resource.MEMORY, memory);
     }
-    String cards = "0 to " + Gpu.MAX_PER_NODE + " whole cards for each pod, or a share below 1";
-    long gpus = amount(row, "gpus", Resource.GPU, cards);
-    if (gpus > (long) Gpu.MAX_PER_NODE * Gpu.WHOLE || (gpus > Gpu.WHOLE && gpus % Gpu.WHOLE != 0)) {
-      throw row.fault("gpus", "write " + cards);
-    }
+    long gpus = AmountCells.gpus(row, Gpu.MAX_PER_NODE, "each pod");
     if (gpus > 0) {
       GpuClaim claim =
           gpus < Gpu.WHOLE ? GpuClaim.share((int) gpus) : GpuClaim.whole((int) (gpus / Gpu.WHOLE));
       pod.gpuClaim(claim.withModels(row.list("gpu_models")));
     }
     return pod.build();
-  }
-
-  private static long amount(CsvRow row, String column, Resource resource, String form) {
-    try {
-      return resource.parse(row.decimal(column));
-    } catch (IllegalArgumentException e) {
-      throw row.fault(column, "write " + form);
-    }
   }
 
   private static int priority(CsvRow row) {
@@ -141,16 +115,16 @@ final class JobRows {
     return (int) Double.parseDouble(text);
   }
 
-  private static boolean isProtected(CsvRow row) {
-    return switch (row.text("protected").toLowerCase(Locale.ROOT)) {
+  private static boolean flag(CsvRow row, String column) {
+    return switch (row.text(column).toLowerCase(Locale.ROOT)) {
       case "true", "yes", "1" -> true;
       case "false", "no", "0", "" -> false;
-      default -> throw row.fault("protected", "write true or false");
+      default -> throw row.fault(column, "write true or false");
     };
   }
 
   private static Duration positiveTime(CsvRow row, String column) {
-    Duration time = row.time(column);
+    Duration time = TimeCells.length(row, column);
     if (time.isZero()) {
       throw row.fault(column, "write a time of 1ms or more");
     }

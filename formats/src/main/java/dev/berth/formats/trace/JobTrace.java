@@ -14,59 +14,27 @@ import java.io.Writer;
 import java.math.BigDecimal;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Deque;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
 /**
- * Reads and writes Berth's CSV of jobs, whose columns {@code docs/simulator.md} lists. A file is
+ * Reads and writes Berth's CSV of jobs, whose columns {@code docs/traces.md} lists. A file is
  * UTF-8, and has at most 32 MiB, 200,000 rows and 400,000 pods. Thread-safe; each call takes time
  * and memory linear in the pods.
  */
 public final class JobTrace {
-  private static final int MAX_PODS = 400_000;
-
   private JobTrace() {}
 
   /**
    * Reads the jobs in the order of their first rows. Their pods are named {@code <job>-<n>}, from
-   * 0.
+   * 0. It takes all that a plain {@link TraceReader} does, and drops the notes.
    *
    * @throws InputException if the file is unreadable, malformed or past a limit
    */
   public static List<TraceJob> read(Path file) {
-    Deque<List<CsvRow>> unread =
-        byJob(CsvTable.read(file, JobColumns.REQUIRED, JobColumns::checkColumn, JobTrace::packed));
-    List<TraceJob> jobs = new ArrayList<>();
-    // Rows are dropped as their jobs are made, so that both are never in memory at once.
-    while (!unread.isEmpty()) {
-      jobs.add(JobRows.job(unread.remove()));
-    }
-    return List.copyOf(jobs);
-  }
-
-  private static CsvRow packed(CsvRow row) {
-    return new CsvRow(
-        row.file(),
-        row.line(),
-        JobColumns.POSITIONS,
-        new PackedCells(JobColumns.ALL.stream().map(row::text).toList()));
-  }
-
-  private static Deque<List<CsvRow>> byJob(List<CsvRow> rows) {
-    Map<String, List<CsvRow>> byJob = new LinkedHashMap<>();
-    long pods = 0;
-    for (CsvRow row : rows) {
-      pods += JobRows.pods(row);
-      if (pods > MAX_PODS) {
-        throw row.fault("pods", "the file passes " + MAX_PODS + " pods here, so split it");
-      }
-      byJob.computeIfAbsent(row.name("name"), name -> new ArrayList<>(1)).add(row);
-    }
-    return new ArrayDeque<>(byJob.values());
+    return TraceReader.create().read(file).jobs();
   }
 
   /**
@@ -93,13 +61,13 @@ public final class JobTrace {
   }
 
   private static boolean readsBack(List<List<Object>> rows, TraceJob job) {
+    List<CsvRow> read =
+        rows.stream()
+            .map(row -> row.stream().map(JobTrace::asRead).toList())
+            .map(cells -> new CsvRow("", 0, JobColumns.POSITIONS, cells, Map.of()))
+            .toList();
     try {
-      return JobRows.job(
-              rows.stream()
-                  .map(row -> row.stream().map(JobTrace::asRead).toList())
-                  .map(cells -> new CsvRow("", 0, JobColumns.POSITIONS, cells))
-                  .toList())
-          .equals(job);
+      return JobRows.job(read, read.get(0).name("name"), job.arrival()).equals(job);
     } catch (InputException e) {
       return false;
     }
@@ -142,7 +110,9 @@ public final class JobTrace {
         gang.within().orElse(""),
         gang.near().orElse(""),
         gang.runtime().map(JobTrace::time).orElse(""),
-        job.checkpoint().map(JobTrace::time).orElse(""));
+        job.checkpoint().map(JobTrace::time).orElse(""),
+        gang.movable() ? "true" : "",
+        "");
   }
 
   private static String amount(Pod pod, Resource resource) {

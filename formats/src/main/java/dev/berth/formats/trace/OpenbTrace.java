@@ -89,9 +89,9 @@ public final class OpenbTrace {
                 + " files have no times, and suit only berth pack");
       }
     }
-    Duration created = row.time("creation_time");
-    Duration began = row.has("scheduled_time") ? row.time("scheduled_time") : created;
-    Duration lasted = row.time("deletion_time").minus(began);
+    Duration created = TimeCells.length(row, "creation_time");
+    Duration began = row.has("scheduled_time") ? TimeCells.length(row, "scheduled_time") : created;
+    Duration lasted = TimeCells.length(row, "deletion_time").minus(began);
     if (lasted.isNegative()) {
       throw row.fault("deletion_time", "write a time after the pod was created and scheduled");
     }

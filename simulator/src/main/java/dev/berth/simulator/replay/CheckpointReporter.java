@@ -29,7 +29,8 @@ final class CheckpointReporter {
     if (outdated != null) {
       byTime.remove(outdated);
     }
-    job.nextCheckpoint(now)
+    job.progress()
+        .nextCheckpoint(now)
         .map(at -> new Checkpoint(at, job))
         .ifPresent(
             checkpoint -> {
@@ -42,7 +43,7 @@ final class CheckpointReporter {
   void reportDue(long now) {
     while (!byTime.isEmpty() && byTime.first().at() <= now) {
       JobRun job = byTime.first().job();
-      dispatcher.checkpointed(job.name(), Instant.ofEpochMilli(job.lastCheckpoint(now)));
+      dispatcher.checkpointed(job.name(), Instant.ofEpochMilli(job.progress().lastCheckpoint(now)));
       follow(job, now);
     }
   }

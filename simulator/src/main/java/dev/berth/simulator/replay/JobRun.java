@@ -1,59 +1,60 @@
 package dev.berth.simulator.replay;
 
-import com.google.common.collect.Collections2;
-import com.google.common.math.LongMath;
+import static java.util.stream.Collectors.toSet;
+
 import dev.berth.core.decision.Reason;
-import dev.berth.core.model.Placement;
-import dev.berth.core.model.Resource;
 import dev.berth.formats.trace.TraceJob;
 import dev.berth.gang.model.Attempt;
 import dev.berth.gang.model.Gang;
-import java.math.RoundingMode;
-import java.time.Duration;
 import java.time.Instant;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/**
- * One job's progress under one policy. Work is thousandths of a card times milliseconds, so that a
- * launcher adds no speed. In a job without cards each pod counts as one.
- */
+/** One job's pods, waits and stops under one policy. */
 final class JobRun {
   private final int index;
   private final TraceJob job;
   private final Gang gang;
   private final long cards;
-  private final long fullSpeed;
+  private final Speeds speeds;
+  private final Progress progress;
+  private final long startup;
   private final ReasonTally reasons;
   private final Map<Long, Attempt> attempts = new LinkedHashMap<>();
   private JobResult.State state = JobResult.State.UNFINISHED;
   private @Nullable Reason reason;
+  private boolean running;
   private long updated;
-  private long speed;
   private long waitingSince;
-  private long work;
-  private long lostWork;
   private long waited;
   private long firstStart = -1;
   private int evictions;
   private int moves;
+  private int failures;
+  private int fruitlessRuns;
+  private double doneAtLastFailure;
 
-  JobRun(int index, TraceJob job, boolean withTenant, ReasonTally reasons) {
+  JobRun(int index, ReplayInput input, boolean withTenant, ReasonTally reasons) {
     this.index = index;
-    this.job = job;
+    this.job = input.jobs().get(index);
     this.updated = job.arrival().toMillis();
-    this.gang =
+    Gang.Builder submitted =
         (withTenant ? job.gang() : withoutTenant(job.gang()))
-            .toBuilder()
-                .submittedAt(Instant.ofEpochMilli(updated))
-                .maxRequeues(Integer.MAX_VALUE)
-                .build();
+            .toBuilder().submittedAt(Instant.ofEpochMilli(updated)).maxRequeues(Integer.MAX_VALUE);
+    if (input.trueRuntimes()) {
+      submitted.runtime(input.overheads().longestRun(job));
+    }
+    this.gang = submitted.build();
     this.cards = ReplayInput.cards(gang);
-    this.fullSpeed = cards > 0 ? cards : gang.members().size();
+    this.speeds = new Speeds(gang);
+    this.progress = new Progress(job, speeds.full(), input.window());
+    this.startup = input.overheads().startup();
     this.waitingSince = updated;
     this.reasons = reasons;
   }
@@ -107,84 +108,87 @@ final class JobRun {
     return attempts.values();
   }
 
-  Collection<Placement> placements() {
-    return Collections2.transform(attempts(), Attempt::placement);
+  /** Those that add to its speed. */
+  Stream<Attempt> workers() {
+    return attempts().stream().filter(attempt -> speeds.of(attempt.pod()) > 0);
   }
 
+  Progress progress() {
+    return progress;
+  }
+
+  /** False also while a failure has left it with pods, but fewer than its minimum. */
   boolean isRunning() {
-    return !attempts.isEmpty();
+    return running;
   }
 
-  boolean dependsOnOtherPods() {
-    return gang.members().stream().anyMatch(member -> !member.pod().podAffinities().isEmpty());
-  }
-
-  /** When it ends if nothing changes; never while it waits. */
-  long due() {
-    long left = workIn(job.duration()) - work;
-    return isRunning()
-        ? updated + LongMath.divide(left, Math.max(1, speed), RoundingMode.CEILING)
-        : Long.MAX_VALUE;
-  }
-
-  /** When it next saves its work if nothing changes, if it ever does. */
-  Optional<Long> nextCheckpoint(long now) {
-    return job.checkpoint()
-        .filter(each -> isRunning() && speed > 0)
-        .map(each -> LongMath.divide(workIn(each) - unsaved(now), speed, RoundingMode.CEILING))
-        .map(wait -> LongMath.saturatedAdd(now, wait));
-  }
-
-  /** When it last saved its work, given that it has kept its speed since. */
-  long lastCheckpoint(long now) {
-    return now - unsaved(now) / speed;
-  }
-
-  private long unsaved(long now) {
-    long done = workAt(now);
-    return job.checkpoint().map(each -> done % workIn(each)).orElse(done);
-  }
-
-  private long workAt(long now) {
-    return LongMath.saturatedAdd(work, LongMath.saturatedMultiply(now - updated, speed));
+  boolean isWaiting() {
+    return state == JobResult.State.UNFINISHED && !running;
   }
 
   long waitingSince() {
     return waitingSince;
   }
 
-  boolean isWaiting() {
-    return state == JobResult.State.UNFINISHED && !isRunning();
-  }
-
-  private long workIn(Duration time) {
-    return LongMath.saturatedMultiply(time.toMillis(), fullSpeed);
-  }
-
-  private long speedOf(Attempt attempt) {
-    return cards > 0 ? attempt.pod().requests().get(Resource.GPU) : 1;
+  /** How many failures in a row have found it with no more work saved than the one before. */
+  int fruitlessRuns() {
+    return fruitlessRuns;
   }
 
   void start(List<Attempt> started, long now) {
     advance(now);
     firstStart = firstStart < 0 ? now : firstStart;
-    reason = null;
     started.forEach(attempt -> attempts.put(attempt.id(), attempt));
-    speed += started.stream().mapToLong(this::speedOf).sum();
+    if (!running) {
+      running = true;
+      reason = null;
+      progress.startUp(now + startup);
+    }
   }
 
   void evict(List<Attempt> victims, long now, boolean isMove) {
-    advance(now);
     victims.forEach(attempt -> attempts.remove(attempt.id()));
-    speed -= victims.stream().mapToLong(this::speedOf).sum();
-    if (!isRunning()) {
-      waitingSince = now;
-      long unsaved = unsaved(now);
+    if (attempts.isEmpty()) {
       evictions += isMove ? 0 : 1;
       moves += isMove ? 1 : 0;
-      lostWork += unsaved;
-      work -= unsaved;
+      interrupt(now);
     }
+  }
+
+  /** An elastic job that keeps its minimum runs on. */
+  void lose(List<Attempt> lost, long now) {
+    lost.forEach(attempt -> attempts.remove(attempt.id()));
+    if (running && !hasMinimum()) {
+      failures++;
+      interrupt(now);
+      fruitlessRuns = progress.done() > doneAtLastFailure ? 0 : fruitlessRuns + 1;
+      doneAtLastFailure = progress.done();
+    }
+  }
+
+  private boolean hasMinimum() {
+    Map<String, Integer> lacking = new HashMap<>(gang.roleMinimums());
+    Set<String> pods = attempts().stream().map(each -> each.pod().name()).collect(toSet());
+    gang.members().stream()
+        .filter(member -> pods.contains(member.pod().name()))
+        .forEach(member -> lacking.merge(member.role(), -1, Integer::sum));
+    return pods.size() >= gang.minMember().orElse(gang.members().size())
+        && lacking.values().stream().allMatch(count -> count <= 0);
+  }
+
+  private void interrupt(long now) {
+    advance(now);
+    if (running) {
+      running = false;
+      waitingSince = now;
+      progress.interrupt(now);
+    }
+  }
+
+  /** Call after its pods have changed, with how many times as long their distance makes it run. */
+  void adjustSpeed(double stretch, long now) {
+    long speed = attempts().stream().mapToLong(attempt -> speeds.of(attempt.pod())).sum();
+    progress.setRate(running ? (double) speed / stretch : 0, now);
   }
 
   void waitsFor(Reason cause, long now) {
@@ -194,35 +198,39 @@ final class JobRun {
 
   void finish(long now) {
     advance(now);
+    progress.setRate(0, now);
     attempts.clear();
+    running = false;
     state = JobResult.State.FINISHED;
   }
 
-  void reject(Reason cause, long now) {
+  /** Ends a waiting job without its work done. */
+  void drop(JobResult.State end, Reason cause, long now) {
     waitsFor(cause, now);
-    state = JobResult.State.REJECTED;
+    state = end;
   }
 
   JobResult result(long end) {
     if (state == JobResult.State.UNFINISHED) {
       advance(end);
     }
-    double lostCardMillis = cards > 0 ? (double) lostWork : 0;
+    double cardsInWork = cards > 0 ? 1 : 0;
     return new JobResult(
         job,
         state,
         firstStart,
         updated,
         waited,
-        new JobResult.Stops(evictions, moves, lostCardMillis),
+        new JobResult.Stops(evictions, moves, failures),
+        new JobResult.CardMillis(
+            cardsInWork * progress.lost(), cardsInWork * progress.keptInWindow()),
         reason);
   }
 
   private void advance(long now) {
     long passed = now - updated;
-    work = workAt(now);
     updated = now;
-    if (!isRunning() && passed > 0) {
+    if (!running && passed > 0) {
       waited += passed;
       if (reason != null) {
         reasons.add(reason, passed);

@@ -28,10 +28,31 @@ public enum Metric {
   FAIRNESS("fairness", "Fair share received, worst queue", Unit.PERCENT),
   /** How often a whole job was evicted. */
   EVICTIONS("evictions", "Evictions", Unit.COUNT),
-  /** The work that evicted and moved jobs had to do again, in hours of one card. */
-  LOST_GPU_HOURS("lostGpuHours", "Card-hours lost to evictions", Unit.AMOUNT),
+  /** The work done again after evictions, moves and failures, in hours of one card. */
+  LOST_GPU_HOURS("lostGpuHours", "Card-hours lost", Unit.AMOUNT),
   /** How often a movable job was stopped and restarted elsewhere. */
-  MOVES("moves", "Moves", Unit.COUNT);
+  MOVES("moves", "Moves", Unit.COUNT),
+  /** How often a node's failure stopped a job. */
+  FAILURES("failures", "Stops by node failures", Unit.COUNT),
+  /** A count of {@linkplain JobResult.State#FAILED jobs}. */
+  FAILED("failed", "Jobs given up", Unit.COUNT),
+  /** Percent of the cards that are idle and reserved for a job, as a mean over the makespan. */
+  HELD("held", "Cards idle in held room", Unit.PERCENT),
+  /** Seconds from arrival to finish, over the finished jobs that arrived in the window. */
+  MEAN_COMPLETION("meanCompletion", "Mean completion time", Unit.SECONDS),
+  /** Seconds that 95% of those jobs do not exceed. */
+  P95_COMPLETION("p95Completion", "95th percentile completion time", Unit.SECONDS),
+  /** The mean {@linkplain JobResult#slowdown slowdown} of those jobs. */
+  MEAN_SLOWDOWN("meanSlowdown", "Mean slowdown", Unit.AMOUNT),
+  /** The slowdown that 95% of those jobs do not exceed. */
+  P95_SLOWDOWN("p95Slowdown", "95th percentile slowdown", Unit.AMOUNT),
+  /** Like {@link #ALLOCATED}, over only the window. */
+  ALLOCATED_IN_WINDOW("allocatedInWindow", "Cards allocated", Unit.PERCENT),
+  /**
+   * Percent of the window's card time that went into work which was kept: what was allocated, less
+   * what went to lost work, start-ups and the slowdown of gangs that span domains.
+   */
+  GOODPUT("goodput", "Cards doing work that was kept", Unit.PERCENT);
 
   final String key;
   final String label;

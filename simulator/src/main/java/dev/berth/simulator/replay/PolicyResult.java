@@ -16,12 +16,15 @@ import java.util.Optional;
 import java.util.OptionalDouble;
 import java.util.TreeMap;
 import java.util.function.Function;
+import java.util.function.ToDoubleFunction;
+import java.util.stream.DoubleStream;
 
 /** What one policy achieved. Immutable; every figure is worked out beforehand. */
 public final class PolicyResult {
   private final String name;
   private final List<JobResult> jobs;
   private final List<JobResult> finished;
+  private final List<JobResult> inWindow;
   private final Map<Metric, Double> figures = new EnumMap<>(Metric.class);
   private final Map<String, Waits> bySize;
   private final Map<String, Waits> byQueue;
@@ -32,14 +35,17 @@ public final class PolicyResult {
   private final Map<ReasonCode, String> reasonExamples;
   private final List<Double> allocated;
   private final List<Double> fragmented;
+  private final List<Double> held;
   private final List<Double> backlog;
   private final List<NodeView> map;
 
-  PolicyResult(Recording recording, long start, long step, int steps) {
+  PolicyResult(Recording recording, ReplayInput input, long step, int steps) {
+    long start = input.start();
     UsageMeter meter = recording.meter();
     name = recording.policy();
     jobs = recording.jobs();
     finished = jobs.stream().filter(job -> job.state() == JobResult.State.FINISHED).toList();
+    inWindow = finished.stream().filter(job -> input.window().seesArrival(job.job())).toList();
     bySize = waitsBy(JobSize::of, size -> size.key);
     byQueue = waitsBy(Gang::queue, Function.identity());
     byTenant = waitsBy(gang -> gang.tenant().orElse(""), Function.identity());
@@ -49,10 +55,11 @@ public final class PolicyResult {
     reasonExamples = recording.reasons().examples();
     allocated = meter.series(UsageMeter.Span::allocated, start, step, steps);
     fragmented = meter.series(UsageMeter.Span::fragmented, start, step, steps);
+    held = meter.series(UsageMeter.Span::held, start, step, steps);
     backlog = meter.series(UsageMeter.Span::backlog, start, step, steps);
     map = recording.map();
     for (Metric metric : Metric.values()) {
-      measure(metric, meter, start).ifPresent(value -> figures.put(metric, value));
+      measure(metric, meter, input).ifPresent(value -> figures.put(metric, value));
     }
   }
 
@@ -125,6 +132,11 @@ public final class PolicyResult {
     return fragmented;
   }
 
+  /** Like {@link #allocatedOverTime}, for the idle cards that are reserved for a waiting job. */
+  public List<Double> heldOverTime() {
+    return held;
+  }
+
   /** Like {@link #allocatedOverTime}, for the cards that waiting jobs ask for. It may pass 100. */
   public List<Double> backlogOverTime() {
     return backlog;
@@ -151,12 +163,12 @@ public final class PolicyResult {
     return Collections.unmodifiableMap(waits);
   }
 
-  private OptionalDouble measure(Metric metric, UsageMeter meter, long start) {
+  private OptionalDouble measure(Metric metric, UsageMeter meter, ReplayInput input) {
     return switch (metric) {
       case FINISHED -> count(JobResult.State.FINISHED);
       case REJECTED -> count(JobResult.State.REJECTED);
       case UNFINISHED -> count(JobResult.State.UNFINISHED);
-      case MAKESPAN -> OptionalDouble.of((double) (meter.end() - start) / 1000);
+      case MAKESPAN -> OptionalDouble.of((double) (meter.end() - input.start()) / 1000);
       case ALLOCATED -> meter.mean(UsageMeter.Span::allocated, span -> true);
       case ALLOCATED_UNDER_BACKLOG ->
           meter.mean(UsageMeter.Span::allocated, span -> span.backlog() > 0);
@@ -168,11 +180,36 @@ public final class PolicyResult {
           fairShareReceived.size() < 2
               ? OptionalDouble.empty()
               : OptionalDouble.of(Collections.min(fairShareReceived.values()));
-      case EVICTIONS -> OptionalDouble.of(jobs.stream().mapToDouble(JobResult::evictions).sum());
-      case MOVES -> OptionalDouble.of(jobs.stream().mapToDouble(JobResult::moves).sum());
-      case LOST_GPU_HOURS ->
-          OptionalDouble.of(jobs.stream().mapToDouble(JobResult::lostGpuHours).sum());
+      case EVICTIONS -> OptionalDouble.of(sum(JobResult::evictions));
+      case MOVES -> OptionalDouble.of(sum(JobResult::moves));
+      case LOST_GPU_HOURS -> OptionalDouble.of(sum(JobResult::lostGpuHours));
+      case FAILURES -> OptionalDouble.of(sum(JobResult::failures));
+      case FAILED -> count(JobResult.State.FAILED);
+      case HELD -> meter.mean(UsageMeter.Span::held, span -> true);
+      case MEAN_COMPLETION -> completions().average();
+      case P95_COMPLETION -> p95(completions());
+      case MEAN_SLOWDOWN -> slowdowns().average();
+      case P95_SLOWDOWN -> p95(slowdowns());
+      case ALLOCATED_IN_WINDOW -> meter.meanIn(input.window(), UsageMeter.Span::allocated);
+      case GOODPUT -> meter.shareOf(input.window(), sum(JobResult::keptInWindow));
     };
+  }
+
+  private double sum(ToDoubleFunction<JobResult> figure) {
+    return jobs.stream().mapToDouble(figure).sum();
+  }
+
+  private DoubleStream completions() {
+    return inWindow.stream()
+        .mapToDouble(job -> (double) job.completion().orElseThrow().toMillis() / 1000);
+  }
+
+  private DoubleStream slowdowns() {
+    return inWindow.stream().mapToDouble(job -> job.slowdown().orElseThrow());
+  }
+
+  private OptionalDouble p95(DoubleStream ofWindow) {
+    return ofWindow.sorted().skip(Waits.indexOf(95, inWindow.size())).findFirst();
   }
 
   private OptionalDouble count(JobResult.State state) {

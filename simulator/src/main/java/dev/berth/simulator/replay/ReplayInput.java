@@ -5,6 +5,7 @@ import dev.berth.core.model.Resource;
 import dev.berth.formats.trace.TraceJob;
 import dev.berth.gang.model.Gang;
 import java.util.List;
+import java.util.Optional;
 
 /**
  * What all policies of a simulation have in common. Throughout a replay, times are milliseconds on
@@ -12,12 +13,24 @@ import java.util.List;
  *
  * @param jobs in order of arrival
  */
-record ReplayInput(List<Node> nodes, List<TraceJob> jobs, List<String> levels, long mapAt) {
+record ReplayInput(
+    List<Node> nodes,
+    List<TraceJob> jobs,
+    List<String> levels,
+    long mapAt,
+    Window window,
+    Overheads overheads,
+    Optional<NodeFailures.Setting> failures,
+    boolean trueRuntimes) {
   long start() {
     return jobs.get(0).arrival().toMillis();
   }
 
   long capacity() {
+    return capacity(nodes);
+  }
+
+  static long capacity(List<Node> nodes) {
     return nodes.stream().mapToLong(node -> node.allocatable().get(Resource.GPU)).sum();
   }
 

@@ -27,12 +27,18 @@ final class ResultData {
   static void writeJson(SimulationResult result, Writer out) throws IOException {
     Map<String, Object> policies = new LinkedHashMap<>();
     result.policies().forEach(policy -> policies.put(policy.name(), json(policy)));
-    Map<String, Object> document = new LinkedHashMap<>();
+    Map<String, Object> window = new LinkedHashMap<>();
+    window.put("from", Durations.seconds(result.windowStart()));
+    window.put("to", Durations.seconds(result.windowEnd()));
+    window.put("jobs", result.jobsInWindow());
+    Map<String, @Nullable Object> document = new LinkedHashMap<>();
     document.put("nodes", result.input().nodes().size());
     document.put("gpus", result.input().capacity() / Gpu.WHOLE);
     document.put("jobs", result.input().jobs().size());
     document.put("start", Durations.seconds(result.start()));
     document.put("step", Durations.seconds(result.step()));
+    document.put("offeredLoad", numberOrNull(result.offeredLoad()));
+    document.put("window", window);
     document.put("policies", policies);
     out.write(JsonText.of(document));
     out.write('\n');
@@ -41,8 +47,7 @@ final class ResultData {
   private static Map<String, @Nullable Object> json(PolicyResult policy) {
     Map<String, @Nullable Object> json = new LinkedHashMap<>();
     for (Metric metric : Metric.values()) {
-      OptionalDouble value = policy.get(metric);
-      json.put(metric.key, value.isPresent() ? number(value.getAsDouble()) : null);
+      json.put(metric.key, numberOrNull(policy.get(metric)));
     }
     json.put("bySize", mapValues(policy.waitsBySize(), ResultData::figures));
     json.put("byQueue", mapValues(policy.waitsByQueue(), ResultData::figures));
@@ -54,6 +59,7 @@ final class ResultData {
     timeline.put("allocated", numbers(policy.allocatedOverTime()));
     timeline.put("fragmented", numbers(policy.fragmentedOverTime()));
     timeline.put("backlog", numbers(policy.backlogOverTime()));
+    timeline.put("held", numbers(policy.heldOverTime()));
     json.put("timeline", timeline);
     return json;
   }
@@ -72,9 +78,7 @@ final class ResultData {
     for (PolicyResult policy : result.policies()) {
       String name = policy.name();
       for (Metric metric : Metric.values()) {
-        OptionalDouble value = policy.get(metric);
-        Object cell = value.isPresent() ? number(value.getAsDouble()) : "";
-        CsvText.writeRow(out, List.of(name, metric.key, "", "", cell));
+        CsvText.writeRow(out, List.of(name, metric.key, "", "", cell(policy.get(metric))));
       }
       writeWaits(out, name, "size", policy.waitsBySize());
       writeWaits(out, name, "queue", policy.waitsByQueue());
@@ -104,7 +108,7 @@ final class ResultData {
   }
 
   static void writeTimeline(SimulationResult result, Writer out) throws IOException {
-    CsvText.writeRow(out, List.of("policy", "time", "allocated", "fragmented", "backlog"));
+    CsvText.writeRow(out, List.of("policy", "time", "allocated", "fragmented", "backlog", "held"));
     for (PolicyResult policy : result.policies()) {
       for (int i = 0; i < policy.allocatedOverTime().size(); i++) {
         CsvText.writeRow(
@@ -114,7 +118,8 @@ final class ResultData {
                 Durations.seconds(result.start().plus(result.step().multipliedBy(i))),
                 number(policy.allocatedOverTime().get(i)),
                 number(policy.fragmentedOverTime().get(i)),
-                number(policy.backlogOverTime().get(i))));
+                number(policy.backlogOverTime().get(i)),
+                number(policy.heldOverTime().get(i))));
       }
     }
   }
@@ -122,7 +127,7 @@ final class ResultData {
   static void writeOutcomes(SimulationResult result, Writer out) throws IOException {
     out.write(
         "policy,job,queue,tenant,pods,gpus,state,arrival,start,finish,wait,evictions,"
-            + "lost_gpu_hours,reason,message,moves\n");
+            + "lost_gpu_hours,reason,message,moves,failures,completion,slowdown\n");
     for (PolicyResult policy : result.policies()) {
       for (JobResult job : policy.jobs()) {
         Gang gang = job.job().gang();
@@ -144,9 +149,20 @@ final class ResultData {
                 number(job.lostGpuHours()),
                 job.reason().map(reason -> reason.code().name()).orElse(""),
                 job.reason().map(Reason::message).orElse(""),
-                job.moves()));
+                job.moves(),
+                job.failures(),
+                moment(job.completion()),
+                cell(job.slowdown())));
       }
     }
+  }
+
+  private static @Nullable BigDecimal numberOrNull(OptionalDouble value) {
+    return value.isPresent() ? number(value.getAsDouble()) : null;
+  }
+
+  private static Object cell(OptionalDouble value) {
+    return value.isPresent() ? number(value.getAsDouble()) : "";
   }
 
   private static Object moment(Optional<Duration> time) {

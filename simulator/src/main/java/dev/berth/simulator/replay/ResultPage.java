@@ -12,6 +12,8 @@ import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.DoubleUnaryOperator;
 import java.util.function.Function;
 
 /** Lays out the report of a simulation. */
@@ -26,7 +28,16 @@ final class ResultPage {
     ResultTables tables = new ResultTables(result);
     Page page = new Page("Berth simulation", tables.headline(), result.names());
     tables.warnings().forEach(page::warning);
+    List<Waits> waits = result.policies().stream().flatMap(p -> p.waits().stream()).toList();
+    if (!waits.isEmpty()) {
+      page.chart(
+          "Distribution of waits",
+          "Percent of the finished jobs that waited at most so long. Higher is better.",
+          distribution(waits));
+      page.table(tables.bySize());
+    }
     page.table(tables.summary());
+    page.table(tables.window());
     page.chart(
         "Cards allocated",
         "Percent of all cards that pods hold." + (isCutShort() ? " A long tail is left out." : ""),
@@ -39,6 +50,10 @@ final class ResultPage {
         "Backlog",
         "Cards that waiting jobs ask for, in percent of all cards.",
         overTime(PolicyResult::backlogOverTime));
+    page.chart(
+        "Held room",
+        "Percent of all cards that stand idle, reserved for a job that waits.",
+        overTime(PolicyResult::heldOverTime));
     page.maps(
         "The cluster after "
             + Unit.SECONDS.format(
@@ -47,6 +62,30 @@ final class ResultPage {
         result.policies().stream().map(PolicyResult::map).toList());
     tables.breakdowns().forEach(page::table);
     return page.finish();
+  }
+
+  private LineChart distribution(List<Waits> all) {
+    long longest = all.stream().mapToLong(w -> w.percentile(100).toSeconds()).max().orElseThrow();
+    return LineChart.overWaits(
+        (double) longest + 1,
+        result.policies().stream()
+            .map(PolicyResult::waits)
+            .<DoubleUnaryOperator>map(
+                waits -> seconds -> waits.map(each -> each.percentWithin(seconds)).orElse(0.0))
+            .toList());
+  }
+
+  /** Those with the most card time come first, since only the first few get a colour. */
+  private List<String> teamsBySize() {
+    Map<String, Double> cardTime = new TreeMap<>();
+    for (TraceJob job : result.input().jobs()) {
+      double work = (double) ReplayInput.cards(job.gang()) * (double) job.duration().toMillis();
+      cardTime.merge(ResultTables.shown(ReplayInput.team(job.gang())), work, Double::sum);
+    }
+    return cardTime.entrySet().stream()
+        .sorted(Map.Entry.<String, Double>comparingByValue().reversed())
+        .map(Map.Entry::getKey)
+        .toList();
   }
 
   private boolean isCutShort() {
@@ -74,7 +113,7 @@ final class ResultPage {
     gangs.forEach(gang -> gang.members().forEach(member -> owners.put(member.pod().name(), gang)));
     List<String> kinds =
         byTeam
-            ? gangs.stream().map(kind).distinct().sorted().toList()
+            ? teamsBySize()
             : gangs.stream()
                 .map(JobSize::of)
                 .filter(size -> size != JobSize.NONE)

@@ -11,16 +11,38 @@ import java.util.Comparator;
 import java.util.EnumMap;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalDouble;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Function;
+import java.util.stream.Stream;
 
 /** The tables that the text and the page both show, with a column for each policy. */
 final class ResultTables {
   private static final int MAX_GROUPS = 20;
   private static final int MAX_REASONS = 6;
+
+  private static final List<Metric> OF_WINDOW =
+      List.of(
+          Metric.MEAN_COMPLETION,
+          Metric.P95_COMPLETION,
+          Metric.MEAN_SLOWDOWN,
+          Metric.P95_SLOWDOWN,
+          Metric.ALLOCATED_IN_WINDOW,
+          Metric.GOODPUT);
+
+  /** Their rows are left out while they are zero. */
+  private static final Set<Metric> RARE =
+      Set.of(
+          Metric.REJECTED,
+          Metric.UNFINISHED,
+          Metric.MOVES,
+          Metric.FAILURES,
+          Metric.FAILED,
+          Metric.HELD);
 
   private final SimulationResult result;
 
@@ -29,8 +51,9 @@ final class ResultTables {
   }
 
   String text() {
-    List<Table> tables = new ArrayList<>(List.of(summary()));
+    List<Table> tables = new ArrayList<>(List.of(summary(), window(), bySize()));
     tables.addAll(breakdowns());
+    tables.removeIf(table -> table.rows().isEmpty());
     return TextTables.render(headline(), result.names(), tables, warnings());
   }
 
@@ -40,7 +63,11 @@ final class ResultTables {
         + " on "
         + Unit.count(input.nodes().size(), "node")
         + " with "
-        + Unit.count(input.capacity() / Gpu.WHOLE, "card");
+        + Unit.count(input.capacity() / Gpu.WHOLE, "card")
+        + result.offeredLoad().stream()
+            .mapToObj(load -> String.format(Locale.ROOT, ", at an offered load of %.2f", load))
+            .findAny()
+            .orElse("");
   }
 
   /** Means leave out the jobs that did not finish, so these warnings name them. */
@@ -63,21 +90,34 @@ final class ResultTables {
   }
 
   Table summary() {
-    List<Table.Row> rows = new ArrayList<>();
-    for (Metric metric : Metric.values()) {
-      Table.Row row = row(metric.label, "", metric.unit, policy -> policy.get(metric));
-      boolean rare =
-          metric == Metric.REJECTED || metric == Metric.UNFINISHED || metric == Metric.MOVES;
-      if (!rare || row.largest() > 0) {
-        rows.add(row);
-      }
-    }
-    return new Table("Summary", "", rows, false);
+    List<Table.Row> rows =
+        Stream.of(Metric.values())
+            .filter(metric -> !OF_WINDOW.contains(metric))
+            .filter(metric -> !RARE.contains(metric) || row(metric).largest() > 0)
+            .map(this::row)
+            .toList();
+    return new Table("Summary", "Over the whole run.", rows, false);
+  }
+
+  Table window() {
+    double from = (double) result.windowStart().minus(result.start()).toMillis() / 1000;
+    double to = (double) result.windowEnd().minus(result.start()).toMillis() / 1000;
+    List<String> ends =
+        Unit.SECONDS.format(List.of(OptionalDouble.of(from), OptionalDouble.of(to)));
+    return new Table(
+        "In the window from %s to %s after the first arrival".formatted(ends.get(0), ends.get(1)),
+        "For the %s that arrived then. Slowdown is completion time over duration."
+            .formatted(Unit.count(result.jobsInWindow(), "job")),
+        OF_WINDOW.stream().map(this::row).toList(),
+        false);
+  }
+
+  private Table.Row row(Metric metric) {
+    return row(metric.label, "", metric.unit, policy -> policy.get(metric));
   }
 
   List<Table> breakdowns() {
     List<Table> tables = new ArrayList<>();
-    tables.add(bySize());
     tables.add(byGroup("queue", PolicyResult::waitsByQueue));
     if (result.input().jobs().stream()
         .anyMatch(job -> !job.gang().tenant().orElse("").equals(job.gang().queue()))) {
@@ -89,7 +129,7 @@ final class ResultTables {
     return tables.stream().filter(table -> !table.rows().isEmpty()).toList();
   }
 
-  private Table bySize() {
+  Table bySize() {
     Map<String, Integer> counts = counts(PolicyResult::waitsBySize);
     List<Table.Row> rows = new ArrayList<>();
     for (JobSize size : JobSize.values()) {

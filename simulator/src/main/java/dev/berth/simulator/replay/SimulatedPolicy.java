@@ -8,6 +8,7 @@ import dev.berth.formats.config.Policy;
 import dev.berth.gang.Dispatcher;
 import dev.berth.queue.Queues;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
 
@@ -86,6 +87,23 @@ public final class SimulatedPolicy {
   /** Returns a like policy that is given the jobs without their tenants and pinned cells. */
   public SimulatedPolicy ignoringTenants() {
     return new SimulatedPolicy(name, levels, input -> new Ready(setUp(input).dispatcher(), false));
+  }
+
+  /**
+   * Returns a like policy under another name, whose dispatcher is changed before each run.
+   *
+   * @param change is given a dispatcher that has its nodes and settings, and no jobs
+   */
+  public SimulatedPolicy adjusted(String newName, Consumer<Dispatcher> change) {
+    requireNonNull(change);
+    return new SimulatedPolicy(
+        newName,
+        levels,
+        input -> {
+          Ready ready = setUp(input);
+          change.accept(ready.dispatcher());
+          return ready;
+        });
   }
 
   /** What its result and column are called. Never blank. */

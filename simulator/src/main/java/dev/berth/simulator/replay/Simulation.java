@@ -3,6 +3,8 @@ package dev.berth.simulator.replay;
 import static com.google.common.base.Preconditions.checkArgument;
 import static com.google.common.base.Preconditions.checkState;
 
+import com.google.common.collect.Iterables;
+import com.google.common.collect.Sets;
 import dev.berth.core.model.Node;
 import dev.berth.formats.InputException;
 import dev.berth.formats.internal.text.Durations;
@@ -12,7 +14,10 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.ObjDoubleConsumer;
@@ -35,13 +40,15 @@ import org.jspecify.annotations.Nullable;
  *         .run();
  * }</pre>
  *
- * <p>Pods start and stop at once. An evicted job is submitted again with its first age, and loses
- * the work since its last checkpoint. An elastic job advances in proportion to the cards of its
- * running pods.
+ * <p>Pods stop at once, and by default start at once. An evicted job is submitted again with its
+ * first age, and loses the work since its last checkpoint. An elastic job advances in proportion to
+ * the cards of its running pods.
  */
 public final class Simulation {
   private static final int MAX_PODS = 1_000_000;
   private static final int MAX_POLICIES = 12;
+  private static final int MAX_SLOWDOWN = 100;
+  private static final Duration LEAST_BETWEEN_FAILURES = Duration.ofHours(1);
 
   private final ReplayInput input;
   private final List<SimulatedPolicy> policies;
@@ -90,6 +97,11 @@ public final class Simulation {
     private List<TraceJob> jobs = List.of();
     private @Nullable List<String> levels;
     private @Nullable Duration mapAt;
+    private @Nullable Window window;
+    private long startup;
+    private final Map<String, Double> spanSlowdowns = new LinkedHashMap<>();
+    private Optional<NodeFailures.Setting> failures = Optional.empty();
+    private boolean trueRuntimes;
 
     private Builder() {}
 
@@ -143,33 +155,127 @@ public final class Simulation {
      * when the most cards would be in use if no job had to wait.
      */
     public Builder mapAt(Duration time) {
+      mapAt = Duration.ofMillis(millis("mapAt", time));
+      return this;
+    }
+
+    /**
+     * Sets the part of the run, on the clock of the arrivals, over which completion times,
+     * slowdowns and goodput are measured. By default it leaves out the first and the last tenth of
+     * the arrivals, or is the whole run if the rest come at once.
+     */
+    public Builder window(Duration from, Duration to) {
+      Window stated =
+          new Window(millis("the window's start", from), millis("the window's end", to));
+      checkArgument(
+          stated.from() < stated.to(), "the window is %s to %s; let it end later", from, to);
+      window = stated;
+      return this;
+    }
+
+    /**
+     * Makes a job hold its room for so long before it makes progress: at its start, and again after
+     * each eviction, move or failure. An extra joins a running job at once.
+     */
+    public Builder startup(Duration time) {
+      startup = millis("startup", time);
+      return this;
+    }
+
+    /**
+     * Makes a job run so many times as long while its cards are in several domains of a level. Of
+     * several levels that it spans, the largest factor counts.
+     *
+     * @param level {@code node}, or a label of the nodes
+     * @param factor 1 to 100
+     */
+    public Builder spanSlowdown(String level, double factor) {
+      checkArgument(
+          factor >= 1 && factor <= MAX_SLOWDOWN,
+          "the slowdown across %s is %s; use 1 to %s, such as 1.2 for a fifth longer",
+          level,
+          factor,
+          MAX_SLOWDOWN);
+      checkUnique(
+          "level", Stream.concat(spanSlowdowns.keySet().stream(), Stream.of(level)), MAX_PODS);
+      spanSlowdowns.put(level, factor);
+      return this;
+    }
+
+    /**
+     * Lets nodes fail at random, alike under every policy. A job that falls below its minimum loses
+     * the work since its last checkpoint, and waits for the dispatcher to replace its lost pods.
+     *
+     * @param meanBetween the mean time between one node's failures; an hour or more
+     * @param repair how long a node stays down; more than zero
+     */
+    public Builder nodeFailures(Duration meanBetween, Duration repair, long seed) {
+      checkArgument(
+          meanBetween.compareTo(LEAST_BETWEEN_FAILURES) >= 0,
+          "the time between failures is %s; use an hour or more",
+          meanBetween);
+      checkArgument(millis("repair", repair) > 0, "repair is %s; use more than zero", repair);
+      failures =
+          Optional.of(
+              new NodeFailures.Setting(
+                  millis("the time between failures", meanBetween), repair.toMillis(), seed));
+      return this;
+    }
+
+    /**
+     * Tells the dispatcher each job's duration, start-up included, in place of the run time that it
+     * states. Where that depends on the placement, it is told the longest: on the job's minimum of
+     * pods, and with the largest {@link #spanSlowdown}.
+     */
+    public Builder trueRuntimes(boolean value) {
+      trueRuntimes = value;
+      return this;
+    }
+
+    private static long millis(String what, Duration time) {
       checkArgument(
           !time.isNegative() && time.compareTo(Durations.LONGEST) <= 0,
-          "mapAt is %s; use zero to 100 years",
+          "%s is %s; use zero to 100 years",
+          what,
           time);
-      mapAt = time;
-      return this;
+      return time.toMillis();
     }
 
     /**
      * Returns the simulation.
      *
      * @throws IllegalStateException without nodes, jobs or a policy
-     * @throws IllegalArgumentException if a level is a label that no node has
+     * @throws IllegalArgumentException if a level is a label that no node has, or no job arrives in
+     *     the window
      */
     public Simulation build() {
       checkState(!nodes.isEmpty(), "there are no nodes; set some");
       checkState(!jobs.isEmpty(), "there are no jobs; set some");
       checkState(!policies.isEmpty(), "there is no policy; add one");
       List<String> labels = levels == null ? defaultLevels() : levels;
-      for (String label : labels) {
+      Set<String> slowed = Sets.difference(spanSlowdowns.keySet(), Set.of(Domains.NODE));
+      for (String label : Iterables.concat(labels, slowed)) {
         checkArgument(
             nodes.stream().anyMatch(node -> node.labels().containsKey(label)),
             "level \"%s\" is a label that no node has; correct it or leave it out",
             label);
       }
+      Window measured = window == null ? Window.usual(jobs) : window;
+      checkArgument(
+          jobs.stream().anyMatch(measured::seesArrival),
+          "no job arrives in the window; move it, since they arrive from %ss to %ss",
+          Durations.seconds(jobs.get(0).arrival()),
+          Durations.seconds(jobs.get(jobs.size() - 1).arrival()));
       return new Simulation(
-          new ReplayInput(nodes, jobs, labels, mapAt == null ? busiestMoment() : mapAt.toMillis()),
+          new ReplayInput(
+              nodes,
+              jobs,
+              labels,
+              mapAt == null ? busiestMoment() : mapAt.toMillis(),
+              measured,
+              new Overheads(startup, Map.copyOf(spanSlowdowns)),
+              failures,
+              trueRuntimes),
           policies);
     }
 

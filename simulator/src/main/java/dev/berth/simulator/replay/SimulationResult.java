@@ -6,6 +6,7 @@ import java.io.Writer;
 import java.math.RoundingMode;
 import java.time.Duration;
 import java.util.List;
+import java.util.OptionalDouble;
 
 /**
  * The policies' results side by side, and the ways to write them. Every writer is left open. In
@@ -17,17 +18,17 @@ public final class SimulationResult {
 
   private final ReplayInput input;
   private final long step;
+  private final long end;
   private final List<PolicyResult> policies;
 
   SimulationResult(ReplayInput input, List<Recording> recordings) {
     long span = recordings.stream().mapToLong(each -> shown(each, input)).max().orElseThrow();
     this.input = input;
+    this.end = recordings.stream().mapToLong(each -> each.meter().end()).max().orElseThrow();
     this.step = LongMath.divide(span, MAX_STEPS, RoundingMode.CEILING);
     int steps = (int) LongMath.divide(span, step, RoundingMode.CEILING);
     this.policies =
-        recordings.stream()
-            .map(each -> new PolicyResult(each, input.start(), step, steps))
-            .toList();
+        recordings.stream().map(each -> new PolicyResult(each, input, step, steps)).toList();
   }
 
   /** A few jobs that run on for months must not squeeze all that happens into the first step. */
@@ -80,6 +81,22 @@ public final class SimulationResult {
     return Duration.ofMillis(step);
   }
 
+  /** The {@link OfferedLoad} of the jobs on the nodes, unless they all arrive at once. */
+  public OptionalDouble offeredLoad() {
+    return OfferedLoad.of(input.jobs(), input.nodes());
+  }
+
+  /** Where the {@linkplain Simulation.Builder#window window} begins, on the arrivals' clock. */
+  public Duration windowStart() {
+    return Duration.ofMillis(Math.max(input.start(), input.window().from()));
+  }
+
+  /** Where the window ends, which is at the latest where the longest run does. */
+  public Duration windowEnd() {
+    return Duration.ofMillis(
+        Math.max(windowStart().toMillis(), Math.min(end, input.window().to())));
+  }
+
   /** Writes tables for people. Their layout may change. */
   public void writeText(Writer out) throws IOException {
     out.write(new ResultTables(this).text());
@@ -112,6 +129,10 @@ public final class SimulationResult {
 
   ReplayInput input() {
     return input;
+  }
+
+  long jobsInWindow() {
+    return input.jobs().stream().filter(input.window()::seesArrival).count();
   }
 
   List<String> names() {

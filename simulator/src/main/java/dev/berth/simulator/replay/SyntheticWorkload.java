@@ -2,6 +2,7 @@ package dev.berth.simulator.replay;
 
 import static com.google.common.base.Preconditions.checkArgument;
 
+import dev.berth.core.model.Gpu;
 import dev.berth.core.model.Node;
 import dev.berth.formats.trace.TraceJob;
 import java.util.HashSet;
@@ -19,6 +20,7 @@ import java.util.stream.IntStream;
  */
 public final class SyntheticWorkload {
   private static final int NODES_IN_RACK = 8;
+  private static final int CARDS_IN_NODE = 8;
   private static final int MAX_RACKS = 6250;
   private static final int MAX_JOBS = 200_000;
   private static final int MAX_TEAMS = 1000;
@@ -42,14 +44,32 @@ public final class SyntheticWorkload {
    */
   public static List<Node> cluster(int racks) {
     checkArgument(racks >= 1 && racks <= MAX_RACKS, "racks is %s; use 1 to %s", racks, MAX_RACKS);
-    return IntStream.range(0, racks * NODES_IN_RACK)
+    return nodes(racks * NODES_IN_RACK, CARDS_IN_NODE);
+  }
+
+  /**
+   * Like {@link #cluster}, for any number of nodes. The last rack may be short.
+   *
+   * @param count 1 to 50,000
+   * @param cards of each node: 1 to 64
+   */
+  public static List<Node> nodes(int count, int cards) {
+    int most = MAX_RACKS * NODES_IN_RACK;
+    checkArgument(
+        count >= 1 && count <= most, "the count of nodes is %s; use 1 to %s", count, most);
+    checkArgument(
+        cards >= 1 && cards <= Gpu.MAX_PER_NODE,
+        "a node has %s cards; use 1 to %s",
+        cards,
+        Gpu.MAX_PER_NODE);
+    return IntStream.range(0, count)
         .mapToObj(
             i -> {
               String rack = "r" + (i / NODES_IN_RACK + 1);
               return Node.builder(rack + "-n" + (i % NODES_IN_RACK + 1))
                   .cpu("96")
                   .memory("1Ti")
-                  .gpus(8, "H100")
+                  .gpus(cards, "H100")
                   .label("rack", rack)
                   .build();
             })

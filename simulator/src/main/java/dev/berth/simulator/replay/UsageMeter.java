@@ -14,10 +14,10 @@ import java.util.OptionalDouble;
 import java.util.function.Predicate;
 import java.util.function.ToLongFunction;
 
-/** Follows the cards in use, stranded and waited for. A sign of 1 adds, and -1 takes away. */
+/** Follows the cards in use, stranded, held and waited for. A sign of 1 adds, and -1 takes away. */
 final class UsageMeter {
   /** A stretch of time in which nothing changed. */
-  record Span(long from, long to, long allocated, long fragmented, long backlog) {}
+  record Span(long from, long to, long allocated, long fragmented, long held, long backlog) {}
 
   private static final class Cards {
     final long all;
@@ -39,6 +39,7 @@ final class UsageMeter {
   private long now;
   private long allocated;
   private long fragmented;
+  private long held;
   private long backlog;
 
   UsageMeter(ReplayInput input) {
@@ -51,7 +52,7 @@ final class UsageMeter {
 
   void advance(long time) {
     if (time > now) {
-      spans.add(new Span(now, time, allocated, fragmented, backlog));
+      spans.add(new Span(now, time, allocated, fragmented, held, backlog));
       if (backlog > 0) {
         shares.advance(time - now);
       }
@@ -65,6 +66,10 @@ final class UsageMeter {
 
   void waiting(JobRun job, int sign) {
     backlog += sign * job.cards();
+  }
+
+  void held(long cards) {
+    held = cards;
   }
 
   void hold(JobRun job, Placement placement, int sign) {
@@ -93,14 +98,30 @@ final class UsageMeter {
 
   /** The mean over the time of some spans, in percent of all cards. */
   OptionalDouble mean(ToLongFunction<Span> cards, Predicate<Span> when) {
+    return weightedMean(cards, span -> when.test(span) ? span.to() - span.from() : 0);
+  }
+
+  OptionalDouble meanIn(Window window, ToLongFunction<Span> cards) {
+    return weightedMean(cards, span -> window.overlap(span.from(), span.to()));
+  }
+
+  /** Returns some card time in percent of all that the run had in the window. */
+  OptionalDouble shareOf(Window window, double cardMillis) {
+    long time = spans.stream().mapToLong(span -> window.overlap(span.from(), span.to())).sum();
+    return percentOver((double) time, cardMillis);
+  }
+
+  private OptionalDouble weightedMean(ToLongFunction<Span> cards, ToLongFunction<Span> millis) {
     double area = 0;
     double time = 0;
     for (Span span : spans) {
-      if (when.test(span)) {
-        area += (double) cards.applyAsLong(span) * (double) (span.to() - span.from());
-        time += (double) (span.to() - span.from());
-      }
+      area += (double) cards.applyAsLong(span) * (double) millis.applyAsLong(span);
+      time += (double) millis.applyAsLong(span);
     }
+    return percentOver(time, area);
+  }
+
+  private OptionalDouble percentOver(double time, double area) {
     return time == 0 ? OptionalDouble.empty() : OptionalDouble.of(percent(area / time));
   }
 

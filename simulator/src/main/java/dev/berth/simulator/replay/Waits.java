@@ -33,7 +33,17 @@ public final class Waits {
     if (!(percent >= 0 && percent <= 100)) {
       throw new IllegalArgumentException("percent is " + percent + "; use 0 to 100");
     }
-    int rank = (int) Math.ceil(percent * sortedMillis.length / 100);
-    return Duration.ofMillis(sortedMillis[Math.max(0, rank - 1)]);
+    return Duration.ofMillis(sortedMillis[indexOf(percent, sortedMillis.length)]);
+  }
+
+  /** Percent of the jobs that waited at most so long. */
+  double percentWithin(double seconds) {
+    long within = Arrays.stream(sortedMillis).filter(wait -> wait <= seconds * 1000).count();
+    return 100.0 * (double) within / sortedMillis.length;
+  }
+
+  /** Where a percentile stands among so many sorted values. */
+  static int indexOf(double percent, int values) {
+    return Math.max(0, (int) Math.ceil(percent * values / 100) - 1);
   }
 }

@@ -24,8 +24,7 @@ import java.util.stream.Stream;
 public final class ClusterMap {
   private static final int COLOURS = 8;
   private static final int MAX_NODES = 5000;
-  private static final int MAX_NODES_SIDE_BY_SIDE = 64;
-  private static final int MAX_NODES_ALL_OPEN = 400;
+  private static final int MAX_NODES_DRAWN_LARGE = 400;
   private static final int MAX_JOBS_NAMED = 8;
   private static final int ROWS = 16;
   private static final int WIDTH = 1190;
@@ -67,18 +66,20 @@ public final class ClusterMap {
     if (kinds.size() > COLOURS) {
       html.add("<span class=\"other\">Others</span>");
     }
+    if (clusters.stream().flatMap(List::stream).anyMatch(node -> CardUse.idleAndHeld(node) > 0)) {
+      html.add("<span class=\"held\">Held for a waiting job</span>");
+    }
     html.add("<span class=\"free\">Free</span></div><div class=\"maps\">\n");
     for (int i = 0; i < policies.size(); i++) {
       List<NodeView> nodes =
           clusters.get(i).stream().filter(node -> !node.node().gpus().isEmpty()).toList();
-      html.add(nodes.size() > MAX_NODES_SIDE_BY_SIDE ? "<details class=\"full\"" : "<details");
-      html.add(i == 0 || nodes.size() <= MAX_NODES_ALL_OPEN ? " open>" : ">");
+      html.add(i == 0 ? "<details open>" : "<details>");
       html.add(
           "<summary class=\"{}\">{} <small>{}</small></summary><div class=\"racks\">\n",
           Page.colour(i),
           policies.get(i),
           summary(nodes));
-      int pitch = nodes.size() <= MAX_NODES_ALL_OPEN ? 16 : 9;
+      int pitch = nodes.size() <= MAX_NODES_DRAWN_LARGE ? 16 : 9;
       nodes.stream()
           .limit(MAX_NODES)
           .collect(groupingBy(this::block, LinkedHashMap::new, toList()))
@@ -92,17 +93,15 @@ public final class ClusterMap {
   }
 
   private static String summary(List<NodeView> nodes) {
-    double used = (double) nodes.stream().mapToLong(ClusterMap::used).sum();
+    double used = (double) nodes.stream().mapToLong(CardUse::used).sum();
     double all = (double) nodes.stream().mapToLong(node -> node.allocatable(Resource.GPU)).sum();
-    long idle = nodes.stream().filter(node -> used(node) == 0).count();
+    double held = (double) nodes.stream().mapToLong(CardUse::idleAndHeld).sum();
+    long idle = nodes.stream().filter(node -> CardUse.used(node) == 0).count();
     return Unit.PERCENT.format(100 * used / all)
         + " allocated, "
+        + (held > 0 ? Unit.PERCENT.format(100 * held / all) + " held, " : "")
         + Unit.count(idle, "idle node")
         + (nodes.size() > MAX_NODES ? "; the first " + Unit.count(MAX_NODES, "node") : "");
-  }
-
-  private static long used(NodeView node) {
-    return holders(node).stream().mapToLong(Placement::gpuCost).sum();
   }
 
   private String block(NodeView node) {
@@ -142,13 +141,16 @@ public final class ClusterMap {
     int side = pitch - 1;
     List<Gpu> cards = node.node().gpus();
     Map<String, Markup> paths = new LinkedHashMap<>();
+    long held = CardUse.idleAndHeld(node);
     for (int i = 0; i < cards.size(); i++) {
       Gpu card = cards.get(i);
       Map<String, Integer> shares = shares(node, card);
       int taken = shares.values().stream().mapToInt(Integer::intValue).sum();
-      if (taken < Gpu.WHOLE) {
-        shares.put("free", Gpu.WHOLE - taken);
-      }
+      int heldHere = (int) Math.min(held, Math.max(0, Gpu.WHOLE - taken));
+      held -= heldHere;
+      shares.put("held", heldHere);
+      shares.put("free", Gpu.WHOLE - taken - heldHere);
+      shares.values().removeIf(share -> share <= 0);
       double top = side;
       for (var share : shares.entrySet()) {
         double height = (double) side * share.getValue() / Gpu.WHOLE;
@@ -182,10 +184,17 @@ public final class ClusterMap {
     return node.name()
         + "\n"
         + (jobs.isEmpty() ? "idle" : jobs.stream().limit(MAX_JOBS_NAMED).collect(joining(", ")))
-        + (jobs.size() > MAX_JOBS_NAMED ? " and " + (jobs.size() - MAX_JOBS_NAMED) + " more" : "");
+        + (jobs.size() > MAX_JOBS_NAMED ? " and " + (jobs.size() - MAX_JOBS_NAMED) + " more" : "")
+        + node.placements().stream()
+            .filter(placement -> placement.state() == Placement.State.RESERVED)
+            .flatMap(placement -> placement.gang().stream())
+            .distinct()
+            .limit(MAX_JOBS_NAMED)
+            .map(gang -> "\nheld for " + gang)
+            .collect(joining());
   }
 
-  /** Reservations are not drawn; the map shows who holds the cards now. */
+  /** Those that have their cards now. */
   private static List<Placement> holders(NodeView node) {
     return node.placements().stream()
         .filter(placement -> placement.state() != Placement.State.RESERVED)

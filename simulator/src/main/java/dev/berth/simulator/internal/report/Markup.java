@@ -21,14 +21,17 @@ final class Markup {
     html.append(template, from, template.length());
   }
 
+  static String number(double value) {
+    return BigDecimal.valueOf(value)
+        .setScale(2, RoundingMode.HALF_UP)
+        .stripTrailingZeros()
+        .toPlainString();
+  }
+
   private static String spell(Object value) {
-    if (value instanceof Double number) {
-      return BigDecimal.valueOf(number)
-          .setScale(2, RoundingMode.HALF_UP)
-          .stripTrailingZeros()
-          .toPlainString();
-    }
-    return HtmlEscapers.htmlEscaper().escape(value.toString());
+    return value instanceof Double decimal
+        ? number(decimal)
+        : HtmlEscapers.htmlEscaper().escape(value.toString());
   }
 
   @Override

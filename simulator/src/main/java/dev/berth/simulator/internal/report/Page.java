@@ -8,7 +8,7 @@ import java.util.OptionalDouble;
 /** A page of panels that compare some policies. It has no scripts and loads nothing. */
 public final class Page {
   private static final int COLOURS = 12;
-  private static final int MAX_COLUMNS_IN_HALF = 4;
+  private static final int MAX_COLUMNS_IN_HALF = 5;
   private static final int MAX_NOTE = 110;
   private static final int MAX_NOTE_IN_HALF = 30;
   private static final String STYLE =
@@ -27,7 +27,7 @@ public final class Page {
       .warning{background:#fff6e0;border-color:#e9c96b;overflow-wrap:anywhere}
       table{width:100%;border-collapse:collapse;font-variant-numeric:tabular-nums}
       th,td{padding:2px 0 2px 10px;text-align:right;font-size:13px}
-      th{overflow-wrap:anywhere}thead th{color:var(--c);width:15%;min-width:78px}
+      th{overflow-wrap:anywhere}thead th{color:var(--c);width:13%;min-width:70px}
       thead th:first-child{width:auto}.wide thead th+th{width:7.3%}
       tbody tr{border-top:1px solid var(--line)}
       tbody th{padding-left:0;text-align:left;font-weight:400}
@@ -41,15 +41,18 @@ public final class Page {
       .chart line{stroke:var(--line)}
       .chart polyline{fill:none;stroke:var(--c);stroke-width:1.5;stroke-linejoin:round}
       .chart polyline:hover{stroke-width:3}
-      .maps{display:flex;flex-wrap:wrap;gap:10px 36px;margin-top:8px}
+      .maps{display:grid;gap:6px;margin-top:8px}
       summary{cursor:pointer;font-weight:600;color:var(--c);overflow-wrap:anywhere}
       summary small{font-weight:400;font-size:12px}
-      .full{width:100%}.racks{display:flex;flex-wrap:wrap;gap:6px 12px;margin-top:4px}
+      .racks{display:flex;flex-wrap:wrap;gap:6px 12px;margin-top:4px}
       figure{margin:0}figcaption{font-size:11px;color:var(--soft);overflow-wrap:anywhere}
       figure svg{display:block;max-width:100%;height:auto}
       figure path{fill:var(--c)}figure rect{fill:transparent}
       figure g:hover rect{stroke:var(--ink)}
-      .free{--c:var(--free)}.other{--c:#7b8594}
+      .free{--c:var(--free)}.held{--c:#fff}
+      figure .held{stroke:var(--ink);stroke-width:.8;stroke-dasharray:2 1}
+      .legend .held:before{outline:1px dashed var(--ink);outline-offset:-1px}
+      .other{--c:#7b8594}
       .p0{--c:#2563c9}.p1{--c:#d9590b}.p2{--c:#12876a}.p3{--c:#9246c4}.p4{--c:#c22f55}
       .p5{--c:#8a7300}.p6{--c:#0b8aa8}.p7{--c:#59636f}.p8{--c:#d04fa6}.p9{--c:#5c8f14}
       .p10{--c:#7d4a2b}.p11{--c:#23306b}
@@ -93,11 +96,12 @@ public final class Page {
           row.label(),
           Ascii.truncate(row.note(), MAX_NOTE, "..."));
       double scale = table.scale(row);
+      List<String> cells = row.unit().format(row.values());
       for (int i = 0; i < policies.size(); i++) {
         OptionalDouble value = row.values().get(i);
         html.add(
             "<td class=\"{}\">{}<i style=\"width:{}%\"></i></td>",
-            colour(i), row.unit().format(value), scale == 0 ? 0.0 : 100 * value.orElse(0) / scale);
+            colour(i), cells.get(i), scale == 0 ? 0.0 : 100 * value.orElse(0) / scale);
       }
       html.add("</tr>\n");
     }

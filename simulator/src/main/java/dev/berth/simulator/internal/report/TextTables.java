@@ -23,7 +23,7 @@ public final class TextTables {
     for (Table table : tables) {
       text.append(table.title()).append('\n');
       for (Table.Row row : table.rows()) {
-        List<String> cells = row.values().stream().map(row.unit()::format).toList();
+        List<String> cells = row.unit().format(row.values());
         text.append(line("  " + row.label(), labels, cells, columns));
       }
     }

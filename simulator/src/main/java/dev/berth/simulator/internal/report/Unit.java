@@ -1,5 +1,6 @@
 package dev.berth.simulator.internal.report;
 
+import java.util.List;
 import java.util.Locale;
 import java.util.OptionalDouble;
 
@@ -21,28 +22,36 @@ public enum Unit {
     return String.format(Locale.ROOT, "%,d %s%s", count, noun, count == 1 ? "" : "s");
   }
 
-  public String format(OptionalDouble value) {
-    return value.isPresent() ? format(value.getAsDouble()) : "-";
+  /** Returns the cells of one row. Times share the unit that suits the longest. */
+  public List<String> format(List<OptionalDouble> values) {
+    double most = values.stream().flatMapToDouble(OptionalDouble::stream).max().orElse(0);
+    return values.stream()
+        .map(value -> value.isPresent() ? format(value.getAsDouble(), most) : "-")
+        .toList();
   }
 
   public String format(double value) {
+    return format(value, value);
+  }
+
+  private String format(double value, double most) {
     return switch (this) {
       case COUNT -> print("%,.0f", value);
       case AMOUNT -> print("%,.1f", value);
       case PERCENT -> print("%.1f%%", value);
       case FINE_PERCENT -> print("%.2f%%", value);
-      case SECONDS -> time(value);
+      case SECONDS -> time(value, most);
     };
   }
 
-  private static String time(double seconds) {
-    if (seconds < MINUTE) {
+  private static String time(double seconds, double most) {
+    if (most < MINUTE) {
       return print("%.0f s", seconds);
     }
-    if (seconds < HOUR) {
+    if (most < HOUR) {
       return print("%.1f min", seconds / MINUTE);
     }
-    return seconds < 5 * DAY ? print("%.1f h", seconds / HOUR) : print("%,.1f d", seconds / DAY);
+    return most < 5 * DAY ? print("%.2f h", seconds / HOUR) : print("%,.2f d", seconds / DAY);
   }
 
   private static String print(String format, double value) {

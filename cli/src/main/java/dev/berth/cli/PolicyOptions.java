@@ -1,0 +1,98 @@
+package dev.berth.cli;
+
+import static com.google.common.base.Preconditions.checkArgument;
+
+import com.google.common.base.Splitter;
+import dev.berth.formats.config.Policy;
+import dev.berth.gang.Dispatcher;
+import dev.berth.simulator.replay.SimulatedPolicy;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** The policies that a simulation compares. A bad option is an illegal argument. */
+final class PolicyOptions {
+  private static final String DEFAULT_POLICIES = "spread,default,berth,fair-share";
+
+  @Option(
+      names = "--policy",
+      paramLabel = "NAME|FILE",
+      completionCandidates = StockNames.class,
+      description =
+          "Policy files, or any of ${COMPLETION-CANDIDATES}. Repeat it, or use commas. Default: "
+              + DEFAULT_POLICIES
+              + ".")
+  private List<String> arguments = new ArrayList<>();
+
+  @Option(
+      names = "--reserve-after",
+      paramLabel = "TIME|never",
+      description = "Under every policy, let a job hold room once it has waited this long.")
+  private @Nullable String reserveAfter;
+
+  /** Those that {@link #read} has read. */
+  final Map<Path, Policy> files = new LinkedHashMap<>();
+
+  List<SimulatedPolicy> read(PluginOptions plugins) {
+    return named(arguments.isEmpty() ? List.of(DEFAULT_POLICIES) : arguments, plugins).stream()
+        .map(this::withHolds)
+        .toList();
+  }
+
+  private SimulatedPolicy withHolds(SimulatedPolicy policy) {
+    if (reserveAfter == null) {
+      return policy;
+    }
+    if (reserveAfter.equalsIgnoreCase("never")) {
+      return policy.adjusted(policy.name(), Dispatcher::setReserveNever);
+    }
+    Duration wait = TimeOption.parse("--reserve-after", reserveAfter);
+    return policy.adjusted(policy.name(), dispatcher -> dispatcher.setReserveAfter(wait));
+  }
+
+  private Collection<SimulatedPolicy> named(List<String> names, PluginOptions plugins) {
+    Map<String, SimulatedPolicy> policies = new LinkedHashMap<>();
+    for (String typed : names.stream().flatMap(PolicyOptions::split).toList()) {
+      String stock = typed.toLowerCase(Locale.ROOT);
+      if (SimulatedPolicy.stockNames().contains(stock)) {
+        checkArgument(!policies.containsKey(stock), "policy \"%s\" appears twice; keep one", stock);
+        policies.put(stock, SimulatedPolicy.stock(stock));
+      } else {
+        Path file = Path.of(typed);
+        checkArgument(
+            Files.isRegularFile(file),
+            "policy \"%s\" is not a file; give a policy's path, or use one of %s",
+            typed,
+            String.join(", ", SimulatedPolicy.stockNames()));
+        String name = PolicyNames.of(file, policies.keySet());
+        Policy policy = Policy.read(file, plugins.catalog());
+        files.put(file, policy);
+        policies.put(name, SimulatedPolicy.of(name, policy));
+      }
+    }
+    return policies.values();
+  }
+
+  private static Stream<String> split(String argument) {
+    return Files.isRegularFile(Path.of(argument))
+        ? Stream.of(argument)
+        : Splitter.on(',').trimResults().splitToStream(argument);
+  }
+
+  static final class StockNames implements Iterable<String> {
+    @Override
+    public Iterator<String> iterator() {
+      return SimulatedPolicy.stockNames().iterator();
+    }
+  }
+}
