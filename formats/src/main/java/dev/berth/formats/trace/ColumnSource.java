@@ -3,6 +3,7 @@ package dev.berth.formats.trace;
 import static com.google.common.base.Preconditions.checkArgument;
 
 import dev.berth.core.internal.text.Spelling;
+import java.math.BigDecimal;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
@@ -14,7 +15,8 @@ import java.util.regex.Pattern;
  * @param unit that of the column's bare numbers, or empty
  */
 record ColumnSource(String column, String unit) {
-  private static final Pattern BARE_NUMBER = Pattern.compile("[\\d.]+([eE][+-]?\\d+)?");
+  private static final Pattern BARE_NUMBER =
+      Pattern.compile("(\\d{1,20}(\\.\\d{0,20})?|\\.\\d{1,20})([eE][+-]?\\d\\d?)?");
 
   static ColumnSource of(String column) {
     return new ColumnSource(column, "");
@@ -64,6 +66,6 @@ record ColumnSource(String column, String unit) {
     if (unit.isEmpty() || !BARE_NUMBER.matcher(row.decimal(column)).matches()) {
       return row.text(column);
     }
-    return row.decimal(column) + (unit.equals("%") ? "e-2" : unit);
+    return new BigDecimal(row.decimal(column)).toPlainString() + (unit.equals("%") ? "e-2" : unit);
   }
 }

@@ -96,6 +96,7 @@ final class JobCollector {
       throw file.fault(
           0, "no job ran; check the file" + (counts.isEmpty() ? "" : ". " + notes().get(0)));
     }
+    SpreadsheetChecks.check(jobs.stream().map(job -> job.rows.get(0)).toList());
     Duration zero =
         dated
             ? jobs.stream().map(Rows::arrival).min(Duration::compareTo).orElseThrow()

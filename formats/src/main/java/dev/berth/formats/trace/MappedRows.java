@@ -120,7 +120,7 @@ final class MappedRows {
     // A job's later rows may leave its times to the first.
     if (!row.has("duration") && (row.has("arrival") || !row.has("role"))) {
       if (!row.has("start") || !row.has("end")) {
-        jobs.note(JobCollector.Note.NEVER_RAN, row);
+        leaveOut(row);
         return;
       }
       Duration ran = ran(row);
@@ -146,6 +146,12 @@ final class MappedRows {
     } else {
       jobs.addTotals(row.with(changes));
     }
+  }
+
+  /** Counts a job that never ran. A row that was never submitted either is no job, but a fault. */
+  void leaveOut(CsvRow row) {
+    TimeCells.moment(row, "arrival");
+    jobs.note(JobCollector.Note.NEVER_RAN, row);
   }
 
   private static Duration ran(CsvRow row) {

@@ -87,7 +87,7 @@ final class SacctRows {
     CsvRow row = fields.with(changes);
     String state = raw.text("state").toUpperCase(Locale.ROOT);
     if (neverRan(raw, row, state)) {
-      jobs.note(JobCollector.Note.NEVER_RAN, raw);
+      mapped.leaveOut(row);
       return;
     }
     if (state.equals("RUNNING") && row.has("duration")) {

@@ -37,6 +37,9 @@ final class TraceFile {
     } catch (IOException e) {
       throw fault(0, "the file cannot be read: " + e);
     }
+    if (bytes.length == 0) {
+      throw fault(0, "the file is empty; check how it was saved");
+    }
     if (bytes.length > MAX_BYTES) {
       throw fault(0, "the file is too large; use at most " + (MAX_BYTES >> 20) + " MiB");
     }

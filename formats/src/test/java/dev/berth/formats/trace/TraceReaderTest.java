@@ -192,7 +192,7 @@ class TraceReaderTest {
                 "arrival=Submitted start=Began gpus=Plan-GPU:% memory=mb:Mi estimate=limit:m priority="),
             """
             Submitted,Began,End,Plan GPU,mb,limit,priority
-            2026-03-01 10:00,2026-03-01 10:30,2026-03-01 12:00,25,512,1.500,high
+            2026-03-01 10:00,2026-03-01 10:30,2026-03-01 12:00,25,5.12E+02,1.500,high
             2026-03-01 11:00,None,None,100,512,0,low
             2026-03-01 12:00,2026-03-01 12:00,2026-03-01 11:00,100,512,0,low
             2026-03-01 13:00,2026-03-01 13:00,2026-03-01 13:01,,NaN,0,low
@@ -274,6 +274,9 @@ class TraceReaderTest {
         ITP + "/a,2026-02-30,1,1!2: submission_time: is \"2026-02-30\"",
         ITP + "/a,2026-03-01,1,1/b,5,1,1!3: submission_time: is \"5\"; line 2 has a date",
         ITP + "/a,1900-01-01,1,1/b,2026-01-01,1,1!within 100 years",
+        ITP + "/a,46082.41667,1,1/b,46083,1,1!a spreadsheet's day numbers",
+        ITP + "/a,1,2,1/b,2,3,1/Total,3,5,2!4: job_id: is \"Total\"; the row sums the others",
+        ITP + "/a,1,2,1/end of list!3: submission_time: is empty",
         ITP + "/a,0,02:30,1!hours or minutes",
         ITP + "/a,0,1,800001!write 0 to 800000 whole cards",
         ITP + ",memory/a,0,1,1,512m!as in memory=memory:Gi",

@@ -50,10 +50,12 @@ final class ResultPage {
         "Backlog",
         "Cards that waiting jobs ask for, in percent of all cards.",
         overTime(PolicyResult::backlogOverTime));
-    page.chart(
-        "Held room",
-        "Percent of all cards that stand idle, reserved for a job that waits.",
-        overTime(PolicyResult::heldOverTime));
+    if (result.policies().stream().anyMatch(policy -> policy.get(Metric.HELD).orElse(0) > 0)) {
+      page.chart(
+          "Held room",
+          "Percent of all cards that stand idle, reserved for a job that waits.",
+          overTime(PolicyResult::heldOverTime));
+    }
     page.maps(
         "The cluster after "
             + Unit.SECONDS.format(

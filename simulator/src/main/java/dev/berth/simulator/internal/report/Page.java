@@ -19,7 +19,8 @@ public final class Page {
         font:14px/1.4 system-ui,sans-serif}
       h1{margin:0;font-size:22px}h2{margin:0;font-size:15px}
       p{margin:2px 0 10px;color:var(--soft);font-size:13px}
-      main{display:grid;grid-template-columns:repeat(2,minmax(0,1fr));gap:14px;margin-top:6px}
+      main{display:grid;grid-auto-flow:dense;
+        grid-template-columns:repeat(2,minmax(0,1fr));gap:14px;margin-top:6px}
       section{background:var(--panel);border:1px solid var(--line);border-radius:8px;
         padding:14px 16px;overflow-x:auto}
       .wide{grid-column:1/-1}
@@ -27,7 +28,7 @@ public final class Page {
       .warning{background:#fff6e0;border-color:#e9c96b;overflow-wrap:anywhere}
       table{width:100%;border-collapse:collapse;font-variant-numeric:tabular-nums}
       th,td{padding:2px 0 2px 10px;text-align:right;font-size:13px}
-      th{overflow-wrap:anywhere}thead th{color:var(--c);width:13%;min-width:70px}
+      th{overflow-wrap:anywhere}thead th{color:var(--c);width:15%;min-width:72px}
       thead th:first-child{width:auto}.wide thead th+th{width:7.3%}
       tbody tr{border-top:1px solid var(--line)}
       tbody th{padding-left:0;text-align:left;font-weight:400}
