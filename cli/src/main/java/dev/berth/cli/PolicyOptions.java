@@ -4,7 +4,9 @@ import static com.google.common.base.Preconditions.checkArgument;
 
 import com.google.common.base.Splitter;
 import dev.berth.formats.config.Policy;
+import dev.berth.formats.trace.TraceJob;
 import dev.berth.gang.Dispatcher;
+import dev.berth.gang.model.JobOrder;
 import dev.berth.simulator.replay.SimulatedPolicy;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -31,8 +33,15 @@ final class PolicyOptions {
       description =
           "Policy files, or any of ${COMPLETION-CANDIDATES}. Repeat it, or use commas. Default: "
               + DEFAULT_POLICIES
-              + ".")
+              + "; with --order, default.")
   private List<String> arguments = new ArrayList<>();
+
+  @Option(
+      names = "--order",
+      split = ",",
+      paramLabel = "NAME",
+      description = "Run each policy under each of these orders: age, strict, sjf, srtf, las.")
+  private List<String> orders = new ArrayList<>();
 
   @Option(
       names = "--reserve-after",
@@ -44,9 +53,42 @@ final class PolicyOptions {
   final Map<Path, Policy> files = new LinkedHashMap<>();
 
   List<SimulatedPolicy> read(PluginOptions plugins) {
-    return named(arguments.isEmpty() ? List.of(DEFAULT_POLICIES) : arguments, plugins).stream()
+    String usual = orders.isEmpty() ? DEFAULT_POLICIES : "default";
+    Collection<SimulatedPolicy> policies =
+        named(arguments.isEmpty() ? List.of(usual) : arguments, plugins);
+    return policies.stream()
         .map(this::withHolds)
+        .flatMap(policy -> inEachOrder(policy, policies.size() > 1 ? policy.name() + "/" : ""))
         .toList();
+  }
+
+  /** Without run times, the orders that go by them would quietly be that of age. */
+  void checkRuntimes(List<TraceJob> jobs) {
+    boolean stated = jobs.stream().anyMatch(job -> job.gang().runtime().isPresent());
+    for (String name : orders) {
+      checkArgument(
+          stated || !List.of(JobOrder.sjf(), JobOrder.srtf()).contains(order(name)),
+          "--order %s goes by run times, and no job states one; add --true-runtimes",
+          name);
+    }
+  }
+
+  private Stream<SimulatedPolicy> inEachOrder(SimulatedPolicy policy, String prefix) {
+    return orders.isEmpty()
+        ? Stream.of(policy)
+        : orders.stream()
+            .map(PolicyOptions::order)
+            .map(order -> policy.adjusted(prefix + order, each -> each.setJobOrder(order)));
+  }
+
+  private static JobOrder order(String name) {
+    JobOrder order = JobOrder.stock().get(name.strip().toLowerCase(Locale.ROOT));
+    if (order == null) {
+      throw new IllegalArgumentException(
+          "--order has \"%s\"; use any of %s"
+              .formatted(name, String.join(", ", JobOrder.stock().keySet())));
+    }
+    return order;
   }
 
   private SimulatedPolicy withHolds(SimulatedPolicy policy) {

@@ -86,6 +86,9 @@ final class SimulateCommand implements Callable<Integer> {
     builder
         .nodes(workload.isGenerated() ? nodes : cluster.fittedTo(jobs, nodes, workload.load()))
         .jobs(jobs);
+    if (!model.trueRuntimes) {
+      policies.checkRuntimes(jobs);
+    }
     if (mapAt != null) {
       builder.mapAt(TimeOption.parse("--map-at", mapAt));
     }

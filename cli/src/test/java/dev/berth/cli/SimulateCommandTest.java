@@ -142,6 +142,39 @@ class SimulateCommandTest {
   }
 
   @Test
+  void orders_areComparedWithoutAPolicyFile() throws IOException {
+    String jobs =
+        "--jobs="
+            + file(
+                "j.csv",
+                """
+                name,arrival,duration,gpus,user
+                first,0,4h,6,a
+                long,1h,9h,8,b
+                short,2h,1h,8,c
+                small,3h,30m,2,d
+                """);
+
+    JsonNode orders =
+        json(simulate(
+                jobs, "--node-count=1", "--order=age,Strict,sjf,srtf", "--true-runtimes", "--json"))
+            .get("policies");
+
+    assertThat(orders.propertyNames()).containsExactly("age", "strict", "sjf", "srtf");
+    assertThat(orders.values())
+        .map(order -> order.at("/byUser/c/meanWait").asInt() / 3600)
+        .containsExactly(11, 11, 2, 0);
+    assertThat(orders.at("/age/byUser/d/meanWait").asInt()).isZero();
+    assertThat(orders.at("/strict/byUser/d/meanWait").asInt()).isEqualTo(11 * 3600);
+    assertThat(
+            json(simulate(jobs, "--policy=default,fgd", "--order=las", "--json"))
+                .get("policies")
+                .propertyNames())
+        .containsExactly("default/las", "fgd/las");
+    assertThat(simulate(jobs, "--order=sjf").err()).contains("add --true-runtimes");
+  }
+
+  @Test
   void example_comparesAStockPolicyWithAFile() {
     JsonNode policies =
         json(simulate(
@@ -236,7 +269,7 @@ class SimulateCommandTest {
             "such as " + shown + "3");
     String cell = name.startsWith("=") ? "'" + name : name;
     assertThat(Files.readString(folder.resolve("outcomes.csv")))
-        .contains("\n" + (cell + ",").repeat(4) + "1,8,finished,0,0,3600,0,0,0,,,0,0,3600,1\n");
+        .contains("\n" + (cell + ",").repeat(4) + "1,8,finished,0,0,3600,0,0,0,,,0,0,3600,1,\n");
     for (String csv : List.of("summary.csv", "timeline.csv", "outcomes.csv", "again.csv")) {
       assertThat(Files.readString(folder.resolve(csv)))
           .contains(cell)
@@ -297,6 +330,8 @@ class SimulateCommandTest {
         "--window=2d..1d|let it end later",
         "--window=900d..|no job arrives in the window",
         "--reserve-after=soon|--reserve-after is \"soon\"",
+        "--order=fifo|use any of age, strict",
+        "--order=age,age|appears twice",
         "--report=.|is a folder",
         "--csv=pom.xml|cannot be written"
       })

@@ -26,6 +26,7 @@ final class JobRows {
     Gang.Builder gang = Gang.builder(name).priority(priority).movable(flag(first, "movable"));
     addMembers(gang, name, rows);
     ifNamed(first, "queue", gang::queue);
+    ifNamed(first, "user", gang::user);
     ifNamed(first, "tenant", gang::tenant);
     ifNamed(first, "within", gang::within);
     ifNamed(first, "near", gang::near);

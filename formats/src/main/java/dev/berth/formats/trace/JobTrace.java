@@ -112,7 +112,7 @@ public final class JobTrace {
         gang.runtime().map(JobTrace::time).orElse(""),
         job.checkpoint().map(JobTrace::time).orElse(""),
         gang.movable() ? "true" : "",
-        "");
+        gang.user());
   }
 
   private static String amount(Pod pod, Resource resource) {

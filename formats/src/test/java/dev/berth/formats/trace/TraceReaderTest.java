@@ -138,6 +138,7 @@ class TraceReaderTest {
     assertThat(amounts(first, Resource.MEMORY)).containsOnly("32000Mi");
     assertThat(amounts(first, Resource.CPU)).containsOnly("16");
     assertThat(first.gang().queue()).isEqualTo("ml");
+    assertThat(first.gang().user()).isEqualTo("u1");
     assertThat(first.gang().priority()).isZero();
     assertThat(trace.notes())
         .hasSize(3)
@@ -170,6 +171,7 @@ class TraceReaderTest {
         .map(TraceReaderTest::brief)
         .containsExactly("1 PT0S PT1M40S PT3M20S [8, 4]", "3 PT20S PT1.5S - [4]");
     assertThat(trace.jobs()).map(job -> job.gang().queue()).containsExactly("group-2", "");
+    assertThat(trace.jobs()).map(job -> job.gang().user()).containsExactly("user-3", "");
     assertThat(trace.notes()).hasSize(2);
   }
 

@@ -68,6 +68,7 @@ final class JobRun {
         Gang.builder(gang.name())
             .priority(gang.priority())
             .queue(gang.queue())
+            .user(gang.user())
             .movable(gang.movable())
             .maxRetries(gang.maxRetries())
             .preempts(gang.preempts());

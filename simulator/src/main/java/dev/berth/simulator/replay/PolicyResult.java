@@ -29,6 +29,7 @@ public final class PolicyResult {
   private final Map<String, Waits> bySize;
   private final Map<String, Waits> byQueue;
   private final Map<String, Waits> byTenant;
+  private final Map<String, Waits> byUser;
   private final Map<String, Double> fairShareReceived;
   private final Map<String, Double> locality;
   private final Map<ReasonCode, Double> reasons;
@@ -49,6 +50,7 @@ public final class PolicyResult {
     bySize = waitsBy(JobSize::of, size -> size.key);
     byQueue = waitsBy(Gang::queue, Function.identity());
     byTenant = waitsBy(gang -> gang.tenant().orElse(""), Function.identity());
+    byUser = waitsBy(Gang::user, Function.identity());
     fairShareReceived = meter.shares().received();
     locality = recording.locality().shares();
     reasons = recording.reasons().shares();
@@ -95,6 +97,11 @@ public final class PolicyResult {
   /** By the tenant that a job names, whether or not the policy has it; empty for none. */
   public Map<String, Waits> waitsByTenant() {
     return byTenant;
+  }
+
+  /** By the user that a job names; empty for none. */
+  public Map<String, Waits> waitsByUser() {
+    return byUser;
   }
 
   /**

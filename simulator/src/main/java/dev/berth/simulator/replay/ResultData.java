@@ -52,6 +52,7 @@ final class ResultData {
     json.put("bySize", mapValues(policy.waitsBySize(), ResultData::figures));
     json.put("byQueue", mapValues(policy.waitsByQueue(), ResultData::figures));
     json.put("byTenant", mapValues(policy.waitsByTenant(), ResultData::figures));
+    json.put("byUser", mapValues(policy.waitsByUser(), ResultData::figures));
     json.put("fairShareReceived", mapValues(policy.fairShareReceived(), ResultData::number));
     json.put("locality", mapValues(policy.locality(), ResultData::number));
     json.put("reasons", mapValues(policy.reasons(), ResultData::number));
@@ -83,6 +84,7 @@ final class ResultData {
       writeWaits(out, name, "size", policy.waitsBySize());
       writeWaits(out, name, "queue", policy.waitsByQueue());
       writeWaits(out, name, "tenant", policy.waitsByTenant());
+      writeWaits(out, name, "user", policy.waitsByUser());
       writeShares(out, name, "fairShareReceived", "queue", policy.fairShareReceived());
       writeShares(out, name, "locality", "level", policy.locality());
       writeShares(out, name, "reasons", "reason", policy.reasons());
@@ -127,7 +129,7 @@ final class ResultData {
   static void writeOutcomes(SimulationResult result, Writer out) throws IOException {
     out.write(
         "policy,job,queue,tenant,pods,gpus,state,arrival,start,finish,wait,evictions,"
-            + "lost_gpu_hours,reason,message,moves,failures,completion,slowdown\n");
+            + "lost_gpu_hours,reason,message,moves,failures,completion,slowdown,user\n");
     for (PolicyResult policy : result.policies()) {
       for (JobResult job : policy.jobs()) {
         Gang gang = job.job().gang();
@@ -152,7 +154,8 @@ final class ResultData {
                 job.moves(),
                 job.failures(),
                 moment(job.completion()),
-                cell(job.slowdown())));
+                cell(job.slowdown()),
+                gang.user()));
       }
     }
   }

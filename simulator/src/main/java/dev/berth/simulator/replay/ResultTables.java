@@ -123,6 +123,7 @@ final class ResultTables {
         .anyMatch(job -> !job.gang().tenant().orElse("").equals(job.gang().queue()))) {
       tables.add(byGroup("tenant", PolicyResult::waitsByTenant));
     }
+    tables.add(byGroup("user", PolicyResult::waitsByUser));
     tables.add(fairShares());
     tables.add(locality());
     tables.add(reasons());

@@ -23,6 +23,7 @@ class JobRunTest {
           .roleMinimum("r", 1)
           .priority(3)
           .queue("q")
+          .user("u")
           .tenant("t")
           .pinnedCell("c")
           .cardType("A100")

@@ -20,6 +20,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import org.junit.jupiter.api.Test;
@@ -126,7 +127,7 @@ class SimulationModelsTest {
     List<Duration> told = new ArrayList<>();
     Comparator<Gang> spy =
         (one, other) -> {
-          one.runtime().ifPresent(told::add);
+          Stream.of(one, other).forEach(gang -> gang.runtime().ifPresent(told::add));
           return 0;
         };
 
