@@ -77,6 +77,7 @@ final class JobRun {
     gang.roleMinimums().forEach(copy::roleMinimum);
     gang.within().ifPresent(copy::within);
     gang.near().ifPresent(copy::near);
+    gang.exclusive().ifPresent(copy::exclusive);
     gang.runtime().ifPresent(copy::runtime);
     if (!gang.allowedNodes().isEmpty()) {
       copy.allowedNodes(gang.allowedNodes());

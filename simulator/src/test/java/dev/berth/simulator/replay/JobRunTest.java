@@ -30,6 +30,7 @@ class JobRunTest {
           .anyChain(true)
           .within("zone")
           .near("rack")
+          .exclusive("rack")
           .allowedNodes(List.of("n"))
           .runtime(Duration.ofHours(1))
           .preempts(false)
