@@ -12,7 +12,6 @@ import java.nio.file.Path;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -48,7 +47,7 @@ class RecordSamplesTest {
                 .withSequence(7)
                 .withRank(3)
                 .withMoves(2, Set.of("a", "node b"))
-                .withMovingTo(Optional.of("c")));
+                .withMovingTo("c"));
   }
 
   @Test

@@ -33,7 +33,9 @@ final class LiveQueues extends SharingPolicy.Source implements Queues {
       Map<String, Integer> counts, List<Node> nodes, List<Pod> starts, List<Pod> unmet)
       implements NodeProposal {}
 
-  private final List<QueueSpec> initial;
+  /** Empty once the dispatcher has it. */
+  private List<QueueSpec> initial;
+
   private volatile @Nullable DispatcherAccess dispatcher;
 
   LiveQueues(List<Queue> topLevel) {
@@ -45,6 +47,7 @@ final class LiveQueues extends SharingPolicy.Source implements Queues {
     checkState(dispatcher == null, "these queues serve another dispatcher; make new ones for each");
     dispatcher = to;
     to.changePolicy(none -> policyOf(new TreeSpec(initial, null, false)));
+    initial = List.of();
   }
 
   @Override

@@ -25,6 +25,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -56,6 +57,7 @@ public final class Host {
   long lastName;
 
   private final Supplier<Dispatcher.Builder> builder;
+  private final Map<String, MoveRules> moves = new HashMap<>();
   private Dispatcher dispatcher;
   private CellConfig cells;
   private @Nullable List<Queue> tree;
@@ -161,7 +163,7 @@ public final class Host {
       pod.gang.toReplace.add(pod.member);
     } else if (pod.node.isEmpty()) {
       // It may have been a replacement.
-      pod.gang.moves.disturb();
+      movesOf(pod.gang).disturb();
     }
     forgetIfEmpty(pod.gang);
   }
@@ -171,6 +173,7 @@ public final class Host {
     if (gang.pods().isEmpty()
         && dispatcher.status(name).filter(it -> !it.destination().isEmpty()).isEmpty()) {
       gangs.remove(name);
+      moves.remove(name);
       if (gang.succeeded > 0) {
         dispatcher.withdraw(name);
       }
@@ -191,7 +194,7 @@ public final class Host {
     gangs.values().forEach(gang -> gang.lostAMember = false);
     Eviction.allOf(turn.trace).forEach(this::notePlan);
     for (HostedGang gang : List.copyOf(gangs.values())) {
-      gang.moves.check(turn.trace, gang.terms.name(), dispatcher);
+      movesOf(gang).check(turn.trace, gang.terms.name(), dispatcher);
       forgetIfEmpty(gang);
     }
     return turn;
@@ -288,20 +291,24 @@ public final class Host {
     for (HostedGang gang : List.copyOf(gangs.values())) {
       if (gang.pods().stream().allMatch(pod -> pod.node.isEmpty())) {
         // No record tells of its moves.
-        gang.moves = new MoveRules();
+        moves.remove(gang.terms.name());
       }
       forgetIfEmpty(gang);
     }
   }
 
+  private MoveRules movesOf(HostedGang gang) {
+    return moves.computeIfAbsent(gang.terms.name(), unused -> new MoveRules());
+  }
+
   /** Notes an event that may cost any moving gang its destination. */
   void disturbMoves() {
-    gangs.values().forEach(gang -> gang.moves.disturb());
+    moves.values().forEach(MoveRules::disturb);
   }
 
   /** Notes an event that may cost the gangs that move to a node their destination. */
   void disturbMovesTo(String node) {
-    gangs.values().forEach(gang -> gang.moves.disturb(node));
+    moves.values().forEach(rules -> rules.disturb(node));
   }
 
   /** Ends every pod, daemons too, and heals every node and card. */
@@ -362,7 +369,7 @@ public final class Host {
 
   /** Submits one more member like this one. */
   void addTwinOf(HostedPod pod) {
-    pod.gang.moves.disturb();
+    movesOf(pod.gang).disturb();
     addLike(pod.gang, pod.member);
   }
 

@@ -90,13 +90,17 @@ public abstract class PlacementRecord {
     return ((ImmutablePlacementRecord) this).copyWithRank(rank);
   }
 
-  public PlacementRecord withMoves(int moves, Set<String> movedOff) {
+  public PlacementRecord withMoves(int moves, Collection<String> movedOff) {
     Arguments.requireNoNulls(movedOff, "movedOff");
     return ((ImmutablePlacementRecord) this).copyWithMoves(moves).copyWithMovedOff(movedOff);
   }
 
-  public PlacementRecord withMovingTo(Optional<String> node) {
+  public PlacementRecord withMovingTo(String node) {
     return ((ImmutablePlacementRecord) this).copyWithMovingTo(requireNonNull(node, "node"));
+  }
+
+  public PlacementRecord withoutMovingTo() {
+    return ((ImmutablePlacementRecord) this).copyWithMovingTo(Optional.empty());
   }
 
   public PlacementRecord withBackfilled(boolean backfilled) {

@@ -2,8 +2,6 @@ package dev.berth.gang.internal.job;
 
 import static java.util.Objects.requireNonNull;
 
-import com.google.common.collect.ImmutableSet;
-import com.google.common.collect.Iterables;
 import com.google.common.collect.Sets;
 import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
@@ -13,7 +11,6 @@ import java.time.Duration;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
@@ -68,11 +65,13 @@ public record MoveHistory(
 
   /** Returns a pod's record with what a restart must know of these moves. */
   public PlacementRecord noteIn(PlacementRecord record, String pod) {
-    return count == 0
-        ? record
-        : record
-            .withMoves(count, ImmutableSet.copyOf(Iterables.limit(left, MAX_NODES_IN_A_RECORD)))
-            .withMovingTo(Optional.ofNullable(destination.get(pod)));
+    if (count == 0) {
+      return record;
+    }
+    PlacementRecord moved =
+        record.withMoves(count, left.stream().limit(MAX_NODES_IN_A_RECORD).toList());
+    String node = destination.get(pod);
+    return node == null ? moved.withoutMovingTo() : moved.withMovingTo(node);
   }
 
   /** Adds what {@link #noteIn} wrote. */

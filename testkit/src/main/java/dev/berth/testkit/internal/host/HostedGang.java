@@ -2,7 +2,6 @@ package dev.berth.testkit.internal.host;
 
 import dev.berth.gang.model.Gang;
 import dev.berth.gang.model.Member;
-import dev.berth.testkit.internal.oracle.MoveRules;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashSet;
@@ -26,8 +25,6 @@ public final class HostedGang {
 
   /** The moved members that have gone, and have yet to be replaced. */
   public final List<Member> toReplace = new ArrayList<>();
-
-  public MoveRules moves = new MoveRules();
 
   private final List<HostedPod> pods = new ArrayList<>();
   private @Nullable Gang current;
