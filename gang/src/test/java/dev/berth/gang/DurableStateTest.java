@@ -271,7 +271,7 @@ class DurableStateTest {
             .runtime(Duration.ofMillis(1500))
             .preempts(false)
             .lazyPreemption(true)
-            .movable(true)
+            .movable(true).user("ana").exclusive("rack")
             .maxRequeues(3)
             .maxRetries(2)
             .submittedAt(Instant.ofEpochSecond(-5, 7))

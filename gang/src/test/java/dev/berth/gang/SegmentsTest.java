@@ -6,11 +6,15 @@ import static dev.berth.gang.Rig.node;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
+import com.google.common.collect.Iterables;
 import dev.berth.core.decision.Reason;
 import dev.berth.core.decision.ReasonCode;
+import dev.berth.gang.model.Action;
+import dev.berth.gang.model.Attempt;
 import dev.berth.gang.model.Gang;
 import dev.berth.gang.model.Member;
 import dev.berth.gang.model.Segment;
+import dev.berth.gang.model.StopReason;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
@@ -135,6 +139,26 @@ class SegmentsTest {
     rig.run(
         Gang.builder("j").minMember(4).member(Member.of(cards("again", 8)).withSegments(PAIRS)));
     assertThat(rig.placement("again").node()).as("for " + lost).isEqualTo("b2");
+  }
+
+  @Test
+  void aSegmentWhoseRackIsFull_startsAgainInAnother() {
+    Rig rig =
+        Rig.withRacks(2, 2, 2)
+            .occupy("c0", "old", 8, 0)
+            .run(segmented("j", 4, 8, PAIRS).minMember(4));
+    rig.dispatcher.removeNode("b1");
+    rig.run(Gang.builder("j").minMember(4).member(Member.of(cards("j-3b", 8)).withSegments(PAIRS)));
+    assertThat(rig.actions(Action.Stop.class)).as("while no rack has room").isEmpty();
+
+    Action.Stop stop = Iterables.getOnlyElement(rig.end("old").actions(Action.Stop.class));
+    assertThat(stop.reason()).isEqualTo(StopReason.SEGMENT_REPAIR);
+    assertThat(stop.attempts()).map(Attempt::node).containsExactly("b0");
+    assertThat(rig.run(gang("other", 2, 8)).started()).as("its room is kept").isEmpty();
+
+    rig.dispatcher.gone(stop.attempts().get(0).pod().name());
+    rig.run(Gang.builder("j").minMember(4).member(Member.of(cards("j-2b", 8)).withSegments(PAIRS)));
+    assertThat(racks(rig, "j")).isEqualTo("aacc");
   }
 
   @Test

@@ -1,0 +1,78 @@
+package dev.berth.gang;
+
+import static dev.berth.gang.Rig.cards;
+import static dev.berth.gang.Rig.gang;
+import static dev.berth.gang.Rig.lone;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.berth.core.decision.ReasonCode;
+import dev.berth.core.model.Pod;
+import dev.berth.gang.model.Gang;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+class ExclusiveDomainsTest {
+  private static Gang.Builder alone(String name, int members) {
+    return gang(name, members, 8).exclusive("rack");
+  }
+
+  @Test
+  void itTakesAnEmptyRack_andKeepsOthersOut_untilItEnds() {
+    Rig rig = Rig.withRacks(2, 3).occupy("a0", "old", 1, 0).run(alone("j", 1));
+    assertThat(rig.racksOf("j")).containsExactly("b");
+
+    rig.run(gang("other", 2, 8));
+    assertThat(rig.cause("other").code()).isEqualTo(ReasonCode.EXCLUSIVE_DOMAIN);
+    assertThat(rig.cause("other").subject()).isEqualTo("rack");
+    assertThat(rig.end("j-0").started()).hasSize(2);
+  }
+
+  @Test
+  void daemons_neitherBlockItNorAreKeptOut() {
+    Rig rig = Rig.withRacks(2);
+    rig.dispatcher.bind(Rig.cpus("agent", 1).withKind(Pod.Kind.DAEMON), "a0");
+
+    assertThat(rig.run(alone("j", 1)).started()).hasSize(1);
+    assertThat(rig.run(lone(Rig.cpus("logs", 1).withKind(Pod.Kind.DAEMON))).started()).hasSize(1);
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {2, 12})
+  void aPreemptor_emptiesTheCheapestRack_andWaitsForAllOfIt(int rackCount) {
+    int[] sizes = new int[rackCount];
+    Arrays.fill(sizes, 3);
+    Rig rig = Rig.withRacks(sizes);
+    for (int r = 0; r < rackCount; r++) {
+      String rack = String.valueOf((char) ('a' + r));
+      rig.occupy(rack + 0, "x-" + rack, 1, 0).occupy(rack + 1, "y-" + rack, 1, r == 1 ? 0 : 1);
+    }
+
+    assertThat(rig.run(alone("j", 1).priority(5)).evicted())
+        .containsExactlyInAnyOrder("x-b", "y-b");
+    assertThat(rig.end("x-b").started()).isEmpty();
+    assertThat(rig.end("y-b").started()).containsExactly("j-0");
+  }
+
+  @Test
+  void aHigherPriority_evictsItForAnIdleNode() {
+    Rig rig = Rig.withRacks(2).run(alone("j", 1).allowedNodes(List.of("a0")));
+
+    rig.run(lone(cards("urgent", 8)).priority(5).allowedNodes(List.of("a1")));
+    assertThat(rig.evicted()).containsExactly("j-0");
+    assertThat(rig.started()).isEmpty();
+    assertThat(rig.victimsLeave().started()).containsExactly("urgent");
+  }
+
+  @Test
+  void aHold_drainsARack() {
+    Rig rig =
+        Rig.withRacks(2).occupy("a0", "old", 1, 0).run(alone("j", 1)).after(Duration.ofHours(13));
+
+    assertThat(rig.run(lone(cards("late", 1))).started()).isEmpty();
+    assertThat(rig.end("old").started()).containsExactly("j-0");
+  }
+}

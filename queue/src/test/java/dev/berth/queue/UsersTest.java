@@ -1,0 +1,94 @@
+package dev.berth.queue;
+
+import static dev.berth.queue.Cluster.job;
+import static dev.berth.queue.Cluster.queue;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.berth.core.decision.Reason;
+import dev.berth.core.decision.ReasonCode;
+import dev.berth.gang.model.GangStatus;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+class UsersTest {
+  private static void enqueue(Cluster cluster, String queue, String user, int count) {
+    for (int i = 0; i < count; i++) {
+      cluster.dispatcher.submit(job(user + queue + i, queue, 1).user(user).build());
+    }
+  }
+
+  private static long startsOf(Cluster cluster, String user) {
+    return cluster.started.stream().filter(name -> name.startsWith(user)).count();
+  }
+
+  @Test
+  void aLimitOnAParent_coversItsLeaves_forEachUser() {
+    Cluster cluster =
+        new Cluster(
+                queue("p")
+                    .maxPerUser("gpu", "3")
+                    .child(queue("x").build())
+                    .child(queue("y").build()))
+            .nodes(1, 8);
+    enqueue(cluster, "p.x", "ana", 2);
+    enqueue(cluster, "p.y", "ana", 2);
+    enqueue(cluster, "p.y", "bo", 4);
+    cluster.settle();
+
+    assertThat(List.of(startsOf(cluster, "ana"), startsOf(cluster, "bo"))).containsExactly(3L, 3L);
+    Reason why = cluster.status("bop.y3").reasons().get(0);
+    assertThat(why.code()).isEqualTo(ReasonCode.USER_LIMIT);
+    assertThat(why.message()).contains("\"bo\"", "limit 3");
+    cluster.finish("bop.y0");
+    assertThat(cluster.started).endsWith("bop.y3");
+  }
+
+  @Test
+  void runningGangs_areCountedWhateverTheirSize() {
+    Cluster cluster = new Cluster(queue("q").maxGangsPerUser(1)).nodes(1, 8);
+    cluster.submit(Cluster.gang("first", "q", 4, 1).minMember(2).user("ana"));
+    cluster.submit(job("second", "q", 1).user("ana"));
+
+    assertThat(cluster.cards("q")).isEqualTo(4);
+    assertThat(cluster.status("second").reasons().get(0).code()).isEqualTo(ReasonCode.USER_LIMIT);
+    cluster.finish("first");
+    assertThat(cluster.state("second")).isEqualTo(GangStatus.State.RUNNING);
+  }
+
+  @Test
+  void aHigherPriority_makesRoomUnderItsOwnUsersLimit() {
+    Cluster cluster = new Cluster(queue("q").maxPerUser("gpu", "6")).nodes(2, 8);
+    enqueue(cluster, "q", "ana", 6);
+    enqueue(cluster, "q", "bo", 6);
+    cluster.settle();
+    cluster.submit(job("urgent", "q", 2).user("ana").priority(1));
+
+    assertThat(cluster.evicted).hasSize(2).allMatch(name -> name.startsWith("ana"));
+    assertThat(cluster.state("urgent")).isEqualTo(GangStatus.State.RUNNING);
+  }
+
+  @Test
+  void usersTakeTurns_andPositionsSaySo() {
+    Cluster cluster = new Cluster(queue("q")).nodes(1, 8);
+    enqueue(cluster, "q", "ana", 20);
+    enqueue(cluster, "q", "bo", 20);
+    cluster.settle();
+
+    assertThat(startsOf(cluster, "bo")).isEqualTo(4);
+    assertThat(Stream.of("anaq4", "boq4", "anaq5"))
+        .map(name -> cluster.status(name).position().orElseThrow())
+        .containsExactly(1, 2, 3);
+  }
+
+  @Test
+  void aUserAtTheLimit_keepsNoOtherFromHolding() {
+    Cluster cluster = new Cluster(queue("q").maxPerUser("gpu", "8")).nodes(1, 8);
+    cluster.submit(job("running", "q", 1).user("ana"));
+    cluster.submit(job("limited", "q", 8).user("ana"));
+    cluster.submit(job("big", "q", 8).user("bo"));
+    cluster.at(13 * 60);
+
+    assertThat(cluster.state("big")).isEqualTo(GangStatus.State.RESERVING);
+  }
+}
