@@ -44,6 +44,8 @@ import dev.berth.gang.model.EvictionRule;
 import dev.berth.gang.model.Gang;
 import dev.berth.gang.model.GangQuery;
 import dev.berth.gang.model.JobHost;
+import dev.berth.gang.model.JobOrder;
+import dev.berth.gang.model.Maintenance;
 import dev.berth.gang.model.Member;
 import dev.berth.gang.model.PlacementRecord;
 import dev.berth.gang.model.Segment;
@@ -94,6 +96,7 @@ class NullArgumentsTest {
           EvictionRule.class,
           EvictionCost.class,
           DomainScore.class,
+          JobOrder.class,
           StateBatch.class);
 
   /** The search calls this for many pods, so it does not walk the map. */
@@ -299,6 +302,8 @@ class NullArgumentsTest {
             Gang.builder("g"),
             Member.of(pod),
             Segment.within(1, "rack"),
+            JobOrder.age(),
+            Maintenance.of("m", List.of("n"), Instant.EPOCH, Duration.ofHours(1)),
             GangQuery.all(),
             PlacementRecord.of(List.of()),
             DisruptionBudget.of("b", "default", Selector.any(), 1),

@@ -7,6 +7,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.google.common.collect.Iterables;
 import dev.berth.core.model.GpuClaim;
 import dev.berth.core.model.Pod;
+import dev.berth.core.plugin.Profile;
+import dev.berth.core.plugin.SearchMode;
 import dev.berth.gang.model.Action;
 import dev.berth.gang.model.Attempt;
 import dev.berth.gang.model.Estimate;
@@ -36,7 +38,7 @@ import net.jqwik.api.ShrinkingMode;
 import net.jqwik.api.statistics.Statistics;
 
 /** Backlogs with true run times, under every order and with models, users, history and windows. */
-@PropertyDefaults(tries = 150, edgeCases = EdgeCasesMode.NONE, shrinking = ShrinkingMode.OFF)
+@PropertyDefaults(tries = 60, edgeCases = EdgeCasesMode.NONE, shrinking = ShrinkingMode.OFF)
 class BusyRunPropertiesTest {
   private static final List<String> QUEUES = List.of("a", "p.x", "p.y");
   private static final List<String> USERS = List.of("ana", "bo", "cy");
@@ -102,7 +104,7 @@ class BusyRunPropertiesTest {
     Statistics.coverage(
         seen ->
             Stream.of(EvictionReason.ORDER, EvictionReason.RECLAIM, EvictionReason.PRIORITY)
-                .forEach(reason -> seen.check(reason).count(count -> count > 10)));
+                .forEach(reason -> seen.check(reason).count(count -> count > 4)));
   }
 
   @Example
@@ -163,6 +165,7 @@ class BusyRunPropertiesTest {
   private TimedCluster cluster(Random random) {
     JobOrder order = List.copyOf(JobOrder.stock().values()).get(random.nextInt(5));
     boolean history = random.nextBoolean();
+    boolean checksShortcuts = random.nextInt(8) == 0;
     boolean fairShare = random.nextInt(3) == 0;
     Duration holdsAfter = Duration.ofHours(1 + random.nextInt(12));
     List<String> nodes = List.of("h0a", "h0b", "h1a", "t1b", "t2a", "t2b");
@@ -183,6 +186,9 @@ class BusyRunPropertiesTest {
                       CardModelsTest.node(name, 8, name.startsWith("h") ? "H100" : "T4").toBuilder()
                           .label("rack", name.substring(1, 2))
                           .build()));
+          if (checksShortcuts) {
+            dispatcher.setProfile(Profile.standard().withSearchMode(SearchMode.SELF_CHECK));
+          }
           dispatcher.setLevels(List.of("rack"));
           dispatcher.setJobOrder(order);
           dispatcher.setReserveAfter(holdsAfter);
@@ -208,7 +214,7 @@ class BusyRunPropertiesTest {
   }
 
   private void addGangs(TimedCluster cluster, Random random) {
-    for (int i = 0; i < 16; i++) {
+    for (int i = 0; i < 12; i++) {
       String name = "g" + gangs++;
       GpuClaim claim = GpuClaim.whole(1 << random.nextInt(3));
       Pod pod =

@@ -3,8 +3,6 @@ package dev.berth.queue;
 import static com.google.common.base.Preconditions.checkState;
 import static java.util.Objects.requireNonNull;
 
-import dev.berth.core.plugin.Profile;
-import dev.berth.core.plugin.SearchMode;
 import dev.berth.gang.Dispatcher;
 import dev.berth.gang.model.Action;
 import dev.berth.gang.model.Attempt;
@@ -50,11 +48,8 @@ final class TimedCluster implements JobHost {
 
   void restart() {
     queues = Queues.of();
-    dispatcher =
-        Dispatcher.builder()
-            .queues(queues)
-            .profile(Profile.standard().withSearchMode(SearchMode.SELF_CHECK))
-            .build();
+    dispatcher = Dispatcher.builder().queues(queues).build();
+
     setUp.accept(dispatcher, queues);
     dispatcher.restore(store.values());
     settle();

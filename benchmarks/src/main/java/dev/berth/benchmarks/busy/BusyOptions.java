@@ -12,9 +12,16 @@ import dev.berth.scoring.Scores;
  * @param backlog how many jobs wait
  * @param filter whether the profile has a declared custom filter
  * @param budgets how many disruption budgets there are
+ * @param sharing whether guarantees are by card model, users have limits, and past usage counts
  */
 record BusyOptions(
-    long seed, int nodes, int backlog, boolean filter, int budgets, SearchMode mode) {
+    long seed,
+    int nodes,
+    int backlog,
+    boolean filter,
+    int budgets,
+    boolean sharing,
+    SearchMode mode) {
   static BusyOptions fromProperties() {
     int scale = Integer.getInteger("scale", 1);
     return new BusyOptions(
@@ -23,6 +30,7 @@ record BusyOptions(
         10_000 * scale,
         Boolean.getBoolean("filter"),
         Integer.getInteger("budgets", 0),
+        Boolean.getBoolean("sharing"),
         SearchMode.TUNED);
   }
 

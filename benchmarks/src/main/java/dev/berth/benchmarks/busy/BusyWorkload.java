@@ -23,6 +23,7 @@ final class BusyWorkload {
   private static final List<String> MODELS = List.of("H100", "A100", "L40S", "H200");
   private static final String MODEL = "nvidia.com/gpu.product";
   private static final int RACK = 16;
+  private static final int USERS_PER_TEAM = 5;
 
   final SplittableRandom random;
   final int nodes;
@@ -30,11 +31,13 @@ final class BusyWorkload {
   /** A block has one model of card. */
   final int blockSize;
 
+  private final boolean withUsers;
   private int named;
 
   BusyWorkload(BusyOptions options) {
     random = new SplittableRandom(options.seed());
     nodes = options.nodes();
+    withUsers = options.sharing();
     blockSize = Math.min(1_250, nodes / MODELS.size());
   }
 
@@ -136,6 +139,7 @@ final class BusyWorkload {
     Gang.Builder job =
         Gang.builder(template.name())
             .queue(queueOf(team))
+            .user(withUsers ? "user" + team + "-" + named % USERS_PER_TEAM : "")
             .minMember(members)
             .runtime(Duration.ofMinutes(random.nextInt(30, 750)));
     for (int i = 0; i < members; i++) {

@@ -2,6 +2,8 @@ package dev.berth.benchmarks.busy;
 
 import static com.google.common.base.Preconditions.checkState;
 
+import com.google.common.collect.Multiset;
+import com.google.common.collect.TreeMultiset;
 import dev.berth.core.model.Node;
 import dev.berth.core.model.Pod;
 import dev.berth.gang.Dispatcher;
@@ -13,7 +15,9 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
  * Events on a full cluster with queues, holds and a backlog. The first team of each organisation is
@@ -29,11 +33,17 @@ final class SharedCases {
   private final BusyWorkload workload;
   private final Queues queues;
   private final Map<Gang, List<Seat>> seats = new LinkedHashMap<>();
-  private final int[] cardsByTeam = new int[BusyWorkload.TEAMS];
+
+  /** By team: its cards, by the resource that it is guaranteed them under. */
+  private final List<Multiset<String>> cardsByTeam =
+      Stream.<Multiset<String>>generate(TreeMultiset::create).limit(BusyWorkload.TEAMS).toList();
+
+  private final boolean sharing;
 
   /** Leaves the backlog submitted, and not yet dispatched. */
   SharedCases(BusyOptions options) {
     workload = new BusyWorkload(options);
+    sharing = options.sharing();
     for (int card = 0; card < workload.nodes * BusyWorkload.CARDS; ) {
       card += seatAJob(card / BusyWorkload.CARDS, card % BusyWorkload.CARDS);
     }
@@ -47,6 +57,9 @@ final class SharedCases {
             Dispatcher.builder().queues(queues).reserveAfter(Duration.ofMinutes(30)),
             options,
             workload);
+    if (sharing) {
+      queues.setUsageHalfLife(Duration.ofDays(7));
+    }
     seats.forEach(
         (job, pods) -> {
           host.submit(job);
@@ -86,7 +99,7 @@ final class SharedCases {
         IntStream.range(0, members)
             .mapToObj(i -> new Seat(job.members().get(i).pod(), node + i, firstCard))
             .toList());
-    cardsByTeam[team] += members * cards;
+    cardsByTeam.get(team).add(sharing ? "gpu/" + workload.modelOf(node) : "gpu", members * cards);
     return members * cards;
   }
 
@@ -94,13 +107,17 @@ final class SharedCases {
     Queue.Builder parent = Queue.builder("org" + index);
     for (int i = 0; i < BusyWorkload.TEAMS_PER_ORG; i++) {
       int team = index * BusyWorkload.TEAMS_PER_ORG + i;
-      int guarantee =
-          i == 0 ? cardsByTeam[team] * 3 / 2 + BusyWorkload.CARDS : cardsByTeam[team] * 7 / 10;
-      parent.child(
-          Queue.builder("team" + team)
-              .weight(1 + team % 3)
-              .guaranteed("gpu", Integer.toString(guarantee))
-              .build());
+      Queue.Builder leaf = Queue.builder("team" + team).weight(1 + team % 3);
+      Multiset<String> held = cardsByTeam.get(team);
+      for (String cards : held.isEmpty() ? Set.of("gpu") : held.elementSet()) {
+        int guarantee =
+            i == 0 ? held.count(cards) * 3 / 2 + BusyWorkload.CARDS : held.count(cards) * 7 / 10;
+        leaf.guaranteed(cards, Integer.toString(guarantee));
+      }
+      if (sharing) {
+        leaf.maxPerUser("gpu", Integer.toString(held.size() / 2 + BusyWorkload.CARDS));
+      }
+      parent.child(leaf.build());
     }
     return parent.build();
   }

@@ -12,7 +12,8 @@ class BusyTest {
   @ParameterizedTest
   @CsvSource({"1, false, 0", "2, true, 300"})
   void shortcutsDecideAsFullSearchesDo(long seed, boolean filter, int budgets) {
-    Busy busy = new Busy(new BusyOptions(seed, 160, 120, filter, budgets, SearchMode.SELF_CHECK));
+    Busy busy =
+        new Busy(new BusyOptions(seed, 160, 120, filter, budgets, false, SearchMode.SELF_CHECK));
     for (String name : Busy.CASES) {
       Consumer<Timings> step = busy.stepOf(name);
       Timings timings = new Timings();

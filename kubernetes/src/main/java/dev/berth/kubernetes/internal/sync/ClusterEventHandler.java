@@ -5,6 +5,7 @@ import dev.berth.core.model.Placement;
 import dev.berth.core.plugin.NodeView;
 import dev.berth.formats.InputException;
 import dev.berth.formats.config.Policy;
+import dev.berth.kubernetes.internal.report.Log;
 import dev.berth.kubernetes.internal.translate.Budgets;
 import dev.berth.kubernetes.internal.translate.Names;
 import dev.berth.kubernetes.internal.translate.Nodes;
@@ -91,6 +92,7 @@ public final class ClusterEventHandler {
     state.runLocked(
         () -> {
           policy.applyTo(state.dispatcher, state.queues);
+          state.queues.warnings().forEach(Log::warn);
           cells = policy.cells(nodes());
           podEvents.policyChanged(policy);
           state.markChanged();

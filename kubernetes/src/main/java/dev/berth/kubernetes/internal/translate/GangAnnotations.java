@@ -40,6 +40,7 @@ final class GangAnnotations {
 
   void applyTo(Gang.Builder gang, boolean alone, String role) {
     read(Keys.QUEUE, GangAnnotations::name).ifPresent(gang::queue);
+    read(Keys.USER, GangAnnotations::name).ifPresent(gang::user);
     read(Keys.TENANT, GangAnnotations::name).ifPresent(gang::tenant);
     read(Keys.WITHIN, GangAnnotations::name).ifPresent(gang::within);
     read(Keys.NEAR, GangAnnotations::name).ifPresent(gang::near);

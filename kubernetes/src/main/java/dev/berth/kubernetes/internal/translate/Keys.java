@@ -18,6 +18,7 @@ public final class Keys {
   public static final String SEGMENTS = "berth.dev/segments";
   public static final String RANK = "berth.dev/rank";
   public static final String RANK_OFFSET = "berth.dev/rank-offset";
+  public static final String USER = "berth.dev/user";
   public static final String EXCLUSIVE = "berth.dev/exclusive";
   public static final String MOVABLE = "berth.dev/movable";
   public static final String ROLE = "berth.dev/role";
@@ -35,6 +36,7 @@ public final class Keys {
           GANG,
           MIN_MEMBER,
           QUEUE,
+          USER,
           TENANT,
           WITHIN,
           NEAR,
