@@ -34,13 +34,13 @@ class MaintenanceTest {
     rig.run(
         gang("endless", 1, 1),
         gang("long", 1, 1).runtime(hours(3)),
-        gang("short", 1, 1).runtime(hours(2)));
-    assertThat(rig.started()).containsExactly("short-0");
+        gang("short", 2, 1).runtime(hours(2)));
+    assertThat(rig.started()).containsExactly("short-0", "short-1");
     assertThat(rig.cause("long").code()).isEqualTo(ReasonCode.MAINTENANCE);
     assertThat(rig.cause("long").subject()).isEqualTo("firmware");
     assertThat(rig.dispatcher.estimates().get("long").start()).contains(WINDOW.end());
 
-    assertThat(rig.end("short-0").after(hours(5)).started()).isEmpty();
+    assertThat(rig.end("short-0", "short-1").after(hours(5)).started()).isEmpty();
     assertThat(rig.dispatcher.nextDeadline()).contains(WINDOW.end());
     assertThat(rig.after(hours(1)).started()).containsExactly("endless-0", "long-0");
   }

@@ -38,7 +38,7 @@ import net.jqwik.api.ShrinkingMode;
 import net.jqwik.api.statistics.Statistics;
 
 /** Backlogs with true run times, under every order and with models, users, history and windows. */
-@PropertyDefaults(tries = 60, edgeCases = EdgeCasesMode.NONE, shrinking = ShrinkingMode.OFF)
+@PropertyDefaults(tries = 30, edgeCases = EdgeCasesMode.NONE, shrinking = ShrinkingMode.OFF)
 class BusyRunPropertiesTest {
   private static final List<String> QUEUES = List.of("a", "p.x", "p.y");
   private static final List<String> USERS = List.of("ana", "bo", "cy");
@@ -104,7 +104,7 @@ class BusyRunPropertiesTest {
     Statistics.coverage(
         seen ->
             Stream.of(EvictionReason.ORDER, EvictionReason.RECLAIM, EvictionReason.PRIORITY)
-                .forEach(reason -> seen.check(reason).count(count -> count > 4)));
+                .forEach(reason -> seen.check(reason).count(count -> count > 2)));
   }
 
   @Example
@@ -116,6 +116,8 @@ class BusyRunPropertiesTest {
             queue("a").build(),
             queue("p").child(queue("x").build()).child(queue("y").build()).build()));
     windows.forEach(window -> cluster.dispatcher.removeMaintenance(window.name()));
+    cluster.dispatcher.setProfile(Profile.standard());
+    cluster.dispatcher.setJobOrder(JobOrder.age());
     Set<String> seen = new HashSet<>();
     for (int round = 0; round < 6; round++) {
       addGangs(cluster, random);

@@ -216,6 +216,10 @@ public final class Backlog {
             }
           },
           bucket -> addBackfill(bucket, found));
+      // Such a hold also keeps nodes on which it has no room, and the table sees only those.
+      if (Iterables.any(freed.backfillTimes().keySet(), Job::isExclusive)) {
+        table.all().forEach(bucket -> addBackfill(bucket, found));
+      }
     }
     return found;
   }

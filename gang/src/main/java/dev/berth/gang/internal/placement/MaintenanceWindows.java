@@ -76,8 +76,11 @@ public final class MaintenanceWindows {
       return null;
     }
     Instant now = clock.get();
+    // Members that are booked on trial are live too, and begin a new run.
     Instant end =
-        (job.live() > 0 ? job.expectedEnd() : job.spec().runtime().map(now::plus))
+        (job.isRunning() || job.repairUntil() != null
+                ? job.expectedEnd()
+                : job.spec().runtime().map(now::plus))
             .filter(now::isBefore)
             .orElse(Instant.MAX);
     int count = (int) all().stream().takeWhile(window -> window.start().isBefore(end)).count();

@@ -7,6 +7,7 @@ import dev.berth.gang.internal.job.PlacementRequest;
 import dev.berth.gang.internal.job.PodSet;
 import dev.berth.gang.internal.placement.CandidateDomain;
 import dev.berth.gang.internal.placement.DomainSelector;
+import dev.berth.gang.internal.placement.GangPlacer;
 import dev.berth.gang.internal.placement.NodeCapacity;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -28,7 +29,7 @@ final class DomainVictimSearch {
 
   private static final int STEPS_TO_IMPROVE = 5_000;
   private static final int STEPS_TO_FIND = 50_000;
-  private static final int STEPS_TO_FIND_A_HOLD = 1_000;
+  private static final int FEW_STEPS_TO_FIND = 1_000;
 
   /**
    * The bounds do not see what a limit costs, and that is much the same in every domain. So many
@@ -71,7 +72,12 @@ final class DomainVictimSearch {
     this.context = context;
     this.ledger = context.ledger();
     this.request = context.request();
-    stepsToFind = context.pool().source().isWorthImproving() ? STEPS_TO_FIND : STEPS_TO_FIND_A_HOLD;
+    // A steered search follows one that has had the full budget.
+    stepsToFind =
+        context.pool().source().isWorthImproving()
+                && context.steering().equals(GangPlacer.Limit.NONE)
+            ? STEPS_TO_FIND
+            : FEW_STEPS_TO_FIND;
   }
 
   @Nullable Plan plan() {
