@@ -82,6 +82,22 @@ class UsersTest {
   }
 
   @Test
+  void aStarvingGang_keepsItsPlaceUnderItsUsersLimit() {
+    Cluster cluster = new Cluster(queue("q").maxPerUser("gpu", "4")).nodes(1, 8);
+    enqueue(cluster, "q", "ana", 2);
+    cluster.submit(job("big", "q", 4).user("ana"));
+    cluster.at(13 * 60);
+    cluster.submit(job("small", "q", 1).user("ana"));
+    cluster.submit(job("others", "q", 4).user("bo"));
+
+    assertThat(cluster.status("small").reasons().get(0).code())
+        .isEqualTo(ReasonCode.HELD_FOR_ANOTHER);
+    cluster.finish("anaq0");
+    cluster.finish("anaq1");
+    assertThat(cluster.started).endsWith("others", "big");
+  }
+
+  @Test
   void aUserAtTheLimit_keepsNoOtherFromHolding() {
     Cluster cluster = new Cluster(queue("q").maxPerUser("gpu", "8")).nodes(1, 8);
     cluster.submit(job("running", "q", 1).user("ana"));

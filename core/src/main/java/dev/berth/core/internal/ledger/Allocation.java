@@ -38,6 +38,9 @@ public final class Allocation implements Placement {
   /** Whether cpu, memory and a pod slot are all that it takes and is assumed to take. */
   final boolean simple;
 
+  /** A cache. Threads may race to fill it, since the value is immutable. */
+  private @Nullable Resources costByModel;
+
   @SuppressWarnings("checkstyle:ParameterNumber")
   private Allocation(
       Pod pod,
@@ -164,7 +167,16 @@ public final class Allocation implements Placement {
 
   /** Like {@link #cost}, with its cards also under {@linkplain Resource#gpu their models}. */
   public Resources costByModel() {
-    Resources cost = cost();
+    Resources known = costByModel;
+    if (known == null) {
+      known = withModels(cost());
+      costByModel = known;
+    }
+    return known;
+  }
+
+  private Resources withModels(Resources plain) {
+    Resources cost = plain;
     for (int i = 0; i < gpusByClaim.size(); i++) {
       GpuClaim claim = pod.gpuClaims().get(i);
       String model = null;

@@ -7,8 +7,6 @@ import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Iterables;
 import com.google.common.collect.ListMultimap;
 import com.google.common.collect.Multiset;
-import dev.berth.core.decision.Reason;
-import dev.berth.core.decision.ReasonCode;
 import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.Transaction;
@@ -19,6 +17,7 @@ import dev.berth.gang.internal.backfill.Backfill;
 import dev.berth.gang.internal.hold.BetterRoom;
 import dev.berth.gang.internal.hold.HoldBudget;
 import dev.berth.gang.internal.hold.StarvingJobs;
+import dev.berth.gang.internal.job.Change;
 import dev.berth.gang.internal.job.Job;
 import dev.berth.gang.internal.job.PlacementRequest;
 import dev.berth.gang.internal.job.Reservation;
@@ -99,6 +98,7 @@ final class HoldReviewer {
     StarvingJobs.Cursor cursor = starving.inOrder();
     Multiset<String> followers = HashMultiset.create();
     Set<String> finished = new HashSet<>();
+    Set<Job> atTheirUsersLimit = new HashSet<>();
     // The rest of such a queue could only hold a place behind the first.
     Set<String> atTheirMaximum = new HashSet<>();
     for (Job job = cursor.next();
@@ -126,6 +126,14 @@ final class HoldReviewer {
         continue;
       }
       followers.add(owner, ahead.isEmpty() ? 0 : 1);
+      if (!freeRoomOnly && state.userTurns().takeIfLimited(job)) {
+        atTheirUsersLimit.add(job);
+        if (job.hasHold()) {
+          job.cancelReservation();
+          return true;
+        }
+        continue;
+      }
       BitSet nodes = nodesLeftBy(ahead, job);
       if (!nodes.isEmpty() && !budget.isInTurn(job) && !job.hasHold() && mustKeepToTheOrder(job)) {
         // A job whose turn has begun keeps it, whoever of its queue must wait.
@@ -136,13 +144,17 @@ final class HoldReviewer {
         return true;
       } else if (budget.hasPrecedence(job)) {
         ahead.add(job);
-      } else if (job.hasHold() && !job.hasReservedRoom() && !waitsForItsUser(job)) {
+      } else if (job.hasHold() && !job.hasReservedRoom()) {
         atTheirMaximum.add(state.queueOf(job));
       }
     }
     List<Job> displaced = laterHolders(seen);
     displaced.forEach(Job::cancelReservation);
+    boolean anyTurnEnded = !freeRoomOnly && state.userTurns().keepOnly(atTheirUsersLimit);
     starving.reviewed();
+    if (anyTurnEnded) {
+      state.jobs().publish(new Change.LimitLifted());
+    }
     return !displaced.isEmpty();
   }
 
@@ -155,14 +167,6 @@ final class HoldReviewer {
         new Backfill(state).evictOverruns(holder, new Evictor(state, actions));
       }
     }
-  }
-
-  private boolean waitsForItsUser(Job holder) {
-    Reason limit =
-        holder.spec().user().isEmpty()
-            ? null
-            : state.overLimit(holder, requireNonNull(holder.reservation()).quota());
-    return limit != null && limit.code() == ReasonCode.USER_LIMIT;
   }
 
   private List<Job> laterHolders(Set<Job> seen) {

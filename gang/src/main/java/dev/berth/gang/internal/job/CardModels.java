@@ -1,25 +1,31 @@
 package dev.berth.gang.internal.job;
 
-import com.google.common.collect.Multiset;
-import com.google.common.collect.TreeMultiset;
-import dev.berth.core.internal.ledger.Ledger;
+import com.google.common.collect.Iterables;
+import com.google.common.collect.Maps;
 import dev.berth.core.internal.ledger.LedgerListener;
 import dev.berth.core.internal.ledger.NodeState;
-import dev.berth.core.model.Gpu;
+import dev.berth.core.internal.search.Engine;
 import dev.berth.core.model.GpuClaim;
+import dev.berth.core.model.Pod;
 import dev.berth.gang.internal.undo.Undoable;
-import java.util.Collection;
-import java.util.List;
+import java.util.BitSet;
+import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
 
 /** The models of the cluster's cards, and whether queues are charged by them. */
 public final class CardModels implements LedgerListener {
-  private final Multiset<String> cards = TreeMultiset.create();
+  private final Engine engine;
   private final Undoable<Boolean> charged;
 
-  CardModels(Ledger ledger) {
-    charged = new Undoable<>(ledger, false);
+  /** A cache: by model, the slots of the nodes that have such a card. */
+  private @Nullable Map<String, BitSet> slots;
+
+  CardModels(Engine engine) {
+    this.engine = engine;
+    charged = new Undoable<>(engine.ledger(), false);
   }
 
   public boolean areCharged() {
@@ -33,29 +39,56 @@ public final class CardModels implements LedgerListener {
 
   /** Includes the empty name if some card has no model. */
   public Set<String> all() {
-    return cards.elementSet();
+    return slots().keySet();
   }
 
-  /** Those that some member could run on. */
-  Set<String> acceptedBy(Collection<Task> tasks) {
+  /** The slots of the nodes that have a card of any of these. */
+  public BitSet nodesWith(Set<String> models) {
+    BitSet any = new BitSet();
+    Maps.filterKeys(slots(), models::contains).values().forEach(any::or);
+    return any;
+  }
+
+  /** Those that a pod names, or else that the nodes have which its rules allow. */
+  public Set<String> acceptedBy(Pod pod) {
     Set<String> models = new TreeSet<>();
-    boolean any = false;
-    for (Task task : tasks) {
-      for (GpuClaim claim : task.pod().gpuClaims()) {
-        models.addAll(claim.models());
-        any |= claim.models().isEmpty();
-      }
+    for (GpuClaim claim : pod.gpuClaims()) {
+      models.addAll(
+          claim.models().isEmpty()
+              ? Maps.filterValues(slots(), engine.allowedNodes(pod)::intersects).keySet()
+              : claim.models());
     }
-    models.addAll(any ? all() : Set.of());
     return models;
+  }
+
+  /** Changes whenever {@link #acceptedBy} may. */
+  public long version() {
+    return engine.ledger().lastingChanges().head();
+  }
+
+  private Map<String, BitSet> slots() {
+    if (slots == null) {
+      Map<String, BitSet> found = new TreeMap<>();
+      for (NodeState node : Iterables.filter(engine.ledger().nodes(), NodeState::known)) {
+        node.node()
+            .gpus()
+            .forEach(
+                gpu -> found.computeIfAbsent(gpu.model(), unused -> new BitSet()).set(node.slot()));
+      }
+      slots = found;
+    }
+    return slots;
   }
 
   @Override
   public void nodeChanged(NodeState before, NodeState after) {
     if (before.known() != after.known() || !before.node().gpus().equals(after.node().gpus())) {
-      (before.known() ? before.node().gpus() : List.<Gpu>of())
-          .forEach(gpu -> cards.remove(gpu.model()));
-      (after.known() ? after.node().gpus() : List.<Gpu>of()).forEach(gpu -> cards.add(gpu.model()));
+      slots = null;
     }
+  }
+
+  @Override
+  public void slotsMoved() {
+    slots = null;
   }
 }

@@ -31,6 +31,9 @@ public sealed interface Change {
   /** A job started on its reserved room, or lost it. */
   record ReservationEnded(Job job) implements Change {}
 
+  /** A place under a limit is no longer kept. */
+  record LimitLifted() implements Change {}
+
   /** A job has one more member that has ended well. */
   record MemberSucceeded(Job job) implements Change {}
 

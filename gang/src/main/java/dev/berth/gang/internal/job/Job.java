@@ -78,7 +78,7 @@ public final class Job extends JobInfo {
 
   @Override
   public Set<String> cardModels() {
-    return store.cardModels().acceptedBy(tasks());
+    return PlacementRequest.ofUnstarted(this).cardModels();
   }
 
   // Transitions that the host causes.

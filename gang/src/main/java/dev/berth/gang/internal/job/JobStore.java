@@ -72,7 +72,7 @@ public final class JobStore {
     events = new EventLog(ledger, logsEvents);
     nodeStarts = new NodeStarts(ledger);
     ledger.open(index);
-    cardModels = new CardModels(ledger);
+    cardModels = new CardModels(engine);
     ledger.open(cardModels);
   }
 

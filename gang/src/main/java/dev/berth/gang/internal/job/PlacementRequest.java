@@ -51,6 +51,8 @@ public final class PlacementRequest {
   private final @Nullable PlacementRequest unchosen;
 
   private @Nullable Resources least;
+  private Set<String> cardModels = Set.of();
+  private long cardModelsAt = -1;
 
   private PlacementRequest(Job job, List<Task> tasks, @Nullable PlacementRequest unchosen) {
     this.job = job;
@@ -318,6 +320,18 @@ public final class PlacementRequest {
   public boolean mustSpread() {
     return Iterables.any(
         podSets, podSet -> Iterables.any(podSet.pod().spreads(), Spread::required));
+  }
+
+  /** The card models that some member could run on. */
+  Set<String> cardModels() {
+    CardModels all = job.store().cardModels();
+    if (cardModelsAt != all.version()) {
+      Set<String> models = new TreeSet<>();
+      podSets.forEach(podSet -> models.addAll(all.acceptedBy(podSet.pod())));
+      cardModels = models;
+      cardModelsAt = all.version();
+    }
+    return cardModels;
   }
 
   public boolean needsCards() {

@@ -42,6 +42,7 @@ public final class Bucket {
   private final EquivalenceClass equivalenceClass;
   private final Object key;
   private final String queue;
+  private final String user;
   private final boolean preemptsByOrder;
   private final int priority;
   private final boolean guaranteed;
@@ -68,6 +69,7 @@ public final class Bucket {
     this.equivalenceClass = equivalenceClass;
     this.key = keyOf(state, job);
     this.queue = state.queueOf(job);
+    this.user = job.spec().user();
     this.preemptsByOrder = state.ordering().order().preempts();
     this.priority = job.priority();
     this.guaranteed = job.guaranteed();
@@ -93,6 +95,10 @@ public final class Bucket {
 
   public int size() {
     return jobs.size();
+  }
+
+  String user() {
+    return user;
   }
 
   public boolean isEmpty() {
@@ -136,7 +142,8 @@ public final class Bucket {
   boolean mayPlan(Prospects prospects) {
     boolean mayEvict =
         guaranteed
-            || equivalenceClass.leastCards() <= prospects.mostGuaranteed()
+            || (leastGpu() <= prospects.mostGuaranteed()
+                && prospects.isGuaranteed(kind, leastGpu()))
             || prospects.mayPreempt(priority);
     if (!mayEvict && !prospects.mayWait()) {
       return false;

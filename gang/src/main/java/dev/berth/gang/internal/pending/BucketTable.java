@@ -24,7 +24,10 @@ final class BucketTable {
   /** Not zero if room alone does not tell whether it may start. */
   private static final int ALWAYS = 6;
 
-  private static final int WIDTH = 7;
+  /** Not zero if it will be tried on all the free room, whatever has come free lately. */
+  private static final int AWAKE = 7;
+
+  private static final int WIDTH = 8;
 
   /** In the column above: its tenant gives it rights that its numbers do not show. */
   private static final int BY_A_TENANT = 2;
@@ -63,6 +66,7 @@ final class BucketTable {
     int needsALook = bucket.guaranteed() ? BY_A_TENANT : bucket.alwaysNeedsALook() ? 1 : 0;
     always += needsALook - (int) cells[at + ALWAYS];
     cells[at + ALWAYS] = needsALook;
+    cells[at + AWAKE] = bucket.equivalenceClass().hasYetToFail() ? 1 : 0;
     cells[at + RUNTIME] = bucket.shortestRuntime();
     bucket.kind().note(bucket);
   }
@@ -107,13 +111,24 @@ final class BucketTable {
     }
 
     long allowed = prospects.mostAllowed();
+    boolean limitsUsers = prospects.limitsUsers();
     for (int row = 0, at = 0; row < buckets.size(); row++, at += WIDTH) {
-      boolean mayEvict = cells[at + PRIORITY] >= lowestToEvict || cells[at + CARDS] <= guaranteed;
-      if (!mayEvict && cells[at + CARDS] > allowed && cells[at + ALWAYS] != BY_A_TENANT) {
+      long cards = cells[at + CARDS];
+      boolean mayEvict = cells[at + PRIORITY] >= lowestToEvict;
+      boolean mayReclaim =
+          !mayEvict && cards <= guaranteed && prospects.isGuaranteed(kinds.get(row), cards);
+      boolean stopped =
+          !mayEvict
+              && cells[at + ALWAYS] != BY_A_TENANT
+              && ((!mayReclaim && cards > allowed)
+                  || (limitsUsers && cards > prospects.mostAllowed(buckets.get(row).user())));
+      // One that sleeps must be woken by room that it cannot use yet, since that is soon no news.
+      if (stopped && cells[at + AWAKE] != 0) {
         continue;
       }
-      boolean serve = mayEvict || cells[at + ALWAYS] != 0;
-      boolean backfill = cells[at + ALWAYS] != 0;
+      boolean backfill = !stopped && cells[at + ALWAYS] != 0;
+      boolean serve = backfill || (!stopped && (mayEvict || mayReclaim));
+
       if (anyRoom) {
         MemberKind kind = prospects.updated(kinds.get(row));
         serve |= kind.now.covers(cells[at + CPU], cells[at + MEMORY], cells[at + MEMBERS]);

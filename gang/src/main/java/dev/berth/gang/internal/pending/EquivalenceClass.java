@@ -110,6 +110,10 @@ final class EquivalenceClass {
     return wakefulness.get() == Wakefulness.ASLEEP;
   }
 
+  boolean hasYetToFail() {
+    return wakefulness.get() == Wakefulness.AWAKE;
+  }
+
   /** Whether free room is worth a search. */
   boolean isAwake(FreedRoom freed) {
     if (failedAtVersion != freed.version() && fittedAtRefresh != freed.refreshes() && isLocal()) {

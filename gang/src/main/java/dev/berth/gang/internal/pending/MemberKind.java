@@ -10,11 +10,13 @@ import dev.berth.core.internal.ledger.NodeState;
 import dev.berth.core.internal.search.Engine;
 import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resource;
+import dev.berth.gang.internal.job.CardModels;
 import dev.berth.gang.internal.job.Job;
 import dev.berth.gang.internal.job.PlacementRequest;
 import dev.berth.gang.internal.job.PodSet;
 import java.util.BitSet;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -65,6 +67,8 @@ final class MemberKind {
   private final int wholeCards;
 
   private long validAt = -1;
+  private Set<String> models = Set.of();
+  private long modelsAt = -1;
 
   MemberKind(Object key, PlacementRequest request) {
     this.key = key;
@@ -79,6 +83,18 @@ final class MemberKind {
     return request.podSets().size() == 1
         ? List.of(AllowedNodes.rulesOf(pod), pod.gpuClaims())
         : List.of();
+  }
+
+  /** The card models that it can use. Null if that does not matter, or is not known. */
+  @Nullable Set<String> models(CardModels all) {
+    if (pod == null || !all.areCharged()) {
+      return null;
+    }
+    if (modelsAt != all.version()) {
+      models = Set.copyOf(all.acceptedBy(pod));
+      modelsAt = all.version();
+    }
+    return models;
   }
 
   void note(Bucket bucket) {

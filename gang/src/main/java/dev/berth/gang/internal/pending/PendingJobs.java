@@ -94,7 +94,9 @@ public final class PendingJobs {
       }
     } else if (change instanceof Change.NodeChanged event) {
       freed(event.node());
-    } else if (change instanceof Change.PodBound || change instanceof Change.ReservationEnded) {
+    } else if (change instanceof Change.PodBound
+        || change instanceof Change.ReservationEnded
+        || change instanceof Change.LimitLifted) {
       // A hold without room frees no node, but a place under a maximum.
       makeDue(Reach.SOME);
     } else if (change instanceof Change.MoreEvictable) {

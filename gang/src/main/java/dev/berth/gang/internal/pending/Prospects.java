@@ -2,7 +2,9 @@ package dev.berth.gang.internal.pending;
 
 import dev.berth.core.model.Resources;
 import dev.berth.gang.internal.state.DispatcherState;
+import java.util.HashMap;
 import java.util.Map;
+import java.util.Set;
 
 /** What one queue's jobs could gain. Valid until the ledger changes. */
 final class Prospects {
@@ -23,6 +25,8 @@ final class Prospects {
   private final String queue;
   private final Outlook outlook;
   private final long mostGuaranteed;
+  private final Map<String, Long> allowedByUser = new HashMap<>();
+  private final Map<Set<String>, Long> guaranteedByModels = new HashMap<>();
 
   Prospects(DispatcherState state, FreedRoom freed, String queue, Outlook outlook) {
     this.state = state;
@@ -55,6 +59,27 @@ final class Prospects {
 
   long mostAllowed() {
     return state.policy().quota().mostAllowed(queue);
+  }
+
+  boolean limitsUsers() {
+    return state.policy().quota().limitsUsers(queue);
+  }
+
+  long mostAllowed(String user) {
+    return allowedByUser.computeIfAbsent(
+        user, unused -> state.policy().quota().mostAllowed(queue, user));
+  }
+
+  /**
+   * For cards within {@link #mostGuaranteed}: false if they are not so on the models that a kind
+   * can use.
+   */
+  boolean isGuaranteed(MemberKind kind, long cards) {
+    Set<String> models = cards > 0 ? kind.models(state.jobs().cardModels()) : null;
+    return models == null
+        || cards
+            <= guaranteedByModels.computeIfAbsent(
+                models, unused -> state.preemption().mostGuaranteed(queue, models));
   }
 
   boolean mayPreempt(int priority) {

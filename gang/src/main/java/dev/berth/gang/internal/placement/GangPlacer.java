@@ -28,6 +28,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.IntPredicate;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -56,7 +57,7 @@ public final class GangPlacer {
   private final ClusterState cluster;
   private final PlacementRequest request;
   private final Limit limit;
-  private final List<Limit> preferred;
+  private final Supplier<List<Limit>> preferred;
   private int stepsLeft = MAX_STEPS;
   private boolean gaveUp;
   private boolean lackedRoom;
@@ -67,12 +68,15 @@ public final class GangPlacer {
   private @Nullable Reason segmentObstacle;
 
   public GangPlacer(ClusterState cluster, PlacementRequest request, Limit limit) {
-    this(cluster, request, limit, List.of());
+    this(cluster, request, limit, List::of);
   }
 
   /** It keeps to the first of the preferred limits that it can, besides the required one. */
   public GangPlacer(
-      ClusterState cluster, PlacementRequest request, Limit limit, List<Limit> preferred) {
+      ClusterState cluster,
+      PlacementRequest request,
+      Limit limit,
+      Supplier<List<Limit>> preferred) {
     this.preferred = preferred;
     this.cluster = cluster;
     this.request = request;
@@ -159,7 +163,7 @@ public final class GangPlacer {
 
   private @Nullable List<Allocation> withinPreferred(
       Function<GangPlacer, @Nullable List<Allocation>> place) {
-    for (Limit own : preferred) {
+    for (Limit own : preferred.get()) {
       Limit both =
           (job, more) ->
               Optional.ofNullable(limit.exceeded(job, more))

@@ -33,6 +33,9 @@ public interface JobView {
   /** Whether it has started with its minimum. Unlike {@link #minimumMet}, no trial changes this. */
   boolean isRunning();
 
-  /** The card models that some member could run on. The empty name is that of cards without one. */
+  /**
+   * The card models that some unstarted member could run on. The empty name is that of cards
+   * without one.
+   */
   Set<String> cardModels();
 }

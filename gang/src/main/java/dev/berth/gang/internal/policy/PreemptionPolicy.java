@@ -5,6 +5,7 @@ import dev.berth.core.model.Resource;
 import dev.berth.core.model.Resources;
 import java.time.Duration;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -64,6 +65,11 @@ public interface PreemptionPolicy {
    */
   default long mostGuaranteed(String queue) {
     return -1;
+  }
+
+  /** Like {@link #mostGuaranteed(String)}, for jobs that can use only these card models. */
+  default long mostGuaranteed(String queue, Set<String> models) {
+    return mostGuaranteed(queue);
   }
 
   /** False if this job cannot reclaim. */

@@ -6,6 +6,7 @@ import dev.berth.core.model.Resources;
 import dev.berth.gang.model.EvictionReason;
 import java.util.Collection;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -83,6 +84,14 @@ public interface PreemptionRights {
    * Returns why the preemptor may not have room that its own queue reclaimed from these, or null.
    */
   default @Nullable Reason whyNotReclaimedRoom(Collection<String> lenders) {
+    return null;
+  }
+
+  /**
+   * The card models of which it could reclaim so many thousandths. Null if the model does not
+   * matter.
+   */
+  default @Nullable Set<String> claimableModels(long cards) {
     return null;
   }
 }

@@ -4,6 +4,7 @@ import dev.berth.core.decision.Reason;
 import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resources;
 import java.util.List;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** Who may use a queue, and how much it may hold. By default there is no limit. */
@@ -33,6 +34,16 @@ public interface QuotaPolicy {
     return Long.MAX_VALUE;
   }
 
+  /** Whether {@link #mostAllowed(String, String)} is worth asking. */
+  default boolean limitsUsers(String queue) {
+    return false;
+  }
+
+  /** No job of this user there can take more thousandths of cards without evicting in its queue. */
+  default long mostAllowed(String queue, String user) {
+    return Long.MAX_VALUE;
+  }
+
   /**
    * Whether a job would use up its queue's guarantee, within which a holder of that queue could
    * reclaim {@code held}.
@@ -45,6 +56,11 @@ public interface QuotaPolicy {
   /** Whether any limit applies to a job. */
   default boolean hasMaximum(JobView job) {
     return false;
+  }
+
+  /** Returns a test for the jobs whose pods count towards some limit of this one. */
+  default Predicate<JobView> sharesALimitWith(JobView job) {
+    return other -> false;
   }
 
   /** Whether a job would use up a maximum that a holder needs in order to take {@code held}. */

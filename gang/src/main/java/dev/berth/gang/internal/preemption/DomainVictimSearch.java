@@ -7,7 +7,6 @@ import dev.berth.gang.internal.job.PlacementRequest;
 import dev.berth.gang.internal.job.PodSet;
 import dev.berth.gang.internal.placement.CandidateDomain;
 import dev.berth.gang.internal.placement.DomainSelector;
-import dev.berth.gang.internal.placement.GangPlacer;
 import dev.berth.gang.internal.placement.NodeCapacity;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -72,10 +71,9 @@ final class DomainVictimSearch {
     this.context = context;
     this.ledger = context.ledger();
     this.request = context.request();
-    // A steered search follows one that has had the full budget.
+    // With card models, a search that is steered by their quotas does better than more steps.
     stepsToFind =
-        context.pool().source().isWorthImproving()
-                && context.steering().equals(GangPlacer.Limit.NONE)
+        context.pool().source().isWorthImproving() && !request.job().chargesModels()
             ? STEPS_TO_FIND
             : FEW_STEPS_TO_FIND;
   }
@@ -111,6 +109,7 @@ final class DomainVictimSearch {
   boolean mayHaveMissed() {
     return request.job().guaranteed()
         || (anyDomain
+            && !(metALimit && request.job().chargesModels() && context.roomDecides())
             && ((gaveUp && context.pool().source().isWorthImproving())
                 || !context.roomDecides()
                 || request.podSets().size() > 1));

@@ -15,6 +15,7 @@ import dev.berth.gang.internal.job.PlacementRequest;
 import dev.berth.gang.internal.placement.ExclusiveDomains;
 import dev.berth.gang.internal.placement.GangPlacer;
 import dev.berth.gang.internal.placement.RankOrder;
+import dev.berth.gang.internal.policy.JobView;
 import dev.berth.gang.internal.state.DispatcherState;
 import dev.berth.gang.model.EvictionReason;
 import java.util.ArrayList;
@@ -26,6 +27,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
@@ -169,21 +171,21 @@ public final class Preemptor {
 
   /**
    * Where only a node's own room counts, it leaves those on nodes that could not take a member
-   * anyway.
+   * anyway, unless they count towards a limit of the job.
    */
   private List<Allocation> takeOffTerminating(Predicate<Allocation> mayGo) {
     if (!state.jobs().index().anyTerminating()) {
       return List.of();
     }
     List<Allocation> leaving =
-        state.reachesBeyondItsNodes(request)
+        state.fitReachesBeyondItsNodes(request)
             ? state.jobs().terminating()
-            : terminatingOnUsefulNodes(mayGo);
+            : terminatingInTheWay(mayGo);
     leaving.forEach(allocation -> ledger.remove(allocation.name()));
     return leaving;
   }
 
-  private List<Allocation> terminatingOnUsefulNodes(Predicate<Allocation> mayGo) {
+  private List<Allocation> terminatingInTheWay(Predicate<Allocation> mayGo) {
     BitSet allowed = new BitSet();
     request.podSets().forEach(podSet -> allowed.or(state.cluster().allowedNodes(request, podSet)));
     allowed.and(state.cluster().laterRoom().soon().slots(false));
@@ -192,15 +194,20 @@ public final class Preemptor {
             .mapToLong(podSet -> podSet.pod().requests().get(Resource.GPU))
             .min()
             .orElseThrow();
-    List<Allocation> leaving = new ArrayList<>();
+    Set<Allocation> leaving = new TreeSet<>(Comparator.comparing(Allocation::name));
+    if (state.policy().quota().hasMaximum(request.job())) {
+      Predicate<JobView> sharesALimit = state.policy().quota().sharesALimitWith(request.job());
+      state.jobs().terminating().stream()
+          .filter(pod -> sharesALimit.test(Job.owning(pod)))
+          .forEach(leaving::add);
+    }
     for (int slot = allowed.nextSetBit(0); slot >= 0; slot = allowed.nextSetBit(slot + 1)) {
       NodeState node = ledger.at(slot);
       if (node.hasAny(Allocation::isTerminating) && cardsWithout(node, mayGo) >= cards) {
         node.allocations().stream().filter(state.jobs()::isExpectedToLeave).forEach(leaving::add);
       }
     }
-    leaving.sort(Comparator.comparing(Allocation::name));
-    return leaving;
+    return List.copyOf(leaving);
   }
 
   private static long cardsWithout(NodeState node, Predicate<Allocation> mayGo) {

@@ -129,7 +129,7 @@ final class VictimCandidates implements VictimSource {
     long priority = row[entry + Occupants.PRIORITY];
     if (queue >= ranksByQueue.length
         || ranksByQueue[queue] == NEVER
-        || (ownQueues[queue] && priority >= safePriority)) {
+        || (ownQueues[queue] ? priority >= safePriority : !rights.mayReclaimOn(slot))) {
       return NEVER;
     }
     return row[entry + Occupants.KIND] == Occupants.RESERVED ? 0 : ranksByQueue[queue] + priority;

@@ -19,6 +19,7 @@ import dev.berth.gang.model.EvictionReason;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** By what right one request may take each allocation. Make one before anything is taken. */
@@ -31,6 +32,10 @@ public final class VictimRights {
   private final PlacementRequest request;
   private final Job job;
   private final PreemptionRights policy;
+
+  /** The only nodes on which reclaiming can help, if the card model matters. */
+  private final @Nullable BitSet claimable;
+
   private final Map<Resource, Boolean> shortages = new HashMap<>();
 
   VictimRights(DispatcherState state, PlacementRequest request) {
@@ -45,6 +50,21 @@ public final class VictimRights {
       }
     }
     policy = state.preemption().rightsOf(job, request.leastCost(), peersExtras, this::isShort);
+    // Under a maximum, a borrower on any node may be what is in the way.
+    long cards =
+        request.podSets().stream()
+            .mapToLong(podSet -> podSet.pod().requests().get(Resource.GPU))
+            .min()
+            .orElse(0);
+    Set<String> models =
+        cards > 0 && job.chargesModels() && policy.mayReclaim() && !state.isOverLimit(request)
+            ? policy.claimableModels(cards)
+            : null;
+    claimable = models == null ? null : state.jobs().cardModels().nodesWith(models);
+  }
+
+  boolean mayReclaimOn(int slot) {
+    return claimable == null || claimable.get(slot);
   }
 
   static boolean evictsAtAll(Job job) {
@@ -139,7 +159,10 @@ public final class VictimRights {
       return crowds ? EvictionReason.OVER_SKU : overJob;
     }
     if (!cluster.hasCells() || !cluster.cells().hasTenants(allocation.node())) {
-      return overJob;
+      return overJob == EvictionReason.RECLAIM
+              && !mayReclaimOn(cluster.ledger().nodeOf(allocation).slot())
+          ? null
+          : overJob;
     }
     if (job.guaranteed()) {
       return EvictionReason.CELL_OWNER;

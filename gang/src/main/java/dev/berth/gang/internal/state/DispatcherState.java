@@ -66,6 +66,7 @@ public final class DispatcherState {
   private final Comparator<Job> jobOrder;
   private final StrictLine strictLine;
   private final UsageHistory history;
+  private final UserTurns userTurns;
   private final Undoable<SharingPolicy> policy;
   private final Undoable<HoldSetting> holds;
   private final MinRuntimes minRuntimes;
@@ -87,6 +88,7 @@ public final class DispatcherState {
     ordering = new JobOrdering(this);
     jobOrder = ordering::compare;
     strictLine = new StrictLine(this);
+    userTurns = new UserTurns(this);
     history = new UsageHistory(ledger, timers);
     PreemptionPolicy byPriority =
         new PriorityPreemption(settings.evictionRule(), jobs.index()::hasPriorityBelow);
@@ -141,6 +143,10 @@ public final class DispatcherState {
 
   public StrictLine strictLine() {
     return strictLine;
+  }
+
+  public UserTurns userTurns() {
+    return userTurns;
   }
 
   public UsageHistory history() {
@@ -219,9 +225,13 @@ public final class DispatcherState {
    * domain or a rule between pods.
    */
   public boolean reachesBeyondItsNodes(PlacementRequest request) {
+    return hasLimit(request.job()) || fitReachesBeyondItsNodes(request);
+  }
+
+  /** The same, limits aside. */
+  public boolean fitReachesBeyondItsNodes(PlacementRequest request) {
     return cluster.hasCells()
         || cluster.exclusive().anyClaimed()
-        || hasLimit(request.job())
         || !request.isLocal(cluster.engine());
   }
 
@@ -231,7 +241,7 @@ public final class DispatcherState {
 
   /** Returns a placer that keeps to the job's quota. */
   public GangPlacer placer(PlacementRequest request) {
-    return new GangPlacer(cluster, request, this::overLimit, modelGuarantees(request));
+    return new GangPlacer(cluster, request, this::overLimit, () -> modelGuarantees(request));
   }
 
   /** The limits that keep a request to the card models that its queue is guaranteed. */
@@ -262,6 +272,14 @@ public final class DispatcherState {
       return null;
     }
     Reason limit = quota.overLimit(job, wanted, booked);
+    Job passed =
+        limit == null && heldQuotaCounts.get() ? userTurns.passedBy(job, wanted, booked) : null;
+    if (passed != null) {
+      return Reason.of(
+          ReasonCode.HELD_FOR_ANOTHER,
+          passed.name(),
+          "the rest of its user's limit is held for " + passed.name());
+    }
     for (Job holder : limit == null && heldQuotaCounts.get() ? jobs.holders() : List.<Job>of()) {
       if (keepsGuaranteeFrom(holder, job)
           && quota.takesGuaranteeFrom(

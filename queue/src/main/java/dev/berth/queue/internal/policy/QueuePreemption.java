@@ -12,7 +12,9 @@ import dev.berth.queue.internal.tree.Guarantee;
 import dev.berth.queue.internal.tree.QueueNode;
 import dev.berth.queue.internal.tree.QueueTree;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -120,6 +122,16 @@ public record QueuePreemption(QueueTree tree) implements PreemptionPolicy {
     long most = tree.guaranteesOnlyCardsAndModels() ? -1 : Long.MAX_VALUE;
     for (Guarantee level : leaf.path()) {
       most = Math.max(most, level.unusedCards());
+    }
+    return most;
+  }
+
+  @Override
+  public long mostGuaranteed(String queue, Set<String> models) {
+    long most = tree.guaranteesOnlyCardsAndModels() ? -1 : Long.MAX_VALUE;
+    List<Resource> names = models.stream().map(Resource::gpu).toList();
+    for (Guarantee level : tree.leaf(queue).path()) {
+      most = Math.max(most, level.unusedCards(names));
     }
     return most;
   }

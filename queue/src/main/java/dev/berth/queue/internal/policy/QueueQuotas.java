@@ -14,6 +14,7 @@ import dev.berth.queue.internal.tree.QueueNode;
 import dev.berth.queue.internal.tree.QueueTree;
 import java.util.List;
 import java.util.function.IntPredicate;
+import java.util.function.Predicate;
 import java.util.function.ToLongFunction;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -36,6 +37,34 @@ public record QueueQuotas(QueueTree tree) implements QuotaPolicy {
   public boolean hasMaximum(JobView job) {
     QueueNode leaf = tree.leaf(job);
     return leaf.hasMaximum() || (leaf.limitsUsers() && !job.spec().user().isEmpty());
+  }
+
+  @Override
+  public Predicate<JobView> sharesALimitWith(JobView job) {
+    QueueNode leaf = tree.leaf(job);
+    String user = job.spec().user();
+    int widest = Iterables.indexOf(leaf.path(), level -> !level.queue().limited().isEmpty());
+    return other ->
+        (leaf.limitsUsers() && !user.isEmpty() && user.equals(other.spec().user()))
+            || (widest >= 0
+                && (leaf.equals(tree.leaf(other))
+                    || Reclaim.fork(leaf, tree.leaf(other)) > widest));
+  }
+
+  @Override
+  public boolean limitsUsers(String queue) {
+    return tree.leaf(queue).spec().maxPerUser().has(Resource.GPU);
+  }
+
+  @Override
+  public long mostAllowed(String queue, String user) {
+    QueueNode leaf = tree.leaf(queue);
+    return user.isEmpty()
+        ? Long.MAX_VALUE
+        : Math.max(
+            0,
+            leaf.spec().maxPerUser().get(Resource.GPU)
+                - leaf.user(user).staying().get(Resource.GPU));
   }
 
   @Override
@@ -141,7 +170,10 @@ public record QueueQuotas(QueueTree tree) implements QuotaPolicy {
       boolean sameUser = user.equals(job.spec().user());
       if (sameUser
           && IntStream.range(0, shared)
-              .anyMatch(depth -> passes(theirs.get(depth).queue(), user, wanted, held, booked))) {
+              .anyMatch(
+                  depth ->
+                      passes(theirs.get(depth).queue(), user, wanted, held, booked)
+                          || takesLastGang(theirs.get(depth).queue(), job, holder))) {
         return true;
       }
       if (Iterables.any(
@@ -167,6 +199,13 @@ public record QueueQuotas(QueueTree tree) implements QuotaPolicy {
     int top = IntStream.range(0, theirs.size()).filter(stopsHolder).findFirst().orElse(0);
     return IntStream.range(top, shared)
         .anyMatch(depth -> passes(theirs.get(depth).queue(), "", wanted, held, booked));
+  }
+
+  private static boolean takesLastGang(QueueNode queue, JobView job, JobView holder) {
+    return !job.isRunning()
+        && job.priority() <= holder.priority()
+        && queue.user(job.spec().user()).gangsBesides(job.spec().name()) + 1
+            >= queue.spec().maxGangsPerUser().orElse(Integer.MAX_VALUE);
   }
 
   /**

@@ -17,7 +17,9 @@ import dev.berth.queue.internal.tree.QueueTree;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Collection;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.stream.IntStream;
@@ -36,6 +38,13 @@ final class Reclaim implements PreemptionRights {
   private final JobView preemptor;
   private final QueueNode taker;
   private final Resources wanted;
+
+  /** What its own queue could give up. */
+  private Resources own = Resources.none();
+
+  /** Those that it could run on, from before any member was placed. */
+  private final List<Resource> models;
+
   private final Predicate<Resource> isShort;
 
   /** By the depth of the fork. */
@@ -55,14 +64,16 @@ final class Reclaim implements PreemptionRights {
     this.taker = tree.leaf(preemptor);
     this.wanted = ModelGuarantees.atBest(taker, preemptor, asked);
     this.isShort = isShort;
+    this.models =
+        tree.chargesModels() && taker.hasGuarantee() ? Cards.modelsOf(preemptor) : List.of();
     if (taker.hasGuarantee()) {
       tree.refreshed();
-      Resources own =
+      own =
           preemptor.minimumMet()
               ? Resources.none()
               : worthGivingUp(
                   taker.heldBelow(preemptor.priority(), false).plus(peersExtras), wanted);
-      IntStream.range(0, taker.path().size()).mapToObj(fork -> dueAt(fork, own)).forEach(due::add);
+      IntStream.range(0, taker.path().size()).mapToObj(this::dueAt).forEach(due::add);
       IntStream.range(0, taker.path().size()).filter(this::mayClaim).forEach(claims::set);
       // The answers are remembered, and must be those from before any victim has gone.
       var unused =
@@ -89,14 +100,36 @@ final class Reclaim implements PreemptionRights {
 
   @Override
   public long cardsToGiveUp() {
-    return !tree.guaranteesOnlyCards()
-        ? 0
-        : Math.max(
-            0,
-            claims.stream()
-                .mapToLong(fork -> overshoot(taker, fork, Resource.GPU, wanted.get(Resource.GPU)))
-                .min()
-                .orElse(0));
+    if (!tree.guaranteesOnlyCards()
+        && !(tree.chargesModels() && tree.guaranteesOnlyCardsAndModels())) {
+      return 0;
+    }
+    return Math.max(0, claims.stream().mapToLong(this::cardsOver).min().orElse(0));
+  }
+
+  private long cardsOver(int fork) {
+    return taker.path().get(fork).namesIn(wanted).stream()
+        .mapToLong(name -> overshoot(taker, fork, name, wanted.get(name)))
+        .max()
+        .orElse(0);
+  }
+
+  @Override
+  public @Nullable Set<String> claimableModels(long cards) {
+    Set<String> claimable = new HashSet<>();
+    for (int fork : claims.stream().toArray()) {
+      Guarantee claim = taker.path().get(fork);
+      if (!claim.listsModels()) {
+        return null;
+      }
+      for (Resource model : models) {
+        Resource name = claim.nameFor(model);
+        if (name != null && overshoot(taker, fork, name, cards - own.get(name)) <= 0) {
+          claimable.add(model.gpuModel().orElseThrow());
+        }
+      }
+    }
+    return claimable;
   }
 
   @Override
@@ -142,7 +175,7 @@ final class Reclaim implements PreemptionRights {
   }
 
   /** Evicting its own queue's work may be what brings the gang within the guarantee. */
-  private List<Resource> dueAt(int fork, Resources own) {
+  private List<Resource> dueAt(int fork) {
     return taker.path().get(fork).namesIn(wanted).stream()
         .filter(name -> overshoot(taker, fork, name, wanted.get(name) - own.get(name)) <= 0)
         .toList();
@@ -282,9 +315,7 @@ final class Reclaim implements PreemptionRights {
         held.size() == 1
             ? held
             : held.stream()
-                .filter(
-                    model ->
-                        claim.nameFor(model) != null && Cards.modelsOf(preemptor).contains(model))
+                .filter(model -> claim.nameFor(model) != null && models.contains(model))
                 .toList();
     Resource most = null;
     for (Resource model : usable.isEmpty() ? held : usable) {

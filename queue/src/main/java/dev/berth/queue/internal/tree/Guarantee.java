@@ -63,11 +63,19 @@ public record Guarantee(QueueNode queue, Resources amounts, List<Resource> names
 
   /** At least as many thousandths of cards as are left of it. */
   public long unusedCards() {
-    return amounts.has(Resource.GPU) || !listsModels()
-        ? unused(Resource.GPU)
-        : Cards.modelsIn(amounts).stream()
-            .mapToLong(model -> Math.max(0, unused(model)))
-            .reduce(0, LongMath::saturatedAdd);
+    return unusedCards(Cards.modelsIn(amounts));
+  }
+
+  /** The same, of some models. */
+  public long unusedCards(List<Resource> models) {
+    if (amounts.has(Resource.GPU) || !listsModels()) {
+      return unused(Resource.GPU);
+    }
+    long cards = 0;
+    for (Resource model : models) {
+      cards = LongMath.saturatedAdd(cards, Math.max(0, unused(model)));
+    }
+    return cards;
   }
 
   /** Negative while the queue borrows. */

@@ -9,6 +9,7 @@ import java.util.List;
 
 /** A running sum of resources. Unlike {@link Resources} it never saturates, so undo is exact. */
 public final class ResourceSum {
+  private static final int MAX_IDLE_NAMES = 12;
   private static final int LOW_BITS = 31;
   private static final long LOW_MASK = (1L << LOW_BITS) - 1;
   private static final List<Resource> BUILT_IN =
@@ -27,13 +28,14 @@ public final class ResourceSum {
     add(3, amounts.get(Resource.PODS), sign);
     for (int i = 0; i < amounts.extendedNames().size(); i++) {
       Resource name = amounts.extendedNames().get(i);
-      if (!names.contains(name)) {
+      int position = names.indexOf(name);
+      if (position < 0) {
+        position = names.size();
         names.add(name);
         sums = Arrays.copyOf(sums, 2 * names.size());
       }
-      int position = names.indexOf(name);
       add(position, amounts.get(name), sign);
-      if (sums[2 * position] == 0 && sums[2 * position + 1] == 0) {
+      if (names.size() > MAX_IDLE_NAMES && sums[2 * position] == 0 && sums[2 * position + 1] == 0) {
         drop(position);
       }
     }

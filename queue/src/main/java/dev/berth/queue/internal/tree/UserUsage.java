@@ -31,7 +31,7 @@ public final class UserUsage {
     return used;
   }
 
-  ResourceSum staying() {
+  public ResourceSum staying() {
     return staying;
   }
 
