@@ -7,6 +7,7 @@ import dev.berth.core.model.Resources;
 import dev.berth.gang.internal.backfill.Backfill;
 import dev.berth.gang.internal.job.Job;
 import dev.berth.gang.internal.job.PlacementRequest;
+import dev.berth.gang.internal.policy.JobView;
 import dev.berth.gang.internal.preemption.FailedPreemptionCache;
 import dev.berth.gang.internal.preemption.NodeCostIndex;
 import dev.berth.gang.internal.preemption.Plan;
@@ -156,7 +157,23 @@ public final class AdmissionPlanner {
         && (!request.elastic()
             || request.job().guaranteed()
             || state.policy().quota().isGuaranteed(request.job(), request.leastCost()))
+        && !staysOverLimit(request)
         && state.roomBehind(request, Allocation::isTerminating).mayFit();
+  }
+
+  private boolean staysOverLimit(PlacementRequest request) {
+    if (!state.isOverLimit(request)) {
+      return false;
+    }
+    Predicate<JobView> sharesALimit = state.policy().quota().sharesALimitWith(request.job());
+    try (Transaction later = state.ledger().begin()) {
+      state.jobs().terminating().stream()
+          .filter(pod -> sharesALimit.test(Job.owning(pod)))
+          .forEach(pod -> state.ledger().remove(pod.name()));
+      boolean over = state.isOverLimit(request);
+      later.rollback();
+      return over;
+    }
   }
 
   /**

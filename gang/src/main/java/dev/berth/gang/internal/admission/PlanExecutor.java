@@ -151,14 +151,18 @@ public final class PlanExecutor {
     boolean reachesFar =
         state.cluster().hasCells()
             || job.isExclusive()
-            || state.hasLimit(job)
             || !Iterables.all(room, member -> state.cluster().engine().fitIsLocal(member.pod()));
     Set<Object> onItsNodes = new HashSet<>();
     room.forEach(
         member ->
             ledger.nodeOf(member).allocations().forEach(other -> onItsNodes.add(other.owner())));
     holders.stream()
-        .filter(holder -> reachesFar || holder.isExclusive() || onItsNodes.contains(holder))
+        .filter(
+            holder ->
+                reachesFar
+                    || holder.isExclusive()
+                    || onItsNodes.contains(holder)
+                    || state.sharesALimit(job, holder))
         .forEach(Job::cancelReservation);
   }
 

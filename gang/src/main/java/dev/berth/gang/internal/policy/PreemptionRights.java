@@ -94,4 +94,9 @@ public interface PreemptionRights {
   default @Nullable Set<String> claimableModels(long cards) {
     return null;
   }
+
+  /** False if a queue borrows none of the card models that the preemptor could run on. */
+  default boolean mayBorrowItsModels(String queue) {
+    return true;
+  }
 }

@@ -106,7 +106,7 @@ final class VictimCandidates implements VictimSource {
       ranksByQueue[i] =
           ownQueues[i]
               ? PreemptionCost.rank(PreemptionCost.Tier.OWN_QUEUES_GANG, 0)
-              : reclaims && rights.policy().mayReclaimFrom(queues.get(i), !withShielded)
+              : reclaims && rights.mayReclaimFrom(queues.get(i), !withShielded)
                   ? PreemptionCost.rank(PreemptionCost.Tier.BORROWED_GANG, 0)
                   : NEVER;
     }

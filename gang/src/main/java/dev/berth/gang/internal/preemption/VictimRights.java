@@ -63,6 +63,12 @@ public final class VictimRights {
     claimable = models == null ? null : state.jobs().cardModels().nodesWith(models);
   }
 
+  /** See {@link PreemptionRights#mayReclaimFrom}. */
+  boolean mayReclaimFrom(String queue, boolean ifItBorrows) {
+    return policy.mayReclaimFrom(queue, ifItBorrows)
+        && (claimable == null || !ifItBorrows || policy.mayBorrowItsModels(queue));
+  }
+
   boolean mayReclaimOn(int slot) {
     return claimable == null || claimable.get(slot);
   }

@@ -307,6 +307,13 @@ public final class DispatcherState {
         || Iterables.any(jobs.holders(), holder -> keepsGuaranteeFrom(holder, job));
   }
 
+  /** Whether a holder may keep a place under a maximum or guarantee that a job needs. */
+  public boolean sharesALimit(Job job, Job holder) {
+    return keepsGuaranteeFrom(holder, job)
+        || (policy().quota().hasMaximum(job)
+            && policy().quota().sharesALimitWith(job).test(holder));
+  }
+
   private boolean keepsGuaranteeFrom(Job holder, Job job) {
     return holder.holdsGuarantee()
         && !holder.equals(job)

@@ -146,6 +146,15 @@ final class Reclaim implements PreemptionRights {
     return true;
   }
 
+  @Override
+  public boolean mayBorrowItsModels(String queue) {
+    QueueNode giver = tree.leaf(queue);
+    return !tree.guaranteesOnlyCardsAndModels()
+        || Iterables.all(
+            giver.path().subList(fork(taker, giver), giver.path().size()),
+            level -> level.queue().hasUncoveredPods() || Iterables.any(models, level::mayBorrow));
+  }
+
   /** Returns the depth of the first queues that two different leaves do not share. */
   static int fork(QueueNode one, QueueNode other) {
     int depth = 0;

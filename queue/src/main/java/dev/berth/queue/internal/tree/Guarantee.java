@@ -61,6 +61,11 @@ public record Guarantee(QueueNode queue, Resources amounts, List<Resource> names
     return amounts.has(model) ? model : amounts.has(Resource.GPU) ? Resource.GPU : null;
   }
 
+  public boolean mayBorrow(Resource model) {
+    Resource name = nameFor(model);
+    return name == null || unused(name) < 0;
+  }
+
   /** At least as many thousandths of cards as are left of it. */
   public long unusedCards() {
     return unusedCards(Cards.modelsIn(amounts));

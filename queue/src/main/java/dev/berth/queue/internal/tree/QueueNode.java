@@ -276,6 +276,11 @@ public final class QueueNode {
     return anyUnderGuarantee;
   }
 
+  /** Whether some evictable pod takes nothing that the guarantee lists. */
+  public boolean hasUncoveredPods() {
+    return uncovered > 0;
+  }
+
   boolean borrows() {
     return borrows;
   }
