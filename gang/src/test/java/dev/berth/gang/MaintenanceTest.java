@@ -70,6 +70,17 @@ class MaintenanceTest {
   }
 
   @Test
+  void nothingIsHeld_whereTheGangCouldNotStartInTime() {
+    rig.dispatcher.setReserveAfter(Duration.ofMinutes(1));
+    rig.run(gang("old", 1, 4).runtime(hours(1)), gang("big", 1, 8).runtime(Duration.ofMinutes(90)))
+        .after(Duration.ofMinutes(2));
+    rig.dispatcher.putMaintenance(WINDOW);
+
+    assertThat(rig.run(gang("fits", 1, 1).runtime(Duration.ofMinutes(90))).started())
+        .containsExactly("fits-0");
+  }
+
+  @Test
   void callingItOff_opensTheNodes() {
     rig.dispatcher.putMaintenance(WINDOW);
     rig.run(gang("j", 1, 1));

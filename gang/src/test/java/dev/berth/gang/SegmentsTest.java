@@ -162,6 +162,41 @@ class SegmentsTest {
   }
 
   @Test
+  void aSegmentWhoseRackIsFull_evictsForAnother() {
+    Rig rig =
+        Rig.withRacks(2, 2)
+            .run(segmented("j", 2, 8, PAIRS).minMember(2).priority(9), gang("low", 2, 8));
+    rig.dispatcher.removeNode("a1");
+    rig.run(
+        Gang.builder("j")
+            .minMember(2)
+            .priority(9)
+            .member(Member.of(cards("j-1b", 8)).withSegments(PAIRS)));
+    assertThat(rig.actions(Action.Stop.class)).hasSize(1);
+
+    rig.dispatcher.gone("j-0");
+    rig.run(
+        Gang.builder("j")
+            .minMember(2)
+            .priority(9)
+            .member(Member.of(cards("j-0b", 8)).withSegments(PAIRS)));
+    assertThat(racks(rig.victimsLeave(), "j")).isEqualTo("bb");
+  }
+
+  @Test
+  void anExtraSegmentThatCannotBeMadeWhole_stops() {
+    Rig rig = Rig.withRacks(2, 2).run(segmented("j", 4, 8, PAIRS).minMember(2));
+    rig.dispatcher.removeNode("a1");
+    rig.run(
+        Gang.builder("j").minMember(2).member(Member.of(cards("again", 8)).withSegments(PAIRS)));
+
+    assertThat(rig.actions(Action.Stop.class))
+        .flatMap(Action.Stop::attempts)
+        .map(Attempt::node)
+        .containsExactly("a0");
+  }
+
+  @Test
   void aTenantsSegments_keepToItsCells() {
     Rig rig = Rig.of(Rig.racks(3, 3).quota("red", "RACK", 2).build());
     rig.run(segmented("j", 4, 8, Segment.within(2, "RACK")).tenant("red"));

@@ -13,6 +13,7 @@ import dev.berth.core.model.Node;
 import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resource;
 import dev.berth.gang.model.Gang;
+import dev.berth.gang.model.GangStatus;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -99,6 +100,16 @@ class CardModelsTest {
     assertThat(List.of(cards(cluster, "owner", "H100"), cards(cluster, "owner", "T4")))
         .containsExactly(8L, 8L);
     assertThat(cluster.evicted).hasSize(16);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"H100", "T4"})
+  void aBorrower_takesTheModelThatNobodyWouldTakeBack(String owed) {
+    Cluster cluster = mixed(1, queue("owner").guaranteed("gpu/" + owed, "8"), queue("other"));
+    cluster.submit(job("j", "other", 8));
+
+    assertThat(cluster.state("j")).isEqualTo(GangStatus.State.RUNNING);
+    assertThat(cards(cluster, "other", owed)).isZero();
   }
 
   @Test

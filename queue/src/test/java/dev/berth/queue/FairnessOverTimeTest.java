@@ -5,6 +5,7 @@ import static dev.berth.queue.Cluster.node;
 import static dev.berth.queue.Cluster.queue;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.berth.gang.model.Gang;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -91,6 +92,19 @@ class FairnessOverTimeTest {
 
     assertThat(cluster.cardsOf("b")).isEqualTo(cards);
     assertThat(cluster.evictions).hasSize((int) cards);
+  }
+
+  @Test
+  void aGangThatCanNeverFit_takesNoShare_andADryRunKnowsTheShares() {
+    Cluster cluster = new Cluster(queue("a"), queue("b"), queue("c")).nodes(3, 8);
+    cluster.queues.setReclaimFairShare(true);
+    cluster.fill("old", "a", 24);
+    cluster.submit(job("never", "c", 16));
+    Gang.Builder half = Cluster.gang("half", "b", 3, 4);
+
+    assertThat(cluster.dispatcher.dryRun(half.build()).evictions()).hasSize(12);
+    cluster.submit(half);
+    assertThat(cluster.cards("b")).isEqualTo(12);
   }
 
   @Test

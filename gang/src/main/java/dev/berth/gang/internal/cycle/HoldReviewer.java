@@ -29,6 +29,7 @@ import dev.berth.gang.internal.preemption.NodeCostIndex;
 import dev.berth.gang.internal.preemption.Plan;
 import dev.berth.gang.internal.preemption.Preemptor;
 import dev.berth.gang.internal.state.DispatcherState;
+import java.time.Instant;
 import java.util.BitSet;
 import java.util.HashSet;
 import java.util.List;
@@ -247,7 +248,10 @@ final class HoldReviewer {
       among = stands ? among : nodes;
       if (start == null && mayHold && among != null) {
         hold = planHold(among.equals(usable) ? request : request.among(among));
-        hold = hold != null && wouldStand(hold, nodes) ? hold : null;
+        hold =
+            hold != null && wouldStand(hold, nodes) && endsBeforeMaintenance(job, hold)
+                ? hold
+                : null;
       }
       trial.rollback();
     }
@@ -307,6 +311,17 @@ final class HoldReviewer {
         && hold.placed().stream().allMatch(room -> nodes.get(ledger.slotOf(room.node())));
   }
 
+  /** False if the pods in its way state that they run on until it is too late to start there. */
+  private boolean endsBeforeMaintenance(Job job, Plan hold) {
+    Instant latest = state.cluster().maintenance().latestStart(job, hold.placed()).orElse(null);
+    return latest == null
+        || new Backfill(state)
+            .inTheWay(hold.awaited())
+            .filter(Allocation::isLive)
+            .flatMap(pod -> Job.owning(pod).expectedEnd().stream())
+            .noneMatch(latest::isBefore);
+  }
+
   /**
    * Held room only ever gets nearer to being free. Without room, the pods in the way come and go.
    */
@@ -341,11 +356,21 @@ final class HoldReviewer {
     noteTurn(job);
     budget.takeTurn(job, !overMaximum);
     holdsTaken.add(job);
-    new Backfill(state)
-        .admitAwaited(
-            job.hold(
-                room,
-                plan.awaited(),
-                plan.placed().stream().map(Job::costOf).reduce(Resources.none(), Resources::plus)));
+    Reservation hold =
+        job.hold(
+            room,
+            plan.awaited(),
+            plan.placed().stream().map(Job::costOf).reduce(Resources.none(), Resources::plus));
+    new Backfill(state).admitAwaited(hold);
+    state
+        .cluster()
+        .maintenance()
+        .latestStart(job, room)
+        .ifPresent(
+            time ->
+                state
+                    .timers()
+                    .schedule(
+                        time.plusMillis(1), () -> hold.equals(job.reservation()), job::changed));
   }
 }

@@ -1,6 +1,5 @@
 package dev.berth.gang.internal.cycle;
 
-import com.google.common.collect.Sets;
 import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Transaction;
 import dev.berth.core.plugin.PluginException;
@@ -54,6 +53,11 @@ public final class SchedulingCycle {
 
   private static final int MAX_ATTEMPTS = 12;
 
+  /**
+   * Each plan costs more for every reservation before it, and one vain eviction repeats them all.
+   */
+  private static final int MAX_PREEMPTORS = 64;
+
   private final DispatcherState state;
   private final CycleState cycleState;
   private final PendingJobs pending;
@@ -86,10 +90,10 @@ public final class SchedulingCycle {
     actions = new ActionBuffer(state.jobs().events());
     planner =
         new AdmissionPlanner(
-            state, cycleState.failures(), cycleState.costs(), this.evictLast::contains);
+            state, cycleState.failures(), cycleState.costs(), this::mustWaitToEvict);
     executor = new PlanExecutor(state, actions);
     enqueuer = new Enqueuer(state, cycleState, actions, mode == Mode.DISPATCH);
-    moves = new MoveReviewer(state, cycleState, executor, enqueuer, this.evictLast::contains);
+    moves = new MoveReviewer(state, cycleState, executor, enqueuer, this::mustWaitToEvict);
     guard = new ReclaimGuard(pending.minimums(), planner, executor, enqueuer, moves);
     boolean freeRoomOnly = mode == Mode.FREE_ROOM_FORECAST;
     reservations = new ReservationReviewer(state, cycleState.reviews(), guard);
@@ -149,6 +153,25 @@ public final class SchedulingCycle {
     actions.started().forEach(state.minRuntimes()::update);
     pending.endDispatch();
     state.jobs().endDispatch();
+    if (actions.preemptors() >= MAX_PREEMPTORS) {
+      leaveTheRestToTheNextDispatch();
+    }
+  }
+
+  private boolean mustWaitToEvict(Job job) {
+    return evictLast.contains(job) || actions.preemptors() >= MAX_PREEMPTORS;
+  }
+
+  /** Any change makes a dispatch due, and without one the timer does. */
+  private void leaveTheRestToTheNextDispatch() {
+    state.jobs().publish(new Change.RestraintsLifted());
+    long version = state.jobs().version();
+    state
+        .timers()
+        .schedule(
+            state.now().plusMillis(1),
+            () -> state.jobs().version() == version,
+            state.jobs()::requestReview);
   }
 
   private void reportStopsAndEnds() {
@@ -164,7 +187,7 @@ public final class SchedulingCycle {
     pending.wake();
     if (!divided && pending.anyQueued()) {
       divided = true;
-      state.policy().fairShare().divide(this::queuesThatWait, state.ledger()::onRollback);
+      pending.divideFairShares(List.of());
     }
     // 2. Serve preemptors that have reserved room, then repairs, then starving jobs.
     if (reservations.reviewAll()
@@ -200,13 +223,6 @@ public final class SchedulingCycle {
       checkNobodyWasPassedOver();
     }
     return false;
-  }
-
-  private Set<String> queuesThatWait() {
-    Set<String> queues =
-        new HashSet<>(Sets.union(pending.minimums().queues(), pending.extras().queues()));
-    state.jobs().reserving().forEach(job -> queues.add(state.queueOf(job)));
-    return queues;
   }
 
   private void checkNobodyWasPassedOver() {
@@ -330,7 +346,7 @@ public final class SchedulingCycle {
         return Outcome.RESTART;
       }
     }
-    if (awake && mode != Mode.FREE_ROOM_FORECAST && new SegmentRepairer(state).relocate(request)) {
+    if (mode != Mode.FREE_ROOM_FORECAST && new SegmentRepairer(state, planner).relocate(request)) {
       return Outcome.RESTART;
     }
     bucket.noPlan(

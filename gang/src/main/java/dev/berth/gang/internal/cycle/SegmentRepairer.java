@@ -4,11 +4,13 @@ import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
 import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Transaction;
+import dev.berth.gang.internal.admission.AdmissionPlanner;
 import dev.berth.gang.internal.job.Job;
 import dev.berth.gang.internal.job.Layout;
 import dev.berth.gang.internal.job.PlacementRequest;
 import dev.berth.gang.internal.job.Task;
 import dev.berth.gang.internal.job.Vacancy;
+import dev.berth.gang.internal.preemption.Plan;
 import dev.berth.gang.internal.state.DispatcherState;
 import dev.berth.gang.model.StopReason;
 import java.util.ArrayList;
@@ -20,9 +22,9 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Restarts a segment elsewhere when its domain has no room for a member that it has lost. Its other
- * members are stopped only if the whole fits on free room.
+ * members are stopped if the whole can get room, or if the gang can do without it.
  */
-record SegmentRepairer(DispatcherState state) {
+record SegmentRepairer(DispatcherState state, AdmissionPlanner planner) {
   /** For a request that has no plan. Returns whether any member was stopped. */
   boolean relocate(PlacementRequest request) {
     Job job = request.job();
@@ -44,15 +46,16 @@ record SegmentRepairer(DispatcherState state) {
         || !state.budgets().allow(survivors)) {
       return false;
     }
-    List<Allocation> room = roomWithout(survivors, request);
-    if (room == null) {
+    Plan plan = planWithout(survivors, request);
+    if (plan == null && !job.canSpare(survivors)) {
       return false;
     }
     state.budgets().spend(survivors);
     job.lifecycle().stop(List.copyOf(tasks), StopReason.SEGMENT_REPAIR);
-    if (job.live() > 0 && !job.minimumMet()) {
+    // Victims are evicted only once the segment has left, by a plan of that time.
+    if (plan != null && plan.needsNobody() && job.live() > 0 && !job.minimumMet()) {
       job.repairAnew();
-      for (Allocation member : room) {
+      for (Allocation member : plan.placed()) {
         job.keepForRepair(
             member.givenTo(member.pod().withName(Vacancy.placeholderFor(member.name()))));
       }
@@ -60,8 +63,7 @@ record SegmentRepairer(DispatcherState state) {
     return true;
   }
 
-  private @Nullable List<Allocation> roomWithout(
-      List<Allocation> survivors, PlacementRequest request) {
+  private @Nullable Plan planWithout(List<Allocation> survivors, PlacementRequest request) {
     Job job = request.job();
     try (Transaction trial = state.ledger().begin()) {
       List<Task> tasks = new ArrayList<>(request.tasks());
@@ -70,9 +72,9 @@ record SegmentRepairer(DispatcherState state) {
         tasks.add(job.task(pod.name()));
       }
       tasks.sort(Comparator.comparingLong(Task::index));
-      List<Allocation> room = state.placer(PlacementRequest.of(job, tasks)).place();
+      Plan plan = planner.anyPlan(PlacementRequest.of(job, tasks));
       trial.rollback();
-      return room != null && room.size() == tasks.size() ? room : null;
+      return plan != null && plan.placed().size() == tasks.size() ? plan : null;
     }
   }
 }

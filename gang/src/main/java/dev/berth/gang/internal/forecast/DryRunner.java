@@ -72,6 +72,7 @@ public final class DryRunner {
     if (rejection != null) {
       return new Outcome(reporter.rejected(job, rejection), List.of(), List.of());
     }
+    cycleState.pending().divideFairShares(List.of(job));
     ActionBuffer actions = new ActionBuffer(state.jobs().events());
     PlanExecutor executor = new PlanExecutor(state, actions);
     List<String> demoted = new ArrayList<>();

@@ -382,7 +382,7 @@ public abstract class JobInfo implements JobView, Reserver {
   }
 
   /** How many of those are running. */
-  int confirmed() {
+  public int confirmed() {
     return counts.live - counts.starting;
   }
 

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Iterables;
 import com.google.common.collect.TreeMultiset;
+import com.google.common.math.LongMath;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.plugin.PluginException;
 import dev.berth.gang.internal.job.Job;
@@ -179,6 +180,29 @@ public final class Backlog {
                       kinds.values(), kind -> kind.mayGain(freed, state.cluster().engine())));
     }
     return roomMayHelp;
+  }
+
+  /**
+   * Adds the thousandths of cards that each queue waits for, but not those of jobs that can never
+   * start.
+   */
+  void addWaitingCards(Map<String, Long> cards) {
+    byQueue.forEach(
+        (queue, table) -> {
+          for (Bucket bucket : table.all()) {
+            if (bucket.leastGpu() > 0
+                && bucket.equivalenceClass().couldEverFit(state.cluster(), bucket.first())) {
+              long gangs =
+                  bucket.first().minimumMet()
+                      ? bucket.first().size() - bucket.first().live()
+                      : bucket.size();
+              cards.merge(
+                  queue,
+                  LongMath.saturatedMultiply(bucket.leastGpu(), gangs),
+                  LongMath::saturatedAdd);
+            }
+          }
+        });
   }
 
   /** The queues in which jobs wait. */

@@ -5,8 +5,10 @@ import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.NodeState;
 import dev.berth.core.model.Resource;
 import dev.berth.core.model.Resources;
+import dev.berth.gang.internal.job.Job;
 import dev.berth.gang.internal.job.PlacementRequest;
 import dev.berth.gang.internal.job.PodSet;
+import dev.berth.gang.internal.placement.ClusterState;
 import dev.berth.gang.internal.undo.Undoable;
 import java.util.HashMap;
 import java.util.List;
@@ -39,6 +41,10 @@ final class EquivalenceClass {
   // Caches of tests against FreedRoom, whose numbers are never used twice, so they need no undo.
   private long failedAtVersion = -1;
   private long fittedAtRefresh = -1;
+
+  // A cache, by the ledger's lasting changes.
+  private boolean couldEverFit;
+  private long judgedAt = -1;
 
   EquivalenceClass(
       Ledger ledger,
@@ -108,6 +114,15 @@ final class EquivalenceClass {
   /** Whether only room on a node that a member could use can help. */
   boolean isLocal() {
     return wakefulness.get() == Wakefulness.ASLEEP;
+  }
+
+  /** The job stands for all. */
+  boolean couldEverFit(ClusterState cluster, Job job) {
+    if (judgedAt != cluster.ledger().lastingChanges().head()) {
+      couldEverFit = cluster.couldEverFit(PlacementRequest.of(job));
+      judgedAt = cluster.ledger().lastingChanges().head();
+    }
+    return couldEverFit;
   }
 
   boolean hasYetToFail() {

@@ -1,7 +1,10 @@
 package dev.berth.gang.internal.pending;
 
 import com.google.common.collect.Comparators;
+import com.google.common.collect.Iterables;
+import com.google.common.math.LongMath;
 import dev.berth.core.internal.ledger.Ledger;
+import dev.berth.core.model.Resource;
 import dev.berth.gang.internal.job.Change;
 import dev.berth.gang.internal.job.Job;
 import dev.berth.gang.internal.job.PlacementRequest;
@@ -12,6 +15,7 @@ import dev.berth.gang.internal.undo.UndoableHeap;
 import dev.berth.gang.internal.undo.UndoableMap;
 import dev.berth.gang.internal.undo.UndoableSet;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
@@ -243,6 +247,30 @@ public final class PendingJobs {
   /** How many wake-ups there have been. What failed since the last one would fail again. */
   public long wakeUps() {
     return wakeUps.get();
+  }
+
+  /**
+   * Has the policy work out fair shares, from what is queued or held for, and from some further
+   * jobs.
+   */
+  public void divideFairShares(List<Job> others) {
+    state
+        .policy()
+        .fairShare()
+        .divide(
+            () -> {
+              Map<String, Long> cards = new HashMap<>();
+              minimums.addWaitingCards(cards);
+              extras.addWaitingCards(cards);
+              for (Job job : Iterables.concat(state.jobs().holders(), others)) {
+                cards.merge(
+                    state.queueOf(job),
+                    PlacementRequest.ofUnstarted(job).leastCost().get(Resource.GPU),
+                    LongMath::saturatedAdd);
+              }
+              return cards;
+            },
+            state.ledger()::onRollback);
   }
 
   /** The jobs that wait for their minimum. */

@@ -8,6 +8,7 @@ import dev.berth.core.internal.ledger.Transaction;
 import dev.berth.core.internal.search.Engine;
 import dev.berth.core.internal.search.Scope;
 import dev.berth.core.model.Pod;
+import dev.berth.core.plugin.PluginException;
 import dev.berth.core.plugin.Profile;
 import dev.berth.gang.internal.job.Job;
 import dev.berth.gang.internal.job.PlacementRequest;
@@ -158,6 +159,19 @@ public final class ClusterState {
       ledger.open(mirror);
     }
     return mirror.copy();
+  }
+
+  /**
+   * Whether a request would fit the {@linkplain #emptied emptied} cluster, as far as that can tell.
+   */
+  public boolean couldEverFit(PlacementRequest request) {
+    try {
+      return request.job().live() > 0
+          || new GangPlacer(emptied(), request, GangPlacer.Limit.NONE).fits();
+    } catch (PluginException e) {
+      // The job's own turn reports the failure.
+      return false;
+    }
   }
 
   private void dropMirror() {

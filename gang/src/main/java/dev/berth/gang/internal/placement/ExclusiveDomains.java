@@ -16,6 +16,7 @@ import dev.berth.topology.internal.Level;
 import dev.berth.topology.internal.Levels;
 import java.util.Arrays;
 import java.util.BitSet;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -91,6 +92,19 @@ public final class ExclusiveDomains implements LedgerListener {
     return area < 0 ? List.of() : level.areas().get(area).domain().nodes();
   }
 
+  /** The model of each card in the domains that some of an exclusive gang's pods are in. */
+  public Multiset<String> cardsAround(Job job, Collection<Allocation> pods) {
+    Level level = levelOf(job);
+    Multiset<String> cards = HashMultiset.create();
+    pods.stream()
+        .mapToInt(pod -> level.areaOf(ledger.slotOf(pod.node())))
+        .filter(area -> area >= 0)
+        .distinct()
+        .flatMap(area -> Arrays.stream(level.areas().get(area).scope().slotsIn(ledger)))
+        .forEach(slot -> ledger.at(slot).node().gpus().forEach(gpu -> cards.add(gpu.model())));
+    return cards;
+  }
+
   /** Null if nothing is closed to the job. */
   @Nullable Closure closureFor(Job job) {
     if (nodesByOwner.isEmpty() && !job.isExclusive()) {
@@ -154,7 +168,9 @@ public final class ExclusiveDomains implements LedgerListener {
     String text =
         !owner.equals(job)
             ? "in a %s that an exclusive gang has to itself"
-            : level.areaOf(node.slot()) < 0 ? "in no %s" : "in a %s that other gangs use";
+            : level.areaOf(node.slot()) < 0
+                ? "without the label %s"
+                : "in a %s that other gangs use";
     return Reason.of(ReasonCode.EXCLUSIVE_DOMAIN, level.name(), text.replace("%s", level.name()));
   }
 }

@@ -24,7 +24,6 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.IntPredicate;
@@ -43,6 +42,10 @@ public final class GangPlacer {
     Limit NONE = (job, more) -> null;
 
     @Nullable Reason exceeded(Job job, Resources more);
+
+    default @Nullable Reason exceededByBooked(Job job, List<Allocation> pods) {
+      return null;
+    }
   }
 
   /** Trial placements that one search may spend on backtracking. */
@@ -165,9 +168,18 @@ public final class GangPlacer {
       Function<GangPlacer, @Nullable List<Allocation>> place) {
     for (Limit own : preferred.get()) {
       Limit both =
-          (job, more) ->
-              Optional.ofNullable(limit.exceeded(job, more))
-                  .orElseGet(() -> own.exceeded(job, more));
+          new Limit() {
+            @Override
+            public @Nullable Reason exceeded(Job job, Resources more) {
+              Reason required = limit.exceeded(job, more);
+              return required != null ? required : own.exceeded(job, more);
+            }
+
+            @Override
+            public @Nullable Reason exceededByBooked(Job job, List<Allocation> pods) {
+              return limit.exceededByBooked(job, pods);
+            }
+          };
       List<Allocation> placed = place.apply(new GangPlacer(cluster, request, both));
       if (placed != null) {
         return placed;
@@ -228,6 +240,23 @@ public final class GangPlacer {
   }
 
   public @Nullable List<Allocation> place(CandidateDomain candidate) {
+    if (!request.job().isExclusive()) {
+      return placeIn(candidate);
+    }
+    try (Transaction attempt = cluster.ledger().begin()) {
+      List<Allocation> placed = placeIn(candidate);
+      // Only now does its queue count the cards that it keeps idle.
+      Reason exceeded = placed == null ? null : limit.exceededByBooked(request.job(), placed);
+      if (exceeded != null) {
+        limited = exceeded;
+        return null;
+      }
+      attempt.commit();
+      return placed;
+    }
+  }
+
+  private @Nullable List<Allocation> placeIn(CandidateDomain candidate) {
     if (request.isLaidOut()) {
       return placeLaidOut(candidate);
     }

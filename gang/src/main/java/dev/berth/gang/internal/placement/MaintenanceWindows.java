@@ -5,6 +5,7 @@ import static com.google.common.base.Preconditions.checkArgument;
 import com.google.common.collect.Iterables;
 import dev.berth.core.decision.Reason;
 import dev.berth.core.decision.ReasonCode;
+import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.NodeState;
 import dev.berth.gang.internal.job.Job;
@@ -16,6 +17,7 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -70,17 +72,25 @@ public final class MaintenanceWindows {
     return all().size() < before;
   }
 
+  /** The latest time at which a job could start on some room, if a window limits that. */
+  public Optional<Instant> latestStart(Job job, List<Allocation> room) {
+    return all().stream()
+        .filter(
+            window ->
+                Iterables.any(room, pod -> !pod.permanent() && window.nodes().contains(pod.node())))
+        .findFirst()
+        .flatMap(window -> job.spec().runtime().map(window.start()::minus));
+  }
+
   /** Null if nothing is closed to the job. */
   @Nullable Closure closureFor(Job job) {
     if (all().isEmpty()) {
       return null;
     }
     Instant now = clock.get();
-    // Members that are booked on trial are live too, and begin a new run.
+    // Members that are booked on trial are live too, but begin a new run, as do those that move.
     Instant end =
-        (job.isRunning() || job.repairUntil() != null
-                ? job.expectedEnd()
-                : job.spec().runtime().map(now::plus))
+        (job.confirmed() > 0 ? job.expectedEnd() : job.spec().runtime().map(now::plus))
             .filter(now::isBefore)
             .orElse(Instant.MAX);
     int count = (int) all().stream().takeWhile(window -> window.start().isBefore(end)).count();

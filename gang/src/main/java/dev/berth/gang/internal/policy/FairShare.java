@@ -2,7 +2,6 @@ package dev.berth.gang.internal.policy;
 
 import java.time.Duration;
 import java.util.Map;
-import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -34,6 +33,9 @@ public interface FairShare {
     return Map.of();
   }
 
-  /** Works out anew how much each queue may reclaim, given the leaves in which jobs wait. */
-  default void divide(Supplier<Set<String>> waiting, Consumer<Runnable> onRollback) {}
+  /**
+   * Works out anew how much each queue may reclaim, given the thousandths of cards that each leaf
+   * waits for.
+   */
+  default void divide(Supplier<Map<String, Long>> waiting, Consumer<Runnable> onRollback) {}
 }

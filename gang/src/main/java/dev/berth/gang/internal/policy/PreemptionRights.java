@@ -99,4 +99,9 @@ public interface PreemptionRights {
   default boolean mayBorrowItsModels(String queue) {
     return true;
   }
+
+  /** Returns why the preemptor may not reclaim room that a victim has itself reclaimed, or null. */
+  default @Nullable Reason whyNotReclaimAgain(JobView victim) {
+    return null;
+  }
 }

@@ -79,6 +79,13 @@ public interface QuotaPolicy {
     return false;
   }
 
+  /**
+   * The thousandths of cards of a model that other top-level queues have left of their guarantees.
+   */
+  default long owedToOthers(JobView job, String model) {
+    return 0;
+  }
+
   /** A guarantee by card model, as a limit on where pods go. */
   @FunctionalInterface
   interface ModelGuarantee {

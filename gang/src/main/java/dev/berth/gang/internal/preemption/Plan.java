@@ -52,4 +52,9 @@ public record Plan(
   static @Nullable Plan cheaper(@Nullable Plan one, @Nullable Plan other) {
     return one == null || (other != null && other.cost().compareTo(one.cost()) < 0) ? other : one;
   }
+
+  /** Whether all its room is free. */
+  public boolean needsNobody() {
+    return victims.isEmpty() && awaited.isEmpty() && backfilledFor.isEmpty() && passed.isEmpty();
+  }
 }

@@ -308,6 +308,12 @@ final class VictimCandidates implements VictimSource {
             || reason == EvictionReason.ELASTIC_EXTRA)) {
       shield = rights.policy().whyNotReclaimedRoom(other.lenders());
     }
+    if (shield == null
+        && reason == EvictionReason.RECLAIM
+        && kind != Victim.Kind.EXTRA
+        && !other.lenders().isEmpty()) {
+      shield = rights.policy().whyNotReclaimAgain(other);
+    }
     List<Allowance.Draw> draws = draws(other, kind, reason, pods);
     boolean allowed = shield == null && Iterables.all(draws, Allowance.Draw::fits);
     boolean lazy =

@@ -67,6 +67,7 @@ public final class DispatcherState {
   private final StrictLine strictLine;
   private final UsageHistory history;
   private final UserTurns userTurns;
+  private final JobLimits limits = new JobLimits(this);
   private final Undoable<SharingPolicy> policy;
   private final Undoable<HoldSetting> holds;
   private final MinRuntimes minRuntimes;
@@ -199,7 +200,7 @@ public final class DispatcherState {
     jobs.cardModels().setCharged(next.quota().chargesModels());
     history.setHalfLife(next.fairShare().halfLife());
     next.fairShare().use(history);
-    ledger().replace(UsageFeed.to(policy().usage()), UsageFeed.to(next.usage()));
+    ledger().replace(UsageFeed.to(cluster, policy().usage()), UsageFeed.to(cluster, next.usage()));
     policy.set(next);
   }
 
@@ -241,7 +242,7 @@ public final class DispatcherState {
 
   /** Returns a placer that keeps to the job's quota. */
   public GangPlacer placer(PlacementRequest request) {
-    return new GangPlacer(cluster, request, this::overLimit, () -> modelGuarantees(request));
+    return new GangPlacer(cluster, request, limits, () -> limits.preferred(request));
   }
 
   /** The limits that keep a request to the card models that its queue is guaranteed. */

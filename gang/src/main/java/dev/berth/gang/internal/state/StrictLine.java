@@ -3,11 +3,9 @@ package dev.berth.gang.internal.state;
 import dev.berth.core.decision.Reason;
 import dev.berth.core.decision.ReasonCode;
 import dev.berth.core.model.Resources;
-import dev.berth.core.plugin.PluginException;
 import dev.berth.gang.internal.job.Change;
 import dev.berth.gang.internal.job.Job;
 import dev.berth.gang.internal.job.PlacementRequest;
-import dev.berth.gang.internal.placement.GangPlacer;
 import dev.berth.gang.internal.undo.UndoableMap;
 import dev.berth.gang.model.Gang;
 import dev.berth.gang.model.JobOrder;
@@ -131,20 +129,11 @@ public final class StrictLine {
       return false;
     }
     if (entry.judgedAt != state.ledger().lastingChanges().head()) {
-      entry.couldFit = couldEverFit(request);
+      entry.couldFit = state.cluster().couldEverFit(request);
       entry.judgedAt = state.ledger().lastingChanges().head();
     }
     Reason limit = state.policy().quota().overLimit(entry.job, request.least(), Resources.none());
     return entry.couldFit
         && (limit == null || (limit.code() != ReasonCode.USER_LIMIT && limit.evictionCouldHelp()));
-  }
-
-  private boolean couldEverFit(PlacementRequest request) {
-    try {
-      return new GangPlacer(state.cluster().emptied(), request, GangPlacer.Limit.NONE).fits();
-    } catch (PluginException e) {
-      // The job's own turn reports the failure.
-      return false;
-    }
   }
 }

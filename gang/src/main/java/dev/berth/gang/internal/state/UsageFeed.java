@@ -7,6 +7,8 @@ import dev.berth.core.model.Placement;
 import dev.berth.core.model.Resources;
 import dev.berth.gang.internal.job.Job;
 import dev.berth.gang.internal.job.Relocation;
+import dev.berth.gang.internal.placement.ClusterState;
+import dev.berth.gang.internal.placement.ExclusiveDomains;
 import dev.berth.gang.internal.policy.Usage;
 import dev.berth.gang.internal.policy.UsageListener;
 import java.util.HashMap;
@@ -16,17 +18,19 @@ import org.jspecify.annotations.Nullable;
 /** Passes the ledger's changes on to a policy, which never sees the ledger. */
 final class UsageFeed implements LedgerListener {
   private final UsageListener policy;
+  private final ClosedCards closed;
 
   // By pod. They follow the changes as told, since a replay sees a ledger that is complete already.
   private final Map<String, Allocation> leaving = new HashMap<>();
   private final Map<String, Allocation> destinations = new HashMap<>();
 
-  private UsageFeed(UsageListener policy) {
+  private UsageFeed(ClusterState cluster, UsageListener policy) {
     this.policy = policy;
+    closed = new ClosedCards(cluster, policy);
   }
 
-  static @Nullable UsageFeed to(@Nullable UsageListener policy) {
-    return policy == null ? null : new UsageFeed(policy);
+  static @Nullable UsageFeed to(ClusterState cluster, @Nullable UsageListener policy) {
+    return policy == null ? null : new UsageFeed(cluster, policy);
   }
 
   @Override
@@ -49,6 +53,9 @@ final class UsageFeed implements LedgerListener {
       return;
     }
     policy.usageChanged(Job.usageOf(allocation), sign);
+    if (ExclusiveDomains.claims(allocation)) {
+      closed.podChanged(allocation, sign);
+    }
     if (allocation.isTerminating()) {
       pair(allocation.name(), allocation, leaving, destinations, sign);
     } else if (allocation.isReserved()) {
@@ -94,6 +101,7 @@ final class UsageFeed implements LedgerListener {
 
   @Override
   public void nodeChanged(NodeState before, NodeState after) {
+    closed.nodeChanged();
     if (before.known() == after.known()
         && before.node().allocatable().equals(after.node().allocatable())) {
       return;

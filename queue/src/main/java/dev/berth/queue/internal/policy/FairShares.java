@@ -48,20 +48,21 @@ public record FairShares(QueueTree tree) implements FairShare {
   }
 
   @Override
-  public void divide(Supplier<Set<String>> waiting, Consumer<Runnable> onRollback) {
+  public void divide(Supplier<Map<String, Long>> waiting, Consumer<Runnable> onRollback) {
     if (!tree.spec().reclaimsFairShare()) {
       return;
     }
     QueueNode root = tree.refreshed();
-    Set<String> waits = waiting.get();
+    Map<String, Long> waits = waiting.get();
     double cards = (double) tree.cluster().get(Resource.GPU);
-    // Children come after their parents. A leaf in which anybody waits would take all there is.
+    // Children come after their parents.
     double[] demand = new double[tree.all().size()];
     for (QueueNode queue : Lists.reverse(tree.all())) {
       double wanted =
           !queue.children().isEmpty()
               ? queue.children().stream().mapToDouble(child -> demand[child.position()]).sum()
-              : waits.contains(queue.name()) ? cards : (double) queue.staying().get(Resource.GPU);
+              : (double) waits.getOrDefault(queue.name(), 0L)
+                  + (double) queue.staying().get(Resource.GPU);
       Resources max = queue.spec().max();
       demand[queue.position()] =
           max.has(Resource.GPU) ? Math.min(wanted, (double) max.get(Resource.GPU)) : wanted;

@@ -2,6 +2,7 @@ package dev.berth.queue.internal.policy;
 
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
+import com.google.common.math.LongMath;
 import dev.berth.core.decision.Reason;
 import dev.berth.core.decision.ReasonCode;
 import dev.berth.core.model.Pod;
@@ -65,6 +66,16 @@ public record QueueQuotas(QueueTree tree) implements QuotaPolicy {
             0,
             leaf.spec().maxPerUser().get(Resource.GPU)
                 - leaf.user(user).staying().get(Resource.GPU));
+  }
+
+  @Override
+  public long owedToOthers(JobView job, String model) {
+    Resource name = Resource.gpu(model);
+    QueueNode own = tree.leaf(job).path().get(0).queue();
+    return tree.refreshed().children().stream()
+        .filter(queue -> !queue.equals(own))
+        .mapToLong(queue -> Math.max(0, queue.guaranteed().get(name) - queue.staying().get(name)))
+        .reduce(0, LongMath::saturatedAdd);
   }
 
   @Override

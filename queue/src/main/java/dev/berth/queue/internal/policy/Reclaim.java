@@ -50,6 +50,9 @@ final class Reclaim implements PreemptionRights {
   /** By the depth of the fork. */
   private final BitSet claims = new BitSet();
 
+  /** Those of the claims that stand only if its own queue gives up work. */
+  private final BitSet costlyClaims = new BitSet();
+
   /** By the depth of the fork: the guaranteed resources in which the gang could end within it. */
   private final List<List<Resource>> due = new ArrayList<>();
 
@@ -75,6 +78,12 @@ final class Reclaim implements PreemptionRights {
                   taker.heldBelow(preemptor.priority(), false).plus(peersExtras), wanted);
       IntStream.range(0, taker.path().size()).mapToObj(this::dueAt).forEach(due::add);
       IntStream.range(0, taker.path().size()).filter(this::mayClaim).forEach(claims::set);
+      claims.stream()
+          .filter(
+              fork ->
+                  Iterables.any(
+                      due.get(fork), name -> overshoot(taker, fork, name, wanted.get(name)) > 0))
+          .forEach(costlyClaims::set);
       // The answers are remembered, and must be those from before any victim has gone.
       var unused =
           claims.isEmpty() || tree.guaranteesOnlyCards()
@@ -209,6 +218,23 @@ final class Reclaim implements PreemptionRights {
       }
     }
     return null;
+  }
+
+  /**
+   * The work that a queue gives up starts again as a borrower, and so exposes the gang that it gave
+   * way to. Two queues could then take the same room from each other for ever.
+   */
+  @Override
+  public @Nullable Reason whyNotReclaimAgain(JobView victim) {
+    int fork = fork(taker, tree.leaf(victim));
+    String queue = taker.path().get(fork).queue().name();
+    return !costlyClaims.get(fork)
+        ? null
+        : Reason.of(
+            ReasonCode.QUEUE_GUARANTEE,
+            queue,
+            "%s has reclaimed its room, and queue \"%s\" has too little of its guarantee left"
+                .formatted(victim.spec().name(), queue));
   }
 
   /**

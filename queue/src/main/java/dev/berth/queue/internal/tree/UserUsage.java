@@ -3,6 +3,7 @@ package dev.berth.queue.internal.tree;
 import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Multiset;
 import dev.berth.core.model.Placement;
+import dev.berth.core.model.Resource;
 import dev.berth.gang.internal.policy.Usage;
 
 /** What one user's gangs hold in a queue and those below it. */
@@ -24,7 +25,7 @@ public final class UserUsage {
   }
 
   boolean isEmpty() {
-    return gangs.isEmpty();
+    return gangs.isEmpty() && staying.pods() == 0 && used.get(Resource.GPU) == 0;
   }
 
   public ResourceSum used() {

@@ -1,0 +1,85 @@
+package dev.berth.gang.internal.state;
+
+import com.google.common.collect.Iterables;
+import com.google.common.collect.Multiset;
+import dev.berth.core.internal.ledger.Allocation;
+import dev.berth.core.model.Gpu;
+import dev.berth.core.model.Placement;
+import dev.berth.core.model.Resource;
+import dev.berth.core.model.Resources;
+import dev.berth.gang.internal.job.Job;
+import dev.berth.gang.internal.placement.ClusterState;
+import dev.berth.gang.internal.policy.Usage;
+import dev.berth.gang.internal.policy.UsageListener;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Charges an exclusive gang's queue for the cards in its domains that it keeps idle. */
+final class ClosedCards {
+  private static final class Claim {
+    final Map<String, Allocation> pods = new HashMap<>();
+    @Nullable Usage charged;
+  }
+
+  private final ClusterState cluster;
+  private final UsageListener policy;
+  private final Map<Job, Claim> claims = new HashMap<>();
+
+  ClosedCards(ClusterState cluster, UsageListener policy) {
+    this.cluster = cluster;
+    this.policy = policy;
+  }
+
+  /** A sign of -1 takes the pod away. */
+  void podChanged(Allocation pod, int sign) {
+    Job job = Job.owning(pod);
+    Claim claim = claims.computeIfAbsent(job, unused -> new Claim());
+    var unused = sign > 0 ? claim.pods.put(pod.name(), pod) : claim.pods.remove(pod.name());
+    recharge(job, claim);
+    if (claim.pods.isEmpty()) {
+      claims.remove(job);
+    }
+  }
+
+  void nodeChanged() {
+    claims.forEach(this::recharge);
+  }
+
+  private void recharge(Job job, Claim claim) {
+    if (claim.charged != null) {
+      policy.usageChanged(claim.charged, -1);
+    }
+    claim.charged = claim.pods.isEmpty() ? null : usageOf(job, claim.pods.values());
+    if (claim.charged != null) {
+      policy.usageChanged(claim.charged, 1);
+    }
+  }
+
+  private Usage usageOf(Job job, Collection<Allocation> pods) {
+    Multiset<String> cards = cluster.exclusive().cardsAround(job, pods);
+    Resources all = Resources.none().with(Resource.GPU, (long) cards.size() * Gpu.WHOLE);
+    for (String model : job.chargesModels() ? cards.elementSet() : Set.<String>of()) {
+      all = all.with(Resource.gpu(model), (long) cards.count(model) * Gpu.WHOLE);
+    }
+    Resources idle = all;
+    for (Resource name : all.names()) {
+      idle =
+          idle.with(
+              name,
+              Math.max(
+                  0,
+                  all.get(name) - pods.stream().mapToLong(pod -> Job.costOf(pod).get(name)).sum()));
+    }
+    Placement.State state =
+        Iterables.any(pods, Allocation::isLive)
+            ? Placement.State.RUNNING
+            : Iterables.any(pods, Allocation::isReserved)
+                ? Placement.State.RESERVED
+                : Placement.State.TERMINATING;
+    // It is no pod that could be evicted by itself.
+    return new Usage(job.spec(), idle, state, /* permanent= */ true);
+  }
+}

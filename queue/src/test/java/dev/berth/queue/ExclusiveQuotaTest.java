@@ -1,0 +1,49 @@
+package dev.berth.queue;
+
+import static dev.berth.queue.Cluster.job;
+import static dev.berth.queue.Cluster.node;
+import static dev.berth.queue.Cluster.queue;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.berth.core.decision.ReasonCode;
+import dev.berth.gang.model.GangStatus;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+
+class ExclusiveQuotaTest {
+  private static Cluster twoRacks(Queue.Builder... queues) {
+    Cluster cluster = new Cluster(queues);
+    Stream.of("a0", "a1", "b0", "b1")
+        .forEach(
+            name ->
+                cluster.dispatcher.putNode(
+                    node(name, 8).label("rack", name.substring(0, 1)).build()));
+    return cluster;
+  }
+
+  @Test
+  void idleCardsOfItsDomains_areBorrowed_andCanBeReclaimed() {
+    Cluster cluster = twoRacks(queue("a", 8), queue("b", 8));
+    cluster.submit(job("e1", "b", 1).exclusive("rack"));
+    cluster.submit(job("e2", "b", 1).exclusive("rack"));
+    assertThat(cluster.cards("b")).isEqualTo(32);
+
+    cluster.submit(job("j", "a", 1));
+
+    assertThat(cluster.evicted).containsExactly("e2");
+    assertThat(cluster.state("j")).isEqualTo(GangStatus.State.RUNNING);
+    cluster.finish("e1");
+    assertThat(cluster.cards("b")).isZero();
+  }
+
+  @Test
+  void theyCountTowardsAMaximum() {
+    Cluster cluster = twoRacks(queue("q").max("gpu", "24"));
+    cluster.submit(job("e1", "q", 1).exclusive("rack"));
+    cluster.submit(job("e2", "q", 1).exclusive("rack"));
+
+    assertThat(cluster.status("e2").reasons().get(0).code()).isEqualTo(ReasonCode.QUEUE_LIMIT);
+    cluster.finish("e1");
+    assertThat(cluster.state("e2")).isEqualTo(GangStatus.State.RUNNING);
+  }
+}
