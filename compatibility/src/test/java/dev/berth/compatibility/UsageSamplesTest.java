@@ -78,6 +78,14 @@ class UsageSamplesTest implements JobHost {
     assertThat(seen).contains("bo Optional[node] 3600.5 Optional[PT10M]");
   }
 
+  @Test
+  void aGangThatHasReclaimed_opens() throws IOException {
+    Dispatcher other = Dispatcher.builder().build();
+    other.restore(Files.readAllLines(Samples.v1("state/reclaimed.txt")));
+
+    assertThat(other.status("taker").orElseThrow().waiting()).containsExactly("taker-0");
+  }
+
   @Override
   public void store(StateBatch batch) {}
 

@@ -197,6 +197,16 @@ class SegmentsTest {
   }
 
   @Test
+  void aMove_neverSplitsASegment() {
+    Rig rig = Rig.withRacks(1, 1, 1).occupy("a0", "x", 4, 0).occupy("b0", "y", 4, 0);
+    rig.run(segmented("j", 2, 3, PAIRS).movable(true), gang("big", 1, 8));
+
+    assertThat(rig.evicted()).isEmpty();
+    assertThat(rig.dispatcher.defragment().moves())
+        .noneMatch(move -> move.from().pod().name().startsWith("j"));
+  }
+
+  @Test
   void aTenantsSegments_keepToItsCells() {
     Rig rig = Rig.of(Rig.racks(3, 3).quota("red", "RACK", 2).build());
     rig.run(segmented("j", 4, 8, Segment.within(2, "RACK")).tenant("red"));

@@ -37,6 +37,14 @@ class ExclusiveQuotaTest {
   }
 
   @Test
+  void aGangMayFillTheDomainsThatItsMaximumAllows() {
+    Cluster cluster = twoRacks(queue("q").max("gpu", "16"));
+    cluster.submit(Cluster.gang("j", "q", 6, 4).minMember(2).exclusive("rack"));
+
+    assertThat(cluster.status("j").placements()).hasSize(4);
+  }
+
+  @Test
   void theyCountTowardsAMaximum() {
     Cluster cluster = twoRacks(queue("q").max("gpu", "24"));
     cluster.submit(job("e1", "q", 1).exclusive("rack"));

@@ -37,6 +37,8 @@ class ReclaimedRoomTest {
       cluster.settle();
     }
 
+    cluster.restart();
+
     assertThat(cluster.evictions).map(Action.Evict::gang).containsExactlyInAnyOrder("b1", "a3");
     assertThat(cluster.firstStarts).containsKey("big");
   }

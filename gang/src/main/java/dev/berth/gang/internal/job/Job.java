@@ -140,7 +140,8 @@ public final class Job extends JobInfo {
             .withImpliedMinimum(progress.impliedMinimum())
             .withDemoted(progress.demoted())
             .withBackfilled(progress.backfilled())
-            .withService(progress.service()));
+            .withService(progress.service())
+            .withLenders(progress.lenders()));
   }
 
   /** A member could not be started. With no other on a node, the job never ran. */

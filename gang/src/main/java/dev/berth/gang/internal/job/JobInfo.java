@@ -161,7 +161,8 @@ public abstract class JobInfo implements JobView, Reserver {
         state.impliedMinimum(),
         isDemoted(),
         isBackfilled(),
-        service());
+        service(),
+        lenders());
   }
 
   public Instant submittedAt() {

@@ -2,6 +2,7 @@ package dev.berth.gang.internal.job;
 
 import java.time.Instant;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** The part of a job's state, beside its terms and lifecycle, that outlives a restart. */
@@ -15,4 +16,5 @@ public record JobProgress(
     int impliedMinimum,
     boolean demoted,
     boolean backfilled,
-    Service service) {}
+    Service service,
+    Set<String> lenders) {}

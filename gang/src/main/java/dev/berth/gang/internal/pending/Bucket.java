@@ -46,6 +46,7 @@ public final class Bucket {
   private final boolean preemptsByOrder;
   private final int priority;
   private final boolean guaranteed;
+  private final boolean exclusive;
   private final UndoableHeap<Job> jobs;
   private final Undoable<Attempt> failed;
   private final Undoable<Optional<FailedPreemptionCache.Failure>> failedPreemption;
@@ -73,6 +74,7 @@ public final class Bucket {
     this.preemptsByOrder = state.ordering().order().preempts();
     this.priority = job.priority();
     this.guaranteed = job.guaranteed();
+    this.exclusive = job.isExclusive();
     this.jobs = new UndoableHeap<>(ledger, state.jobOrder());
     this.failed = new Undoable<>(ledger, UNTRIED, unused -> onChange.accept(this));
     this.failedPreemption = new Undoable<>(ledger, Optional.empty());
@@ -195,6 +197,10 @@ public final class Bucket {
 
   boolean guaranteed() {
     return guaranteed;
+  }
+
+  boolean isExclusive() {
+    return exclusive;
   }
 
   MemberKind kind() {

@@ -29,8 +29,10 @@ final class BucketTable {
 
   private static final int WIDTH = 8;
 
-  /** In the column above: its tenant gives it rights that its numbers do not show. */
-  private static final int BY_A_TENANT = 2;
+  /**
+   * In the column above: its tenant or its own domains give it room that its numbers do not show.
+   */
+  private static final int UNBOUNDED = 2;
 
   private final List<Bucket> buckets = new ArrayList<>();
   private final List<MemberKind> kinds = new ArrayList<>();
@@ -63,7 +65,8 @@ final class BucketTable {
   /** Call when a bucket's jobs or sleep have changed. */
   void update(Bucket bucket) {
     int at = bucket.row * WIDTH;
-    int needsALook = bucket.guaranteed() ? BY_A_TENANT : bucket.alwaysNeedsALook() ? 1 : 0;
+    int needsALook =
+        bucket.guaranteed() || bucket.isExclusive() ? UNBOUNDED : bucket.alwaysNeedsALook() ? 1 : 0;
     always += needsALook - (int) cells[at + ALWAYS];
     cells[at + ALWAYS] = needsALook;
     cells[at + AWAKE] = bucket.equivalenceClass().hasYetToFail() ? 1 : 0;
@@ -119,7 +122,7 @@ final class BucketTable {
           !mayEvict && cards <= guaranteed && prospects.isGuaranteed(kinds.get(row), cards);
       boolean stopped =
           !mayEvict
-              && cells[at + ALWAYS] != BY_A_TENANT
+              && cells[at + ALWAYS] != UNBOUNDED
               && ((!mayReclaim && cards > allowed)
                   || (limitsUsers && cards > prospects.mostAllowed(buckets.get(row).user())));
       // One that sleeps must be woken by room that it cannot use yet, since that is soon no news.

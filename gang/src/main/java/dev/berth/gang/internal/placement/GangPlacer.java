@@ -21,12 +21,10 @@ import dev.berth.gang.internal.job.Task;
 import dev.berth.topology.internal.CellRequest;
 import dev.berth.topology.internal.Level;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.Function;
-import java.util.function.IntPredicate;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -306,7 +304,7 @@ public final class GangPlacer {
    * transaction. Returns null if none fits.
    */
   public @Nullable List<Allocation> grow(int most) {
-    if (request.isLaidOut()) {
+    if (request.isLaidOut() || request.job().isExclusive()) {
       return place();
     }
     lackedRoom = !RoomCount.now(cluster, request).mayFitOne();
@@ -407,7 +405,14 @@ public final class GangPlacer {
     }
   }
 
+  /** Books one member within the limits, and beside those of its segment that are placed. */
   public @Nullable Allocation book(PodSet podSet, Task task, Scope scope, CellRequest cellRequest) {
+    return bookAnywhereIn(podSet, task, keptToLayout(task, scope), cellRequest);
+  }
+
+  /** For a caller that has kept the scope to the member's layout. */
+  @Nullable Allocation bookAnywhereIn(
+      PodSet podSet, Task task, Scope scope, CellRequest cellRequest) {
     Set<String> barred = Set.of();
     while (true) {
       Allocation allocation = cluster.find(request, podSet, task, scope, cellRequest, barred);
@@ -449,27 +454,15 @@ public final class GangPlacer {
                     request,
                     podSet,
                     podSet.first(),
-                    scopeForOne(podSet, domain),
+                    keptToLayout(podSet.first(), domain.scopeFor(podSet, cluster.ledger())),
                     domain.cellRequest()))
         .filter(Objects::nonNull)
         .findFirst()
         .orElse(null);
   }
 
-  private Scope scopeForOne(PodSet podSet, CandidateDomain domain) {
-    Scope scope = domain.scopeFor(podSet, cluster.ledger());
-    if (!request.isLaidOut()) {
-      return scope;
-    }
-    IntPredicate allowed =
-        segments()
-            .allowed(
-                podSet.first(),
-                SegmentDomains.cutsOf(podSet.first()).stream()
-                    .filter(Layout.Cut::required)
-                    .toList());
-    return CandidateDomain.scopeOf(
-        Arrays.stream(scope.slotsIn(cluster.ledger())).filter(allowed).toArray(), cluster.ledger());
+  private Scope keptToLayout(Task task, Scope scope) {
+    return request.isLaidOut() ? segments().narrow(task, scope) : scope;
   }
 
   /**

@@ -1,11 +1,13 @@
 package dev.berth.gang.internal.placement;
 
 import dev.berth.core.internal.ledger.Allocation;
+import dev.berth.core.internal.search.Scope;
 import dev.berth.gang.internal.job.Job;
 import dev.berth.gang.internal.job.Layout;
 import dev.berth.gang.internal.job.Task;
 import dev.berth.topology.internal.Level;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -42,6 +44,17 @@ final class SegmentDomains {
       }
     }
     return -1;
+  }
+
+  /** Returns the part of a scope in which a member keeps to its required cuts. */
+  Scope narrow(Task task, Scope scope) {
+    List<Layout.Cut> cuts = cutsOf(task).stream().filter(Layout.Cut::required).toList();
+    if (cuts.isEmpty()) {
+      return scope;
+    }
+    int[] all = scope.slotsIn(cluster.ledger());
+    int[] kept = Arrays.stream(all).filter(allowed(task, cuts)).toArray();
+    return kept.length == all.length ? scope : CandidateDomain.scopeOf(kept, cluster.ledger());
   }
 
   /** Returns a test for the slots on which a member would keep to these of its cuts. */

@@ -267,7 +267,8 @@ final class SegmentPlacer {
         int from = booked.size();
         for (Task task : tasks.subList(from, from + share.members())) {
           Allocation member =
-              placer.book(requireNonNull(podSets.get(task)), task, scope, candidate.cellRequest());
+              placer.bookAnywhereIn(
+                  requireNonNull(podSets.get(task)), task, scope, candidate.cellRequest());
           if (member == null) {
             share.slots().forEach(slot -> mostBySlot.put(slot, 0));
             booked

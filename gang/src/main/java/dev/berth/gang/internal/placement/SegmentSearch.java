@@ -98,7 +98,7 @@ final class SegmentSearch {
     stepsLeft--;
     try (Transaction step = ledger.begin()) {
       Allocation member =
-          placer.book(
+          placer.bookAnywhereIn(
               podSet, task, Scope.of(List.of(ledger.at(slot).name())), candidate.cellRequest());
       if (member == null) {
         return false;

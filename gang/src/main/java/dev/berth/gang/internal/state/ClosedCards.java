@@ -58,7 +58,8 @@ final class ClosedCards {
     }
   }
 
-  private Usage usageOf(Job job, Collection<Allocation> pods) {
+  /** The cards in the domains of some of an exclusive gang's pods that those do not use. */
+  static Resources idle(ClusterState cluster, Job job, Collection<Allocation> pods) {
     Multiset<String> cards = cluster.exclusive().cardsAround(job, pods);
     Resources all = Resources.none().with(Resource.GPU, (long) cards.size() * Gpu.WHOLE);
     for (String model : job.chargesModels() ? cards.elementSet() : Set.<String>of()) {
@@ -73,6 +74,10 @@ final class ClosedCards {
                   0,
                   all.get(name) - pods.stream().mapToLong(pod -> Job.costOf(pod).get(name)).sum()));
     }
+    return idle;
+  }
+
+  private Usage usageOf(Job job, Collection<Allocation> pods) {
     Placement.State state =
         Iterables.any(pods, Allocation::isLive)
             ? Placement.State.RUNNING
@@ -80,6 +85,6 @@ final class ClosedCards {
                 ? Placement.State.RESERVED
                 : Placement.State.TERMINATING;
     // It is no pod that could be evicted by itself.
-    return new Usage(job.spec(), idle, state, /* permanent= */ true);
+    return new Usage(job.spec(), idle(cluster, job, pods), state, /* permanent= */ true);
   }
 }

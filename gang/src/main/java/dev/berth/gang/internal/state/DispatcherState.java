@@ -256,7 +256,13 @@ public final class DispatcherState {
 
   /** Returns the limit that a job would pass by taking more, or null. */
   public @Nullable Reason overLimit(Job job, Resources more) {
-    return overLimit(job, more, Resources.none());
+    // An exclusive gang is charged already for the cards that it keeps idle.
+    return overLimit(
+        job,
+        more,
+        job.isExclusive() && job.live() > 0
+            ? more.minus(more.minus(ClosedCards.idle(cluster, job, job.liveAllocations())))
+            : Resources.none());
   }
 
   /** Like {@link #overLimit(Job, Resources)}, where some of what is wanted is booked already. */

@@ -116,7 +116,8 @@ record GangEntry(Gang terms, int members, JobProgress progress, LifecycleState l
         .put("service", service.cardSeconds(), 0.0)
         .put("serviceRate", service.rate(), 0L)
         .put("serviceSince", service.since(), Instant.EPOCH)
-        .put("savedTime", service.saved(), Duration.ZERO);
+        .put("savedTime", service.saved(), Duration.ZERO)
+        .putAll("reclaimedFrom", new TreeSet<>(progress.lenders()));
   }
 
   private static JobProgress readProgress(Fields fields) {
@@ -135,7 +136,8 @@ record GangEntry(Gang terms, int members, JobProgress progress, LifecycleState l
             fields.amount("service"),
             fields.optional("serviceRate").map(Long::valueOf).orElse(0L),
             requireNonNullElse(fields.time("serviceSince"), Instant.EPOCH),
-            fields.optional("savedTime").map(Duration::parse).orElse(Duration.ZERO)));
+            fields.optional("savedTime").map(Duration::parse).orElse(Duration.ZERO)),
+        new TreeSet<>(fields.all("reclaimedFrom")));
   }
 
   private static void writeLifecycle(LifecycleState state, Fields fields) {
