@@ -4,8 +4,11 @@ import static com.google.common.base.Preconditions.checkArgument;
 
 import com.google.common.collect.Streams;
 import dev.berth.core.model.Node;
+import dev.berth.formats.config.Policy;
 import dev.berth.formats.trace.JobTrace;
 import dev.berth.formats.trace.TraceJob;
+import dev.berth.gang.Dispatcher;
+import dev.berth.queue.Queues;
 import dev.berth.simulator.replay.Simulation;
 import dev.berth.simulator.replay.SimulationResult;
 import java.io.IOException;
@@ -83,9 +86,14 @@ final class SimulateCommand implements Callable<Integer> {
     List<Node> nodes = cluster.nodes(policies.files.values());
     List<TraceJob> jobs =
         workload.jobs(nodes, note -> spec.commandLine().getErr().println("berth: " + note));
-    builder
-        .nodes(workload.isGenerated() ? nodes : cluster.fittedTo(jobs, nodes, workload.load()))
-        .jobs(jobs);
+    List<Node> used =
+        workload.isGenerated() ? nodes : cluster.fittedTo(jobs, nodes, workload.load());
+    builder.nodes(used).jobs(jobs);
+    policies.files.forEach(
+        (file, policy) ->
+            warnings(policy, used)
+                .forEach(
+                    line -> spec.commandLine().getErr().println("berth: " + file + ": " + line)));
     if (!model.trueRuntimes) {
       policies.checkRuntimes(jobs);
     }
@@ -107,6 +115,12 @@ final class SimulateCommand implements Callable<Integer> {
     } else {
       result.writeText(spec.commandLine().getOut());
     }
+  }
+
+  private static List<String> warnings(Policy policy, List<Node> nodes) {
+    Queues queues = Queues.of(policy.queues());
+    nodes.forEach(Dispatcher.builder().queues(queues).build()::putNode);
+    return queues.warnings();
   }
 
   private Map<Path, Function<SimulationResult, OutputFiles.Content>> outputs(

@@ -16,6 +16,14 @@ import org.junit.jupiter.api.Test;
 
 class CsvSamplesTest {
   @Test
+  void aJob_isMovableAndHasItsUser() {
+    Gang sweep = JobTrace.read(Samples.v1("jobs/movable.csv")).get(0).gang();
+
+    assertThat(sweep.movable()).isTrue();
+    assertThat(sweep.user()).isEqualTo("ana");
+  }
+
+  @Test
   void jobs_giveEveryColumn() {
     Pod driver = Pod.builder("train-0").cpu("500m").memory("4Gi").build();
     Pod worker =

@@ -63,7 +63,7 @@ public abstract class Queue {
   /** The most that it may hold, with the queues below it. An unlisted resource has no limit. */
   public abstract Resources max();
 
-  /** Like {@link #max}, for the gangs of each {@linkplain Gang#user user}. */
+  /** Like {@link #max}, for the gangs of each user. */
   public abstract Resources maxPerUser();
 
   /** How many gangs each user may have running, here and below. */

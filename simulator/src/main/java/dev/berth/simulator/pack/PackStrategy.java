@@ -43,7 +43,11 @@ public interface PackStrategy {
     stock.put("default", workload -> Scores.defaultProfile());
     stock.put("fgd", workload -> Profile.empty().plus(Scores.fgd(workload), 1));
     stock.put("berth", workload -> Profile.empty().plus(Scores.berth(), 1));
-    stock.put("spread", workload -> Profile.empty().plus(Scores.leastAllocated(), 1));
+    // By cpu and memory alone, and in whole points, pods of only cards would tie on every node.
+    Map<String, Integer> everything = Map.of("cpu", 1, "memory", 1, "gpu", 1);
+    stock.put(
+        "spread",
+        workload -> Profile.empty().plus(Scores.leastAllocated(everything).unrounded(), 1));
     return stock;
   }
 }

@@ -4,8 +4,6 @@ import com.google.common.base.Splitter;
 import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resource;
 import dev.berth.core.model.Resources;
-import dev.berth.core.plugin.Profile;
-import dev.berth.core.plugin.Score;
 import dev.berth.gang.Dispatcher;
 import dev.berth.gang.model.Member;
 import dev.berth.queue.Queue;
@@ -22,7 +20,7 @@ import java.util.stream.Stream;
 /** The packing strategies as policies, and one that shares by queue. */
 final class StockPolicies {
   private static final String FAIR_SHARE = "fair-share";
-  private static final String SPREAD = "spread";
+
   private static final Duration RESERVE_AFTER = Duration.ofDays(2);
 
   private StockPolicies() {}
@@ -34,22 +32,13 @@ final class StockPolicies {
   static Dispatcher dispatcher(String name, ReplayInput input) {
     Dispatcher.Builder builder = Dispatcher.builder().levels(input.levels());
     if (!name.equals(FAIR_SHARE)) {
-      return builder.profile(profile(name, input)).build();
+      return builder.profile(PackStrategy.named(name).profile(pods(input))).build();
     }
     return builder
         .profile(Scores.defaultProfile())
         .queues(Queues.of(equalQueues(input)))
         .reserveAfter(RESERVE_AFTER)
         .build();
-  }
-
-  private static Profile profile(String name, ReplayInput input) {
-    if (!name.equals(SPREAD)) {
-      return PackStrategy.named(name).profile(pods(input));
-    }
-    // By cpu and memory alone, and in whole points, pods of only cards would tie on every node.
-    Score emptiest = Scores.leastAllocated(Map.of("cpu", 1, "memory", 1, "gpu", 1)).unrounded();
-    return Profile.empty().plus(emptiest, 1);
   }
 
   private static List<Pod> pods(ReplayInput input) {

@@ -4,7 +4,9 @@ import com.google.common.primitives.Longs;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
 import java.util.function.Consumer;
@@ -27,7 +29,10 @@ final class BucketTable {
   /** Not zero if it will be tried on all the free room, whatever has come free lately. */
   private static final int AWAKE = 7;
 
-  private static final int WIDTH = 8;
+  /** Its user's position in {@link #users}. */
+  private static final int USER = 8;
+
+  private static final int WIDTH = 9;
 
   /**
    * In the column above: its tenant or its own domains give it room that its numbers do not show.
@@ -38,6 +43,10 @@ final class BucketTable {
   private final List<MemberKind> kinds = new ArrayList<>();
   private final NavigableMap<Integer, Integer> priorities =
       new TreeMap<>(Comparator.reverseOrder());
+
+  /** Those of its buckets, and some that have none any more. */
+  private final Map<String, Integer> users = new LinkedHashMap<>();
+
   private long[] cells = new long[WIDTH];
   private int always;
 
@@ -59,7 +68,16 @@ final class BucketTable {
     cells[at + CARDS] = jobs.leastCards();
     cells[at + PRIORITY] = bucket.priority();
     cells[at + ALWAYS] = 0;
+    if (users.size() > 2 * buckets.size()) {
+      users.clear();
+      buckets.forEach(this::noteUser);
+    }
+    noteUser(bucket);
     update(bucket);
+  }
+
+  private void noteUser(Bucket bucket) {
+    cells[bucket.row * WIDTH + USER] = users.computeIfAbsent(bucket.user(), unused -> users.size());
   }
 
   /** Call when a bucket's jobs or sleep have changed. */
@@ -114,7 +132,7 @@ final class BucketTable {
     }
 
     long allowed = prospects.mostAllowed();
-    boolean limitsUsers = prospects.limitsUsers();
+    long[] allowedByUser = prospects.mostAllowed(users.keySet());
     for (int row = 0, at = 0; row < buckets.size(); row++, at += WIDTH) {
       long cards = cells[at + CARDS];
       boolean mayEvict = cells[at + PRIORITY] >= lowestToEvict;
@@ -124,7 +142,7 @@ final class BucketTable {
           !mayEvict
               && cells[at + ALWAYS] != UNBOUNDED
               && ((!mayReclaim && cards > allowed)
-                  || (limitsUsers && cards > prospects.mostAllowed(buckets.get(row).user())));
+                  || (allowedByUser != null && cards > allowedByUser[(int) cells[at + USER]]));
       // One that sleeps must be woken by room that it cannot use yet, since that is soon no news.
       if (stopped && cells[at + AWAKE] != 0) {
         continue;

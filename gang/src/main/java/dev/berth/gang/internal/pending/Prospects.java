@@ -2,9 +2,12 @@ package dev.berth.gang.internal.pending;
 
 import dev.berth.core.model.Resources;
 import dev.berth.gang.internal.state.DispatcherState;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.ToLongFunction;
+import org.jspecify.annotations.Nullable;
 
 /** What one queue's jobs could gain. Valid until the ledger changes. */
 final class Prospects {
@@ -25,7 +28,7 @@ final class Prospects {
   private final String queue;
   private final Outlook outlook;
   private final long mostGuaranteed;
-  private final Map<String, Long> allowedByUser = new HashMap<>();
+
   private final Map<Set<String>, Long> guaranteedByModels = new HashMap<>();
 
   Prospects(DispatcherState state, FreedRoom freed, String queue, Outlook outlook) {
@@ -61,13 +64,10 @@ final class Prospects {
     return state.policy().quota().mostAllowed(queue);
   }
 
-  boolean limitsUsers() {
-    return state.policy().quota().limitsUsers(queue);
-  }
-
-  long mostAllowed(String user) {
-    return allowedByUser.computeIfAbsent(
-        user, unused -> state.policy().quota().mostAllowed(queue, user));
+  /** Null if the queue does not limit users. */
+  long @Nullable [] mostAllowed(Collection<String> users) {
+    ToLongFunction<String> most = state.policy().quota().mostAllowedByUser(queue);
+    return most == null ? null : users.stream().mapToLong(most).toArray();
   }
 
   /**

@@ -115,7 +115,8 @@ public final class MaintenanceWindows {
   }
 
   private Reason reason(Job job, NodeState node) {
-    Maintenance window = Iterables.find(all(), each -> each.nodes().contains(node.name()));
+    Maintenance window =
+        all().stream().filter(each -> each.nodes().contains(node.name())).findFirst().orElseThrow();
     String text =
         !window.start().isAfter(clock.get())
             ? "under maintenance"

@@ -5,6 +5,7 @@ import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resources;
 import java.util.List;
 import java.util.function.Predicate;
+import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /** Who may use a queue, and how much it may hold. By default there is no limit. */
@@ -34,14 +35,11 @@ public interface QuotaPolicy {
     return Long.MAX_VALUE;
   }
 
-  /** Whether {@link #mostAllowed(String, String)} is worth asking. */
-  default boolean limitsUsers(String queue) {
-    return false;
-  }
-
-  /** No job of this user there can take more thousandths of cards without evicting in its queue. */
-  default long mostAllowed(String queue, String user) {
-    return Long.MAX_VALUE;
+  /**
+   * Like {@link #mostAllowed}, for each user of this queue. Null if it does not limit their cards.
+   */
+  default @Nullable ToLongFunction<String> mostAllowedByUser(String queue) {
+    return null;
   }
 
   /**

@@ -329,9 +329,10 @@ public final class DispatcherState {
   }
 
   /** Whether another job's pods count towards a limit that stops a job. */
-  public boolean countsTowards(Reason limit, Job job, Job other) {
+  public boolean countsTowards(Reason limit, Job stopped, Job other) {
     return policy().order().isIn(other.spec(), limit.subject())
-        && (limit.code() != ReasonCode.USER_LIMIT || other.spec().user().equals(job.spec().user()));
+        && (limit.code() != ReasonCode.USER_LIMIT
+            || other.spec().user().equals(stopped.spec().user()));
   }
 
   /** Keeps a member off some nodes for a while. */

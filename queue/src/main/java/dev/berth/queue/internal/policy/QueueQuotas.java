@@ -53,19 +53,15 @@ public record QueueQuotas(QueueTree tree) implements QuotaPolicy {
   }
 
   @Override
-  public boolean limitsUsers(String queue) {
-    return tree.leaf(queue).spec().maxPerUser().has(Resource.GPU);
-  }
-
-  @Override
-  public long mostAllowed(String queue, String user) {
+  public @Nullable ToLongFunction<String> mostAllowedByUser(String queue) {
     QueueNode leaf = tree.leaf(queue);
-    return user.isEmpty()
-        ? Long.MAX_VALUE
-        : Math.max(
-            0,
-            leaf.spec().maxPerUser().get(Resource.GPU)
-                - leaf.user(user).staying().get(Resource.GPU));
+    Resources max = leaf.spec().maxPerUser();
+    return !max.has(Resource.GPU)
+        ? null
+        : user ->
+            user.isEmpty()
+                ? Long.MAX_VALUE
+                : Math.max(0, max.get(Resource.GPU) - leaf.user(user).staying().get(Resource.GPU));
   }
 
   @Override
