@@ -30,6 +30,7 @@ class CardModelPropertiesTest {
   private record Resident(String name, int queue, int node, int cards) {}
 
   /** Queue 0 asks. Guarantees and maximums are by queue and model. */
+  @SuppressWarnings("ArrayRecordComponent") // Scenes are never compared.
   private record Scene(
       int[] models,
       int[][] guaranteed,

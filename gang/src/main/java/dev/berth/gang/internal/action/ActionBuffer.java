@@ -130,11 +130,6 @@ public final class ActionBuffer {
             spread -> spread.required() && spread.selector().matches(other.labels()));
   }
 
-  /** How many jobs have evicted. */
-  public int preemptors() {
-    return evictions.keySet().size();
-  }
-
   /** Notes the room for which a job has just evicted. */
   public void reserved(Job job, Reservation reservation) {
     firstReservations.putIfAbsent(job, reservation);

@@ -39,6 +39,7 @@ public final class PlanExecutor {
   private final DispatcherState state;
   private final Ledger ledger;
   private final ActionBuffer actions;
+  private int reservations;
 
   public PlanExecutor(DispatcherState state, ActionBuffer actions) {
     this.state = state;
@@ -59,6 +60,11 @@ public final class PlanExecutor {
     displace(passed, job, plan.room());
     List<String> awaited = plan.stopped().stream().map(Allocation::name).toList();
     takeRoom(job, new Plan(plan.placed(), List.of(), awaited, List.of(), passed), plan.moves());
+  }
+
+  /** How often it has reserved room that pods have yet to leave. */
+  public int reservations() {
+    return reservations;
   }
 
   /** Whether a plan would stop a pod that the host has been told to start. */
@@ -108,6 +114,7 @@ public final class PlanExecutor {
           .forEach(holder -> new Backfill(state).admit(job, requireNonNull(holder.reservation())));
     } else {
       Reservation reservation = job.reserve(plan.placed(), awaited);
+      reservations++;
       if (!evicted.isEmpty()) {
         actions.reserved(job, reservation);
       }

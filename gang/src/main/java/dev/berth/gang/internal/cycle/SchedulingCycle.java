@@ -56,7 +56,7 @@ public final class SchedulingCycle {
   /**
    * Each plan costs more for every reservation before it, and one vain eviction repeats them all.
    */
-  private static final int MAX_PREEMPTORS = 64;
+  private static final int MAX_RESERVATIONS = 64;
 
   private final DispatcherState state;
   private final CycleState cycleState;
@@ -153,13 +153,13 @@ public final class SchedulingCycle {
     actions.started().forEach(state.minRuntimes()::update);
     pending.endDispatch();
     state.jobs().endDispatch();
-    if (actions.preemptors() >= MAX_PREEMPTORS) {
+    if (executor.reservations() >= MAX_RESERVATIONS) {
       leaveTheRestToTheNextDispatch();
     }
   }
 
   private boolean mustWaitToEvict(Job job) {
-    return evictLast.contains(job) || actions.preemptors() >= MAX_PREEMPTORS;
+    return evictLast.contains(job) || executor.reservations() >= MAX_RESERVATIONS;
   }
 
   /** Any change makes a dispatch due, and without one the timer does. */

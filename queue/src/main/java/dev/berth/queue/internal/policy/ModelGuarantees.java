@@ -12,6 +12,7 @@ import dev.berth.queue.internal.tree.Guarantee;
 import dev.berth.queue.internal.tree.QueueNode;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -58,10 +59,12 @@ final class ModelGuarantees {
       return split;
     }
     Resource rest =
-        Iterables.find(
-            models,
-            model -> Resource.GPU.equals(level.nameFor(model)),
-            Iterables.find(models, level.amounts()::has, models.get(0)));
+        Stream.of(
+                models.stream().filter(model -> Resource.GPU.equals(level.nameFor(model))),
+                models.stream().filter(level.amounts()::has))
+            .flatMap(choices -> choices)
+            .findFirst()
+            .orElse(models.get(0));
     return split.with(rest, split.get(rest) + left);
   }
 
