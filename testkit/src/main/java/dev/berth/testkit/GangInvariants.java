@@ -19,6 +19,7 @@ import dev.berth.gang.model.DryRun;
 import dev.berth.gang.model.Gang;
 import dev.berth.gang.model.GangStatus;
 import dev.berth.gang.model.PlacementRecord;
+import dev.berth.gang.model.StopReason;
 import dev.berth.testkit.internal.host.HostedPod;
 import dev.berth.testkit.internal.oracle.Cells;
 import dev.berth.testkit.internal.oracle.Eviction;
@@ -108,6 +109,12 @@ public final class GangInvariants {
       if (eviction.action().wholeGang()) {
         broken.add(eviction.action().gang());
         eviction.require(eviction.survivors().isEmpty(), "leaves some of the gang");
+      }
+    }
+    for (Action.Stop stop : turn.actions(Action.Stop.class)) {
+      if (stop.reason() == StopReason.SEGMENT_REPAIR) {
+        SegmentRule.check(turn.trace, stop);
+        broken.add(stop.gang());
       }
     }
     for (Action.Evict evict : turn.actions(Action.Evict.class)) {
@@ -262,6 +269,8 @@ public final class GangInvariants {
     turn.actions(Action.Start.class).forEach(start -> named.addAll(start.records().keySet()));
     turn.actions(Action.Evict.class)
         .forEach(evict -> evict.placements().forEach(p -> named.add(p.pod().name())));
+    turn.actions(Action.Stop.class)
+        .forEach(stop -> stop.attempts().forEach(attempt -> named.add(attempt.pod().name())));
     require(
         others(turn.before(), named).equals(others(turn.after(), named)),
         () -> turn.before().placements() + " became " + turn.after().placements() + " by " + turn);

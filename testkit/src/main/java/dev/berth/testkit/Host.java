@@ -10,6 +10,7 @@ import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resource;
 import dev.berth.gang.Dispatcher;
 import dev.berth.gang.model.Action;
+import dev.berth.gang.model.Attempt;
 import dev.berth.gang.model.EvictionReason;
 import dev.berth.gang.model.Gang;
 import dev.berth.gang.model.Member;
@@ -216,6 +217,13 @@ public final class Host {
       }
       if (evict.reason() == EvictionReason.BACKFILL_OVERRUN) {
         hosted(evict.gang()).barredBy.add(evict.forGang());
+      }
+    } else if (action instanceof Action.Stop stop) {
+      for (Attempt attempt : stop.attempts()) {
+        HostedPod pod = expected(attempt.pod().name(), HostedPod::isLive, action);
+        pod.phase = HostedPod.Phase.EVICTED;
+        pod.evictedBy = null;
+        pod.needsReplacement = true;
       }
     } else if (action instanceof Action.UpdateRecord update) {
       expected(update.pod(), pod -> !pod.node.isEmpty(), action).record = update.record();

@@ -63,6 +63,7 @@ public final class SchedulingCycle {
   private final PendingJobs pending;
 
   private final Mode mode;
+  private final int maxReservations;
 
   /** The jobs that may not evict until all others have been served. */
   private final Set<Job> evictLast;
@@ -82,6 +83,9 @@ public final class SchedulingCycle {
 
   private SchedulingCycle(DispatcherState state, CycleState cycleState, Mode mode) {
     this.evictLast = new HashSet<>(state.jobs().restraints().evictLast());
+    // Otherwise each attempt would bring new jobs in for those that it defers, and some of them in
+    // vain.
+    this.maxReservations = Math.max(MAX_RESERVATIONS / 4, MAX_RESERVATIONS - evictLast.size());
     this.state = state;
     this.cycleState = cycleState;
     this.pending = cycleState.pending();
@@ -153,13 +157,13 @@ public final class SchedulingCycle {
     actions.started().forEach(state.minRuntimes()::update);
     pending.endDispatch();
     state.jobs().endDispatch();
-    if (executor.reservations() >= MAX_RESERVATIONS) {
+    if (executor.reservations() >= maxReservations) {
       leaveTheRestToTheNextDispatch();
     }
   }
 
   private boolean mustWaitToEvict(Job job) {
-    return evictLast.contains(job) || executor.reservations() >= MAX_RESERVATIONS;
+    return evictLast.contains(job) || executor.reservations() >= maxReservations;
   }
 
   /** Any change makes a dispatch due, and without one the timer does. */
@@ -347,6 +351,7 @@ public final class SchedulingCycle {
       }
     }
     if (mode != Mode.FREE_ROOM_FORECAST && new SegmentRepairer(state, planner).relocate(request)) {
+      cycleState.stops().drainTo(actions);
       return Outcome.RESTART;
     }
     bucket.noPlan(

@@ -149,18 +149,22 @@ public final class Effects {
         });
   }
 
-  /** The extender suspends and cancels nothing, so a stop comes only from a timeout. */
+  /** The extender suspends and cancels nothing, so a stop comes from a timeout or a repair. */
   private void stop(Action.Stop order) {
     if (order.reason() == StopReason.START_TIMEOUT) {
       assumed.timedOut(order.attempts());
       return;
     }
+    boolean repair = order.reason() == StopReason.SEGMENT_REPAIR;
     String message =
-        "gang %s was still only partly bound after %d s"
-            .formatted(order.gang(), state.settings().gangTimeout().toSeconds());
+        repair
+            ? "its segment of gang %s has lost a pod, and starts again as a whole"
+                .formatted(order.gang())
+            : "gang %s was still only partly bound after %d s"
+                .formatted(order.gang(), state.settings().gangTimeout().toSeconds());
     for (PodState pod : pods(Lists.transform(order.attempts(), Attempt::placement))) {
       if (pod.committed()) {
-        evict(pod, "GangTimeout", message);
+        evict(pod, repair ? "SegmentRepair" : "GangTimeout", message);
       } else {
         assumed.release(pod, Duration.ZERO);
       }

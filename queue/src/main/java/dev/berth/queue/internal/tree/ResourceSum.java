@@ -35,7 +35,10 @@ public final class ResourceSum {
         sums = Arrays.copyOf(sums, 2 * names.size());
       }
       add(position, amounts.get(name), sign);
-      if (names.size() > MAX_IDLE_NAMES && sums[2 * position] == 0 && sums[2 * position + 1] == 0) {
+      // The few card models come back at once.
+      if (sums[2 * position] == 0
+          && sums[2 * position + 1] == 0
+          && (names.size() > MAX_IDLE_NAMES || !Cards.isModel(name))) {
         drop(position);
       }
     }

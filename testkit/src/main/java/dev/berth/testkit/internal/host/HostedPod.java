@@ -28,7 +28,7 @@ public final class HostedPod {
   /** Null unless a plan evicted it last. An overrun needs none. */
   public @Nullable Plan evictedBy;
 
-  /** Whether a move stops it, and its replacement is yet to be submitted. */
+  /** Whether a move or a repair stops it, and its replacement is yet to be submitted. */
   public boolean needsReplacement;
 
   public PlacementRecord record = PlacementRecord.of(List.of());

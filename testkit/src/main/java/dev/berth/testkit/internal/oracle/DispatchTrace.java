@@ -160,6 +160,8 @@ public record DispatchTrace(
     for (Action action : actions.subList(0, steps)) {
       if (action instanceof Action.Evict evict) {
         evict.placements().forEach(gone -> held.removeIf(p -> p.pod().equals(gone.pod())));
+      } else if (action instanceof Action.Stop stop) {
+        stop.attempts().forEach(gone -> held.removeIf(p -> p.pod().equals(gone.pod())));
       }
     }
     return held.stream().filter(Placements::isLive).toList();

@@ -1,7 +1,11 @@
 package dev.berth.testkit.internal.oracle;
 
+import static dev.berth.testkit.internal.oracle.Assertions.require;
+
+import com.google.common.collect.Lists;
 import dev.berth.core.model.Placement;
 import dev.berth.gang.model.Action;
+import dev.berth.gang.model.Gang;
 import dev.berth.gang.model.Member;
 import dev.berth.gang.model.Segment;
 import dev.berth.topology.Domain;
@@ -44,5 +48,19 @@ public final class SegmentRule {
             Assertions.require(
                 nodes.getOrDefault(key, Set.of()).size() == 1,
                 () -> start + " splits a segment over " + nodes.get(key)));
+  }
+
+  /**
+   * Throws unless the pods of a repair are evictable members of segments, in a gang that lacks one.
+   */
+  public static void check(DispatchTrace trace, Action.Stop repair) {
+    Gang gang = trace.gang(repair.gang());
+    List<String> stopped = Lists.transform(repair.attempts(), attempt -> attempt.pod().name());
+    require(
+        gang.members().stream()
+                .filter(member -> stopped.contains(member.pod().name()))
+                .allMatch(member -> member.evictable() && !member.segments().isEmpty())
+            && trace.onNodes(gang, 0).size() < gang.members().size(),
+        () -> stopped + " are not what is left of a segment of " + gang.name());
   }
 }
