@@ -3,6 +3,7 @@ package dev.berth.queue.internal.policy;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Iterables;
+import com.google.common.math.LongMath;
 import dev.berth.core.model.Resource;
 import dev.berth.core.model.Resources;
 import dev.berth.gang.internal.policy.JobView;
@@ -66,6 +67,26 @@ final class ModelGuarantees {
             .findFirst()
             .orElse(models.get(0));
     return split.with(rest, split.get(rest) + left);
+  }
+
+  /**
+   * No gang of a leaf that needs more thousandths of cards, on these models, is within a guarantee
+   * on its path. Each model may be covered at a level of its own.
+   */
+  static long mostUnused(QueueNode leaf, List<Resource> models) {
+    long byModel = 0;
+    for (Resource model : models) {
+      long most = 0;
+      for (Guarantee level : leaf.path()) {
+        most = Math.max(most, level.unused(model));
+      }
+      byModel = LongMath.saturatedAdd(byModel, most);
+    }
+    long most = leaf.guaranteesModels() ? byModel : Long.MIN_VALUE;
+    for (Guarantee level : leaf.path()) {
+      most = Math.max(most, level.unused(Resource.GPU));
+    }
+    return most;
   }
 
   /** Returns a model in which these cards would not be within a guarantee, or null. */

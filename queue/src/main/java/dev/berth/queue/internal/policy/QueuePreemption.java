@@ -1,6 +1,5 @@
 package dev.berth.queue.internal.policy;
 
-import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
 import dev.berth.core.decision.Reason;
 import dev.berth.core.model.Resource;
@@ -8,6 +7,7 @@ import dev.berth.core.model.Resources;
 import dev.berth.gang.internal.policy.JobView;
 import dev.berth.gang.internal.policy.PreemptionPolicy;
 import dev.berth.gang.internal.policy.PreemptionRights;
+import dev.berth.queue.internal.tree.Cards;
 import dev.berth.queue.internal.tree.Guarantee;
 import dev.berth.queue.internal.tree.QueueNode;
 import dev.berth.queue.internal.tree.QueueTree;
@@ -45,6 +45,7 @@ public record QueuePreemption(QueueTree tree) implements PreemptionPolicy {
     QueueNode leaf = tree.leaf(job);
     return leaf.hasGuarantee()
         && !leaf.equals(tree.leaf(other))
+        && !exceedsItsModels(leaf, job, wanted)
         && isWithin(
             leaf, Reclaim.fork(leaf, tree.leaf(other)), ModelGuarantees.atBest(leaf, job, wanted));
   }
@@ -110,7 +111,7 @@ public record QueuePreemption(QueueTree tree) implements PreemptionPolicy {
 
   @Override
   public boolean mayReclaim(JobView job, Resources wanted) {
-    return hasClaim(tree.leaf(job), wanted);
+    return hasClaim(tree.leaf(job), wanted) && !exceedsItsModels(tree.leaf(job), job, wanted);
   }
 
   @Override
@@ -119,21 +120,29 @@ public record QueuePreemption(QueueTree tree) implements PreemptionPolicy {
     if (!leaf.hasGuarantee() || !hasRoom(leaf, 0, Resources.none(), Resources.none())) {
       return -1;
     }
-    long most = tree.guaranteesOnlyCardsAndModels() ? -1 : Long.MAX_VALUE;
-    for (Guarantee level : leaf.path()) {
-      most = Math.max(most, level.unusedCards());
-    }
-    return most;
+    return mostUnused(
+        leaf,
+        leaf.guaranteesModels()
+            ? Cards.modelsIn(leaf.path().get(0).queue().guaranteed())
+            : List.of());
   }
 
   @Override
   public long mostGuaranteed(String queue, Set<String> models) {
-    long most = tree.guaranteesOnlyCardsAndModels() ? -1 : Long.MAX_VALUE;
-    List<Resource> names = models.stream().map(Resource::gpu).toList();
-    for (Guarantee level : tree.leaf(queue).path()) {
-      most = Math.max(most, level.unusedCards(names));
-    }
-    return most;
+    return mostUnused(tree.leaf(queue), models.stream().map(Resource::gpu).toList());
+  }
+
+  private long mostUnused(QueueNode leaf, List<Resource> models) {
+    return tree.guaranteesOnlyCardsAndModels()
+        ? Math.max(-1, ModelGuarantees.mostUnused(leaf, models))
+        : Long.MAX_VALUE;
+  }
+
+  /** A cheap test that spares working out which models would suit. */
+  private boolean exceedsItsModels(QueueNode leaf, JobView job, Resources wanted) {
+    return leaf.guaranteesModels()
+        && Cards.areUnplaced(wanted)
+        && mostUnused(leaf, Cards.modelsOf(job)) < wanted.get(Resource.GPU);
   }
 
   private boolean hasClaim(QueueNode leaf, Resources wanted) {
@@ -162,11 +171,6 @@ public record QueuePreemption(QueueTree tree) implements PreemptionPolicy {
     // Most queues with a backlog are too far over their guarantees for any such job.
     if (tree.guaranteesOnlyCards()
         && !hasRoom(leaf, 0, wanted, Reclaim.worthGivingUp(ALL_CARDS, wanted))) {
-      return 0;
-    }
-    if (tree.chargesModels()
-        && tree.guaranteesOnlyCardsAndModels()
-        && Iterables.all(leaf.path(), level -> level.unusedCards() < -wanted.get(Resource.GPU))) {
       return 0;
     }
     return leaf.hasGuarantee()

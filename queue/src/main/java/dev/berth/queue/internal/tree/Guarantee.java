@@ -1,7 +1,6 @@
 package dev.berth.queue.internal.tree;
 
 import com.google.common.collect.Iterables;
-import com.google.common.math.LongMath;
 import dev.berth.core.model.Resource;
 import dev.berth.core.model.Resources;
 import java.util.Collections;
@@ -64,23 +63,6 @@ public record Guarantee(QueueNode queue, Resources amounts, List<Resource> names
   public boolean mayBorrow(Resource model) {
     Resource name = nameFor(model);
     return name == null || unused(name) < 0;
-  }
-
-  /** At least as many thousandths of cards as are left of it. */
-  public long unusedCards() {
-    return unusedCards(Cards.modelsIn(amounts));
-  }
-
-  /** The same, of some models. */
-  public long unusedCards(List<Resource> models) {
-    if (amounts.has(Resource.GPU) || !listsModels()) {
-      return unused(Resource.GPU);
-    }
-    long cards = 0;
-    for (Resource model : models) {
-      cards = LongMath.saturatedAdd(cards, Math.max(0, unused(model)));
-    }
-    return cards;
   }
 
   /** Negative while the queue borrows. */
