@@ -230,7 +230,9 @@ class BusyRunPropertiesTest {
               .user(USERS.get(random.nextInt(3)))
               .priority(random.nextInt(5) / 4)
               .runtime(Duration.ofMinutes(5 + random.nextInt(240)));
-      cluster.create(random.nextInt(10) == 0 ? gang.exclusive("rack") : gang);
+      // A rack's 16 cards are more than the other queues' users, or the maximum of H100s, allow.
+      boolean exclusive = pod.gpuClaims().get(0).models().isEmpty() && random.nextInt(8) == 0;
+      cluster.create(exclusive ? gang.queue("a").exclusive("rack") : gang);
     }
     cluster.settle();
   }

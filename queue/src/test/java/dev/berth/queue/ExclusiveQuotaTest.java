@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.berth.core.decision.ReasonCode;
 import dev.berth.gang.model.GangStatus;
+import dev.berth.gang.model.JobOrder;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
@@ -42,6 +43,16 @@ class ExclusiveQuotaTest {
     cluster.submit(Cluster.gang("j", "q", 6, 4).minMember(2).exclusive("rack"));
 
     assertThat(cluster.status("j").placements()).hasSize(4);
+  }
+
+  @Test
+  void aGangWhoseDomainExceedsItsMaximum_holdsUpNoStrictOrder() {
+    Cluster cluster = twoRacks(queue("q").max("gpu", "12"));
+    cluster.dispatcher.setJobOrder(JobOrder.strict());
+    cluster.submit(job("never", "q", 1).exclusive("rack"));
+    cluster.submit(job("next", "q", 1));
+
+    assertThat(cluster.started).containsExactly("next");
   }
 
   @Test

@@ -10,6 +10,7 @@ import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.LedgerListener;
 import dev.berth.core.internal.ledger.NodeState;
+import dev.berth.core.model.Resource;
 import dev.berth.gang.internal.job.Job;
 import dev.berth.topology.Domain;
 import dev.berth.topology.internal.Level;
@@ -90,6 +91,19 @@ public final class ExclusiveDomains implements LedgerListener {
     Level level = levelOf(Job.owning(allocation));
     int area = level.areaOf(ledger.slotOf(allocation.node()));
     return area < 0 ? List.of() : level.areas().get(area).domain().nodes();
+  }
+
+  /** The thousandths of cards in the smallest domain that has any, of an exclusive gang's level. */
+  public long leastCards(Job job) {
+    return levelOf(job).areas().stream()
+        .mapToLong(
+            area ->
+                Arrays.stream(area.scope().slotsIn(ledger))
+                    .mapToLong(slot -> ledger.at(slot).allocatable(Resource.GPU))
+                    .sum())
+        .filter(cards -> cards > 0)
+        .min()
+        .orElse(0);
   }
 
   /** The model of each card in the domains that some of an exclusive gang's pods are in. */

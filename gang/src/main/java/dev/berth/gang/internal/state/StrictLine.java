@@ -2,6 +2,7 @@ package dev.berth.gang.internal.state;
 
 import dev.berth.core.decision.Reason;
 import dev.berth.core.decision.ReasonCode;
+import dev.berth.core.model.Resource;
 import dev.berth.core.model.Resources;
 import dev.berth.gang.internal.job.Change;
 import dev.berth.gang.internal.job.Job;
@@ -132,7 +133,19 @@ public final class StrictLine {
       entry.couldFit = state.cluster().couldEverFit(request);
       entry.judgedAt = state.ledger().lastingChanges().head();
     }
-    Reason limit = state.policy().quota().overLimit(entry.job, request.least(), Resources.none());
+    Resources least = request.least();
+    if (entry.job.isExclusive() && least.get(Resource.GPU) > 0) {
+      // Whether whole domains could ever be within its limits is known only once it is placed.
+      long cards =
+          Math.max(least.get(Resource.GPU), state.cluster().exclusive().leastCards(entry.job));
+      return entry.couldFit
+          && state
+                  .policy()
+                  .quota()
+                  .overLimit(entry.job, least.with(Resource.GPU, cards), Resources.none())
+              == null;
+    }
+    Reason limit = state.policy().quota().overLimit(entry.job, least, Resources.none());
     return entry.couldFit
         && (limit == null || (limit.code() != ReasonCode.USER_LIMIT && limit.evictionCouldHelp()));
   }

@@ -49,6 +49,7 @@ class AnnotationFuzzTest {
           Keys.RANK,
           Keys.RANK_OFFSET,
           Keys.EXCLUSIVE,
+          Keys.USER,
           Keys.MOVABLE,
           Keys.COMPLETION_INDEX,
           Keys.POD_INDEX,

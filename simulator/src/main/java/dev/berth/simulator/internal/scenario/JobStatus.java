@@ -32,8 +32,6 @@ public record JobStatus(
     List<Reason> reasons,
     OptionalInt position,
     Optional<Duration> expectedStart) {
-  /** Further back, a change of place is no news, or each start would list the whole backlog. */
-  private static final int FRONT = 100;
 
   /** By the number at the end, since a dispatcher lists a replacement last. */
   private static final Comparator<String> POD_ORDER =
@@ -135,8 +133,6 @@ public record JobStatus(
   boolean differsFrom(JobStatus other) {
     return state != other.state
         || guaranteed != other.guaranteed
-        || (position.orElse(0) <= FRONT
-            && !(position.equals(other.position) && expectedStart.equals(other.expectedStart)))
         || !assignments(pods).equals(assignments(other.pods))
         || !assignments(reserved).equals(assignments(other.reserved))
         || !waiting.equals(other.waiting)

@@ -2,7 +2,6 @@ package dev.berth.testkit.internal.oracle;
 
 import static dev.berth.testkit.internal.oracle.Assertions.require;
 
-import com.google.common.collect.Lists;
 import dev.berth.core.model.Placement;
 import dev.berth.gang.model.Action;
 import dev.berth.gang.model.Gang;
@@ -55,7 +54,7 @@ public final class SegmentRule {
    */
   public static void check(DispatchTrace trace, Action.Stop repair) {
     Gang gang = trace.gang(repair.gang());
-    List<String> stopped = Lists.transform(repair.attempts(), attempt -> attempt.pod().name());
+    List<String> stopped = repair.attempts().stream().map(attempt -> attempt.pod().name()).toList();
     require(
         gang.members().stream()
                 .filter(member -> stopped.contains(member.pod().name()))
