@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.berth.core.decision.ReasonCode;
 import dev.berth.core.model.Pod;
 import dev.berth.gang.model.Gang;
+import dev.berth.gang.model.GangStatus;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
@@ -65,6 +66,16 @@ class ExclusiveDomainsTest {
     assertThat(rig.evicted()).containsExactly("j-0");
     assertThat(rig.started()).isEmpty();
     assertThat(rig.victimsLeave().started()).containsExactly("urgent");
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {0, Gang.OPPORTUNISTIC})
+  void anotherTenant_getsItsCellsAllTheSame(int priority) {
+    Rig rig = Rig.of(Rig.racks(1, 2).quota("red", "NODE", 1).quota("blue", "NODE", 1).build());
+    rig.run(gang("j", 1, 1).exclusive("RACK").tenant("red").priority(priority));
+
+    assertThat(rig.run(gang("owner", 1, 8).tenant("blue")).victimsLeave().status("owner").state())
+        .isEqualTo(GangStatus.State.RUNNING);
   }
 
   @Test

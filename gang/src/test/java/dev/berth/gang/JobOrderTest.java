@@ -43,6 +43,31 @@ class JobOrderTest {
   }
 
   @Test
+  void strict_letsAnotherTenantUseItsCells() {
+    Rig rig = Rig.of(Rig.racks(1, 2).quota("red", "NODE", 1).quota("blue", "NODE", 1).build());
+    rig.dispatcher.setJobOrder(JobOrder.strict());
+
+    rig.run(
+        job("first", 8, 9).tenant("red"),
+        job("second", 8, 9).tenant("red"),
+        job("blue", 8, 9).tenant("blue"));
+
+    assertThat(rig.started()).containsExactly("first-0", "blue-0");
+  }
+
+  @Test
+  void srtf_evictsWithinATenant() {
+    Rig rig = Rig.of(Rig.racks(1, 2).quota("red", "NODE", 1).build());
+    rig.dispatcher.setJobOrder(JobOrder.srtf());
+
+    assertThat(
+            rig.run(job("long", 8, 600).tenant("red"))
+                .run(job("short", 8, 9).tenant("red"))
+                .evicted())
+        .containsExactly("long-0");
+  }
+
+  @Test
   void sjf_goesByRunTimeWithinAPriority_andEvictsNobody() {
     Rig rig = under(JobOrder.sjf()).run(job("old", 8, 99).priority(1));
     rig.run(

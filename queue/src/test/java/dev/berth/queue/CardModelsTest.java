@@ -14,6 +14,7 @@ import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resource;
 import dev.berth.gang.model.Gang;
 import dev.berth.gang.model.GangStatus;
+import dev.berth.gang.model.JobOrder;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -110,6 +111,17 @@ class CardModelsTest {
 
     assertThat(cluster.state("j")).isEqualTo(GangStatus.State.RUNNING);
     assertThat(cards(cluster, "other", owed)).isZero();
+  }
+
+  @Test
+  void aPodThatNoModelsMaximumAllows_canNeverStart_andHoldsUpNobody() {
+    Cluster cluster = mixed(1, queue("q").max("gpu/H100", "4").max("gpu/T4", "4"));
+    cluster.dispatcher.setJobOrder(JobOrder.strict());
+    cluster.submit(job("whole", "q", 8));
+    cluster.submit(gang("halves", "q", 2, 4));
+
+    assertThat(cluster.status("whole").reasons().get(0).message()).contains("can never start");
+    assertThat(cluster.started).containsExactly("halves");
   }
 
   @Test

@@ -53,6 +53,7 @@ class ExclusiveQuotaTest {
     cluster.submit(job("next", "q", 1));
 
     assertThat(cluster.started).containsExactly("next");
+    assertThat(cluster.status("never").reasons().get(0).message()).contains("used 1, asked 16");
   }
 
   @Test

@@ -135,7 +135,7 @@ public final class StarvingJobs {
 
   /** A tenant's guaranteed jobs compete only with each other. All others have the empty owner. */
   public static String ownerOf(Job job) {
-    return job.guaranteed() ? job.spec().tenant().orElseThrow() : "";
+    return job.guarantor();
   }
 
   public void add(Job job) {

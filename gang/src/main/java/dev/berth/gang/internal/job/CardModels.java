@@ -42,6 +42,11 @@ public final class CardModels implements LedgerListener {
     return slots().keySet();
   }
 
+  boolean anyNodeIsMixed() {
+    return slots().values().stream().mapToInt(BitSet::cardinality).sum()
+        > nodesWith(all()).cardinality();
+  }
+
   /** The slots of the nodes that have a card of any of these. */
   public BitSet nodesWith(Set<String> models) {
     BitSet any = new BitSet();

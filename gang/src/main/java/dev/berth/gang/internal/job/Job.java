@@ -4,10 +4,12 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.ImmutableSet;
 import com.google.common.collect.Sets;
+import com.google.common.math.LongMath;
 import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.model.Gpu;
 import dev.berth.core.model.Placement;
+import dev.berth.core.model.Resource;
 import dev.berth.core.model.Resources;
 import dev.berth.core.plugin.PluginException;
 import dev.berth.gang.model.Gang;
@@ -74,6 +76,17 @@ public final class Job extends JobInfo {
 
   public boolean chargesModels() {
     return store.cardModels().areCharged();
+  }
+
+  @Override
+  public long cardsGranule() {
+    return store.cardModels().anyNodeIsMixed()
+        ? 1
+        : Math.max(
+            1,
+            PlacementRequest.ofUnstarted(this).podSets().stream()
+                .mapToLong(podSet -> podSet.pod().requests().get(Resource.GPU))
+                .reduce(0, LongMath::gcd));
   }
 
   @Override

@@ -335,6 +335,11 @@ public abstract class JobInfo implements JobView, Reserver {
     return spec().tenant().isPresent() && priority() >= 0 && !isDemoted();
   }
 
+  /** The tenant whose cells it is guaranteed, or empty. */
+  public String guarantor() {
+    return guaranteed() ? spec().tenant().orElseThrow() : "";
+  }
+
   /** Whether it is a tenant's gang without a guarantee, which evicts nobody. */
   public boolean opportunistic() {
     return spec().tenant().isPresent() && !guaranteed();

@@ -32,10 +32,11 @@ public final class ExclusiveDomains implements LedgerListener {
   /** The nodes of each exclusive gang. */
   private final Map<Job, Multiset<String>> nodesByOwner = new HashMap<>();
 
-  // The last answer. All gangs that are not exclusive share one, under the empty name.
+  // The last answer. A tenant's gangs that are not exclusive share one, under the empty name.
   private @Nullable BitSet closed;
   private String closedTo = "";
   private @Nullable Level closedAt;
+  private String closedToTenant = "";
 
   ExclusiveDomains(Ledger ledger, Levels levels) {
     this.ledger = ledger;
@@ -127,7 +128,11 @@ public final class ExclusiveDomains implements LedgerListener {
     String asker = job.isExclusive() ? job.name() : "";
     // Every level is built anew when any domain changes.
     Level level = levels.named(job.spec().exclusive().orElse(Domain.CLUSTER));
-    if (closed == null || !closedTo.equals(asker) || !level.equals(closedAt)) {
+    if (closed == null
+        || !closedTo.equals(asker)
+        || !level.equals(closedAt)
+        || !closedToTenant.equals(job.guarantor())) {
+      closedToTenant = job.guarantor();
       closed = slotsClosedTo(job);
       closedTo = asker;
       closedAt = level;
@@ -150,11 +155,17 @@ public final class ExclusiveDomains implements LedgerListener {
     for (Job owner : nodesByOwner.keySet()) {
       Level level = levelOf(owner);
       areasOf(owner)
-          .filter(area -> area >= 0 && !owner.equals(job))
+          .filter(area -> area >= 0 && binds(owner, job))
           .flatMap(area -> Arrays.stream(level.areas().get(area).scope().slotsIn(ledger)))
           .forEach(slots::set);
     }
     return slots;
+  }
+
+  /** A cell's owner wins, and it cannot evict another tenant's guaranteed gang. */
+  private static boolean binds(Job owner, Job job) {
+    return !owner.equals(job)
+        && !(owner.guaranteed() && job.guaranteed() && !owner.guarantor().equals(job.guarantor()));
   }
 
   private IntStream areasOf(Job owner) {
@@ -171,7 +182,7 @@ public final class ExclusiveDomains implements LedgerListener {
   private Reason reason(Job job, NodeState node) {
     Job owner =
         nodesByOwner.keySet().stream()
-            .filter(other -> !other.equals(job))
+            .filter(other -> binds(other, job))
             .filter(
                 other ->
                     areasOf(other)

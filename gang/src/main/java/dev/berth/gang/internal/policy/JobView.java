@@ -38,4 +38,9 @@ public interface JobView {
    * without one.
    */
   Set<String> cardModels();
+
+  /**
+   * Each model takes a multiple of this many thousandths of its cards, since a pod is not split.
+   */
+  long cardsGranule();
 }

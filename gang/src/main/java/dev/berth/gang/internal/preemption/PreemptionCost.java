@@ -80,7 +80,13 @@ public final class PreemptionCost implements Comparable<PreemptionCost> {
           straddles
               ? (whole ? Tier.STRADDLING_GANG : Tier.STRADDLING_EXTRA)
               : (whole ? Tier.BORROWED_GANG : Tier.BORROWED_EXTRA);
-      case PRIORITY, EVICTION_RULE, ORDER -> whole ? Tier.OWN_QUEUES_GANG : Tier.OWN_QUEUES_EXTRA;
+      case ORDER ->
+          tierOf(
+              ownTenant ? EvictionReason.TENANT_PRIORITY : EvictionReason.PRIORITY,
+              whole,
+              straddles,
+              ownTenant);
+      case PRIORITY, EVICTION_RULE -> whole ? Tier.OWN_QUEUES_GANG : Tier.OWN_QUEUES_EXTRA;
       case ELASTIC_EXTRA -> ownTenant ? Tier.OWN_TENANTS_EXTRA : Tier.OWN_QUEUES_EXTRA;
       case OVER_SKU -> whole ? Tier.OVER_SKU_GANG : Tier.OVER_SKU_EXTRA;
       case TENANT_PRIORITY -> whole ? Tier.OWN_TENANTS_GANG : Tier.OWN_TENANTS_EXTRA;

@@ -133,7 +133,7 @@ public final class VictimRights {
           ? null
           : state.preemption().outranks(job, other)
               ? EvictionReason.TENANT_PRIORITY
-              : overExtras(other);
+              : overPeer(other);
     }
     if (other.isStalled() && !request.elastic()) {
       return EvictionReason.BELOW_MINIMUM;
@@ -142,12 +142,13 @@ public final class VictimRights {
     if (request.elastic()) {
       return right == EvictionReason.RECLAIM ? right : null;
     }
-    return right != null
-        ? right
-        : state.ordering().mayEvict(job, other) ? EvictionReason.ORDER : overExtras(other);
+    return right != null ? right : overPeer(other);
   }
 
-  private @Nullable EvictionReason overExtras(Job other) {
+  private @Nullable EvictionReason overPeer(Job other) {
+    if (state.ordering().mayEvict(job, other)) {
+      return EvictionReason.ORDER;
+    }
     return other.hasExtras() && state.preemption().isPeer(job, other)
         ? EvictionReason.ELASTIC_EXTRA
         : null;

@@ -25,7 +25,10 @@ record JobLimits(DispatcherState state) implements GangPlacer.Limit {
 
   @Override
   public @Nullable Reason exceededByBooked(Job job, List<Allocation> pods) {
-    Resources total = pods.stream().map(Job::costOf).reduce(Resources.none(), Resources::plus);
+    Resources total =
+        pods.stream()
+            .map(Job::costOf)
+            .reduce(ClosedCards.idle(state.cluster(), job, job.liveAllocations()), Resources::plus);
     return state.overLimit(job, total, total);
   }
 

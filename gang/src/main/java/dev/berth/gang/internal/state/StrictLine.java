@@ -24,16 +24,16 @@ public final class StrictLine {
   /** A job with the terms that it is sorted by, and a cache of whether it could ever fit. */
   private static final class Entry {
     final Job job;
-    final String queue;
+    final List<String> line;
     final Gang spec;
     final Instant submittedAt;
     final long sequence;
     boolean couldFit;
     long judgedAt = -1;
 
-    Entry(Job job, String queue) {
+    Entry(Job job, List<String> line) {
       this.job = job;
-      this.queue = queue;
+      this.line = line;
       spec = job.spec();
       submittedAt = job.submittedAt();
       sequence = job.sequence();
@@ -43,7 +43,7 @@ public final class StrictLine {
   private final DispatcherState state;
   private final Comparator<Entry> order;
   private final UndoableMap<Job, Entry> entries;
-  private final Map<String, NavigableSet<Entry>> byQueue = new HashMap<>();
+  private final Map<List<String>, NavigableSet<Entry>> lines = new HashMap<>();
 
   StrictLine(DispatcherState state) {
     this.state = state;
@@ -76,7 +76,7 @@ public final class StrictLine {
   /** Call when a job is put in the backlog for its minimum. */
   public void add(Job job) {
     if (isInForce() && job.live() == 0) {
-      Entry entry = new Entry(job, state.queueOf(job));
+      Entry entry = new Entry(job, lineOf(job));
       entries.put(job, entry);
       state.ledger().onRollback(() -> index(entry, false));
       index(entry, true);
@@ -98,10 +98,10 @@ public final class StrictLine {
   }
 
   private void index(Entry entry, boolean present) {
-    NavigableSet<Entry> line = byQueue.computeIfAbsent(entry.queue, unused -> new TreeSet<>(order));
+    NavigableSet<Entry> line = lines.computeIfAbsent(entry.line, unused -> new TreeSet<>(order));
     var unused = present ? line.add(entry) : line.remove(entry);
     if (line.isEmpty()) {
-      byQueue.remove(entry.queue);
+      lines.remove(entry.line);
     }
   }
 
@@ -111,17 +111,21 @@ public final class StrictLine {
         job.isRunning()
             || job.repairUntil() != null
             || (job.reservation() != null && !job.hasHold());
-    NavigableSet<Entry> line =
-        entries.size() == 0 || hasRoom ? null : byQueue.get(state.queueOf(job));
+    NavigableSet<Entry> line = entries.size() == 0 || hasRoom ? null : lines.get(lineOf(job));
     if (line == null) {
       return null;
     }
-    for (Entry entry : line.headSet(new Entry(job, ""), false)) {
+    for (Entry entry : line.headSet(new Entry(job, List.of()), false)) {
       if (!entry.job.equals(job) && isWorthWaitingFor(entry)) {
         return entry.job;
       }
     }
     return null;
+  }
+
+  /** A tenant's guaranteed jobs compete only with each other. */
+  private List<String> lineOf(Job job) {
+    return List.of(state.queueOf(job), job.guarantor());
   }
 
   private boolean isWorthWaitingFor(Entry entry) {

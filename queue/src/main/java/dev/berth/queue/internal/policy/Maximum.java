@@ -55,12 +55,14 @@ record Maximum(QueueNode queue, String user, Resource resource) {
         models.contains(resource) && Iterables.all(models, limits()::has)
             ? wanted.get(Resource.GPU)
             : 0;
+    long granule = asked > 0 && models.size() > 1 ? job.cardsGranule() : 1;
     for (Resource model : models) {
       Maximum other = new Maximum(queue, user, model);
       asked -=
           asked == 0 || model.equals(resource)
               ? 0
-              : Math.min(asked, Math.max(0, other.limit() - used.applyAsLong(other)));
+              : Math.min(
+                  asked, Math.max(0, other.limit() - used.applyAsLong(other)) / granule * granule);
     }
     return asked;
   }
