@@ -71,7 +71,8 @@ class ExclusiveDomainsTest {
   @ParameterizedTest
   @ValueSource(ints = {0, Gang.OPPORTUNISTIC})
   void anotherTenant_getsItsCellsAllTheSame(int priority) {
-    Rig rig = Rig.of(Rig.racks(1, 2).quota("red", "NODE", 1).quota("blue", "NODE", 1).build());
+    Rig rig =
+        Rig.of(Rig.racks(1, 2).quota("red", "RACK.NODE", 1).quota("blue", "RACK.NODE", 1).build());
     rig.run(gang("j", 1, 1).exclusive("RACK").tenant("red").priority(priority));
 
     assertThat(rig.run(gang("owner", 1, 8).tenant("blue")).victimsLeave().status("owner").state())

@@ -44,7 +44,8 @@ class JobOrderTest {
 
   @Test
   void strict_letsAnotherTenantUseItsCells() {
-    Rig rig = Rig.of(Rig.racks(1, 2).quota("red", "NODE", 1).quota("blue", "NODE", 1).build());
+    Rig rig =
+        Rig.of(Rig.racks(1, 2).quota("red", "RACK.NODE", 1).quota("blue", "RACK.NODE", 1).build());
     rig.dispatcher.setJobOrder(JobOrder.strict());
 
     rig.run(
@@ -57,7 +58,7 @@ class JobOrderTest {
 
   @Test
   void srtf_evictsWithinATenant() {
-    Rig rig = Rig.of(Rig.racks(1, 2).quota("red", "NODE", 1).build());
+    Rig rig = Rig.of(Rig.racks(1, 2).quota("red", "RACK.NODE", 1).build());
     rig.dispatcher.setJobOrder(JobOrder.srtf());
 
     assertThat(

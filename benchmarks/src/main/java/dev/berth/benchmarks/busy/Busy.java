@@ -16,6 +16,7 @@ public final class Busy {
           "relabel",
           "status",
           "demand",
+          "estimates",
           "lone",
           "preempt",
           "bystander",
@@ -76,6 +77,7 @@ public final class Busy {
       case "relabel" -> settled()::relabel;
       case "status" -> settled()::status;
       case "demand" -> settled()::demand;
+      case "estimates" -> settled()::estimates;
       case "lone" -> unshared().lone();
       case "bystander" -> unshared().bystander();
       default -> unshared().evicting(name.equals("gang"));

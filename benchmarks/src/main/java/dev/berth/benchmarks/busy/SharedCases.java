@@ -173,4 +173,8 @@ final class SharedCases {
   void demand(Timings timings) {
     timings.time(() -> checkState(!queues.demand().pods().isEmpty()));
   }
+
+  void estimates(Timings timings) {
+    timings.time(() -> checkState(!host.dispatcher.estimates().isEmpty()));
+  }
 }

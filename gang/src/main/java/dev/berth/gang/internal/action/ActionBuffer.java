@@ -9,6 +9,7 @@ import com.google.common.collect.ListMultimap;
 import com.google.common.collect.Lists;
 import com.google.common.collect.Multimaps;
 import com.google.common.collect.SetMultimap;
+import com.google.common.collect.Sets;
 import com.google.common.collect.Streams;
 import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.model.Pod;
@@ -128,6 +129,10 @@ public final class ActionBuffer {
         && Iterables.any(
             spreading.spreads(),
             spread -> spread.required() && spread.selector().matches(other.labels()));
+  }
+
+  public Set<Job> preemptors() {
+    return Sets.union(evictions.keySet(), unfair.keySet());
   }
 
   /** Notes the room for which a job has just evicted. */

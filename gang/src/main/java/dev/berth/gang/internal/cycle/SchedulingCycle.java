@@ -1,5 +1,6 @@
 package dev.berth.gang.internal.cycle;
 
+import com.google.common.collect.SetMultimap;
 import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Transaction;
 import dev.berth.core.plugin.PluginException;
@@ -117,8 +118,14 @@ public final class SchedulingCycle {
         state.jobs().restrain(restraints);
         SchedulingCycle cycle = new SchedulingCycle(state, cycleState, mode);
         cycle.decide(now);
+        SetMultimap<Job, Job> inVain = cycle.actions.evictedInVain(restraints.evictLast());
+        // Among so many, deferring some only makes others lose their room.
         EvictionRestraints next =
-            restraints.after(cycle.actions.evictedInVain(restraints.evictLast()));
+            cycle.isFull()
+                    && !restraints.settled()
+                    && !restraints.pinned().containsAll(inVain.keySet())
+                ? restraints.pinning(cycle.actions.preemptors())
+                : restraints.after(inVain);
         if (next.equals(restraints) || (attempt >= MAX_ATTEMPTS && !next.settled())) {
           List<Action> actions = cycle.report();
           transaction.commit();
@@ -157,13 +164,17 @@ public final class SchedulingCycle {
     actions.started().forEach(state.minRuntimes()::update);
     pending.endDispatch();
     state.jobs().endDispatch();
-    if (executor.reservations() >= maxReservations) {
+    if (isFull()) {
       leaveTheRestToTheNextDispatch();
     }
   }
 
+  private boolean isFull() {
+    return executor.reservations() >= maxReservations;
+  }
+
   private boolean mustWaitToEvict(Job job) {
-    return evictLast.contains(job) || executor.reservations() >= maxReservations;
+    return evictLast.contains(job) || isFull();
   }
 
   /** Any change makes a dispatch due, and without one the timer does. */

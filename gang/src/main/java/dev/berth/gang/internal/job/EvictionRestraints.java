@@ -70,6 +70,11 @@ public record EvictionRestraints(
         false);
   }
 
+  public EvictionRestraints pinning(Set<Job> jobs) {
+    return new EvictionRestraints(
+        evictLast, union(pinned, jobs), spared, mustStart, fallback, false);
+  }
+
   private SetMultimap<Job, Job> sparing(SetMultimap<Job, Job> more) {
     return ImmutableSetMultimap.<Job, Job>builder().putAll(spared).putAll(more).build();
   }
