@@ -1,6 +1,5 @@
 package dev.berth.gang.internal.placement;
 
-
 import com.google.common.collect.FluentIterable;
 import com.google.common.collect.ImmutableList;
 import com.google.common.collect.Iterables;
