@@ -18,6 +18,7 @@ import dev.berth.gang.internal.preemption.Plan;
 import dev.berth.gang.internal.preemption.Victim;
 import dev.berth.gang.internal.state.DispatcherState;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -48,9 +49,21 @@ public record Destinations(DispatcherState state) {
     try (Transaction trial = state.ledger().begin()) {
       plan.victims().forEach(victim -> Evictor.simulate(victim, state.ledger()));
       plan.placed().forEach(state.ledger()::add);
+      // A cell's owner may evict past a budget, but no move goes past one.
+      Set<Job> paidFor = new HashSet<>();
+      for (Victim victim :
+          Iterables.filter(plan.victims(), each -> each.stopsPods() && each.isBoundByBudgets())) {
+        state.budgets().spend(victim.pods());
+        paidFor.add(victim.job());
+      }
       for (Mover mover : movers) {
-        List<Allocation> to = state.placer(mover.request(state.ledger())).place();
+        List<Allocation> unpaid = paidFor.contains(mover.job()) ? List.of() : mover.pods();
+        List<Allocation> to =
+            state.budgets().allow(unpaid)
+                ? state.placer(mover.request(state.ledger())).place()
+                : null;
         if (to != null) {
+          state.budgets().spend(unpaid);
           moves.add(new MovePlan.Move(mover, to));
         }
       }

@@ -109,6 +109,10 @@ public final class Victim {
     return reason == EvictionReason.CELL_OWNER || reason == EvictionReason.OVER_SKU;
   }
 
+  public boolean isBoundByBudgets() {
+    return !overridesProtection(reason);
+  }
+
   /** On how many nodes it has pods. */
   int nodeCount() {
     if (nodeCount == 0) {
