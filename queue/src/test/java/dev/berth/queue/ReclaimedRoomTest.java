@@ -44,6 +44,20 @@ class ReclaimedRoomTest {
   }
 
   @Test
+  void ownWork_isSpared_ifWhatIsReclaimedCanMove() {
+    Cluster cluster = new Cluster(queue("a", 8), queue("b")).nodes(1, 8);
+    cluster.submit(gang("mover", "b", 1, 2).movable(true));
+    cluster.submit(gang("inTheWay", "a", 1, 6));
+    cluster.dispatcher.putNode(node("small", 4).build());
+    cluster.submit(gang("distant", "a", 1, 2));
+    cluster.slowEviction = true;
+
+    cluster.submit(gang("big", "a", 1, 8).priority(1));
+
+    assertThat(cluster.evicted).containsExactlyInAnyOrder("mover-0", "inTheWay-0");
+  }
+
+  @Test
   void moreReclaimsThanOneDispatchMakes_allHappenWithoutAnyReport() {
     Cluster cluster = new Cluster(queue("owner", 160), queue("other")).nodes(20, 8);
     cluster.fill("old", "other", 160);

@@ -52,7 +52,7 @@ public final class PlanExecutor {
    */
   public void execute(Job job, Plan proposed) {
     displace(proposed.passed(), job, proposed.placed());
-    takeRoom(job, proposed, List.of());
+    takeRoom(job, new Destinations(state).withoutVictimsThatMovesSpare(job, proposed), List.of());
   }
 
   /** Stops the gangs that move, and reserves the job's room and theirs. */

@@ -72,6 +72,43 @@ public record Destinations(DispatcherState state) {
     return moves;
   }
 
+  /**
+   * A move needs no guarantee. So if all that a plan reclaims can move, it returns the plan without
+   * the work that the job's own queue would have given up for that right.
+   */
+  public Plan withoutVictimsThatMovesSpare(Job job, Plan first) {
+    Plan plan = first;
+    if (Iterables.any(plan.victims(), Victim::isReclaimed)
+        && !Iterables.all(plan.victims(), Victim::isReclaimed)
+        && movesAllReclaimed(plan)) {
+      for (Victim victim : Iterables.filter(first.victims(), each -> !each.isReclaimed())) {
+        List<String> pods = victim.pods().stream().map(Allocation::name).toList();
+        Plan smaller =
+            plan.with(
+                plan.victims().stream().filter(other -> !other.equals(victim)).toList(),
+                plan.awaited().stream().filter(pod -> !pods.contains(pod)).toList());
+        plan = fits(job, smaller) && movesAllReclaimed(smaller) ? smaller : plan;
+      }
+    }
+    return plan;
+  }
+
+  private boolean movesAllReclaimed(Plan plan) {
+    List<Job> moved = ofVictims(plan).stream().map(move -> move.mover().job()).toList();
+    return Iterables.all(
+        plan.victims(), victim -> !victim.isReclaimed() || moved.contains(victim.job()));
+  }
+
+  private boolean fits(Job job, Plan plan) {
+    try (Transaction trial = state.ledger().begin()) {
+      plan.awaited().forEach(state.ledger()::remove);
+      plan.victims().forEach(victim -> Evictor.simulate(victim, state.ledger()));
+      boolean fits = state.cluster().rebook(plan.placed()) && state.withinLimit(job, plan.placed());
+      trial.rollback();
+      return fits;
+    }
+  }
+
   /** A gang that goes so that its own queue may reclaim must not take its share back at once. */
   private static boolean goesOnlyForRoom(Victim victim, Plan plan) {
     Set<String> nodes = plan.placed().stream().map(Allocation::node).collect(Collectors.toSet());

@@ -40,7 +40,7 @@ public record Plan(
     return PreemptionCost.of(victims);
   }
 
-  Plan with(List<Victim> taken, List<String> leaving) {
+  public Plan with(List<Victim> taken, List<String> leaving) {
     return new Plan(placed, taken, leaving, backfilledFor, passed);
   }
 
