@@ -157,7 +157,8 @@ public final class DispatchGenerators {
       Member member = gang.members().get(i);
       Member named = member.withPod(member.pod().withName(name + "-" + i));
       // With a stated rank, an oracle can tell which segment it is in.
-      boolean ranked = member.segments().contains(Segment.within(2, "node"));
+      boolean ranked =
+          member.rank().isEmpty() && member.segments().contains(Segment.within(2, "node"));
       copy.member(ranked ? named.withRank(Math.max(0, i - 1)) : named);
     }
     gang.minMember().ifPresent(copy::minMember);
