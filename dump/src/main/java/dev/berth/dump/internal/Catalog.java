@@ -6,9 +6,8 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.berth.gang.model.DisruptionBudget;
 import dev.berth.kubernetes.internal.translate.Budgets;
-import dev.berth.kubernetes.internal.translate.PodGroupRef;
+import dev.berth.kubernetes.internal.translate.Kind;
 import dev.berth.kubernetes.internal.translate.TranslationContext;
-import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
 import io.fabric8.kubernetes.api.model.Namespace;
 import io.fabric8.kubernetes.api.model.PodSpec;
 import io.fabric8.kubernetes.api.model.policy.v1.PodDisruptionBudget;
@@ -62,14 +61,11 @@ final class Catalog {
           priorities.put("", known);
         }
       }
-      case "PodGroup" -> {
-        GenericKubernetesResource group = item.as(GenericKubernetesResource.class);
-        Optional<PodGroupRef> reference = PodGroupRef.of(group);
-        reference.ifPresent(name -> context.putPodGroup(name, group));
-        return reference.isPresent();
-      }
       default -> {
-        return false;
+        Optional<Kind> kind = Kind.of(item.tree().path("apiVersion").asString(""), item.kind());
+        kind.ifPresent(
+            it -> context.put(it.key(it.keyOf(item.tree()).namespace(), item.name()), item.tree()));
+        return kind.isPresent();
       }
     }
     return true;

@@ -10,7 +10,7 @@ import dev.berth.gang.Dispatcher;
 import dev.berth.gang.model.Gang;
 import dev.berth.kubernetes.internal.translate.Gangs;
 import dev.berth.kubernetes.internal.translate.Nodes;
-import dev.berth.kubernetes.internal.translate.PodGroupRef;
+import dev.berth.kubernetes.internal.translate.PodGroups;
 import dev.berth.kubernetes.internal.translate.Pods;
 import dev.berth.kubernetes.internal.translate.TranslatedPod;
 import dev.berth.queue.Queues;
@@ -125,7 +125,7 @@ public final class Dump {
     }
     PodSpec spec = pod.getSpec();
     catalog.learnFrom(spec);
-    if (PodGroupRef.namedBy(pod).isPresent()
+    if (PodGroups.namedBy(pod).isPresent()
         || (spec.getPriority() == null && spec.getPriorityClassName() != null)) {
       deferred.add(pod);
     } else {

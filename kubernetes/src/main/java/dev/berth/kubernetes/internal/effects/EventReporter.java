@@ -10,10 +10,8 @@ import dev.berth.kubernetes.internal.sync.GangState;
 import dev.berth.kubernetes.internal.sync.PodState;
 import dev.berth.kubernetes.internal.sync.SessionState;
 import dev.berth.kubernetes.internal.sync.TaskQueue;
-import dev.berth.kubernetes.internal.translate.PodGroupRef;
+import dev.berth.kubernetes.internal.translate.PodGroups;
 import dev.berth.topology.Audit;
-import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
-import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.ObjectReference;
 import io.fabric8.kubernetes.api.model.OwnerReference;
 import java.time.Duration;
@@ -23,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.WeakHashMap;
+import tools.jackson.databind.JsonNode;
 
 /** Tells users, in Events, what filter's fixed messages leave out. */
 final class EventReporter {
@@ -133,8 +132,8 @@ final class EventReporter {
     List<OwnerReference> owners =
         requireNonNullElse(pod.source().getMetadata().getOwnerReferences(), List.of());
     String namespace = pod.calls().namespace();
-    return PodGroupRef.namedBy(pod.source())
-        .flatMap(state.context()::podGroup)
+    return PodGroups.namedBy(pod.source())
+        .flatMap(state.context()::get)
         .map(EventReporter::asOwner)
         .or(() -> owners.stream().min(CONTROLLER_FIRST))
         .map(
@@ -149,10 +148,14 @@ final class EventReporter {
                     it.getUid()));
   }
 
-  private static OwnerReference asOwner(GenericKubernetesResource group) {
-    ObjectMeta metadata = group.getMetadata();
+  private static OwnerReference asOwner(JsonNode object) {
     return new OwnerReference(
-        group.getApiVersion(), null, null, "PodGroup", metadata.getName(), metadata.getUid());
+        object.path("apiVersion").asString(""),
+        null,
+        null,
+        object.path("kind").asString(""),
+        object.at("/metadata/name").asString(""),
+        object.at("/metadata/uid").asString(""));
   }
 
   void bypassed(PodState pod) {

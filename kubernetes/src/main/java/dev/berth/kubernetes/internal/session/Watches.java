@@ -4,7 +4,8 @@ import dev.berth.kubernetes.internal.api.Api;
 import dev.berth.kubernetes.internal.api.Informers;
 import dev.berth.kubernetes.internal.report.Log;
 import dev.berth.kubernetes.internal.sync.ClusterEventHandler;
-import dev.berth.kubernetes.internal.translate.PodGroupRef;
+import dev.berth.kubernetes.internal.translate.Kind;
+import dev.berth.kubernetes.internal.wire.Json;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.policy.v1.PodDisruptionBudget;
 import io.fabric8.kubernetes.client.KubernetesClient;
@@ -18,6 +19,7 @@ import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import tools.jackson.databind.JsonNode;
 
 /** One session's informers. Each change becomes a task that reads the object's latest state. */
 final class Watches implements AutoCloseable {
@@ -28,7 +30,7 @@ final class Watches implements AutoCloseable {
   private final Api api;
   private final SchedulingLoop loop;
   private final List<SharedIndexInformer<?>> required = new ArrayList<>();
-  private final Map<PodGroupRef.Api, SharedIndexInformer<?>> podGroups = new ConcurrentHashMap<>();
+  private final Map<Kind, SharedIndexInformer<?>> podGroups = new ConcurrentHashMap<>();
 
   /** Posts a task for each object that an informer has. */
   private final List<Runnable> replays = new ArrayList<>();
@@ -62,7 +64,7 @@ final class Watches implements AutoCloseable {
 
   /** Starts watching each kind of PodGroup whose CRD has appeared. */
   void findPodGroups() {
-    for (PodGroupRef.Api kind : PodGroupRef.Api.values()) {
+    for (Kind kind : Kind.values()) {
       SharedIndexInformer<?> earlier = podGroups.get(kind);
       if ((earlier == null || !earlier.isRunning()) && exists(kind)) {
         SharedIndexInformer<?> informer = watchPodGroups(kind);
@@ -76,28 +78,26 @@ final class Watches implements AutoCloseable {
     }
   }
 
-  private boolean exists(PodGroupRef.Api kind) {
-    Api.Answer answer = api.call("GET", "apis/" + kind.group() + "/" + kind.version(), null);
-    return answer.ok() && answer.body().contains("\"podgroups\"");
+  private boolean exists(Kind kind) {
+    Api.Answer answer = api.call("GET", kind.apiPath(), null);
+    return answer.ok() && answer.body().contains('"' + kind.plural() + '"');
   }
 
-  private SharedIndexInformer<?> watchPodGroups(PodGroupRef.Api kind) {
+  private SharedIndexInformer<?> watchPodGroups(Kind kind) {
     ResourceDefinitionContext definition =
         new ResourceDefinitionContext.Builder()
             .withGroup(kind.group())
-            .withVersion(kind.version())
-            .withKind("PodGroup")
-            .withPlural("podgroups")
+            .withVersion(kind.apiVersion().replaceFirst(".*/", ""))
+            .withKind(kind.kind())
+            .withPlural(kind.plural())
             .withNamespaced(true)
             .build();
-    Function<HasMetadata, PodGroupRef> name =
-        group ->
-            new PodGroupRef(
-                kind, group.getMetadata().getNamespace(), group.getMetadata().getName());
+    Function<HasMetadata, JsonNode> tree = object -> Json.tree(Json.text(object));
+    loop.state().tasks().post(() -> loop.state().context().markListed(kind));
     return watch(
         client.genericKubernetesResources(definition).inAnyNamespace(),
-        group -> loop.clusterEvents().podGroupChanged(name.apply(group), group),
-        group -> loop.clusterEvents().podGroupChanged(name.apply(group), null));
+        it -> loop.clusterEvents().objectChanged(kind.keyOf(tree.apply(it)), tree.apply(it)),
+        it -> loop.clusterEvents().objectChanged(kind.keyOf(tree.apply(it)), null));
   }
 
   private <T extends HasMetadata> SharedIndexInformer<T> watch(

@@ -7,11 +7,9 @@ import dev.berth.formats.InputException;
 import dev.berth.formats.config.Policy;
 import dev.berth.kubernetes.internal.report.Log;
 import dev.berth.kubernetes.internal.translate.Budgets;
-import dev.berth.kubernetes.internal.translate.Names;
 import dev.berth.kubernetes.internal.translate.Nodes;
-import dev.berth.kubernetes.internal.translate.PodGroupRef;
+import dev.berth.kubernetes.internal.translate.ObjectKey;
 import dev.berth.topology.CellConfig;
-import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Namespace;
 import io.fabric8.kubernetes.api.model.policy.v1.PodDisruptionBudget;
@@ -19,8 +17,9 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
 
-/** Feeds everything but pods to the dispatcher: nodes, budgets, namespaces, PodGroups, policy. */
+/** Feeds everything but pods to the dispatcher: nodes, budgets, what pods refer to, policy. */
 public final class ClusterEventHandler {
   private final SessionState state;
   private final PodEventHandler podEvents;
@@ -78,12 +77,10 @@ public final class ClusterEventHandler {
     state.context.putNamespace(source.getMetadata().getName(), null);
   }
 
-  /** Null stands for a PodGroup that has been deleted. */
-  public void podGroupChanged(PodGroupRef reference, @Nullable GenericKubernetesResource group) {
-    if (state.context.putPodGroup(reference, group)) {
-      state
-          .gang(Names.inNamespace(reference.namespace(), reference.name()))
-          .ifPresent(gang -> List.copyOf(gang.members).forEach(podEvents::reread));
+  /** Null stands for an object that has been deleted. */
+  public void objectChanged(ObjectKey key, @Nullable JsonNode object) {
+    if (state.context.put(key, object)) {
+      podEvents.rereadReadersOf(key);
     }
   }
 

@@ -2,14 +2,19 @@ package dev.berth.kubernetes.internal.sync;
 
 import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
+import com.google.common.collect.LinkedHashMultimap;
+import com.google.common.collect.SetMultimap;
+import com.google.common.collect.Sets;
 import dev.berth.formats.config.Policy;
 import dev.berth.kubernetes.internal.report.FilterMessages;
 import dev.berth.kubernetes.internal.translate.Names;
 import dev.berth.kubernetes.internal.translate.Nodes;
+import dev.berth.kubernetes.internal.translate.ObjectKey;
 import dev.berth.kubernetes.internal.translate.Pods;
 import dev.berth.kubernetes.internal.translate.TranslatedPod;
 import io.fabric8.kubernetes.api.model.Pod;
 import java.time.Duration;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
@@ -25,6 +30,8 @@ public final class PodEventHandler {
   private final Reconciler reconciler;
   private final Set<PodState> bypassed = new LinkedHashSet<>();
   private final Set<GangState> changed = new LinkedHashSet<>();
+
+  private final SetMultimap<ObjectKey, PodState> readers = LinkedHashMultimap.create();
 
   /** Keeps a late filter call from bringing a pod back. */
   private final Cache<String, Boolean> deleted =
@@ -102,7 +109,9 @@ public final class PodEventHandler {
   private PodState track(Pod source) {
     PodState pod = state.pods.get(Names.ofPod(source));
     if (pod == null) {
-      pod = new PodState(source, Pods.translate(source, state.context));
+      Set<ObjectKey> reads = new HashSet<>();
+      pod = new PodState(source, translate(source, reads));
+      setReads(pod, reads);
       state.pods.put(pod.key, pod);
       join(pod);
       return pod;
@@ -117,8 +126,24 @@ public final class PodEventHandler {
     return pod;
   }
 
+  private TranslatedPod translate(Pod source, Set<ObjectKey> reads) {
+    return state.context.noting(reads, () -> Pods.translate(source, state.context));
+  }
+
+  private void setReads(PodState pod, Set<ObjectKey> reads) {
+    pod.reads.forEach(key -> readers.remove(key, pod));
+    pod.reads = Set.copyOf(reads);
+    reads.forEach(key -> readers.put(key, pod));
+  }
+
+  void rereadReadersOf(ObjectKey key) {
+    Sets.union(readers.get(key), readers.get(key.list())).immutableCopy().forEach(this::reread);
+  }
+
   void reread(PodState pod) {
-    TranslatedPod translated = Pods.translate(pod.source, state.context);
+    Set<ObjectKey> reads = new HashSet<>();
+    TranslatedPod translated = translate(pod.source, reads);
+    setReads(pod, reads);
     if (translated.equals(pod.translated)) {
       return;
     }
@@ -199,6 +224,7 @@ public final class PodEventHandler {
 
   private void forget(PodState pod) {
     leave(pod);
+    setReads(pod, Set.of());
     state.pods.remove(pod.key);
   }
 

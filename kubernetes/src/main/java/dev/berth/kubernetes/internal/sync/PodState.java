@@ -5,12 +5,14 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.berth.kubernetes.internal.api.PodCalls;
 import dev.berth.kubernetes.internal.report.FilterMessages;
+import dev.berth.kubernetes.internal.translate.ObjectKey;
 import dev.berth.kubernetes.internal.translate.TranslatedPod;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodSchedulingGate;
 import java.time.Instant;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** One pod, and how far it has come with the dispatcher and with kube-scheduler. */
@@ -41,6 +43,9 @@ public final class PodState {
 
   /** Whether the dispatcher has yet to learn of {@link #translated}. */
   boolean stale = true;
+
+  /** The objects that its translation looked for. */
+  Set<ObjectKey> reads = Set.of();
 
   /** False while only a filter call has shown it. */
   boolean watched;

@@ -6,7 +6,6 @@ import static dev.berth.kubernetes.internal.translate.Fields.quoted;
 import com.google.common.base.Ascii;
 import com.google.common.primitives.Ints;
 import dev.berth.formats.internal.tree.Syntax;
-import org.jspecify.annotations.Nullable;
 import tools.jackson.core.StreamReadConstraints;
 import tools.jackson.databind.JsonNode;
 import tools.jackson.dataformat.yaml.YAMLFactory;
@@ -42,10 +41,6 @@ final class AnnotationYaml {
     }
     checkArgument(tree.isObject(), "is %s; write keys and values in YAML", quoted(yaml));
     return tree;
-  }
-
-  static JsonNode of(@Nullable Object value) {
-    return value == null ? YAML.missingNode() : YAML.valueToTree(value);
   }
 
   static boolean absent(JsonNode value) {

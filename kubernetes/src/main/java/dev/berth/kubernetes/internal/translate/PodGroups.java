@@ -3,18 +3,43 @@ package dev.berth.kubernetes.internal.translate;
 import static dev.berth.kubernetes.internal.translate.Fields.quoted;
 
 import dev.berth.gang.model.Gang;
-import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.ObjectMeta;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
 import tools.jackson.databind.JsonNode;
 
 /** Reads a gang's settings from a PodGroup of scheduler-plugins or Volcano. */
-final class PodGroups {
+public final class PodGroups {
   private static final String VOLCANO_QUEUE = "scheduling.volcano.sh/queue-name";
   private static final String VOLCANO_TASK = "volcano.sh/task-spec";
 
+  private static final String PLUGINS_LABEL = "scheduling.x-k8s.io/pod-group";
+  private static final List<String> VOLCANO_ANNOTATIONS =
+      List.of("scheduling.k8s.io/group-name", "scheduling.volcano.sh/group-name");
+
   private PodGroups() {}
+
+  /** Returns the PodGroup that a pod names, if any. */
+  public static Optional<ObjectKey> namedBy(HasMetadata pod) {
+    ObjectMeta metadata = Fields.metadata(pod);
+    Map<String, String> annotations = Fields.orEmpty(metadata.getAnnotations());
+    if (annotations.containsKey(Keys.GANG) || annotations.containsKey(Keys.HIVED_SPEC)) {
+      return Optional.empty();
+    }
+    String namespace = Fields.namespace(metadata);
+    String label = Fields.orEmpty(metadata.getLabels()).getOrDefault(PLUGINS_LABEL, "");
+    if (!label.isEmpty()) {
+      return Optional.of(Kind.PLUGINS_POD_GROUP.key(namespace, label));
+    }
+    return VOLCANO_ANNOTATIONS.stream()
+        .map(key -> annotations.getOrDefault(key, ""))
+        .filter(name -> !name.isEmpty())
+        .findFirst()
+        .map(name -> Kind.VOLCANO_POD_GROUP.key(namespace, name));
+  }
 
   static String role(Map<String, String> annotations, Map<String, String> labels) {
     return annotations.getOrDefault(VOLCANO_TASK, labels.getOrDefault(VOLCANO_TASK, ""));
@@ -25,9 +50,9 @@ final class PodGroups {
   }
 
   static void apply(
-      PodGroupRef reference, TranslationContext context, Gang.Builder gang, Faults faults) {
-    String place = "PodGroup " + quoted(reference.name()) + " of " + reference.api().group();
-    Optional<GenericKubernetesResource> found = context.podGroup(reference);
+      ObjectKey reference, TranslationContext context, Gang.Builder gang, Faults faults) {
+    String place = "PodGroup " + quoted(reference.name()) + " of " + reference.kind().group();
+    Optional<JsonNode> found = context.get(reference);
     if (found.isEmpty()) {
       faults.add(
           Refusal.Cause.MISSING_POD_GROUP,
@@ -39,10 +64,10 @@ final class PodGroups {
         Refusal.Cause.BAD_POD_GROUP,
         place,
         () -> {
-          JsonNode spec = AnnotationYaml.of(found.get().getAdditionalProperties().get("spec"));
+          JsonNode spec = found.get().path("spec");
           gang.minMember(
               Math.max(1, AnnotationYaml.number(spec, "minMember", 0, Gang.MAX_MEMBERS)));
-          if (reference.api() == PodGroupRef.Api.VOLCANO) {
+          if (reference.kind() == Kind.VOLCANO_POD_GROUP) {
             volcano(spec, gang, place, faults);
           }
         });

@@ -173,11 +173,11 @@ public final class Pods {
 
   private Gang gang(Pod pod, Optional<HivedSpec> hived, Optional<PlacementRecord> record) {
     GangAnnotations own = new GangAnnotations(annotations, faults);
-    Optional<PodGroupRef> podGroup = PodGroupRef.namedBy(source);
+    Optional<ObjectKey> podGroup = PodGroups.namedBy(source);
     Optional<String> name =
         own.gang()
             .or(() -> hived.map(HivedSpec::group).filter(group -> !group.isEmpty()))
-            .or(() -> podGroup.map(PodGroupRef::name));
+            .or(() -> podGroup.map(ObjectKey::name));
     Gang.Builder gang =
         Gang.builder(name.map(it -> Names.inNamespace(pod.namespace(), it)).orElse(pod.name()));
     // HiveD's roles carry its minimums, so no annotation replaces them.

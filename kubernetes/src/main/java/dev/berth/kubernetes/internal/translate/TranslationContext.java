@@ -2,20 +2,30 @@ package dev.berth.kubernetes.internal.translate;
 
 import static com.google.common.base.Strings.isNullOrEmpty;
 
-import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
 import io.fabric8.kubernetes.api.model.Pod;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
 
-/** What translating a pod needs besides the pod: namespaces, PodGroups and the served names. */
+/**
+ * What translating a pod needs besides the pod: namespaces, the objects that it refers to, and the
+ * served names. It notes what is read, so that a pod is translated again when that changes.
+ */
 public final class TranslationContext {
   private final Set<String> schedulerNames;
   private final Map<String, Map<String, String>> namespaces = new HashMap<>();
-  private final Map<PodGroupRef, GenericKubernetesResource> podGroups = new HashMap<>();
+  private final Map<ObjectKey, Map<String, JsonNode>> lists = new HashMap<>();
+  private final Set<Kind> listed = EnumSet.noneOf(Kind.class);
+  private @Nullable Set<ObjectKey> reads;
 
   /** Without scheduler names, every pod is served. */
   public TranslationContext(Set<String> schedulerNames) {
@@ -26,8 +36,41 @@ public final class TranslationContext {
     return namespaces.getOrDefault(namespace, Map.of());
   }
 
-  public Optional<GenericKubernetesResource> podGroup(PodGroupRef reference) {
-    return Optional.ofNullable(podGroups.get(reference));
+  /** Runs a translation, and adds the keys of all that it looked for to {@code keys}. */
+  public <T> T noting(Set<ObjectKey> keys, Supplier<T> translation) {
+    reads = keys;
+    try {
+      return translation.get();
+    } finally {
+      reads = null;
+    }
+  }
+
+  public Optional<JsonNode> get(ObjectKey key) {
+    note(key);
+    return Optional.ofNullable(lists.getOrDefault(key.list(), Map.of()).get(key.name()));
+  }
+
+  /** Returns the objects of a kind in one namespace, by name. */
+  public Collection<JsonNode> list(Kind kind, String namespace) {
+    ObjectKey key = kind.key(namespace, "");
+    note(key);
+    return Collections.unmodifiableCollection(lists.getOrDefault(key, Map.of()).values());
+  }
+
+  private void note(ObjectKey key) {
+    if (reads != null) {
+      reads.add(key);
+    }
+  }
+
+  /** Whether all objects of the kind are here, so that one which is not does not exist. */
+  public boolean isListed(Kind kind) {
+    return listed.contains(kind);
+  }
+
+  public void markListed(Kind kind) {
+    listed.add(kind);
   }
 
   /** Whether Berth places the pods of this one's {@code schedulerName}. The others are foreign. */
@@ -44,14 +87,22 @@ public final class TranslationContext {
     return !before.equals(namespaceLabels(name));
   }
 
-  /** Null removes it. Returns whether its spec changed; its status changes far more often. */
-  public boolean putPodGroup(PodGroupRef reference, @Nullable GenericKubernetesResource group) {
-    GenericKubernetesResource before =
-        group == null ? podGroups.remove(reference) : podGroups.put(reference, group);
-    return before == null
-        || group == null
-        || !Objects.equals(
-            before.getAdditionalProperties().get("spec"),
-            group.getAdditionalProperties().get("spec"));
+  /**
+   * Null removes it. Returns whether it changed beyond its status, which changes far more often.
+   */
+  public boolean put(ObjectKey key, @Nullable JsonNode object) {
+    Map<String, JsonNode> list = lists.computeIfAbsent(key.list(), unused -> new TreeMap<>());
+    JsonNode before = object == null ? list.remove(key.name()) : list.put(key.name(), object);
+    if (list.isEmpty()) {
+      lists.remove(key.list());
+    }
+    return before == null || object == null || !terms(before).equals(terms(object));
+  }
+
+  private static JsonNode terms(JsonNode object) {
+    ObjectNode terms = (ObjectNode) object.deepCopy();
+    terms.remove("status");
+    terms.withObjectProperty("metadata").remove("resourceVersion");
+    return terms;
   }
 }

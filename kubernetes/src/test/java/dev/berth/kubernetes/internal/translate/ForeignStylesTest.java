@@ -1,7 +1,6 @@
 package dev.berth.kubernetes.internal.translate;
 
 import static dev.berth.kubernetes.internal.translate.Yaml.annotated;
-import static dev.berth.kubernetes.internal.translate.Yaml.parse;
 import static dev.berth.kubernetes.internal.translate.Yaml.podOf;
 import static dev.berth.kubernetes.internal.translate.Yaml.translate;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -9,7 +8,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.berth.core.model.GpuClaim;
 import dev.berth.gang.model.Gang;
 import dev.berth.gang.model.Member;
-import io.fabric8.kubernetes.api.model.GenericKubernetesResource;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -17,6 +15,7 @@ import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import tools.jackson.databind.JsonNode;
 
 class ForeignStylesTest {
   private static final String PLAIN = "containers: [{name: c}]";
@@ -38,13 +37,12 @@ class ForeignStylesTest {
       """;
 
   private static TranslationContext having(String apiVersion, String spec) {
-    GenericKubernetesResource group =
-        parse(
+    JsonNode group =
+        AnnotationYaml.mapping(
             "apiVersion: %s\nkind: PodGroup\nmetadata: {name: g, namespace: ml}\nspec: %s"
-                .formatted(apiVersion, spec),
-            GenericKubernetesResource.class);
+                .formatted(apiVersion, spec));
     TranslationContext context = new TranslationContext(Set.of());
-    PodGroupRef.of(group).ifPresent(reference -> context.putPodGroup(reference, group));
+    Kind.of(apiVersion, "PodGroup").ifPresent(kind -> context.put(kind.keyOf(group), group));
     return context;
   }
 

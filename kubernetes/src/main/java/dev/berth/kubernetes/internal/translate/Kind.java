@@ -1,0 +1,69 @@
+package dev.berth.kubernetes.internal.translate;
+
+import java.util.Arrays;
+import java.util.Optional;
+import tools.jackson.databind.JsonNode;
+
+/**
+ * The kinds of object that a pod's translation may read. The extender watches each that the cluster
+ * has, and a dump may hold any.
+ */
+public enum Kind {
+  PLUGINS_POD_GROUP("scheduling.x-k8s.io/v1alpha1", "PodGroup", "podgroups", true),
+  VOLCANO_POD_GROUP("scheduling.volcano.sh/v1beta1", "PodGroup", "podgroups", true);
+
+  private final String apiVersion;
+  private final String kind;
+  private final String plural;
+  private final boolean namespaced;
+
+  Kind(String apiVersion, String kind, String plural, boolean namespaced) {
+    this.apiVersion = apiVersion;
+    this.kind = kind;
+    this.plural = plural;
+    this.namespaced = namespaced;
+  }
+
+  /** Finds a kind in any version of its group. */
+  public static Optional<Kind> of(String apiVersion, String kind) {
+    return Arrays.stream(values())
+        .filter(each -> each.kind.equals(kind) && each.group().equals(groupOf(apiVersion)))
+        .findFirst();
+  }
+
+  private static String groupOf(String apiVersion) {
+    return apiVersion.substring(0, Math.max(0, apiVersion.indexOf('/')));
+  }
+
+  public String apiVersion() {
+    return apiVersion;
+  }
+
+  /** Empty for the core group. */
+  public String group() {
+    return groupOf(apiVersion);
+  }
+
+  public String kind() {
+    return kind;
+  }
+
+  public String plural() {
+    return plural;
+  }
+
+  /** The path of its group and version at the API server. */
+  public String apiPath() {
+    return (group().isEmpty() ? "api/" : "apis/") + apiVersion;
+  }
+
+  public ObjectKey key(String namespace, String name) {
+    return new ObjectKey(this, namespaced ? namespace : "", name);
+  }
+
+  public ObjectKey keyOf(JsonNode object) {
+    String namespace = object.at("/metadata/namespace").asString("");
+    return key(
+        namespace.isEmpty() ? "default" : namespace, object.at("/metadata/name").asString(""));
+  }
+}
