@@ -9,6 +9,20 @@ import tools.jackson.databind.JsonNode;
  * has, and a dump may hold any.
  */
 public enum Kind {
+  JOB("batch/v1", "Job", "jobs", true),
+  REPLICA_SET("apps/v1", "ReplicaSet", "replicasets", true),
+  STATEFUL_SET("apps/v1", "StatefulSet", "statefulsets", true),
+  PRIORITY_CLASS("scheduling.k8s.io/v1", "PriorityClass", "priorityclasses", false),
+  JOB_SET("jobset.x-k8s.io/v1alpha2", "JobSet", "jobsets", true),
+  PYTORCH_JOB("kubeflow.org/v1", "PyTorchJob", "pytorchjobs", true),
+  TF_JOB("kubeflow.org/v1", "TFJob", "tfjobs", true),
+  XGBOOST_JOB("kubeflow.org/v1", "XGBoostJob", "xgboostjobs", true),
+  PADDLE_JOB("kubeflow.org/v1", "PaddleJob", "paddlejobs", true),
+  JAX_JOB("kubeflow.org/v1", "JAXJob", "jaxjobs", true),
+  MPI_JOB("kubeflow.org/v2beta1", "MPIJob", "mpijobs", true),
+  RAY_CLUSTER("ray.io/v1", "RayCluster", "rayclusters", true),
+  LEADER_WORKER_SET("leaderworkerset.x-k8s.io/v1", "LeaderWorkerSet", "leaderworkersets", true),
+  VOLCANO_JOB("batch.volcano.sh/v1alpha1", "Job", "jobs", true),
   PLUGINS_POD_GROUP("scheduling.x-k8s.io/v1alpha1", "PodGroup", "podgroups", true),
   VOLCANO_POD_GROUP("scheduling.volcano.sh/v1beta1", "PodGroup", "podgroups", true);
 
