@@ -110,7 +110,21 @@ public final class Pods {
         stored.fault(),
         node.isPresent() ? Optional.empty() : faults.first(),
         !pod.kind().permanent() && hived.filter(it -> !it.group().isEmpty()).isPresent(),
-        checkpointedAt);
+        checkpointedAt,
+        node.isEmpty() && !orEmpty(spec.getVolumes()).stream().allMatch(Pods::fitsAnywhere));
+  }
+
+  private static boolean fitsAnywhere(io.fabric8.kubernetes.api.model.Volume volume) {
+    return java.util.stream.Stream.of(
+            volume.getEmptyDir(),
+            volume.getConfigMap(),
+            volume.getSecret(),
+            volume.getProjected(),
+            volume.getDownwardAPI(),
+            volume.getHostPath(),
+            volume.getImage(),
+            volume.getNfs())
+        .anyMatch(java.util.Objects::nonNull);
   }
 
   private TranslatedPod.Phase phase(boolean bound) {

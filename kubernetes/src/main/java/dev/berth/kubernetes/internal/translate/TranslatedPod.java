@@ -19,6 +19,8 @@ import java.util.Optional;
  * @param refusal why it must not be submitted; never present for a bound pod
  * @param fixedSize whether its gang takes no more pods than its role minimums, as in HiveD
  * @param checkpointedAt when it says that its gang last saved its work
+ * @param needsScheduler whether it has a volume that kube-scheduler must bind or check, so that
+ *     Berth may not bind it directly
  */
 public record TranslatedPod(
     Phase phase,
@@ -28,7 +30,8 @@ public record TranslatedPod(
     Optional<String> recordFault,
     Optional<Refusal> refusal,
     boolean fixedSize,
-    Optional<Instant> checkpointedAt) {
+    Optional<Instant> checkpointedAt,
+    boolean needsScheduler) {
   /** Where a pod is in its life. */
   public enum Phase {
     /** Not bound. It may still have scheduling gates, or be {@link Pod.Kind#FOREIGN}. */

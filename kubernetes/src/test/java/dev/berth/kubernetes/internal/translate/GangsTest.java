@@ -57,7 +57,8 @@ class GangsTest {
         Optional.empty(),
         Optional.empty(),
         false,
-        Optional.empty());
+        Optional.empty(),
+        false);
   }
 
   @ParameterizedTest
