@@ -3,6 +3,7 @@ apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
   - rbac.yaml
+  - quota.yaml
   - deployment.yaml
 configMapGenerator:
   # Its name carries a hash, so a change restarts the pods.

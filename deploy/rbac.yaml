@@ -22,6 +22,10 @@ rules:
   - apiGroups: [""]
     resources: [pods]
     verbs: [get, list, watch, patch]
+  # A patch nominates a node for a pod that waits for its victims to leave.
+  - apiGroups: [""]
+    resources: [pods/status]
+    verbs: [patch]
   - apiGroups: [""]
     resources: [pods/binding, pods/eviction]
     verbs: [create]
@@ -33,10 +37,48 @@ rules:
     verbs: [list, watch]
   - apiGroups: [scheduling.x-k8s.io, scheduling.volcano.sh]
     resources: [podgroups]
+    verbs: [list, watch, patch]
+  - apiGroups: [scheduling.x-k8s.io, scheduling.volcano.sh]
+    resources: [podgroups/status]
+    verbs: [patch]
+  - apiGroups: [scheduling.k8s.io]
+    resources: [priorityclasses]
+    verbs: [list, watch]
+  # Volumes decide where a pod can run.
+  - apiGroups: [""]
+    resources: [persistentvolumeclaims, persistentvolumes]
+    verbs: [list, watch]
+  - apiGroups: [storage.k8s.io]
+    resources: [csidrivers, csinodes, csistoragecapacities, storageclasses, volumeattachments]
+    verbs: [list, watch]
+  # A pod's owners say which gang it is in, and how large that is.
+  - apiGroups: [batch]
+    resources: [cronjobs, jobs]
+    verbs: [list, watch]
+  - apiGroups: [apps]
+    resources: [deployments, replicasets, statefulsets]
+    verbs: [list, watch]
+  - apiGroups: [jobset.x-k8s.io]
+    resources: [jobsets]
+    verbs: [list, watch]
+  - apiGroups: [kubeflow.org]
+    resources: [jaxjobs, mpijobs, paddlejobs, pytorchjobs, tfjobs, xgboostjobs]
+    verbs: [list, watch]
+  - apiGroups: [trainer.kubeflow.org]
+    resources: [trainjobs]
+    verbs: [list, watch]
+  - apiGroups: [ray.io]
+    resources: [rayclusters]
+    verbs: [list, watch]
+  - apiGroups: [leaderworkerset.x-k8s.io]
+    resources: [leaderworkersets]
+    verbs: [list, watch]
+  - apiGroups: [batch.volcano.sh]
+    resources: [jobs]
     verbs: [list, watch]
 ---
-# The stock system:kube-scheduler and system:volume-scheduler roles, less what only preemption and the
-# default scheduler's Lease need.
+# The stock system:kube-scheduler and system:volume-scheduler roles, less what only preemption, dynamic
+# resource allocation and the default scheduler's Lease need.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata: {name: berth-kube-scheduler}
@@ -65,6 +107,14 @@ rules:
   - apiGroups: [resource.k8s.io]
     resources: [deviceclasses, resourceclaims, resourceslices]
     verbs: [list, watch]
+  # kube-scheduler watches these once their feature gates are on, and schedules nothing until it can.
+  # Workloads came in 1.35, and podgroups in 1.36.
+  - apiGroups: [resource.k8s.io]
+    resources: [devicetaintrules]
+    verbs: [list, watch]
+  - apiGroups: [scheduling.k8s.io]
+    resources: [compositepodgroups, podgroups, workloads]
+    verbs: [list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
@@ -78,6 +128,19 @@ rules:
     resources: [leases]
     resourceNames: [berth]
     verbs: [get, list, watch, update]
+---
+# Berth keeps usage history and the last good policy in a ConfigMap that is named after its Lease.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: {name: berth-state, namespace: berth-system}
+rules:
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [create]
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [berth-state]
+    verbs: [get, update, patch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -95,4 +158,10 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata: {name: berth-lease, namespace: berth-system}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: berth-lease}
+subjects: [{kind: ServiceAccount, name: berth, namespace: berth-system}]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {name: berth-state, namespace: berth-system}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: berth-state}
 subjects: [{kind: ServiceAccount, name: berth, namespace: berth-system}]
