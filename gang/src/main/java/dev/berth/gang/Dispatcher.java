@@ -31,6 +31,7 @@ import dev.berth.gang.internal.policy.DispatcherAccess;
 import dev.berth.gang.internal.policy.SharingPolicy;
 import dev.berth.gang.internal.state.DispatcherState;
 import dev.berth.gang.internal.state.HoldSetting;
+import dev.berth.gang.internal.storage.UsageEntry;
 import dev.berth.gang.model.Action;
 import dev.berth.gang.model.Defragmentation;
 import dev.berth.gang.model.DisruptionBudget;
@@ -396,6 +397,32 @@ public final class Dispatcher implements ClusterUpdates, GangControl, AttemptRep
   /** Like {@link #evictionRefused(long)}. */
   public boolean evictionRefused(String pod) {
     return report(pod, podEvents::evictionRefused);
+  }
+
+  /**
+   * Reports that a victim was not evicted because another of its plan could not be. Unlike after
+   * {@link #evictionRefused(String)}, the next plan may choose it again at once.
+   */
+  public boolean evictionCalledOff(String pod) {
+    return report(pod, podEvents::evictionCalledOff);
+  }
+
+  /**
+   * Returns the past usage of queues and users, as lines of text, for an adapter to store. {@link
+   * #settle} stores it by itself.
+   */
+  public List<String> usageHistory() {
+    return lock.call(() -> UsageEntry.textsOf(state.history()));
+  }
+
+  /**
+   * Takes back what {@link #usageHistory} gave. Call it before the first dispatch.
+   *
+   * @throws IllegalArgumentException if a line is damaged, or is from a later release
+   */
+  public void restoreUsageHistory(Iterable<String> lines) {
+    List<String> texts = Arguments.checkedList(lines, "lines");
+    lock.run(() -> UsageEntry.restore(texts, state.history()));
   }
 
   /**

@@ -51,10 +51,11 @@ public record Destinations(DispatcherState state) {
       plan.placed().forEach(state.ledger()::add);
       // A cell's owner may evict past a budget, but no move goes past one.
       Set<Job> paidFor = new HashSet<>();
-      for (Victim victim :
-          Iterables.filter(plan.victims(), each -> each.stopsPods() && each.isBoundByBudgets())) {
-        state.budgets().spend(victim.pods());
-        paidFor.add(victim.job());
+      for (Victim victim : Iterables.filter(plan.victims(), Victim::stopsPods)) {
+        if (Iterables.all(state.budgets().selecting(victim.pods()).keySet(), victim::isBoundBy)) {
+          state.budgets().spend(victim.pods());
+          paidFor.add(victim.job());
+        }
       }
       for (Mover mover : movers) {
         List<Allocation> unpaid = paidFor.contains(mover.job()) ? List.of() : mover.pods();

@@ -173,12 +173,20 @@ public final class PodEvents {
   }
 
   public void evictionRefused(Task task) {
+    keep(task, state.settings().evictionRetry());
+  }
+
+  public void evictionCalledOff(Task task) {
+    keep(task, Duration.ZERO);
+  }
+
+  private void keep(Task task, Duration sparedFor) {
     Job job = task.job();
     if (!job.lifecycle().mayRefuse(task)) {
       return;
     }
     String pod = task.name();
-    Instant retry = state.now().plus(state.settings().evictionRetry());
+    Instant retry = state.now().plus(sparedFor);
     job.stopRefused(task, retry);
     state.timers().schedule(retry, () -> !job.isRemoved(), jobs::clusterChanged);
     jobs.cancelReservations(

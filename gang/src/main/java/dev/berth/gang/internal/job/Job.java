@@ -189,7 +189,9 @@ public final class Job extends JobInfo {
     task.setTermination(null);
     // The job may have chosen another domain or chain while the member was leaving.
     cancelReservation();
-    set(state().withSparedUntil(sparedUntil));
+    if (!isSpared(sparedUntil)) {
+      set(state().withSparedUntil(sparedUntil));
+    }
     setRunning(true);
     recordsChanged();
   }

@@ -7,6 +7,7 @@ import dev.berth.core.internal.ledger.NodeState;
 import dev.berth.core.model.Resource;
 import dev.berth.core.model.Resources;
 import dev.berth.gang.internal.job.Job;
+import dev.berth.gang.model.DisruptionBudget;
 import dev.berth.gang.model.EvictionReason;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -104,13 +105,17 @@ public final class Victim {
     return reason == EvictionReason.RECLAIM;
   }
 
-  /** A cell's owner is bound neither by budgets, protection nor minimum run times. */
+  /** A cell's owner is bound neither by protection nor by minimum run times. */
   static boolean overridesProtection(@Nullable EvictionReason reason) {
     return reason == EvictionReason.CELL_OWNER || reason == EvictionReason.OVER_SKU;
   }
 
-  public boolean isBoundByBudgets() {
-    return !overridesProtection(reason);
+  static boolean isBoundBy(DisruptionBudget budget, @Nullable EvictionReason reason) {
+    return budget.enforced() || !overridesProtection(reason);
+  }
+
+  public boolean isBoundBy(DisruptionBudget budget) {
+    return isBoundBy(budget, reason);
   }
 
   /** On how many nodes it has pods. */

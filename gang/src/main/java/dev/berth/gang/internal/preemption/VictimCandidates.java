@@ -298,6 +298,7 @@ final class VictimCandidates implements VictimSource {
       return;
     }
     Reason shield = Victim.overridesProtection(reason) ? null : shield(other, harmed, whole);
+    shield = shield == null ? state.budgets().overlapOn(harmed) : shield;
     shield =
         !harmed.isEmpty() && other.isSpared(state.now()) ? Obstacles.refusedByHost(other) : shield;
     if (shield == null
@@ -401,19 +402,17 @@ final class VictimCandidates implements VictimSource {
         }
       }
     }
-    if (!Victim.overridesProtection(reason) && !state.budgets().isEmpty()) {
-      state
-          .budgets()
-          .selecting(pods)
-          .forEach(
-              (budget, count) ->
-                  draws.add(
-                      new Allowance.Draw(
-                          allowance(
-                              budget.name(), budget.allowed(), () -> Obstacles.budget(budget)),
-                          count,
-                          1)));
-    }
+    state
+        .budgets()
+        .selecting(pods)
+        .forEach(
+            (budget, count) -> {
+              if (Victim.isBoundBy(budget, reason)) {
+                Allowance left =
+                    allowance(budget.name(), budget.allowed(), () -> Obstacles.budget(budget));
+                draws.add(new Allowance.Draw(left, count, 1));
+              }
+            });
     // Whatever the right to a victim, its queue then has less to be reclaimed from.
     boolean reclaimed = reason == EvictionReason.RECLAIM;
     if (reclaims && (reclaimed || rights.policy().mayReclaimFrom(state.queueOf(other), false))) {

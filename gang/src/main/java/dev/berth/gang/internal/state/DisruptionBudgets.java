@@ -2,11 +2,15 @@ package dev.berth.gang.internal.state;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.berth.core.decision.Reason;
+import dev.berth.core.decision.ReasonCode;
 import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.rules.SelectorIndex;
+import dev.berth.core.model.Placement;
 import dev.berth.core.model.Pod;
 import dev.berth.gang.model.DisruptionBudget;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -58,14 +62,33 @@ public final class DisruptionBudgets {
   }
 
   public boolean allow(List<Allocation> evicted) {
-    return selecting(evicted).entrySet().stream()
-        .allMatch(count -> count.getValue() <= count.getKey().allowed());
+    return overlapOn(evicted) == null
+        && selecting(evicted).entrySet().stream()
+            .allMatch(count -> count.getValue() <= count.getKey().allowed());
   }
 
   boolean selectsAny(Pod pod) {
-    Map<DisruptionBudget, Integer> counts = new HashMap<>();
-    count(pod, counts);
-    return !counts.isEmpty();
+    return !selecting(pod).isEmpty();
+  }
+
+  /** Returns why one of these pods cannot be evicted however much its budgets allow, or null. */
+  public @Nullable Reason overlapOn(List<Allocation> pods) {
+    for (Allocation pod : byName.size() < 2 ? List.<Allocation>of() : pods) {
+      List<String> names =
+          counting(pod).stream()
+              .filter(DisruptionBudget::enforced)
+              .map(DisruptionBudget::name)
+              .sorted()
+              .toList();
+      if (names.size() > 1) {
+        return Reason.of(
+            ReasonCode.DISRUPTION_BUDGET,
+            names.get(0),
+            "budgets \"%s\" and \"%s\" both select %s, so it cannot be evicted"
+                .formatted(names.get(0), names.get(1), pod.name()));
+      }
+    }
+    return null;
   }
 
   /**
@@ -79,22 +102,32 @@ public final class DisruptionBudgets {
     Map<DisruptionBudget, Integer> counts =
         new TreeMap<>(Comparator.comparing(DisruptionBudget::name));
     for (Allocation pod : pods) {
-      if (pod.isLive()) {
-        count(pod.pod(), counts);
-      }
+      counting(pod).forEach(budget -> counts.merge(budget, 1, Integer::sum));
     }
     return counts;
   }
 
-  private void count(Pod pod, Map<DisruptionBudget, Integer> counts) {
+  private List<DisruptionBudget> counting(Allocation pod) {
+    List<DisruptionBudget> budgets = selecting(pod.pod());
+    budgets.removeIf(
+        budget ->
+            !pod.isLive()
+                || budget.exempt().contains(pod.name())
+                || (budget.enforced() && pod.state() == Placement.State.STARTING));
+    return budgets;
+  }
+
+  private List<DisruptionBudget> selecting(Pod pod) {
+    List<DisruptionBudget> found = new ArrayList<>(0);
     bySelector.forEachCandidate(
         pod.labels(),
         name -> {
           DisruptionBudget budget = requireNonNull(byName.get(name));
           if (pod.namespace().equals(budget.namespace()) && budget.pods().matches(pod.labels())) {
-            counts.merge(budget, 1, Integer::sum);
+            found.add(budget);
           }
         });
+    return found;
   }
 
   public void spend(List<Allocation> evicted) {

@@ -48,6 +48,10 @@ public final class UsageHistory implements FairShare.History {
     watcher = only;
   }
 
+  public List<FairShare.Account> accounts() {
+    return List.copyOf(entries.keys());
+  }
+
   public @Nullable Entry entry(FairShare.Account account) {
     return entries.get(account);
   }

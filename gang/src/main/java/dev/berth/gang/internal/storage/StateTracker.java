@@ -110,9 +110,7 @@ public final class StateTracker implements JobWatcher {
       UsageHistory.Entry entry = history.entry(account);
       update(
           Entries.key(account),
-          entry == null
-              ? null
-              : Entries.text(Entries.USAGE, new UsageEntry(account, entry).write()),
+          entry == null ? null : new UsageEntry(account, entry).text(),
           batch);
     }
     if (!batch.puts().isEmpty() || jobs.lastAttempt() > 0) {

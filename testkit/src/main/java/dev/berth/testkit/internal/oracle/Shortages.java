@@ -1,6 +1,8 @@
 package dev.berth.testkit.internal.oracle;
 
+import dev.berth.core.model.Gpu;
 import dev.berth.core.model.GpuClaim;
+import dev.berth.core.model.Node;
 import dev.berth.core.model.Placement;
 import dev.berth.core.model.Resource;
 import dev.berth.core.model.Resources;
@@ -71,8 +73,26 @@ record Shortages(Eviction eviction, List<Placement> room) {
             .flatMap(pods -> pods.filter(held -> held.node().equals(node)))
             .distinct()
             .toList();
-    Resources size = trace.after().node(node).orElseThrow().node().allocatable();
-    return size.has(name) && Placements.cost(here).get(name) > size.get(name);
+    Node spec = trace.after().node(node).orElseThrow().node();
+    Resources size = spec.allocatable();
+    long used =
+        name.equals(Resource.GPU)
+            ? here.stream().mapToLong(held -> onHealthyCards(held, spec)).sum()
+            : Placements.cost(here).get(name);
+    return size.has(name) && used > size.get(name);
+  }
+
+  /** An unhealthy card is not allocatable, so a pod that runs on it takes nothing that is. */
+  private static long onHealthyCards(Placement held, Node node) {
+    long cost = 0;
+    for (Gpu card : node.gpus()) {
+      for (int claim = 0; card.healthy() && claim < held.gpusByClaim().size(); claim++) {
+        if (held.gpusByClaim().get(claim).contains(card.index())) {
+          cost += held.pod().gpuClaims().get(claim).costOn(card);
+        }
+      }
+    }
+    return cost;
   }
 
   private boolean maximumLacks(Resource name, Function<Gang, List<Placement>> moreOf) {
