@@ -35,6 +35,8 @@ spec:
             - --policy=/etc/berth/policy.yaml
             - --scheduler-name=berth
             - --lease=berth-system/berth
+            - --state=berth-system/berth-state
+            - --direct-binding
           ports: [{name: monitor, containerPort: 9090}]
           startupProbe:
             httpGet: {path: /healthz, port: monitor}

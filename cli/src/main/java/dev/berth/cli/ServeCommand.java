@@ -72,7 +72,8 @@ final class ServeCommand implements Callable<Integer> {
   @Option(
       names = "--scheduler-name",
       paramLabel = "NAME",
-      description = "Serve only pods of this schedulerName. May be repeated. Default: all pods.")
+      description =
+          "Serve only pods of this schedulerName. May be repeated. Default: all that call.")
   private List<String> schedulerNames = new ArrayList<>();
 
   @Option(
@@ -86,6 +87,17 @@ final class ServeCommand implements Callable<Integer> {
       paramLabel = "REGEX",
       description = "Matches our kube-scheduler's identity. Default: this host's name, then _.*")
   private @Nullable Pattern leaseHolder;
+
+  @Option(
+      names = "--state",
+      paramLabel = "NAMESPACE/NAME",
+      description = "Keep usage history and the last good policy in this ConfigMap.")
+  private @Nullable String state;
+
+  @Option(
+      names = "--direct-binding",
+      description = "Also bind planned pods that kube-scheduler has not come to.")
+  private boolean directBinding;
 
   @Option(names = "--stateless", description = "Only filter and prioritize; write nothing.")
   private boolean stateless;
@@ -174,18 +186,30 @@ final class ServeCommand implements Callable<Integer> {
 
   private Extender extender(KubernetesClient client) {
     Extender.Builder extender =
-        Extender.builder(client).stateless(stateless).plugins(plugins.catalog());
+        Extender.builder(client)
+            .stateless(stateless)
+            .directBinding(directBinding)
+            .plugins(plugins.catalog());
     schedulerNames.forEach(extender::schedulerName);
     Optional.ofNullable(policy).ifPresent(extender::policy);
     Optional.ofNullable(planTimeout).ifPresent(extender::planTimeout);
     Optional.ofNullable(gangTimeout).ifPresent(extender::gangTimeout);
     checkArgument(lease != null || leaseHolder == null, "--lease-holder needs --lease; add it");
     if (lease != null) {
-      List<String> parts = Splitter.on('/').splitToList(lease);
-      checkArgument(parts.size() == 2, "--lease is \"%s\"; use NAMESPACE/NAME", lease);
+      List<String> parts = namespaceAndName("--lease", lease);
       extender.lease(parts.get(0), parts.get(1), leaseHolder == null ? thisHost() : leaseHolder);
     }
+    if (state != null) {
+      List<String> parts = namespaceAndName("--state", state);
+      extender.state(parts.get(0), parts.get(1));
+    }
     return extender.build();
+  }
+
+  private static List<String> namespaceAndName(String option, String text) {
+    List<String> parts = Splitter.on('/').splitToList(text);
+    checkArgument(parts.size() == 2, "%s is \"%s\"; use NAMESPACE/NAME", option, text);
+    return parts;
   }
 
   private static Pattern thisHost() {

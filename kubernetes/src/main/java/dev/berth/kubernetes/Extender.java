@@ -1,12 +1,16 @@
 package dev.berth.kubernetes;
 
+
 import static com.google.common.base.Preconditions.checkArgument;
 import static com.google.common.base.Preconditions.checkState;
 import static java.util.Objects.requireNonNull;
 
 import dev.berth.formats.InputException;
 import dev.berth.formats.config.PluginCatalog;
+import dev.berth.kubernetes.internal.api.Api;
+import dev.berth.kubernetes.internal.api.ClientApi;
 import dev.berth.kubernetes.internal.api.LeaseWatch;
+import dev.berth.kubernetes.internal.api.StateMap;
 import dev.berth.kubernetes.internal.extender.Routes;
 import dev.berth.kubernetes.internal.report.Metrics;
 import dev.berth.kubernetes.internal.session.PolicyFile;
@@ -21,6 +25,7 @@ import java.time.Duration;
 import java.time.InstantSource;
 import java.util.HashSet;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -72,8 +77,8 @@ public final class Extender implements AutoCloseable {
    * with an error that kube-scheduler retries, and the reports with 503.
    *
    * <p>It blocks, and holds the whole body in memory. Filter takes time linear in the body, plus
-   * any planning that is due. Only bind waits for the API server, so give filter a free thread.
-   * {@code /explain} passes over every node and pod, and holds up filter meanwhile.
+   * any planning that is due. Only bind waits for the API server, and under direct binding filter
+   * too. {@code /explain} passes over every node and pod, and holds up filter meanwhile.
    *
    * <p>Callers are not authenticated here. Let only kube-scheduler reach {@code /extender}.
    *
@@ -105,12 +110,16 @@ public final class Extender implements AutoCloseable {
     private static final Duration SHORTEST_TIMEOUT = Duration.ofSeconds(1);
     private static final Duration LONGEST_TIMEOUT = Duration.ofDays(365);
 
+    private static final Pattern OBJECT_NAME = Pattern.compile("[a-z0-9][-.a-z0-9]*");
+
     private final KubernetesClient client;
     private final Set<String> schedulerNames = new HashSet<>();
     private @Nullable Path policy;
     private PluginCatalog plugins = PluginCatalog.stock();
     private LeaseWatch.@Nullable Target lease;
     private boolean stateless;
+    private boolean directBinding;
+    private Function<Api, @Nullable StateMap> stateMap = api -> null;
     private Duration planTimeout = Duration.ofSeconds(30);
     private Duration gangTimeout = Duration.ofMinutes(5);
 
@@ -120,7 +129,7 @@ public final class Extender implements AutoCloseable {
 
     /**
      * Follows a policy file, which is looked at about once a second. A change that cannot be used
-     * is logged, and changes nothing.
+     * is logged and raises an Event, and changes nothing.
      */
     public Builder policy(Path file) {
       policy = requireNonNull(file);
@@ -135,7 +144,7 @@ public final class Extender implements AutoCloseable {
 
     /**
      * Adds a {@code schedulerName} to serve. Other pods are never planned or evicted. Until one is
-     * added all are served, which suits only a cluster whose every scheduler calls this extender.
+     * added, it serves each name that a filter call or a pod which Berth has bound shows.
      */
     public Builder schedulerName(String name) {
       checkArgument(!name.isBlank(), "a scheduler name is empty; give one such as berth");
@@ -157,6 +166,31 @@ public final class Extender implements AutoCloseable {
           namespace,
           name);
       lease = new LeaseWatch.Target(namespace, name, requireNonNull(holder));
+      return this;
+    }
+
+    /**
+     * Keeps the usage history and the last policy that worked in this ConfigMap, which it creates.
+     * A policy file that cannot be used at the start is then no error: that copy takes its place.
+     */
+    public Builder state(String namespace, String name) {
+      checkArgument(
+          OBJECT_NAME.matcher(namespace).matches() && OBJECT_NAME.matcher(name).matches(),
+          "the state's ConfigMap is \"%s/%s\"; give its namespace and name, in lower case",
+          namespace,
+          name);
+      stateMap = api -> new StateMap(api, namespace, name);
+      return this;
+    }
+
+    /**
+     * If true, binds planned pods that kube-scheduler has not come to, which is far faster on a
+     * large cluster. Its filters then do not see them, so leave this off if its profile has plugins
+     * or other extenders that Berth does not know of. A filter call may take five seconds. It needs
+     * a {@link #schedulerName}.
+     */
+    public Builder directBinding(boolean value) {
+      directBinding = value;
       return this;
     }
 
@@ -202,22 +236,32 @@ public final class Extender implements AutoCloseable {
     /**
      * Reads the policy, and makes no call to the cluster.
      *
-     * @throws InputException if the policy cannot be used
-     * @throws IllegalStateException if it is both stateless and has a Lease
+     * @throws InputException if the policy cannot be used, and there is no {@link #state}
+     * @throws IllegalStateException if it is stateless and has a Lease, state or direct binding, or
+     *     binds directly without a scheduler name
      */
     public Extender build() {
       checkState(!stateless || lease == null, "a stateless extender needs no Lease; leave one out");
-      Metrics metrics = new Metrics();
+      checkState(
+          !directBinding || !schedulerNames.isEmpty(),
+          "direct binding needs a scheduler name; add the one that Berth serves");
+      ClientApi api = new ClientApi(client);
+      StateMap state = stateMap.apply(api);
+      checkState(
+          !stateless || (state == null && !directBinding),
+          "a stateless extender writes nothing; leave out its state and direct binding");
+      Settings.Mode binding = directBinding ? Settings.Mode.DIRECT_BINDING : Settings.Mode.EXTENDER;
       Settings settings =
           new Settings(
               Set.copyOf(schedulerNames),
-              stateless,
+              stateless ? Settings.Mode.STATELESS : binding,
               planTimeout,
               gangTimeout,
               InstantSource.system());
-      PolicyFile file = new PolicyFile(policy, plugins, metrics);
+      Metrics metrics = new Metrics();
+      PolicyFile file = new PolicyFile(policy, plugins, metrics, state);
       return new Extender(
-          new Supervisor(client, settings, lease, file, metrics), settings, metrics);
+          new Supervisor(api, settings, lease, state, file, metrics), settings, metrics);
     }
   }
 }

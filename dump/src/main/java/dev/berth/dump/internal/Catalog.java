@@ -4,7 +4,6 @@ import static com.google.common.base.Strings.isNullOrEmpty;
 import static com.google.common.base.Strings.nullToEmpty;
 import static java.util.Objects.requireNonNullElse;
 
-import dev.berth.gang.model.DisruptionBudget;
 import dev.berth.kubernetes.internal.translate.Budgets;
 import dev.berth.kubernetes.internal.translate.Kind;
 import dev.berth.kubernetes.internal.translate.TranslationContext;
@@ -12,12 +11,10 @@ import io.fabric8.kubernetes.api.model.Namespace;
 import io.fabric8.kubernetes.api.model.PodSpec;
 import io.fabric8.kubernetes.api.model.policy.v1.PodDisruptionBudget;
 import io.fabric8.kubernetes.api.model.scheduling.v1.PriorityClass;
-import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** The objects that pods refer to. A later one replaces an earlier one of its name. */
@@ -27,7 +24,7 @@ final class Catalog {
 
   private final Set<String> schedulerNames;
   private final TranslationContext context;
-  private final Map<String, DisruptionBudget> budgets = new TreeMap<>();
+  private final Budgets budgets = new Budgets();
 
   /** By priority class. The empty name is the global default's. */
   private final Map<String, Priority> priorities =
@@ -48,10 +45,7 @@ final class Catalog {
     switch (item.kind()) {
       case "Namespace" ->
           context.putNamespace(item.name(), item.as(Namespace.class).getMetadata().getLabels());
-      case "PodDisruptionBudget" -> {
-        DisruptionBudget budget = Budgets.translate(item.as(PodDisruptionBudget.class));
-        budgets.put(budget.name(), budget);
-      }
+      case "PodDisruptionBudget" -> budgets.put(item.as(PodDisruptionBudget.class));
       case "PriorityClass" -> {
         PriorityClass stated = item.as(PriorityClass.class);
         Priority known =
@@ -97,8 +91,8 @@ final class Catalog {
     schedulerNames.stream().findAny().ifPresent(spec::setSchedulerName);
   }
 
-  Collection<DisruptionBudget> budgets() {
-    return budgets.values();
+  Budgets budgets() {
+    return budgets;
   }
 
   TranslationContext context() {

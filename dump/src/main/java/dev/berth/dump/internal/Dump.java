@@ -125,6 +125,7 @@ public final class Dump {
     }
     PodSpec spec = pod.getSpec();
     catalog.learnFrom(spec);
+    catalog.budgets().putPod(pod);
     if (PodGroups.namedBy(pod).isPresent()
         || (spec.getPriority() == null && spec.getPriorityClassName() != null)) {
       deferred.add(pod);
@@ -170,7 +171,7 @@ public final class Dump {
     policy.applyTo(dispatcher, queues);
     // fit asks what would start now, so no room is reserved for gangs that wait.
     dispatcher.setReserveNever();
-    catalog.budgets().forEach(dispatcher::putBudget);
+    catalog.budgets().all().forEach(dispatcher::putBudget);
     for (List<TranslatedPod> members : gangs.values()) {
       Gang gang = Gangs.of(members);
       dispatcher.submit(gang);

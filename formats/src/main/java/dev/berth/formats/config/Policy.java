@@ -60,6 +60,11 @@ public final class Policy {
         PolicySpec.read(file, new PluginFactories(plugins.filters(), plugins.scores())));
   }
 
+  /** The file that it was read from, and then those that it names. */
+  public List<Path> files() {
+    return spec.files();
+  }
+
   /** Returns new plugins each time, since those that learn cannot be shared between dispatchers. */
   public Profile profile() {
     return spec.profile();

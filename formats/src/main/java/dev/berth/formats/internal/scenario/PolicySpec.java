@@ -24,6 +24,7 @@ import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** How a dispatcher should decide, as a policy file or a scenario's {@code policy} states it. */
@@ -32,6 +33,7 @@ public final class PolicySpec {
   private final List<String> levels;
   private final Function<Collection<Node>, CellConfig> cells;
   private final Value cellsKey;
+  private final Value cellsRoot;
   private final CellConfig statedCells;
   private final Value tenantNames;
   private final Map<String, Set<String>> tenantNamespaces;
@@ -50,6 +52,7 @@ public final class PolicySpec {
     levels = levels(mapping.get("levels"));
     cellsKey = mapping.get("cells");
     Value root = cellsKey.isScalar() ? Documents.read(cellsKey.siblingFile()) : cellsKey;
+    cellsRoot = root;
     boolean fromNodes = root.keys().contains("fromNodes");
     statedCells = fromNodes || !root.present() ? CellConfig.none() : CellReader.read(root);
     cells = fromNodes ? nodes -> CellReader.fromNodes(root, nodes, levels) : nodes -> statedCells;
@@ -159,6 +162,19 @@ public final class PolicySpec {
   }
 
   /** Returns new plugins each time, since those that learn cannot be shared between dispatchers. */
+  /** The policy's own file, that of its cells, and those of their link matrices. */
+  public List<Path> files() {
+    Value matrices = cellsRoot.get("fromNodes").get("nvidiaSmi");
+    Stream<Path> named =
+        matrices.keys().stream()
+            .map(matrices::get)
+            .filter(matrix -> !matrix.text().contains("\n"))
+            .map(Value::siblingFile);
+    Stream<Path> read =
+        Stream.of(cellsKey.file(), cellsRoot.file()).filter(file -> !file.isEmpty()).map(Path::of);
+    return Stream.concat(read, named).distinct().toList();
+  }
+
   public Profile profile() {
     return profile.get();
   }

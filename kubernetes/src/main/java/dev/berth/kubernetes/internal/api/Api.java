@@ -1,5 +1,7 @@
 package dev.berth.kubernetes.internal.api;
 
+import com.google.common.escape.Escaper;
+import com.google.common.net.UrlEscapers;
 import dev.berth.kubernetes.internal.wire.Json;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.core.JacksonException;
@@ -9,6 +11,9 @@ import tools.jackson.core.JacksonException;
 public interface Api {
   /** The status of a call that was not answered, and so may yet take effect. */
   int NO_ANSWER = 0;
+
+  /** As a method: a PATCH with a JSON merge patch, which custom resources need. */
+  String MERGE_PATCH = "MERGE_PATCH";
 
   /** What came back. */
   record Answer(int status, String body) {
@@ -29,6 +34,13 @@ public interface Api {
         return status == NO_ANSWER ? body : "status " + status;
       }
     }
+  }
+
+  /** Returns the path of one object in a namespace, under a root such as {@code api/v1}. */
+  static String path(String root, String namespace, String plural, String name) {
+    Escaper segment = UrlEscapers.urlPathSegmentEscaper();
+    return String.join(
+        "/", root, "namespaces", segment.escape(namespace), plural, segment.escape(name));
   }
 
   /**

@@ -1,45 +1,87 @@
 package dev.berth.kubernetes.internal.api;
 
+import static java.util.Objects.requireNonNullElse;
+
+import dev.berth.kubernetes.internal.wire.Json;
 import io.fabric8.kubernetes.api.model.coordination.v1.Lease;
 import io.fabric8.kubernetes.api.model.coordination.v1.LeaseSpec;
-import io.fabric8.kubernetes.client.KubernetesClient;
-import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.List;
+import java.time.ZonedDateTime;
 import java.util.Optional;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.core.JacksonException;
 
-/** Says whether our own kube-scheduler holds its Lease. It never writes the Lease. */
+/**
+ * Says whether our own kube-scheduler holds its Lease. It never writes the Lease. It asks rather
+ * than watches, so that a silent connection is replaced before the Lease seems to run out.
+ */
 public final class LeaseWatch implements AutoCloseable {
+  private static final Duration PERIOD = Duration.ofMillis(400);
+  private static final Duration TIMEOUT = Duration.ofSeconds(4);
+
   /** Which Lease to follow, and which holders are ours. */
   public record Target(String namespace, String name, Pattern holder) {}
 
+  private final ClientApi api;
   private final Target target;
-  private final SharedIndexInformer<Lease> informer;
+  private final Thread thread = new Thread(this::run, "berth-lease");
+  private volatile @Nullable LeaseSpec lease;
+  private volatile String problem = "Berth is starting";
 
-  public LeaseWatch(KubernetesClient client, Target target) {
+  public LeaseWatch(ClientApi api, Target target) {
+    this.api = api;
     this.target = target;
-    informer =
-        client
-            .leases()
-            .inNamespace(target.namespace())
-            .withName(target.name())
-            .withLimit(1L)
-            .runnableInformer(0);
-    Informers.startAll(List.of(informer));
+    thread.setDaemon(true);
   }
 
-  public boolean running() {
-    return informer.isRunning();
+  public void start() {
+    thread.start();
+  }
+
+  private void run() {
+    try {
+      while (true) {
+        read();
+        Thread.sleep(PERIOD.toMillis());
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private void read() {
+    String path = Api.path("apis/coordination.k8s.io/v1", target.namespace, "leases", target.name);
+    Api.Answer answer = api.get(path, TIMEOUT);
+    try {
+      if (answer.ok() || answer.status() == 404) {
+        lease = answer.ok() ? Json.as(Json.tree(answer.body()), Lease.class).getSpec() : null;
+        problem = "";
+      } else {
+        problem = "cannot read the Lease: " + answer.problem();
+      }
+    } catch (JacksonException e) {
+      problem = "cannot read the Lease: " + e.getOriginalMessage();
+    }
+  }
+
+  /** Why the last reading failed, or empty text. */
+  public String problem() {
+    return problem;
+  }
+
+  /** When the present holder took it from another, or nothing if it is the first. */
+  public Optional<Instant> takenOverAt() {
+    return Optional.ofNullable(lease)
+        .filter(spec -> requireNonNullElse(spec.getLeaseTransitions(), 0) > 0)
+        .map(LeaseSpec::getAcquireTime)
+        .map(ZonedDateTime::toInstant);
   }
 
   /** Returns a value that stays equal while we hold the Lease without a break, else nothing. */
   public Optional<String> currentHold(Instant now) {
-    return informer.getStore().list().stream()
-        .findFirst()
-        .flatMap(lease -> currentHold(lease.getSpec(), target.holder(), now));
+    return currentHold(lease, target.holder(), now);
   }
 
   /**
@@ -64,6 +106,6 @@ public final class LeaseWatch implements AutoCloseable {
 
   @Override
   public void close() {
-    informer.close();
+    thread.interrupt();
   }
 }

@@ -1,8 +1,8 @@
 package dev.berth.kubernetes.internal.api;
 
-import com.google.common.net.UrlEscapers;
 import dev.berth.kubernetes.internal.wire.Json;
 import io.fabric8.kubernetes.api.model.ObjectReference;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import tools.jackson.databind.JsonNode;
@@ -36,6 +36,15 @@ public record PodCalls(String namespace, String name, String uid) {
   }
 
   public Api.Answer evict(Api api) {
+    return evict(api, "");
+  }
+
+  /** Asks whether it could be evicted now, and changes nothing. */
+  public Api.Answer evictDryRun(Api api) {
+    return evict(api, "?dryRun=All");
+  }
+
+  private Api.Answer evict(Api api, String query) {
     Map<String, Object> eviction =
         Map.of(
             "apiVersion",
@@ -46,11 +55,38 @@ public record PodCalls(String namespace, String name, String uid) {
             Map.of("name", name, "namespace", namespace),
             "deleteOptions",
             Map.of("preconditions", Map.of("uid", uid)));
-    return api.call("POST", path() + "/eviction", Json.text(eviction));
+    return api.call("POST", path() + "/eviction" + query, Json.text(eviction));
   }
 
   public Api.Answer annotate(Api api, Map<String, String> annotations) {
     return patch(api, Map.of("metadata", Map.of("uid", uid, "annotations", annotations)));
+  }
+
+  /** An empty node takes a nomination back. */
+  public Api.Answer nominate(Api api, String node) {
+    Map<String, Object> patch =
+        Map.of("metadata", Map.of("uid", uid), "status", Map.of("nominatedNodeName", node));
+    return api.call("PATCH", path() + "/status", Json.text(patch));
+  }
+
+  /** Takes a finalizer off, and in the same write puts a mark on that says so. */
+  public Api.Answer removeFinalizer(Api api, String finalizer, String mark) {
+    Map<String, Object> metadata =
+        Map.of(
+            "uid", uid,
+            "$deleteFromPrimitiveList/finalizers", List.of(finalizer),
+            "annotations", Map.of(mark, "true"));
+    return patch(api, Map.of("metadata", metadata));
+  }
+
+  /** Undoes {@link #removeFinalizer}. The server refuses this once the pod is being deleted. */
+  public Api.Answer restoreFinalizer(Api api, String finalizer, String mark) {
+    Map<String, Object> metadata =
+        Map.of(
+            "uid", uid,
+            "finalizers", List.of(finalizer),
+            "annotations", Collections.singletonMap(mark, null));
+    return patch(api, Map.of("metadata", metadata));
   }
 
   public Api.Answer liftGate(Api api, String gate) {
@@ -69,10 +105,6 @@ public record PodCalls(String namespace, String name, String uid) {
   }
 
   private String path() {
-    return "api/v1/namespaces/" + segment(namespace) + "/pods/" + segment(name);
-  }
-
-  private static String segment(String text) {
-    return UrlEscapers.urlPathSegmentEscaper().escape(text);
+    return Api.path("api/v1", namespace, "pods", name);
   }
 }

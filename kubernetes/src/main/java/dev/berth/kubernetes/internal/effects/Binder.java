@@ -19,7 +19,10 @@ public final class Binder {
   private final AssumedPods assumed;
   private final PodWriter writer;
 
-  Binder(SessionState state, Api api, AssumedPods assumed, PodWriter writer) {
+  private final EventRecorder events;
+
+  Binder(SessionState state, Api api, AssumedPods assumed, PodWriter writer, EventRecorder events) {
+    this.events = events;
     this.state = state;
     this.api = api;
     this.assumed = assumed;
@@ -52,6 +55,25 @@ public final class Binder {
     Map<String, String> annotations = Bindings.annotations(pod.source(), record, state.now());
     assumed.bindingSent(pod);
     return () -> bind(pod, node, record, annotations);
+  }
+
+  /** Like {@link #prepare}, for a binding that kube-scheduler will write no Event about. */
+  Runnable prepareDirect(PodState pod, String node) {
+    Supplier<String> call = prepare(pod.calls(), node);
+    return () -> {
+      String error = call.get();
+      state.tasks().post(() -> report(pod, node, error));
+    };
+  }
+
+  private void report(PodState pod, String node, String error) {
+    if (error.isEmpty()) {
+      events.normal(pod.calls().reference(), "Scheduled", "bound to node " + node);
+    } else if (state.tracks(pod)) {
+      events.warning(pod.calls().reference(), "FailedScheduling", error);
+      pod.leaveToScheduler();
+      state.recheck(pod);
+    }
   }
 
   private Supplier<String> skip(String error) {

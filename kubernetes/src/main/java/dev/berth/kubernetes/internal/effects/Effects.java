@@ -1,5 +1,6 @@
 package dev.berth.kubernetes.internal.effects;
 
+import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
 import dev.berth.core.decision.ReasonCode;
 import dev.berth.core.model.Placement;
@@ -14,9 +15,14 @@ import dev.berth.kubernetes.internal.sync.PodEventHandler;
 import dev.berth.kubernetes.internal.sync.PodState;
 import dev.berth.kubernetes.internal.sync.SessionState;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.Executor;
+import java.util.stream.Stream;
 
 /** Carries out the dispatcher's actions, and sends the writes that follow from them. */
 public final class Effects {
@@ -30,25 +36,35 @@ public final class Effects {
   private final GateLifter gates;
 
   private final Binder binder;
+  private final DirectBinder direct;
+  private final Evictor evictor;
+  private final Nominator nominator;
 
-  /** Each writer is an executor of one thread. */
+  /** Each writer is an executor of one thread. {@code binders} may have many. */
   public Effects(
       SessionState state,
       PodEventHandler podEvents,
       AssumedPods assumed,
       Api api,
-      List<? extends Executor> writers) {
+      List<? extends Executor> writers,
+      Executor binders) {
     this.state = state;
     this.podEvents = podEvents;
     this.assumed = assumed;
     ApiQueue apiQueue = new ApiQueue(state, api, writers);
     events = new EventRecorder(state, apiQueue);
     reporter = new EventReporter(state, events);
-    writer = new PodWriter(state, apiQueue, events);
-    requeuer = new PodRequeuer(state, writer);
+    writer = new PodWriter(state, apiQueue);
     gates = new GateLifter(state, writer);
+    binder = new Binder(state, api, assumed, writer, events);
+    direct = new DirectBinder(state, binder, binders);
+    requeuer = new PodRequeuer(state, writer, direct);
+    evictor = new Evictor(state, apiQueue, writer, events);
+    nominator = new Nominator(state, writer);
+  }
 
-    binder = new Binder(state, api, assumed, writer);
+  public DirectBinder directBinder() {
+    return direct;
   }
 
   public Binder binder() {
@@ -62,9 +78,12 @@ public final class Effects {
   /** Follows up what the dispatcher has been told since the last call. */
   public void afterSync() {
     podEvents.takeBypassed().forEach(reporter::bypassed);
+    podEvents.takeAdopted().forEach(requeuer::requeueSoon);
     for (GangState gang : state.takeReconciled()) {
 
       gang.members().forEach(gates::watch);
+      gang.members().forEach(evictor::recover);
+      gang.members().forEach(nominator::recover);
       if (gang.members().stream().anyMatch(PodState::waits)) {
         reporter.reportSoon(gang);
       }
@@ -74,6 +93,8 @@ public final class Effects {
   /** Sends the writes that are due. */
   public void flush() {
 
+    state.contain("nominating", nominator::flush);
+    direct.flush();
     state.contain("waking pods", requeuer::requeueChanged);
     state.contain("lifting gates", gates::liftDue);
     state.contain("writing Events", events::sendDue);
@@ -82,16 +103,24 @@ public final class Effects {
   /** Takes the result of a dispatch, and whether any change led to it. */
   public void carryOut(List<Action> actions, boolean afterChange) {
     actions.forEach(action -> state.contain("carrying out a decision", () -> carryOut(action)));
+    plans(actions).forEach(plan -> state.contain("evicting", () -> evict(plan)));
     if (afterChange || !actions.isEmpty()) {
       gates.demandMayHaveChanged();
+      nominator.plansMayHaveChanged();
     }
   }
 
   private void carryOut(Action action) {
     if (action instanceof Action.Start start) {
-      pods(start.placements()).forEach(assumed::assume);
+      List<PodState> pods = pods(start.placements());
+      pods.forEach(assumed::assume);
+      direct.offer(pods);
     } else if (action instanceof Action.Evict evict) {
-      pods(evict.placements()).forEach(pod -> evict(pod, evict));
+      // A pod that had only a plan has nothing to stop.
+      pods(evict.placements()).stream()
+          .filter(pod -> !pod.committed())
+          .forEach(podEvents::resubmit);
+      state.gang(evict.forGang()).ifPresent(nominator::waitsForVictims);
     } else if (action instanceof Action.Stop stop) {
       stop(stop);
     } else if (action instanceof Action.UpdateRecord update) {
@@ -99,6 +128,10 @@ public final class Effects {
     } else if (action instanceof Action.Wait wait) {
       if (wait.status().reasons().stream().noneMatch(it -> it.code() == ReasonCode.BACKING_OFF)) {
         state.gang(wait.gang()).ifPresent(assumed::unpark);
+      }
+      if (wait.status().reasons().stream()
+          .anyMatch(it -> it.code() == ReasonCode.WAITING_FOR_VICTIMS)) {
+        state.gang(wait.gang()).ifPresent(nominator::waitsForVictims);
       }
       reporter.waits(wait.status());
     } else if (action instanceof Action.Reject reject) {
@@ -121,65 +154,64 @@ public final class Effects {
     return placements.stream().flatMap(held -> state.pod(held.pod().name()).stream()).toList();
   }
 
-  private void evict(PodState pod, Action.Evict order) {
-    if (!pod.committed()) {
-      podEvents.resubmit(pod); // It had only a plan, so there is nothing to stop.
-      return;
+  /** The evictions for one gang are one plan. */
+  private static Collection<List<Action.Evict>> plans(List<Action> actions) {
+    Map<String, List<Action.Evict>> plans = new LinkedHashMap<>();
+    for (Action.Evict evict : Iterables.filter(actions, Action.Evict.class)) {
+      plans.computeIfAbsent(evict.forGang(), unused -> new ArrayList<>()).add(evict);
     }
-    Optional<GangState> preemptor = state.gang(order.forGang());
-    if (preemptor
-        .filter(gang -> gang.members().stream().noneMatch(PodState::watched))
-        .isPresent()) {
-      // A filter request can name a pod that does not exist, so wait until the watch shows it.
-      state.tasks().after(Duration.ofMillis(50), () -> evictIfStillWanted(pod, order));
-      return;
-    }
-    evict(pod, "Preempted", Wording.preempted(order));
+    return plans.values();
   }
 
-  private void evict(PodState pod, String reason, String message) {
-    writer.evict(
-        pod,
-        reason,
-        message,
-        leaves -> {
-          if (!leaves) {
-            state.dispatcher().evictionRefused(pod.key());
-          }
-        });
+  private void evict(List<Action.Evict> plan) {
+    List<Evictor.Victim> victims = new ArrayList<>();
+    for (Action.Evict order : plan) {
+      pods(order.placements()).stream()
+          .filter(PodState::committed)
+          .forEach(
+              pod -> victims.add(new Evictor.Victim(pod, "Preempted", Wording.preempted(order))));
+    }
+    evictOnceWatched(victims, plan.get(0).forGang());
+  }
+
+  /** A filter request can name a pod that does not exist, so wait until the watch shows it. */
+  private void evictOnceWatched(List<Evictor.Victim> victims, String preemptor) {
+    GangState gang = state.gang(preemptor).orElse(null);
+    if (gang == null) {
+      victims.forEach(victim -> evictor.keep(victim.pod(), /* refused= */ false));
+    } else if (gang.members().stream().anyMatch(PodState::watched)) {
+      evictor.evictAll(victims, () -> state.gang(preemptor).isPresent());
+    } else {
+      state.tasks().after(Duration.ofMillis(50), () -> evictOnceWatched(victims, preemptor));
+    }
   }
 
   /** The extender suspends and cancels nothing, so a stop comes from a timeout or a repair. */
   private void stop(Action.Stop order) {
+    List<PodState> pods = pods(Lists.transform(order.attempts(), Attempt::placement));
     if (order.reason() == StopReason.START_TIMEOUT) {
-      assumed.timedOut(order.attempts());
+      assumed.timedOut(order.attempts(), pods.stream().anyMatch(direct::isQueued));
       return;
     }
-    boolean repair = order.reason() == StopReason.SEGMENT_REPAIR;
-    String message =
-        repair
-            ? "its segment of gang %s has lost a pod, and starts again as a whole"
-                .formatted(order.gang())
-            : "gang %s was still only partly bound after %d s"
-                .formatted(order.gang(), state.settings().gangTimeout().toSeconds());
-    for (PodState pod : pods(Lists.transform(order.attempts(), Attempt::placement))) {
-      if (pod.committed()) {
-        evict(pod, repair ? "SegmentRepair" : "GangTimeout", message);
-      } else {
-        assumed.release(pod, Duration.ZERO);
-      }
-    }
-  }
-
-  private void evictIfStillWanted(PodState pod, Action.Evict order) {
-    if (!state.tracks(pod)) {
-      return;
-    }
-    if (state.gang(order.forGang()).isPresent()) {
-      evict(pod, order);
+    pods.stream()
+        .filter(pod -> !pod.committed())
+        .forEach(pod -> assumed.release(pod, Duration.ZERO));
+    Stream<PodState> bound = pods.stream().filter(PodState::committed);
+    if (order.reason() == StopReason.SEGMENT_REPAIR) {
+      String message =
+          "its segment of gang %s has lost a pod, and starts again as a whole"
+              .formatted(order.gang());
+      evictor.evictAll(
+          bound.map(pod -> new Evictor.Victim(pod, "SegmentRepair", message)).toList(), () -> true);
     } else {
-      state.dispatcher().evictionRefused(pod.key());
-      state.markChanged();
+      // The gang does no work, so each pod that can go is a gain.
+      String message =
+          "gang %s was still only partly bound after %d s"
+              .formatted(order.gang(), state.settings().gangTimeout().toSeconds());
+      bound.forEach(
+          pod ->
+              evictor.evictAll(
+                  List.of(new Evictor.Victim(pod, "GangTimeout", message)), () -> true));
     }
   }
 }

@@ -1,15 +1,10 @@
 package dev.berth.kubernetes.internal.effects;
 
-import static java.util.Objects.requireNonNullElse;
-
-import com.google.common.base.Ascii;
+import dev.berth.kubernetes.internal.api.Events;
 import dev.berth.kubernetes.internal.report.Log;
-import dev.berth.kubernetes.internal.report.Wording;
 import dev.berth.kubernetes.internal.sync.SessionState;
-import dev.berth.kubernetes.internal.wire.Json;
 import io.fabric8.kubernetes.api.model.ObjectReference;
 import java.time.Instant;
-import java.time.temporal.ChronoUnit;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.Map;
@@ -22,7 +17,6 @@ final class EventRecorder {
   private static final int PER_SECOND = 50;
   private static final int MAX_UNANSWERED = 4;
   private static final int MAX_WAITING = 100_000;
-  private static final int MAX_MESSAGE = 1024;
 
   private record Key(ObjectReference about, String reason) {}
 
@@ -71,23 +65,10 @@ final class EventRecorder {
   private void send(Key key, Note note) {
     sentThisSecond++;
     unanswered++;
-    String namespace = requireNonNullElse(key.about().getNamespace(), "default");
-    String time = note.time().truncatedTo(ChronoUnit.SECONDS).toString();
-    Map<String, Object> event = new LinkedHashMap<>();
-    event.put("apiVersion", "v1");
-    event.put("kind", "Event");
-    event.put("metadata", Map.of("generateName", "berth-"));
-    event.put("involvedObject", key.about());
-    event.put("type", note.type());
-    event.put("reason", key.reason());
-    event.put("message", Ascii.truncate(Wording.plain(note.message()), MAX_MESSAGE, "..."));
-    event.put("source", Map.of("component", "berth"));
-    event.put("firstTimestamp", time);
-    event.put("lastTimestamp", time);
-    event.put("count", 1);
     apiQueue.send(
         key.about().getName(),
-        api -> api.call("POST", "api/v1/namespaces/" + namespace + "/events", Json.text(event)),
+        api ->
+            Events.create(api, key.about(), note.type(), key.reason(), note.message(), note.time()),
         answer -> {
           unanswered--;
           if (!answer.ok() && !failing) {

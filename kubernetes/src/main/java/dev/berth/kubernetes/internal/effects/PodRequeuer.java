@@ -14,13 +14,15 @@ import java.util.WeakHashMap;
 public final class PodRequeuer {
   private final SessionState state;
   private final PodWriter writer;
+  private final DirectBinder direct;
 
   /** The node or message that kube-scheduler last got. Pods that it never asked about have none. */
   private final Map<PodState, String> lastAnswers = new WeakHashMap<>();
 
   private long wakes;
 
-  PodRequeuer(SessionState state, PodWriter writer) {
+  PodRequeuer(SessionState state, PodWriter writer, DirectBinder direct) {
+    this.direct = direct;
     this.state = state;
     this.writer = writer;
   }
@@ -42,7 +44,8 @@ public final class PodRequeuer {
           && state.tracks(pod)
           && pod.waits()
           && !pod.gated()
-          && !pod.isBinding()) {
+          && !pod.isBinding()
+          && !direct.has(pod)) {
         String answer = state.plan(pod).map(Placement::node).orElse(pod.filterMessage());
         if (!answer.equals(lastAnswers.put(pod, answer))) {
           state.metrics().podRequeued();

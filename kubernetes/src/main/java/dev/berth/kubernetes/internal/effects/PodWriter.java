@@ -10,22 +10,20 @@ import dev.berth.kubernetes.internal.translate.Bindings;
 import java.time.Duration;
 import java.util.Map;
 import java.util.WeakHashMap;
-import java.util.function.Consumer;
 import java.util.function.Function;
 
-/** Patches and evicts pods. */
+/** Patches pods, and tries again when that fails. */
 final class PodWriter {
   private static final Duration RETRY = Duration.ofSeconds(2);
 
   private final SessionState state;
   private final ApiQueue apiQueue;
-  private final EventRecorder events;
+
   private final Map<PodState, Integer> failedPatches = new WeakHashMap<>();
 
-  PodWriter(SessionState state, ApiQueue apiQueue, EventRecorder events) {
+  PodWriter(SessionState state, ApiQueue apiQueue) {
     this.state = state;
     this.apiQueue = apiQueue;
-    this.events = events;
   }
 
   /** Patches a pod, and if that fails while the pod exists, runs {@code retry} a little later. */
@@ -47,7 +45,7 @@ final class PodWriter {
   /** Updates the record that a restart reads. A pod that is not bound gets it with its binding. */
   void storeRecord(PodState pod) {
     PlacementRecord record = state.dispatcher().record(pod.key()).orElse(null);
-    if (record != null && state.tracks(pod) && pod.staysBound()) {
+    if (record != null && state.tracks(pod) && pod.staysBound() && state.isOurs(pod)) {
       Map<String, String> change = Bindings.recordAnnotations(pod.source(), record);
       patch(
           pod,
@@ -55,34 +53,5 @@ final class PodWriter {
           api -> pod.calls().annotate(api, change),
           () -> storeRecord(pod));
     }
-  }
-
-  /**
-   * Evicts through the Eviction API, which keeps to disruption budgets, and records an Event.
-   *
-   * @param then is told whether the pod is leaving
-   */
-  void evict(PodState pod, String reason, String message, Consumer<Boolean> then) {
-    apiQueue.send(
-        pod.key(),
-        pod.calls()::evict,
-        answer -> {
-          boolean leaves = answer.ok() || answer.status() == 404;
-          String result = leaves ? "evicted" : answer.status() == 429 ? "refused" : "failed";
-          state.metrics().evictionAnswered(result);
-          if (answer.ok()) {
-            Log.info("evicted pod " + pod.key() + ": " + message);
-            events.warning(pod.calls().reference(), reason, message);
-          } else if (!leaves) {
-            Log.warn("cannot evict pod " + pod.key() + ": " + answer.problem());
-          }
-          if (state.tracks(pod)) {
-            if (leaves) {
-              pod.markStopped();
-            }
-            then.accept(leaves);
-            state.markChanged();
-          }
-        });
   }
 }

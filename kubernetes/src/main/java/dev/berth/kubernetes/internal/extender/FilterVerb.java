@@ -14,7 +14,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** Answers filter with the planned node or a fixed message. It never waits for I/O. */
+/**
+ * Answers filter with the planned node or a fixed message. Only direct binding makes it wait for
+ * I/O.
+ */
 final class FilterVerb {
   private static final int MAX_REPLANS = 3;
 
@@ -30,6 +33,9 @@ final class FilterVerb {
 
   byte[] filter(ExtenderArgs args) {
     Verdict verdict = state.locked(() -> judge(args));
+    if (loop.effects().directBinder().bindOthers(key(args))) {
+      verdict = state.locked(() -> judge(args));
+    }
     return verdict.passes()
         ? args.pass(verdict.nodeOrMessage())
         : args.refuse(verdict.nodeOrMessage());
@@ -63,9 +69,6 @@ final class FilterVerb {
   private Verdict planned(PodState pod, ExtenderArgs args) {
     for (int replans = 0; ; replans++) {
       loop.decide();
-      if (state.plan(pod).isEmpty() && loop.podEvents().tried(pod)) {
-        loop.decide();
-      }
       String node = state.plan(pod).map(Placement::node).orElse(null);
       if (node == null) {
         return new Verdict(

@@ -1,12 +1,9 @@
 package dev.berth.kubernetes.internal.session;
 
-import dev.berth.formats.config.Policy;
-import dev.berth.kubernetes.internal.api.Api;
 import dev.berth.kubernetes.internal.api.ClientApi;
 import dev.berth.kubernetes.internal.report.Metrics;
 import dev.berth.kubernetes.internal.sync.SessionState;
 import dev.berth.kubernetes.internal.sync.Settings;
-import io.fabric8.kubernetes.client.KubernetesClient;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.ExecutorService;
@@ -24,18 +21,17 @@ final class LeaderSession implements AutoCloseable {
   private final SessionState state;
 
   private final List<ExecutorService> writers = new ArrayList<>();
+  private final ExecutorService binders = Executors.newCachedThreadPool(threads("berth-bind"));
   private final Thread thread = threads("berth-loop").newThread(this::run);
   private volatile boolean closed;
 
-  LeaderSession(
-      KubernetesClient client, Settings settings, Metrics metrics, BooleanSupplier leading) {
+  LeaderSession(ClientApi api, Settings settings, Metrics metrics, BooleanSupplier leading) {
     for (int i = 0; i < WRITERS; i++) {
       writers.add(Executors.newSingleThreadExecutor(threads("berth-write-" + i)));
     }
     state = new SessionState(settings, metrics, () -> !closed && leading.getAsBoolean());
-    Api api = new ClientApi(client);
-    loop = new SchedulingLoop(state, api, writers);
-    watches = new Watches(client, api, loop);
+    loop = new SchedulingLoop(state, api, writers, binders);
+    watches = new Watches(api, loop);
   }
 
   static ThreadFactory threads(String name) {
@@ -47,9 +43,11 @@ final class LeaderSession implements AutoCloseable {
   }
 
   /** Returns once it has caught up. */
-  void start(Policy policy) {
+  void start(PolicyFile policy, UsageStore usage) throws InterruptedException {
+    usage.restore(state);
     watches.start();
-    loop.begin(policy);
+    loop.takeFirstLists();
+    policy.begin(loop::begin);
     thread.start();
   }
 
@@ -75,5 +73,6 @@ final class LeaderSession implements AutoCloseable {
     watches.close();
     thread.interrupt();
     writers.forEach(ExecutorService::shutdownNow);
+    binders.shutdown();
   }
 }

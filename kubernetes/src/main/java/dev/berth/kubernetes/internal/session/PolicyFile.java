@@ -1,5 +1,6 @@
 package dev.berth.kubernetes.internal.session;
 
+import static com.google.common.base.Preconditions.checkState;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.hash.Hashing;
@@ -7,6 +8,7 @@ import com.google.common.io.MoreFiles;
 import dev.berth.formats.InputException;
 import dev.berth.formats.config.PluginCatalog;
 import dev.berth.formats.config.Policy;
+import dev.berth.kubernetes.internal.api.StateMap;
 import dev.berth.kubernetes.internal.report.Log;
 import dev.berth.kubernetes.internal.report.Metrics;
 import java.io.IOException;
@@ -14,32 +16,85 @@ import java.nio.file.Path;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** The policy in force, which follows its file for as long as the file can be used. */
+/**
+ * The policy in force, which follows its file for as long as the file can be used. With a backup,
+ * the last policy that worked stays in force across restarts too.
+ */
 public final class PolicyFile {
+  private static final String KEY = "policy";
+
   private final @Nullable Path file;
   private final PluginCatalog plugins;
   private final Metrics metrics;
-  private Policy policy;
+  private final @Nullable StateMap backup;
+
+  /** Null while the file has never been usable. */
+  private @Nullable Policy policy;
+
   private String text = "";
   private String problem = "";
+  private String reported = "";
 
-  /** Throws {@link InputException} if the file cannot be used. Null stands for the defaults. */
-  public PolicyFile(@Nullable Path file, PluginCatalog plugins, Metrics metrics) {
+  /**
+   * A null file stands for the defaults.
+   *
+   * @throws InputException if the file cannot be used and there is no backup
+   */
+  public PolicyFile(
+      @Nullable Path file, PluginCatalog plugins, Metrics metrics, @Nullable StateMap backup) {
     this.plugins = plugins;
     this.file = file;
     this.metrics = metrics;
-    if (file != null) {
-      text = fingerprint(file);
+    this.backup = backup;
+    if (file == null) {
+      policy = Policy.defaults();
+      return;
     }
-    policy = file == null ? Policy.defaults() : Policy.read(file, plugins);
+    text = fingerprint(file);
+    try {
+      policy = Policy.read(file, plugins);
+    } catch (InputException e) {
+      if (backup == null) {
+        throw e;
+      }
+      refuse(e);
+    }
   }
 
-  public Policy current() {
-    return policy;
+  /**
+   * Puts the policy in force for a new session, or else the backup.
+   *
+   * @throws IllegalStateException if neither can be used
+   */
+  public void begin(Consumer<Policy> apply) {
+    if (policy != null) {
+      try {
+        apply.accept(policy);
+        if (problem.isEmpty()) {
+          save(policy, text);
+        }
+        return;
+      } catch (InputException e) {
+        refuse(e);
+      }
+    }
+    String copy = backup == null ? "" : backup.read(KEY);
+    checkState(!copy.isEmpty(), "no policy can be used: %s", problem);
+    try {
+      Policy earlier = PolicyCopy.read(copy, plugins);
+      apply.accept(earlier);
+      policy = earlier;
+    } catch (IOException | InputException e) {
+      throw new IllegalStateException("no policy can be used: " + problem, e);
+    }
   }
 
-  /** Puts a changed file in force, unless it cannot be read or {@code apply} refuses it. */
-  public void reload(Consumer<Policy> apply) {
+  /**
+   * Puts a changed file in force, unless it cannot be read or {@code apply} refuses it.
+   *
+   * @param apply null while no session leads, which leaves it untried against the nodes
+   */
+  public void reload(@Nullable Consumer<Policy> apply) {
     if (file == null) {
       return;
     }
@@ -50,7 +105,10 @@ public final class PolicyFile {
     attempt(
         () -> {
           Policy next = Policy.read(file, plugins);
-          apply.accept(next);
+          if (apply != null) {
+            apply.accept(next);
+            save(next, now);
+          }
           policy = next;
           text = now;
           metrics.policyReloaded("applied");
@@ -66,7 +124,30 @@ public final class PolicyFile {
             Policy next = Policy.read(file, plugins);
             applyCells.accept(next);
             policy = next;
+            save(next, text);
           });
+    }
+  }
+
+  /** Returns, once, why the file was refused; or else empty text. */
+  public String takeRefusal() {
+    String refusal = problem.equals(reported) ? "" : problem;
+    reported = refusal.isEmpty() ? reported : refusal;
+    return refusal;
+  }
+
+  private void save(Policy working, String readAs) {
+    reported = "";
+    if (backup != null && file != null) {
+      try {
+        String copy = PolicyCopy.of(working);
+        // The file may have been edited again since.
+        if (fingerprint(file).equals(readAs)) {
+          backup.write(KEY, copy);
+        }
+      } catch (IOException e) {
+        Log.warn("cannot copy the policy: " + e);
+      }
     }
   }
 
@@ -75,11 +156,15 @@ public final class PolicyFile {
       change.run();
       problem = "";
     } catch (InputException e) {
-      if (!problem.equals(e.getMessage())) {
-        problem = requireNonNull(e.getMessage());
-        metrics.policyReloaded("refused");
-        Log.warn("the earlier policy stays in force: " + problem);
-      }
+      refuse(e);
+    }
+  }
+
+  private void refuse(InputException e) {
+    if (!problem.equals(e.getMessage())) {
+      problem = requireNonNull(e.getMessage());
+      metrics.policyReloaded("refused");
+      Log.warn("the earlier policy stays in force: " + problem);
     }
   }
 

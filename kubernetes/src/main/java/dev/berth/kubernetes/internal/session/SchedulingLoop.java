@@ -34,12 +34,13 @@ public final class SchedulingLoop {
   private final Effects effects;
   private @Nullable Instant dispatchedAt;
 
-  public SchedulingLoop(SessionState state, Api api, List<? extends Executor> writers) {
+  public SchedulingLoop(
+      SessionState state, Api api, List<? extends Executor> writers, Executor binders) {
     this.state = state;
     podEvents = new PodEventHandler(state);
     clusterEvents = new ClusterEventHandler(state, podEvents);
     assumed = new AssumedPods(state);
-    effects = new Effects(state, podEvents, assumed, api, writers);
+    effects = new Effects(state, podEvents, assumed, api, writers, binders);
   }
 
   public SessionState state() {
@@ -62,11 +63,17 @@ public final class SchedulingLoop {
     return effects;
   }
 
-  /** Runs the tasks that the first lists have posted. Call it once, before any step or verb. */
-  public void begin(Policy policy) {
+  /** Runs the tasks that the first lists have posted. */
+  void takeFirstLists() {
     for (Runnable task = state.tasks().next(); task != null; task = state.tasks().next()) {
       state.contain("reading the first list", task);
     }
+  }
+
+  /**
+   * Call it before any step or verb. If the policy does not suit the nodes, nothing has changed.
+   */
+  public void begin(Policy policy) {
     clusterEvents.policyChanged(policy);
     podEvents.flush();
     state.caughtUp();

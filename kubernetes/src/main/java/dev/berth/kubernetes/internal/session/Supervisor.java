@@ -1,16 +1,26 @@
 package dev.berth.kubernetes.internal.session;
 
+
 import static com.google.common.base.Preconditions.checkState;
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import com.google.common.collect.Comparators;
 import com.google.common.util.concurrent.Uninterruptibles;
+import dev.berth.kubernetes.internal.api.ClientApi;
+import dev.berth.kubernetes.internal.api.Events;
 import dev.berth.kubernetes.internal.api.LeaseWatch;
+import dev.berth.kubernetes.internal.api.StateMap;
+import dev.berth.kubernetes.internal.effects.DirectBinder;
 import dev.berth.kubernetes.internal.report.Log;
 import dev.berth.kubernetes.internal.report.Metrics;
 import dev.berth.kubernetes.internal.sync.Settings;
-import io.fabric8.kubernetes.client.KubernetesClient;
+import io.fabric8.kubernetes.api.model.ObjectReference;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Starts a leader session whenever we should lead, and ends it when we should not. */
@@ -21,15 +31,17 @@ public final class Supervisor implements AutoCloseable {
   private static final Duration RETRY = Duration.ofSeconds(2);
 
   /** Lets the earlier leader's last bindings land before we list. */
-  private static final Duration HANDOVER_WAIT = Duration.ofSeconds(1);
+  private static final Duration HANDOVER_WAIT = DirectBinder.LONGEST_TURN.plusSeconds(1);
 
-  private final KubernetesClient client;
+  private final ClientApi api;
   private final Settings settings;
-  private final LeaseWatch.@Nullable Target leaseTarget;
+  private final @Nullable LeaseWatch lease;
   private final PolicyFile policy;
+  private final UsageStore usage;
+  private final ObjectReference eventsAbout;
   private final Metrics metrics;
   private final Thread thread = LeaderSession.threads("berth-supervisor").newThread(this::run);
-  private volatile @Nullable LeaseWatch lease;
+
   private volatile @Nullable LeaderSession session;
   private volatile String notReady = "Berth is starting";
   private volatile boolean closed;
@@ -37,16 +49,29 @@ public final class Supervisor implements AutoCloseable {
   private long ticks;
 
   public Supervisor(
-      KubernetesClient client,
+      ClientApi api,
       Settings settings,
       LeaseWatch.@Nullable Target leaseTarget,
+      @Nullable StateMap stateMap,
       PolicyFile policy,
       Metrics metrics) {
-    this.client = client;
+    this.api = api;
     this.settings = settings;
-    this.leaseTarget = leaseTarget;
     this.policy = policy;
     this.metrics = metrics;
+    lease = leaseTarget == null ? null : new LeaseWatch(api, leaseTarget);
+    usage = new UsageStore(stateMap);
+    eventsAbout =
+        stateMap != null
+            ? stateMap.reference()
+            : new ObjectReference(
+                null,
+                null,
+                "Scheduler",
+                "berth",
+                leaseTarget == null ? "default" : leaseTarget.namespace(),
+                null,
+                null);
   }
 
   public synchronized void start() {
@@ -63,7 +88,14 @@ public final class Supervisor implements AutoCloseable {
 
   /** Why it is not ready, or empty text. */
   public String problem() {
-    return notReady;
+    LeaderSession current = session;
+    return Stream.of(
+            notReady,
+            lease == null ? "" : lease.problem(),
+            current == null ? "" : current.watches.problem())
+        .filter(problem -> !problem.isEmpty())
+        .findFirst()
+        .orElse("");
   }
 
   public boolean isAlive() {
@@ -71,6 +103,7 @@ public final class Supervisor implements AutoCloseable {
   }
 
   private void run() {
+    Optional.ofNullable(lease).ifPresent(LeaseWatch::start);
     try {
       while (!closed) {
         Thread.sleep(tickOrFail().toMillis());
@@ -80,6 +113,7 @@ public final class Supervisor implements AutoCloseable {
     } finally {
       endSession();
       Optional.ofNullable(lease).ifPresent(LeaseWatch::close);
+      api.close();
       notReady = "Berth has stopped";
     }
   }
@@ -96,6 +130,21 @@ public final class Supervisor implements AutoCloseable {
       notReady = problem;
       ticks = 0;
       return RETRY;
+    } finally {
+      reportRefusal();
+    }
+  }
+
+  private void reportRefusal() {
+    String refusal = leaseHold().isEmpty() || settings.stateless() ? "" : policy.takeRefusal();
+    if (!refusal.isEmpty()) {
+      Events.create(
+          api,
+          eventsAbout,
+          "Warning",
+          "PolicyRefused",
+          "the policy is not in force: " + refusal,
+          settings.clock().instant());
     }
   }
 
@@ -105,43 +154,39 @@ public final class Supervisor implements AutoCloseable {
       Log.info("no longer in charge");
       endSession();
     }
-    if (ticks++ % TICKS_PER_RELOAD == 0) {
-      policy.reload(
-          next ->
-              Optional.ofNullable(session)
-                  .ifPresent(now -> now.loop.clusterEvents().policyChanged(next)));
-    }
     current = session;
+    if (ticks++ % TICKS_PER_RELOAD == 0) {
+      policy.reload(current == null ? null : current.loop.clusterEvents()::policyChanged);
+    }
     if (current == null) {
       startIfLeading();
     } else if (ticks % TICKS_PER_REFRESH == 0) {
-      current.watches.findPodGroups();
       policy.refresh(current.loop.clusterEvents()::refreshCells);
+      usage.save(current.loop.state());
     }
     notReady = "";
   }
 
   private void startIfLeading() throws InterruptedException {
-    LeaseWatch following = lease;
-    if (leaseTarget != null && (following == null || !following.running())) {
-      lease = new LeaseWatch(client, leaseTarget);
-    }
     Optional<String> ours = leaseHold();
     if (ours.isEmpty()) {
-      if (!stoodBy) {
+      if (!stoodBy && requireNonNull(lease).problem().isEmpty()) {
+        stoodBy = true;
         Log.info("standing by: our kube-scheduler does not hold the Lease");
       }
-      stoodBy = true;
       return;
     }
-    if (stoodBy) {
-      Thread.sleep(HANDOVER_WAIT.toMillis());
-      stoodBy = false;
+    stoodBy = false;
+    notReady = notReady.isEmpty() ? "Berth is catching up" : notReady;
+    Optional<Instant> takenOver = lease == null ? Optional.empty() : lease.takenOverAt();
+    if (takenOver.isPresent()) {
+      Duration left =
+          Duration.between(settings.clock().instant(), takenOver.get().plus(HANDOVER_WAIT));
+      TimeUnit.MILLISECONDS.sleep(Comparators.min(left, HANDOVER_WAIT).toMillis());
     }
-    LeaderSession next =
-        new LeaderSession(client, settings, metrics, () -> ours.equals(leaseHold()));
+    LeaderSession next = new LeaderSession(api, settings, metrics, () -> ours.equals(leaseHold()));
     try {
-      next.start(policy.current());
+      next.start(policy, usage);
       session = next;
     } finally {
       if (session == null) {
@@ -152,11 +197,7 @@ public final class Supervisor implements AutoCloseable {
   }
 
   private Optional<String> leaseHold() {
-    if (leaseTarget == null) {
-      return Optional.of("always");
-    }
-    LeaseWatch following = lease;
-    return following == null ? Optional.empty() : following.currentHold(settings.clock().instant());
+    return lease == null ? Optional.of("always") : lease.currentHold(settings.clock().instant());
   }
 
   private void endSession() {

@@ -1,138 +1,137 @@
 package dev.berth.kubernetes.internal.session;
 
-import dev.berth.kubernetes.internal.api.Api;
-import dev.berth.kubernetes.internal.api.Informers;
-import dev.berth.kubernetes.internal.report.Log;
+import static com.google.common.base.Preconditions.checkState;
+
+import dev.berth.kubernetes.internal.api.ClientApi;
+import dev.berth.kubernetes.internal.api.Reflector;
 import dev.berth.kubernetes.internal.sync.ClusterEventHandler;
+import dev.berth.kubernetes.internal.sync.PodEventHandler;
 import dev.berth.kubernetes.internal.translate.Kind;
 import dev.berth.kubernetes.internal.wire.Json;
-import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.Namespace;
+import io.fabric8.kubernetes.api.model.Node;
+import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.policy.v1.PodDisruptionBudget;
-import io.fabric8.kubernetes.client.KubernetesClient;
-import io.fabric8.kubernetes.client.dsl.Informable;
-import io.fabric8.kubernetes.client.dsl.base.ResourceDefinitionContext;
-import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
-import java.util.Map;
-import java.util.Objects;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
-import java.util.function.Function;
+import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 
-/** One session's informers. Each change becomes a task that reads the object's latest state. */
+/** One session's watches. Each change becomes a task of the loop. */
 final class Watches implements AutoCloseable {
-  /** A list in pages is read from etcd, never from a cache that may be behind. */
-  private static final long PAGE = 1000;
-
-  private final KubernetesClient client;
-  private final Api api;
+  private final ClientApi api;
   private final SchedulingLoop loop;
-  private final List<SharedIndexInformer<?>> required = new ArrayList<>();
-  private final Map<Kind, SharedIndexInformer<?>> podGroups = new ConcurrentHashMap<>();
+  private final List<Reflector<?>> required = new ArrayList<>();
 
-  /** Posts a task for each object that an informer has. */
-  private final List<Runnable> replays = new ArrayList<>();
+  /** Those of kinds that a cluster may lack, or an older service account may not see. */
+  private final List<Reflector<?>> optional = new ArrayList<>();
 
-  Watches(KubernetesClient client, Api api, SchedulingLoop loop) {
-    this.client = client;
+  Watches(ClientApi api, SchedulingLoop loop) {
     this.api = api;
     this.loop = loop;
-  }
-
-  /** Returns once a task has been posted for every object that exists. */
-  void start() {
     ClusterEventHandler cluster = loop.clusterEvents();
-    required.add(watch(client.namespaces(), cluster::namespaceChanged, cluster::namespaceDeleted));
-    required.add(watch(client.nodes(), cluster::nodeChanged, cluster::nodeDeleted));
-    required.add(
-        watch(
-            client.resources(PodDisruptionBudget.class).inAnyNamespace(),
-            cluster::budgetChanged,
-            cluster::budgetDeleted));
-    required.add(
-        watch(
-            client.pods().inAnyNamespace(),
-            loop.podEvents()::podChanged,
-            loop.podEvents()::podDeleted));
-    Informers.startAll(required);
-    findPodGroups();
-    // The informers' own callbacks may still be on their way.
-    replays.forEach(Runnable::run);
+    PodEventHandler pods = loop.podEvents();
+    require(
+        "api/v1/namespaces", Namespace.class, cluster::namespaceChanged, cluster::namespaceDeleted);
+    require("api/v1/nodes", Node.class, cluster::nodeChanged, cluster::nodeDeleted);
+    require(
+        "apis/policy/v1/poddisruptionbudgets",
+        PodDisruptionBudget.class,
+        cluster::budgetChanged,
+        cluster::budgetDeleted);
+    require("api/v1/pods", Pod.class, pods::podChanged, pods::podDeleted);
+    Arrays.stream(Kind.values()).map(this::watch).forEach(optional::add);
   }
 
-  /** Starts watching each kind of PodGroup whose CRD has appeared. */
-  void findPodGroups() {
-    for (Kind kind : Kind.values()) {
-      SharedIndexInformer<?> earlier = podGroups.get(kind);
-      if ((earlier == null || !earlier.isRunning()) && exists(kind)) {
-        SharedIndexInformer<?> informer = watchPodGroups(kind);
-        podGroups.put(kind, informer);
-        try {
-          Informers.startAll(List.of(informer));
-        } catch (IllegalStateException e) {
-          Log.warn("cannot watch the PodGroups of " + kind.group() + ": " + e.getMessage());
-        }
-      }
+  /**
+   * Returns once a task has been posted for every object that exists.
+   *
+   * @throws IllegalStateException if a kind that is required cannot be listed
+   */
+  void start() throws InterruptedException {
+    // Pods come last, so that each is translated once, with all that it refers to.
+    optional.forEach(Reflector::start);
+    for (Reflector<?> reflector : optional) {
+      var unused = reflector.awaitList();
+    }
+    for (Reflector<?> reflector : required) {
+      reflector.start();
+      checkState(reflector.awaitList(), reflector.problem());
     }
   }
 
-  private boolean exists(Kind kind) {
-    Api.Answer answer = api.call("GET", kind.apiPath(), null);
-    return answer.ok() && answer.body().contains('"' + kind.plural() + '"');
-  }
+  private <T> void require(String path, Class<T> type, Consumer<T> changed, Consumer<T> deleted) {
+    Reflector.Handler<T> handler =
+        new Reflector.Handler<>() {
+          @Override
+          public T read(JsonNode object) {
+            return Json.as(object, type);
+          }
 
-  private SharedIndexInformer<?> watchPodGroups(Kind kind) {
-    ResourceDefinitionContext definition =
-        new ResourceDefinitionContext.Builder()
-            .withGroup(kind.group())
-            .withVersion(kind.apiVersion().replaceFirst(".*/", ""))
-            .withKind(kind.kind())
-            .withPlural(kind.plural())
-            .withNamespaced(true)
-            .build();
-    Function<HasMetadata, JsonNode> tree = object -> Json.tree(Json.text(object));
-    loop.state().tasks().post(() -> loop.state().context().markListed(kind));
-    return watch(
-        client.genericKubernetesResources(definition).inAnyNamespace(),
-        it -> loop.clusterEvents().objectChanged(kind.keyOf(tree.apply(it)), tree.apply(it)),
-        it -> loop.clusterEvents().objectChanged(kind.keyOf(tree.apply(it)), null));
-  }
+          @Override
+          public void changed(T object) {
+            post(() -> changed.accept(object));
+          }
 
-  private <T extends HasMetadata> SharedIndexInformer<T> watch(
-      Informable<T> objects, Consumer<T> changed, Consumer<T> deleted) {
-    SharedIndexInformer<T> informer = objects.withLimit(PAGE).runnableInformer(0);
-    Consumer<T> post =
-        seen -> {
-          seen.getMetadata().setManagedFields(null); // Often half of an object.
-          loop.state()
-              .tasks()
-              .post(
-                  () -> {
-                    T latest = informer.getStore().get(seen);
-                    if (latest == null
-                        || !Objects.equals(
-                            latest.getMetadata().getUid(), seen.getMetadata().getUid())) {
-                      deleted.accept(seen);
-                    }
-                    if (latest != null) {
-                      changed.accept(latest);
-                    }
-                  });
+          @Override
+          public void deleted(T lastState) {
+            post(() -> deleted.accept(lastState));
+          }
         };
-    Informers.onAnyChange(informer, post);
-    replays.add(() -> informer.getStore().list().forEach(post));
-    return informer;
+    required.add(new Reflector<>(api, path, handler));
+  }
+
+  private Reflector<JsonNode> watch(Kind kind) {
+    Reflector.Handler<JsonNode> handler =
+        new Reflector.Handler<>() {
+          @Override
+          public JsonNode read(JsonNode object) {
+            return object;
+          }
+
+          @Override
+          public void changed(JsonNode object) {
+            post(() -> loop.clusterEvents().objectChanged(kind.keyOf(object), object));
+          }
+
+          @Override
+          public void deleted(JsonNode lastState) {
+            post(() -> loop.clusterEvents().objectChanged(kind.keyOf(lastState), null));
+          }
+
+          @Override
+          public void listed() {
+            post(() -> loop.podEvents().kindListed(kind));
+          }
+        };
+    return new Reflector<>(api, kind.apiPath() + "/" + kind.plural(), handler);
+  }
+
+  private void post(Runnable task) {
+    loop.state().tasks().post(task);
   }
 
   boolean running() {
-    return required.stream().allMatch(SharedIndexInformer::isRunning);
+    return all().allMatch(Reflector::isAlive);
+  }
+
+  /** Why what we know of nodes and pods may be out of date, or empty text. */
+  String problem() {
+    return required.stream()
+        .map(Reflector::problem)
+        .filter(problem -> !problem.isEmpty())
+        .findFirst()
+        .orElse("");
+  }
+
+  private Stream<Reflector<?>> all() {
+    return Stream.concat(required.stream(), optional.stream());
   }
 
   @Override
   public void close() {
-    required.forEach(SharedIndexInformer::close);
-    podGroups.values().forEach(SharedIndexInformer::close);
+    all().forEach(Reflector::close);
   }
 }

@@ -35,11 +35,12 @@ public final class AssumedPods {
   }
 
   /** Gives up plans that kube-scheduler has not bound in time, unless a binding may yet land. */
-  public void timedOut(List<Attempt> attempts) {
+  public void timedOut(List<Attempt> attempts, boolean bindingIsQueued) {
     boolean keep =
-        attempts.stream()
-            .flatMap(attempt -> state.pod(attempt.pod().name()).stream())
-            .anyMatch(PodState::committed);
+        bindingIsQueued
+            || attempts.stream()
+                .flatMap(attempt -> state.pod(attempt.pod().name()).stream())
+                .anyMatch(PodState::committed);
     for (Attempt attempt : attempts) {
       if (keep) {
         state.dispatcher.evictionRefused(attempt.id());

@@ -6,7 +6,6 @@ import dev.berth.core.plugin.NodeView;
 import dev.berth.formats.InputException;
 import dev.berth.formats.config.Policy;
 import dev.berth.kubernetes.internal.report.Log;
-import dev.berth.kubernetes.internal.translate.Budgets;
 import dev.berth.kubernetes.internal.translate.Nodes;
 import dev.berth.kubernetes.internal.translate.ObjectKey;
 import dev.berth.topology.CellConfig;
@@ -55,13 +54,11 @@ public final class ClusterEventHandler {
   }
 
   public void budgetChanged(PodDisruptionBudget source) {
-    state.dispatcher.putBudget(Budgets.translate(source));
-    state.markChanged();
+    state.budgets.put(source);
   }
 
   public void budgetDeleted(PodDisruptionBudget source) {
-    state.dispatcher.removeBudget(Budgets.translate(source).name());
-    state.markChanged();
+    state.budgets.remove(source);
   }
 
   public void namespaceChanged(Namespace source) {

@@ -21,9 +21,6 @@ public final class GangState {
   /** Why the dispatcher refused the spec that its pods now state, as last logged; or empty. */
   String specError = "";
 
-  /** Whether some kube-scheduler has tried a member and not placed it. */
-  boolean tried;
-
   GangState(String name) {
     this.name = name;
   }

@@ -7,6 +7,7 @@ import com.google.common.collect.SetMultimap;
 import com.google.common.collect.Sets;
 import dev.berth.formats.config.Policy;
 import dev.berth.kubernetes.internal.report.FilterMessages;
+import dev.berth.kubernetes.internal.translate.Kind;
 import dev.berth.kubernetes.internal.translate.Names;
 import dev.berth.kubernetes.internal.translate.Nodes;
 import dev.berth.kubernetes.internal.translate.ObjectKey;
@@ -29,6 +30,7 @@ public final class PodEventHandler {
   private final SessionState state;
   private final Reconciler reconciler;
   private final Set<PodState> bypassed = new LinkedHashSet<>();
+  private final Set<PodState> adopted = new LinkedHashSet<>();
   private final Set<GangState> changed = new LinkedHashSet<>();
 
   private final SetMultimap<ObjectKey, PodState> readers = LinkedHashMultimap.create();
@@ -51,25 +53,37 @@ public final class PodEventHandler {
         || !version.equals(pod.source.getMetadata().getResourceVersion())) {
       pod = track(source);
       pod.watched = true;
-      if (pod.markedUnscheduled()) {
-        tried(pod);
+      state.budgets.putPod(source);
+      if (pod.gated() || pod.translated.record().isPresent()) {
+        learnSchedulerName(pod);
       }
     }
   }
 
-  /** Notes that a kube-scheduler serves the pod. Returns true if its gang may only now preempt. */
-  public boolean tried(PodState pod) {
-    if (pod.gang().tried || !state.settings.schedulerNames().isEmpty()) {
-      return false;
+  /** Where no names are given, a scheduler is ours once one of its pods has shown that. */
+  private void learnSchedulerName(PodState pod) {
+    if (state.settings.schedulerNames().isEmpty() && state.ownNames.add(pod.schedulerName())) {
+      for (PodState other : state.pods.values()) {
+        if (other.schedulerName().equals(pod.schedulerName())
+            && other.stage == PodState.Stage.IGNORED) {
+          adopted.add(other);
+          touch(other);
+        }
+      }
     }
-    pod.gang().tried = true;
-    touch(pod);
-    return true;
+  }
+
+  /**
+   * Returns the pods that have turned out to be ours, and that an earlier leader may have refused.
+   */
+  public List<PodState> takeAdopted() {
+    return SessionState.drain(adopted);
   }
 
   /** Takes the pod's last state, which may be the only one that shows its success. */
   public void podDeleted(Pod source) {
     deleted.put(Names.ofPod(source), true);
+    state.budgets.removePod(source);
     PodState pod = state.pods.get(Names.ofPod(source));
     if (pod != null) {
       pod.translated = Pods.translate(source, state.context);
@@ -84,7 +98,7 @@ public final class PodEventHandler {
   public @Nullable PodState podInFilter(String key, Supplier<Pod> copy) {
     PodState known = state.pods.get(key);
     if (known != null) {
-
+      learnSchedulerName(known);
       return known;
     }
     Pod source = copy.get();
@@ -94,6 +108,7 @@ public final class PodEventHandler {
       return null;
     }
     PodState pod = track(source);
+    learnSchedulerName(pod);
     state
         .tasks()
         .after(
@@ -134,6 +149,14 @@ public final class PodEventHandler {
     pod.reads.forEach(key -> readers.remove(key, pod));
     pod.reads = Set.copyOf(reads);
     reads.forEach(key -> readers.put(key, pod));
+  }
+
+  /** Notes that every object of a kind is known from now on. */
+  public void kindListed(Kind kind) {
+    if (!state.context.isListed(kind)) {
+      state.context.markListed(kind);
+      List.copyOf(state.pods.values()).forEach(this::reread);
+    }
   }
 
   void rereadReadersOf(ObjectKey key) {
@@ -257,6 +280,9 @@ public final class PodEventHandler {
   public void flush() {
     for (GangState gang : SessionState.drain(changed)) {
       state.contain("booking gang " + gang.name, () -> reconciler.reconcile(gang));
+    }
+    if (state.budgets.flushTo(state.dispatcher)) {
+      state.markChanged();
     }
   }
 }

@@ -3,6 +3,7 @@ package dev.berth.kubernetes.internal.sync;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import com.google.common.base.Strings;
 import dev.berth.kubernetes.internal.api.PodCalls;
 import dev.berth.kubernetes.internal.report.FilterMessages;
 import dev.berth.kubernetes.internal.translate.ObjectKey;
@@ -74,6 +75,9 @@ public final class PodState {
 
   boolean recordFaultLogged;
 
+  /** Whether binding it directly has failed. kube-scheduler backs off between its tries. */
+  boolean leftToScheduler;
+
   // How often each has happened: for backing off, and to tell a timer that it is out of date.
 
   int timesNotOffered;
@@ -140,6 +144,19 @@ public final class PodState {
     return changes;
   }
 
+  public void leaveToScheduler() {
+    leftToScheduler = true;
+  }
+
+  /** Whether it must not be bound directly. */
+  public boolean needsScheduler() {
+    return leftToScheduler || translated.needsScheduler();
+  }
+
+  public boolean isStopped() {
+    return stopped;
+  }
+
   public void markStopped() {
     stopped = true;
   }
@@ -185,12 +202,9 @@ public final class PodState {
     return translated.gang().submittedAt().orElse(Instant.EPOCH);
   }
 
-  /** Whether a kube-scheduler has marked it as not scheduled, or would once its gate is lifted. */
-  boolean markedUnscheduled() {
-    return source.getStatus() != null
-        && source.getStatus().getConditions() != null
-        && source.getStatus().getConditions().stream()
-            .anyMatch(it -> "PodScheduled".equals(it.getType()) && "False".equals(it.getStatus()));
+  String schedulerName() {
+    String name = source.getSpec() == null ? null : source.getSpec().getSchedulerName();
+    return Strings.isNullOrEmpty(name) ? "default-scheduler" : name;
   }
 
   public boolean gated() {

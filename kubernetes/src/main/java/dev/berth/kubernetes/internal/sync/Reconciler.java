@@ -77,7 +77,7 @@ final class Reconciler {
   private boolean admits(PodState pod) {
     Optional<Refusal> refusal = pod.translated.refusal();
     Optional<String> tenant = pod.translated.gang().tenant();
-    if (state.settings.stateless() || !state.context.serves(pod.source)) {
+    if (state.settings.stateless() || !state.isOurs(pod)) {
       setAside(pod, PodState.Stage.IGNORED, FilterMessages.NOT_SERVED, FilterMessages.NOT_SERVED);
     } else if (pod.gates().stream().anyMatch(gate -> !PodState.GATE.equals(gate))) {
       setAside(
@@ -100,10 +100,6 @@ final class Reconciler {
 
   private Gang submit(GangState gang, List<PodState> members) {
     Gang whole = Gangs.of(translations(members));
-    if (!gang.tried && state.settings.schedulerNames().isEmpty()) {
-      // Evict nobody yet: its schedulerName may be one that no kube-scheduler serves.
-      whole = whole.toBuilder().preempts(false).build();
-    }
     for (PodState pod : members) {
       if (pod.stage != PodState.Stage.SUBMITTED && pod.stage != PodState.Stage.BOUND) {
         pod.stage = PodState.Stage.SUBMITTED;

@@ -4,6 +4,7 @@ import dev.berth.core.model.Placement;
 import dev.berth.gang.Dispatcher;
 import dev.berth.gang.model.Action;
 import dev.berth.kubernetes.internal.report.Metrics;
+import dev.berth.kubernetes.internal.translate.Budgets;
 import dev.berth.kubernetes.internal.translate.TranslationContext;
 import dev.berth.queue.Queues;
 import java.time.Duration;
@@ -11,6 +12,7 @@ import java.time.Instant;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -31,6 +33,10 @@ public final class SessionState {
   final Settings settings;
   final Metrics metrics;
   final TranslationContext context;
+  final Budgets budgets = new Budgets();
+
+  /** The scheduler names that are known to be ours: those given, or else those that have called. */
+  final Set<String> ownNames;
 
   /** By their names in the dispatcher, which differ for each UID. */
   final Map<String, PodState> pods = new HashMap<>();
@@ -68,6 +74,7 @@ public final class SessionState {
             .gangTimeout(settings.gangTimeout())
             .build();
     context = new TranslationContext(settings.schedulerNames());
+    ownNames = new HashSet<>(settings.schedulerNames());
     tasks = new TaskQueue(settings.clock());
   }
 
@@ -89,6 +96,15 @@ public final class SessionState {
 
   public TranslationContext context() {
     return context;
+  }
+
+  public Budgets budgets() {
+    return budgets;
+  }
+
+  /** Whether we schedule the pod. Nothing is held for another scheduler's, or written to it. */
+  public boolean isOurs(PodState pod) {
+    return ownNames.contains(pod.schedulerName());
   }
 
   public TaskQueue tasks() {

@@ -7,11 +7,25 @@ import java.util.Set;
 /**
  * What an extender is built with.
  *
- * @param schedulerNames empty serves every pod
+ * @param schedulerNames empty serves every scheduler that calls
  */
 public record Settings(
     Set<String> schedulerNames,
-    boolean stateless,
+    Mode mode,
     Duration planTimeout,
     Duration gangTimeout,
-    InstantSource clock) {}
+    InstantSource clock) {
+  /** How much the extender does itself. */
+  public enum Mode {
+    /** It judges each pod alone, and writes nothing. */
+    STATELESS,
+    /** It binds a pod when kube-scheduler asks it to. */
+    EXTENDER,
+    /** It also binds planned pods that kube-scheduler has not come to. */
+    DIRECT_BINDING
+  }
+
+  public boolean stateless() {
+    return mode == Mode.STATELESS;
+  }
+}

@@ -70,6 +70,9 @@ public final class Keys {
   /** Written to a pending pod, to make kube-scheduler try it again. */
   public static final String WAKE = "berth.dev/wake";
 
+  /** Written to a Job's pod just before its eviction: Berth has taken its finalizer off. */
+  public static final String UNTRACKED = "berth.dev/untracked";
+
   /** The annotation and label that a Job's controller gives the pods of an indexed Job. */
   public static final String COMPLETION_INDEX = "batch.kubernetes.io/job-completion-index";
 

@@ -46,6 +46,10 @@ public final class Json {
     return MAPPER.readTree(text);
   }
 
+  public static <T> T as(JsonNode object, Class<T> type) {
+    return MAPPER.treeToValue(object, type);
+  }
+
   static byte[] write(int expectedBytes, Consumer<JsonGenerator> fields) {
     ByteArrayOutputStream bytes = new ByteArrayOutputStream(expectedBytes);
     try (JsonGenerator out = MAPPER.createGenerator(bytes)) {

@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodBuilder;
-import java.util.Set;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -146,32 +145,6 @@ class EvictionsTest {
     rig.show(leaving);
     rig.show(new PodBuilder(leaving).withNewStatus().withPhase("Succeeded").endStatus().build());
     assertThat(rig.patches("b", "done=")).isZero();
-  }
-
-  @ParameterizedTest
-  @ValueSource(booleans = {false, true})
-  void servingEveryName_evictsOnlyOnceASchedulerHasTriedThePod(boolean reachesFilter) {
-    Rig any = new Rig(false, Set.of());
-    any.addNodes(8, "n");
-    any.show(any.pod("low", 8));
-    any.schedule("low");
-    any.show(urgent());
-    any.advance(60);
-    assertThat(any.callsTo("eviction")).isEmpty();
-    if (reachesFilter) {
-      assertThat(any.filter("urgent", "n")).isEqualTo("waiting for preempted pods to leave");
-    } else {
-      any.show(
-          new PodBuilder(any.pods.get("urgent"))
-              .withNewStatus()
-              .addNewCondition()
-              .withType("PodScheduled")
-              .withStatus("False")
-              .endCondition()
-              .endStatus()
-              .build());
-    }
-    assertThat(any.callsTo("low/eviction")).hasSize(1);
   }
 
   @Test

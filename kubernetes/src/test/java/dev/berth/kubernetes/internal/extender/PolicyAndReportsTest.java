@@ -120,8 +120,8 @@ class PolicyAndReportsTest {
   @Test
   void policyFile_keepsTheOldOnErrorAndRetriesRejectedPodsWithTheNext() throws IOException {
     PolicyFile file =
-        new PolicyFile(write("queues: [{name: old}]"), PluginCatalog.stock(), rig.metrics);
-    rig.apply(file.current());
+        new PolicyFile(write("queues: [{name: old}]"), PluginCatalog.stock(), rig.metrics, null);
+    file.begin(rig::apply);
     rig.addNodes(8, "n");
     write("queues: [{name: new, maxx: 1}]");
     file.reload(rig::apply);
@@ -142,7 +142,7 @@ class PolicyAndReportsTest {
         PluginCatalog.stock()
             .withFilter(
                 "onlyB", args -> Filter.of("onlyB", (pod, node) -> node.name().equals("b")));
-    PolicyFile file = new PolicyFile(write("scores: []"), catalog, rig.metrics);
+    PolicyFile file = new PolicyFile(write("scores: []"), catalog, rig.metrics, null);
     rig.addNodes(8, "a", "b");
     write("filters: [onlyB]");
     file.reload(rig::apply);

@@ -52,13 +52,13 @@ final class Rig {
   private Instant now = Instant.parse("2026-01-01T00:00:00Z");
 
   Rig(boolean stateless) {
-    this(stateless, Set.of("berth"));
+    this(stateless ? Settings.Mode.STATELESS : Settings.Mode.EXTENDER, Set.of("berth"));
   }
 
-  Rig(boolean stateless, Set<String> schedulerNames) {
+  Rig(Settings.Mode mode, Set<String> schedulerNames) {
     settings =
         new Settings(
-            schedulerNames, stateless, Duration.ofSeconds(30), Duration.ofMinutes(5), () -> now);
+            schedulerNames, mode, Duration.ofSeconds(30), Duration.ofMinutes(5), () -> now);
     routes = new Routes(() -> leading ? loop : null, () -> "", () -> true, settings, metrics);
     restart();
   }
@@ -69,7 +69,8 @@ final class Rig {
         new SchedulingLoop(
             new SessionState(settings, metrics, () -> leading),
             this::answer,
-            List.<Executor>of(Runnable::run));
+            List.<Executor>of(Runnable::run),
+            Runnable::run);
     nodes.values().forEach(loop.clusterEvents()::nodeChanged);
     pods.values().forEach(loop.podEvents()::podChanged);
     loop.begin(policy);

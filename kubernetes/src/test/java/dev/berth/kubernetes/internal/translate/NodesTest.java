@@ -176,16 +176,19 @@ class NodesTest {
     String yaml =
         "metadata: {name: b, namespace: ml, generation: 3}\nspec: {selector: {matchLabels: {app: web}}}\n"
             + status;
-    assertThat(Budgets.translate(parse(yaml, PodDisruptionBudget.class)))
+    assertThat(budget(yaml))
         .isEqualTo(DisruptionBudget.of("ml/b", "ml", Selector.of("app", "web"), allowed));
   }
 
   @Test
   void budget_emptySelectorCoversAll_absentCoversNone() {
-    assertThat(Budgets.translate(parse("spec: {selector: {}}", PodDisruptionBudget.class)).pods())
-        .isEqualTo(Selector.any());
-    assertThat(
-            Budgets.translate(parse("spec: {minAvailable: 1}", PodDisruptionBudget.class)).pods())
-        .isEqualTo(Selector.none());
+    assertThat(budget("spec: {selector: {}}").pods()).isEqualTo(Selector.any());
+    assertThat(budget("spec: {minAvailable: 1}").pods()).isEqualTo(Selector.none());
+  }
+
+  private static DisruptionBudget budget(String yaml) {
+    Budgets budgets = new Budgets();
+    budgets.put(parse(yaml, PodDisruptionBudget.class));
+    return budgets.all().get(0).withEnforced(false);
   }
 }

@@ -1,0 +1,82 @@
+package dev.berth.kubernetes.internal.extender;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.berth.kubernetes.internal.sync.Settings;
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.PodBuilder;
+import java.util.List;
+import java.util.Set;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+
+/** Living beside a scheduler that does not call Berth. */
+class OtherSchedulersTest {
+  private final Rig rig = new Rig(Settings.Mode.EXTENDER, Set.of());
+
+  @AfterEach
+  void nothingFailed() {
+    rig.assertNoFaults();
+  }
+
+  private Pod refusedBy(String scheduler, String name) {
+    return new PodBuilder(rig.pod(name, 8))
+        .editSpec()
+        .withSchedulerName(scheduler)
+        .withPriority(10)
+        .endSpec()
+        .withNewStatus()
+        .addNewCondition()
+        .withType("PodScheduled")
+        .withStatus("False")
+        .endCondition()
+        .endStatus()
+        .build();
+  }
+
+  @Test
+  void podOfAnotherScheduler_holdsNoRoomAndEvictsNobody() {
+    rig.addNodes(8, "n");
+    rig.show(refusedBy("other", "theirs"), rig.pod("ours", 8));
+    assertThat(rig.schedule("ours")).isEqualTo("n");
+    rig.advance(60);
+    assertThat(rig.state("theirs")).isEqualTo("ignored");
+    assertThat(rig.calls).noneMatch(call -> call.path().matches(".*(eviction|theirs).*"));
+  }
+
+  @Test
+  void podThatNeverReachesFilter_preemptsIfARecordShowsItsSchedulerToBeOurs() {
+    rig.addNodes(8, "n");
+    rig.show(rig.pod("low", 8));
+    rig.schedule("low");
+    rig.restart();
+    rig.show(refusedBy("berth", "urgent"));
+    assertThat(rig.callsTo("low/eviction")).hasSize(1);
+  }
+
+  @Test
+  void firstFilterCall_wakesThePodsThatAnEarlierLeaderRefused() {
+    rig.addNodes(8, "n");
+    rig.show(rig.member("a", 4, 2), rig.member("b", 4, 2));
+    assertThat(rig.filter("b", "n")).isEqualTo("n");
+    assertThat(rig.patches("a", "wake")).isOne();
+  }
+
+  @Test
+  void gangOfAnotherScheduler_getsNoRecords() {
+    rig.addNodes(8, "n");
+    for (String name : List.of("a", "b")) {
+      Pod pod = rig.member(name, 4, 2);
+      pod.getSpec().setSchedulerName("other");
+      pod.getSpec().setNodeName("n");
+      rig.show(pod);
+    }
+    rig.show(
+        new PodBuilder(rig.pods.get("a"))
+            .withNewStatus()
+            .withPhase("Succeeded")
+            .endStatus()
+            .build());
+    assertThat(rig.patches("b", "")).isZero();
+  }
+}
