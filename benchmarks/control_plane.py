@@ -53,9 +53,27 @@ class Client:
         with ThreadPoolExecutor(16) as pool:
             list(pool.map(lambda item: self.create(path, item), items))
 
+    def delete_all(self, path):
+        connection = self.connect()
+        connection.timeout = 600
+        self.send(connection, "DELETE", path, {"gracePeriodSeconds": 0}).read()
+
     def metrics(self):
         lines = self.get("/metrics").read().decode()
         return {name: float(value) for name, value in re.findall(r"^([^#].*) (\S+)$", lines, re.M)}
+
+
+def gpu_node(index):
+    size = {"cpu": "32", "memory": "128Gi", "pods": "110", "nvidia.com/gpu": "8"}
+    return {"metadata": {"name": f"node-{index:05}"}, "status": {"capacity": size, "allocatable": size}}
+
+
+def small_pod(name, scheduler, limits, annotations=None):
+    resources = {"requests": {"cpu": "100m", "memory": "500Mi"}, "limits": limits}
+    return {
+        "metadata": {"name": name, "annotations": annotations or {}},
+        "spec": {"schedulerName": scheduler, "containers": [{"name": "main", "image": "none", "resources": resources}]},
+    }
 
 
 def free_port():
@@ -64,8 +82,12 @@ def free_port():
 
 
 def await_bound(watch, count):
-    while count:
-        count -= json.loads(watch.readline())["type"] == "ADDED"
+    """Returns the times at which the watch showed the next `count` bindings."""
+    times = []
+    while len(times) < count:
+        if json.loads(watch.readline())["type"] == "ADDED":
+            times.append(time.monotonic())
+    return times
 
 
 class Cluster:
@@ -99,13 +121,13 @@ class Cluster:
             process.kill()
             process.wait()
 
-    def scheduler(self, config):
+    def scheduler(self, config, elect=False):
         client = Client(free_port(), self.directory)
         file = self.directory / f"{client.port}.yaml"
         file.write_text(config.replace(
             "clientConnection:\n", f"clientConnection:\n  kubeconfig: {self.directory}/kubeconfig\n"))
         return self.serving(client, [
-            f"{self.binaries}/kube-scheduler", f"--config={file}", "--leader-elect=false",
+            f"{self.binaries}/kube-scheduler", f"--config={file}", f"--leader-elect={str(elect).lower()}",
             "--bind-address=127.0.0.1", f"--secure-port={client.port}",
             f"--tls-cert-file={self.directory}/ca.crt", f"--tls-private-key-file={self.directory}/tls.key",
             "--authorization-always-allow-paths=/readyz,/metrics",
