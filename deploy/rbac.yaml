@@ -1,5 +1,5 @@
 # kube-scheduler and Berth share a pod, and so one service account. It cannot read Secrets, create or
-# delete pods, change nodes, or touch the default scheduler's Lease.
+# delete pods, or touch the default scheduler's Lease. Of a node it can change only its own taint.
 apiVersion: v1
 kind: Namespace
 metadata:
@@ -18,6 +18,10 @@ rules:
   - apiGroups: [""]
     resources: [nodes, namespaces]
     verbs: [list, watch]
+  # A taint keeps other schedulers off the nodes that a preemptor waits for. See the policy below.
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [get, patch]
   # A patch wakes a waiting pod, lifts its gate or updates its placement record.
   - apiGroups: [""]
     resources: [pods]
@@ -165,3 +169,32 @@ kind: RoleBinding
 metadata: {name: berth-state, namespace: berth-system}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: berth-state}
 subjects: [{kind: ServiceAccount, name: berth, namespace: berth-system}]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata: {name: berth-own-taint}
+spec:
+  matchConstraints:
+    resourceRules:
+      - {apiGroups: [""], apiVersions: [v1], operations: [UPDATE], resources: [nodes]}
+  matchConditions:
+    - name: berth
+      expression: request.userInfo.username == 'system:serviceaccount:berth-system:berth'
+  validations:
+    - message: Berth may change only the NoSchedule taint berth.dev/reserved
+      expression: >-
+        object.spec.?taints.orValue([]).filter(t, t.key != 'berth.dev/reserved' || t.effect != 'NoSchedule')
+          == oldObject.spec.?taints.orValue([]).filter(t, t.key != 'berth.dev/reserved' || t.effect != 'NoSchedule')
+        && dyn(object.spec).all(k, k == 'taints' || dyn(object.spec)[k] == dyn(oldObject.spec)[k])
+        && dyn(oldObject.spec).all(k, k == 'taints' || k in dyn(object.spec))
+        && object.metadata.?labels == oldObject.metadata.?labels
+        && object.metadata.?annotations == oldObject.metadata.?annotations
+        && object.metadata.?finalizers == oldObject.metadata.?finalizers
+        && object.metadata.?ownerReferences == oldObject.metadata.?ownerReferences
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata: {name: berth-own-taint}
+spec:
+  policyName: berth-own-taint
+  validationActions: [Deny]

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.berth.gang.model.Action;
 import dev.berth.gang.model.EvictionReason;
 import dev.berth.gang.model.Gang;
+import dev.berth.gang.model.StopReason;
 import dev.berth.testkit.internal.oracle.DispatchTrace;
 import dev.berth.testkit.internal.oracle.Headcount;
 import dev.berth.testkit.internal.oracle.Placements;
@@ -39,6 +40,11 @@ final class RepairClock {
           .as("the time for repair is up for %s", evict)
           .isTrue();
     }
+    // The pods that are stopped to start a segment again are losses too.
+    trace.actions(Action.Stop.class).stream()
+        .filter(stop -> stop.reason() == StopReason.SEGMENT_REPAIR)
+        .filter(stop -> !Placements.keptFor(trace.gang(stop.gang()), trace.after()).isEmpty())
+        .forEach(stop -> deadlines.remove(stop.gang()));
     Map<String, Instant> next = new HashMap<>();
     int steps = trace.actions().size();
     for (Gang gang : trace.gangs().values()) {

@@ -2,6 +2,7 @@ package dev.berth.kubernetes.internal.api;
 
 import dev.berth.kubernetes.internal.wire.Json;
 import io.fabric8.kubernetes.api.model.ObjectReference;
+import io.fabric8.kubernetes.api.model.Toleration;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
@@ -67,6 +68,11 @@ public record PodCalls(String namespace, String name, String uid) {
     Map<String, Object> patch =
         Map.of("metadata", Map.of("uid", uid), "status", Map.of("nominatedNodeName", node));
     return api.call("PATCH", path() + "/status", Json.text(patch));
+  }
+
+  /** Tolerations can be added to, but the list is replaced as a whole. */
+  public Api.Answer setTolerations(Api api, List<Toleration> all) {
+    return patch(api, Map.of("metadata", Map.of("uid", uid), "spec", Map.of("tolerations", all)));
   }
 
   /** Takes a finalizer off, and in the same write puts a mark on that says so. */

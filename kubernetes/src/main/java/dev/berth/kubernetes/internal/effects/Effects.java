@@ -39,6 +39,7 @@ public final class Effects {
   private final DirectBinder direct;
   private final Evictor evictor;
   private final Nominator nominator;
+  private final NodeTainter tainter;
 
   /** Each writer is an executor of one thread. {@code binders} may have many. */
   public Effects(
@@ -61,6 +62,7 @@ public final class Effects {
     requeuer = new PodRequeuer(state, writer, direct);
     evictor = new Evictor(state, apiQueue, writer, events);
     nominator = new Nominator(state, writer);
+    tainter = new NodeTainter(state, apiQueue, writer);
   }
 
   public DirectBinder directBinder() {
@@ -84,6 +86,7 @@ public final class Effects {
       gang.members().forEach(gates::watch);
       gang.members().forEach(evictor::recover);
       gang.members().forEach(nominator::recover);
+      gang.members().forEach(tainter::watch);
       if (gang.members().stream().anyMatch(PodState::waits)) {
         reporter.reportSoon(gang);
       }
@@ -94,6 +97,7 @@ public final class Effects {
   public void flush() {
 
     state.contain("nominating", nominator::flush);
+    state.contain("tainting nodes", () -> tainter.flush(nominator.nominations()));
     direct.flush();
     state.contain("waking pods", requeuer::requeueChanged);
     state.contain("lifting gates", gates::liftDue);
@@ -114,6 +118,7 @@ public final class Effects {
     if (action instanceof Action.Start start) {
       List<PodState> pods = pods(start.placements());
       pods.forEach(assumed::assume);
+      pods.forEach(pod -> state.plan(pod).ifPresent(plan -> tainter.planned(pod, plan.node())));
       direct.offer(pods);
     } else if (action instanceof Action.Evict evict) {
       // A pod that had only a plan has nothing to stop.

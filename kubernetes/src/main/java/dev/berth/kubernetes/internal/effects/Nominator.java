@@ -6,6 +6,7 @@ import dev.berth.kubernetes.internal.sync.GangState;
 import dev.berth.kubernetes.internal.sync.PodState;
 import dev.berth.kubernetes.internal.sync.SessionState;
 import io.fabric8.kubernetes.api.model.PodStatus;
+import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.Map;
 
@@ -38,6 +39,11 @@ final class Nominator {
   private void follow(PodState pod) {
     nominated.putIfAbsent(pod, shown(pod));
     stale = true;
+  }
+
+  /** Each pod that waits for a node or is about to take it, with that node. */
+  Map<PodState, String> nominations() {
+    return Collections.unmodifiableMap(nominated);
   }
 
   void plansMayHaveChanged() {

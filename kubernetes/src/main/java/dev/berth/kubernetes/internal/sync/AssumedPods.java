@@ -78,7 +78,8 @@ public final class AssumedPods {
    */
   public boolean notOffered(PodState pod, String node, List<String> offered) {
     boolean mayBeLag =
-        state.isWithin(LAG, state.nodeChangedAt.get(node)) && state.isWithin(LAG, pod.plannedAt);
+        (state.isWithin(LAG, state.nodeChangedAt.get(node)) || state.taintedNodes().contains(node))
+            && state.isWithin(LAG, pod.plannedAt);
     if (mayBeLag || pod.bindingMayLand()) {
       state.tasks().after(mayBeLag ? LOOK_AGAIN : LAG, () -> state.recheck(pod));
       return false;

@@ -1,5 +1,7 @@
 package dev.berth.kubernetes.internal.sync;
 
+import static java.util.Objects.requireNonNullElseGet;
+
 import dev.berth.core.model.Node;
 import dev.berth.core.model.Placement;
 import dev.berth.core.plugin.NodeView;
@@ -11,6 +13,7 @@ import dev.berth.kubernetes.internal.translate.ObjectKey;
 import dev.berth.topology.CellConfig;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.Namespace;
+import io.fabric8.kubernetes.api.model.NodeSpec;
 import io.fabric8.kubernetes.api.model.policy.v1.PodDisruptionBudget;
 import java.util.HashMap;
 import java.util.List;
@@ -34,6 +37,8 @@ public final class ClusterEventHandler {
   }
 
   public void nodeChanged(io.fabric8.kubernetes.api.model.Node source) {
+    state.noteTaint(
+        source.getMetadata().getName(), requireNonNullElseGet(source.getSpec(), NodeSpec::new));
     Node node = Nodes.translate(source);
     if (!node.equals(nodes.put(node.name(), node))) {
       state.dispatcher.putNode(node);
@@ -45,6 +50,7 @@ public final class ClusterEventHandler {
   public void nodeDeleted(HasMetadata source) {
     String name = source.getMetadata().getName();
     nodes.remove(name);
+    state.noteTaint(name, null);
     state.nodeChangedAt.remove(name);
     // Its pods exist until they are collected, and run on if the node registers again.
     for (Placement lost : state.dispatcher.removeNode(name)) {

@@ -202,6 +202,14 @@ public final class PodState {
     return translated.gang().submittedAt().orElse(Instant.EPOCH);
   }
 
+  /** Whether its scheduler has looked for a node and found none. */
+  public boolean isUnschedulable() {
+    return source.getStatus() != null
+        && source.getStatus().getConditions() != null
+        && source.getStatus().getConditions().stream()
+            .anyMatch(it -> "Unschedulable".equals(it.getReason()));
+  }
+
   String schedulerName() {
     String name = source.getSpec() == null ? null : source.getSpec().getSchedulerName();
     return Strings.isNullOrEmpty(name) ? "default-scheduler" : name;

@@ -5,8 +5,10 @@ import dev.berth.gang.Dispatcher;
 import dev.berth.gang.model.Action;
 import dev.berth.kubernetes.internal.report.Metrics;
 import dev.berth.kubernetes.internal.translate.Budgets;
+import dev.berth.kubernetes.internal.translate.Keys;
 import dev.berth.kubernetes.internal.translate.TranslationContext;
 import dev.berth.queue.Queues;
+import io.fabric8.kubernetes.api.model.NodeSpec;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collection;
@@ -54,6 +56,9 @@ public final class SessionState {
    */
   final Map<String, Instant> nodeChangedAt = new HashMap<>();
 
+  /** The nodes that the watch shows with our taint. */
+  private final Set<String> taintedNodes = new HashSet<>();
+
   private final Set<PodState> toRecheck = new LinkedHashSet<>();
   private final TaskQueue tasks;
   private final BooleanSupplier leading;
@@ -96,6 +101,25 @@ public final class SessionState {
 
   public TranslationContext context() {
     return context;
+  }
+
+  public Set<String> taintedNodes() {
+    return Collections.unmodifiableSet(taintedNodes);
+  }
+
+  /** Notes whether a node has our taint, which its translation leaves out. */
+  void noteTaint(String node, @Nullable NodeSpec spec) {
+    if (spec != null
+        && spec.getTaints() != null
+        && spec.getTaints().stream()
+            .anyMatch(
+                it ->
+                    Keys.RESERVED.equals(it.getKey())
+                        && settings.identity().equals(it.getValue()))) {
+      taintedNodes.add(node);
+    } else if (taintedNodes.remove(node) && spec != null) {
+      nodeChangedAt.put(node, now());
+    }
   }
 
   public Budgets budgets() {

@@ -2,6 +2,7 @@ package dev.berth.kubernetes.internal.sync;
 
 import java.time.Duration;
 import java.time.InstantSource;
+import java.util.Comparator;
 import java.util.Set;
 
 /**
@@ -23,6 +24,11 @@ public record Settings(
     EXTENDER,
     /** It also binds planned pods that kube-scheduler has not come to. */
     DIRECT_BINDING
+  }
+
+  /** Tells our taints from those of another Berth in the cluster. */
+  public String identity() {
+    return schedulerNames.stream().min(Comparator.naturalOrder()).orElse("berth");
   }
 
   public boolean stateless() {

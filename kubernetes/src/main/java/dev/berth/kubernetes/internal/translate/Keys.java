@@ -73,6 +73,9 @@ public final class Keys {
   /** Written to a Job's pod just before its eviction: Berth has taken its finalizer off. */
   public static final String UNTRACKED = "berth.dev/untracked";
 
+  /** A taint that keeps other schedulers off a node while a preemptor waits for it. */
+  public static final String RESERVED = "berth.dev/reserved";
+
   /** The annotation and label that a Job's controller gives the pods of an indexed Job. */
   public static final String COMPLETION_INDEX = "batch.kubernetes.io/job-completion-index";
 

@@ -49,7 +49,7 @@ public final class Nodes {
     for (io.fabric8.kubernetes.api.model.Taint taint : orEmpty(spec.getTaints())) {
       String key = nullToEmpty(taint.getKey());
       PlacementRules.effect(taint.getEffect())
-          .filter(effect -> !key.isBlank())
+          .filter(effect -> !key.isBlank() && !key.equals(Keys.RESERVED))
           .ifPresent(effect -> node.taint(Taint.of(key, nullToEmpty(taint.getValue()), effect)));
     }
     boolean unready =

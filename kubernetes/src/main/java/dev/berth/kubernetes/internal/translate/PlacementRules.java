@@ -78,6 +78,9 @@ final class PlacementRules {
   }
 
   private void toleration(io.fabric8.kubernetes.api.model.Toleration source) {
+    if (Keys.RESERVED.equals(source.getKey())) {
+      return; // Berth adds it, and knows its own reservations without the taint.
+    }
     String key = nullToEmpty(source.getKey());
     String operator = isNullOrEmpty(source.getOperator()) ? "Equal" : source.getOperator();
     checkArgument(

@@ -3,9 +3,11 @@ package dev.berth.kubernetes.internal.extender;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.berth.kubernetes.internal.sync.Settings;
+import io.fabric8.kubernetes.api.model.NodeBuilder;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodBuilder;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -78,5 +80,60 @@ class OtherSchedulersTest {
             .endStatus()
             .build());
     assertThat(rig.patches("b", "")).isZero();
+  }
+
+  private void preemptBeside(Pod theirs) {
+    rig.status = call -> 200;
+    rig.addNodes(8, "n");
+    rig.show(rig.pod("low", 8));
+    rig.schedule("low");
+    rig.show(theirs, refusedBy("berth", "urgent"));
+  }
+
+  private void showTaint() {
+    rig.loop
+        .clusterEvents()
+        .nodeChanged(
+            new NodeBuilder(rig.nodes.get("n"))
+                .withNewSpec()
+                .addNewTaint("NoSchedule", "berth.dev/reserved", null, "berth")
+                .endSpec()
+                .build());
+    rig.settle();
+  }
+
+  private List<String> nodePatches() {
+    return rig.callsTo("nodes/n").stream().map(Rig.Call::body).filter(Objects::nonNull).toList();
+  }
+
+  @Test
+  void nodeThatAPreemptorWaitsFor_isTaintedUntilItIsBound() {
+    preemptBeside(refusedBy("other", "theirs"));
+    showTaint();
+    rig.advance(20);
+    assertThat(nodePatches()).singleElement().asString().contains("berth.dev/reserved");
+    assertThat(rig.patches("urgent", "tolerations")).isOne();
+    rig.delete("low");
+    assertThat(rig.schedule("urgent")).isEqualTo("n");
+    rig.advance(1);
+    assertThat(nodePatches()).last().asString().contains("\"taints\":[]");
+  }
+
+  @Test
+  void node_isNotTaintedAgainstAHigherPriority() {
+    Pod theirs = refusedBy("other", "theirs");
+    theirs.getSpec().setPriority(11);
+    preemptBeside(theirs);
+    rig.advance(5);
+    assertThat(rig.callsTo("low/eviction")).hasSize(1);
+    assertThat(nodePatches()).isEmpty();
+  }
+
+  @Test
+  void taintThatAnEarlierLeaderLeft_isRemoved() {
+    rig.status = call -> 200;
+    rig.addNodes(8, "n");
+    showTaint();
+    assertThat(nodePatches()).singleElement().asString().contains("\"taints\":[]");
   }
 }

@@ -46,7 +46,7 @@ final class Rig {
   boolean leading = true;
   SchedulingLoop loop;
 
-  private final Map<String, io.fabric8.kubernetes.api.model.Node> nodes = new LinkedHashMap<>();
+  final Map<String, io.fabric8.kubernetes.api.model.Node> nodes = new LinkedHashMap<>();
   private final Settings settings;
   private final Routes routes;
   private Instant now = Instant.parse("2026-01-01T00:00:00Z");
