@@ -69,7 +69,7 @@ final class ManifestsTest extends ClusterTestBase {
     "get, '', secrets, berth-system, '', false",
     "create, '', pods, default, '', false",
     "delete, '', pods, default, '', false",
-    "patch, '', nodes, '', '', false"
+    "update, '', nodes, '', '', false"
   })
   void serviceAccount_hasOnlyWhatItNeeds(
       String verb, String group, String resource, String space, String name, boolean allowed) {
