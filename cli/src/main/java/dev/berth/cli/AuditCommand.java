@@ -28,6 +28,7 @@ final class AuditCommand implements Callable<Integer> {
     Policy policy = options.policy();
     Dump dump = options.dump();
     Audit audit = dump.dispatcher(policy).audit();
+    DumpOptions.warnOfLack(dump, policy, spec);
     PrintWriter out = spec.commandLine().getOut();
     if (options.json) {
       Map<String, Object> json = new LinkedHashMap<>();

@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 
 /** The options of the commands that read a dumped cluster. */
@@ -71,5 +72,14 @@ final class DumpOptions {
 
   static String count(int count, String noun) {
     return count + " " + noun + (count == 1 ? "" : "s");
+  }
+
+  static void warnOfLack(Dump dump, Policy policy, CommandSpec spec) {
+    dump.lack(policy)
+        .ifPresent(
+            lack ->
+                spec.commandLine()
+                    .getErr()
+                    .println("berth: the cells lack hardware, which counts as failed: " + lack));
   }
 }

@@ -50,6 +50,7 @@ final class FitCommand implements Callable<Integer> {
     Policy policy = options.policy();
     Dump dump = options.dump();
     Fit fit = Fit.of(dump, policy, manifest);
+    DumpOptions.warnOfLack(dump, policy, spec);
     PrintWriter out = spec.commandLine().getOut();
     if (options.json) {
       JsonText.print(out, json(dump, fit));

@@ -23,6 +23,7 @@ import dev.berth.core.model.Selector;
 import dev.berth.core.model.Spread;
 import dev.berth.core.model.Taint;
 import dev.berth.core.model.Toleration;
+import dev.berth.core.model.VolumeAffinity;
 import dev.berth.core.plugin.ClusterView;
 import dev.berth.core.plugin.Filter;
 import dev.berth.core.plugin.GpuChooser;
@@ -54,6 +55,7 @@ import dev.berth.queue.NodeTemplate;
 import dev.berth.queue.Queue;
 import dev.berth.queue.Queues;
 import dev.berth.topology.CellConfig;
+import dev.berth.topology.HeldCells;
 import dev.berth.topology.PhysicalCell;
 import java.lang.reflect.Array;
 import java.lang.reflect.Constructor;
@@ -326,6 +328,8 @@ class NullArgumentsTest {
             GpuSet.of(0),
             GangInfo.of("g", 0),
             HostPort.of(80),
+            HeldCells.of("red", "n1", Map.of(0, "NODE")),
+            VolumeAffinity.of(List.of(Selector.any())),
             Selector.any(),
             Spread.of(Selector.any(), "zone", 1),
             Taint.of("k", "v", Taint.Effect.NO_SCHEDULE),

@@ -515,6 +515,11 @@ public final class Dispatcher implements ClusterUpdates, GangControl, AttemptRep
     lock.run(() -> clusterEvents.setLevels(List.copyOf(labels)));
   }
 
+  /** The plugins and search settings in force. */
+  public Profile profile() {
+    return lock.call(() -> state.cluster().engine().profile());
+  }
+
   /** Replaces the plugins and search settings. Placements stay. */
   public void setProfile(Profile profile) {
     requireNonNull(profile, "profile");

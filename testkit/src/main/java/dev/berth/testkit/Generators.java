@@ -10,6 +10,7 @@ import dev.berth.core.model.Selector;
 import dev.berth.core.model.Spread;
 import dev.berth.core.model.Taint;
 import dev.berth.core.model.Toleration;
+import dev.berth.core.model.VolumeAffinity;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -115,6 +116,10 @@ public final class Generators {
         .in((pod, term) -> term.map(pod::nodeAffinity).orElse(pod))
         .use(sometimes(4, nodeSelectors()))
         .in((pod, term) -> term.map(t -> pod.preferNodes(t, 40)).orElse(pod))
+        .use(sometimes(9, nodeSelectors()))
+        .in(
+            (pod, term) ->
+                term.map(t -> pod.volumeAffinity(VolumeAffinity.of(List.of(t)))).orElse(pod))
         .use(sometimes(3, tolerations()))
         .in((pod, toleration) -> toleration.map(pod::toleration).orElse(pod))
         .use(sometimes(7, hostPorts()))

@@ -144,6 +144,32 @@ public final class CellConfig {
       return this;
     }
 
+    /**
+     * Like {@link #nodes}, for nodes that may have lost cards or labels, or be gone. It adds the
+     * hardware that the quotas given so far need, under names that end in {@code .berth.invalid},
+     * and keeps each held cell in a chain of its tenant. Owners wait for what is missing as for
+     * failed hardware. A node that holds no cell and lacks a level's label is left out.
+     */
+    public Builder nodesWithStandIns(
+        Collection<Node> nodes,
+        List<String> levels,
+        Function<Node, CardLayout> layouts,
+        Collection<HeldCells> held) {
+      requireNoNulls(nodes, "nodes");
+      requireNoNulls(levels, "levels");
+      requireNonNull(layouts, "layouts");
+      requireNoNulls(held, "held");
+      Function<Node, CardLayout> fitting =
+          node -> {
+            CardLayout layout = layouts.apply(node);
+            return layout.cards().size() == node.gpus().size() ? layout : CardLayout.flat(node);
+          };
+      List<OwnedType> owned = new ArrayList<>(OwnedType.of(tenants.values(), levels));
+      owned.removeIf(type -> types.isDeclared(type.name()));
+      return nodes(
+          new MissingHardware(levels, owned, fitting, held).complete(nodes), levels, fitting);
+    }
+
     /** Declares a tenant, which may own nothing and only borrow. */
     public Builder tenant(String name) {
       requireNonNull(name, "name");

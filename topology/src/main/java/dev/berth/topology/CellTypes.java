@@ -44,6 +44,10 @@ final class CellTypes {
     this.declarationProblems = declarationProblems;
   }
 
+  boolean isDeclared(String name) {
+    return types.containsKey(name);
+  }
+
   void declare(String name, String child, int count, boolean node) {
     Type type = new Type(child, count, node);
     Type earlier = types.putIfAbsent(name, type);

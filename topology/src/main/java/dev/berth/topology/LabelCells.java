@@ -64,12 +64,7 @@ final class LabelCells {
           }
           byType.forEach(
               (partType, parts) -> {
-                String type =
-                    plain(label.substring(label.lastIndexOf('/') + 1))
-                        + "-"
-                        + parts.size()
-                        + "x"
-                        + partType;
+                String type = prefix(label) + parts.size() + "x" + partType;
                 types.declare(type, partType, parts.size(), false);
                 cells.add(PhysicalCell.ofType(type).withAddress(value).withChildren(parts));
               });
@@ -108,8 +103,13 @@ final class LabelCells {
         .build();
   }
 
+  /** How the types of a label's domains begin. */
+  static String prefix(String label) {
+    return plain(label.substring(label.lastIndexOf('/') + 1)) + "-";
+  }
+
   /** A dot would split a quota's path. */
-  private static String plain(String name) {
+  static String plain(String name) {
     return name.isBlank() ? "gpu" : name.replace('.', '_');
   }
 }

@@ -8,6 +8,8 @@ public enum ReasonCode {
   NODE_CORDONED(false, true),
   /** The node selector or required node affinity does not match. */
   NODE_AFFINITY(false, true),
+  /** One of the pod's volumes is out of the node's reach, or not ready for any node. */
+  VOLUME(false, true),
   /** The subject is the key of a taint that the pod does not tolerate. */
   TAINT(false, true),
   /** The subject is a resource with too little free. */

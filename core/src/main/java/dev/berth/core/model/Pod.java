@@ -82,6 +82,9 @@ public abstract class Pod {
   /** Required node affinity: unless this is empty, a node must match one of the terms. */
   public abstract List<Selector> nodeAffinity();
 
+  /** A node must reach each of these. */
+  public abstract List<VolumeAffinity> volumeAffinities();
+
   public abstract List<NodePreference> nodePreferences();
 
   public abstract List<Toleration> tolerations();
@@ -169,6 +172,7 @@ public abstract class Pod {
     copy.priority = ownPriority();
     nodeSelector().forEach(copy::nodeSelector);
     copy.nodeAffinity = nodeAffinity();
+    copy.volumeAffinities = volumeAffinities();
     copy.preferences = nodePreferences();
     copy.tolerations = tolerations();
     copy.hostPorts = hostPorts();
@@ -198,6 +202,7 @@ public abstract class Pod {
     private Map<String, String> nodeSelector = Map.of();
     private List<GpuClaim> claims = List.of();
     private List<Selector> nodeAffinity = List.of();
+    private List<VolumeAffinity> volumeAffinities = List.of();
     private List<NodePreference> preferences = List.of();
     private List<Toleration> tolerations = List.of();
     private List<HostPort> hostPorts = List.of();
@@ -360,6 +365,13 @@ public abstract class Pod {
       return this;
     }
 
+    /** Adds a volume that the pod's node must reach. */
+    public Builder volumeAffinity(VolumeAffinity volume) {
+      requireNonNull(volume, "volume");
+      volumeAffinities = plus(volumeAffinities, volume);
+      return this;
+    }
+
     /** Prefers the selected nodes, with a weight from 1 to 100. */
     public Builder preferNodes(Selector nodes, int weight) {
       requireNonNull(nodes, "nodes");
@@ -407,6 +419,7 @@ public abstract class Pod {
           claims,
           nodeSelector,
           nodeAffinity,
+          volumeAffinities,
           preferences,
           tolerations,
           hostPorts,

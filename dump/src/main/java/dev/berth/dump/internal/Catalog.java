@@ -6,7 +6,9 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.berth.kubernetes.internal.translate.Budgets;
 import dev.berth.kubernetes.internal.translate.Kind;
+import dev.berth.kubernetes.internal.translate.ObjectKey;
 import dev.berth.kubernetes.internal.translate.TranslationContext;
+import dev.berth.kubernetes.internal.volume.Storage;
 import io.fabric8.kubernetes.api.model.Namespace;
 import io.fabric8.kubernetes.api.model.PodSpec;
 import io.fabric8.kubernetes.api.model.policy.v1.PodDisruptionBudget;
@@ -16,6 +18,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
 
 /** The objects that pods refer to. A later one replaces an earlier one of its name. */
 final class Catalog {
@@ -24,6 +27,7 @@ final class Catalog {
 
   private final Set<String> schedulerNames;
   private final TranslationContext context;
+  private final Storage storage;
   private final Budgets budgets = new Budgets();
 
   /** By priority class. The empty name is the global default's. */
@@ -38,6 +42,7 @@ final class Catalog {
   Catalog(Set<String> schedulerNames) {
     this.schedulerNames = Set.copyOf(schedulerNames);
     context = new TranslationContext(schedulerNames);
+    storage = Storage.of(context);
   }
 
   /** Returns whether the item is of a kind that belongs here. */
@@ -58,11 +63,33 @@ final class Catalog {
       default -> {
         Optional<Kind> kind = Kind.of(item.tree().path("apiVersion").asString(""), item.kind());
         kind.ifPresent(
-            it -> context.put(it.key(it.keyOf(item.tree()).namespace(), item.name()), item.tree()));
+            it -> put(it.key(it.keyOf(item.tree()).namespace(), item.name()), item.tree()));
         return kind.isPresent();
       }
     }
     return true;
+  }
+
+  /** Applying a manifest leaves a claim that exists as it is. */
+  private void put(ObjectKey key, JsonNode object) {
+    if (key.kind() != Kind.CLAIM || object.has("status") || context.get(key).isEmpty()) {
+      storage.put(key, object);
+    }
+  }
+
+  /** A dump that has one object of a kind of storage is taken to have them all. */
+  void noteDumped(Item item) {
+    Kind.of(item.tree().path("apiVersion").asString(""), item.kind())
+        .filter(
+            Set.of(Kind.CLAIM, Kind.VOLUME, Kind.STORAGE_CLASS, Kind.STORAGE_CAPACITY)::contains)
+        .ifPresent(context::markListed);
+    if (context.isListed(Kind.VOLUME)) {
+      context.markListed(Kind.CLAIM);
+    }
+  }
+
+  Storage storage() {
+    return storage;
   }
 
   /** A cluster's pod shows what its priority class is worth, so dumps need not list the classes. */

@@ -13,6 +13,7 @@ import dev.berth.kubernetes.internal.translate.Nodes;
 import dev.berth.kubernetes.internal.translate.PodGroups;
 import dev.berth.kubernetes.internal.translate.Pods;
 import dev.berth.kubernetes.internal.translate.TranslatedPod;
+import dev.berth.kubernetes.internal.volume.Storage;
 import dev.berth.queue.Queues;
 import dev.berth.topology.CellConfig;
 import io.fabric8.kubernetes.api.model.PodSpec;
@@ -25,6 +26,7 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 
 /** A cluster as {@code kubectl get} saved it. Not thread-safe. */
@@ -78,6 +80,8 @@ public final class Dump {
       dump.catalog.fillInPriority(pod.getSpec());
       dump.translate(pod);
     }
+    // The first pod of a claim did not know that it shares it.
+    dump.deferred.stream().filter(Storage::hasClaims).forEach(dump::translate);
     dump.deferred.clear();
     for (TranslatedPod pod : dump.bound.values()) {
       List<TranslatedPod> gang =
@@ -99,6 +103,7 @@ public final class Dump {
       addPod(item);
     } else {
       catalog.add(item);
+      catalog.noteDumped(item);
     }
     if (bound.size() + deferred.size() > heapBytes / BYTES_PER_POD) {
       throw outgrewHeap(item.source().file(), heapBytes);
@@ -126,7 +131,8 @@ public final class Dump {
     PodSpec spec = pod.getSpec();
     catalog.learnFrom(spec);
     catalog.budgets().putPod(pod);
-    if (PodGroups.namedBy(pod).isPresent()
+    if (Storage.hasClaims(pod)
+        || PodGroups.namedBy(pod).isPresent()
         || (spec.getPriority() == null && spec.getPriorityClassName() != null)) {
       deferred.add(pod);
     } else {
@@ -162,13 +168,17 @@ public final class Dump {
   /**
    * Returns a new dispatcher that holds the nodes, bound pods and budgets.
    *
-   * @throws InputException if the policy's cells do not suit these nodes
+   * @throws InputException if the policy's cells have a fault other than a {@link #lack}
    */
   public Dispatcher dispatcher(Policy policy) {
     Queues queues = Queues.of();
     Dispatcher dispatcher = Dispatcher.builder().queues(queues).build();
-    nodes.values().forEach(dispatcher::putNode);
-    policy.applyTo(dispatcher, queues);
+    nodes.values().stream().map(catalog.storage()::addTo).forEach(dispatcher::putNode);
+    policy.applyTo(dispatcher, queues, cells(policy));
+    catalog
+        .storage()
+        .filter()
+        .ifPresent(filter -> dispatcher.setProfile(dispatcher.profile().plus(filter)));
     // fit asks what would start now, so no room is reserved for gangs that wait.
     dispatcher.setReserveNever();
     catalog.budgets().all().forEach(dispatcher::putBudget);
@@ -209,7 +219,17 @@ public final class Dump {
 
   /** Whether a policy gives this cluster any cells. */
   public boolean hasCells(Policy policy) {
-    return !policy.cells(nodes.values()).equals(CellConfig.none());
+    return !cells(policy).equals(CellConfig.none());
+  }
+
+  private CellConfig cells(Policy policy) {
+    return policy.cells(
+        nodes.values(), bound.values().stream().flatMap(pod -> pod.heldCells().stream()).toList());
+  }
+
+  /** Says what hardware a policy's cells need and the nodes lack, which then counts as failed. */
+  public Optional<String> lack(Policy policy) {
+    return policy.lack(nodes.values());
   }
 
   Catalog catalog() {

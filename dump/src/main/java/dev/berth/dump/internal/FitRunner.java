@@ -44,7 +44,12 @@ final class FitRunner {
   FitRunner(Dump cluster, Policy policy, Manifest manifest) {
     this.cluster = cluster;
     passedOver = manifest.addOthersTo(cluster.catalog());
-    for (Manifest.Workload workload : manifest.workloads(cluster.catalog())) {
+    List<Manifest.Workload> workloads = manifest.workloads(cluster.catalog());
+    if (cluster.catalog().storage().filter().isPresent()) {
+      // The first pod of a claim did not know that it shares it.
+      workloads = manifest.workloads(cluster.catalog());
+    }
+    for (Manifest.Workload workload : workloads) {
       for (TranslatedPod pod : workload.pods()) {
         String gang = pod.gang().name();
         String job = gang.equals(pod.name()) ? workload.name() : gang;

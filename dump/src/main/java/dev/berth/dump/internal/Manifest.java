@@ -245,6 +245,7 @@ public final class Manifest {
     Pod source = new Pod();
     source.setMetadata(metadata.build());
     source.setSpec(spec);
+    ClaimTemplates.addTo(source, item, catalog.context());
     TranslatedPod pod = Pods.translate(source, catalog.context());
     if (pod.refusal().isPresent() && pod.refusal().get().cause() == Refusal.Cause.BAD_SPEC) {
       throw template.item().error("", pod.refusal().get().message());

@@ -1,6 +1,7 @@
 package dev.berth.formats.config;
 
 import static com.google.common.base.Preconditions.checkArgument;
+import static java.util.Objects.requireNonNull;
 
 import dev.berth.core.model.Node;
 import dev.berth.core.plugin.NodeView;
@@ -12,9 +13,11 @@ import dev.berth.gang.Dispatcher;
 import dev.berth.queue.Queue;
 import dev.berth.queue.Queues;
 import dev.berth.topology.CellConfig;
+import dev.berth.topology.HeldCells;
 import java.nio.file.Path;
 import java.util.Collection;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 
 /**
@@ -100,6 +103,28 @@ public final class Policy {
   }
 
   /**
+   * Like {@link #cells(Collection)}, for a running cluster, whose nodes may have lost cards or
+   * labels for a while. Hardware that the quotas need and the nodes lack counts as failed, and the
+   * held cells stay their tenants'.
+   *
+   * @param held those of the guaranteed pods
+   * @throws InputException if the cells have some other fault
+   */
+  public CellConfig cells(Collection<Node> nodes, Collection<HeldCells> held) {
+    return spec.cells(nodes, List.copyOf(held));
+  }
+
+  /** Returns why {@link #cells(Collection)} would refuse these nodes, if it would. */
+  public Optional<String> lack(Collection<Node> nodes) {
+    try {
+      var unused = cells(nodes);
+      return Optional.empty();
+    } catch (InputException e) {
+      return Optional.ofNullable(e.getMessage());
+    }
+  }
+
+  /**
    * Configures a dispatcher, new or in use. What the policy leaves out goes back to its default,
    * and no pod stops. It makes several calls, so let no other thread dispatch meanwhile. Takes time
    * linear in nodes and pods.
@@ -110,10 +135,18 @@ public final class Policy {
    *     has; then nothing has changed
    */
   public void applyTo(Dispatcher dispatcher, Queues queues) {
+    applyTo(
+        dispatcher,
+        queues,
+        cells(dispatcher.snapshot().nodes().stream().map(NodeView::node).toList()));
+  }
+
+  /** Like {@link #applyTo(Dispatcher, Queues)}, with cells that {@code cells} has returned. */
+  public void applyTo(Dispatcher dispatcher, Queues queues, CellConfig cells) {
+    requireNonNull(cells, "cells");
     checkArgument(
         dispatcher.queues().filter(queues::equals).isPresent(),
         "these queues are not the dispatcher's; pass those given to its builder");
-    List<Node> nodes = dispatcher.snapshot().nodes().stream().map(NodeView::node).toList();
-    spec.applyTo(dispatcher, queues, spec.cells(nodes));
+    spec.applyTo(dispatcher, queues, cells);
   }
 }

@@ -33,9 +33,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The second pass, made only on failure or request, that says why nodes do not fit. */
 public final class Diagnosis {
-  private static final Reason UNSELECTED =
-      Reason.of(ReasonCode.NODE_AFFINITY, "", "outside the node selector or affinity");
-
   private record Refusal(Pod pod, int nodeCount, List<Reason> reasons, boolean neverFits)
       implements Refused {
 
@@ -130,7 +127,7 @@ public final class Diagnosis {
     refused.forEachEntry(
         (type, nodes) -> {
           if (NodeRules.isOpenTo(pod.tolerations(), type)) {
-            tally.add(UNSELECTED, nodes);
+            tally.add(NodeRules.unselected(pod), nodes);
           } else {
             explainClosed(type, nodes, tally);
           }
@@ -195,7 +192,7 @@ public final class Diagnosis {
       return;
     }
     if (!fit.allowedOn(node)) {
-      tally.add(UNSELECTED, 1);
+      tally.add(NodeRules.unselected(pod), 1);
       return;
     }
     boolean cardsFit = CardFit.fits(pod, node, NodeRanker.ALL_GPUS);

@@ -3,6 +3,7 @@ package dev.berth.core.internal.fit;
 import dev.berth.core.internal.ledger.ChangeLog;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.NodeState;
+import dev.berth.core.internal.rules.NodeRules;
 import dev.berth.core.model.Pod;
 import java.util.BitSet;
 import java.util.LinkedHashMap;
@@ -71,7 +72,8 @@ public final class AllowedNodes {
 
   /** Equal for pods that are allowed on the same nodes. */
   public static Object rulesOf(Pod pod) {
-    return List.of(pod.tolerations(), pod.nodeSelector(), pod.nodeAffinity());
+    return List.of(
+        pod.tolerations(), pod.nodeSelector(), pod.nodeAffinity(), NodeRules.volumesKey(pod));
   }
 
   /** The set is right until a node changes. */

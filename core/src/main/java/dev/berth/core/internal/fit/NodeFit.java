@@ -65,7 +65,8 @@ public final class NodeFit {
         pod.gpuClaims(),
         pod.tolerations(),
         pod.nodeSelector(),
-        pod.nodeAffinity());
+        pod.nodeAffinity(),
+        NodeRules.volumesKey(pod));
   }
 
   /** Returns a value that is equal for nodes that can stand in for each other for this pod. */

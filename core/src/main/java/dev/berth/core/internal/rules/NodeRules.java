@@ -1,5 +1,6 @@
 package dev.berth.core.internal.rules;
 
+import dev.berth.core.decision.Reason;
 import dev.berth.core.decision.ReasonCode;
 import dev.berth.core.internal.ledger.NodeState;
 import dev.berth.core.internal.ledger.NodeType;
@@ -8,6 +9,7 @@ import dev.berth.core.model.Pod;
 import dev.berth.core.model.Selector;
 import dev.berth.core.model.Taint;
 import dev.berth.core.model.Toleration;
+import dev.berth.core.model.VolumeAffinity;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -18,16 +20,66 @@ public final class NodeRules {
   private static final Taint CORDON =
       Taint.of("node.kubernetes.io/unschedulable", "", Taint.Effect.NO_SCHEDULE);
 
+  private static final Reason UNSELECTED =
+      Reason.of(ReasonCode.NODE_AFFINITY, "", "outside the node selector or affinity");
+
   private NodeRules() {}
 
   public static boolean selectsNodes(Pod pod) {
-    return !pod.nodeSelector().isEmpty() || !pod.nodeAffinity().isEmpty();
+    return !pod.nodeSelector().isEmpty()
+        || !pod.nodeAffinity().isEmpty()
+        || !pod.volumeAffinities().isEmpty();
   }
 
   /** Whether the node's readiness, cordon, taints and labels let the pod on. */
   public static boolean allow(Pod pod, NodeState node) {
     return isOpenTo(pod.tolerations(), node.type())
-        && (!selectsNodes(pod) || matches(pod.nodeSelector(), pod.nodeAffinity(), node.node()));
+        && (!selectsNodes(pod)
+            || (matches(pod.nodeSelector(), pod.nodeAffinity(), node.node())
+                && reachesVolumes(pod, node.node())));
+  }
+
+  private static boolean reachesVolumes(Pod pod, Node node) {
+    for (int i = 0; i < pod.volumeAffinities().size(); i++) {
+      if (!pod.volumeAffinities().get(i).reaches(node)) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  /** Equal for pods whose volumes allow the same nodes, whatever keeps them from being ready. */
+  public static Object volumesKey(Pod pod) {
+    return pod.volumeAffinities().isEmpty()
+        ? List.of()
+        : pod.volumeAffinities().stream().map(VolumeAffinity::terms).toList();
+  }
+
+  /** Returns why one of the pod's volumes can be used on no node, or null. */
+  public static @Nullable Reason unavailableVolume(Pod pod) {
+    for (VolumeAffinity volume : pod.volumeAffinities()) {
+      if (volume.whyUnavailable().isPresent()) {
+        return Reason.of(
+                ReasonCode.VOLUME, "", "waiting for a volume: " + volume.whyUnavailable().get())
+            .withNewNodesCouldHelp(false);
+      }
+    }
+    return null;
+  }
+
+  /** Says why a node that is open to the pod is not allowed. */
+  public static Reason unselected(Pod pod) {
+    if (pod.volumeAffinities().isEmpty()) {
+      return UNSELECTED;
+    }
+    Reason unavailable = unavailableVolume(pod);
+    String or =
+        pod.nodeSelector().isEmpty() && pod.nodeAffinity().isEmpty()
+            ? ""
+            : UNSELECTED.message() + ", or ";
+    return unavailable != null
+        ? unavailable
+        : Reason.of(ReasonCode.VOLUME, "", or + "out of reach of the pod's volumes");
   }
 
   /** Returns why such nodes take no pod with these tolerations, or null if they do. */

@@ -10,6 +10,7 @@ import dev.berth.formats.internal.tree.Value;
 import dev.berth.topology.CardLayout;
 import dev.berth.topology.CellConfig;
 import dev.berth.topology.CellConfigException;
+import dev.berth.topology.HeldCells;
 import dev.berth.topology.PhysicalCell;
 import java.nio.file.Path;
 import java.util.Collection;
@@ -19,6 +20,8 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.BiConsumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** Reads one HiveD configuration. It reads on past each fault, and reports them all at the end. */
 public final class CellReader {
@@ -61,25 +64,41 @@ public final class CellReader {
     return reader.finish();
   }
 
-  /** Reads a configuration whose hardware is these nodes, grouped by the labels of the levels. */
-  static CellConfig fromNodes(Value root, Collection<Node> nodes, List<String> levels) {
+  /**
+   * Reads a configuration whose hardware is these nodes, grouped by the labels of the levels.
+   *
+   * @param held null to refuse nodes that lack what the quotas need, and otherwise the cells in use
+   */
+  static CellConfig fromNodes(
+      Value root,
+      Collection<Node> nodes,
+      List<String> levels,
+      @Nullable Collection<HeldCells> held) {
     CellReader reader = new CellReader(root);
     Fields top =
         reader
             .fields(root, List.of("version", "fromNodes", "physicalCluster", "virtualClusters"))
             .orElseThrow();
     reader.readParts(top);
-    Map<String, CardLayout> layouts = reader.layouts(top.get("fromNodes"), nodes);
-    reader.config.nodes(
-        nodes,
-        levels,
-        node -> layouts.getOrDefault(node.gpus().get(0).model(), CardLayout.flat(node)));
+    Map<String, CardLayout> layouts = reader.layouts(top.get("fromNodes"), nodes, held == null);
+    Function<Node, CardLayout> layoutOf =
+        node -> layouts.getOrDefault(asInTypes(node.gpus().get(0).model()), CardLayout.flat(node));
+    if (held != null) {
+      reader.config.nodesWithStandIns(nodes, levels, layoutOf, held);
+      return reader.finish();
+    }
+    reader.config.nodes(nodes, levels, layoutOf);
     if (nodes.stream().allMatch(node -> node.gpus().isEmpty()) && !reader.builds()) {
       reader.faults.add(
           top.get("fromNodes")
               .error("no node with cards is known; add the nodes before the policy is applied"));
     }
     return reader.finish();
+  }
+
+  /** A stand-in has its model from the name of a type. */
+  private static String asInTypes(String model) {
+    return model.replace('.', '_');
   }
 
   private boolean builds() {
@@ -177,7 +196,8 @@ public final class CellReader {
     }
   }
 
-  private Map<String, CardLayout> layouts(Value fromNodes, Collection<Node> nodes) {
+  private Map<String, CardLayout> layouts(
+      Value fromNodes, Collection<Node> nodes, boolean allPresent) {
     List<String> models =
         nodes.stream()
             .flatMap(node -> node.gpus().stream().limit(1))
@@ -190,12 +210,12 @@ public final class CellReader {
       forEachEntry(
           matrices.get(),
           (model, matrix) -> {
-            if (!models.contains(model)) {
+            if (allPresent && !models.contains(model)) {
               faults.add(Place.of(matrix).unknown("card model", model, models));
             }
             faults
                 .or(Optional.<CardLayout>empty(), () -> Optional.of(layout(matrix)))
-                .ifPresent(layout -> layouts.put(model, layout));
+                .ifPresent(layout -> layouts.put(asInTypes(model), layout));
           });
     }
     return layouts;

@@ -11,6 +11,7 @@ import dev.berth.gang.model.JobOrder;
 import dev.berth.queue.Queue;
 import dev.berth.queue.Queues;
 import dev.berth.topology.CellConfig;
+import dev.berth.topology.HeldCells;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -21,7 +22,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
-import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -31,7 +31,10 @@ import org.jspecify.annotations.Nullable;
 public final class PolicySpec {
   private final Supplier<Profile> profile;
   private final List<String> levels;
-  private final Function<Collection<Node>, CellConfig> cells;
+
+  /** Null unless the cells are made from the nodes. */
+  private final @Nullable Value cellsFromNodes;
+
   private final Value cellsKey;
   private final Value cellsRoot;
   private final CellConfig statedCells;
@@ -55,7 +58,7 @@ public final class PolicySpec {
     cellsRoot = root;
     boolean fromNodes = root.keys().contains("fromNodes");
     statedCells = fromNodes || !root.present() ? CellConfig.none() : CellReader.read(root);
-    cells = fromNodes ? nodes -> CellReader.fromNodes(root, nodes, levels) : nodes -> statedCells;
+    cellsFromNodes = fromNodes ? root : null;
     tenantNamespaces = tenantNamespaces(mapping.get("tenantNamespaces"));
     tenantNames = mapping.get("tenantNamespaces");
     queues = QueueReader.topLevel(mapping.get("queues"));
@@ -185,7 +188,15 @@ public final class PolicySpec {
    * @throws InputException if its quotas do not suit these nodes
    */
   public CellConfig cells(Collection<Node> nodes) {
-    CellConfig config = cells.apply(nodes);
+    return cells(nodes, null);
+  }
+
+  /** With the held cells, whatever hardware the nodes lack counts as failed. */
+  public CellConfig cells(Collection<Node> nodes, @Nullable Collection<HeldCells> held) {
+    CellConfig config =
+        cellsFromNodes == null
+            ? statedCells
+            : CellReader.fromNodes(cellsFromNodes, nodes, levels, held);
     // A misspelt name would leave the real tenant open to all.
     for (String tenant : tenantNames.keys()) {
       if (!config.tenants().contains(tenant)) {

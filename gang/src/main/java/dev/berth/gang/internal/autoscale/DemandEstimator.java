@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.collect.Iterables;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.NodeState;
+import dev.berth.core.internal.rules.NodeRules;
 import dev.berth.core.model.Gpu;
 import dev.berth.core.model.GpuClaim;
 import dev.berth.core.model.Placement;
@@ -174,7 +175,9 @@ public final class DemandEstimator {
   private boolean newNodesCouldHelp(PendingDemand job) {
     List<Pod> minimum = job.minimum();
     return eligibility.couldHelp(job.job())
-        && !Iterables.any(minimum, eligibility::lacksPartner)
+        && !Iterables.any(
+            minimum,
+            pod -> eligibility.lacksPartner(pod) || NodeRules.unavailableVolume(pod) != null)
         && (minimum.isEmpty() || Iterables.any(minimum, eligibility::couldHelp));
   }
 

@@ -45,6 +45,8 @@ final class ScaleUpEligibility {
     return !pod.nodeSelector().containsKey(Node.HOSTNAME)
         && (pod.nodeAffinity().isEmpty()
             || !pod.nodeAffinity().stream().allMatch(ScaleUpEligibility::listsNames))
+        && pod.volumeAffinities().stream()
+            .noneMatch(volume -> volume.terms().stream().allMatch(ScaleUpEligibility::listsNames))
         && !lacksPartner(pod);
   }
 

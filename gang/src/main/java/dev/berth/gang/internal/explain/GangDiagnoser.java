@@ -14,6 +14,7 @@ import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.NodeState;
 import dev.berth.core.internal.ledger.Slots;
 import dev.berth.core.internal.ledger.Transaction;
+import dev.berth.core.internal.rules.NodeRules;
 import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resource;
 import dev.berth.core.plugin.PluginException;
@@ -84,6 +85,10 @@ final class GangDiagnoser {
     if (failure != null) {
       return GangDiagnosis.of(failed(failure));
     }
+    Reason volume = awaitedVolume(request);
+    if (volume != null) {
+      return GangDiagnosis.of(volume);
+    }
     try {
       Bucket bucket = job.size() == 1 && cluster.shortcuts().apply() ? pending.bucketOf(job) : null;
       if (bucket == null
@@ -101,6 +106,24 @@ final class GangDiagnoser {
     } catch (PluginException e) {
       return GangDiagnosis.of(failed(e));
     }
+  }
+
+  /**
+   * Returns why a member's volume is unavailable, if the request cannot do without such members.
+   */
+  private static @Nullable Reason awaitedVolume(PlacementRequest request) {
+    Reason first =
+        request.podSets().stream()
+            .map(podSet -> NodeRules.unavailableVolume(podSet.pod()))
+            .filter(Objects::nonNull)
+            .findFirst()
+            .orElse(null);
+    return first == null
+            || new MinMemberTracker(request)
+                .reachable(
+                    podSet -> NodeRules.unavailableVolume(podSet.pod()) == null ? podSet.size() : 0)
+        ? null
+        : first;
   }
 
   private static Reason failed(PluginException failure) {

@@ -44,6 +44,7 @@ public final class Preferences {
       return pod.nodePreferences().equals(largest.nodePreferences())
           && pod.nodeSelector().equals(largest.nodeSelector())
           && pod.nodeAffinity().equals(largest.nodeAffinity())
+          && pod.volumeAffinities().equals(largest.volumeAffinities())
           && modelsOf(pod).equals(modelsOf(largest));
     }
 

@@ -12,6 +12,7 @@ import dev.berth.core.model.Selector;
 import dev.berth.core.model.Spread;
 import dev.berth.core.model.Taint;
 import dev.berth.core.model.Toleration;
+import dev.berth.core.model.VolumeAffinity;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -42,6 +43,7 @@ final class PodCodec {
         .putAll("claim", Lists.transform(pod.gpuClaims(), PodCodec::write))
         .putMap("nodeSelector", pod.nodeSelector())
         .putAll("nodeAffinity", Lists.transform(pod.nodeAffinity(), PodCodec::write))
+        .putAll("volume", Lists.transform(pod.volumeAffinities(), PodCodec::write))
         .putAll("preference", Lists.transform(pod.nodePreferences(), PodCodec::write))
         .putAll("toleration", Lists.transform(pod.tolerations(), PodCodec::write))
         .putAll("hostPort", Lists.transform(pod.hostPorts(), PodCodec::write))
@@ -69,6 +71,7 @@ final class PodCodec {
     fields
         .groups("preference")
         .forEach(term -> pod.preferNodes(selector(term), term.number("weight", 0)));
+    fields.groups("volume").forEach(volume -> pod.volumeAffinity(volume(volume)));
     fields.groups("toleration").forEach(term -> pod.toleration(toleration(term)));
     fields
         .groups("hostPort")
@@ -132,6 +135,20 @@ final class PodCodec {
               match.text("key"), Selector.Operator.valueOf(match.text("op")), match.all("value"));
     }
     return selector;
+  }
+
+  private static Fields write(VolumeAffinity volume) {
+    return new Fields()
+        .putAll("term", Lists.transform(volume.terms(), PodCodec::write))
+        .put("unavailable", volume.whyUnavailable().orElse(null));
+  }
+
+  private static VolumeAffinity volume(Fields fields) {
+    return fields
+        .optional("unavailable")
+        .map(VolumeAffinity::unavailable)
+        .orElseGet(
+            () -> VolumeAffinity.of(Lists.transform(fields.groups("term"), PodCodec::selector)));
   }
 
   private static Fields write(NodePreference preference) {

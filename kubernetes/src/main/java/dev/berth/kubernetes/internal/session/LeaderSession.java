@@ -47,7 +47,7 @@ final class LeaderSession implements AutoCloseable {
     usage.restore(state);
     watches.start();
     loop.takeFirstLists();
-    policy.begin(loop::begin);
+    policy.begin(loop.clusterEvents()::check, loop::begin);
     thread.start();
   }
 

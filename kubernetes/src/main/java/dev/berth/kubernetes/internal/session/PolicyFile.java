@@ -64,11 +64,16 @@ public final class PolicyFile {
   /**
    * Puts the policy in force for a new session, or else the backup.
    *
+   * @param check for a policy that has been edited since the backup, which must suit the nodes
    * @throws IllegalStateException if neither can be used
    */
-  public void begin(Consumer<Policy> apply) {
+  public void begin(Consumer<Policy> check, Consumer<Policy> apply) {
+    String copy = backup == null ? "" : backup.read(KEY);
     if (policy != null) {
       try {
+        if (!copy.isEmpty() && !isCopyOf(policy, copy)) {
+          check.accept(policy);
+        }
         apply.accept(policy);
         if (problem.isEmpty()) {
           save(policy, text);
@@ -78,7 +83,6 @@ public final class PolicyFile {
         refuse(e);
       }
     }
-    String copy = backup == null ? "" : backup.read(KEY);
     checkState(!copy.isEmpty(), "no policy can be used: %s", problem);
     try {
       Policy earlier = PolicyCopy.read(copy, plugins);
@@ -86,6 +90,14 @@ public final class PolicyFile {
       policy = earlier;
     } catch (IOException | InputException e) {
       throw new IllegalStateException("no policy can be used: " + problem, e);
+    }
+  }
+
+  private static boolean isCopyOf(Policy policy, String copy) {
+    try {
+      return PolicyCopy.of(policy).equals(copy);
+    } catch (IOException e) {
+      return false;
     }
   }
 

@@ -74,7 +74,7 @@ public final class SchedulingLoop {
    * Call it before any step or verb. If the policy does not suit the nodes, nothing has changed.
    */
   public void begin(Policy policy) {
-    clusterEvents.policyChanged(policy);
+    clusterEvents.firstPolicy(policy);
     podEvents.flush();
     state.caughtUp();
     // An earlier leader may have refused these pods.

@@ -54,7 +54,7 @@ public final class AssumedPods {
 
   private void park(PodState pod, String node) {
     state.metrics.planGivenUp("expired");
-    state.dispatcher.startFailed(pod.key, Duration.ZERO);
+    startFailed(pod, Duration.ZERO);
     pod.parked = true;
     pod.whySetAside =
         "was planned for node %s, but kube-scheduler did not bind it within %d s; see its own events"
@@ -148,9 +148,20 @@ public final class AssumedPods {
 
   /** Frees a pod's planned room. It waits again. */
   public void release(PodState pod, Duration avoidNodeFor) {
-    state.dispatcher.startFailed(pod.key, avoidNodeFor);
+    startFailed(pod, avoidNodeFor);
     state.markChanged();
     state.recheck(pod);
+  }
+
+  private void startFailed(PodState pod, Duration avoidNodeFor) {
+    if (state
+        .dispatcher
+        .placement(pod.key)
+        .filter(held -> !held.pod().equals(pod.translated.pod()))
+        .isPresent()) {
+      state.replanned.add(pod);
+    }
+    state.dispatcher.startFailed(pod.key, avoidNodeFor);
   }
 
   /** Lets a gang be planned afresh as a whole, unless some of it is bound. */

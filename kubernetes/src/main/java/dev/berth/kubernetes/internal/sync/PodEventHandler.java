@@ -179,6 +179,14 @@ public final class PodEventHandler {
       return;
     }
     noteIfBypassed(pod, translated);
+    if (translated.phase() == TranslatedPod.Phase.SUCCEEDED
+        || translated.phase() == TranslatedPod.Phase.GONE) {
+      state.volumes.podEnded(pod);
+    } else if (state.plan(pod).isPresent()
+        && !translated.pod().volumeAffinities().equals(pod.translated.pod().volumeAffinities())) {
+      // The plan is older than this, so its node must be checked.
+      pod.leaveToScheduler();
+    }
     pod.translated = translated;
     if (moves) {
       leave(pod);
@@ -248,6 +256,7 @@ public final class PodEventHandler {
   private void forget(PodState pod) {
     leave(pod);
     setReads(pod, Set.of());
+    state.volumes.podEnded(pod);
     state.pods.remove(pod.key);
   }
 
@@ -278,6 +287,8 @@ public final class PodEventHandler {
 
   /** Gives the dispatcher every change so far. */
   public void flush() {
+    state.volumes.flush(this::rereadReadersOf);
+    SessionState.drain(state.replanned).stream().filter(state::tracks).forEach(this::touch);
     for (GangState gang : SessionState.drain(changed)) {
       state.contain("booking gang " + gang.name, () -> reconciler.reconcile(gang));
     }

@@ -7,6 +7,7 @@ import dev.berth.kubernetes.internal.report.Metrics;
 import dev.berth.kubernetes.internal.translate.Budgets;
 import dev.berth.kubernetes.internal.translate.Keys;
 import dev.berth.kubernetes.internal.translate.TranslationContext;
+import dev.berth.kubernetes.internal.volume.Storage;
 import dev.berth.queue.Queues;
 import io.fabric8.kubernetes.api.model.NodeSpec;
 import java.time.Duration;
@@ -35,6 +36,8 @@ public final class SessionState {
   final Settings settings;
   final Metrics metrics;
   final TranslationContext context;
+  final Storage storage;
+  final VolumeSync volumes = new VolumeSync(this);
   final Budgets budgets = new Budgets();
 
   /** The scheduler names that are known to be ours: those given, or else those that have called. */
@@ -47,6 +50,11 @@ public final class SessionState {
 
   /** Gangs whose changes the dispatcher has just been given. */
   final Set<GangState> reconciled = new LinkedHashSet<>();
+
+  /**
+   * Pods that changed while they had a plan, which the dispatcher takes only now that it is off.
+   */
+  final Set<PodState> replanned = new LinkedHashSet<>();
 
   /** Nodes on which cards have just been taken without a plan. */
   final Set<String> overtaken = new LinkedHashSet<>();
@@ -79,6 +87,7 @@ public final class SessionState {
             .gangTimeout(settings.gangTimeout())
             .build();
     context = new TranslationContext(settings.schedulerNames());
+    storage = Storage.of(context);
     ownNames = new HashSet<>(settings.schedulerNames());
     tasks = new TaskQueue(settings.clock());
   }

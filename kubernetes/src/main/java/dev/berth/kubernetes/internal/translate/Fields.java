@@ -21,7 +21,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Reads fields that Kubernetes leaves out when they are empty. */
-final class Fields {
+public final class Fields {
   private static final int MAX_QUOTED = 80;
   private static final Range<Instant> TIMES =
       Range.closedOpen(
@@ -60,7 +60,7 @@ final class Fields {
   }
 
   /** A user's text as a short piece of a one-line message. */
-  static String quoted(@Nullable String text) {
+  public static String quoted(@Nullable String text) {
     String cut = Ascii.truncate(nullToEmpty(text), MAX_QUOTED, "...");
     return '"' + CharMatcher.javaIsoControl().replaceFrom(cut, ' ') + '"';
   }

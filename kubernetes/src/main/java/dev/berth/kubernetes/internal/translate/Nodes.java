@@ -64,6 +64,11 @@ public final class Nodes {
         .anyMatch(vendor -> vendor.resource().name().equals(resource));
   }
 
+  /** Whether a card's model was read from a label, and is not just its vendor's name. */
+  public static boolean isModel(String model) {
+    return Arrays.stream(Vendor.values()).noneMatch(vendor -> vendor.defaultModel.equals(model));
+  }
+
   /** A node has one vendor's cards, and pods that ask for another's must not be given them. */
   private static Resources withoutOtherCards(Resources allocatable, Optional<Vendor> own) {
     Resources rest = allocatable;

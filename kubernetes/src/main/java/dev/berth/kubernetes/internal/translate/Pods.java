@@ -89,7 +89,11 @@ public final class Pods {
     Unsupported.check(spec, annotations, requests.effective(), faults);
     AnnotationLint.check(annotations, labels, faults);
     GpuClaims claims = GpuClaims.of(requests, annotations, hived, faults);
-    Pod pod = pod(requests, claims, hived);
+    Pod.Builder draft = pod(requests, claims, hived);
+    TranslatedPod.Phase phase = phase(node.isPresent());
+    boolean ended = !phase.holdsRoom() && phase != TranslatedPod.Phase.PENDING;
+    boolean needsScheduler = !ended && context.volumeRules().apply(source, draft);
+    Pod pod = draft.build();
     RecordReader.Reading stored =
         node.map(name -> RecordReader.read(metadata, annotations, name, claims, hived))
             .orElse(RecordReader.Reading.NONE);
@@ -103,7 +107,7 @@ public final class Pods {
             : new GangAnnotations(annotations, faults).checkpointedAt();
 
     return new TranslatedPod(
-        phase(node.isPresent()),
+        phase,
         gang,
         node,
         stored.record(),
@@ -111,20 +115,7 @@ public final class Pods {
         node.isPresent() ? Optional.empty() : faults.first(),
         !pod.kind().permanent() && hived.filter(it -> !it.group().isEmpty()).isPresent(),
         checkpointedAt,
-        node.isEmpty() && !orEmpty(spec.getVolumes()).stream().allMatch(Pods::fitsAnywhere));
-  }
-
-  private static boolean fitsAnywhere(io.fabric8.kubernetes.api.model.Volume volume) {
-    return java.util.stream.Stream.of(
-            volume.getEmptyDir(),
-            volume.getConfigMap(),
-            volume.getSecret(),
-            volume.getProjected(),
-            volume.getDownwardAPI(),
-            volume.getHostPath(),
-            volume.getImage(),
-            volume.getNfs())
-        .anyMatch(java.util.Objects::nonNull);
+        needsScheduler);
   }
 
   private TranslatedPod.Phase phase(boolean bound) {
@@ -142,7 +133,7 @@ public final class Pods {
     return bound ? TranslatedPod.Phase.BOUND : TranslatedPod.Phase.PENDING;
   }
 
-  private Pod pod(Requests requests, GpuClaims claims, Optional<HivedSpec> hived) {
+  private Pod.Builder pod(Requests requests, GpuClaims claims, Optional<HivedSpec> hived) {
     String namespace = Fields.namespace(metadata);
     Pod.Builder pod =
         Pod.builder(Names.ofPod(source))
@@ -166,7 +157,7 @@ public final class Pods {
     }
     claims.claims().forEach(pod::gpuClaim);
     PlacementRules.copy(spec, labels, pod, faults);
-    return pod.build();
+    return pod;
   }
 
   private Pod.Kind kind() {

@@ -37,12 +37,19 @@ final class Requests {
   Requests(io.fabric8.kubernetes.api.model.Pod pod, Faults faults) {
     PodSpec spec = Fields.spec(pod);
     PodStatus status = requireNonNullElseGet(pod.getStatus(), PodStatus::new);
+    boolean infeasible =
+        orEmpty(status.getConditions()).stream()
+            .anyMatch(
+                it ->
+                    "PodResizePending".equals(it.getType()) && "Infeasible".equals(it.getReason()));
     for (Container container : orEmpty(spec.getContainers())) {
-      containers.add(of(container, status.getContainerStatuses(), faults));
+      containers.add(of(container, status.getContainerStatuses(), infeasible, faults));
     }
     for (Container container : orEmpty(spec.getInitContainers())) {
       inits.add(
-          new Init(of(container, status.getInitContainerStatuses(), faults), isSidecar(container)));
+          new Init(
+              of(container, status.getInitContainerStatuses(), infeasible, faults),
+              isSidecar(container)));
     }
     overhead = amounts(spec.getOverhead(), "spec.overhead", faults);
     podLevel = podLevel(spec.getResources(), faults);
@@ -102,7 +109,10 @@ final class Requests {
   }
 
   private static Resources of(
-      Container container, @Nullable List<ContainerStatus> statuses, Faults faults) {
+      Container container,
+      @Nullable List<ContainerStatus> statuses,
+      boolean infeasible,
+      Faults faults) {
     String place = "container " + quoted(container.getName());
     ResourceRequirements stated = container.getResources();
     Resources amounts =
@@ -111,13 +121,18 @@ final class Requests {
             : overlay(
                 amounts(stated.getLimits(), place, faults),
                 amounts(stated.getRequests(), place, faults));
-    // While a container is resized in place it holds the larger of the old and new amounts.
+    // While a container is resized in place it holds the larger of the old and new amounts, unless
+    // the kubelet has found that the new ones can never fit.
     for (ContainerStatus status : orEmpty(statuses)) {
       if (Objects.equals(status.getName(), container.getName())) {
-        amounts = max(amounts, amounts(status.getAllocatedResources(), place, faults));
+        Resources has = amounts(status.getAllocatedResources(), place, faults);
         if (status.getResources() != null) {
-          amounts = max(amounts, amounts(status.getResources().getRequests(), place, faults));
+          has = max(has, amounts(status.getResources().getRequests(), place, faults));
         }
+        // Only cpu and memory can be resized.
+        boolean keepsOld = infeasible && status.getResources() != null;
+        amounts =
+            max(keepsOld ? amounts.without(Resource.CPU).without(Resource.MEMORY) : amounts, has);
       }
     }
     return amounts;

@@ -16,11 +16,11 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Translates selectors. A bad one throws {@link IllegalArgumentException}. */
-final class Selectors {
+public final class Selectors {
   private Selectors() {}
 
   /** An absent selector matches nothing, and an empty one everything. */
-  static Selector of(@Nullable LabelSelector source) {
+  public static Selector of(@Nullable LabelSelector source) {
     if (source == null) {
       return Selector.none();
     }
@@ -32,7 +32,7 @@ final class Selectors {
   }
 
   /** An empty term matches nothing, and so does one that compares with what is no number. */
-  static Selector of(@Nullable NodeSelectorTerm term) {
+  public static Selector of(@Nullable NodeSelectorTerm term) {
     if (term == null) {
       return Selector.none();
     }

@@ -4,6 +4,7 @@ import dev.berth.core.model.Pod;
 import dev.berth.gang.model.Gang;
 import dev.berth.gang.model.Member;
 import dev.berth.gang.model.PlacementRecord;
+import dev.berth.topology.HeldCells;
 import java.time.Instant;
 import java.util.Optional;
 
@@ -55,6 +56,17 @@ public record TranslatedPod(
 
   public Pod pod() {
     return member().pod();
+  }
+
+  /** The cells that its record says it holds. */
+  public Optional<HeldCells> heldCells() {
+    return record
+        .filter(PlacementRecord::guaranteed)
+        .flatMap(
+            held ->
+                gang.tenant()
+                    .flatMap(
+                        tenant -> node.map(name -> HeldCells.of(tenant, name, held.cellTypes()))));
   }
 
   /** See {@link Names#ofPod}. */

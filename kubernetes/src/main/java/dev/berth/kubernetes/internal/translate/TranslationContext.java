@@ -25,6 +25,7 @@ public final class TranslationContext {
   private final Map<String, Map<String, String>> namespaces = new HashMap<>();
   private final Map<ObjectKey, Map<String, JsonNode>> lists = new HashMap<>();
   private final Set<Kind> listed = EnumSet.noneOf(Kind.class);
+  private VolumeRules volumeRules = (source, pod) -> false;
   private @Nullable Set<ObjectKey> reads;
 
   /** Without scheduler names, every pod is served. */
@@ -34,6 +35,14 @@ public final class TranslationContext {
 
   public Map<String, String> namespaceLabels(String namespace) {
     return namespaces.getOrDefault(namespace, Map.of());
+  }
+
+  public void setVolumeRules(VolumeRules rules) {
+    volumeRules = rules;
+  }
+
+  VolumeRules volumeRules() {
+    return volumeRules;
   }
 
   /** Runs a translation, and adds the keys of all that it looked for to {@code keys}. */
@@ -89,6 +98,7 @@ public final class TranslationContext {
 
   /**
    * Null removes it. Returns whether it changed beyond its status, which changes far more often.
+   * The phase of a claim or volume counts.
    */
   public boolean put(ObjectKey key, @Nullable JsonNode object) {
     Map<String, JsonNode> list = lists.computeIfAbsent(key.list(), unused -> new TreeMap<>());
@@ -96,12 +106,17 @@ public final class TranslationContext {
     if (list.isEmpty()) {
       lists.remove(key.list());
     }
-    return before == null || object == null || !terms(before).equals(terms(object));
+    return before == null
+        || object == null
+        || !terms(key.kind(), before).equals(terms(key.kind(), object));
   }
 
-  private static JsonNode terms(JsonNode object) {
+  private static JsonNode terms(Kind kind, JsonNode object) {
     ObjectNode terms = (ObjectNode) object.deepCopy();
     terms.remove("status");
+    if (kind == Kind.CLAIM || kind == Kind.VOLUME) {
+      terms.put("status", object.at("/status/phase").asString(""));
+    }
     terms.withObjectProperty("metadata").remove("resourceVersion");
     return terms;
   }

@@ -46,6 +46,10 @@ public final class Json {
     return MAPPER.readTree(text);
   }
 
+  public static JsonNode treeOf(Object model) {
+    return MAPPER.valueToTree(model);
+  }
+
   public static <T> T as(JsonNode object, Class<T> type) {
     return MAPPER.treeToValue(object, type);
   }

@@ -121,7 +121,7 @@ class PolicyAndReportsTest {
   void policyFile_keepsTheOldOnErrorAndRetriesRejectedPodsWithTheNext() throws IOException {
     PolicyFile file =
         new PolicyFile(write("queues: [{name: old}]"), PluginCatalog.stock(), rig.metrics, null);
-    file.begin(rig::apply);
+    file.begin(rig.loop.clusterEvents()::check, rig::apply);
     rig.addNodes(8, "n");
     write("queues: [{name: new, maxx: 1}]");
     file.reload(rig::apply);

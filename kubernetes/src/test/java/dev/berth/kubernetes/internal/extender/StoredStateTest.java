@@ -65,12 +65,13 @@ class StoredStateTest {
   @Test
   void policyThatIsBadAtARestart_givesWayToTheLastGoodOne_andIsReportedOnce() throws IOException {
     Files.writeString(directory.resolve("cells.yaml"), "fromNodes: {}");
-    startWith("{cells: cells.yaml, queues: [{name: old}]}").begin(rig::apply);
+    startWith("{cells: cells.yaml, queues: [{name: old}]}")
+        .begin(rig.loop.clusterEvents()::check, rig::apply);
     Files.delete(directory.resolve("cells.yaml"));
     rig.restart();
 
     PolicyFile file = startWith("queues: [{name: new, maxx: 1}]");
-    file.begin(rig::apply);
+    file.begin(rig.loop.clusterEvents()::check, rig::apply);
     rig.show(rig.pod("a", 1, "queue", "old"), rig.pod("b", 1, "queue", "new"));
     assertThat(List.of(rig.state("a"), rig.state("b"))).containsExactly("planned", "rejected");
     assertThat(file.takeRefusal()).contains("maxx");
@@ -81,10 +82,11 @@ class StoredStateTest {
   @Test
   void badPolicyWithNoEarlierOne_schedulesNothingUntilItIsMended() throws IOException {
     PolicyFile file = startWith("queues: 7");
-    assertThatThrownBy(() -> file.begin(rig::apply)).hasMessageContaining("queues");
+    assertThatThrownBy(() -> file.begin(rig.loop.clusterEvents()::check, rig::apply))
+        .hasMessageContaining("queues");
     Files.writeString(directory.resolve("policy.yaml"), "queues: [{name: a}]");
     file.reload(null);
-    file.begin(rig::apply);
+    file.begin(rig.loop.clusterEvents()::check, rig::apply);
     assertThat(rig.loop.state().queues().usage()).map(QueueUsage::name).contains("a");
   }
 
@@ -93,7 +95,7 @@ class StoredStateTest {
   void queueThatHadTheClusterBeforeARestart_goesLast(boolean restores, String first)
       throws IOException {
     PolicyFile file = startWith("{usageHalfLife: 1h, queues: [{name: a}, {name: b}]}");
-    file.begin(rig::apply);
+    file.begin(rig.loop.clusterEvents()::check, rig::apply);
     rig.show(rig.pod("hog", 8, "queue", "a"));
     rig.schedule("hog");
     rig.advance(600);
@@ -101,7 +103,7 @@ class StoredStateTest {
     new UsageStore(map()).save(rig.loop.state());
 
     rig.restart();
-    file.begin(rig::apply);
+    file.begin(rig.loop.clusterEvents()::check, rig::apply);
     if (restores) {
       new UsageStore(map()).restore(rig.loop.state());
     }
@@ -111,7 +113,7 @@ class StoredStateTest {
   @Test
   void frozenSample_opensWhole() throws IOException {
     stored = (ObjectNode) Json.tree(Files.readString(FROZEN));
-    startWith("not: valid").begin(rig::apply);
+    startWith("not: valid").begin(rig.loop.clusterEvents()::check, rig::apply);
     new UsageStore(map()).restore(rig.loop.state());
     assertThat(rig.loop.state().dispatcher().usageHistory()).hasSize(2);
     assertThat(winner()).isEqualTo("b");

@@ -135,6 +135,7 @@ public final class Traits {
         "node preference",
         pod.nodePreferences(),
         (to, term) -> to.preferNodes(term.selector(), term.weight()));
+    each(traits, "volume affinity", pod.volumeAffinities(), Pod.Builder::volumeAffinity);
     each(traits, "toleration", pod.tolerations(), Pod.Builder::toleration);
     each(traits, "host port", pod.hostPorts(), Pod.Builder::hostPort);
     each(traits, "pod affinity", pod.podAffinities(), Pod.Builder::podAffinity);

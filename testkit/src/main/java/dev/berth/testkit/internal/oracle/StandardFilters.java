@@ -38,6 +38,10 @@ public final class StandardFilters {
     holds.put("readiness, cordon or taints", tolerates(node));
     holds.put("node affinity", selects(node));
     holds.put(
+        "volumes",
+        pod.volumeAffinities().stream()
+            .allMatch(volume -> volume.terms().stream().anyMatch(term -> term.matches(node))));
+    holds.put(
         "resources",
         pod.requests().names().stream()
             .allMatch(r -> r.equals(Resource.GPU) || pod.requests().get(r) <= usage.free(r)));

@@ -1,0 +1,9 @@
+package dev.berth.kubernetes.internal.translate;
+
+import dev.berth.core.model.Pod;
+
+/** Adds what its volumes ask of a node to a pod that is being translated. */
+public interface VolumeRules {
+  /** Returns whether only kube-scheduler can bind the pod. */
+  boolean apply(io.fabric8.kubernetes.api.model.Pod source, Pod.Builder pod);
+}
