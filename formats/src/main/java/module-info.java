@@ -15,6 +15,9 @@ module dev.berth.formats {
       dev.berth.simulator,
       dev.berth.kubernetes,
       dev.berth.cli;
+  exports dev.berth.formats.internal.page to
+      dev.berth.simulator,
+      dev.berth.kubernetes;
   exports dev.berth.formats.internal.tree to
       dev.berth.kubernetes,
       dev.berth.dump;

@@ -44,6 +44,7 @@ import dev.berth.gang.model.Gang;
 import dev.berth.gang.model.GangEvent;
 import dev.berth.gang.model.GangQuery;
 import dev.berth.gang.model.GangStatus;
+import dev.berth.gang.model.GangSummary;
 import dev.berth.gang.model.JobHost;
 import dev.berth.gang.model.JobOrder;
 import dev.berth.gang.model.Maintenance;
@@ -62,6 +63,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.IntPredicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -592,6 +594,12 @@ public final class Dispatcher implements ClusterUpdates, GangControl, AttemptRep
     return lock.call(() -> lister.list(query));
   }
 
+  /** Lists what {@link #gangs} does, without the reasons, and so is quick on a long backlog. */
+  public List<GangSummary> summaries(GangQuery query) {
+    requireNonNull(query, "query");
+    return lock.call(() -> lister.summaries(query));
+  }
+
   /** Returns what a pod holds now, in constant time. */
   public Optional<Placement> placement(String pod) {
     requireNonNull(pod, "pod");
@@ -632,6 +640,17 @@ public final class Dispatcher implements ClusterUpdates, GangControl, AttemptRep
   public Map<String, Estimate> estimates(int maxDispatches) {
     checkArgument(maxDispatches > 0, "maxDispatches is %s; use one or more", maxDispatches);
     return lock.call(() -> StartEstimator.ofAll(state, cycleState, maxDispatches));
+  }
+
+  /**
+   * Returns the starts that {@link #estimates(int)} would, by gang, for a host that must bound how
+   * long it holds the lock. It works out no reasons for the gangs that have none.
+   *
+   * @param goOn is given the number of dispatches so far, and says whether to make another
+   */
+  public Map<String, Instant> expectedStarts(IntPredicate goOn) {
+    requireNonNull(goOn, "goOn");
+    return lock.call(() -> StartEstimator.starts(state, cycleState, goOn));
   }
 
   /**

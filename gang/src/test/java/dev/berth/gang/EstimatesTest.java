@@ -8,8 +8,10 @@ import dev.berth.core.decision.ReasonCode;
 import dev.berth.gang.model.Action;
 import dev.berth.gang.model.Estimate;
 import dev.berth.gang.model.Gang;
+import dev.berth.gang.model.GangQuery;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 class EstimatesTest {
@@ -36,6 +38,26 @@ class EstimatesTest {
     assertThat(asked.position()).isEqualTo(3);
     assertThat(asked.start()).contains(Instant.ofEpochSecond(157));
     assertThat(rig.run().actions(Action.class)).as("asking changes nothing").isEmpty();
+  }
+
+  @Test
+  void expectedStarts_lookOnlyAsFarAsTheHostAllows() {
+    rig.run(job("running", 100), job("next", 50), job("last", 7), gang("huge", 1, 16));
+
+    assertThat(rig.dispatcher.expectedStarts(made -> true))
+        .isEqualTo(Map.of("next", Instant.ofEpochSecond(100), "last", Instant.ofEpochSecond(150)));
+    assertThat(rig.dispatcher.expectedStarts(made -> made < 2)).containsOnlyKeys("next");
+    assertThat(rig.dispatcher.expectedStarts(made -> false)).isEmpty();
+    assertThat(rig.run().actions(Action.class)).as("asking changes nothing").isEmpty();
+  }
+
+  @Test
+  void summaries_giveStatesAndPlaces_inTheOrderOfGangs() {
+    rig.run(job("running", 100), job("next", 50), job("last", 7));
+
+    assertThat(rig.dispatcher.summaries(GangQuery.all()))
+        .map(gang -> gang.gang() + " " + gang.state() + " " + gang.position().orElse(0))
+        .containsExactly("next WAITING 1", "last WAITING 2", "running RUNNING 0");
   }
 
   @Test

@@ -4,11 +4,11 @@ import dev.berth.core.model.Node;
 import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resource;
 import dev.berth.core.plugin.NodeView;
-import dev.berth.simulator.internal.report.ClusterMap;
+import dev.berth.formats.internal.page.ClusterMap;
+import dev.berth.formats.internal.text.Unit;
 import dev.berth.simulator.internal.report.LineChart;
 import dev.berth.simulator.internal.report.Page;
 import dev.berth.simulator.internal.report.Table;
-import dev.berth.simulator.internal.report.Unit;
 import java.io.IOException;
 import java.io.Writer;
 import java.util.Arrays;
@@ -87,8 +87,8 @@ public final class PackComparison {
         new ClusterMap(
             ClusterMap.usualLevels(nodes),
             MAP_CLASSES.stream().map(PackComparison::label).toList(),
-            PackComparison::narrowestClass,
-            pod -> Resource.GPU.format(pod.requests().get(Resource.GPU)) + " gpu"),
+            held -> narrowestClass(held.pod()),
+            held -> Resource.GPU.format(held.pod().requests().get(Resource.GPU)) + " gpu"),
         endStates);
     out.write(page.finish());
   }

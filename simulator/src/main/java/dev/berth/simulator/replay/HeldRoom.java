@@ -1,7 +1,7 @@
 package dev.berth.simulator.replay;
 
 import dev.berth.core.plugin.NodeView;
-import dev.berth.simulator.internal.report.CardUse;
+import dev.berth.formats.internal.page.CardUse;
 import java.util.List;
 
 /** Counts the cards that stand idle because they are reserved for a job that waits. */

@@ -1,6 +1,6 @@
 package dev.berth.simulator.replay;
 
-import dev.berth.simulator.internal.report.Unit;
+import dev.berth.formats.internal.text.Unit;
 
 /** The figures that sum up one policy's run. Later releases may add more. */
 public enum Metric {

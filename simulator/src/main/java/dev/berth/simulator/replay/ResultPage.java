@@ -2,12 +2,12 @@ package dev.berth.simulator.replay;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.berth.formats.internal.page.ClusterMap;
+import dev.berth.formats.internal.text.Unit;
 import dev.berth.formats.trace.TraceJob;
 import dev.berth.gang.model.Gang;
-import dev.berth.simulator.internal.report.ClusterMap;
 import dev.berth.simulator.internal.report.LineChart;
 import dev.berth.simulator.internal.report.Page;
-import dev.berth.simulator.internal.report.Unit;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -126,7 +126,7 @@ final class ResultPage {
     return new ClusterMap(
         result.input().levels(),
         kinds,
-        pod -> kind.apply(requireNonNull(owners.get(pod.name()))),
-        pod -> requireNonNull(owners.get(pod.name())).name());
+        held -> kind.apply(requireNonNull(owners.get(held.pod().name()))),
+        held -> requireNonNull(owners.get(held.pod().name())).name());
   }
 }

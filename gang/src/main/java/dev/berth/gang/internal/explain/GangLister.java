@@ -5,6 +5,7 @@ import dev.berth.gang.internal.pending.PendingJobs;
 import dev.berth.gang.internal.state.DispatcherState;
 import dev.berth.gang.model.GangQuery;
 import dev.berth.gang.model.GangStatus;
+import dev.berth.gang.model.GangSummary;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
@@ -14,6 +15,9 @@ import java.util.stream.Stream;
 /** Answers the host's questions about known gangs. */
 public final class GangLister {
   private record Row(Job job, OptionalInt position) {}
+
+  private record Summary(String gang, GangStatus.State state, String queue, OptionalInt position)
+      implements GangSummary {}
 
   private static final Comparator<Row> ORDER =
       Comparator.<Row, String>comparing(row -> row.job().spec().queue())
@@ -38,15 +42,30 @@ public final class GangLister {
 
   public List<GangStatus> list(GangQuery query) {
     // All positions are taken before the first diagnosis, which makes trials.
-    List<Row> rows =
-        Stream.concat(state.jobs().all().stream(), state.jobs().allEnded().stream())
-            .filter(job -> selects(query, job))
-            .map(job -> new Row(job, positions.of(job)))
-            .sorted(ORDER)
-            .limit(query.limit())
-            .toList();
+    List<Row> rows = rows(query);
     StatusReporter reporter = new StatusReporter(state, pending);
     return rows.stream().map(row -> reporter.status(row.job(), row.position())).toList();
+  }
+
+  public List<GangSummary> summaries(GangQuery query) {
+    return rows(query).stream()
+        .<GangSummary>map(
+            row ->
+                new Summary(
+                    row.job().name(),
+                    StatusReporter.stateOf(row.job()),
+                    row.job().spec().queue(),
+                    row.position()))
+        .toList();
+  }
+
+  private List<Row> rows(GangQuery query) {
+    return Stream.concat(state.jobs().all().stream(), state.jobs().allEnded().stream())
+        .filter(job -> selects(query, job))
+        .map(job -> new Row(job, positions.of(job)))
+        .sorted(ORDER)
+        .limit(query.limit())
+        .toList();
   }
 
   private static boolean selects(GangQuery query, Job job) {

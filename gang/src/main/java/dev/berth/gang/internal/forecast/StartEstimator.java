@@ -29,6 +29,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.PriorityQueue;
 import java.util.Set;
+import java.util.function.IntPredicate;
 import java.util.stream.Stream;
 
 /** Runs real cycles ahead on stated run times, and undoes them. */
@@ -50,14 +51,15 @@ public final class StartEstimator {
   private final PriorityQueue<End> ends =
       new PriorityQueue<>(
           Comparator.comparing(End::time).thenComparing(End::job, Job.OLDEST_FIRST));
-  private int dispatchesLeft;
+  private final IntPredicate goOn;
+  private int dispatches;
 
   private StartEstimator(
-      DispatcherState state, CycleState cycleState, Set<Job> waiting, int dispatches) {
+      DispatcherState state, CycleState cycleState, Set<Job> waiting, IntPredicate goOn) {
     this.state = state;
     this.cycleState = cycleState;
     this.waiting = new HashSet<>(waiting);
-    this.dispatchesLeft = dispatches;
+    this.goOn = goOn;
   }
 
   /** For each waiting job, by queue and position. */
@@ -69,6 +71,23 @@ public final class StartEstimator {
           estimate(state, cycleState, WaitingOrder.of(state, any -> true), dispatches);
       trial.rollback();
       return all;
+    }
+  }
+
+  /** Only the starts, of the waiting jobs that have one. */
+  public static Map<String, Instant> starts(
+      DispatcherState state, CycleState cycleState, IntPredicate goOn) {
+    try (Transaction trial = state.ledger().begin()) {
+      cycleState.pending().dateChanged();
+      Set<Job> waiting = WaitingOrder.of(state, any -> true).keySet();
+      StartEstimator estimator = new StartEstimator(state, cycleState, waiting, goOn);
+      estimator.run();
+      Map<String, Instant> starts = new LinkedHashMap<>();
+      waiting.stream()
+          .filter(estimator.starts::containsKey)
+          .forEach(job -> starts.put(job.name(), estimator.starts.get(job)));
+      trial.rollback();
+      return Collections.unmodifiableMap(starts);
     }
   }
 
@@ -94,7 +113,7 @@ public final class StartEstimator {
   private static Map<String, Estimate> estimate(
       DispatcherState state, CycleState cycleState, Map<Job, Integer> positions, int dispatches) {
     StartEstimator estimator =
-        new StartEstimator(state, cycleState, positions.keySet(), dispatches);
+        new StartEstimator(state, cycleState, positions.keySet(), made -> made < dispatches);
     estimator.run();
     Map<String, Estimate> estimates = new LinkedHashMap<>();
     StatusReporter reporter = new StatusReporter(state, cycleState.pending());
@@ -117,7 +136,7 @@ public final class StartEstimator {
     List.copyOf(state.jobs().all()).forEach(this::confirm);
     Instant now = state.now();
     for (int idle = 0;
-        now != null && !waiting.isEmpty() && dispatchesLeft > 0 && idle < MAX_IDLE_DEADLINES; ) {
+        now != null && !waiting.isEmpty() && goOn.test(dispatches) && idle < MAX_IDLE_DEADLINES; ) {
       while (nextEnd().filter(now::equals).isPresent()) {
         ends.remove().job().withdraw();
       }
@@ -137,7 +156,7 @@ public final class StartEstimator {
         job.lifecycle()
             .attemptEnded(job.task(pod.name()), AttemptEnd.GONE, /* avoidsNode= */ false);
       }
-      dispatchesLeft--;
+      dispatches++;
       for (Action action :
           SchedulingCycle.run(state, cycleState, SchedulingCycle.Mode.FORECAST, now)) {
         Job job = action instanceof Action.Start start ? state.jobs().job(start.gang()) : null;
@@ -148,7 +167,7 @@ public final class StartEstimator {
           }
         }
       }
-    } while (dispatchesLeft > 0
+    } while (goOn.test(dispatches)
         && (!state.jobs().terminating().isEmpty() || cycleState.pending().isDue()));
   }
 
@@ -176,7 +195,7 @@ public final class StartEstimator {
   }
 
   private Reason whyNot(Job job, StatusReporter reporter) {
-    if (dispatchesLeft <= 0) {
+    if (!goOn.test(dispatches)) {
       return Reason.of(
           ReasonCode.SEARCH_GAVE_UP,
           "",

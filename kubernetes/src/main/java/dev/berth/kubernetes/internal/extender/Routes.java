@@ -7,6 +7,8 @@ import static java.util.Objects.requireNonNullElse;
 import dev.berth.kubernetes.internal.api.PodCalls;
 import dev.berth.kubernetes.internal.report.Metrics;
 import dev.berth.kubernetes.internal.session.SchedulingLoop;
+import dev.berth.kubernetes.internal.status.StatusBoard;
+import dev.berth.kubernetes.internal.sync.SessionState;
 import dev.berth.kubernetes.internal.sync.Settings;
 import dev.berth.kubernetes.internal.wire.BadRequest;
 import dev.berth.kubernetes.internal.wire.BindRequest;
@@ -39,6 +41,14 @@ public final class Routes {
       return new Response(200, "application/json", body);
     }
 
+    static Response jsonOf(Map<String, Object> view) {
+      return json(Json.text(view).getBytes(UTF_8));
+    }
+
+    static Response html(String page) {
+      return new Response(200, "text/html; charset=utf-8", page.getBytes(UTF_8));
+    }
+
     static Response text(int status, String line) {
       return new Response(status, "text/plain; charset=utf-8", (line + "\n").getBytes(UTF_8));
     }
@@ -49,6 +59,7 @@ public final class Routes {
   private final BooleanSupplier alive;
   private final Settings settings;
   private final Metrics metrics;
+  private final StatusBoard board = new StatusBoard();
 
   public Routes(
       Supplier<@Nullable SchedulingLoop> currentLoop,
@@ -68,7 +79,7 @@ public final class Routes {
     try {
       return path.startsWith(VERBS)
           ? verb(method, path.substring(VERBS.length()), body)
-          : page(method, path, requireNonNullElse(target.getQuery(), ""));
+          : page(method, path, target);
     } catch (BadRequest e) {
       metrics.refusedRequest();
       return Response.text(e.status(), requireNonNull(e.getMessage()));
@@ -138,19 +149,23 @@ public final class Routes {
     return Replies.error(loop.bind(pod, request.node()));
   }
 
-  private Response page(String method, String path, String query) {
+  private Response page(String method, String path, URI target) {
+    String encoded = requireNonNullElse(target.getRawQuery(), "");
     Supplier<Response> page =
         switch (path) {
           case "/healthz" -> () -> check(alive.getAsBoolean() ? "" : "Berth has stopped");
           case "/readyz" -> () -> check(notReady.get());
           case "/metrics" -> this::scrape;
-          case "/explain" -> () -> explain(query);
+          case "/explain" -> () -> explain(requireNonNullElse(target.getQuery(), ""));
+          case "/queues" -> () -> ifLeading(state -> Response.jsonOf(board.queues(state, encoded)));
+          case "/jobs" -> () -> ifLeading(state -> Response.jsonOf(board.jobs(state, encoded)));
+          case "/" -> () -> ifLeading(state -> Response.html(board.page(state, encoded)));
           case "/demand" -> () -> view(StatusViews::demand);
           case "/audit" -> () -> view(StatusViews::audit);
           default ->
               throw new BadRequest(
                   404,
-                  "no such path; use /extender/VERB, /healthz, /readyz, /metrics, /explain, /demand or /audit");
+                  "no such path; use /, /extender/VERB, /healthz, /readyz, /metrics, /queues, /jobs, /explain, /demand or /audit");
         };
     expect("GET", method.equals("HEAD") ? "GET" : method);
     return page.get();
@@ -174,12 +189,13 @@ public final class Routes {
   }
 
   private Response view(Function<StatusViews, Map<String, Object>> view) {
+    return ifLeading(
+        state -> Response.jsonOf(state.locked(() -> view.apply(new StatusViews(state)))));
+  }
+
+  private Response ifLeading(Function<SessionState, Response> answer) {
     SchedulingLoop loop = currentLoop.get();
-    if (loop == null) {
-      return Response.text(503, NOT_LEADING);
-    }
-    StatusViews views = new StatusViews(loop.state());
-    return Response.json(Json.text(loop.state().locked(() -> view.apply(views))).getBytes(UTF_8));
+    return loop == null ? Response.text(503, NOT_LEADING) : answer.apply(loop.state());
   }
 
   private static void expect(String allowed, String method) {

@@ -282,6 +282,7 @@ public final class PodEventHandler {
   /** Has waiting pods judged again, those that were rejected included. */
   void policyChanged(Policy policy) {
     reconciler.policy = policy;
+    state.levels = policy.levels();
     state.pods.values().stream().filter(PodState::waits).forEach(this::touch);
   }
 

@@ -76,6 +76,8 @@ public final class SessionState {
 
   private boolean changed;
 
+  List<String> levels = List.of();
+
   public SessionState(Settings settings, Metrics metrics, BooleanSupplier leading) {
     this.settings = settings;
     this.metrics = metrics;
@@ -138,6 +140,11 @@ public final class SessionState {
   /** Whether we schedule the pod. Nothing is held for another scheduler's, or written to it. */
   public boolean isOurs(PodState pod) {
     return ownNames.contains(pod.schedulerName());
+  }
+
+  /** The node labels that the policy nests, widest first. */
+  public List<String> levels() {
+    return levels;
   }
 
   public TaskQueue tasks() {

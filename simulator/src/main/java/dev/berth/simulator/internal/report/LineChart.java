@@ -1,5 +1,7 @@
 package dev.berth.simulator.internal.report;
 
+import dev.berth.formats.internal.page.Markup;
+import dev.berth.formats.internal.text.Unit;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;

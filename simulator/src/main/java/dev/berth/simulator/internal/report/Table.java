@@ -1,5 +1,6 @@
 package dev.berth.simulator.internal.report;
 
+import dev.berth.formats.internal.text.Unit;
 import java.util.List;
 import java.util.OptionalDouble;
 

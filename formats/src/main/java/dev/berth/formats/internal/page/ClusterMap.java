@@ -1,4 +1,4 @@
-package dev.berth.simulator.internal.report;
+package dev.berth.formats.internal.page;
 
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.joining;
@@ -8,13 +8,14 @@ import com.google.common.math.IntMath;
 import dev.berth.core.model.Gpu;
 import dev.berth.core.model.Node;
 import dev.berth.core.model.Placement;
-import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resource;
 import dev.berth.core.plugin.NodeView;
+import dev.berth.formats.internal.text.Unit;
 import java.math.RoundingMode;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.function.Function;
@@ -22,6 +23,25 @@ import java.util.stream.Stream;
 
 /** Draws racks as blocks, nodes as rows, and cards as squares that fill up from the bottom. */
 public final class ClusterMap {
+  public static final String HOW_TO_READ =
+      "A row of squares is a node and its cards. Point at one to see what it runs.";
+
+  static final String STYLE =
+      """
+      .racks{display:flex;flex-wrap:wrap;gap:6px 12px;margin-top:4px}
+      figure{margin:0;max-width:100%}
+      figcaption{font-size:11px;color:var(--soft);overflow-wrap:anywhere}
+      figure svg{display:block;max-width:100%;height:auto}
+      figure path{fill:var(--c)}figure rect{fill:transparent}
+      figure g:hover rect{stroke:var(--ink)}
+      .free{--c:var(--free)}.held{--c:#fff}
+      figure .held{stroke:var(--ink);stroke-width:.8;stroke-dasharray:2 1}
+      .legend .held:before{outline:1px dashed var(--ink);outline-offset:-1px}
+      .other{--c:#7b8594}.closed{--c:var(--ink)}
+      .k0{--c:#3d5a98}.k1{--c:#e8a33d}.k2{--c:#56b3a5}.k3{--c:#d1647a}.k4{--c:#9b86cf}
+      .k5{--c:#8fb04e}.k6{--c:#6cb4e4}.k7{--c:#a9754f}
+      """;
+
   private static final int COLOURS = 8;
   private static final int MAX_NODES = 5000;
   private static final int MAX_NODES_DRAWN_LARGE = 400;
@@ -31,20 +51,20 @@ public final class ClusterMap {
 
   private final List<String> levels;
   private final List<String> kinds;
-  private final Function<Pod, String> kind;
-  private final Function<Pod, String> job;
+  private final Function<Placement, String> kind;
+  private final Function<Placement, String> job;
 
   /**
    * Prepares a map whose blocks are the narrowest level's domains, or else the kinds of node.
    *
-   * @param kinds what colours stand for; those past the eighth share one
+   * @param kinds what colours stand for; those past the eighth, and any not listed, share one
    * @param job names a pod's job
    */
   public ClusterMap(
       List<String> levels,
       List<String> kinds,
-      Function<Pod, String> kind,
-      Function<Pod, String> job) {
+      Function<Placement, String> kind,
+      Function<Placement, String> job) {
     this.levels = levels;
     this.kinds = kinds;
     this.kind = kind;
@@ -58,41 +78,51 @@ public final class ClusterMap {
         .toList();
   }
 
-  void draw(Markup html, List<String> policies, List<List<NodeView>> clusters) {
+  /** Draws the key to the colours that these nodes need. */
+  public void drawLegend(Markup html, List<NodeView> nodes) {
     html.add("<div class=\"legend\">");
     kinds.stream()
         .limit(COLOURS)
         .forEach(each -> html.add("<span class=\"{}\">{}</span>", colour(each), each));
-    if (kinds.size() > COLOURS) {
+    if (nodes.stream()
+        .flatMap(node -> holders(node).stream())
+        .anyMatch(held -> held.gpuCost() > 0 && colour(kind.apply(held)).equals("other"))) {
       html.add("<span class=\"other\">Others</span>");
     }
-    if (clusters.stream().flatMap(List::stream).anyMatch(node -> CardUse.idleAndHeld(node) > 0)) {
+    if (nodes.stream().anyMatch(node -> CardUse.idleAndHeld(node) > 0)) {
       html.add("<span class=\"held\">Held for a waiting job</span>");
     }
-    html.add("<span class=\"free\">Free</span></div><div class=\"maps\">\n");
-    for (int i = 0; i < policies.size(); i++) {
-      List<NodeView> nodes =
-          clusters.get(i).stream().filter(node -> !node.node().gpus().isEmpty()).toList();
-      html.add(i == 0 ? "<details open>" : "<details>");
-      html.add(
-          "<summary class=\"{}\">{} <small>{}</small></summary><div class=\"racks\">\n",
-          Page.colour(i),
-          policies.get(i),
-          summary(nodes));
-      int pitch = nodes.size() <= MAX_NODES_DRAWN_LARGE ? 16 : 9;
-      nodes.stream()
-          .limit(MAX_NODES)
-          .collect(groupingBy(this::block, LinkedHashMap::new, toList()))
-          .entrySet()
-          .stream()
-          .sorted(Comparator.comparing(block -> levels.isEmpty() ? -block.getValue().size() : 0))
-          .forEach(block -> drawBlock(html, block.getKey(), block.getValue(), pitch));
-      html.add("</div></details>\n");
+    if (nodes.stream()
+        .anyMatch(node -> node.node().gpus().stream().anyMatch(card -> isClosed(node, card)))) {
+      html.add("<span class=\"closed\">Out of service</span>");
     }
+    html.add("<span class=\"free\">Free</span></div>\n");
+  }
+
+  public void draw(Markup html, List<NodeView> cluster) {
+    List<NodeView> nodes = withCards(cluster);
+    int pitch = nodes.size() <= MAX_NODES_DRAWN_LARGE ? 16 : 9;
+    html.add("<div class=\"racks\">\n");
+    nodes.stream()
+        .limit(MAX_NODES)
+        .collect(groupingBy(this::block, LinkedHashMap::new, toList()))
+        .entrySet()
+        .stream()
+        .sorted(Comparator.comparing(block -> levels.isEmpty() ? -block.getValue().size() : 0))
+        .forEach(block -> drawBlock(html, block.getKey(), block.getValue(), pitch));
     html.add("</div>");
   }
 
-  private static String summary(List<NodeView> nodes) {
+  private static List<NodeView> withCards(List<NodeView> cluster) {
+    return cluster.stream().filter(node -> !node.node().gpus().isEmpty()).toList();
+  }
+
+  /** Says how full the cards are, and whether the map leaves nodes out. */
+  public static String summary(List<NodeView> cluster) {
+    List<NodeView> nodes = withCards(cluster);
+    if (nodes.isEmpty()) {
+      return "no node has cards";
+    }
     double used = (double) nodes.stream().mapToLong(CardUse::used).sum();
     double all = (double) nodes.stream().mapToLong(node -> node.allocatable(Resource.GPU)).sum();
     double held = (double) nodes.stream().mapToLong(CardUse::idleAndHeld).sum();
@@ -101,7 +131,10 @@ public final class ClusterMap {
         + " allocated, "
         + (held > 0 ? Unit.PERCENT.format(100 * held / all) + " held, " : "")
         + Unit.count(idle, "idle node")
-        + (nodes.size() > MAX_NODES ? "; the first " + Unit.count(MAX_NODES, "node") : "");
+        + (nodes.size() > MAX_NODES
+            ? String.format(
+                Locale.ROOT, "; the map has the first %,d of %,d nodes", MAX_NODES, nodes.size())
+            : "");
   }
 
   private String block(NodeView node) {
@@ -149,7 +182,7 @@ public final class ClusterMap {
       int heldHere = (int) Math.min(held, Math.max(0, Gpu.WHOLE - taken));
       held -= heldHere;
       shares.put("held", heldHere);
-      shares.put("free", Gpu.WHOLE - taken - heldHere);
+      shares.put(isClosed(node, card) ? "closed" : "free", Gpu.WHOLE - taken - heldHere);
       shares.values().removeIf(share -> share <= 0);
       double top = side;
       for (var share : shares.entrySet()) {
@@ -172,7 +205,7 @@ public final class ClusterMap {
       for (int claim = 0; claim < placement.gpusByClaim().size(); claim++) {
         if (placement.gpusByClaim().get(claim).contains(card.index())) {
           int cost = placement.pod().gpuClaims().get(claim).costOn(card);
-          shares.merge(colour(kind.apply(placement.pod())), cost, Integer::sum);
+          shares.merge(colour(kind.apply(placement)), cost, Integer::sum);
         }
       }
     }
@@ -180,18 +213,24 @@ public final class ClusterMap {
   }
 
   private String description(NodeView node) {
-    List<String> jobs = holders(node).stream().map(p -> job.apply(p.pod())).distinct().toList();
+    List<String> jobs = holders(node).stream().map(job).distinct().toList();
     return node.name()
+        + (node.node().ready() ? "" : ", not ready")
+        + (node.node().cordoned() ? ", cordoned" : "")
         + "\n"
         + (jobs.isEmpty() ? "idle" : jobs.stream().limit(MAX_JOBS_NAMED).collect(joining(", ")))
         + (jobs.size() > MAX_JOBS_NAMED ? " and " + (jobs.size() - MAX_JOBS_NAMED) + " more" : "")
         + node.placements().stream()
             .filter(placement -> placement.state() == Placement.State.RESERVED)
-            .flatMap(placement -> placement.gang().stream())
+            .map(job)
             .distinct()
             .limit(MAX_JOBS_NAMED)
             .map(gang -> "\nheld for " + gang)
             .collect(joining());
+  }
+
+  private static boolean isClosed(NodeView node, Gpu card) {
+    return !node.node().ready() || node.node().cordoned() || !card.healthy();
   }
 
   /** Those that have their cards now. */

@@ -1,4 +1,4 @@
-package dev.berth.simulator.internal.report;
+package dev.berth.formats.internal.text;
 
 import java.util.List;
 import java.util.Locale;
@@ -13,9 +13,9 @@ public enum Unit {
   FINE_PERCENT,
   SECONDS;
 
-  static final int MINUTE = 60;
-  static final int HOUR = 60 * MINUTE;
-  static final int DAY = 24 * HOUR;
+  public static final int MINUTE = 60;
+  public static final int HOUR = 60 * MINUTE;
+  public static final int DAY = 24 * HOUR;
 
   /** Returns such as {@code 1 job} or {@code 2,000 jobs}. */
   public static String count(long count, String noun) {

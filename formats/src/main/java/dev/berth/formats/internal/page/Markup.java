@@ -1,17 +1,17 @@
-package dev.berth.simulator.internal.report;
+package dev.berth.formats.internal.page;
 
 import com.google.common.html.HtmlEscapers;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 
 /** Builds HTML from templates. Values are always escaped, so none can become markup. */
-final class Markup {
+public final class Markup {
   private static final String SLOT = "{}";
 
   private final StringBuilder html = new StringBuilder();
 
   /** Appends a literal template, with a value in place of each pair of braces. */
-  void add(String template, Object... values) {
+  public void add(String template, Object... values) {
     int from = 0;
     for (Object value : values) {
       int slot = template.indexOf(SLOT, from);
@@ -21,7 +21,7 @@ final class Markup {
     html.append(template, from, template.length());
   }
 
-  static String number(double value) {
+  public static String number(double value) {
     return BigDecimal.valueOf(value)
         .setScale(2, RoundingMode.HALF_UP)
         .stripTrailingZeros()

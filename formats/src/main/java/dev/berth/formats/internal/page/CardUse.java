@@ -1,4 +1,4 @@
-package dev.berth.simulator.internal.report;
+package dev.berth.formats.internal.page;
 
 import dev.berth.core.model.Placement;
 import dev.berth.core.model.Resource;
