@@ -26,7 +26,7 @@ final class AuditCommand implements Callable<Integer> {
   @Override
   public Integer call() {
     Policy policy = options.policy();
-    Dump dump = options.dump();
+    Dump dump = options.dump(policy);
     Audit audit = dump.dispatcher(policy).audit();
     DumpOptions.warnOfLack(dump, policy, spec);
     PrintWriter out = spec.commandLine().getOut();

@@ -46,8 +46,8 @@ final class DumpOptions {
     return policy == null ? Policy.defaults() : Policy.read(policy, catalog);
   }
 
-  Dump dump() {
-    return Dump.read(files, schedulerNames);
+  Dump dump(Policy rules) {
+    return Dump.read(files, schedulerNames, rules.levels());
   }
 
   static String summary(Dump dump) {

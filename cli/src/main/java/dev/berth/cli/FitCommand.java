@@ -40,7 +40,7 @@ final class FitCommand implements Callable<Integer> {
 
   @Parameters(
       paramLabel = "JOB",
-      description = "A manifest: Pods, Jobs, Deployments or StatefulSets.")
+      description = "A manifest of pods, or of workloads such as Jobs, JobSets and PyTorchJobs.")
   private Path file;
 
   @Override
@@ -48,7 +48,7 @@ final class FitCommand implements Callable<Integer> {
     // The small files first, so that a mistake in one does not wait for the dump.
     Manifest manifest = Manifest.read(file);
     Policy policy = options.policy();
-    Dump dump = options.dump();
+    Dump dump = options.dump(policy);
     Fit fit = Fit.of(dump, policy, manifest);
     DumpOptions.warnOfLack(dump, policy, spec);
     PrintWriter out = spec.commandLine().getOut();

@@ -38,7 +38,8 @@ class FitCommandTest {
     "Job,parallelism: 2",
     "Job,'parallelism: 5\n  completions: 2'",
     "Deployment,replicas: 2",
-    "StatefulSet,replicas: 2"
+    "ReplicaSet,replicas: 2",
+    "StatefulSet,'replicas: 2\n  podManagementPolicy: Parallel'"
   })
   void workloadThatFits_saysWhere(String kind, String count) {
     Result result = files.fit(EMPTY, workload(kind, count, GANG, "", EIGHT));

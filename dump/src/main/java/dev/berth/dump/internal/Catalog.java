@@ -1,5 +1,6 @@
 package dev.berth.dump.internal;
 
+import static com.google.common.base.Strings.emptyToNull;
 import static com.google.common.base.Strings.isNullOrEmpty;
 import static com.google.common.base.Strings.nullToEmpty;
 import static java.util.Objects.requireNonNullElse;
@@ -14,35 +15,38 @@ import io.fabric8.kubernetes.api.model.PodSpec;
 import io.fabric8.kubernetes.api.model.policy.v1.PodDisruptionBudget;
 import io.fabric8.kubernetes.api.model.scheduling.v1.PriorityClass;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.JsonNodeFactory;
 
 /** The objects that pods refer to. A later one replaces an earlier one of its name. */
 final class Catalog {
-  /** What the API server copies from a priority class into a pod. */
-  private record Priority(int priority, @Nullable String preemptionPolicy) {}
-
   private final Set<String> schedulerNames;
   private final TranslationContext context;
   private final Storage storage;
+  private final Consumer<Set<ObjectKey>> onChange;
   private final Budgets budgets = new Budgets();
 
-  /** By priority class. The empty name is the global default's. */
-  private final Map<String, Priority> priorities =
-      new HashMap<>(
-          Map.of(
-              "system-cluster-critical",
-              new Priority(2_000_000_000, null),
-              "system-node-critical",
-              new Priority(2_000_001_000, null)));
+  /** TrainJobs' runtimes by {@code namespace/name}. A cluster's have no namespace. */
+  private final Map<String, JsonNode> runtimes = new HashMap<>();
 
-  Catalog(Set<String> schedulerNames) {
+  private String defaultPriorityClass = "";
+
+  /** Tells {@code onChange} the keys whose readers must be translated again. */
+  Catalog(Set<String> schedulerNames, List<String> levels, Consumer<Set<ObjectKey>> onChange) {
     this.schedulerNames = Set.copyOf(schedulerNames);
+    this.onChange = onChange;
     context = new TranslationContext(schedulerNames);
     storage = Storage.of(context);
+    context.setLevels(levels);
+    context.markListed(Kind.PRIORITY_CLASS);
+    putPriority("system-cluster-critical", 2_000_000_000, null);
+    putPriority("system-node-critical", 2_000_001_000, null);
   }
 
   /** Returns whether the item is of a kind that belongs here. */
@@ -53,17 +57,17 @@ final class Catalog {
       case "PodDisruptionBudget" -> budgets.put(item.as(PodDisruptionBudget.class));
       case "PriorityClass" -> {
         PriorityClass stated = item.as(PriorityClass.class);
-        Priority known =
-            new Priority(requireNonNullElse(stated.getValue(), 0), stated.getPreemptionPolicy());
-        priorities.put(item.name(), known);
+        putPriority(
+            item.name(), requireNonNullElse(stated.getValue(), 0), stated.getPreemptionPolicy());
         if (Boolean.TRUE.equals(stated.getGlobalDefault())) {
-          priorities.put("", known);
+          defaultPriorityClass = item.name();
         }
       }
+      case "TrainingRuntime" -> runtimes.put(item.namespace() + "/" + item.name(), item.tree());
+      case "ClusterTrainingRuntime" -> runtimes.put("/" + item.name(), item.tree());
       default -> {
         Optional<Kind> kind = Kind.of(item.tree().path("apiVersion").asString(""), item.kind());
-        kind.ifPresent(
-            it -> put(it.key(it.keyOf(item.tree()).namespace(), item.name()), item.tree()));
+        kind.ifPresent(it -> put(it.key(item.namespace(), item.name()), item.tree()));
         return kind.isPresent();
       }
     }
@@ -71,9 +75,9 @@ final class Catalog {
   }
 
   /** Applying a manifest leaves a claim that exists as it is. */
-  private void put(ObjectKey key, JsonNode object) {
+  void put(ObjectKey key, JsonNode object) {
     if (key.kind() != Kind.CLAIM || object.has("status") || context.get(key).isEmpty()) {
-      storage.put(key, object);
+      onChange.accept(storage.put(key, object));
     }
   }
 
@@ -92,25 +96,46 @@ final class Catalog {
     return storage;
   }
 
+  private void putPriority(String name, int value, @Nullable String preemptionPolicy) {
+    put(
+        Kind.PRIORITY_CLASS.key("", name),
+        JsonNodeFactory.instance
+            .objectNode()
+            .put("value", value)
+            .put("preemptionPolicy", nullToEmpty(preemptionPolicy)));
+  }
+
+  private Optional<JsonNode> priorityClass(String name) {
+    return context.get(Kind.PRIORITY_CLASS.key("", name));
+  }
+
+  /** The namespace is empty for a ClusterTrainingRuntime. */
+  Optional<JsonNode> runtime(String namespace, String name) {
+    return Optional.ofNullable(runtimes.get(namespace + "/" + name));
+  }
+
   /** A cluster's pod shows what its priority class is worth, so dumps need not list the classes. */
   void learnFrom(PodSpec spec) {
-    if (!isNullOrEmpty(spec.getPriorityClassName()) && spec.getPriority() != null) {
-      priorities.putIfAbsent(
-          spec.getPriorityClassName(),
-          new Priority(spec.getPriority(), spec.getPreemptionPolicy()));
+    String name = spec.getPriorityClassName();
+    if (!isNullOrEmpty(name) && spec.getPriority() != null && priorityClass(name).isEmpty()) {
+      putPriority(name, spec.getPriority(), spec.getPreemptionPolicy());
     }
   }
 
   /** Fills in a priority that is not stated, and returns false if its class is not known. */
   boolean fillInPriority(PodSpec spec) {
-    Priority known = priorities.get(nullToEmpty(spec.getPriorityClassName()));
-    if (spec.getPriority() == null && known != null) {
-      spec.setPriority(known.priority());
+    if (spec.getPriority() != null) {
+      return true;
+    }
+    String name = nullToEmpty(spec.getPriorityClassName());
+    JsonNode known = priorityClass(name.isEmpty() ? defaultPriorityClass : name).orElse(null);
+    if (known != null) {
+      spec.setPriority(known.path("value").asInt());
       if (spec.getPreemptionPolicy() == null) {
-        spec.setPreemptionPolicy(known.preemptionPolicy());
+        spec.setPreemptionPolicy(emptyToNull(known.path("preemptionPolicy").asString()));
       }
     }
-    return spec.getPriority() != null || isNullOrEmpty(spec.getPriorityClassName());
+    return known != null || name.isEmpty();
   }
 
   /** Makes a pod one that Berth places, whichever scheduler it names. */

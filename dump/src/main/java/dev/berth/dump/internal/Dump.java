@@ -9,14 +9,14 @@ import dev.berth.formats.config.Policy;
 import dev.berth.gang.Dispatcher;
 import dev.berth.gang.model.Gang;
 import dev.berth.kubernetes.internal.translate.Gangs;
+import dev.berth.kubernetes.internal.translate.Names;
 import dev.berth.kubernetes.internal.translate.Nodes;
-import dev.berth.kubernetes.internal.translate.PodGroups;
+import dev.berth.kubernetes.internal.translate.ObjectKey;
 import dev.berth.kubernetes.internal.translate.Pods;
 import dev.berth.kubernetes.internal.translate.TranslatedPod;
 import dev.berth.kubernetes.internal.volume.Storage;
 import dev.berth.queue.Queues;
 import dev.berth.topology.CellConfig;
-import io.fabric8.kubernetes.api.model.PodSpec;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -40,49 +40,41 @@ public final class Dump {
   private final Map<String, TranslatedPod> bound = new LinkedHashMap<>();
   private final Set<String> pending = new HashSet<>();
 
-  /**
-   * Pods that refer to an object which may come later. The rest are translated as they are read.
-   */
-  private final List<io.fabric8.kubernetes.api.model.Pod> deferred = new ArrayList<>();
-
+  private final DeferredPods deferred = new DeferredPods();
   private final Map<String, List<TranslatedPod>> gangs = new LinkedHashMap<>();
 
-  private Dump(Set<String> schedulerNames, long heapBytes) {
+  private Dump(Set<String> schedulerNames, List<String> levels, long heapBytes) {
     this.heapBytes = heapBytes;
-    catalog = new Catalog(schedulerNames);
+    catalog = new Catalog(schedulerNames, levels, deferred::changed);
   }
 
   /**
    * Reads one or more files. Objects of kinds that do not bear on scheduling are passed over.
    *
    * @param schedulerNames those whose pods Berth places; empty for all
+   * @param levels the policy's, to which Volcano's tiers refer
    * @throws InputException if a file cannot be used, or there is no node
    */
-  public static Dump read(List<Path> files, Set<String> schedulerNames) {
+  public static Dump read(List<Path> files, Set<String> schedulerNames, List<String> levels) {
     long heapBytes = Runtime.getRuntime().maxMemory();
     try {
-      return read(files, schedulerNames, heapBytes);
+      return read(files, schedulerNames, levels, heapBytes);
     } catch (OutOfMemoryError e) {
       // Safe to catch: only a command reads dumps, and what it had read is garbage by now.
       throw outgrewHeap(files.get(0).toString(), heapBytes);
     }
   }
 
-  static Dump read(List<Path> files, Set<String> schedulerNames, long heapBytes) {
+  static Dump read(
+      List<Path> files, Set<String> schedulerNames, List<String> levels, long heapBytes) {
     String file = files.get(0).toString();
-    Dump dump = new Dump(schedulerNames, heapBytes);
+    Dump dump = new Dump(schedulerNames, levels, heapBytes);
     files.forEach(each -> ItemReader.read(each, dump::add));
     if (dump.nodes.isEmpty()) {
       throw new InputException(
           file, 0, "", "has no Node; make the dump with kubectl get nodes,pods -A -o json");
     }
-    for (io.fabric8.kubernetes.api.model.Pod pod : dump.deferred) {
-      dump.catalog.fillInPriority(pod.getSpec());
-      dump.translate(pod);
-    }
-    // The first pod of a claim did not know that it shares it.
-    dump.deferred.stream().filter(Storage::hasClaims).forEach(dump::translate);
-    dump.deferred.clear();
+    dump.deferred.drain(dump::translateAgain);
     for (TranslatedPod pod : dump.bound.values()) {
       List<TranslatedPod> gang =
           dump.gangs.computeIfAbsent(pod.gang().name(), unused -> new ArrayList<>(1));
@@ -105,7 +97,7 @@ public final class Dump {
       catalog.add(item);
       catalog.noteDumped(item);
     }
-    if (bound.size() + deferred.size() > heapBytes / BYTES_PER_POD) {
+    if (bound.size() > heapBytes / BYTES_PER_POD) {
       throw outgrewHeap(item.source().file(), heapBytes);
     }
   }
@@ -124,31 +116,38 @@ public final class Dump {
     if (pod.getSpec() == null) {
       throw item.error("spec", "is missing; give the pod's nodeName and containers");
     }
+    catalog.learnFrom(pod.getSpec());
+    Set<ObjectKey> reads = new HashSet<>();
+    TranslatedPod translated = catalog.context().noting(reads, () -> translate(pod));
+    catalog.budgets().putPod(pod);
+    String name = translated.name();
+    bound.remove(name);
+    pending.remove(name);
+    deferred.remove(name);
+    if (translated.phase().holdsRoom()) {
+      bound.put(name, translated);
+      if (!reads.isEmpty() || Storage.hasClaims(pod)) {
+        deferred.put(name, item, reads, Storage.hasClaims(pod));
+      }
+    } else if (translated.phase() == TranslatedPod.Phase.PENDING) {
+      pending.add(name);
+    }
+  }
+
+  private void translateAgain(String name, io.fabric8.kubernetes.api.model.Pod pod) {
+    pod.getMetadata().setName(Names.withoutUid(name).replaceFirst(".*/", ""));
+    bound.put(name, translate(pod));
+  }
+
+  private TranslatedPod translate(io.fabric8.kubernetes.api.model.Pod pod) {
     if (isNullOrEmpty(pod.getMetadata().getUid())) {
       // Keeps the pod's name apart from those of gangs.
       pod.getMetadata().setUid("dumped");
     }
-    PodSpec spec = pod.getSpec();
-    catalog.learnFrom(spec);
-    catalog.budgets().putPod(pod);
-    if (Storage.hasClaims(pod)
-        || PodGroups.namedBy(pod).isPresent()
-        || (spec.getPriority() == null && spec.getPriorityClassName() != null)) {
-      deferred.add(pod);
-    } else {
-      translate(pod);
+    if (pod.getSpec().getPriorityClassName() != null) {
+      catalog.fillInPriority(pod.getSpec());
     }
-  }
-
-  private void translate(io.fabric8.kubernetes.api.model.Pod source) {
-    TranslatedPod pod = Pods.translate(source, catalog.context());
-    bound.remove(pod.name());
-    pending.remove(pod.name());
-    if (pod.phase().holdsRoom()) {
-      bound.put(pod.name(), pod);
-    } else if (pod.phase() == TranslatedPod.Phase.PENDING) {
-      pending.add(pod.name());
-    }
+    return Pods.translate(pod, catalog.context());
   }
 
   public int nodeCount() {

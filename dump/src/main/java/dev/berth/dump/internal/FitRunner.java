@@ -2,6 +2,8 @@ package dev.berth.dump.internal;
 
 import static java.util.Objects.requireNonNullElse;
 
+import com.google.common.collect.HashMultiset;
+import com.google.common.collect.Multiset;
 import dev.berth.core.decision.Reason;
 import dev.berth.core.decision.ReasonCode;
 import dev.berth.core.model.Placement;
@@ -20,20 +22,25 @@ import dev.berth.kubernetes.internal.translate.TranslatedPod;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.SortedSet;
+import java.util.TreeSet;
 import java.util.stream.Stream;
 
 /** Plays the host for a manifest: every start succeeds, and every evicted pod leaves at once. */
 final class FitRunner {
   private final Dump cluster;
+  private final Instant now;
   private final List<String> passedOver;
   private final Dispatcher dispatcher;
 
   /** The manifest's pods by job, and within a job by gang. */
-  private final Map<String, Map<String, List<TranslatedPod>>> jobs = new LinkedHashMap<>();
+  private final Map<String, Map<String, List<Workload.NewPod>>> jobs = new LinkedHashMap<>();
 
   private final Map<String, String> jobOfGang = new HashMap<>();
   private final Map<String, Reason> rejected = new HashMap<>();
@@ -41,25 +48,43 @@ final class FitRunner {
   private final List<Fit.Eviction> evictions = new ArrayList<>();
   private final List<Fit.Move> moves = new ArrayList<>();
 
+  /** The gangs that have not got their minimum. Their later pods are never created. */
+  private final Set<String> stalled = new HashSet<>();
+
+  private final Set<String> ordered = new HashSet<>();
+
+  /** Where the pods ran that have ended to let others start. */
+  private final Map<String, Placement> ended = new HashMap<>();
+
+  private final SortedSet<Integer> rounds = new TreeSet<>();
+
   FitRunner(Dump cluster, Policy policy, Manifest manifest) {
     this.cluster = cluster;
-    passedOver = manifest.addOthersTo(cluster.catalog());
-    List<Manifest.Workload> workloads = manifest.workloads(cluster.catalog());
+    now = cluster.time();
+    passedOver = manifest.addTo(cluster.catalog());
+    Map<Workload, List<Workload.NewPod>> made = manifest.pods(cluster.catalog());
     if (cluster.catalog().storage().filter().isPresent()) {
       // The first pod of a claim did not know that it shares it.
-      workloads = manifest.workloads(cluster.catalog());
+      made = manifest.pods(cluster.catalog());
     }
-    for (Manifest.Workload workload : workloads) {
-      for (TranslatedPod pod : workload.pods()) {
-        String gang = pod.gang().name();
-        String job = gang.equals(pod.name()) ? workload.name() : gang;
-        jobOfGang.put(gang, job);
-        jobs.computeIfAbsent(job, unused -> new LinkedHashMap<>())
-            .computeIfAbsent(gang, unused -> new ArrayList<>())
-            .add(pod);
-      }
-    }
+    made.forEach((workload, pods) -> pods.forEach(pod -> add(workload, pod)));
     dispatcher = cluster.dispatcher(policy);
+  }
+
+  private void add(Workload workload, Workload.NewPod pod) {
+    String name = pod.pod().gang().name();
+    boolean alone = name.equals(pod.pod().name());
+    String job = alone ? workload.name() : Names.withoutUid(name);
+    // A gang that is named after its owner is a new one, whatever runs under that name.
+    String gang = alone || job.equals(name) ? name : name + "-" + Manifest.UID;
+    jobOfGang.put(gang, job);
+    jobs.computeIfAbsent(job, unused -> new LinkedHashMap<>())
+        .computeIfAbsent(gang, unused -> new ArrayList<>())
+        .add(pod);
+    rounds.add(pod.round());
+    if (workload.isOrdered() && !alone) {
+      ordered.add(gang);
+    }
   }
 
   Fit run() {
@@ -67,13 +92,7 @@ final class FitRunner {
         cluster.boundPods().stream()
             .filter(pod -> pod.gang().tenant().isPresent() && isGuaranteed(pod))
             .toList();
-    jobs.values().forEach(gangs -> gangs.forEach(this::submit));
-    Instant now = cluster.time();
-    for (List<Action> actions = dispatcher.dispatch(now);
-        !actions.isEmpty();
-        actions = dispatcher.dispatch(now)) {
-      actions.forEach(this::carryOut);
-    }
+    rounds.forEach(this::play);
     List<String> demoted =
         guaranteed.stream()
             .filter(pod -> dispatcher.placement(pod.name()).isPresent() && !isGuaranteed(pod))
@@ -89,16 +108,62 @@ final class FitRunner {
     return dispatcher.record(pod.name()).filter(PlacementRecord::guaranteed).isPresent();
   }
 
+  private void play(int round) {
+    List<Gang> submitted = new ArrayList<>();
+    for (Map<String, List<Workload.NewPod>> gangs : jobs.values()) {
+      gangs.forEach(
+          (gang, pods) -> {
+            if (!stalled.contains(gang) && pods.stream().anyMatch(pod -> pod.round() == round)) {
+              submit(gang, present(pods, round))
+                  .ifPresentOrElse(submitted::add, () -> stalled.add(gang));
+            }
+          });
+    }
+
+    for (List<Action> actions = dispatcher.dispatch(now);
+        !actions.isEmpty();
+        actions = dispatcher.dispatch(now)) {
+      actions.forEach(this::carryOut);
+    }
+    submitted.stream().filter(gang -> !hasMinimum(gang)).forEach(gang -> stalled.add(gang.name()));
+  }
+
+  /** Ends the pods that a round waits for, and returns those that then exist. */
+  private List<TranslatedPod> present(List<Workload.NewPod> pods, int round) {
+    List<TranslatedPod> present = new ArrayList<>();
+    for (Workload.NewPod each : pods) {
+      String name = each.pod().name();
+      if (each.round() < round && each.ends()) {
+        dispatcher.placement(name).ifPresent(placement -> ended.put(name, placement));
+        dispatcher.gone(name);
+      } else if (each.round() <= round) {
+        present.add(each.pod());
+      }
+    }
+    return present;
+  }
+
+  private boolean hasMinimum(Gang gang) {
+    Multiset<String> placed = HashMultiset.create();
+    gang.members().stream()
+        .filter(member -> dispatcher.placement(member.pod().name()).isPresent())
+        .forEach(member -> placed.add(member.role()));
+    return placed.size() >= gang.minMember().orElse(1)
+        && gang.roleMinimums().entrySet().stream()
+            .allMatch(role -> placed.count(role.getKey()) >= role.getValue())
+        && (gang.minMember().isPresent() || placed.size() == gang.members().size());
+  }
+
   /**
    * As in a cluster, the pods join a running gang of their name. One refused pod stops them all.
    */
-  private void submit(String gang, List<TranslatedPod> pods) {
+  private Optional<Gang> submit(String gang, List<TranslatedPod> pods) {
     List<TranslatedPod> members = new ArrayList<>(cluster.membersOf(gang));
     members.addAll(pods);
     Optional<Refusal> refusal =
         Stream.concat(
                 pods.stream().flatMap(pod -> pod.refusal().stream()),
-                Gangs.surplus(members).values().stream())
+                Gangs.misfits(members).values().stream())
             .findFirst();
     if (members.size() > Gang.MAX_MEMBERS) {
       rejected.put(
@@ -108,11 +173,14 @@ final class FitRunner {
               gang,
               "the gang would have over " + Gang.MAX_MEMBERS + " pods; split it"));
     } else if (refusal.isEmpty()) {
-      dispatcher.submit(Gangs.of(members).withSubmittedAt(cluster.time()));
+      Gang whole = Gangs.of(members).toBuilder(gang).submittedAt(now).build();
+      dispatcher.submit(whole);
+      return Optional.of(whole);
     } else {
       Reason reason = Reason.of(refusal.get().code(), gang, refusal.get().message());
       (reason.code() == ReasonCode.INVALID_REQUEST ? rejected : unready).put(gang, reason);
     }
+    return Optional.empty();
   }
 
   private void carryOut(Action action) {
@@ -138,21 +206,22 @@ final class FitRunner {
     }
   }
 
-  private Fit.Job result(String name, Map<String, List<TranslatedPod>> gangs) {
+  private Fit.Job result(String name, Map<String, List<Workload.NewPod>> gangs) {
     List<Placement> placements = new ArrayList<>();
     List<String> waiting = new ArrayList<>();
     String firstShort = null;
     String firstUnplaced = null;
-    for (Map.Entry<String, List<TranslatedPod>> gang : gangs.entrySet()) {
+    for (Map.Entry<String, List<Workload.NewPod>> gang : gangs.entrySet()) {
       int before = placements.size();
-      for (TranslatedPod pod : gang.getValue()) {
+      for (Workload.NewPod each : gang.getValue()) {
+        String pod = each.pod().name();
         dispatcher
-            .placement(pod.name())
-            .ifPresentOrElse(placements::add, () -> waiting.add(Names.withoutUid(pod.name())));
+            .placement(pod)
+            .or(() -> Optional.ofNullable(ended.get(pod)))
+            .ifPresentOrElse(placements::add, () -> waiting.add(Names.withoutUid(pod)));
       }
-      // A gang holds its minimum or nothing.
-      firstUnplaced =
-          firstUnplaced == null && placements.size() == before ? gang.getKey() : firstUnplaced;
+      boolean starts = placements.size() > before && !stalled.contains(gang.getKey());
+      firstUnplaced = firstUnplaced == null && !starts ? gang.getKey() : firstUnplaced;
       firstShort = firstShort == null && !waiting.isEmpty() ? gang.getKey() : firstShort;
     }
     // Reasons cost a pass over the nodes, so they are taken from one of the job's gangs only.
@@ -163,6 +232,12 @@ final class FitRunner {
     Reason fault = rejected.getOrDefault(explained, unready.get(explained));
     List<Reason> reasons =
         fault != null ? List.of(fault) : status.map(GangStatus::reasons).orElse(List.of());
+    if (ordered.contains(explained)
+        && reasons.stream().anyMatch(it -> it.code() == ReasonCode.TOO_FEW_MEMBERS)) {
+      String why =
+          "its StatefulSet makes each pod only once the one before is ready; set podManagementPolicy to Parallel";
+      reasons = List.of(Reason.of(ReasonCode.TOO_FEW_MEMBERS, "", why));
+    }
     GangStatus.State state = GangStatus.State.RUNNING;
     if (firstUnplaced != null) {
       state =

@@ -52,6 +52,16 @@ record Item(
     return version.substring(0, Math.max(0, version.indexOf('/')));
   }
 
+  String namespace() {
+    String namespace = tree.at("/metadata/namespace").asString("");
+    return namespace.isEmpty() ? "default" : namespace;
+  }
+
+  /** Its kind, group and name. */
+  String describe() {
+    return (kind + (group().isEmpty() ? "" : "." + group()) + " " + nameIfAny()).strip();
+  }
+
   /** Like {@link #name}, and empty if there is none. */
   String nameIfAny() {
     JsonNode metadata = tree.path("metadata");
@@ -81,18 +91,28 @@ record Item(
     return bind(STRICT, type);
   }
 
+  /** Reads a part of a custom resource, which {@code place} names. */
+  <T> T strictlyAs(Class<T> type, JsonNode part, String place) {
+    return bind(STRICT, type, part, place + ".");
+  }
+
   private <T extends HasMetadata> T bind(JsonMapper mapper, Class<T> type) {
+    T object = bind(mapper, type, tree, "");
+    object.getMetadata().setName(name());
+    return object;
+  }
+
+  private <T> T bind(JsonMapper mapper, Class<T> type, JsonNode part, String prefix) {
     String name = name();
     if (badQuantity.isPresent()) {
       throw badQuantity.get();
     }
     try {
-      T object = mapper.treeToValue(tree, type);
-      object.getMetadata().setName(name);
-      return object;
+      return mapper.treeToValue(part, type);
     } catch (JacksonException e) {
       throw error(
-          key(e), problem(e) + ", in " + kind + " \"" + Ascii.truncate(name, 80, "...") + "\"");
+          prefix + key(e),
+          problem(e) + ", in " + kind + " \"" + Ascii.truncate(name, 80, "...") + "\"");
     }
   }
 

@@ -1,36 +1,19 @@
 package dev.berth.dump.internal;
 
-import static com.google.common.base.Strings.isNullOrEmpty;
-import static java.util.Objects.requireNonNullElse;
-import static java.util.Objects.requireNonNullElseGet;
-
 import dev.berth.formats.InputException;
-import dev.berth.kubernetes.internal.translate.Keys;
 import dev.berth.kubernetes.internal.translate.Names;
-import dev.berth.kubernetes.internal.translate.Pods;
-import dev.berth.kubernetes.internal.translate.Refusal;
-import dev.berth.kubernetes.internal.translate.TranslatedPod;
-import io.fabric8.kubernetes.api.model.HasMetadata;
-import io.fabric8.kubernetes.api.model.ObjectMeta;
-import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
-import io.fabric8.kubernetes.api.model.Pod;
-import io.fabric8.kubernetes.api.model.PodSpec;
-import io.fabric8.kubernetes.api.model.PodTemplateSpec;
-import io.fabric8.kubernetes.api.model.apps.Deployment;
-import io.fabric8.kubernetes.api.model.apps.DeploymentSpec;
-import io.fabric8.kubernetes.api.model.apps.StatefulSet;
-import io.fabric8.kubernetes.api.model.apps.StatefulSetSpec;
-import io.fabric8.kubernetes.api.model.batch.v1.Job;
-import io.fabric8.kubernetes.api.model.batch.v1.JobSpec;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
+import java.util.stream.Stream;
+import tools.jackson.databind.node.ObjectNode;
 
-/** The workloads of a manifest file, and the pods that their controllers would create. */
+/** The objects of a manifest file. */
 public final class Manifest {
   /** The UID of every pod of a manifest, which keeps it apart from a running pod of its name. */
   static final String UID = "new";
@@ -41,20 +24,14 @@ public final class Manifest {
   private static final int MAX_VALUES = 250_000;
   private static final int MAX_POD_VALUES = 5_000_000;
 
-  /**
-   * One workload's pods.
-   *
-   * @param name {@code namespace/name}
-   */
-  record Workload(String name, List<TranslatedPod> pods) {}
+  private final List<Workload> workloads = new ArrayList<>();
 
-  /** The index label is the one by which its controller numbers its pods, if it does. */
-  private record Template(
-      Item item, ObjectMeta metadata, PodSpec spec, int count, @Nullable String indexLabel) {}
+  /** Their pods are known only once their runtimes are, which may be in the dump. */
+  private final List<Item> trainJobs = new ArrayList<>();
 
-  private final List<Template> templates = new ArrayList<>();
   private final List<Item> others = new ArrayList<>();
-  private int podCount;
+  private final List<Item> empty = new ArrayList<>();
+  private long podCount;
   private int values;
   private long podValues;
 
@@ -63,23 +40,32 @@ public final class Manifest {
   /**
    * Reads a file of one or more documents.
    *
-   * @throws InputException if it cannot be used, or makes no pod
+   * @throws InputException if it cannot be used, makes no pod, or may make pods that are not known
    */
   public static Manifest read(Path file) {
     Manifest manifest = new Manifest();
-    ItemReader.read(file, manifest::add);
-    if (manifest.templates.isEmpty()) {
+    ItemReader.read(file, item -> about(item, () -> manifest.add(item)));
+    if (manifest.workloads.isEmpty() && manifest.trainJobs.isEmpty()) {
       String found =
-          manifest.others.isEmpty()
-              ? "is empty"
-              : "makes no pod from its " + describe(manifest.others.get(0));
+          Stream.concat(manifest.empty.stream(), manifest.others.stream())
+              .map(item -> "makes no pod from its " + item.describe())
+              .findFirst()
+              .orElse("is empty");
       throw new InputException(
           file.toString(),
           0,
           "",
-          found + "; give a Pod, Job, Deployment or StatefulSet with at least one replica");
+          found + "; give a Pod, or a workload such as a Job with at least one replica");
     }
     return manifest;
+  }
+
+  private static void about(Item item, Runnable step) {
+    try {
+      step.run();
+    } catch (IllegalArgumentException e) {
+      throw item.error("", String.valueOf(e.getMessage()));
+    }
   }
 
   private void add(Item item) {
@@ -87,45 +73,43 @@ public final class Manifest {
     if (values > MAX_VALUES) {
       throw item.error("", "the manifest is too large; the limit is " + MAX_VALUES + " values");
     }
-    boolean builtIn = Set.of("", "apps", "batch").contains(item.group());
-    switch (builtIn ? item.kind() : "") {
-      case "Pod" -> {
-        Pod pod = item.strictlyAs(Pod.class);
-        add(item, pod, new PodTemplateSpec(pod.getMetadata(), pod.getSpec()), 1, Map.of(), null);
-      }
-      case "Job" -> {
-        Job job = item.strictlyAs(Job.class);
-        JobSpec spec = requireNonNullElseGet(job.getSpec(), JobSpec::new);
-        int parallelism = count(item, "spec.parallelism", spec.getParallelism(), 1);
-        int count =
-            Math.min(
-                parallelism, count(item, "spec.completions", spec.getCompletions(), parallelism));
-        Map<String, String> labels =
-            Map.of("job-name", item.name(), "batch.kubernetes.io/job-name", item.name());
-        String index = "Indexed".equals(spec.getCompletionMode()) ? Keys.COMPLETION_INDEX : null;
-        add(item, job, spec.getTemplate(), count, labels, index);
-      }
-      case "Deployment" -> {
-        Deployment deployment = item.strictlyAs(Deployment.class);
-        DeploymentSpec spec = requireNonNullElseGet(deployment.getSpec(), DeploymentSpec::new);
-        int count = count(item, "spec.replicas", spec.getReplicas(), 1);
-        add(item, deployment, spec.getTemplate(), count, Map.of("pod-template-hash", UID), null);
-      }
-      case "StatefulSet" -> {
-        StatefulSet set = item.strictlyAs(StatefulSet.class);
-        StatefulSetSpec spec = requireNonNullElseGet(set.getSpec(), StatefulSetSpec::new);
-        int count = count(item, "spec.replicas", spec.getReplicas(), 1);
-        add(
-            item,
-            set,
-            spec.getTemplate(),
-            count,
-            Map.of("controller-revision-hash", UID),
-            Keys.POD_INDEX);
-      }
-      default -> others.add(item);
+    Optional<ObjectNode> owner = Owners.of(item);
+    if (owner.isPresent()) {
+      add(Workload.of(item, owner.get()));
+      Owners.submitter(item).ifPresent(job -> add(Workload.of(item, job)));
+    } else if (item.kind().equals("Pod") && item.group().isEmpty()) {
+      add(Workload.ofPod(item));
+    } else if (TrainJobs.is(item)) {
+      trainJobs.add(item);
+    } else {
+      ManifestLint.checkMakesNoPods(item);
+      others.add(item);
     }
-    if (podCount + others.size() > MAX_PODS) {
+    checkSize(item);
+  }
+
+  private void add(Workload workload) {
+    Item item = workload.item();
+    long count = Math.min(workload.podCount(), MAX_PODS + 1);
+    if (count > 0) {
+      workloads.add(workload);
+    } else if (item.group().contains(".")) {
+      // No schema is at hand, so this is how a misspelt field shows.
+      throw item.error(
+          "",
+          "makes no pod from its "
+              + item.describe()
+              + "; check its replicas, and the names of its fields");
+    } else {
+      empty.add(item);
+    }
+    podCount += count;
+    podValues += count * item.values();
+    checkSize(item);
+  }
+
+  private void checkSize(Item item) {
+    if (podCount + others.size() + empty.size() > MAX_PODS) {
       throw item.error(
           "", "the manifest makes too many pods and other objects; the limit is " + MAX_PODS);
     }
@@ -135,130 +119,39 @@ public final class Manifest {
     }
   }
 
-  private static int count(Item item, String key, @Nullable Integer stated, int usual) {
-    int count = requireNonNullElse(stated, usual);
-    if (count < 0) {
-      throw item.error(key, "is " + count + "; use zero or more");
-    }
-    return Math.min(count, MAX_PODS + 1);
-  }
-
-  private void add(
-      Item item,
-      HasMetadata owner,
-      @Nullable PodTemplateSpec template,
-      int count,
-      Map<String, String> controllerLabels,
-      @Nullable String indexLabel) {
-    if (template == null
-        || template.getSpec() == null
-        || template.getSpec().getContainers().isEmpty()) {
-      throw item.error(specKey(item) + ".containers", "is missing; list at least one container");
-    }
-    if (count == 0) {
-      others.add(item);
-      return;
-    }
-    ObjectMeta stated = requireNonNullElseGet(template.getMetadata(), ObjectMeta::new);
-    ManifestLint.checkAnnotations(item, owner.getMetadata(), stated);
-    ObjectMeta metadata =
-        new ObjectMetaBuilder()
-            .withNamespace(
-                isNullOrEmpty(owner.getMetadata().getNamespace())
-                    ? "default"
-                    : owner.getMetadata().getNamespace())
-            .withUid(UID)
-            .withAnnotations(stated.getAnnotations())
-            .withLabels(stated.getLabels())
-            .addToLabels(controllerLabels)
-            .build();
-    pin(template.getSpec());
-    templates.add(new Template(item, metadata, template.getSpec(), count, indexLabel));
-    podCount += count;
-    podValues += (long) count * item.values();
-  }
-
-  private static String specKey(Item item) {
-    return item.kind().equals("Pod") ? "spec" : "spec.template.spec";
-  }
-
-  private static String describe(Item item) {
-    return (item.kind()
-            + (item.group().isEmpty() ? "" : "." + item.group())
-            + " "
-            + item.nameIfAny())
-        .strip();
-  }
-
-  /**
-   * Adds the PodGroups and the like to a catalog, and describes the objects that have no effect.
-   */
-  List<String> addOthersTo(Catalog catalog) {
+  /** Adds its objects to a catalog, and describes those that have no effect. */
+  List<String> addTo(Catalog catalog) {
     List<String> passedOver = new ArrayList<>();
+    empty.forEach(item -> passedOver.add(item.describe()));
     for (Item item : others) {
       if (!catalog.add(item)) {
-        passedOver.add(describe(item));
+        passedOver.add(item.describe());
       }
     }
+    trainJobs.forEach(
+        item -> about(item, () -> add(Workload.of(item, TrainJobs.jobSet(item, catalog)))));
+    trainJobs.clear();
+    workloads.forEach(workload -> about(workload.item(), () -> workload.addTo(catalog)));
     return passedOver;
   }
 
-  List<Workload> workloads(Catalog catalog) {
-    List<Workload> workloads = new ArrayList<>();
+  /** Call after {@link #addTo}. */
+  Map<Workload, List<Workload.NewPod>> pods(Catalog catalog) {
+    Map<Workload, List<Workload.NewPod>> pods = new LinkedHashMap<>();
     Set<String> names = new HashSet<>();
-    for (Template template : templates) {
-      Item item = template.item();
-      PodSpec spec = template.spec();
-      if (!catalog.fillInPriority(spec)) {
-        throw item.error(
-            specKey(item) + ".priorityClassName",
-            "\"%s\" is not known; add the PriorityClass to this file, or priorityclasses to the dump"
-                .formatted(spec.getPriorityClassName()));
-      }
-      catalog.adopt(spec);
-      String name = Names.inNamespace(template.metadata().getNamespace(), item.name());
-      List<TranslatedPod> pods = new ArrayList<>();
-      for (int i = 0; i < template.count(); i++) {
-        TranslatedPod pod = pod(template, spec, i, catalog);
-        if (!names.add(pod.name())) {
+    for (Workload workload : workloads) {
+      Item item = workload.item();
+      about(item, () -> pods.put(workload, workload.pods(catalog)));
+      for (Workload.NewPod each : pods.getOrDefault(workload, List.of())) {
+        if (!names.add(each.pod().name())) {
           throw item.error(
               "metadata.name",
-              "makes pod " + Names.withoutUid(pod.name()) + " a second time; use another name");
+              "makes pod "
+                  + Names.withoutUid(each.pod().name())
+                  + " a second time; use another name");
         }
-        pods.add(pod);
       }
-      // Translation has refused the amounts that are no quantities, or too large to compare.
-      ManifestLint.checkDevices(item, spec);
-      workloads.add(new Workload(name, pods));
     }
-    return workloads;
-  }
-
-  private static TranslatedPod pod(Template template, PodSpec spec, int index, Catalog catalog) {
-    Item item = template.item();
-    ObjectMetaBuilder metadata =
-        template.metadata().toBuilder()
-            .withName(item.kind().equals("Pod") ? item.name() : item.name() + "-" + index);
-    if (template.indexLabel() != null) {
-      metadata.addToLabels(template.indexLabel(), String.valueOf(index));
-    }
-    Pod source = new Pod();
-    source.setMetadata(metadata.build());
-    source.setSpec(spec);
-    ClaimTemplates.addTo(source, item, catalog.context());
-    TranslatedPod pod = Pods.translate(source, catalog.context());
-    if (pod.refusal().isPresent() && pod.refusal().get().cause() == Refusal.Cause.BAD_SPEC) {
-      throw template.item().error("", pod.refusal().get().message());
-    }
-    return pod;
-  }
-
-  /** A manifest that names its node asks whether it fits there. */
-  private static void pin(PodSpec spec) {
-    String node = spec.getNodeName();
-    spec.setNodeName(null);
-    if (!isNullOrEmpty(node)) {
-      Pods.restrictToNode(spec, node);
-    }
+    return pods;
   }
 }

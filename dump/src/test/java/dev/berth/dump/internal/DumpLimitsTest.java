@@ -45,7 +45,7 @@ class DumpLimitsTest {
       String name = files.size() + (text.startsWith("{\"") ? ".json" : ".yaml");
       files.add(Files.writeString(folder.resolve(name), text));
     }
-    return Dump.read(files, Set.of(), SMALL_HEAP);
+    return Dump.read(files, Set.of(), List.of(), SMALL_HEAP);
   }
 
   private static void assertRefused(ThrowingCallable reading, String message) {
@@ -80,7 +80,9 @@ class DumpLimitsTest {
         Files.writeString(folder.resolve("gang.yaml"), items(1, NODE) + items(100_001, member));
 
     assertThat(read(items(5, member)).membersOf("default/train")).hasSize(5);
-    assertRefused(() -> Dump.read(List.of(file), Set.of()), "gang default/train has too many pods");
+    assertRefused(
+        () -> Dump.read(List.of(file), Set.of(), List.of()),
+        "gang default/train has too many pods");
   }
 
   private static String service(String spec) {

@@ -39,6 +39,7 @@ public final class Effects {
   private final DirectBinder direct;
   private final Evictor evictor;
   private final Nominator nominator;
+  private final PodGroupStatus podGroups;
   private final NodeTainter tainter;
 
   /** Each writer is an executor of one thread. {@code binders} may have many. */
@@ -62,6 +63,7 @@ public final class Effects {
     requeuer = new PodRequeuer(state, writer, direct);
     evictor = new Evictor(state, apiQueue, writer, events);
     nominator = new Nominator(state, writer);
+    podGroups = new PodGroupStatus(state, podEvents, apiQueue);
     tainter = new NodeTainter(state, apiQueue, writer);
   }
 
@@ -102,6 +104,7 @@ public final class Effects {
     state.contain("waking pods", requeuer::requeueChanged);
     state.contain("lifting gates", gates::liftDue);
     state.contain("writing Events", events::sendDue);
+    state.contain("writing PodGroups' status", podGroups::writeDue);
   }
 
   /** Takes the result of a dispatch, and whether any change led to it. */
@@ -115,6 +118,7 @@ public final class Effects {
   }
 
   private void carryOut(Action action) {
+    state.standIns().follow(action);
     if (action instanceof Action.Start start) {
       List<PodState> pods = pods(start.placements());
       pods.forEach(assumed::assume);
@@ -146,7 +150,7 @@ public final class Effects {
     } else if (action instanceof Action.BelowMinimum below) {
       Optional<GangState> gang = state.gang(below.gang());
       gang.ifPresent(assumed::releaseIfUncommitted);
-      gang.filter(unused -> !below.stillStarting())
+      gang.filter(it -> !below.stillStarting() && !state.standIns().isHandingOver(it))
           .ifPresent(it -> reporter.belowMinimum(it, below));
     } else if (action instanceof Action.FindingRaised raised) {
       reporter.raised(raised.finding());

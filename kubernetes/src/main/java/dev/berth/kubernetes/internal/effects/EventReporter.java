@@ -11,6 +11,7 @@ import dev.berth.kubernetes.internal.sync.PodState;
 import dev.berth.kubernetes.internal.sync.SessionState;
 import dev.berth.kubernetes.internal.sync.TaskQueue;
 import dev.berth.kubernetes.internal.translate.PodGroups;
+import dev.berth.kubernetes.internal.translate.Refusal;
 import dev.berth.topology.Audit;
 import io.fabric8.kubernetes.api.model.ObjectReference;
 import io.fabric8.kubernetes.api.model.OwnerReference;
@@ -104,7 +105,9 @@ final class EventReporter {
               ? status.map(known -> Wording.of(known.reasonsFor(pod.key()))).orElse("")
               : pod.whySetAside();
       if (!message.isEmpty() && isNew(pod, message)) {
-        boolean rejected = pod.stage() == PodState.Stage.REJECTED;
+        boolean rejected =
+            pod.stage() == PodState.Stage.REJECTED
+                && pod.translated().refusal().filter(Refusal::passes).isEmpty();
         events.warning(pod.calls().reference(), rejected ? "Rejected" : "Waiting", message);
       }
       forGang = forGang.isEmpty() ? message : forGang;

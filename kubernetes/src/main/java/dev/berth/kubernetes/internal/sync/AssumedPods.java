@@ -167,6 +167,7 @@ public final class AssumedPods {
   /** Lets a gang be planned afresh as a whole, unless some of it is bound. */
   public void releaseIfUncommitted(GangState gang) {
     if (!gang.committed()) {
+      state.standIns.release(gang);
       gang.members.stream()
           .filter(pod -> state.plan(pod).isPresent())
           .forEach(pod -> release(pod, Duration.ZERO));

@@ -92,9 +92,7 @@ public final class ClusterEventHandler {
 
   /** Null stands for an object that has been deleted. */
   public void objectChanged(ObjectKey key, @Nullable JsonNode object) {
-    if (state.storage.put(key, object)) {
-      podEvents.rereadReadersOf(key);
-    }
+    podEvents.rereadReadersOf(state.storage.put(key, object));
   }
 
   /** Throws {@link InputException} unless the nodes have all that a policy's cells need. */

@@ -21,6 +21,14 @@ public final class GangState {
   /** Why the dispatcher refused the spec that its pods now state, as last logged; or empty. */
   String specError = "";
 
+  /** The names of its {@link StandIns} in the dispatcher. */
+  Set<String> standIns = Set.of();
+
+  /** When a pod last took the place of a stand-in. */
+  @Nullable Instant handedOverAt;
+
+  final StartingSize startingSize = new StartingSize();
+
   GangState(String name) {
     this.name = name;
   }

@@ -2,9 +2,9 @@ package dev.berth.kubernetes.internal.sync;
 
 import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
+import com.google.common.collect.ImmutableSet;
 import com.google.common.collect.LinkedHashMultimap;
 import com.google.common.collect.SetMultimap;
-import com.google.common.collect.Sets;
 import dev.berth.formats.config.Policy;
 import dev.berth.kubernetes.internal.report.FilterMessages;
 import dev.berth.kubernetes.internal.translate.Kind;
@@ -15,6 +15,7 @@ import dev.berth.kubernetes.internal.translate.Pods;
 import dev.berth.kubernetes.internal.translate.TranslatedPod;
 import io.fabric8.kubernetes.api.model.Pod;
 import java.time.Duration;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -86,7 +87,7 @@ public final class PodEventHandler {
     state.budgets.removePod(source);
     PodState pod = state.pods.get(Names.ofPod(source));
     if (pod != null) {
-      pod.translated = Pods.translate(source, state.context);
+      pod.translated = Pods.translate(source, state.context).keepingGangOf(pod.translated);
       forget(pod);
     }
   }
@@ -128,6 +129,7 @@ public final class PodEventHandler {
       pod = new PodState(source, translate(source, reads));
       setReads(pod, reads);
       state.pods.put(pod.key, pod);
+      awaitOwner(pod);
       join(pod);
       return pod;
     }
@@ -139,6 +141,23 @@ public final class PodEventHandler {
     }
     reread(pod);
     return pod;
+  }
+
+  /** The owner is older than the pod, so its watch soon shows it if it exists at all. */
+  private void awaitOwner(PodState pod) {
+    pod.awaitsOwner = pod.translated.refusal().isPresent();
+    if (pod.awaitsOwner) {
+      state
+          .tasks()
+          .after(
+              WATCH_DELAY,
+              () -> {
+                pod.awaitsOwner = false;
+                if (state.tracks(pod) && pod.lacksOnlyOwner()) {
+                  touch(pod);
+                }
+              });
+    }
   }
 
   private TranslatedPod translate(Pod source, Set<ObjectKey> reads) {
@@ -159,13 +178,22 @@ public final class PodEventHandler {
     }
   }
 
-  void rereadReadersOf(ObjectKey key) {
-    Sets.union(readers.get(key), readers.get(key.list())).immutableCopy().forEach(this::reread);
+  void rereadReadersOf(Set<ObjectKey> keys) {
+    keys.stream()
+        .flatMap(key -> readers.get(key).stream())
+        .distinct()
+        .toList()
+        .forEach(this::reread);
+  }
+
+  /** Returns the pods whose translations looked for an object. */
+  public Set<PodState> readersOf(ObjectKey key) {
+    return Collections.unmodifiableSet(readers.get(key));
   }
 
   void reread(PodState pod) {
     Set<ObjectKey> reads = new HashSet<>();
-    TranslatedPod translated = translate(pod.source, reads);
+    TranslatedPod translated = translate(pod.source, reads).keepingGangOf(pod.translated);
     setReads(pod, reads);
     if (translated.equals(pod.translated)) {
       return;
@@ -237,6 +265,7 @@ public final class PodEventHandler {
     if (gang.members.isEmpty()) {
       changed.remove(gang);
       state.gangs.remove(gang.name);
+      state.standIns.dismiss(gang);
       withdrawIfAbandoned(gang.name);
     }
   }
@@ -283,13 +312,15 @@ public final class PodEventHandler {
   void policyChanged(Policy policy) {
     reconciler.policy = policy;
     state.levels = policy.levels();
+    rereadReadersOf(state.context.setLevels(policy.levels()));
     state.pods.values().stream().filter(PodState::waits).forEach(this::touch);
   }
 
   /** Gives the dispatcher every change so far. */
   public void flush() {
-    state.volumes.flush(this::rereadReadersOf);
+    state.volumes.flush(key -> rereadReadersOf(ImmutableSet.of(key, key.list())));
     SessionState.drain(state.replanned).stream().filter(state::tracks).forEach(this::touch);
+    changed.addAll(state.standIns.takeDismissed());
     for (GangState gang : SessionState.drain(changed)) {
       state.contain("booking gang " + gang.name, () -> reconciler.reconcile(gang));
     }

@@ -7,6 +7,7 @@ import com.google.common.base.Strings;
 import dev.berth.kubernetes.internal.api.PodCalls;
 import dev.berth.kubernetes.internal.report.FilterMessages;
 import dev.berth.kubernetes.internal.translate.ObjectKey;
+import dev.berth.kubernetes.internal.translate.Refusal;
 import dev.berth.kubernetes.internal.translate.TranslatedPod;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.Pod;
@@ -74,6 +75,9 @@ public final class PodState {
   boolean stopped;
 
   boolean recordFaultLogged;
+
+  /** Whether it is so new that the watch may not have shown its owner yet. */
+  boolean awaitsOwner;
 
   /** Whether binding it directly has failed. kube-scheduler backs off between its tries. */
   boolean leftToScheduler;
@@ -192,6 +196,10 @@ public final class PodState {
         && stage != Stage.ENDED
         && (translated.phase() == TranslatedPod.Phase.BOUND
             || (translated.phase() == TranslatedPod.Phase.PENDING && !boundTo.isEmpty()));
+  }
+
+  boolean lacksOnlyOwner() {
+    return translated.refusal().filter(it -> it.cause() == Refusal.Cause.OWNER_MAY_LAG).isPresent();
   }
 
   boolean succeeded() {

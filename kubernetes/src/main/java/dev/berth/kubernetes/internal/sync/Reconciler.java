@@ -13,7 +13,6 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.stream.Collectors;
 
 /** Brings the dispatcher up to date with one gang's pods. */
 final class Reconciler {
@@ -39,16 +38,26 @@ final class Reconciler {
       }
     }
     List<PodState> members = admitted(live);
+    List<TranslatedPod> standIns = state.standIns.update(gang, members);
     if (members.isEmpty()) {
       return;
     }
-    countSuccesses(gang, submit(gang, members));
+
+    List<TranslatedPod> parts = new ArrayList<>(translations(members));
+    parts.addAll(standIns);
+    Gang stated = Gangs.of(parts);
+    Map<String, Integer> successes = successes(gang, stated, members);
+    submit(gang, members, gang.startingSize.limit(stated, members, standIns, successes));
+    if (!successes.isEmpty()) {
+      state.dispatcher.succeededEarlier(gang.name, successes);
+    }
     for (PodState pod : members) {
       if (pod.stale && pod.translated.phase().holdsRoom()) {
         state.contain("booking pod " + pod.key, () -> bind(pod));
       }
       pod.stale = false;
     }
+    state.standIns.confirm(gang);
     Gangs.lastCheckpoint(translations(gang.members))
         .ifPresent(time -> state.dispatcher.checkpointed(gang.name, time));
   }
@@ -61,10 +70,12 @@ final class Reconciler {
         members.add(pod);
       }
     }
-    if (members.stream().anyMatch(pod -> pod.translated.fixedSize())) {
-      Map<String, Refusal> surplus = Gangs.surplus(translations(members));
+    if (members.stream()
+        .anyMatch(
+            pod -> pod.translated.fixedSize() || !pod.translated.member().group().isEmpty())) {
+      Map<String, Refusal> misfits = Gangs.misfits(translations(members));
       for (PodState pod : List.copyOf(members)) {
-        Refusal refusal = surplus.get(pod.key);
+        Refusal refusal = misfits.get(pod.key);
         if (refusal != null && !pod.committed()) {
           setAside(pod, PodState.Stage.REJECTED, refusal.phrase(), refusal.message());
           members.remove(pod);
@@ -75,7 +86,8 @@ final class Reconciler {
   }
 
   private boolean admits(PodState pod) {
-    Optional<Refusal> refusal = pod.translated.refusal();
+    Optional<Refusal> refusal =
+        pod.translated.refusal().filter(unused -> pod.awaitsOwner || !pod.lacksOnlyOwner());
     Optional<String> tenant = pod.translated.gang().tenant();
     if (state.settings.stateless() || !state.isOurs(pod)) {
       setAside(pod, PodState.Stage.IGNORED, FilterMessages.NOT_SERVED, FilterMessages.NOT_SERVED);
@@ -98,17 +110,14 @@ final class Reconciler {
     return false;
   }
 
-  private Gang submit(GangState gang, List<PodState> members) {
-    Gang whole = Gangs.of(translations(members));
+  private void submit(GangState gang, List<PodState> members, Gang stated) {
     for (PodState pod : members) {
       if (pod.stage != PodState.Stage.SUBMITTED && pod.stage != PodState.Stage.BOUND) {
         pod.stage = PodState.Stage.SUBMITTED;
         pod.stale = true;
       }
     }
-    whole = submitOrKeepSpec(gang, whole);
-    gang.spec = whole.withMembers(List.of());
-    return whole;
+    gang.spec = submitOrKeepSpec(gang, stated).withMembers(List.of());
   }
 
   /** Falls back on the last valid spec, so that a bad edit does not drop the placed pods. */
@@ -131,18 +140,11 @@ final class Reconciler {
     }
   }
 
-  /** Successes from before a restart count too, unless they are all of an earlier run. */
-  private void countSuccesses(GangState gang, Gang spec) {
-    List<String> roles =
-        gang.members.stream()
-            .filter(pod -> pod.succeeded() && !pod.node().isEmpty())
-            .map(pod -> pod.translated.member().role())
-            .toList();
-    if (!roles.isEmpty() && spec.minMember().orElse(0) > roles.size()) {
-      state.dispatcher.succeededEarlier(
-          gang.name,
-          roles.stream().collect(Collectors.toMap(role -> role, role -> 1, Integer::sum)));
-    }
+  /** Successes from before a restart count too. */
+  private static Map<String, Integer> successes(GangState gang, Gang spec, List<PodState> members) {
+    List<PodState> succeeded =
+        gang.members.stream().filter(pod -> pod.succeeded() && !pod.node().isEmpty()).toList();
+    return Gangs.successes(spec, translations(members), translations(succeeded));
   }
 
   private void bind(PodState pod) {

@@ -39,6 +39,7 @@ public final class SessionState {
   final Storage storage;
   final VolumeSync volumes = new VolumeSync(this);
   final Budgets budgets = new Budgets();
+  final StandIns standIns = new StandIns(this);
 
   /** The scheduler names that are known to be ours: those given, or else those that have called. */
   final Set<String> ownNames;
@@ -135,6 +136,15 @@ public final class SessionState {
 
   public Budgets budgets() {
     return budgets;
+  }
+
+  public StandIns standIns() {
+    return standIns;
+  }
+
+  /** Whether a scheduler's name is known to be ours. */
+  public boolean isOwnName(String schedulerName) {
+    return ownNames.contains(schedulerName);
   }
 
   /** Whether we schedule the pod. Nothing is held for another scheduler's, or written to it. */

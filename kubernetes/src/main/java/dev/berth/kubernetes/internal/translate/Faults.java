@@ -19,8 +19,8 @@ final class Faults {
   private @Nullable Refusal first;
 
   void add(Refusal.Cause cause, String place, String problem) {
-    // A missing PodGroup may still appear, so any other fault is reported before it.
-    if (first == null || first.cause() == Refusal.Cause.MISSING_POD_GROUP) {
+    // A missing object may still appear, so any other fault is reported before it.
+    if (first == null || (first.cause().passes() && cause != Refusal.Cause.OWNER_MAY_LAG)) {
       String message = Ascii.truncate(place + ": " + problem, MAX_MESSAGE, "...");
       first = new Refusal(cause, CharMatcher.javaIsoControl().replaceFrom(message, ' '));
     }

@@ -19,6 +19,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
+import tools.jackson.databind.JsonNode;
 
 /** Reads fields that Kubernetes leaves out when they are empty. */
 public final class Fields {
@@ -76,5 +77,12 @@ public final class Fields {
     } catch (DateTimeException e) {
       return Optional.empty();
     }
+  }
+
+  /** Returns a mapping's values as text, in a map that may be changed. */
+  static Map<String, String> texts(JsonNode mapping) {
+    Map<String, String> texts = new LinkedHashMap<>();
+    mapping.forEachEntry((key, value) -> texts.put(key, value.asString("")));
+    return texts;
   }
 }

@@ -72,7 +72,7 @@ final class GangAnnotations {
     return text;
   }
 
-  private static int count(String text, int least, boolean alone) {
+  static int count(String text, int least, boolean alone) {
     int count = requireNonNullElse(Ints.tryParse(text), -1);
     checkArgument(
         count >= least && count <= Gang.MAX_MEMBERS,

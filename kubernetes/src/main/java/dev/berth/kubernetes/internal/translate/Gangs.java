@@ -1,14 +1,18 @@
 package dev.berth.kubernetes.internal.translate;
 
 import dev.berth.gang.model.Gang;
+import dev.berth.gang.model.Member;
 import java.time.Instant;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Function;
 
@@ -36,13 +40,13 @@ public final class Gangs {
       return parts.get(0);
     }
     Gang.Builder gang = Gang.builder(parts.get(0).name());
-    Map<String, Integer> roleMinimums = new TreeMap<>();
+    Map<String, Member> firstOfGroup = new HashMap<>();
     for (Gang part : parts) {
-      gang.member(part.members().get(0));
-      part.roleMinimums().forEach((role, minimum) -> roleMinimums.merge(role, minimum, Math::max));
+      Member member = part.members().get(0);
+      // One that waits has been refused, but one that is bound must be booked.
+      gang.member(suitsGroup(member, firstOfGroup) ? member : member.withGroup(""));
     }
-    roleMinimums.forEach(gang::roleMinimum);
-    parts.stream().flatMapToInt(part -> part.minMember().stream()).max().ifPresent(gang::minMember);
+    minimums(pods, gang);
     parts.stream().mapToInt(Gang::priority).max().ifPresent(gang::priority);
     first(parts, Gang::submittedAt).ifPresent(gang::submittedAt);
     first(parts, part -> Optional.of(part.queue()).filter(queue -> !queue.isEmpty()))
@@ -65,11 +69,99 @@ public final class Gangs {
         .build();
   }
 
+  private static boolean suitsGroup(Member member, Map<String, Member> firstOfGroup) {
+    Member first =
+        member.group().isEmpty()
+            ? member
+            : firstOfGroup.computeIfAbsent(member.group(), unused -> member);
+    return first.within().equals(member.within())
+        && first.near().equals(member.near())
+        && first.segments().equals(member.segments());
+  }
+
+  /** A minimum that some pod states wins. Otherwise each owner adds the size that it gives. */
+  private static void minimums(Collection<TranslatedPod> pods, Gang.Builder gang) {
+    OptionalInt stated =
+        pods.stream()
+            .filter(pod -> pod.ownership().sizedBy().isEmpty())
+            .flatMapToInt(pod -> pod.gang().minMember().stream())
+            .max();
+    Map<String, Integer> roleMinimums = new TreeMap<>();
+    Map<String, Integer> sizes = new HashMap<>();
+    long others = 0;
+    for (TranslatedPod pod : pods) {
+      String owner = pod.ownership().sizedBy();
+      if (owner.isEmpty() || stated.isEmpty()) {
+        pod.gang()
+            .roleMinimums()
+            .forEach((role, least) -> roleMinimums.merge(role, least, Math::max));
+      }
+      if (!owner.isEmpty()) {
+        sizes.merge(owner, pod.gang().minMember().orElse(0), Math::max);
+      } else if (pod.phase() != TranslatedPod.Phase.TERMINATING) {
+        others++;
+      }
+    }
+    roleMinimums.forEach(gang::roleMinimum);
+    stated.ifPresent(gang::minMember);
+    if (stated.isEmpty() && !sizes.isEmpty()) {
+      long sum = others + sizes.values().stream().mapToLong(Integer::longValue).sum();
+      gang.minMember((int) Math.min(sum, Gang.MAX_MEMBERS));
+    }
+  }
+
   /**
-   * Returns the refusals, by pod name, of the youngest pending pods that a gang of {@linkplain
-   * TranslatedPod#fixedSize fixed size} has no place for. Leave them out of {@link #of}.
+   * Returns, by role, how many of a gang have succeeded, from its live pods and its succeeded ones.
    */
-  public static Map<String, Refusal> surplus(Collection<TranslatedPod> pods) {
+  public static Map<String, Integer> successes(
+      Gang gang, Collection<TranslatedPod> live, Collection<TranslatedPod> succeeded) {
+    int round = live.stream().mapToInt(pod -> pod.ownership().stage().round()).min().orElse(0);
+    Set<String> owners = new HashSet<>();
+    Set<ObjectKey> objects = new HashSet<>();
+    for (TranslatedPod pod : live) {
+      owners.add(pod.ownership().sizedBy());
+      objects.addAll(pod.ownership().found());
+    }
+    boolean byOwners = !owners.contains("");
+    List<TranslatedPod> counted =
+        succeeded.stream()
+            .filter(pod -> pod.ownership().stage().round() >= round)
+            .filter(pod -> !byOwners || objects.containsAll(pod.ownership().found()))
+            .toList();
+    Map<String, Integer> byRole = new HashMap<>();
+    // Where no owner tells runs apart, enough successes for the minimum are those of an earlier
+    // one.
+    if ((byOwners && !objects.isEmpty()) || gang.minMember().orElse(0) > counted.size()) {
+      counted.forEach(pod -> byRole.merge(pod.member().role(), 1, Integer::sum));
+    }
+    for (TranslatedPod pod : live) {
+      pod.ownership().succeeded().forEach((role, count) -> byRole.merge(role, count, Math::max));
+    }
+    return byRole;
+  }
+
+  /**
+   * Returns the refusals, by pod name, of the pending pods that their gang has no place for. Leave
+   * them out of {@link #of}.
+   */
+  public static Map<String, Refusal> misfits(Collection<TranslatedPod> pods) {
+    Map<String, Refusal> refusals = surplus(pods);
+    Map<String, Member> firstOfGroup = new HashMap<>();
+    List<TranslatedPod> grouped =
+        pods.stream().filter(pod -> !pod.member().group().isEmpty()).sorted(OLDEST_FIRST).toList();
+    for (TranslatedPod pod : grouped) {
+      if (!suitsGroup(pod.member(), firstOfGroup) && pod.phase() == TranslatedPod.Phase.PENDING) {
+        String message =
+            "group %s: an older pod of it has another level or other segments; state the same on all"
+                .formatted(Fields.quoted(pod.member().group()));
+        refusals.put(pod.name(), new Refusal(Refusal.Cause.BAD_ANNOTATION, message));
+      }
+    }
+    return refusals;
+  }
+
+  /** The youngest pods beyond a {@linkplain TranslatedPod#fixedSize fixed size}. */
+  static Map<String, Refusal> surplus(Collection<TranslatedPod> pods) {
     Map<String, Integer> taken = new HashMap<>();
     pods.stream()
         .filter(pod -> pod.phase() == TranslatedPod.Phase.BOUND)

@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -23,35 +24,45 @@ import java.util.stream.Stream;
 record MemberAnnotations(
     Map<String, String> annotations, Map<String, String> labels, Faults faults) {
   private static final Pattern SEGMENT = Pattern.compile("([0-9]{1,9}) +(within|near) +(\\S+)");
-  private static final int MAX_RANK = 1_000_000_000;
+  static final int MAX_RANK = 1_000_000_000;
+
+  /** Whether the pod says how its group lies, which replaces what others say of that. */
+  boolean statesLayout() {
+    return Stream.of(Keys.SEGMENTS, Keys.MEMBER_WITHIN, Keys.MEMBER_NEAR, Keys.MEMBER_GROUP)
+        .anyMatch(annotations::containsKey);
+  }
 
   /**
    * A pod that states no rank has its controller's index, or else the rank that it started with.
    */
-  Member applyTo(Member plain, Optional<PlacementRecord> record) {
+  Member applyTo(Member plain, OptionalInt index, Optional<PlacementRecord> record) {
     Member member = read(Keys.SEGMENTS, text -> plain.withSegments(segments(text))).orElse(plain);
     member = read(Keys.MEMBER_WITHIN, GangAnnotations::name).map(member::withWithin).orElse(member);
     member = read(Keys.MEMBER_NEAR, GangAnnotations::name).map(member::withNear).orElse(member);
     member = read(Keys.MEMBER_GROUP, GangAnnotations::name).map(member::withGroup).orElse(member);
-    Optional<Integer> index = offsetIndex();
+    Optional<Integer> offsetIndex = offset(index);
     return read(Keys.RANK, MemberAnnotations::rank)
-        .or(() -> index)
+        .or(() -> offsetIndex)
         .or(() -> record.flatMap(it -> it.rank().stream().boxed().findFirst()))
         .map(member::withRank)
         .orElse(member);
   }
 
-  private Optional<Integer> offsetIndex() {
+  /** The index that a Job or a StatefulSet has given the pod. */
+  OptionalInt index() {
     // These are not Berth's keys, so a value that is no index is passed over.
-    Optional<Integer> index =
-        Stream.of(
-                annotations.get(Keys.COMPLETION_INDEX),
-                labels.get(Keys.COMPLETION_INDEX),
-                labels.get(Keys.POD_INDEX))
-            .filter(Objects::nonNull)
-            .map(Ints::tryParse)
-            .filter(number -> number != null && number >= 0 && number <= MAX_RANK)
-            .findFirst();
+    return Stream.of(
+            annotations.get(Keys.COMPLETION_INDEX),
+            labels.get(Keys.COMPLETION_INDEX),
+            labels.get(Keys.POD_INDEX))
+        .filter(Objects::nonNull)
+        .map(Ints::tryParse)
+        .filter(number -> number != null && number >= 0 && number <= MAX_RANK)
+        .mapToInt(Integer::intValue)
+        .findFirst();
+  }
+
+  private Optional<Integer> offset(OptionalInt index) {
     int offset =
         read(
                 Keys.RANK_OFFSET,
@@ -63,7 +74,7 @@ record MemberAnnotations(
                   return rank(text);
                 })
             .orElse(0);
-    return index.map(number -> number + offset);
+    return index.stream().mapToObj(number -> number + offset).findFirst();
   }
 
   private <T> Optional<T> read(String key, Function<String, T> reader) {

@@ -3,6 +3,7 @@ package dev.berth.kubernetes.internal.translate;
 import static com.google.common.base.Strings.isNullOrEmpty;
 import static com.google.common.base.Strings.nullToEmpty;
 
+import com.google.common.base.Ascii;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import org.jspecify.annotations.Nullable;
@@ -41,6 +42,11 @@ public final class Names {
   /** Returns the name of a gang or a budget, such as {@code ml/train}. */
   public static String inNamespace(String namespace, String name) {
     return namespace + "/" + name;
+  }
+
+  /** Names a gang that no other of that name may join, such as {@code train#jobset}. */
+  static String ofRun(String name, String run) {
+    return name + "#" + Ascii.toLowerCase(run);
   }
 
   /** Returns a pod's or gang's name as {@code namespace/name}. */

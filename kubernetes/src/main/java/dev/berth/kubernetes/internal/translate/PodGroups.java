@@ -2,7 +2,10 @@ package dev.berth.kubernetes.internal.translate;
 
 import static dev.berth.kubernetes.internal.translate.Fields.quoted;
 
+import com.google.common.primitives.Ints;
 import dev.berth.gang.model.Gang;
+import dev.berth.gang.model.Member;
+import dev.berth.kubernetes.internal.workload.Values;
 import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import java.util.List;
@@ -13,22 +16,35 @@ import tools.jackson.databind.JsonNode;
 
 /** Reads a gang's settings from a PodGroup of scheduler-plugins or Volcano. */
 public final class PodGroups {
-  private static final String VOLCANO_QUEUE = "scheduling.volcano.sh/queue-name";
   private static final String VOLCANO_TASK = "volcano.sh/task-spec";
-
   private static final String PLUGINS_LABEL = "scheduling.x-k8s.io/pod-group";
   private static final List<String> VOLCANO_ANNOTATIONS =
       List.of("scheduling.k8s.io/group-name", "scheduling.volcano.sh/group-name");
 
-  private PodGroups() {}
+  private final ObjectKey key;
+  private final JsonNode group;
+  private final TranslationContext context;
+  private final Faults faults;
 
-  /** Returns the PodGroup that a pod names, if any. */
+  private PodGroups(ObjectKey key, JsonNode group, TranslationContext context, Faults faults) {
+    this.key = key;
+    this.group = group;
+    this.context = context;
+    this.faults = faults;
+  }
+
+  /** Returns the PodGroup that is a pod's gang, if any. */
   public static Optional<ObjectKey> namedBy(HasMetadata pod) {
+    Map<String, String> annotations = Fields.orEmpty(Fields.metadata(pod).getAnnotations());
+    return annotations.containsKey(Keys.GANG) || annotations.containsKey(Keys.HIVED_SPEC)
+        ? Optional.empty()
+        : markedOn(pod);
+  }
+
+  /** Returns the PodGroup that a pod names, even if an annotation gives it another gang. */
+  public static Optional<ObjectKey> markedOn(HasMetadata pod) {
     ObjectMeta metadata = Fields.metadata(pod);
     Map<String, String> annotations = Fields.orEmpty(metadata.getAnnotations());
-    if (annotations.containsKey(Keys.GANG) || annotations.containsKey(Keys.HIVED_SPEC)) {
-      return Optional.empty();
-    }
     String namespace = Fields.namespace(metadata);
     String label = Fields.orEmpty(metadata.getLabels()).getOrDefault(PLUGINS_LABEL, "");
     if (!label.isEmpty()) {
@@ -41,76 +57,122 @@ public final class PodGroups {
         .map(name -> Kind.VOLCANO_POD_GROUP.key(namespace, name));
   }
 
+  /** Puts a pod in another's PodGroup, as their operator would. */
+  static void join(HasMetadata pod, HasMetadata sibling) {
+    markedOn(sibling)
+        .ifPresent(
+            group -> {
+              if (group.kind() == Kind.PLUGINS_POD_GROUP) {
+                pod.getMetadata().getLabels().put(PLUGINS_LABEL, group.name());
+              } else {
+                pod.getMetadata().getAnnotations().put(VOLCANO_ANNOTATIONS.get(0), group.name());
+              }
+            });
+  }
+
   static String role(Map<String, String> annotations, Map<String, String> labels) {
     return annotations.getOrDefault(VOLCANO_TASK, labels.getOrDefault(VOLCANO_TASK, ""));
   }
 
-  static void applyQueue(Map<String, String> annotations, Gang.Builder gang) {
-    queue(annotations.getOrDefault(VOLCANO_QUEUE, ""), gang);
-  }
-
-  static void apply(
-      ObjectKey reference, TranslationContext context, Gang.Builder gang, Faults faults) {
-    String place = "PodGroup " + quoted(reference.name()) + " of " + reference.kind().group();
-    Optional<JsonNode> found = context.get(reference);
+  static Optional<PodGroups> find(ObjectKey key, TranslationContext context, Faults faults) {
+    Optional<JsonNode> found = context.get(key);
     if (found.isEmpty()) {
       faults.add(
           Refusal.Cause.MISSING_POD_GROUP,
-          place,
-          "does not exist in namespace " + reference.namespace() + "; create it");
-      return;
+          place(key),
+          "does not exist in namespace " + key.namespace() + "; create it");
     }
-    faults.attempt(
-        Refusal.Cause.BAD_POD_GROUP,
-        place,
-        () -> {
-          JsonNode spec = found.get().path("spec");
-          gang.minMember(
-              Math.max(1, AnnotationYaml.number(spec, "minMember", 0, Gang.MAX_MEMBERS)));
-          if (reference.kind() == Kind.VOLCANO_POD_GROUP) {
-            volcano(spec, gang, place, faults);
-          }
-        });
+    return found.map(group -> new PodGroups(key, group, context, faults));
   }
 
-  private static void volcano(JsonNode spec, Gang.Builder gang, String place, Faults faults) {
+  private static String place(ObjectKey key) {
+    return "PodGroup " + quoted(key.name()) + " of " + key.kind().group();
+  }
+
+  /** Returns the member with what the PodGroup says of it. */
+  Member applyTo(Gang.Builder gang, Member member, boolean withMinimums) {
+    try {
+      return read(gang, member, withMinimums);
+    } catch (IllegalArgumentException e) {
+      faults.add(Refusal.Cause.BAD_POD_GROUP, place(key), String.valueOf(e.getMessage()));
+      return member;
+    }
+  }
+
+  private Member read(Gang.Builder gang, Member plain, boolean withMinimums) {
+    JsonNode spec = group.path("spec");
+    int minimum = AnnotationYaml.number(spec, "minMember", 0, Gang.MAX_MEMBERS);
+    if (withMinimums) {
+      gang.minMember(
+          Math.max(1, Math.max(minimum, Subgroups.minimum(spec.path("subGroupPolicy")))));
+    }
+    Map<String, String> marks = Fields.texts(group.at("/metadata/labels"));
+    marks.putAll(Fields.texts(group.at("/metadata/annotations")));
+    Unsupported.checkKeys(marks.keySet(), faults);
+    if (key.kind() != Kind.VOLCANO_POD_GROUP) {
+      return plain;
+    }
     queue(AnnotationYaml.text(spec, "queue"), gang);
-    JsonNode tasks = spec.path("minTaskMember");
+    priority(AnnotationYaml.text(spec, "priorityClassName"), gang, context, faults);
+    Member member =
+        plain.withEvictable(
+            ForeignTerms.isTrue(marks.getOrDefault(ForeignTerms.VOLCANO_PREEMPTABLE, "true")));
+    Map<String, Integer> minimums = taskMinimums(spec.path("minTaskMember"), minimum);
+    JsonNode policy =
+        Subgroups.policyFor(spec.path("subGroupPolicy"), plain.pod().labels()).orElse(null);
+    if (policy != null) {
+      member = Subgroups.join(member, policy, context);
+      member =
+          member.role().isEmpty() ? member.withRole(AnnotationYaml.text(policy, "name")) : member;
+      if (Subgroups.minimumOf(policy) > 0) {
+        minimums.merge(member.role(), Ints.saturatedCast(Subgroups.minimumOf(policy)), Math::max);
+      }
+    }
+    if (withMinimums) {
+      minimums.forEach(gang::roleMinimum);
+    }
+    Tier.of(spec.path("networkTopology"), context).ifPresent(tier -> tier.applyTo(gang));
+    return member;
+  }
+
+  /**
+   * Volcano fills in every task's replicas, and disregards them if minMember is below their sum.
+   */
+  private static Map<String, Integer> taskMinimums(JsonNode tasks, int minMember) {
     Map<String, Integer> minimums = new TreeMap<>();
     tasks
         .propertyNames()
         .forEach(
             task -> minimums.put(task, AnnotationYaml.number(tasks, task, 0, Gang.MAX_MEMBERS)));
-    // Volcano fills in every task's replicas, and disregards them if minMember is below their sum.
-    long sum = minimums.values().stream().mapToLong(Integer::longValue).sum();
-    if (sum <= AnnotationYaml.number(spec, "minMember", 0, Gang.MAX_MEMBERS)) {
-      minimums.forEach(gang::roleMinimum);
+    if (minimums.values().stream().mapToLong(Integer::longValue).sum() > minMember) {
+      minimums.clear();
     }
-    if (!spec.path("subGroupPolicy").isEmpty()) {
-      faults.add(
-          Refusal.Cause.UNSUPPORTED,
-          place,
-          "subGroupPolicy is not supported; use minTaskMember, or a PodGroup for each");
-    }
-    JsonNode topology = spec.path("networkTopology");
-    boolean soft = AnnotationYaml.text(topology, "mode").equals("soft");
-    String level = AnnotationYaml.text(topology, "highestTierName");
-    if (!level.isEmpty() && soft) {
-      gang.near(level);
-    } else if (!level.isEmpty()) {
-      gang.within(level);
-    } else if (!topology.isEmpty() && !soft) {
-      faults.add(
-          Refusal.Cause.UNSUPPORTED,
-          place,
-          "networkTopology by tier number is not supported; name a node label in highestTierName");
+    return minimums;
+  }
+
+  /** Volcano and KAI write a default where the user named no queue. */
+  static void queue(String name, Gang.Builder gang) {
+    if (!name.isBlank() && !name.equals("default") && !name.equals("default-queue")) {
+      gang.queue(name.strip());
     }
   }
 
-  /** Volcano writes {@code default} where the user named no queue. */
-  private static void queue(String name, Gang.Builder gang) {
-    if (!name.isBlank() && !name.equals("default")) {
-      gang.queue(name.strip());
+  /** Gives a gang the priority of a class, whatever its pods have. */
+  static void priority(String name, Gang.Builder gang, TranslationContext context, Faults faults) {
+    if (name.isEmpty()) {
+      return;
+    }
+    JsonNode found = context.get(Kind.PRIORITY_CLASS.key("", name)).orElse(null);
+    if (found != null) {
+      gang.priority(found.path("value").asInt(0));
+      if (Values.text(found, "/preemptionPolicy").equals("Never")) {
+        gang.preempts(false);
+      }
+    } else if (context.isListed(Kind.PRIORITY_CLASS)) {
+      faults.add(
+          Refusal.Cause.BAD_POD_GROUP,
+          "PriorityClass " + quoted(name),
+          "is not known; create it, or name another");
     }
   }
 }

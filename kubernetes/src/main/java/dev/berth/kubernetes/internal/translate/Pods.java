@@ -10,8 +10,6 @@ import dev.berth.core.model.Resource;
 import dev.berth.core.model.Resources;
 import dev.berth.core.model.Selector;
 import dev.berth.gang.model.Gang;
-import dev.berth.gang.model.Member;
-import dev.berth.gang.model.PlacementRecord;
 import io.fabric8.kubernetes.api.model.Affinity;
 import io.fabric8.kubernetes.api.model.NodeAffinity;
 import io.fabric8.kubernetes.api.model.NodeSelector;
@@ -86,6 +84,7 @@ public final class Pods {
     Optional<String> node = Optional.ofNullable(spec.getNodeName()).filter(name -> !name.isBlank());
     Optional<HivedSpec> hived = HivedSpec.read(annotations, faults);
     Requests requests = new Requests(source, faults);
+    Unsupported.checkLabels(labels, faults);
     Unsupported.check(spec, annotations, requests.effective(), faults);
     AnnotationLint.check(annotations, labels, faults);
     GpuClaims claims = GpuClaims.of(requests, annotations, hived, faults);
@@ -97,10 +96,15 @@ public final class Pods {
     RecordReader.Reading stored =
         node.map(name -> RecordReader.read(metadata, annotations, name, claims, hived))
             .orElse(RecordReader.Reading.NONE);
+    // Read for every pod, so that a PodGroup's pods can be found from it.
+    PodGroups.markedOn(source).ifPresent(context::note);
+    GangReader reader =
+        pod.kind().permanent() ? null : new GangReader(source, hived, context, faults);
     Gang gang =
-        pod.kind().permanent()
-            ? dated(Gang.builder(pod.name()).member(pod))
-            : gang(pod, hived, stored.record());
+        dated(
+            reader == null
+                ? Gang.builder(pod.name()).member(pod)
+                : reader.read(pod, stored.record()));
     Optional<Instant> checkpointedAt =
         pod.kind().permanent()
             ? Optional.empty()
@@ -115,6 +119,7 @@ public final class Pods {
         node.isPresent() ? Optional.empty() : faults.first(),
         !pod.kind().permanent() && hived.filter(it -> !it.group().isEmpty()).isPresent(),
         checkpointedAt,
+        reader == null ? Ownership.NONE : reader.ownership(),
         needsScheduler);
   }
 
@@ -174,33 +179,6 @@ public final class Pods {
     boolean ends =
         "Never".equals(spec.getRestartPolicy()) || "OnFailure".equals(spec.getRestartPolicy());
     return ends ? Pod.Kind.BATCH : Pod.Kind.SERVICE;
-  }
-
-  private Gang gang(Pod pod, Optional<HivedSpec> hived, Optional<PlacementRecord> record) {
-    GangAnnotations own = new GangAnnotations(annotations, faults);
-    Optional<ObjectKey> podGroup = PodGroups.namedBy(source);
-    Optional<String> name =
-        own.gang()
-            .or(() -> hived.map(HivedSpec::group).filter(group -> !group.isEmpty()))
-            .or(() -> podGroup.map(ObjectKey::name));
-    Gang.Builder gang =
-        Gang.builder(name.map(it -> Names.inNamespace(pod.namespace(), it)).orElse(pod.name()));
-    // HiveD's roles carry its minimums, so no annotation replaces them.
-    String role =
-        hived
-            .map(HivedSpec::role)
-            .filter(it -> !it.isEmpty())
-            .or(own::role)
-            .orElseGet(() -> PodGroups.role(annotations, labels));
-    gang.member(
-            new MemberAnnotations(annotations, labels, faults)
-                .applyTo(Member.of(pod).withRole(role), record))
-        .preempts(!"Never".equals(spec.getPreemptionPolicy()));
-    PodGroups.applyQueue(annotations, gang);
-    podGroup.ifPresent(reference -> PodGroups.apply(reference, context, gang, faults));
-    hived.ifPresent(it -> it.applyTo(gang));
-    own.applyTo(gang, name.isEmpty(), role);
-    return dated(gang);
   }
 
   private Gang dated(Gang.Builder gang) {

@@ -6,6 +6,7 @@ import dev.berth.gang.model.Member;
 import dev.berth.gang.model.PlacementRecord;
 import dev.berth.topology.HeldCells;
 import java.time.Instant;
+import java.util.List;
 import java.util.Optional;
 
 /**
@@ -32,6 +33,7 @@ public record TranslatedPod(
     Optional<Refusal> refusal,
     boolean fixedSize,
     Optional<Instant> checkpointedAt,
+    Ownership ownership,
     boolean needsScheduler) {
   /** Where a pod is in its life. */
   public enum Phase {
@@ -48,6 +50,28 @@ public record TranslatedPod(
     public boolean holdsRoom() {
       return this == BOUND || this == TERMINATING;
     }
+  }
+
+  /**
+   * Returns this translation, or for a bound pod that has lost its owner or its PodGroup, this with
+   * the gang that they gave it.
+   */
+  public TranslatedPod keepingGangOf(TranslatedPod before) {
+    if (node.isEmpty() || ownership.found().containsAll(before.ownership.found())) {
+      return this;
+    }
+    Gang kept = before.gang.withMembers(List.of(before.member().withPod(pod())));
+    return new TranslatedPod(
+        phase,
+        kept,
+        node,
+        record,
+        recordFault,
+        refusal,
+        fixedSize,
+        checkpointedAt,
+        before.ownership,
+        needsScheduler);
   }
 
   public Member member() {

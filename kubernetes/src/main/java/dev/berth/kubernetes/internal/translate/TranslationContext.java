@@ -1,12 +1,20 @@
 package dev.berth.kubernetes.internal.translate;
 
 import static com.google.common.base.Strings.isNullOrEmpty;
+import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.SetMultimap;
+import com.google.common.collect.TreeMultimap;
+import dev.berth.kubernetes.internal.workload.Values;
 import io.fabric8.kubernetes.api.model.Pod;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.EnumSet;
 import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -21,11 +29,19 @@ import tools.jackson.databind.node.ObjectNode;
  * served names. It notes what is read, so that a pod is translated again when that changes.
  */
 public final class TranslationContext {
+  /** Stands for the policy's levels among what a translation has read. */
+  private static final ObjectKey LEVELS = Kind.VOLCANO_POD_GROUP.key("", "/levels");
+
   private final Set<String> schedulerNames;
   private final Map<String, Map<String, String>> namespaces = new HashMap<>();
   private final Map<ObjectKey, Map<String, JsonNode>> lists = new HashMap<>();
   private final Set<Kind> listed = EnumSet.noneOf(Kind.class);
   private VolumeRules volumeRules = (source, pod) -> false;
+  private final SetMultimap<ObjectKey, String> jobsByGang =
+      TreeMultimap.create(
+          Comparator.comparing(ObjectKey::namespace).thenComparing(ObjectKey::name),
+          Comparator.<String>naturalOrder());
+  private List<String> levels = List.of();
   private @Nullable Set<ObjectKey> reads;
 
   /** Without scheduler names, every pod is served. */
@@ -67,7 +83,54 @@ public final class TranslationContext {
     return Collections.unmodifiableCollection(lists.getOrDefault(key, Map.of()).values());
   }
 
-  private void note(ObjectKey key) {
+  /** Returns the keys of all objects of a kind. */
+  public List<ObjectKey> keys(Kind kind) {
+    List<ObjectKey> keys = new ArrayList<>();
+    lists.forEach(
+        (list, objects) -> {
+          if (list.kind() == kind) {
+            objects.keySet().forEach(name -> keys.add(kind.key(list.namespace(), name)));
+          }
+        });
+    return keys;
+  }
+
+  /** Returns the Jobs whose templates name a gang. */
+  List<JsonNode> jobsNaming(String namespace, String gang) {
+    ObjectKey key = gangKey(namespace, gang);
+    note(key);
+    Map<String, JsonNode> jobs = lists.getOrDefault(key.list(), Map.of());
+    return jobsByGang.get(key).stream().map(name -> requireNonNull(jobs.get(name))).toList();
+  }
+
+  /** No object has a slash in its name, so such keys can stand for other things that are read. */
+  private static ObjectKey gangKey(String namespace, String gang) {
+    return Kind.JOB.key(namespace, "/gang/" + gang.strip());
+  }
+
+  private static ObjectKey statusKey(ObjectKey key) {
+    return key.kind().key(key.namespace(), key.name() + "/status");
+  }
+
+  /** Has the translation done again when an object's status changes too. */
+  void followStatus(ObjectKey key) {
+    note(statusKey(key));
+  }
+
+  /** The policy's levels, widest first. */
+  List<String> levels() {
+    note(LEVELS);
+    return levels;
+  }
+
+  /** Returns the keys whose readers must be translated again. */
+  public Set<ObjectKey> setLevels(List<String> next) {
+    boolean same = next.equals(levels);
+    levels = List.copyOf(next);
+    return same ? Set.of() : Set.of(LEVELS);
+  }
+
+  void note(ObjectKey key) {
     if (reads != null) {
       reads.add(key);
     }
@@ -97,18 +160,36 @@ public final class TranslationContext {
   }
 
   /**
-   * Null removes it. Returns whether it changed beyond its status, which changes far more often.
-   * The phase of a claim or volume counts.
+   * Null removes it. Returns the keys whose readers must be translated again. A status changes far
+   * more often than the rest, so that concerns only those that follow it. The phase of a claim or
+   * volume concerns all.
    */
-  public boolean put(ObjectKey key, @Nullable JsonNode object) {
+  public Set<ObjectKey> put(ObjectKey key, @Nullable JsonNode whole) {
+    JsonNode object = whole == null ? null : Trimming.of(key.kind(), whole);
     Map<String, JsonNode> list = lists.computeIfAbsent(key.list(), unused -> new TreeMap<>());
     JsonNode before = object == null ? list.remove(key.name()) : list.put(key.name(), object);
     if (list.isEmpty()) {
       lists.remove(key.list());
     }
-    return before == null
-        || object == null
-        || !terms(key.kind(), before).equals(terms(key.kind(), object));
+    if (before != null
+        && object != null
+        && terms(key.kind(), before).equals(terms(key.kind(), object))) {
+      return before.path("status").equals(object.path("status"))
+          ? Set.of()
+          : Set.of(statusKey(key));
+    }
+    Set<ObjectKey> changed = new HashSet<>(List.of(key, key.list()));
+    gangOf(key, before).filter(gang -> jobsByGang.remove(gang, key.name())).ifPresent(changed::add);
+    gangOf(key, object).filter(gang -> jobsByGang.put(gang, key.name())).ifPresent(changed::add);
+    return changed;
+  }
+
+  private static Optional<ObjectKey> gangOf(ObjectKey key, @Nullable JsonNode object) {
+    return Optional.ofNullable(object)
+        .filter(unused -> key.kind() == Kind.JOB)
+        .map(job -> Values.annotation(job.at("/spec/template"), Keys.GANG))
+        .filter(gang -> !gang.isEmpty())
+        .map(gang -> gangKey(key.namespace(), gang));
   }
 
   private static JsonNode terms(Kind kind, JsonNode object) {

@@ -63,10 +63,11 @@ public final class Storage implements VolumeRules {
    * Puts an object of any kind into the context, or with null removes it. Returns as the context
    * does.
    */
-  public boolean put(ObjectKey key, @Nullable JsonNode object) {
+  public Set<ObjectKey> put(ObjectKey key, @Nullable JsonNode object) {
     JsonNode before = context.get(key).orElse(null);
-    if (!context.put(key, object)) {
-      return false;
+    Set<ObjectKey> changed = context.put(key, object);
+    if (!changed.contains(key)) {
+      return changed;
     }
     if (before != null) {
       index(key, before, false);
@@ -87,7 +88,7 @@ public final class Storage implements VolumeRules {
       }
       default -> {}
     }
-    return true;
+    return changed;
   }
 
   public static boolean hasClaims(io.fabric8.kubernetes.api.model.Pod pod) {

@@ -9,6 +9,8 @@ import dev.berth.kubernetes.internal.report.Metrics;
 import dev.berth.kubernetes.internal.session.SchedulingLoop;
 import dev.berth.kubernetes.internal.sync.SessionState;
 import dev.berth.kubernetes.internal.sync.Settings;
+import dev.berth.kubernetes.internal.translate.Kind;
+import dev.berth.kubernetes.internal.translate.ObjectKey;
 import dev.berth.kubernetes.internal.wire.Json;
 import io.fabric8.kubernetes.api.model.NodeBuilder;
 import io.fabric8.kubernetes.api.model.Pod;
@@ -23,6 +25,7 @@ import java.net.URI;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -30,6 +33,8 @@ import java.util.Set;
 import java.util.concurrent.Executor;
 import java.util.function.Function;
 import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ObjectNode;
+import tools.jackson.dataformat.yaml.YAMLMapper;
 
 /**
  * A loop with no threads, a clock that moves when told, and an API server that only takes notes.
@@ -47,6 +52,8 @@ final class Rig {
   SchedulingLoop loop;
 
   final Map<String, io.fabric8.kubernetes.api.model.Node> nodes = new LinkedHashMap<>();
+  private final Set<Kind> listed = EnumSet.noneOf(Kind.class);
+  private final Map<ObjectKey, JsonNode> objects = new LinkedHashMap<>();
   private final Settings settings;
   private final Routes routes;
   private Instant now = Instant.parse("2026-01-01T00:00:00Z");
@@ -71,6 +78,8 @@ final class Rig {
             this::answer,
             List.<Executor>of(Runnable::run),
             Runnable::run);
+    listed.forEach(loop.podEvents()::kindListed);
+    objects.forEach(loop.clusterEvents()::objectChanged);
     nodes.values().forEach(loop.clusterEvents()::nodeChanged);
     pods.values().forEach(loop.podEvents()::podChanged);
     loop.begin(policy);
@@ -159,6 +168,32 @@ final class Rig {
       pods.put(pod.getMetadata().getName(), pod);
       loop.podEvents().podChanged(pod);
     }
+    settle();
+  }
+
+  /** Has the watches of these kinds end their first lists. */
+  void list(Kind... kinds) {
+    listed.addAll(List.of(kinds));
+    listed.forEach(loop.podEvents()::kindListed);
+  }
+
+  /** Shows an object of namespace ml, whose UID follows from its name. The rest of it is YAML. */
+  void put(Kind kind, String name, String rest) {
+    ObjectNode object = (ObjectNode) YAMLMapper.shared().readTree(rest);
+    object
+        .withObjectProperty("metadata")
+        .put("namespace", "ml")
+        .put("name", name)
+        .put("uid", "uid-" + name);
+    list(kind);
+    objects.put(kind.keyOf(object), object);
+    loop.clusterEvents().objectChanged(kind.keyOf(object), object);
+    settle();
+  }
+
+  void remove(Kind kind, String name) {
+    objects.remove(kind.key("ml", name));
+    loop.clusterEvents().objectChanged(kind.key("ml", name), null);
     settle();
   }
 

@@ -64,6 +64,8 @@ class AnnotationFuzzTest {
           Keys.RECORD_UID,
           Keys.GPU_MODEL,
           Keys.WAKE,
+          Keys.RESERVED,
+          Keys.UNTRACKED,
           Keys.HIVED_SPEC,
           Keys.HIVED_CARDS,
           Keys.HIVED_OLD_CARDS,
@@ -75,7 +77,21 @@ class AnnotationFuzzTest {
           "kubernetes.io/config.mirror",
           "gpu-fraction",
           "scheduling.volcano.sh/queue-name",
-          "volcano.sh/task-spec");
+          "volcano.sh/task-spec",
+          "volcano.sh/preemptable",
+          "volcano.sh/network-topology-mode",
+          "volcano.sh/network-topology-highest-tier",
+          "scheduling.volcano.sh/group-min-member",
+          "kueue.x-k8s.io/pod-group-name",
+          "kueue.x-k8s.io/pod-group-total-count",
+          "kueue.x-k8s.io/podset-required-topology",
+          "kueue.x-k8s.io/podset-group-name",
+          "kueue.x-k8s.io/podset-slice-required-topology",
+          "kueue.x-k8s.io/podset-slice-required-topology-constraints",
+          "kueue.x-k8s.io/podset-slice-size",
+          "kai.scheduler/topology-required-placement",
+          "kai.scheduler/segment-topology-preferred-placement",
+          "kai.scheduler/segment-size");
   private static final List<String> VALID =
       List.of(
           "2",

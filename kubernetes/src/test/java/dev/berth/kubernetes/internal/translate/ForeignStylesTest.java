@@ -107,8 +107,8 @@ class ForeignStylesTest {
       value = {
         "{minMember: many}|BAD_POD_GROUP",
         "{minMember: -1}|BAD_POD_GROUP",
-        "{subGroupPolicy: [{name: s}]}|UNSUPPORTED",
-        "{networkTopology: {highestTierAllowed: 1}}|UNSUPPORTED"
+        "{subGroupPolicy: [{name: s, subGroupSize: few}]}|BAD_POD_GROUP",
+        "{networkTopology: {highestTierAllowed: 1}}|BAD_POD_GROUP"
       })
   void volcano_refusals(String spec, Refusal.Cause cause) {
     assertThat(volcano(spec).refusal()).map(Refusal::cause).contains(cause);

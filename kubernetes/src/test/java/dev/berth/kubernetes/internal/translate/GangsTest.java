@@ -58,6 +58,7 @@ class GangsTest {
         Optional.empty(),
         false,
         Optional.empty(),
+        Ownership.NONE,
         false);
   }
 
