@@ -15,6 +15,7 @@ import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.Transaction;
 import dev.berth.core.internal.search.Engine;
 import dev.berth.core.internal.search.Scope;
+import dev.berth.core.model.AllocatedDevice;
 import dev.berth.core.model.GpuSet;
 import dev.berth.core.model.Node;
 import dev.berth.core.model.Placement;
@@ -98,7 +99,7 @@ public final class Scheduler implements ClusterUpdates {
   public Placement bind(Pod pod, String node) {
     requireNonNull(pod, "pod");
     requireNonNull(node, "node");
-    return call(() -> bound(facts.reported(pod, node, null)));
+    return call(() -> bound(facts.reported(pod, node, null, List.of())));
   }
 
   /**
@@ -106,10 +107,20 @@ public final class Scheduler implements ClusterUpdates {
    * Placement#gpusByClaim}.
    */
   public Placement bind(Pod pod, String node, List<GpuSet> gpusByClaim) {
+    return bind(pod, node, gpusByClaim, List.of());
+  }
+
+  /**
+   * Reports that a pod runs on these cards and {@linkplain Placement#devices devices}. With devices
+   * but no cards, those of its claims for cards are guessed.
+   */
+  public Placement bind(
+      Pod pod, String node, List<GpuSet> gpusByClaim, List<AllocatedDevice> devices) {
     requireNonNull(pod, "pod");
     requireNonNull(node, "node");
     requireNoNulls(gpusByClaim, "gpusByClaim");
-    return call(() -> bound(facts.reported(pod, node, gpusByClaim)));
+    requireNoNulls(devices, "devices");
+    return call(() -> bound(facts.reported(pod, node, gpusByClaim, devices)));
   }
 
   /**

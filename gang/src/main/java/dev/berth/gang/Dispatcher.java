@@ -31,6 +31,7 @@ import dev.berth.gang.internal.policy.DispatcherAccess;
 import dev.berth.gang.internal.policy.SharingPolicy;
 import dev.berth.gang.internal.state.DispatcherState;
 import dev.berth.gang.internal.state.HoldSetting;
+import dev.berth.gang.internal.storage.DeviceCodec;
 import dev.berth.gang.internal.storage.UsageEntry;
 import dev.berth.gang.model.Action;
 import dev.berth.gang.model.Defragmentation;
@@ -186,6 +187,7 @@ public final class Dispatcher implements ClusterUpdates, GangControl, AttemptRep
   @Override
   public boolean create(Gang gang) {
     requireNonNull(gang, "gang");
+    DeviceCodec.checkStorable(gang.members());
     return lock.call(() -> submitter.create(gang));
   }
 
@@ -193,6 +195,7 @@ public final class Dispatcher implements ClusterUpdates, GangControl, AttemptRep
   public boolean addMembers(String gang, List<Member> members) {
     Arguments.requireNoNulls(members, "members");
     requireNonNull(gang, "gang");
+    DeviceCodec.checkStorable(members);
     return lock.call(() -> submitter.addMembers(gang, members));
   }
 
@@ -301,7 +304,11 @@ public final class Dispatcher implements ClusterUpdates, GangControl, AttemptRep
    */
   public void submit(Gang gang) {
     requireNonNull(gang, "gang");
-    lock.run(() -> submitter.submit(gang, Origin.SUBMITTED));
+    lock.run(
+        () -> {
+          checkStorable(gang.members());
+          submitter.submit(gang, Origin.SUBMITTED);
+        });
   }
 
   /**
@@ -312,7 +319,17 @@ public final class Dispatcher implements ClusterUpdates, GangControl, AttemptRep
    */
   public void submit(Pod pod) {
     requireNonNull(pod, "pod");
-    lock.run(() -> submitter.submitAlone(pod, Origin.SUBMITTED));
+    lock.run(
+        () -> {
+          checkStorable(List.of(Member.of(pod)));
+          submitter.submitAlone(pod, Origin.SUBMITTED);
+        });
+  }
+
+  private void checkStorable(List<Member> members) {
+    if (driver.isInUse()) {
+      DeviceCodec.checkStorable(members);
+    }
   }
 
   /**

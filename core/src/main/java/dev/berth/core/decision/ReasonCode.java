@@ -116,7 +116,18 @@ public enum ReasonCode {
   /** The subject is a member that failed for good, and without which the minimum cannot be met. */
   MEMBER_FAILED(false, false),
   /** The gang was evicted or lost members, and has no requeue left. */
-  REQUEUE_LIMIT(false, false);
+  REQUEUE_LIMIT(false, false),
+
+  // These are about one node's devices.
+
+  /**
+   * The node has too few devices that match. The subject is the request, as {@code claim/request}.
+   */
+  NO_SUCH_DEVICES(false, true),
+  /** Too few of the matching devices are free. The subject is the request. */
+  DEVICES_IN_USE(true, true),
+  /** Each request has devices free, but none that go together. The subject is the claims' names. */
+  DEVICE_CONSTRAINT(true, true);
 
   final boolean evictionCouldHelp;
   final boolean newNodesCouldHelp;

@@ -2,6 +2,7 @@ package dev.berth.core.model;
 
 import static com.google.common.base.Preconditions.checkArgument;
 
+import dev.berth.core.internal.mig.MigGeometry;
 import org.immutables.value.Value;
 
 /** One card of a node. */
@@ -31,6 +32,24 @@ public abstract class Gpu {
   /** An unhealthy card keeps its pods and takes no new ones. */
   public abstract boolean healthy();
 
+  /**
+   * Whether it may be partitioned into MIG instances, as pods ask for them. It is then a whole card
+   * only while it has none.
+   */
+  @Value.Default
+  public boolean mig() {
+    return false;
+  }
+
+  /**
+   * Give the card its memory first, since the profiles depend on it.
+   *
+   * @throws IllegalArgumentException unless it is an A100, H100 or A30 of a known size
+   */
+  public Gpu withMig(boolean mig) {
+    return ImmutableGpu.builder().from(this).mig(mig).build();
+  }
+
   public abstract Gpu withMemory(long bytes);
 
   public abstract Gpu withHealthy(boolean healthy);
@@ -38,6 +57,9 @@ public abstract class Gpu {
   @Value.Check
   void check() {
     GpuSet.checkIndex(index());
+    if (mig()) {
+      var unused = MigGeometry.of(model(), memory());
+    }
     checkArgument(
         memory() >= 0 && memory() <= Resources.MAX,
         "gpu %s: memory is %s; use 0 to Resources.MAX",

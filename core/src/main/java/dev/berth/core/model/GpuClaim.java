@@ -6,6 +6,7 @@ import static dev.berth.core.internal.text.Arguments.requireNoNulls;
 import static java.util.Objects.requireNonNull;
 
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import org.immutables.value.Value;
 
@@ -39,6 +40,14 @@ public abstract class GpuClaim {
     return ImmutableGpuClaim.builder().count(count).share(share).memory(memory).build();
   }
 
+  static GpuClaim forCards(String request, int count) {
+    return ImmutableGpuClaim.builder().from(whole(count)).deviceRequest(request).build();
+  }
+
+  static GpuClaim forPart(String request, int share) {
+    return ImmutableGpuClaim.builder().from(share(share)).deviceRequest(request).part(true).build();
+  }
+
   /** The number of distinct cards. */
   public abstract int count();
 
@@ -51,6 +60,18 @@ public abstract class GpuClaim {
   /** The acceptable card models. Empty accepts any. */
   public abstract Set<String> models();
 
+  /**
+   * Present if Berth has added this claim, as the least that a {@link DeviceRequest} takes of
+   * cards. It is then {@code claim/request}.
+   */
+  public abstract Optional<String> deviceRequest();
+
+  /** Whether a partition will do, even if that fills its card. */
+  @Value.Default
+  boolean part() {
+    return false;
+  }
+
   public GpuClaim withModels(String... models) {
     requireNoNulls(models, "models");
     return withModels(List.of(models));
@@ -61,7 +82,7 @@ public abstract class GpuClaim {
   }
 
   public final boolean isWhole() {
-    return share() == Gpu.WHOLE;
+    return share() == Gpu.WHOLE && !part();
   }
 
   /** Whether the card is of an acceptable model and large enough, whatever its use and health. */

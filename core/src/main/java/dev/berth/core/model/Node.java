@@ -21,6 +21,9 @@ public abstract class Node {
   /** The label that holds a node's name unless it is set to something else. */
   public static final String HOSTNAME = "kubernetes.io/hostname";
 
+  /** The most devices that a node may list. */
+  public static final int MAX_DEVICES = 4096;
+
   Node() {}
 
   /** Starts a ready node that has nothing yet. */
@@ -44,6 +47,12 @@ public abstract class Node {
 
   /** The cards, by ascending index. */
   public abstract List<Gpu> gpus();
+
+  /** The devices that it lists. Cards and their MIG instances need not be among them. */
+  public abstract List<Device> devices();
+
+  /** How much there is of each counter that devices {@linkplain Device#consumes draw on}. */
+  public abstract Map<String, Long> counters();
 
   /** A node that is not ready keeps its pods and takes no new ones. */
   public abstract boolean ready();
@@ -80,6 +89,8 @@ public abstract class Node {
     copy.labels.remove(HOSTNAME, name());
     copy.taints.addAll(taints());
     gpus().forEach(copy::gpu);
+    devices().forEach(copy::device);
+    counters().forEach(copy::counter);
     return copy.allocatable(allocatable().without(Resource.GPU)).unlimited(unlimited());
   }
 
@@ -89,6 +100,8 @@ public abstract class Node {
     private final Map<String, String> labels = new LinkedHashMap<>();
     private final List<Taint> taints = new ArrayList<>();
     private final SortedMap<Integer, Gpu> gpus = new TreeMap<>();
+    private final Map<String, Device> devices = new LinkedHashMap<>();
+    private final Map<String, Long> counters = new LinkedHashMap<>();
     private Resources allocatable = Resources.none();
     private boolean ready = true;
     private boolean cordoned;
@@ -177,6 +190,36 @@ public abstract class Node {
       return this;
     }
 
+    /** Lets each card that has been given so far be {@linkplain Gpu#mig partitioned}. */
+    public Builder mig() {
+      return checked(() -> gpus.replaceAll((index, gpu) -> gpu.withMig(true)));
+    }
+
+    /** Adds a device, or replaces the one of its name. */
+    public Builder device(Device device) {
+      requireNonNull(device, "device");
+      checkArgument(
+          devices.size() < MAX_DEVICES || devices.containsKey(device.name()),
+          "node \"%s\" has too many devices; use at most %s",
+          name,
+          MAX_DEVICES);
+      devices.put(device.name(), device);
+      return this;
+    }
+
+    /** Sets how much there is of a counter that devices share. */
+    public Builder counter(String counter, long amount) {
+      requireNonNull(counter, "counter");
+      checkArgument(
+          amount >= 0 && amount <= Resources.MAX,
+          "node \"%s\": counter %s is %s; use 0 to Resources.MAX",
+          name,
+          counter,
+          amount);
+      counters.put(counter, amount);
+      return this;
+    }
+
     public Builder label(String key, String value) {
       requireNonNull(key, "key");
       requireNonNull(value, "value");
@@ -213,6 +256,7 @@ public abstract class Node {
     }
 
     public Node build() {
+      devices.values().forEach(device -> checked(() -> check(device)));
       long healthy = gpus.values().stream().filter(Gpu::healthy).count();
       Map<String, String> allLabels = new LinkedHashMap<>(labels);
       allLabels.putIfAbsent(HOSTNAME, name);
@@ -223,10 +267,30 @@ public abstract class Node {
           .allocatable(
               gpus.isEmpty() ? allocatable : allocatable.with(Resource.GPU, healthy * Gpu.WHOLE))
           .gpus(gpus.values())
+          .devices(devices.values())
+          .counters(counters)
           .ready(ready)
           .cordoned(cordoned)
           .unlimited(unlimited)
           .build();
+    }
+
+    private void check(Device device) {
+      for (String counter : device.consumes().keySet()) {
+        checkArgument(
+            counters.containsKey(counter),
+            "device \"%s\" draws on counter \"%s\", which the node lacks; add it",
+            device.name(),
+            counter);
+      }
+      if (device.gpu().isPresent()) {
+        Gpu card = gpus.get(device.gpu().getAsInt());
+        checkArgument(
+            card != null && !card.mig(),
+            "device \"%s\" is of gpu %s; add that card, without MIG",
+            device.name(),
+            device.gpu().getAsInt());
+      }
     }
 
     private static String notGpu(String resource) {

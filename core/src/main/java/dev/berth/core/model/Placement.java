@@ -37,6 +37,11 @@ public interface Placement {
   /** All the pod's cards. */
   GpuSet gpus();
 
+  /** The devices of its {@link Pod#deviceClaims}. Their cards are among {@link #gpus}. */
+  default List<AllocatedDevice> devices() {
+    return List.of();
+  }
+
   /** Whether the cards are a guess, made for a pod that was reported without any. They may move. */
   boolean provisional();
 

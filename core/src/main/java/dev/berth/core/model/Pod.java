@@ -5,6 +5,7 @@ import static dev.berth.core.internal.text.Arguments.requireNoNulls;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.ImmutableMap;
+import dev.berth.core.internal.mig.MigGeometry;
 import dev.berth.core.internal.text.VendorResources;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -19,6 +20,9 @@ import org.immutables.value.Value;
 public abstract class Pod {
   /** The most card claims that one pod may have. */
   public static final int MAX_GPU_CLAIMS = 16;
+
+  /** The most device claims that one pod may have. */
+  public static final int MAX_DEVICE_CLAIMS = 64;
 
   private static final long ASSUMED_CPU = 100;
   private static final long ASSUMED_MEMORY = 200L << 20;
@@ -73,8 +77,13 @@ public abstract class Pod {
   /** All that the pod takes, including one pod slot and, as {@code gpu}, its claims' shares. */
   public abstract Resources requests();
 
-  /** One claim for each container that uses cards. */
+  /**
+   * One claim for each container that uses cards, and then the least that its {@link #deviceClaims}
+   * take of cards.
+   */
   public abstract List<GpuClaim> gpuClaims();
+
+  public abstract List<DeviceClaim> deviceClaims();
 
   /** Labels that a node must have. */
   public abstract Map<String, String> nodeSelector();
@@ -179,7 +188,11 @@ public abstract class Pod {
     copy.podAffinities = podAffinities();
     copy.spreads = spreads();
     copy.requests = requests().without(Resource.GPU);
-    copy.claims = gpuClaims();
+    copy.claims =
+        deviceClaims().isEmpty()
+            ? gpuClaims()
+            : gpuClaims().stream().filter(claim -> claim.deviceRequest().isEmpty()).toList();
+    copy.deviceClaims = deviceClaims();
     copy.assumed = assumedOverrides();
     return copy;
   }
@@ -201,6 +214,7 @@ public abstract class Pod {
     private Map<String, String> labels = Map.of();
     private Map<String, String> nodeSelector = Map.of();
     private List<GpuClaim> claims = List.of();
+    private List<DeviceClaim> deviceClaims = List.of();
     private List<Selector> nodeAffinity = List.of();
     private List<VolumeAffinity> volumeAffinities = List.of();
     private List<NodePreference> preferences = List.of();
@@ -309,12 +323,48 @@ public abstract class Pod {
     public Builder gpuClaim(GpuClaim claim) {
       requireNonNull(claim, "claim");
       checkArgument(
+          claim.deviceRequest().isEmpty(),
+          "pod \"%s\": this claim stands for a device request; add the device claim instead",
+          name);
+      checkArgument(
           claims.size() < MAX_GPU_CLAIMS,
           "pod \"%s\": too many containers claim cards; use at most %s",
           name,
           MAX_GPU_CLAIMS);
       claims = plus(claims, claim);
       return this;
+    }
+
+    /** Adds a claim for devices of the pod's node. */
+    public Builder deviceClaim(DeviceClaim claim) {
+      requireNonNull(claim, "claim");
+      checkArgument(
+          deviceClaims.size() < MAX_DEVICE_CLAIMS,
+          "pod \"%s\" has too many device claims; use at most %s",
+          name,
+          MAX_DEVICE_CLAIMS);
+      checkArgument(
+          deviceClaims.stream().noneMatch(other -> other.name().equals(claim.name())),
+          "pod \"%s\" has two device claims named \"%s\"; rename one",
+          name,
+          claim.name());
+      deviceClaims = plus(deviceClaims, claim);
+      return this;
+    }
+
+    /** Adds a claim for one MIG instance of a profile such as {@code 3g.40gb}. */
+    public Builder mig(String profile) {
+      requireNonNull(profile, "profile");
+      DeviceRequest instance;
+      try {
+        instance = DeviceRequest.cardParts(profile, 1, MigGeometry.shareOf(profile));
+      } catch (IllegalArgumentException e) {
+        throw named(e);
+      }
+      return deviceClaim(
+          DeviceClaim.of(
+              deviceClaims.isEmpty() ? "mig" : "mig-" + deviceClaims.size(),
+              instance.withSelector(Selector.of(MigGeometry.PROFILE, profile))));
     }
 
     public Builder namespace(String namespace) {
@@ -404,9 +454,10 @@ public abstract class Pod {
     }
 
     public Pod build() {
+      List<GpuClaim> cards = deviceClaims.isEmpty() ? claims : withThoseOfDevices();
       long shares = 0;
-      for (int i = 0; i < claims.size(); i++) {
-        shares += (long) claims.get(i).count() * claims.get(i).share();
+      for (int i = 0; i < cards.size(); i++) {
+        shares += (long) cards.get(i).count() * cards.get(i).share();
       }
       return ImmutablePod.of(
           name,
@@ -415,8 +466,9 @@ public abstract class Pod {
           labels,
           kind,
           priority,
-          claims.isEmpty() ? requests : requests.with(Resource.GPU, shares),
-          claims,
+          cards.isEmpty() ? requests : requests.with(Resource.GPU, shares),
+          cards,
+          deviceClaims,
           nodeSelector,
           nodeAffinity,
           volumeAffinities,
@@ -427,6 +479,14 @@ public abstract class Pod {
           spreads,
           assumed,
           Optional.empty());
+    }
+
+    private List<GpuClaim> withThoseOfDevices() {
+      List<GpuClaim> all = new ArrayList<>(claims);
+      for (DeviceClaim claim : deviceClaims) {
+        claim.requests().forEach(request -> all.addAll(request.leastCards(claim.name())));
+      }
+      return all;
     }
 
     /** A list of this builder's own is the only kind that is an {@code ArrayList}. */

@@ -4,7 +4,10 @@ import static com.google.common.base.Preconditions.checkArgument;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.base.Splitter;
+import com.google.common.collect.Lists;
 import dev.berth.core.internal.text.Arguments;
+import dev.berth.core.model.AllocatedDevice;
+import dev.berth.core.model.Device;
 import dev.berth.core.model.GpuSet;
 import java.net.URLDecoder;
 import java.net.URLEncoder;
@@ -35,7 +38,7 @@ import org.immutables.value.Value;
 @Value.Immutable
 public abstract class PlacementRecord {
   private static final String VERSION = "v1";
-  private static final int MAX_LENGTH = 1 << 16;
+  private static final int MAX_LENGTH = 1 << 20;
 
   PlacementRecord() {}
 
@@ -47,6 +50,9 @@ public abstract class PlacementRecord {
 
   /** The cards of each of the pod's claims, in their order. */
   public abstract List<GpuSet> gpusByClaim();
+
+  /** The pod's devices, each with its name alone. */
+  public abstract List<AllocatedDevice> devices();
 
   /** Whether the pod is charged to its tenant's quota. */
   public abstract boolean guaranteed();
@@ -85,6 +91,15 @@ public abstract class PlacementRecord {
 
   /** While it leaves for a move, the node that is reserved for its replacement. */
   public abstract Optional<String> movingTo();
+
+  public PlacementRecord withDevices(List<AllocatedDevice> devices) {
+    Arguments.requireNoNulls(devices, "devices");
+    return ((ImmutablePlacementRecord) this)
+        .copyWithDevices(
+            Lists.transform(
+                devices,
+                it -> AllocatedDevice.of(it.claim(), it.request(), Device.of(it.device().name()))));
+  }
 
   public PlacementRecord withRank(int rank) {
     return ((ImmutablePlacementRecord) this).copyWithRank(rank);
@@ -145,6 +160,18 @@ public abstract class PlacementRecord {
     if (!gpusByClaim().isEmpty()) {
       text.add(
           "gpus=" + join(gpusByClaim(), "|", gpus -> join(gpus.toList(), ",", String::valueOf)));
+    }
+    if (!devices().isEmpty()) {
+      text.add(
+          "devices="
+              + join(
+                  devices(),
+                  "|",
+                  it ->
+                      join(
+                          List.of(it.claim(), it.request(), it.device().name()),
+                          ":",
+                          PlacementRecord::escape)));
     }
     if (guaranteed()) {
       Map<String, List<Integer>> cards = new TreeMap<>();
@@ -222,6 +249,7 @@ public abstract class PlacementRecord {
     Set<Object> seen = new HashSet<>();
     switch (key) {
       case "gpus" -> items.forEach(item -> record.addGpusByClaim(cards(item)));
+      case "devices" -> items.forEach(item -> record.addDevices(device(item)));
       case "cells" -> {
         record.guaranteed(true);
         for (String item : items) {
@@ -254,6 +282,13 @@ public abstract class PlacementRecord {
       }
       default -> throw new IllegalArgumentException(key);
     }
+  }
+
+  private static AllocatedDevice device(String text) {
+    List<String> parts =
+        Lists.transform(Splitter.on(':').splitToList(text), PlacementRecord::unescape);
+    checkArgument(parts.size() == 3);
+    return AllocatedDevice.of(parts.get(0), parts.get(1), Device.of(parts.get(2)));
   }
 
   private static int count(String text) {

@@ -31,7 +31,7 @@ final class TightestCellFinder {
   TightestCellFinder(Pod pod) {
     this.pod = pod;
     List<GpuClaim> claims = pod.gpuClaims();
-    onlyClaim = claims.size() == 1 ? claims.get(0) : null;
+    onlyClaim = claims.size() == 1 && pod.deviceClaims().isEmpty() ? claims.get(0) : null;
     int fewest = 0;
     for (int i = 0; i < claims.size(); i++) {
       fewest = Math.max(fewest, claims.get(i).count());

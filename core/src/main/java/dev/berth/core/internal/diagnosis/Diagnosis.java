@@ -11,6 +11,7 @@ import dev.berth.core.decision.Refused;
 import dev.berth.core.decision.ScorePart;
 import dev.berth.core.internal.evaluation.Evaluator;
 import dev.berth.core.internal.fit.CardFit;
+import dev.berth.core.internal.fit.DeviceFit;
 import dev.berth.core.internal.fit.NodeFit;
 import dev.berth.core.internal.fit.NodeRanker;
 import dev.berth.core.internal.ledger.Allocation;
@@ -203,7 +204,9 @@ public final class Diagnosis {
           tally.addShort(ReasonCode.INSUFFICIENT_RESOURCE, resource, asked, node.free(resource), 1);
         }
       }
-      if (!cardsFit) {
+      if (!cardsFit && CardFit.fits(DeviceFit.statedClaims(pod), node, NodeRanker.ALL_GPUS)) {
+        DeviceDiagnosis.explain(pod, node, tally);
+      } else if (!cardsFit) {
         CardDiagnosis.explain(pod, node, tally);
       }
       return;

@@ -7,6 +7,7 @@ import com.google.common.collect.ObjectArrays;
 import dev.berth.core.decision.Reason;
 import dev.berth.core.decision.ScorePart;
 import dev.berth.core.internal.fit.CardFit;
+import dev.berth.core.internal.fit.DeviceFit;
 import dev.berth.core.internal.fit.NodeFit;
 import dev.berth.core.internal.fit.NodeRanker;
 import dev.berth.core.internal.ledger.Allocation;
@@ -43,6 +44,10 @@ import org.jspecify.annotations.Nullable;
 public final class Evaluator {
   public static final long NO_FIT = -1;
   private static final int RANK_SHIFT = 47;
+
+  /** They take the top five of a rank's fifteen bits. */
+  private static final int MOST_FALLBACKS = 31;
+
   private static final String NULL_PREPARED = "prepare returned null; return skip() to stand aside";
 
   private final Pod pod;
@@ -60,6 +65,10 @@ public final class Evaluator {
   private final Part cached = new Part();
   private final Part live = new Part();
   private final GpuChooser defaultChooser;
+
+  /** Whether a node ranks the higher the earlier the alternatives that it can give. */
+  private final boolean ranksAlternatives;
+
   private @Nullable PreparedScore choosing;
   private long liveMax;
 
@@ -98,6 +107,11 @@ public final class Evaluator {
     this.fit = new NodeFit(pod);
     this.ranker = ranker;
     this.defaultChooser = profile.gpuChooser();
+    ranksAlternatives =
+        !pod.deviceClaims().isEmpty()
+            && pod.deviceClaims().stream()
+                .flatMap(claim -> claim.requests().stream())
+                .anyMatch(request -> request.alternatives().size() > 1);
     List<PodRule> rules = PodRules.of(pod, cluster);
     for (int i = 0; i < rules.size(); i++) {
       add(new PreparedFilter(rules.get(i), null, pod), -1);
@@ -129,7 +143,7 @@ public final class Evaluator {
   }
 
   public boolean hasRanker() {
-    return ranker != null;
+    return ranker != null || ranksAlternatives;
   }
 
   /** Whether some check reads more than the node that it judges. */
@@ -278,8 +292,21 @@ public final class Evaluator {
     return rest == NO_FIT ? NO_FIT : fixed + rest;
   }
 
+  /** A ranker may offer cards that the pod's devices do not lie on. */
+  private int rank(NodeState node) {
+    int rank = ranker == null ? 0 : ranker.rank(node);
+    if (!hasRanker() || rank == NodeRanker.REFUSED || pod.deviceClaims().isEmpty()) {
+      return rank;
+    }
+    int fallbacks = DeviceFit.fallbacks(pod, node, allowedGpus(node));
+    if (fallbacks < 0) {
+      return NodeRanker.REFUSED;
+    }
+    return ranksAlternatives ? Math.max(0, MOST_FALLBACKS - fallbacks) << 10 | rank >> 5 : rank;
+  }
+
   private long ranked(NodeState node) {
-    long rank = ranker == null ? 0 : ranker.rank(node);
+    long rank = rank(node);
     long value = rank == NodeRanker.REFUSED ? NO_FIT : value(cached, node);
     return value == NO_FIT ? NO_FIT : (rank << RANK_SHIFT) + value;
   }
@@ -310,7 +337,7 @@ public final class Evaluator {
 
   /** Says why the ranker or a filter refuses a node that has room, or returns null if none does. */
   public @Nullable Reason refusal(NodeState node) {
-    if (ranker != null && ranker.rank(node) == NodeRanker.REFUSED) {
+    if (ranker != null && rank(node) == NodeRanker.REFUSED) {
       return ranker.reason(node);
     }
     for (PreparedFilter check : checks) {
@@ -328,12 +355,19 @@ public final class Evaluator {
 
   /** Returns the pod's allocation on a node that fits, with its cards chosen. */
   public Allocation allocate(NodeState node) {
-    return Allocation.of(pod, node, gpus(node));
+    return pod.deviceClaims().isEmpty()
+        ? Allocation.of(pod, node, gpus(node))
+        : DeviceFit.allocate(pod, node, allowedGpus(node), this::checkedChoice);
   }
 
   private List<GpuSet> gpus(NodeState node) {
-    long allowed = ranker == null ? NodeRanker.ALL_GPUS : ranker.allowedGpus(node);
-    return CardFit.choose(pod, node, allowed, this::checkedChoice);
+    return pod.deviceClaims().isEmpty()
+        ? CardFit.choose(pod.gpuClaims(), node, allowedGpus(node), this::checkedChoice)
+        : allocate(node).gpusByClaim();
+  }
+
+  private long allowedGpus(NodeState node) {
+    return ranker == null ? NodeRanker.ALL_GPUS : ranker.allowedGpus(node);
   }
 
   private GpuSet checkedChoice(NodeView node, GpuClaim claim, GpuSet candidates) {

@@ -5,11 +5,14 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Lists;
 import dev.berth.core.internal.fit.CardFit;
+import dev.berth.core.internal.fit.DeviceFit;
 import dev.berth.core.internal.fit.NodeFit;
 import dev.berth.core.internal.fit.NodeRanker;
 import dev.berth.core.internal.ledger.Allocation;
+import dev.berth.core.internal.ledger.HeldDevices;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.NodeState;
+import dev.berth.core.model.AllocatedDevice;
 import dev.berth.core.model.Gpu;
 import dev.berth.core.model.GpuClaim;
 import dev.berth.core.model.GpuSet;
@@ -21,6 +24,8 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -72,26 +77,63 @@ public final class FactApplier {
   }
 
   /**
-   * Returns the allocation of a pod reported on a node, not yet booked. Without recorded cards it
-   * keeps those it has there, or else gets provisional ones.
+   * Returns the allocation of a pod reported on a node, not yet booked. Where its cards or devices
+   * are not given, it keeps those it has there, or else gets provisional ones.
+   *
+   * @param recorded may leave out the claims that stand for device requests
    */
-  public Allocation reported(Pod pod, String nodeName, @Nullable List<GpuSet> recorded) {
+  public Allocation reported(
+      Pod pod, String nodeName, @Nullable List<GpuSet> recorded, List<AllocatedDevice> named) {
     checkArgument(!nodeName.isBlank(), "pod \"%s\": the node's name is empty; give it", pod.name());
     NodeState node = ledger.node(nodeName);
     node = node == null ? NodeState.empty(Node.builder(nodeName).build()) : node;
     Allocation running = Allocation.of(pod, node, List.of()).in(Placement.State.RUNNING);
-    if (recorded != null) {
-      checkRecorded(pod, recorded);
-      return running.withGpus(node, List.copyOf(recorded), false);
-    }
     Allocation earlier = ledger.allocation(pod.name());
     if (earlier != null && earlier.node().equals(nodeName)) {
-      if (earlier.pod().gpuClaims().equals(pod.gpuClaims())) {
-        return running.withGpus(node, earlier.gpusByClaim(), earlier.provisional());
-      }
       node = node.without(earlier);
+    } else {
+      earlier = null;
     }
-    return running.withGpus(node, guess(pod, node), !pod.gpuClaims().isEmpty());
+    HeldDevices devices = devicesOf(pod, node, named, earlier);
+    if (recorded != null && (!recorded.isEmpty() || named.isEmpty())) {
+      checkRecorded(pod, recorded);
+      return running.on(node, List.copyOf(recorded), devices, devices.guessed());
+    }
+    List<GpuClaim> stated = DeviceFit.statedClaims(pod);
+    if (earlier != null && earlier.pod().gpuClaims().equals(pod.gpuClaims())) {
+      boolean guessed = devices.guessed() || (earlier.provisional() && !stated.isEmpty());
+      return running.on(node, earlier.gpusByClaim(), devices, guessed);
+    }
+    return running.on(
+        node, guess(stated, node, devices), devices, devices.guessed() || !stated.isEmpty());
+  }
+
+  private static HeldDevices devicesOf(
+      Pod pod, NodeState node, List<AllocatedDevice> named, @Nullable Allocation earlier) {
+    if (!named.isEmpty() || pod.deviceClaims().isEmpty()) {
+      // What is known of a device outlasts its absence from the node.
+      boolean same = earlier != null && namesOf(earlier.devices()).equals(namesOf(named));
+      return HeldDevices.of(pod, node, same ? requireNonNull(earlier).devices() : named, false);
+    }
+    return earlier != null && earlier.pod().deviceClaims().equals(pod.deviceClaims())
+        ? earlier.held()
+        : guessDevices(pod, node);
+  }
+
+  private static Set<String> namesOf(List<AllocatedDevice> devices) {
+    return devices.stream().map(AllocatedDevice::toString).collect(Collectors.toSet());
+  }
+
+  /** Where none are free it gets none, since it cannot be known whose it shares. */
+  private static HeldDevices guessDevices(Pod pod, NodeState node) {
+    for (NodeState seen : List.of(node, node.keeping(FactApplier::isUnreserved))) {
+      if (CardFit.fits(pod, seen, NodeRanker.ALL_GPUS)) {
+        Allocation found =
+            DeviceFit.allocate(pod, seen, NodeRanker.ALL_GPUS, GpuChooser.tightest());
+        return HeldDevices.of(pod, seen, found.devices(), true);
+      }
+    }
+    return HeldDevices.of(pod, node, List.of(), true);
   }
 
   /** Books a reported allocation in place of any other, and returns the cancelled reservations. */
@@ -101,9 +143,10 @@ public final class FactApplier {
   }
 
   private static void checkRecorded(Pod pod, List<GpuSet> recorded) {
-    List<Integer> claimed = pod.gpuClaims().stream().map(GpuClaim::count).toList();
+    List<Integer> claimed = DeviceFit.statedClaims(pod).stream().map(GpuClaim::count).toList();
     checkArgument(
-        recorded.stream().map(GpuSet::size).toList().equals(claimed),
+        recorded.size() <= pod.gpuClaims().size()
+            && recorded.stream().limit(claimed.size()).map(GpuSet::size).toList().equals(claimed),
         "pod \"%s\": its gpus are %s but it claims %s cards; give one set of that size for each"
             + " claim",
         pod.name(),
@@ -112,13 +155,13 @@ public final class FactApplier {
   }
 
   /** Returns cards with room if there are any, and otherwise the least used ones. */
-  private static List<GpuSet> guess(Pod pod, NodeState node) {
-    if (CardFit.fits(pod, node, NodeRanker.ALL_GPUS)) {
-      return CardFit.choose(pod, node, NodeRanker.ALL_GPUS, GpuChooser.tightest());
+  private static List<GpuSet> guess(List<GpuClaim> claims, NodeState node, HeldDevices own) {
+    if (CardFit.fits(claims, node, ~own.cards())) {
+      return CardFit.choose(claims, node, ~own.cards(), GpuChooser.tightest());
     }
     NodeState unreserved = node.keeping(FactApplier::isUnreserved);
     if (unreserved.allocationCount() < node.allocationCount()) {
-      return guess(pod, unreserved);
+      return guess(claims, unreserved, own);
     }
     long[] load = new long[Gpu.MAX_PER_NODE];
     for (Allocation allocation : node.allocations()) {
@@ -127,7 +170,7 @@ public final class FactApplier {
       }
     }
     List<GpuSet> guessed = new ArrayList<>();
-    for (GpuClaim claim : pod.gpuClaims()) {
+    for (GpuClaim claim : claims) {
       GpuSet cards =
           GpuSet.copyOf(
               node.node().gpus().stream()
@@ -164,15 +207,27 @@ public final class FactApplier {
 
   private void reassignGpus(Allocation allocation) {
     NodeState node = state(allocation.node());
+    Pod pod = allocation.pod();
     List<GpuSet> cards = allocation.gpusByClaim();
+    HeldDevices devices =
+        HeldDevices.of(pod, node, allocation.devices(), allocation.held().guessed());
     if (allocation.provisional()) {
       NodeState others = node.without(allocation);
       // A card that fails keeps its pod, provisional or not.
-      if (!CardFit.fitsOnItsGpus(allocation, others.healed().keeping(FactApplier::isUnreserved))) {
-        cards = guess(allocation.pod(), others);
+      if ((devices.guessed() && devices.all().isEmpty())
+          || !CardFit.fitsOnItsGpus(
+              allocation, others.healed().keeping(FactApplier::isUnreserved))) {
+        devices = devices.guessed() ? guessDevices(pod, others) : devices;
+        cards = guess(DeviceFit.statedClaims(pod), others, devices);
       }
     }
-    Allocation updated = allocation.withGpus(node, cards, allocation.provisional());
+    // A reservation keeps the devices that it was made for, so that a change cancels it.
+    Allocation updated =
+        allocation.on(
+            node,
+            cards,
+            allocation.isReserved() ? allocation.held() : devices,
+            allocation.provisional());
     if (!updated.equals(allocation) || !updated.costByModel().equals(allocation.costByModel())) {
       ledger.put(updated);
     }

@@ -59,6 +59,7 @@ public final class CardFit {
     }
     long fitting = 0;
     long pool = claim.isWhole() ? node.idleGpuBits() : node.healthyGpuBits();
+    pool &= claim.deviceRequest().isPresent() ? pool : ~node.partitionedGpuBits();
     for (long rest = pool; rest != 0; rest &= rest - 1) {
       int index = Long.numberOfTrailingZeros(rest);
       if (node.freeGpuShare(index) >= claim.share()
@@ -71,15 +72,29 @@ public final class CardFit {
     return fitting;
   }
 
-  /** Whether all the pod's claims fit within the allowed cards. */
+  /** Whether all the pod's claims, for devices too, fit within the allowed cards. */
   public static boolean fits(Pod pod, NodeState node, long allowed) {
-    List<GpuClaim> claims = pod.gpuClaims();
+    return pod.deviceClaims().isEmpty()
+        ? fits(pod.gpuClaims(), node, allowed)
+        : DeviceFit.fits(pod, node, allowed);
+  }
+
+  /** Whether each claim would fit by itself. */
+  static boolean eachFits(List<GpuClaim> claims, NodeState node, long allowed) {
+    for (int i = 0; i < claims.size(); i++) {
+      if (Long.bitCount(candidates(claims.get(i), node) & allowed) < claims.get(i).count()) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  /** For claims that stand for no device request. */
+  public static boolean fits(List<GpuClaim> claims, NodeState node, long allowed) {
     if (claims.isEmpty()) {
       return true;
     }
-    if (node.hasStrayGpus() && pod.requests().get(Resource.GPU) > node.free(Resource.GPU)) {
-      return false;
-    }
+    long asked = 0;
     long sharesLeft = 0;
     for (int i = 0; i < claims.size(); i++) {
       long fitting = candidates(claims.get(i), node) & allowed;
@@ -87,10 +102,13 @@ public final class CardFit {
         return false;
       }
       sharesLeft |= fitting;
+      asked += (long) claims.get(i).count() * claims.get(i).share();
+    }
+    if (node.hasStrayGpus() && asked > node.free(Resource.GPU)) {
+      return false;
     }
     return claims.size() == 1
-        || (freeShares(node, sharesLeft) >= pod.requests().get(Resource.GPU)
-            && new CardFit(claims, node, allowed).search(0));
+        || (freeShares(node, sharesLeft) >= asked && new CardFit(claims, node, allowed).search(0));
   }
 
   private static long freeShares(NodeState node, long cards) {
@@ -101,9 +119,9 @@ public final class CardFit {
     return sum;
   }
 
-  /** Returns the cards of each claim of a pod that {@link #fits}. */
-  public static List<GpuSet> choose(Pod pod, NodeState node, long allowed, GpuChooser chooser) {
-    List<GpuClaim> claims = pod.gpuClaims();
+  /** Returns the cards of each of some claims that fit, and stand for no device request. */
+  public static List<GpuSet> choose(
+      List<GpuClaim> claims, NodeState node, long allowed, GpuChooser chooser) {
     if (claims.isEmpty()) {
       return List.of();
     }
@@ -114,14 +132,20 @@ public final class CardFit {
     CardFit fit = new CardFit(claims, node, allowed);
     if (!fit.chooseGreedily(chooser, node)) {
       fit = new CardFit(claims, node, allowed);
-      checkState(fit.search(0), "pod %s does not fit node %s", pod.name(), node.name());
+      checkState(fit.search(0), "%s do not fit node %s", claims, node.name());
     }
     return Arrays.stream(fit.chosen).mapToObj(GpuSet::ofBits).toList();
   }
 
-  /** Whether an allocation's own cards have room for it on a node that does not yet hold it. */
+  /**
+   * Whether an allocation's own cards and devices have room for it on a node that does not yet hold
+   * it.
+   */
   public static boolean fitsOnItsGpus(Allocation allocation, NodeState node) {
-    List<GpuClaim> claims = allocation.pod().gpuClaims();
+    if (!allocation.devices().isEmpty() && !DeviceFit.fitsOnItsDevices(allocation, node)) {
+      return false;
+    }
+    List<GpuClaim> claims = DeviceFit.statedClaims(allocation.pod());
     if (claims.size() == 1) {
       return Long.bitCount(allocation.gpusByClaim().get(0).bits() & candidates(claims.get(0), node))
           >= claims.get(0).count();

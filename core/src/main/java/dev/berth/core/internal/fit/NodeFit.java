@@ -44,7 +44,7 @@ public final class NodeFit {
     List<GpuClaim> claims = pod.gpuClaims();
     int whole = 0;
     int share = 0;
-    boolean simpleClaims = claims.size() <= 1;
+    boolean simpleClaims = claims.size() <= 1 && pod.deviceClaims().isEmpty();
     for (int i = 0; i < claims.size(); i++) {
       GpuClaim claim = claims.get(i);
       whole += claim.isWhole() ? claim.count() : 0;
@@ -63,6 +63,7 @@ public final class NodeFit {
         key,
         pod.requests(),
         pod.gpuClaims(),
+        pod.deviceClaims(),
         pod.tolerations(),
         pod.nodeSelector(),
         pod.nodeAffinity(),
@@ -74,7 +75,9 @@ public final class NodeFit {
     return List.of(
         allowedOn(node),
         pod.requests().names().stream().map(node::free).toList(),
-        HashMultiset.create(Lists.transform(node.healthyGpus().toList(), node::gpuSignature)));
+        pod.deviceClaims().isEmpty()
+            ? HashMultiset.create(Lists.transform(node.healthyGpus().toList(), node::gpuSignature))
+            : DeviceRoom.signature(node));
   }
 
   /** Includes the slots with room on their cards, or is null for all. Do not change it. */

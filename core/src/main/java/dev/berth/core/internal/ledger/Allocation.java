@@ -1,5 +1,7 @@
 package dev.berth.core.internal.ledger;
 
+import dev.berth.core.model.AllocatedDevice;
+import dev.berth.core.model.Device;
 import dev.berth.core.model.GangInfo;
 import dev.berth.core.model.Gpu;
 import dev.berth.core.model.GpuClaim;
@@ -21,6 +23,7 @@ public final class Allocation implements Placement {
 
   private final String node;
   private final List<GpuSet> gpusByClaim;
+  private final HeldDevices devices;
   private final long gpuCost;
   private final boolean provisional;
   private final State state;
@@ -48,6 +51,7 @@ public final class Allocation implements Placement {
       String node,
       int likelySlot,
       List<GpuSet> gpusByClaim,
+      HeldDevices devices,
       long gpuCost,
       boolean provisional,
       State state,
@@ -58,6 +62,7 @@ public final class Allocation implements Placement {
     this.node = node;
     this.likelySlot = likelySlot;
     this.gpusByClaim = gpusByClaim;
+    this.devices = devices;
     this.gpuCost = gpuCost;
     this.provisional = provisional;
     this.state = state;
@@ -68,6 +73,7 @@ public final class Allocation implements Placement {
     permanent = pod.kind().permanent();
     simple =
         pod.gpuClaims().isEmpty()
+            && devices.all().isEmpty()
             && pod.requests().extendedNames().isEmpty()
             && pod.assumedRequest(Resource.CPU) == cpu
             && pod.assumedRequest(Resource.MEMORY) == memory;
@@ -75,13 +81,19 @@ public final class Allocation implements Placement {
 
   /** Returns a starting pod's allocation on these cards. */
   public static Allocation of(Pod pod, NodeState node, List<GpuSet> gpusByClaim) {
-    long cost = costOf(pod, node, gpusByClaim);
+    return of(pod, node, gpusByClaim, HeldDevices.NONE);
+  }
+
+  public static Allocation of(
+      Pod pod, NodeState node, List<GpuSet> gpusByClaim, HeldDevices devices) {
+    long cost = costOf(pod, node, gpusByClaim, devices);
     return new Allocation(
         pod,
         node.node(),
         node.name(),
         node.slot(),
         gpusByClaim,
+        devices,
         cost,
         false,
         State.STARTING,
@@ -89,8 +101,17 @@ public final class Allocation implements Placement {
         null);
   }
 
-  private static long costOf(Pod pod, NodeState node, List<GpuSet> gpusByClaim) {
+  private static long costOf(
+      Pod pod, NodeState node, List<GpuSet> gpusByClaim, HeldDevices devices) {
     long cost = pod.requests().get(Resource.GPU);
+    if (!devices.occupied().isEmpty()) {
+      // The requests hold the least that its devices cost.
+      long least = 0;
+      for (GpuClaim claim : pod.gpuClaims()) {
+        least += claim.deviceRequest().isPresent() ? (long) claim.count() * claim.share() : 0;
+      }
+      cost += Math.max(0, devices.gpuCost() - least);
+    }
     for (int i = 0; i < gpusByClaim.size(); i++) {
       GpuClaim claim = pod.gpuClaims().get(i);
       GpuSet gpus = gpusByClaim.get(i);
@@ -119,6 +140,15 @@ public final class Allocation implements Placement {
   @Override
   public List<GpuSet> gpusByClaim() {
     return gpusByClaim;
+  }
+
+  @Override
+  public List<AllocatedDevice> devices() {
+    return devices.all();
+  }
+
+  public HeldDevices held() {
+    return devices;
   }
 
   @Override
@@ -182,7 +212,7 @@ public final class Allocation implements Placement {
       String model = null;
       long amount = 0;
       for (Gpu gpu : on.gpus()) {
-        if (gpusByClaim.get(i).contains(gpu.index())) {
+        if (gpusByClaim.get(i).contains(gpu.index()) && claim.deviceRequest().isEmpty()) {
           if (model != null && !model.equals(gpu.model())) {
             cost = plus(cost, model, amount);
             amount = 0;
@@ -192,6 +222,14 @@ public final class Allocation implements Placement {
         }
       }
       cost = model == null ? cost : plus(cost, model, amount);
+    }
+    for (Device device : devices.occupied()) {
+      for (Gpu gpu : on.gpus()) {
+        cost =
+            device.gpu().orElse(-1) == gpu.index()
+                ? plus(cost, gpu.model(), device.gpuShare())
+                : cost;
+      }
     }
     return cost;
   }
@@ -208,7 +246,7 @@ public final class Allocation implements Placement {
 
   @Override
   public GpuSet gpus() {
-    long bits = 0;
+    long bits = devices.cards();
     for (int i = 0; i < gpusByClaim.size(); i++) {
       bits |= gpusByClaim.get(i).bits();
     }
@@ -235,19 +273,48 @@ public final class Allocation implements Placement {
   /** Returns the same room for another pod that asks for the same. */
   public Allocation givenTo(Pod twin) {
     return new Allocation(
-        twin, on, node, likelySlot, gpusByClaim, gpuCost, provisional, state, owner, charge);
+        twin,
+        on,
+        node,
+        likelySlot,
+        gpusByClaim,
+        devices,
+        gpuCost,
+        provisional,
+        state,
+        owner,
+        charge);
   }
 
   private Allocation with(State inState, @Nullable Object ownedBy, @Nullable Object chargedTo) {
     return new Allocation(
-        pod, on, node, likelySlot, gpusByClaim, gpuCost, provisional, inState, ownedBy, chargedTo);
+        pod,
+        on,
+        node,
+        likelySlot,
+        gpusByClaim,
+        devices,
+        gpuCost,
+        provisional,
+        inState,
+        ownedBy,
+        chargedTo);
   }
 
-  /** Returns this allocation on other cards, or priced again for the node's present cards. */
-  public Allocation withGpus(NodeState present, List<GpuSet> cards, boolean guessed) {
-    long cost = costOf(pod, present, cards);
+  /**
+   * Returns this allocation on other cards and devices, or priced again for the node's present
+   * ones.
+   */
+  public Allocation on(NodeState present, List<GpuSet> given, HeldDevices held, boolean guessed) {
+    List<GpuSet> cards = held.withCardsOfRequests(pod, given);
+    long cost = costOf(pod, present, cards, held);
     return new Allocation(
-        pod, present.node(), node, likelySlot, cards, cost, guessed, state, owner, charge);
+        pod, present.node(), node, likelySlot, cards, held, cost, guessed, state, owner, charge);
+  }
+
+  /** Returns a starting allocation of the same room for a pod that asks for the same. */
+  public Allocation copyFor(Pod twin, NodeState present) {
+    return of(twin, present, gpusByClaim, devices);
   }
 
   /** Compares what users can see, and so neither owner nor charge. */
@@ -259,6 +326,7 @@ public final class Allocation implements Placement {
         && gpuCost == that.gpuCost
         && provisional == that.provisional
         && gpusByClaim.equals(that.gpusByClaim)
+        && devices.equals(that.devices)
         && pod.equals(that.pod);
   }
 
@@ -269,7 +337,12 @@ public final class Allocation implements Placement {
 
   @Override
   public String toString() {
-    return "%s %s on %s%s"
-        .formatted(name(), state, node, gpusByClaim.isEmpty() ? "" : " " + gpusByClaim);
+    return "%s %s on %s%s%s"
+        .formatted(
+            name(),
+            state,
+            node,
+            gpusByClaim.isEmpty() ? "" : " " + gpusByClaim,
+            devices().isEmpty() ? "" : " " + devices());
   }
 }

@@ -10,7 +10,9 @@ public final class Columns {
   public final int[] largestShare;
   public final int[] freeGpu;
 
-  /** Whether the node is open, has a pod slot, and all its cards are there and healthy. */
+  /**
+   * Whether the node is open, has a pod slot, and all its cards are there, healthy and undivided.
+   */
   public final boolean[] ordinary;
 
   /** Whether it is all of that, open or not. */
@@ -79,7 +81,8 @@ public final class Columns {
     return node.known()
         && node.free(Resource.PODS) > 0
         && node.healthyGpuBits() == node.presentGpuBits()
-        && !node.hasStrayGpus();
+        && !node.hasStrayGpus()
+        && node.hasPlainCards();
   }
 
   private void setEmptied(int slot, NodeState node) {

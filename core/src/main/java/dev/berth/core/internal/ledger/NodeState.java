@@ -57,10 +57,10 @@ public final class NodeState implements NodeView {
     assumedCpu = 0;
     assumedMemory = 0;
     extended = Resources.none();
-    cards = Cards.unused(node.gpus());
+    cards = Cards.unused(node);
     name = node.name();
     healthyGpus = GpuSet.ofBits(cards.healthy);
-    idleGpus = healthyGpus;
+    idleGpus = GpuSet.ofBits(cards.idle);
     freeGpu = (int) cards.free;
     usedGpu = 0;
   }
@@ -259,7 +259,30 @@ public final class NodeState implements NodeView {
   public Object gpuSignature(int card) {
     Gpu gpu = requireNonNull(gpu(card));
     return List.of(
-        gpu.model(), gpu.memory(), gpu.healthy(), freeGpuShare(card), freeGpuMemory(card));
+        gpu.model(),
+        gpu.memory(),
+        gpu.healthy(),
+        freeGpuShare(card),
+        freeGpuMemory(card),
+        (cards.idle >> card & 1) + 2 * (cards.partitioned >> card & 1));
+  }
+
+  /** The cards that serve only partitions for now. */
+  public long partitionedGpuBits() {
+    return cards.partitioned;
+  }
+
+  /** Whether a healthy card has no pod but on partitions. */
+  public boolean takesPartitions(int card) {
+    return cards.takesPartitions(card);
+  }
+
+  boolean hasPlainCards() {
+    return cards.arePlain();
+  }
+
+  public Inventory inventory() {
+    return cards.inventory();
   }
 
   /** Whether pods hold cards that the node does not have. */

@@ -104,7 +104,7 @@ final class NodeGroup {
     for (int i = 0; i < template.daemons().size(); i++) {
       Pod daemon =
           template.daemons().get(i).withName(name + "/daemon/" + i).withKind(Pod.Kind.DAEMON);
-      ledger.put(new FactApplier(ledger).reported(daemon, name, null));
+      ledger.put(new FactApplier(ledger).reported(daemon, name, null, List.of()));
     }
   }
 }

@@ -116,10 +116,8 @@ record RepairReviewer(
     }
     yielding.forEach(Job::cancelReservation);
     job.keepForRepair(
-        Allocation.of(
-                found.pod().withName(vacancy.placeholder()),
-                ledger.nodeOf(found),
-                found.gpusByClaim())
+        found
+            .copyFor(found.pod().withName(vacancy.placeholder()), ledger.nodeOf(found))
             .ownedBy(job)
             .chargedTo(found.charge()));
     return true;

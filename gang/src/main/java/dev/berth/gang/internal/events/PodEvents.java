@@ -22,6 +22,7 @@ import dev.berth.gang.model.PlacementRecord;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -40,7 +41,10 @@ public final class PodEvents {
   }
 
   public Placement bind(Pod pod, String node, @Nullable PlacementRecord record) {
-    Allocation reported = facts.reported(pod, node, record == null ? null : record.gpusByClaim());
+    Allocation reported =
+        record == null
+            ? facts.reported(pod, node, null, List.of())
+            : facts.reported(pod, node, record.gpusByClaim(), record.devices());
     if (jobs.task(pod.name()) == null) {
       new JobSubmitter(state).submitAlone(pod, Origin.BOUND);
     }
@@ -68,7 +72,9 @@ public final class PodEvents {
   }
 
   private static boolean onSameCards(Allocation one, Allocation other) {
-    return one.node().equals(other.node()) && one.gpusByClaim().equals(other.gpusByClaim());
+    return one.node().equals(other.node())
+        && one.gpusByClaim().equals(other.gpusByClaim())
+        && Set.copyOf(one.devices()).equals(Set.copyOf(other.devices()));
   }
 
   private void book(

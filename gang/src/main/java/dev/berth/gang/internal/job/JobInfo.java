@@ -9,6 +9,7 @@ import dev.berth.core.internal.facts.Reserver;
 import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.model.GangInfo;
+import dev.berth.core.model.GpuSet;
 import dev.berth.core.model.Placement;
 import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resources;
@@ -351,7 +352,13 @@ public abstract class JobInfo implements JobView, Reserver {
 
   /** Returns what the host is to store with one of its pods. */
   public PlacementRecord recordOf(Allocation allocation) {
-    PlacementRecord record = PlacementRecord.of(allocation.gpusByClaim()).withSequence(sequence());
+    // Only a claim that stands for a device request can lack cards, and those come last.
+    List<GpuSet> cards =
+        allocation.pod().deviceClaims().isEmpty()
+            ? allocation.gpusByClaim()
+            : allocation.gpusByClaim().stream().takeWhile(set -> !set.isEmpty()).toList();
+    PlacementRecord record = PlacementRecord.of(cards).withSequence(sequence());
+    record = allocation.devices().isEmpty() ? record : record.withDevices(allocation.devices());
     Instant startedAt = state.startedAt();
     record = isBackfilled() ? record.withBackfilled(true) : record;
     record = state.succeeded().isEmpty() ? record : record.withSucceeded(state.succeeded());

@@ -129,4 +129,10 @@ public record PodSet(List<Task> tasks, NodeFit fit) {
   public int size() {
     return tasks.size();
   }
+
+  /** Whether a member's requests say what its cards cost, whichever it gets. */
+  public boolean costsTheSameEverywhere() {
+    return pod().deviceClaims().isEmpty()
+        && Iterables.all(pod().gpuClaims(), claim -> claim.memory() == 0);
+  }
 }

@@ -118,7 +118,8 @@ public record Relocation(Job job) {
         .filter(
             task ->
                 task.pod().requests().equals(pod.requests())
-                    && task.pod().gpuClaims().equals(pod.gpuClaims()))
+                    && task.pod().gpuClaims().equals(pod.gpuClaims())
+                    && task.pod().deviceClaims().equals(pod.deviceClaims()))
         .findFirst()
         .orElse(null);
   }
@@ -140,7 +141,7 @@ public record Relocation(Job job) {
   }
 
   private Allocation as(Pod pod, Allocation room) {
-    return Allocation.of(pod, ledger().nodeOf(room), room.gpusByClaim())
+    return room.copyFor(pod, ledger().nodeOf(room))
         .ownedBy(job)
         .chargedTo(room.charge())
         .in(Placement.State.RESERVED);

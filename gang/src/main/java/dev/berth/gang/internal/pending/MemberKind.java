@@ -81,7 +81,7 @@ final class MemberKind {
   static Object keyOf(PlacementRequest request) {
     Pod pod = request.podSets().get(0).pod();
     return request.podSets().size() == 1
-        ? List.of(AllowedNodes.rulesOf(pod), pod.gpuClaims())
+        ? List.of(AllowedNodes.rulesOf(pod), pod.gpuClaims(), pod.deviceClaims())
         : List.of();
   }
 

@@ -2,10 +2,16 @@ package dev.berth.gang.internal.placement;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.common.collect.Iterables;
+import com.google.common.collect.Lists;
+import dev.berth.core.internal.fit.CardFit;
+import dev.berth.core.internal.fit.DeviceFit;
 import dev.berth.core.internal.ledger.Allocation;
+import dev.berth.core.internal.ledger.HeldDevices;
 import dev.berth.core.internal.ledger.NodeState;
 import dev.berth.core.internal.ledger.Transaction;
 import dev.berth.core.internal.search.Scope;
+import dev.berth.core.model.Pod;
 import dev.berth.core.model.PodAffinity;
 import dev.berth.core.model.Resource;
 import dev.berth.core.model.Resources;
@@ -37,6 +43,8 @@ final class BacktrackingPlacer {
   /** So much of the counting's arithmetic takes about as long as one step. */
   private static final int OPERATIONS_PER_STEP = 2_000;
 
+  private static final int STEPS_TO_MOVE_DEVICES = 4;
+
   private final GangPlacer placer;
   private final ClusterState cluster;
   private final CandidateDomain candidate;
@@ -49,6 +57,7 @@ final class BacktrackingPlacer {
 
   private final List<Predicate<NodeState>> filters = new ArrayList<>();
   private final boolean orderMatters;
+  private final boolean hasDeviceClaims;
   private int stepsLeft;
   private boolean skippedCards;
   private boolean ranOut;
@@ -63,6 +72,7 @@ final class BacktrackingPlacer {
     this.candidate = candidate;
     podSets = placer.request().largestFirst();
     progress = new MinMemberTracker(placer.request());
+    hasDeviceClaims = Iterables.any(podSets, podSet -> !podSet.pod().deviceClaims().isEmpty());
     interchangeable =
         placer.roomDecides()
             && !cluster.hasCells()
@@ -95,7 +105,8 @@ final class BacktrackingPlacer {
       }
     }
     ranOut = placer.request().needed() > MAX_DEPTH || podSets.size() > MAX_DEPTH;
-    return extend(0, 0) ? placed : null;
+    // Later members may have moved the devices of earlier ones.
+    return extend(0, 0) ? new ArrayList<>(Lists.transform(placed, this::booked)) : null;
   }
 
   int stepsLeft() {
@@ -158,7 +169,7 @@ final class BacktrackingPlacer {
     List<String> names = nodes.get(podSets.indexOf(podSet));
     for (int i = 0; i < names.size() && room < podSet.size(); i++) {
       stepsLeft -= i % NODES_PER_STEP == NODES_PER_STEP - 1 ? 1 : 0;
-      NodeState node = node(names.get(i));
+      NodeState node = withoutMovableDevices(names.get(i));
       int copies = capacity.copies(node);
       String domain = copies == 0 || exclusive.isEmpty() ? null : node.label(exclusive.get());
       room += domain == null ? copies : domains.add(domain) ? 1 : 0;
@@ -185,8 +196,10 @@ final class BacktrackingPlacer {
     for (int n = firstNode; n < nodes.get(g).size() && mayGoOn(); n++) {
       stepsLeft -= n % NODES_PER_STEP == NODES_PER_STEP - 1 ? 1 : 0;
       NodeState node = node(nodes.get(g).get(n));
-      if (podSets.get(g).fit().fits(node) && (!interchangeable || tried.add(signature(node)))) {
-        GpuAssignments choices = new GpuAssignments(podSets.get(g).pod(), node);
+      boolean movable = !movableOn(node.name()).isEmpty();
+      if (podSets.get(g).fit().fits(withoutMovableDevices(node.name()))
+          && (!interchangeable || movable || tried.add(signature(node)))) {
+        GpuAssignments choices = new GpuAssignments(podSets.get(g).pod(), node, cluster.hasCells());
         skippedCards |= !choices.complete();
         for (long cards : choices.masks()) {
           if (tryPlacing(g, n, cards)) {
@@ -201,12 +214,14 @@ final class BacktrackingPlacer {
   private boolean tryPlacing(int g, int n, long cards) {
     stepsLeft--;
     PodSet podSet = podSets.get(g);
+    String name = nodes.get(g).get(n);
     try (Transaction step = cluster.ledger().begin()) {
       CellRequest cellRequest =
           candidate.cellRequest().onCards(candidate.cellRequest().cards() & cards);
       Allocation allocation =
-          placer.book(
-              podSet, progress.next(podSet), Scope.of(List.of(nodes.get(g).get(n))), cellRequest);
+          makeRoom(name, podSet.pod(), cellRequest.cards())
+              ? placer.book(podSet, progress.next(podSet), Scope.of(List.of(name)), cellRequest)
+              : null;
       if (allocation == null) {
         return false;
       }
@@ -220,6 +235,51 @@ final class BacktrackingPlacer {
       placed.remove(placed.size() - 1);
       return false;
     }
+  }
+
+  /** The members on a node whose devices can be chosen anew. */
+  private List<Allocation> movableOn(String node) {
+    return !hasDeviceClaims
+        ? List.of()
+        : placed.stream()
+            .filter(member -> member.node().equals(node) && !member.devices().isEmpty())
+            .map(this::booked)
+            .toList();
+  }
+
+  private Allocation booked(Allocation member) {
+    return requireNonNull(cluster.ledger().allocation(member.name()));
+  }
+
+  private NodeState withoutMovableDevices(String name) {
+    NodeState node = node(name);
+    for (Allocation member : movableOn(name)) {
+      node =
+          node.without(member).with(member.on(node, member.gpusByClaim(), HeldDevices.NONE, false));
+    }
+    return node;
+  }
+
+  /** Solves the devices of all members on a node together, if one more does not fit as they lie. */
+  private boolean makeRoom(String name, Pod pod, long cards) {
+    List<Allocation> movable = movableOn(name);
+    if (movable.isEmpty() || CardFit.fits(pod, node(name), cards)) {
+      return true;
+    }
+    stepsLeft -= STEPS_TO_MOVE_DEVICES;
+    // A tenant's member is charged to the cells of its cards.
+    List<Allocation> moved =
+        DeviceFit.makeRoom(
+            node(name),
+            movable,
+            cluster.hasCells() ? null : candidate.cellRequest().cards(),
+            pod,
+            cards);
+    if (moved == null) {
+      return false;
+    }
+    movable.forEach(member -> cluster.ledger().remove(member.name()));
+    return moved.stream().allMatch(placer::bookWithinLimit);
   }
 
   private Object signature(NodeState node) {

@@ -113,7 +113,7 @@ public final class GangPlacer {
    */
   private boolean dependsOnCards() {
     return (request.needsCards() && request.job().chargesModels())
-        || Iterables.any(request.podSets().get(0).pod().gpuClaims(), claim -> claim.memory() > 0);
+        || !request.podSets().get(0).costsTheSameEverywhere();
   }
 
   /** Like {@link #place()}, and books nothing. */
@@ -434,6 +434,15 @@ public final class GangPlacer {
     }
   }
 
+  /** Books a member on room that is known to be free, unless it would pass the limit. */
+  boolean bookWithinLimit(Allocation member) {
+    boolean within = limit.exceeded(request.job(), Job.costOf(member)) == null;
+    if (within) {
+      cluster.ledger().add(member);
+    }
+    return within;
+  }
+
   /** The card model that a limit is on, or null. */
   public static @Nullable String modelOf(Reason limit) {
     return limit.shortage().flatMap(shortage -> shortage.resource().gpuModel()).orElse(null);
@@ -483,6 +492,7 @@ public final class GangPlacer {
             && !claims.isEmpty();
     return request.podSets().size() == 1
         && simpleCards
+        && request.podSets().get(0).pod().deviceClaims().isEmpty()
         && !binds
         && request.podsAreLocal(cluster.engine());
   }

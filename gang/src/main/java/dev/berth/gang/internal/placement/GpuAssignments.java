@@ -1,6 +1,7 @@
 package dev.berth.gang.internal.placement;
 
 import dev.berth.core.internal.fit.CardFit;
+import dev.berth.core.internal.fit.DeviceFit;
 import dev.berth.core.internal.fit.NodeRanker;
 import dev.berth.core.internal.ledger.NodeState;
 import dev.berth.core.model.GpuClaim;
@@ -18,8 +19,11 @@ final class GpuAssignments {
   private final List<Long> masks = new ArrayList<>();
   private final boolean complete;
 
-  GpuAssignments(Pod pod, NodeState node) {
-    List<GpuClaim> claims = pod.gpuClaims();
+  /** Outside cells, the cards of devices need no turns: they are chosen anew as members come. */
+  GpuAssignments(Pod pod, NodeState node, boolean hasCells) {
+    List<GpuClaim> claims = hasCells ? pod.gpuClaims() : DeviceFit.statedClaims(pod);
+    boolean linked =
+        claims.size() < pod.gpuClaims().size() || (hasCells && !pod.deviceClaims().isEmpty());
     long candidates = 0;
     for (GpuClaim claim : claims) {
       candidates |= CardFit.candidates(claim, node);
@@ -30,17 +34,18 @@ final class GpuAssignments {
     }
     List<Long> kinds = List.copyOf(bySignature.values());
     int cards = claims.stream().mapToInt(GpuClaim::count).sum();
-    if (cards == 1) {
+    if (cards == 1 && !linked) {
       masks.addAll(kinds);
     } else {
       masks.add(NodeRanker.ALL_GPUS);
-      if (kinds.size() > 1) {
+      if (kinds.size() > 1 && cards > 0) {
         addMixtures(kinds, cards, 0);
       }
     }
     // A mask cannot say which of several shares goes on which card.
     complete =
         masks.size() < MAX_CHOICES
+            && (claims.isEmpty() || !linked)
             && (claims.size() <= 1 || claims.stream().allMatch(GpuClaim::isWhole));
   }
 

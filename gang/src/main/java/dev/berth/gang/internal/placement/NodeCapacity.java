@@ -2,6 +2,7 @@ package dev.berth.gang.internal.placement;
 
 import com.google.common.collect.Iterables;
 import dev.berth.core.internal.fit.CardFit;
+import dev.berth.core.internal.fit.DeviceRoom;
 import dev.berth.core.internal.fit.NodeRanker;
 import dev.berth.core.internal.ledger.Columns;
 import dev.berth.core.internal.ledger.NodeState;
@@ -99,7 +100,8 @@ public final class NodeCapacity {
 
   /** An upper bound on how many copies of a pod some of a node's cards have room for. */
   public static long cardRoom(Pod pod, NodeState node, long cards) {
-    long copies = Long.MAX_VALUE;
+    long copies =
+        pod.deviceClaims().isEmpty() ? Long.MAX_VALUE : new DeviceRoom(node, cards).copies(pod);
     for (int i = 0; i < pod.gpuClaims().size(); i++) {
       GpuClaim claim = pod.gpuClaims().get(i);
       copies = Math.min(copies, slotsFor(claim, node, cards) / claim.count());

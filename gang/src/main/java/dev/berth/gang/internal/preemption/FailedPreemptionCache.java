@@ -92,8 +92,7 @@ public final class FailedPreemptionCache {
             && VictimRights.mayExist(state, request)
             && (lacksRoom
                 || (request.podSets().size() == 1
-                    && Iterables.all(
-                        request.podSets().get(0).pod().gpuClaims(), claim -> claim.memory() == 0)
+                    && request.podSets().get(0).costsTheSameEverywhere()
                     && !state.isOverLimit(request)
                     && placer.roomDecides()));
     return onlyRoomHelps ? new Failure(freed.get(), rightsOf(request), lacksRoom) : null;

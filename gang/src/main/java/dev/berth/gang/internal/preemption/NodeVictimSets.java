@@ -89,7 +89,10 @@ final class NodeVictimSets {
       chooseAll(cleared);
       return;
     }
-    if (context.roomDecides() && !context.cluster().hasCells() && victims.size() > 1) {
+    if (context.roomDecides()
+        && !context.cluster().hasCells()
+        && podSet.pod().deviceClaims().isEmpty()
+        && victims.size() > 1) {
       findTwins(context);
     }
     List<GpuClaim> claims = podSet.pod().gpuClaims();
@@ -228,6 +231,7 @@ final class NodeVictimSets {
       Allocation pod = victim.pods().get(0);
       if (victim.pods().size() == 1
           && pod.pod().hostPorts().isEmpty()
+          && pod.devices().isEmpty()
           && Iterables.all(pod.pod().gpuClaims(), GpuClaim::isWhole)) {
         List<Object> cards =
             pod.gpus().toList().stream()

@@ -1,11 +1,10 @@
 package dev.berth.gang.internal.preemption;
 
-import static java.util.Objects.requireNonNull;
-
 import com.google.common.collect.Iterables;
 import dev.berth.core.decision.Reason;
 import dev.berth.core.decision.ReasonCode;
 import dev.berth.core.decision.Shortage;
+import dev.berth.core.internal.fit.DeviceFit;
 import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.Transaction;
@@ -142,9 +141,10 @@ final class PreemptionScenario {
   /** Only what a pod uses beyond its SKU may be taken, so its cards and cells stay booked. */
   private Allocation cardsAlone(Allocation allocation) {
     Pod.Builder pod = Pod.builder(allocation.name());
-    allocation.pod().gpuClaims().forEach(pod::gpuClaim);
-    return Allocation.of(
-            pod.build(), requireNonNull(ledger.node(allocation.node())), allocation.gpusByClaim())
+    DeviceFit.statedClaims(allocation.pod()).forEach(pod::gpuClaim);
+    allocation.pod().deviceClaims().forEach(pod::deviceClaim);
+    return allocation
+        .copyFor(pod.build(), ledger.nodeOf(allocation))
         .ownedBy(allocation.owner())
         .chargedTo(allocation.charge())
         .in(Placement.State.TERMINATING);
@@ -309,6 +309,7 @@ final class PreemptionScenario {
         victim.kind() == Victim.Kind.DEMOTION ? List.<Allocation>of() : victim.pods()) {
       for (Allocation member : membersByNode.getOrDefault(pod.node(), List.of())) {
         if ((member.gpus().bits() & pod.gpus().bits()) != 0
+            && member.pod().deviceClaims().isEmpty()
             && Iterables.all(member.pod().gpuClaims(), GpuClaim::isWhole)) {
           return true;
         }

@@ -3,6 +3,7 @@ package dev.berth.gang.internal.storage;
 import com.google.common.collect.ImmutableSet;
 import com.google.common.collect.Lists;
 import dev.berth.core.internal.ledger.Allocation;
+import dev.berth.core.model.AllocatedDevice;
 import dev.berth.core.model.GpuSet;
 import dev.berth.core.model.Placement;
 import dev.berth.core.model.Pod;
@@ -17,6 +18,7 @@ import dev.berth.gang.model.PlacementRecord;
 import dev.berth.gang.model.Segment;
 import dev.berth.gang.model.StopReason;
 import dev.berth.topology.internal.QuotaCharge;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
@@ -45,6 +47,7 @@ record MemberEntry(
       String node,
       boolean running,
       @Nullable PlacementRecord record,
+      List<AllocatedDevice> devices,
       @Nullable Termination termination) {}
 
   static Fields write(Task task) {
@@ -98,6 +101,9 @@ record MemberEntry(
       placed
           .gpusByClaim()
           .forEach(cards -> fields.put("cards", new Fields().putAll("index", cards.toList())));
+    }
+    if (!placed.held().guessed()) {
+      fields.putAll("device", Lists.transform(placed.devices(), DeviceCodec::write));
     }
     if (placed.charge() instanceof QuotaCharge charge) {
       fields.put("guaranteed", true).putMap("cells", new TreeMap<>(charge.cellTypes(placed)));
@@ -169,6 +175,7 @@ record MemberEntry(
         fields.text("node"),
         fields.flag("running", false),
         fields.flag("guessed", false) ? null : record,
+        fields.groups("device").stream().map(DeviceCodec::device).toList(),
         fields
             .optional("leaving")
             .map(cause -> new Termination(Termination.Cause.valueOf(cause), stop, false))

@@ -1,6 +1,7 @@
 package dev.berth.gang.internal.storage;
 
 import com.google.common.collect.Lists;
+import dev.berth.core.internal.fit.DeviceFit;
 import dev.berth.core.model.Gpu;
 import dev.berth.core.model.GpuClaim;
 import dev.berth.core.model.HostPort;
@@ -40,7 +41,8 @@ final class PodCodec {
         .put("priority", pod.ownPriority(), 0)
         .putMap("requests", requests)
         .putMap("assumed", assumedOverrides(pod))
-        .putAll("claim", Lists.transform(pod.gpuClaims(), PodCodec::write))
+        .putAll("claim", Lists.transform(DeviceFit.statedClaims(pod), PodCodec::write))
+        .putAll("deviceClaim", Lists.transform(pod.deviceClaims(), DeviceCodec::write))
         .putMap("nodeSelector", pod.nodeSelector())
         .putAll("nodeAffinity", Lists.transform(pod.nodeAffinity(), PodCodec::write))
         .putAll("volume", Lists.transform(pod.volumeAffinities(), PodCodec::write))
@@ -66,6 +68,7 @@ final class PodCodec {
         .map("assumed")
         .forEach((name, amount) -> pod.assumedRequest(Resource.of(name), Long.parseLong(amount)));
     fields.groups("claim").forEach(claim -> pod.gpuClaim(claim(claim)));
+    fields.groups("deviceClaim").forEach(claim -> pod.deviceClaim(DeviceCodec.claim(claim)));
     fields.map("nodeSelector").forEach(pod::nodeSelector);
     fields.groups("nodeAffinity").forEach(term -> pod.nodeAffinity(selector(term)));
     fields
@@ -111,7 +114,7 @@ final class PodCodec {
         .withModels(fields.all("model"));
   }
 
-  private static Fields write(Selector selector) {
+  static Fields write(Selector selector) {
     Fields fields = new Fields();
     Selector conditionsAlone = Selector.any();
     for (Selector.Condition condition : selector.conditions()) {
@@ -127,7 +130,7 @@ final class PodCodec {
     return fields.put("none", !conditionsAlone.equals(selector), false);
   }
 
-  private static Selector selector(Fields fields) {
+  static Selector selector(Fields fields) {
     Selector selector = fields.flag("none", false) ? Selector.none() : Selector.any();
     for (Fields match : fields.groups("match")) {
       selector =

@@ -95,7 +95,11 @@ public final class Restorer {
     PlacementRecord record = placed.record();
     facts.bind(
         facts
-            .reported(task.pod(), placed.node(), record == null ? null : record.gpusByClaim())
+            .reported(
+                task.pod(),
+                placed.node(),
+                record == null ? null : record.gpusByClaim(),
+                placed.devices())
             .ownedBy(task.job())
             .in(placed.running() ? Placement.State.RUNNING : Placement.State.STARTING));
     task.markKnownToPlugins();
