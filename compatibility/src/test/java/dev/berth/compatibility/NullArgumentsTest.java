@@ -9,6 +9,10 @@ import dev.berth.core.Scheduler;
 import dev.berth.core.decision.Reason;
 import dev.berth.core.decision.ReasonCode;
 import dev.berth.core.decision.Shortage;
+import dev.berth.core.model.AllocatedDevice;
+import dev.berth.core.model.Device;
+import dev.berth.core.model.DeviceClaim;
+import dev.berth.core.model.DeviceRequest;
 import dev.berth.core.model.GangInfo;
 import dev.berth.core.model.Gpu;
 import dev.berth.core.model.GpuClaim;
@@ -330,6 +334,10 @@ class NullArgumentsTest {
             HostPort.of(80),
             HeldCells.of("red", "n1", Map.of(0, "NODE")),
             VolumeAffinity.of(List.of(Selector.any())),
+            Device.of("nic"),
+            DeviceRequest.of("nic", 1),
+            DeviceClaim.of("net", DeviceRequest.of("nic", 1)),
+            AllocatedDevice.of("net", "nic", Device.of("nic")),
             Selector.any(),
             Spread.of(Selector.any(), "zone", 1),
             Taint.of("k", "v", Taint.Effect.NO_SCHEDULE),

@@ -13,6 +13,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import com.google.common.base.CharMatcher;
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Maps;
+import dev.berth.core.model.DeviceClaim;
+import dev.berth.core.model.DeviceRequest;
 import dev.berth.core.model.GangInfo;
 import dev.berth.core.model.GpuClaim;
 import dev.berth.core.model.HostPort;
@@ -224,6 +226,18 @@ class DurableStateTest {
             .assumedRequest(Resource.MEMORY, 7)
             .gpuClaim(GpuClaim.of(2, 300, 1L << 30).withModels("A100", odd))
             .gpuClaim(GpuClaim.whole(1))
+            .mig("3g.40gb")
+            .deviceClaim(
+                DeviceClaim.of(
+                        "a b;c=(d)",
+                        DeviceRequest.cards("cards", 2).withSelector(some).withCapacity(odd, 7),
+                        DeviceRequest.firstAvailable(
+                            "nic",
+                            List.of(
+                                DeviceRequest.of("all", 1).all(),
+                                DeviceRequest.any("watch", 3).withAdminAccess())))
+                    .matching(odd)
+                    .distinct("id", "cards", "nic/all"))
             .nodeSelector(odd, odd)
             .nodeAffinity(some)
             .nodeAffinity(Selector.none())

@@ -142,6 +142,17 @@ class SegmentsTest {
   }
 
   @Test
+  void aSecondMemberForARankThatRuns_stopsNoSegment() {
+    Rig rig = Rig.withRacks(2, 3).occupy("b0", "old", 8, 0).occupy("b1", "older", 8, 0);
+    rig.run(segmented("j", 2, 8, PAIRS).minMember(2)).end("old", "older");
+    rig.run(
+        Gang.builder("j")
+            .minMember(2)
+            .member(Member.of(cards("twin", 8)).withSegments(PAIRS).withRank(1)));
+    assertThat(rig.actions(Action.Stop.class)).isEmpty();
+  }
+
+  @Test
   void aSegmentWhoseRackIsFull_startsAgainInAnother() {
     Rig rig =
         Rig.withRacks(2, 2, 2)

@@ -42,6 +42,18 @@ class SubmittedMovesTest {
   }
 
   @Test
+  void gangThatWouldStartAgainWithMoreMembersThanItHasRoomFor_stays() {
+    rig =
+        twoNodes()
+            .run(
+                A.toBuilder(),
+                B.toBuilder(),
+                Rig.gang("m", 1, 2).movable(true).allowedNodes(List.of("n0")));
+    rig.run(Gang.builder("m").movable(true).member(Rig.cards("m-more", 8)));
+    assertThat(rig.run(BIG.toBuilder()).evicted()).isEmpty();
+  }
+
+  @Test
   void replacements_thatComeLate_findTheDestinationKept() {
     assertThat(rig.victimsLeave().started()).containsExactly("big-0");
     assertThat(rig.run(Rig.gang("thief", 1, 1)).started()).isEmpty();

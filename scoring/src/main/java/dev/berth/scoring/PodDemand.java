@@ -16,7 +16,11 @@ record PodDemand(long cpu, long memory, @Nullable GpuClaim claim) {
   static List<PodDemand> of(Pod pod) {
     long cpu = pod.requests().get(Resource.CPU);
     long memory = pod.requests().get(Resource.MEMORY);
-    List<GpuClaim> claims = pod.gpuClaims();
+    // Which device request a claim stands for does not tell one shape from another.
+    List<GpuClaim> claims =
+        pod.deviceClaims().isEmpty()
+            ? pod.gpuClaims()
+            : pod.gpuClaims().stream().map(claim -> times(claim, claim.count())).toList();
     if (claims.size() <= 1) {
       return List.of(new PodDemand(cpu, memory, claims.isEmpty() ? null : claims.get(0)));
     }

@@ -44,7 +44,7 @@ class CardAttributesTest {
         .as(
             "add a new attribute to PodDemand.times, PodShape, TypicalPods.BY_FIELDS and"
                 + " Packing.sharingCost, then set it in this test's claim")
-        .containsExactlyInAnyOrder("count", "share", "memory", "models");
+        .containsExactlyInAnyOrder("count", "share", "memory", "models", "deviceRequest");
     assertThat(PodShape.summarize(Map.of(PodDemand.of(pod).get(0), 1)))
         .extracting(PodShape::claim)
         .containsExactly(GpuClaim.of(4, Gpu.WHOLE, 1 << 30).withModels("T4"));

@@ -4,6 +4,7 @@ import static dev.berth.testkit.internal.oracle.Assertions.require;
 import static dev.berth.testkit.internal.oracle.Placements.isLive;
 import static dev.berth.testkit.internal.oracle.Placements.isReserved;
 
+import com.google.common.math.IntMath;
 import dev.berth.core.decision.ReasonCode;
 import dev.berth.core.model.Gpu;
 import dev.berth.core.model.GpuClaim;
@@ -19,6 +20,7 @@ import dev.berth.gang.model.DryRun;
 import dev.berth.gang.model.Gang;
 import dev.berth.gang.model.GangStatus;
 import dev.berth.gang.model.PlacementRecord;
+import dev.berth.gang.model.Segment;
 import dev.berth.gang.model.StopReason;
 import dev.berth.testkit.internal.host.HostedPod;
 import dev.berth.testkit.internal.oracle.Cells;
@@ -31,6 +33,7 @@ import dev.berth.testkit.internal.oracle.Placements;
 import dev.berth.testkit.internal.oracle.SegmentRule;
 import dev.berth.testkit.internal.oracle.StandardFilters;
 import dev.berth.topology.Chain;
+import java.math.RoundingMode;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -255,8 +258,16 @@ public final class GangInvariants {
     for (Gang gang : kept.isEmpty() ? List.<Gang>of() : turn.trace.gangs().values()) {
       Headcount count = Headcount.of(turn.trace, gang, steps);
       List<Placement> room = Placements.keptFor(gang, turn.after());
+      // A segment starts as a whole, even if the minimum lacks only some of it.
+      int unit =
+          gang.members().stream()
+              .flatMap(member -> member.segments().stream())
+              .mapToInt(Segment::size)
+              .max()
+              .orElse(1);
+      int lacking = IntMath.divide(Math.max(0, -count.spare()), unit, RoundingMode.CEILING) * unit;
       if (!turn.trace.live(gang, steps).isEmpty()
-          && (!count.rolesMet() || room.size() <= -count.spare())) {
+          && (!count.rolesMet() || room.size() <= lacking)) {
         kept.removeAll(room);
       }
     }

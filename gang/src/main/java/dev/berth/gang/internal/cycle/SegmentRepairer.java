@@ -14,10 +14,12 @@ import dev.berth.gang.internal.preemption.Plan;
 import dev.berth.gang.internal.state.DispatcherState;
 import dev.berth.gang.model.StopReason;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,8 +36,17 @@ record SegmentRepairer(DispatcherState state, AdmissionPlanner planner) {
         || job.isSpared(state.now())) {
       return false;
     }
+    Set<Object> running =
+        job.liveAllocations().stream()
+            .map(pod -> placeOf(job.task(pod.name())))
+            .collect(Collectors.toSet());
     Set<Layout.Part> broken = new HashSet<>();
-    request.tasks().forEach(task -> broken.add(Layout.unitOf(task)));
+    for (Task task : request.tasks()) {
+      // A second member for a rank that is running fills no gap.
+      if (!running.contains(placeOf(task))) {
+        broken.add(Layout.unitOf(task));
+      }
+    }
     broken.remove(null);
     List<Allocation> survivors =
         job.allocations(
@@ -61,6 +72,10 @@ record SegmentRepairer(DispatcherState state, AdmissionPlanner planner) {
       }
     }
     return true;
+  }
+
+  private static Object placeOf(Task task) {
+    return Arrays.asList(task.layout(), task.rank());
   }
 
   private @Nullable Plan planWithout(List<Allocation> survivors, PlacementRequest request) {

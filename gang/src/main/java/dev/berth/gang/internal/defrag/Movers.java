@@ -134,7 +134,10 @@ public final class Movers {
 
   /** A backfilled gang would break its promise to end in time. */
   private static boolean isUndisturbed(Job job, Instant now) {
+    // Without a stated minimum, a gang that has stopped starts again only with all its members.
+    boolean canStartAsItIs = job.spec().minMember().isPresent() || job.live() == job.size();
     return job.minimumMet()
+        && canStartAsItIs
         && job.terminating() == 0
         && job.reservation() == null
         && !job.isHalted()
