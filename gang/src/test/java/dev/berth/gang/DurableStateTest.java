@@ -25,6 +25,7 @@ import dev.berth.core.model.Selector;
 import dev.berth.core.model.Spread;
 import dev.berth.core.model.Taint;
 import dev.berth.core.model.Toleration;
+import dev.berth.core.model.VolumeAffinity;
 import dev.berth.gang.model.Attempt;
 import dev.berth.gang.model.Gang;
 import dev.berth.gang.model.GangQuery;
@@ -226,6 +227,8 @@ class DurableStateTest {
             .assumedRequest(Resource.MEMORY, 7)
             .gpuClaim(GpuClaim.of(2, 300, 1L << 30).withModels("A100", odd))
             .gpuClaim(GpuClaim.whole(1))
+            .volumeAffinity(VolumeAffinity.of(List.of(some)))
+            .volumeAffinity(VolumeAffinity.unavailable(odd))
             .mig("3g.40gb")
             .deviceClaim(
                 DeviceClaim.of(

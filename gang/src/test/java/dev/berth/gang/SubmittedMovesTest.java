@@ -49,8 +49,10 @@ class SubmittedMovesTest {
                 A.toBuilder(),
                 B.toBuilder(),
                 Rig.gang("m", 1, 2).movable(true).allowedNodes(List.of("n0")));
-    rig.run(Gang.builder("m").movable(true).member(Rig.cards("m-more", 8)));
-    assertThat(rig.run(BIG.toBuilder()).evicted()).isEmpty();
+    assertThat(rig.run(BIG.toBuilder()).evicted()).containsExactly("m-0");
+    rig.dispatcher.submit(Gang.builder("m").movable(true).member(Rig.cards("m-more", 8)).build());
+    rig.dispatcher.evictionRefused("m-0");
+    assertThat(rig.run().after(Duration.ofHours(2)).evicted()).isEmpty();
   }
 
   @Test

@@ -134,8 +134,9 @@ public final class Movers {
 
   /** A backfilled gang would break its promise to end in time. */
   private static boolean isUndisturbed(Job job, Instant now) {
-    // Without a stated minimum, a gang that has stopped starts again only with all its members.
-    boolean canStartAsItIs = job.spec().minMember().isPresent() || job.live() == job.size();
+    // Without a stated minimum, a submitted gang starts again only with all its members.
+    boolean canStartAsItIs =
+        job.isCreated() || job.spec().minMember().isPresent() || job.live() == job.size();
     return job.minimumMet()
         && canStartAsItIs
         && job.terminating() == 0
