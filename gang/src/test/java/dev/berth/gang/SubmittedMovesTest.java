@@ -43,12 +43,9 @@ class SubmittedMovesTest {
 
   @Test
   void gangThatWouldStartAgainWithMoreMembersThanItHasRoomFor_stays() {
-    rig =
-        twoNodes()
-            .run(
-                A.toBuilder(),
-                B.toBuilder(),
-                Rig.gang("m", 1, 2).movable(true).allowedNodes(List.of("n0")));
+    Gang.Builder unstated = Gang.builder("m").movable(true).members(1, Rig.cards("m", 2));
+    rig = twoNodes().run(A.toBuilder(), Rig.gang("filler", 1, 8)).run(unstated);
+    rig.end("filler-0").run(B.toBuilder());
     assertThat(rig.run(BIG.toBuilder()).evicted()).containsExactly("m-0");
     rig.dispatcher.submit(Gang.builder("m").movable(true).member(Rig.cards("m-more", 8)).build());
     rig.dispatcher.evictionRefused("m-0");

@@ -151,7 +151,8 @@ final class PodCodec {
         .optional("unavailable")
         .map(VolumeAffinity::unavailable)
         .orElseGet(
-            () -> VolumeAffinity.of(Lists.transform(fields.groups("term"), PodCodec::selector)));
+            () ->
+                VolumeAffinity.of(fields.groups("term").stream().map(PodCodec::selector).toList()));
   }
 
   private static Fields write(NodePreference preference) {
