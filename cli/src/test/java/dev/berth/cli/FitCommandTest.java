@@ -293,4 +293,39 @@ class FitCommandTest {
                     files.folder().resolve("job.yaml").toString())))
         .isEqualTo(yaml);
   }
+
+  @Test
+  void nodeWhoseCardsAreMissing_keepsItsTenantsPodGuaranteed() {
+    String owns = "{virtualCells: [{cellType: 8xnvidia, cellNumber: 1}]}";
+    String policy =
+        files.write(
+            "policy.yaml",
+            "cells: {fromNodes: {}, virtualClusters: {red: %s, blue: %<s}}".formatted(owns));
+    String red =
+        pod(
+            "red",
+            "uid: u, annotations: {berth.dev/tenant: red, berth.dev/placement-uid: u, berth.dev/placement: 'v1;gpus=0;cells=8xnvidia:0'},",
+            "nodeName: a,",
+            "nvidia.com/gpu: 1");
+    String dump = list(node("a", 0), node("b", 8), red);
+
+    Result blue =
+        files.fit(
+            dump,
+            pod("p", "annotations: {berth.dev/tenant: blue},", "", EIGHT),
+            "--policy",
+            policy);
+    assertThat(blue.out()).contains("default/p on b");
+    assertThat(blue.err()).contains("the cells lack hardware");
+    // Red's one cell is the node that has no cards.
+    assertThat(
+            files
+                .fit(
+                    dump,
+                    pod("p", "annotations: {berth.dev/tenant: red},", "", EIGHT),
+                    "--policy",
+                    policy)
+                .status())
+        .isOne();
+  }
 }

@@ -73,6 +73,9 @@ class RunErrorsTest {
             START + "ask: {requests: {nvidia.com/gpu: 1}}",
             ":4: steps[1].ask.requests.nvidia.com/gpu: would not count as cards; write gpu instead"),
         arguments(
+            START + "ask: {requests: {gpu/H100: 2}}",
+            ":4: steps[1].ask.requests.gpu/H100: counts a model only in a queue; ask for gpu, and state gpuModels: [H100]"),
+        arguments(
             START + "restart", ":4: steps[1]: a step is a key with a value; write restart: {}"),
         arguments(
             "policy: {levels: [rack]}\nsteps: [submit: {name: a, near: rak}]",

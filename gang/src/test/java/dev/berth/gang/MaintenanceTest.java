@@ -12,10 +12,14 @@ import dev.berth.gang.model.EvictionReason;
 import dev.berth.gang.model.Gang;
 import dev.berth.gang.model.Maintenance;
 import dev.berth.gang.model.Member;
+import dev.berth.topology.CellConfig;
+import dev.berth.topology.PhysicalCell;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class MaintenanceTest {
   private static final Maintenance WINDOW =
@@ -94,5 +98,30 @@ class MaintenanceTest {
     assertThatIllegalArgumentException()
         .isThrownBy(() -> Maintenance.of("m", List.of("a"), Instant.EPOCH, Duration.ZERO))
         .withMessageContaining("its length is PT0S");
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void aTenantsCell_isBoundAwayFromADrain(boolean windowFirst) {
+    rig.dispatcher.putNode(node("b", 8));
+    CellConfig cells =
+        CellConfig.builder()
+            .nodeType("NODE", "A100", 8)
+            .cell(PhysicalCell.ofType("NODE").withAddress("a"))
+            .cell(PhysicalCell.ofType("NODE").withAddress("b"))
+            .quota("red", "NODE", 1)
+            .build();
+    if (windowFirst) {
+      rig.dispatcher.putMaintenance(WINDOW);
+    }
+    rig.dispatcher.setCells(cells);
+    rig.dispatcher.putMaintenance(WINDOW);
+
+    rig.run(gang("short", 1, 1).tenant("red").runtime(hours(1)));
+    assertThat(rig.run(gang("long", 1, 1).tenant("red")).started()).containsExactly("long-0");
+    assertThat(rig.nodesOf("short")).containsExactly("b");
+
+    rig.end("short-0", "long-0").dispatcher.removeMaintenance("firmware");
+    assertThat(rig.run(gang("later", 1, 1).tenant("red")).nodesOf("later")).containsExactly("a");
   }
 }

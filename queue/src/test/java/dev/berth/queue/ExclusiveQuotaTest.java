@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.berth.core.decision.ReasonCode;
 import dev.berth.gang.model.GangStatus;
 import dev.berth.gang.model.JobOrder;
+import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
@@ -65,5 +66,21 @@ class ExclusiveQuotaTest {
     assertThat(cluster.status("e2").reasons().get(0).code()).isEqualTo(ReasonCode.QUEUE_LIMIT);
     cluster.finish("e1");
     assertThat(cluster.state("e2")).isEqualTo(GangStatus.State.RUNNING);
+  }
+
+  @Test
+  void theChargeFollowsAChangeOfLevels() {
+    Cluster cluster = new Cluster(queue("q"));
+    Stream.of("a0", "a1", "b0", "b1")
+        .forEach(
+            name ->
+                cluster.dispatcher.putNode(
+                    node(name, 8).label("zone", name.substring(0, 1)).label("rack", "1").build()));
+    cluster.submit(job("e", "q", 1).exclusive("rack"));
+    assertThat(cluster.cards("q")).isEqualTo(32);
+
+    // Racks of one name in two zones are two racks.
+    cluster.dispatcher.setLevels(List.of("zone", "rack"));
+    assertThat(cluster.cards("q")).isEqualTo(16);
   }
 }

@@ -15,6 +15,7 @@ import dev.berth.gang.Dispatcher;
 import dev.berth.gang.model.Action;
 import dev.berth.gang.model.Attempt;
 import dev.berth.gang.model.EvictionReason;
+import dev.berth.gang.model.Gang;
 import dev.berth.gang.model.GangStatus;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -46,6 +47,7 @@ final class Replay {
   private final String policy;
   private final Dispatcher dispatcher;
   private final boolean tenants;
+  private final Map<String, String> renamedQueues;
   private final UsageMeter meter;
   private final ReasonTally reasons = new ReasonTally();
   private final LocalityTally locality;
@@ -70,6 +72,7 @@ final class Replay {
     this.policy = policy.name();
     this.dispatcher = ready.dispatcher();
     this.tenants = ready.tenants();
+    this.renamedQueues = ready.renamedQueues();
     this.meter = new UsageMeter(input);
     this.locality = new LocalityTally(input);
     this.checkpoints = new CheckpointReporter(dispatcher);
@@ -156,7 +159,9 @@ final class Replay {
     meter.demand(job, 1);
     meter.waiting(job, 1);
     reviewLater(job, now);
-    dispatcher.create(job.gang());
+    Gang gang = job.gang();
+    String queue = renamedQueues.get(gang.queue());
+    dispatcher.create(queue == null ? gang : gang.toBuilder().queue(queue).build());
   }
 
   private void finish(JobRun job) {

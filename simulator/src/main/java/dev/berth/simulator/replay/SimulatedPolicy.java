@@ -8,6 +8,7 @@ import dev.berth.formats.config.Policy;
 import dev.berth.gang.Dispatcher;
 import dev.berth.queue.Queues;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -15,7 +16,11 @@ import java.util.function.Supplier;
 /** A named way to set up the dispatcher of a {@link Simulation}. Immutable. */
 public final class SimulatedPolicy {
   /** A dispatcher that has the nodes, and whether it is to be told the jobs' tenants. */
-  record Ready(Dispatcher dispatcher, boolean tenants) {}
+  record Ready(Dispatcher dispatcher, boolean tenants, Map<String, String> renamedQueues) {
+    Ready(Dispatcher dispatcher, boolean tenants) {
+      this(dispatcher, tenants, Map.of());
+    }
+  }
 
   private final String name;
   private final List<String> levels;
@@ -47,7 +52,11 @@ public final class SimulatedPolicy {
     return new SimulatedPolicy(
         name,
         List.of(),
-        input -> new Ready(withNodes(StockPolicies.dispatcher(name, input), input), false));
+        input ->
+            new Ready(
+                withNodes(StockPolicies.dispatcher(name, input), input),
+                false,
+                StockPolicies.renamedQueues(name, input)));
   }
 
   /** Returns the policy of a file. If it has no tenants, those that jobs name are ignored. */
@@ -86,7 +95,13 @@ public final class SimulatedPolicy {
 
   /** Returns a like policy that is given the jobs without their tenants and pinned cells. */
   public SimulatedPolicy ignoringTenants() {
-    return new SimulatedPolicy(name, levels, input -> new Ready(setUp(input).dispatcher(), false));
+    return new SimulatedPolicy(
+        name,
+        levels,
+        input -> {
+          Ready ready = setUp(input);
+          return new Ready(ready.dispatcher(), false, ready.renamedQueues());
+        });
   }
 
   /**

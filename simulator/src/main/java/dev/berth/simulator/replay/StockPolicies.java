@@ -12,9 +12,12 @@ import dev.berth.scoring.Scores;
 import dev.berth.simulator.pack.PackStrategy;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableSet;
 import java.util.TreeMap;
+import java.util.TreeSet;
 import java.util.stream.Stream;
 
 /** The packing strategies as policies, and one that shares by queue. */
@@ -41,6 +44,30 @@ final class StockPolicies {
         .build();
   }
 
+  /** A queue with others below it takes no jobs, so its own get a child beside those. */
+  static Map<String, String> renamedQueues(String name, ReplayInput input) {
+    Map<String, String> renamed = new HashMap<>();
+    NavigableSet<String> queues = new TreeSet<>();
+    if (name.equals(FAIR_SHARE)) {
+      input.jobs().forEach(job -> queues.add(job.gang().queue()));
+    }
+    for (String queue : queues) {
+      if (!queue.isEmpty() && hasBelow(queues, queue)) {
+        String own = queue + ".own";
+        while (queues.contains(own) || hasBelow(queues, own)) {
+          own += "_";
+        }
+        renamed.put(queue, own);
+      }
+    }
+    return renamed;
+  }
+
+  private static boolean hasBelow(NavigableSet<String> queues, String queue) {
+    String next = queues.ceiling(queue + ".");
+    return next != null && next.startsWith(queue + ".");
+  }
+
   private static List<Pod> pods(ReplayInput input) {
     return input.jobs().stream()
         .flatMap(job -> job.gang().members().stream())
@@ -49,10 +76,12 @@ final class StockPolicies {
   }
 
   private static List<Queue> equalQueues(ReplayInput input) {
+    Map<String, String> renamed = renamedQueues(FAIR_SHARE, input);
     List<List<String>> paths =
         input.jobs().stream()
             .map(job -> job.gang().queue())
             .distinct()
+            .map(queue -> renamed.getOrDefault(queue, queue))
             .map(Splitter.on('.')::splitToList)
             // The dispatcher rejects the jobs of the other names, and says why.
             .filter(

@@ -24,6 +24,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import org.junit.jupiter.api.Test;
@@ -226,6 +227,23 @@ class SimulationTest {
       assertThat(held - result.get(Metric.LOST_GPU_HOURS).orElseThrow())
           .isCloseTo(work, within(0.01));
     }
+  }
+
+  @Test
+  void fairShare_runsTheJobsOfAQueueThatHasOthersBelowIt() {
+    TraceJob[] jobs =
+        Stream.of("ml", "ml.x", "ml.own", "ml.x.y")
+            .map(
+                queue ->
+                    job(
+                        Gang.builder(queue)
+                            .queue(queue)
+                            .member(Pod.builder(queue + "-0").gpus(1).build()),
+                        0,
+                        1))
+            .toArray(TraceJob[]::new);
+
+    assertThat(run(1, SimulatedPolicy.stock("fair-share"), jobs).get(Metric.FINISHED)).hasValue(4);
   }
 
   private static double hours(Duration time) {

@@ -61,8 +61,8 @@ final class Auditor {
       slice.shortOfSku = shortOfSku;
       slice.lostCards = slice.cards & ~working;
       lost |= slice.lostCards;
-      slice.chain.setDamaged(
-          slice, shortOfSku || slice.lostCards != 0 || usable == null || !usable.open());
+      slice.faulty = shortOfSku || slice.lostCards != 0 || usable == null || !usable.open();
+      slice.chain.setDamaged(slice, slice.faulty || slice.draining);
     }
     if (lost != 0) {
       found.add(lostCards(name, usable != null, GpuSet.ofBits(lost), slices));

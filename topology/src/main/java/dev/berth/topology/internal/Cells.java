@@ -1,5 +1,6 @@
 package dev.berth.topology.internal;
 
+import com.google.common.collect.Sets;
 import com.google.common.math.LongMath;
 import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
@@ -19,6 +20,7 @@ import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -39,6 +41,7 @@ public final class Cells implements LedgerListener {
   private List<List<NodeSlice>> slicesBySlot = List.of();
 
   private @Nullable Node[] nodesBySlot = {};
+  private Set<String> draining = Set.of();
 
   /** No allocation may have a charge when this is opened. */
   public Cells(CellConfig config, Ledger ledger) {
@@ -74,6 +77,21 @@ public final class Cells implements LedgerListener {
 
   public CellConfig config() {
     return config;
+  }
+
+  /**
+   * Has tenants bind cells on these nodes only if they have no other, since a binding may outlast
+   * its first pod.
+   */
+  public void setDraining(Set<String> nodes) {
+    for (String node : Sets.symmetricDifference(draining, nodes)) {
+      for (NodeSlice slice : slicesOf(node)) {
+        slice.draining = nodes.contains(node);
+        slice.chain.setDamaged(slice, slice.faulty || slice.draining);
+        ledger.touch(node);
+      }
+    }
+    draining = nodes;
   }
 
   List<NodeSlice> slicesOf(String node) {

@@ -29,6 +29,12 @@ final class NodeSlice {
 
   boolean shortOfSku;
 
+  /** Whether a maintenance window is ahead or open, which counts as damage for a new binding. */
+  boolean draining;
+
+  /** As {@link #damaged}, but for that. */
+  boolean faulty;
+
   /** Cards that are down or held by daemon and foreign pods. */
   long lostCards;
 

@@ -97,7 +97,7 @@ final class OwnerRanker extends CellRanker {
           boolean damaged =
               whole
                   ? chain.isDamaged(slice, level)
-                  : slice.shortOfSku || (slice.lostCards & parts[position]) != 0;
+                  : slice.shortOfSku || slice.draining || (slice.lostCards & parts[position]) != 0;
           boolean borrowed =
               whole ? chain.isBusy(slice, level) : (parts[position] & ~node.idleGpuBits()) != 0;
           boolean splitsDamaged = chain.isDamaged(slice, Math.max(from, chain.nodeLevel));
@@ -136,7 +136,8 @@ final class OwnerRanker extends CellRanker {
         taken.add(cell);
         usable |= cell.cardsOn(slice) & candidates;
         if (finder.find(slice, node, usable)) {
-          int rank = Ranks.of(!slice.shortOfSku, finder.span, Long.bitCount(usable));
+          int rank =
+              Ranks.of(!slice.shortOfSku && !slice.draining, finder.span, Long.bitCount(usable));
           offer(rank, slice, node, usable, taken);
           break;
         }

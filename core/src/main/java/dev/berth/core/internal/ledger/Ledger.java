@@ -84,6 +84,11 @@ public final class Ledger {
     }
   }
 
+  /** Tells the listeners that the same nodes now lie in other domains. */
+  public void regrouped() {
+    listeners.forEach(LedgerListener::regrouped);
+  }
+
   public Transaction begin() {
     Transaction transaction = new Transaction(this, undoLog.size(), openMark, ++depth, version);
     openMark = undoLog.size();

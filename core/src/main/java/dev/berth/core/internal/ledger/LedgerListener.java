@@ -14,4 +14,7 @@ public interface LedgerListener {
 
   /** The gaps that removed nodes left were closed, outside any transaction. */
   default void slotsMoved() {}
+
+  /** The same nodes now lie in other domains. */
+  default void regrouped() {}
 }

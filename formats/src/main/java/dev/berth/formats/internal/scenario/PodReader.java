@@ -76,6 +76,16 @@ final class PodReader {
         container.only("name", "requests", "gpuMemory", "gpuModels");
       }
       Resources requests = Amounts.read(container.get("requests"));
+      for (Resource resource : requests.names()) {
+        if (resource.gpuModel().isPresent()) {
+          throw container
+              .get("requests")
+              .get(resource.name())
+              .error(
+                  "counts a model only in a queue; ask for gpu, and state gpuModels: [%s] beside the requests"
+                      .formatted(resource.gpuModel().get()));
+        }
+      }
       if (requests.has(Resource.PODS) && requests.get(Resource.PODS) != 1) {
         throw container.get("requests").get("pods").error("every pod takes one slot; leave it out");
       }

@@ -58,7 +58,13 @@ public final class ClusterState {
     ledger.open(levels);
     exclusive = new ExclusiveDomains(ledger, levels);
     ledger.open(exclusive);
-    maintenance = new MaintenanceWindows(ledger, clock);
+    maintenance = new MaintenanceWindows(ledger, clock, this::markDraining);
+  }
+
+  private void markDraining() {
+    if (hasCells()) {
+      cells.setDraining(maintenance.nodes());
+    }
   }
 
   public ExclusiveDomains exclusive() {
@@ -123,6 +129,7 @@ public final class ClusterState {
   private void use(Cells next) {
     cells = next;
     quotas = new Quotas(next);
+    markDraining();
     setLevels(levels.labels());
     // Cached shapes name the old cells, and would keep them alive.
     engine.setProfile(engine.profile());
@@ -131,6 +138,7 @@ public final class ClusterState {
   public void setLevels(List<String> labels) {
     dropMirror();
     levels.configure(labels, cells);
+    ledger.regrouped();
   }
 
   public void setProfile(Profile profile) {

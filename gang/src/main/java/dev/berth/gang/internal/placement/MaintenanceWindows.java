@@ -18,7 +18,9 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -37,14 +39,25 @@ public final class MaintenanceWindows {
 
   private long layout = -1;
 
-  MaintenanceWindows(Ledger ledger, Supplier<Instant> clock) {
+  MaintenanceWindows(Ledger ledger, Supplier<Instant> clock, Runnable onChange) {
     this.ledger = ledger;
     this.clock = clock;
-    windows = new Undoable<>(ledger, List.of(), unused -> slotsOfFirst.clear());
+    windows =
+        new Undoable<>(
+            ledger,
+            List.of(),
+            unused -> {
+              slotsOfFirst.clear();
+              onChange.run();
+            });
   }
 
   public List<Maintenance> all() {
     return windows.get();
+  }
+
+  Set<String> nodes() {
+    return all().stream().flatMap(window -> window.nodes().stream()).collect(Collectors.toSet());
   }
 
   public List<Maintenance> open() {

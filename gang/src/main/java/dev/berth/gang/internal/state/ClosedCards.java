@@ -44,7 +44,7 @@ final class ClosedCards {
     }
   }
 
-  void nodeChanged() {
+  void rechargeAll() {
     claims.forEach(this::recharge);
   }
 

@@ -101,7 +101,7 @@ final class UsageFeed implements LedgerListener {
 
   @Override
   public void nodeChanged(NodeState before, NodeState after) {
-    closed.nodeChanged();
+    closed.rechargeAll();
     if (before.known() == after.known()
         && before.node().allocatable().equals(after.node().allocatable())) {
       return;
@@ -112,5 +112,10 @@ final class UsageFeed implements LedgerListener {
     if (after.known()) {
       policy.capacityChanged(after.node().allocatable(), 1);
     }
+  }
+
+  @Override
+  public void regrouped() {
+    closed.rechargeAll();
   }
 }

@@ -190,6 +190,11 @@ public final class Storage implements VolumeRules {
     return pods.size() > (pods.contains(pod) ? 1 : 0);
   }
 
+  /** Whether any claim has several pods. */
+  public boolean anyShared() {
+    return podsByClaim.size() > podsByClaim.keySet().size();
+  }
+
   List<Mount> mountsOf(String pod) {
     return mountsByPod.getOrDefault(pod, List.of());
   }

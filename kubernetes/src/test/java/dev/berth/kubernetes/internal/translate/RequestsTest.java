@@ -13,6 +13,8 @@ import dev.berth.core.model.Resource;
 import dev.berth.gang.Dispatcher;
 import dev.berth.gang.model.Gang;
 import io.fabric8.kubernetes.api.model.PodStatus;
+import io.fabric8.kubernetes.api.model.PodStatusBuilder;
+import io.fabric8.kubernetes.api.model.Quantity;
 import java.util.List;
 import java.util.StringJoiner;
 import net.jqwik.api.Arbitraries;
@@ -51,6 +53,29 @@ class RequestsTest {
     dispatcher.putNode(Node.builder("a").cpu("4").build());
     assertThat(dispatcher.dryRun(Gang.of(of(before))).status().placements()).isEmpty();
     assertThat(dispatcher.dryRun(Gang.of(of(after))).status().placements()).hasSize(1);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"Infeasible, 200, 3000", "Deferred, 200, 200000", "Deferred, 1, 3000"})
+  void pendingResize_holdsItsNewAmountUnlessThatCanNeverFit(String reason, int asked, long held) {
+    io.fabric8.kubernetes.api.model.Pod pod =
+        podOf("containers: [{name: main, resources: {requests: {cpu: %d}}}]".formatted(asked));
+    pod.setStatus(
+        new PodStatusBuilder()
+            .addNewCondition()
+            .withType("PodResizePending")
+            .withStatus("True")
+            .withReason(reason)
+            .endCondition()
+            .addNewContainerStatus()
+            .withName("main")
+            .addToAllocatedResources("cpu", new Quantity("2"))
+            .withNewResources()
+            .addToRequests("cpu", new Quantity("3"))
+            .endResources()
+            .endContainerStatus()
+            .build());
+    assertThat(translate(pod).pod().requests().get(Resource.CPU)).isEqualTo(held);
   }
 
   @Property(seed = "11", tries = 200)
