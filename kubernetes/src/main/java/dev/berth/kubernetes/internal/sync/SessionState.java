@@ -7,6 +7,7 @@ import dev.berth.kubernetes.internal.report.Metrics;
 import dev.berth.kubernetes.internal.translate.Budgets;
 import dev.berth.kubernetes.internal.translate.Keys;
 import dev.berth.kubernetes.internal.translate.TranslationContext;
+import dev.berth.kubernetes.internal.translate.VolumeRules;
 import dev.berth.kubernetes.internal.volume.Storage;
 import dev.berth.queue.Queues;
 import io.fabric8.kubernetes.api.model.NodeSpec;
@@ -91,6 +92,10 @@ public final class SessionState {
             .build();
     context = new TranslationContext(settings.schedulerNames());
     storage = Storage.of(context);
+    if (settings.stateless()) {
+      // No plan is made, and kube-scheduler has checked the volumes on each node that it offers.
+      context.setVolumeRules(VolumeRules.NONE);
+    }
     ownNames = new HashSet<>(settings.schedulerNames());
     tasks = new TaskQueue(settings.clock());
   }

@@ -36,7 +36,7 @@ public final class TranslationContext {
   private final Map<String, Map<String, String>> namespaces = new HashMap<>();
   private final Map<ObjectKey, Map<String, JsonNode>> lists = new HashMap<>();
   private final Set<Kind> listed = EnumSet.noneOf(Kind.class);
-  private VolumeRules volumeRules = (source, pod) -> false;
+  private VolumeRules volumeRules = VolumeRules.NONE;
   private final SetMultimap<ObjectKey, String> jobsByGang =
       TreeMultimap.create(
           Comparator.comparing(ObjectKey::namespace).thenComparing(ObjectKey::name),
