@@ -27,7 +27,9 @@ class FitStorageTest {
   private static final String SET =
       workload(
           "StatefulSet",
-          "replicas: 2\n  volumeClaimTemplates: [{metadata: {name: data}, spec: {" + ASKS + "}}]",
+          "replicas: 2\n  podManagementPolicy: Parallel\n  volumeClaimTemplates: [{metadata: {name: data}, spec: {"
+              + ASKS
+              + "}}]",
           GANG,
           "",
           CARD);
