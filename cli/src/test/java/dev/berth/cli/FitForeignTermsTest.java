@@ -87,6 +87,30 @@ class FitForeignTermsTest {
         group + "\n---\n" + workload("Job", "parallelism: 2", IN_GROUP, "", EIGHT), "abb", "abc");
   }
 
+  @Test
+  void volcanoTierOfATrainingRuntime_holdsForItsTrainJob() {
+    String manifest =
+        """
+        {apiVersion: trainer.kubeflow.org/v1alpha1, kind: TrainJob, metadata: {name: t}, spec: {runtimeRef: {name: r}}}
+        ---
+        apiVersion: trainer.kubeflow.org/v1alpha1
+        kind: ClusterTrainingRuntime
+        metadata: {name: r}
+        spec:
+          mlPolicy: {numNodes: 2}
+          podGroupPolicy: {volcano: {networkTopology: {highestTierAllowed: 1}}}
+          template:
+            spec:
+              replicatedJobs:
+                - name: node
+                  template:
+                    metadata: {labels: {trainer.kubeflow.org/trainjob-ancestor-step: trainer}}
+                    spec: {template: {spec: {containers: [{resources: {limits: {nvidia.com/gpu: 8}}}]}}}
+        """;
+
+    assertNeeds(manifest, "abb", "abc");
+  }
+
   /** See getSubGroupPolicy in Volcano's pkg/controllers/job/job_controller_actions.go. */
   @Test
   void volcanoPartitions_startWhole_eachInItsTier() {

@@ -109,7 +109,7 @@ final class Owners {
             .put("uid", Manifest.UID);
     for (String field : List.of("labels", "annotations")) {
       if (from.path("metadata").has(field)) {
-        metadata.set(field, from.path("metadata").path(field));
+        metadata.set(field, from.path("metadata").path(field).deepCopy());
       }
     }
     if (from.path("spec").deepCopy() instanceof ObjectNode spec) {

@@ -42,6 +42,17 @@ final class TrainJobs {
                                 Ascii.truncate(name, 80, "..."),
                                 local ? "trainingruntimes" : "clustertrainingruntimes")));
     ObjectNode jobSet = Owners.owner(item, Kind.JOB_SET, runtime.at("/spec/template"));
+    JsonNode topology = runtime.at("/spec/podGroupPolicy/volcano/networkTopology");
+    if (!topology.isEmpty()) {
+      checkArgument(
+          !topology.has("highestTierName"),
+          "its runtime's highestTierName is not supported; use highestTierAllowed");
+      mapping(mapping(jobSet, "metadata"), "annotations")
+          .put("volcano.sh/network-topology-mode", topology.path("mode").asString("hard"))
+          .put(
+              "volcano.sh/network-topology-highest-tier",
+              topology.path("highestTierAllowed").asString("1"));
+    }
     int nodes =
         Values.count(
             item.tree(),

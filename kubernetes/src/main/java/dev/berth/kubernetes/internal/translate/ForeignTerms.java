@@ -42,6 +42,7 @@ record ForeignTerms(
       "kai.scheduler/segment-topology-preferred-placement";
   private static final String VOLCANO_MODE = "volcano.sh/network-topology-mode";
   private static final String VOLCANO_TIER = "volcano.sh/network-topology-highest-tier";
+  private static final String KUBERAY_TIER = VOLCANO_TIER + "-allowed";
   static final String VOLCANO_PREEMPTABLE = "volcano.sh/preemptable";
 
   private static final List<String> SEGMENT_KEYS =
@@ -75,7 +76,10 @@ record ForeignTerms(
           JsonNodeFactory.instance
               .objectNode()
               .put("mode", annotations.getOrDefault(VOLCANO_MODE, "hard"))
-              .put("highestTierAllowed", annotations.getOrDefault(VOLCANO_TIER, "1"));
+              .put(
+                  "highestTierAllowed",
+                  annotations.getOrDefault(
+                      VOLCANO_TIER, annotations.getOrDefault(KUBERAY_TIER, "1")));
       faults.attempt(
           Refusal.Cause.BAD_ANNOTATION,
           VOLCANO_TIER,

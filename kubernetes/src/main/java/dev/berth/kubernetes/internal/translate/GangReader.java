@@ -139,7 +139,8 @@ final class GangReader {
     }
     JsonNode policy = from.object().at("/spec/runPolicy/schedulingPolicy");
     PodGroups.queue(Values.text(policy, "/queue"), gang);
-    PodGroups.priority(Values.text(policy, "/priorityClass"), gang, context, faults);
+    String rayClass = inherited.getOrDefault("ray.io/priority-class-name", "");
+    PodGroups.priority(policy.path("priorityClass").asString(rayClass), gang, context, faults);
   }
 
   private void applySize(Gang.Builder gang, String role, boolean alone) {

@@ -2,6 +2,7 @@ package dev.berth.kubernetes.internal.translate;
 
 import static dev.berth.kubernetes.internal.translate.Fields.quoted;
 
+import com.google.common.base.Strings;
 import dev.berth.kubernetes.internal.workload.BatchJobs;
 import dev.berth.kubernetes.internal.workload.Membership;
 import dev.berth.kubernetes.internal.workload.Operator;
@@ -10,7 +11,6 @@ import dev.berth.kubernetes.internal.workload.PodDraft;
 import dev.berth.kubernetes.internal.workload.PodMeta;
 import dev.berth.kubernetes.internal.workload.PodSet;
 import dev.berth.kubernetes.internal.workload.Values;
-import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.Pod;
 import java.util.ArrayList;
 import java.util.List;
@@ -25,15 +25,17 @@ import tools.jackson.databind.node.MissingNode;
 public final class Owner {
   private final TranslationContext context;
   private final String namespace;
+  private final String schedulerName;
   private final PodMeta pod;
   private final Membership membership;
   private final Optional<ObjectKey> key;
   private final JsonNode object;
   private List<PodSet> sets = List.of();
 
-  private Owner(TranslationContext context, String namespace, PodMeta pod, Membership membership) {
+  private Owner(TranslationContext context, Pod source, PodMeta pod, Membership membership) {
     this.context = context;
-    this.namespace = namespace;
+    namespace = Fields.namespace(Fields.metadata(source));
+    schedulerName = Strings.nullToEmpty(Fields.spec(source).getSchedulerName());
     this.pod = pod;
     this.membership = membership;
     PodMeta.Reference owner = membership.owner();
@@ -46,10 +48,8 @@ public final class Owner {
   }
 
   static Optional<Owner> of(Pod source, TranslationContext context, Faults faults) {
-    ObjectMeta metadata = Fields.metadata(source);
-    PodMeta pod = Drafts.meta(metadata);
-    Optional<Owner> owner =
-        Operators.recognise(pod).map(it -> new Owner(context, Fields.namespace(metadata), pod, it));
+    PodMeta pod = Drafts.meta(Fields.metadata(source));
+    Optional<Owner> owner = Operators.recognise(pod).map(it -> new Owner(context, source, pod, it));
     owner.ifPresent(it -> faults.attempt(Refusal.Cause.BAD_OWNER, it.toString(), it::readSets));
     return owner;
   }
@@ -103,9 +103,10 @@ public final class Owner {
     return object;
   }
 
-  /** The owner's annotations, and over them the pod's. */
+  /** The owner's labels and annotations, and over them the pod's annotations. */
   Map<String, String> annotations() {
-    Map<String, String> all = Fields.texts(object.at("/metadata/annotations"));
+    Map<String, String> all = Fields.texts(object.at("/metadata/labels"));
+    all.putAll(Fields.texts(object.at("/metadata/annotations")));
     all.putAll(pod.annotations());
     return all;
   }
@@ -159,7 +160,10 @@ public final class Owner {
     return key.filter(it -> it.kind() == Kind.JOB).isPresent();
   }
 
-  /** The pod sets that run at the same time as the pod's own, in the same gang. */
+  /**
+   * The pod sets that run at the same time as the pod's own, in the same gang and under the same
+   * scheduler.
+   */
   private List<PodSet> peers() {
     PodSet own = podSet().orElse(null);
     return own == null
@@ -167,7 +171,14 @@ public final class Owner {
         : sets.stream()
             .filter(set -> set.stage().round() == own.stage().round())
             .filter(set -> set.annotation(Keys.GANG).equals(own.annotation(Keys.GANG)))
+            .filter(
+                set ->
+                    scheduler(set).equals(scheduler(own)) || scheduler(set).equals(schedulerName))
             .toList();
+  }
+
+  private static String scheduler(PodSet set) {
+    return set.template().at("/spec/schedulerName").asString("default-scheduler");
   }
 
   /** Whether pods that come after this one are needed, for a minimum that is stated or not. */

@@ -160,6 +160,16 @@ class OperatorGangsTest {
   }
 
   @Test
+  void roleOfAnotherScheduler_isNotWaitedFor() {
+    rig.put(
+        Kind.RAY_CLUSTER,
+        "ray",
+        "spec: {workerGroupSpecs: [{groupName: gpu, replicas: 2, template: {spec: {schedulerName: berth}}}]}");
+
+    assertStartTogether(rayWorker(0, 0), rayWorker(1, 0));
+  }
+
+  @Test
   void leaderWorkerSet_hasAGangForEachReplica() {
     rig.put(Kind.LEADER_WORKER_SET, "lws", "spec: {replicas: 2, leaderWorkerTemplate: {size: 2}}");
     rig.addNodes(8, "a", "b", "c");
