@@ -5,6 +5,7 @@ import static com.google.common.base.Strings.isNullOrEmpty;
 import static com.google.common.base.Strings.nullToEmpty;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.berth.core.model.Node;
 import dev.berth.kubernetes.internal.translate.Budgets;
 import dev.berth.kubernetes.internal.translate.Kind;
 import dev.berth.kubernetes.internal.translate.ObjectKey;
@@ -72,6 +73,10 @@ final class Catalog {
       }
     }
     return true;
+  }
+
+  void add(Node node) {
+    onChange.accept(context.parts().putNode(node));
   }
 
   /** Applying a manifest leaves a claim that exists as it is. */

@@ -90,7 +90,9 @@ public final class Dump {
 
   private void add(Item item) {
     if (item.kind().equals("Node") && item.group().isEmpty()) {
-      nodes.put(item.name(), Nodes.translate(item.as(io.fabric8.kubernetes.api.model.Node.class)));
+      Node node = Nodes.translate(item.as(io.fabric8.kubernetes.api.model.Node.class));
+      nodes.put(item.name(), node);
+      catalog.add(node);
     } else if (item.kind().equals("Pod") && item.group().isEmpty()) {
       addPod(item);
     } else {

@@ -53,13 +53,16 @@ public final class ClusterEventHandler {
   public void nodeChanged(io.fabric8.kubernetes.api.model.Node source) {
     state.noteTaint(
         source.getMetadata().getName(), requireNonNullElseGet(source.getSpec(), NodeSpec::new));
-    putNode(Nodes.translate(source));
+    Node node = Nodes.translate(source);
+    putNode(node);
+    podEvents.rereadReadersOf(state.context.parts().putNode(node));
   }
 
   public void nodeDeleted(HasMetadata source) {
     String name = source.getMetadata().getName();
     history.remove(name, state.now());
     state.volumes.forgetNode(name);
+    state.context.parts().removeNode(name);
     state.noteTaint(name, null);
     state.nodeChangedAt.remove(name);
     // Its pods exist until they are collected, and run on if the node registers again.

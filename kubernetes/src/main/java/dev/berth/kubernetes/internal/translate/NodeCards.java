@@ -48,6 +48,11 @@ record NodeCards(
     return cards;
   }
 
+  /** A card of the model and memory that the labels give. */
+  Gpu first() {
+    return Gpu.of(0, model()).withMemory(memory(1));
+  }
+
   private List<Integer> namedIndices() {
     String names =
         label("gpu.intel.com/gpu-numbers").or(() -> label("gpu.intel.com/cards")).orElse("");
@@ -73,12 +78,7 @@ record NodeCards(
       return stated;
     }
     return switch (vendor) {
-      case NVIDIA -> {
-        // With time slicing each replica is advertised as a card, and they share its memory.
-        int replicas = label("nvidia.com/gpu.replicas").map(Ints::tryParse).orElse(1);
-        yield bytes(label("nvidia.com/gpu.memory").map(mebibytes -> mebibytes + "Mi"))
-            / Math.max(1, replicas);
-      }
+      case NVIDIA -> bytes(label("nvidia.com/gpu.memory").map(mebibytes -> mebibytes + "Mi"));
       // AMD's labeller writes 64G for 64 GiB.
       case AMD ->
           bytes(label("amd.com/gpu.vram").map(size -> size.endsWith("G") ? size + "i" : size));

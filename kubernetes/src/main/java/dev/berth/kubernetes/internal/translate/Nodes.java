@@ -4,6 +4,7 @@ import static com.google.common.base.Strings.nullToEmpty;
 import static dev.berth.kubernetes.internal.translate.Fields.orEmpty;
 import static java.util.Objects.requireNonNullElseGet;
 
+import dev.berth.core.model.Gpu;
 import dev.berth.core.model.Node;
 import dev.berth.core.model.Resource;
 import dev.berth.core.model.Resources;
@@ -13,6 +14,7 @@ import io.fabric8.kubernetes.api.model.NodeStatus;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.Quantity;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -43,8 +45,17 @@ public final class Nodes {
     Node.Builder node = Node.builder(nullToEmpty(metadata.getName())).labels(labels);
     Optional<Vendor> vendor =
         Stream.concat(Vendor.in(allocatable).stream(), Vendor.in(capacity).stream()).findFirst();
-    vendor.ifPresent(
-        own -> new NodeCards(own, labels, capacity, allocatable).cards().forEach(node::gpu));
+    DividedCards divided = new DividedCards(labels, capacity, allocatable);
+    List<Gpu> whole =
+        vendor
+            .filter(own -> !divided.counts(own.resource()))
+            .map(own -> new NodeCards(own, labels, capacity, allocatable).cards())
+            .orElse(List.of());
+    whole.forEach(node::gpu);
+    if (!divided.isEmpty() && vendor.orElse(Vendor.NVIDIA) == Vendor.NVIDIA) {
+      divided.addTo(
+          node, whole.size(), new NodeCards(Vendor.NVIDIA, labels, capacity, allocatable).first());
+    }
     node.allocatable(withoutOtherCards(allocatable, vendor));
     for (io.fabric8.kubernetes.api.model.Taint taint : orEmpty(spec.getTaints())) {
       String key = nullToEmpty(taint.getKey());

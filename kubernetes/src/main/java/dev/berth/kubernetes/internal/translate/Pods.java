@@ -5,11 +5,14 @@ import static dev.berth.kubernetes.internal.translate.Fields.orEmpty;
 import static dev.berth.kubernetes.internal.translate.Fields.quoted;
 import static java.util.Objects.requireNonNullElse;
 
+import dev.berth.core.model.AllocatedDevice;
+import dev.berth.core.model.DeviceClaim;
 import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resource;
 import dev.berth.core.model.Resources;
 import dev.berth.core.model.Selector;
 import dev.berth.gang.model.Gang;
+import dev.berth.gang.model.PlacementRecord;
 import io.fabric8.kubernetes.api.model.Affinity;
 import io.fabric8.kubernetes.api.model.NodeAffinity;
 import io.fabric8.kubernetes.api.model.NodeSelector;
@@ -88,14 +91,15 @@ public final class Pods {
     Unsupported.check(spec, annotations, requests.effective(), faults);
     AnnotationLint.check(annotations, labels, faults);
     GpuClaims claims = GpuClaims.of(requests, annotations, hived, faults);
-    Pod.Builder draft = pod(requests, claims, hived);
+    RecordReader.Reading stored =
+        node.map(name -> RecordReader.read(metadata, annotations, name, claims, hived))
+            .orElse(RecordReader.Reading.NONE);
+    Pod.Builder draft = pod(requests, hived);
+    stored = addCards(draft, requests, claims, node, stored);
     TranslatedPod.Phase phase = phase(node.isPresent());
     boolean ended = !phase.holdsRoom() && phase != TranslatedPod.Phase.PENDING;
     boolean needsScheduler = !ended && context.volumeRules().apply(source, draft);
     Pod pod = draft.build();
-    RecordReader.Reading stored =
-        node.map(name -> RecordReader.read(metadata, annotations, name, claims, hived))
-            .orElse(RecordReader.Reading.NONE);
     // Read for every pod, so that a PodGroup's pods can be found from it.
     PodGroups.markedOn(source).ifPresent(context::note);
     GangReader reader =
@@ -138,7 +142,28 @@ public final class Pods {
     return bound ? TranslatedPod.Phase.BOUND : TranslatedPod.Phase.PENDING;
   }
 
-  private Pod.Builder pod(Requests requests, GpuClaims claims, Optional<HivedSpec> hived) {
+  /** Returns the pod's record, in the terms of the claims that it has been given. */
+  private RecordReader.Reading addCards(
+      Pod.Builder pod,
+      Requests requests,
+      GpuClaims claims,
+      Optional<String> node,
+      RecordReader.Reading stored) {
+    List<AllocatedDevice> recorded =
+        stored.record().map(PlacementRecord::devices).orElse(List.of());
+    Optional<DeviceClaim> parts =
+        context.parts().of(requests.effective(), claims.claims(), node, recorded);
+    parts.ifPresent(pod::deviceClaim);
+    if (parts.filter(PartClaims::replacesCards).isEmpty()) {
+      claims.claims().forEach(pod::gpuClaim);
+      return stored;
+    }
+    return recorded.isEmpty()
+        ? new RecordReader.Reading(stored.record().map(PartClaims::migrated), stored.fault())
+        : stored;
+  }
+
+  private Pod.Builder pod(Requests requests, Optional<HivedSpec> hived) {
     String namespace = Fields.namespace(metadata);
     Pod.Builder pod =
         Pod.builder(Names.ofPod(source))
@@ -160,7 +185,6 @@ public final class Pods {
         pod.assumedRequest(resource, assumed.get(resource));
       }
     }
-    claims.claims().forEach(pod::gpuClaim);
     PlacementRules.copy(spec, labels, pod, faults);
     return pod;
   }

@@ -91,7 +91,9 @@ final class RecordReader {
   }
 
   private static boolean fits(PlacementRecord record, GpuClaims claims) {
+    // After them come the cards of its devices.
     return record.gpusByClaim().stream()
+        .limit(record.devices().isEmpty() ? Long.MAX_VALUE : claims.claims().size())
         .map(GpuSet::size)
         .toList()
         .equals(claims.claims().stream().map(GpuClaim::count).toList());

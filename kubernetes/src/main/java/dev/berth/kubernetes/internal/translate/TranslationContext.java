@@ -43,6 +43,7 @@ public final class TranslationContext {
           Comparator.<String>naturalOrder());
   private List<String> levels = List.of();
   private @Nullable Set<ObjectKey> reads;
+  private final PartClaims parts = new PartClaims(this::note);
 
   /** Without scheduler names, every pod is served. */
   public TranslationContext(Set<String> schedulerNames) {
@@ -51,6 +52,10 @@ public final class TranslationContext {
 
   public Map<String, String> namespaceLabels(String namespace) {
     return namespaces.getOrDefault(namespace, Map.of());
+  }
+
+  public PartClaims parts() {
+    return parts;
   }
 
   public void setVolumeRules(VolumeRules rules) {

@@ -93,7 +93,7 @@ class NodesTest {
           """
           zone: z | nvidia.com/gpu: 4 | 4 | nvidia | 0
           nvidia.com/gpu.product: A100, nvidia.com/gpu.memory: "81920" | nvidia.com/gpu: 8 | 8 | A100 | 80Gi
-          nvidia.com/gpu.memory: "16384", nvidia.com/gpu.replicas: "4" | nvidia.com/gpu: 8 | 8 | nvidia | 4Gi
+          nvidia.com/gpu.memory: "16384", nvidia.com/gpu.replicas: "4" | nvidia.com/gpu: 8 | 2 | nvidia | 16Gi
           nvidia.com/gpu.memory: lots, cloud.google.com/gke-accelerator: l4 | nvidia.com/gpu: 1 | 1 | l4 | 0
           berth.dev/gpu-model: X, berth.dev/gpu-memory: 24Gi, nvidia.com/gpu.product: Y | nvidia.com/gpu: 1 | 1 | X | 24Gi
           amd.com/gpu.product-name: MI300X, amd.com/gpu.vram: 192G | amd.com/gpu: 2 | 2 | MI300X | 192Gi
