@@ -44,7 +44,7 @@ public final class DeviceFit {
   }
 
   private final NodeState node;
-  private final List<Pod> pods;
+  
   private final long[] allowed;
   private final List<Choice> choices = new ArrayList<>();
 
@@ -56,7 +56,7 @@ public final class DeviceFit {
 
   private DeviceFit(NodeState node, List<Pod> pods, long... allowed) {
     this.node = node;
-    this.pods = pods;
+    
     this.allowed = allowed;
     stated = statedClaims(pods.get(pods.size() - 1));
     for (int pod = 0; pod < pods.size(); pod++) {
