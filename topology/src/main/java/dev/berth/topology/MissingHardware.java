@@ -2,7 +2,6 @@ package dev.berth.topology;
 
 import static java.util.Objects.requireNonNull;
 
-import com.google.common.collect.Iterables;
 import com.google.common.collect.ListMultimap;
 import com.google.common.collect.Maps;
 import com.google.common.collect.Multimaps;
@@ -15,7 +14,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.stream.Collectors;
@@ -38,7 +36,7 @@ final class MissingHardware {
   private final List<OwnedType> owned;
   private final Function<Node, CardLayout> layouts;
   private final ListMultimap<String, HeldCells> held;
-  private final SortedMap<String, Node> nodes = new TreeMap<>();
+  private final Map<String, Node> nodes = new TreeMap<>();
   private int madeUp;
   private int domains;
 
@@ -118,7 +116,7 @@ final class MissingHardware {
             nodes.values().stream().filter(type::hasCardsOf),
             each -> levels.stream().map(each.labels()::get).toList())
         .stream()
-        .filter(domain -> domain.size() < Iterables.getLast(type.parts()))
+        .filter(domain -> domain.size() < type.parts().get(levels.size() - 1))
         .max(
             Comparator.comparingLong(
                 domain ->
@@ -161,7 +159,7 @@ final class MissingHardware {
         chains.stream()
             .filter(chain -> owned.stream().noneMatch(type -> type.name().equals(chain.name())))
             .flatMap(chain -> chain.nodes().stream())
-            .map(nodes::get)
+            .map(name -> requireNonNull(nodes.get(name)))
             .toList();
     for (OwnedType type : owned) {
       Chain chain = byName.get(type.name());

@@ -1,7 +1,6 @@
 package dev.berth.topology;
 
 import com.google.common.base.Splitter;
-import com.google.common.collect.Iterables;
 import com.google.common.math.LongMath;
 import dev.berth.core.model.Gpu;
 import dev.berth.core.model.Node;
@@ -40,7 +39,7 @@ record OwnedType(
                 type ->
                     type.quotas
                         .computeIfAbsent(tenant.name(), unused -> new HashMap<>())
-                        .merge(Iterables.getLast(path), (long) quota.getValue(), Long::sum));
+                        .merge(path.get(path.size() - 1), (long) quota.getValue(), Long::sum));
       }
     }
     return types.values().stream().flatMap(Optional::stream).toList();

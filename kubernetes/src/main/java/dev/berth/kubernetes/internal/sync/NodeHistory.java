@@ -77,6 +77,7 @@ final class NodeHistory {
       kept.gpu(
           Gpu.of(card.index(), before.model())
               .withMemory(card.memory() > 0 ? card.memory() : before.memory())
+              .withMig(card.mig())
               .withHealthy(card.healthy()));
     }
     return kept.build();
