@@ -12,7 +12,7 @@
 
   <artifactId>berth-cluster-tests</artifactId>
   <name>Berth cluster tests</name>
-  <description>Tests against a real etcd, kube-apiserver and kube-scheduler. Run them with -Pcluster.</description>
+  <description>Tests against a real etcd, kube-apiserver, kube-controller-manager and kube-scheduler. Run them with -Pcluster.</description>
 
   <properties>
     <api.none>true</api.none>
@@ -33,6 +33,12 @@
     <dependency>
       <groupId>dev.berth</groupId>
       <artifactId>berth-cli</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.berth</groupId>
+      <artifactId>berth-examples</artifactId>
+      <version>${project.version}</version>
       <scope>test</scope>
     </dependency>
   </dependencies>

@@ -3,15 +3,26 @@ package dev.berth.cluster;
 import static com.google.common.base.Preconditions.checkState;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.fabric8.kubernetes.api.model.Pod;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
+import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.json.JsonMapper;
 
 /** {@code berth serve} from the built jar, with the shipped arguments and service account. */
 final class Berth {
   static final String SHIPPED_ADDRESS = "127.0.0.1:8080";
+
+  /** Its options shorten the start, which is most of a process's life here. */
+  static final List<String> JAVA =
+      List.of(
+          Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+          "-XX:TieredStopAtLevel=1",
+          "-XX:+UseSerialGC");
 
   private final Path directory;
   private final Path policyFile;
@@ -20,18 +31,16 @@ final class Berth {
   private final List<String> command = new ArrayList<>();
   private Child child;
 
-  Berth(Path directory, int port, String policy, List<String> moreArguments) {
+  Berth(Path directory, int port, String policy, UnaryOperator<List<String>> edit) {
     this.port = port;
     this.directory = directory;
     this.policyFile = Disk.write(directory.resolve("policy.yaml"), policy);
     Path jar = Disk.ROOT.resolve("cli/target/berth.jar");
     checkState(Files.exists(jar), "%s is missing; run `mvn verify -Pcluster`", jar);
     ControlPlane plane = ControlPlane.shared();
-    command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
-    // These shorten the start, which is most of the process's life here.
-    command.addAll(List.of("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-jar", jar.toString()));
-    plane.shippedArguments("berth").stream().map(this::local).forEach(command::add);
-    command.addAll(moreArguments);
+    command.addAll(JAVA);
+    command.addAll(List.of("-jar", jar.toString()));
+    command.addAll(edit.apply(plane.shippedArguments("berth").stream().map(this::local).toList()));
     start();
   }
 
@@ -61,6 +70,14 @@ final class Berth {
 
   Loopback.Reply get(String path) {
     return Loopback.get(port, path);
+  }
+
+  /** What {@code /explain} says of a pod, once Berth knows it. */
+  JsonNode explain(Pod pod) {
+    Loopback.Reply reply =
+        get("/explain?pod=" + pod.getMetadata().getNamespace() + "/" + Pods.name(pod));
+    assertThat(reply.status()).as(reply.body()).isEqualTo(200);
+    return JsonMapper.shared().readTree(reply.body());
   }
 
   /** The sum of a metric's series whose line holds all the given pieces, such as labels. */

@@ -11,7 +11,10 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.function.BooleanSupplier;
 
-/** A process that the tests started. Its output goes to a log, and it ends with the test JVM. */
+/**
+ * A process that the tests started. It runs in the directory of its log, and ends with the test
+ * JVM.
+ */
 final class Child {
   private static final Set<Process> STARTED = ConcurrentHashMap.newKeySet();
 
@@ -30,6 +33,7 @@ final class Child {
   Child(Path log, List<String> command) {
     ProcessBuilder builder =
         new ProcessBuilder(command)
+            .directory(log.resolveSibling("").toFile())
             .redirectErrorStream(true)
             .redirectOutput(ProcessBuilder.Redirect.appendTo(log.toFile()));
     // When the tests run inside a pod, nothing may fall back to the enclosing cluster.

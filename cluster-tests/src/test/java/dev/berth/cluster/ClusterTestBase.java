@@ -3,11 +3,14 @@ package dev.berth.cluster;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fabric8.kubernetes.api.model.Event;
+import io.fabric8.kubernetes.api.model.HasMetadata;
 import io.fabric8.kubernetes.api.model.NamespaceBuilder;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.ObjectMetaBuilder;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodCondition;
+import io.fabric8.kubernetes.api.model.batch.v1.JobCondition;
+import io.fabric8.kubernetes.api.model.policy.v1.PodDisruptionBudget;
 import io.fabric8.kubernetes.client.KubernetesClient;
 import java.io.ByteArrayInputStream;
 import java.nio.charset.StandardCharsets;
@@ -16,6 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -26,6 +30,13 @@ import org.junit.jupiter.api.BeforeEach;
  */
 abstract class ClusterTestBase {
   private static final AtomicInteger NAMES = new AtomicInteger();
+
+  private static final List<String> WORKLOADS =
+      List.of(
+          "/apis/batch/v1/namespaces/%s/jobs",
+          "/apis/apps/v1/namespaces/%s/deployments",
+          "/apis/apps/v1/namespaces/%s/replicasets",
+          "/apis/apps/v1/namespaces/%s/statefulsets");
 
   final ControlPlane plane = ControlPlane.shared();
   final KubernetesClient client = plane.admin();
@@ -56,6 +67,12 @@ abstract class ClusterTestBase {
       create(TestPod.pod("the-end").on("nowhere"));
       Await.until("the kubelet has seen it all", () -> ending.everBound().contains("the-end"));
     } finally {
+      // No controller can make another pod in a namespace that is being deleted.
+      namespaces.forEach(name -> client.namespaces().withName(name).delete());
+      WORKLOADS.forEach(
+          path ->
+              client.raw(
+                  path.formatted(namespace), "DELETE", "{\"propagationPolicy\": \"Background\"}"));
       empty();
     }
     assertThat(kubelet.faults()).isEmpty();
@@ -64,14 +81,24 @@ abstract class ClusterTestBase {
 
   /** Deletes every pod and node. */
   final void empty() {
-    // Waiting pods go first, or each departure would make the scheduler try them all again.
-    for (String selector : List.of("?fieldSelector=spec.nodeName%3D", "")) {
-      for (String name : namespaces) {
-        String pods = "/api/v1/namespaces/" + name + "/pods" + selector;
-        client.raw(pods, "DELETE", "{\"gracePeriodSeconds\": 0}");
-      }
-    }
+    // A Job's pods stay until its controller has taken their finalizers off.
+    Await.eventually(
+        () -> {
+          // Waiting pods go first, or each departure would make the scheduler try them all again.
+          deletePods("?fieldSelector=spec.nodeName%3D");
+          deletePods("");
+          assertThat(pods()).isEmpty();
+        });
     client.raw("/api/v1/nodes", "DELETE", null);
+  }
+
+  private void deletePods(String selector) {
+    for (String name : namespaces) {
+      client.raw(
+          "/api/v1/namespaces/" + name + "/pods" + selector,
+          "DELETE",
+          "{\"gracePeriodSeconds\": 0}");
+    }
   }
 
   /** The leading pair as shipped. Other tests use it too, so never kill or reconfigure it. */
@@ -125,6 +152,18 @@ abstract class ClusterTestBase {
     }
   }
 
+  final void create(HasMetadata... objects) {
+    for (HasMetadata object : objects) {
+      client.resource(object).inNamespace(namespace).create();
+    }
+  }
+
+  /** Creates nodes of eight cards, named by the prefix and a number from 0. */
+  final void createNodes(String prefix, int count) {
+    IntStream.range(0, count)
+        .forEach(i -> create(TestNode.node(prefix + i).gpus(8).label("pool", prefix)));
+  }
+
   /** Creates or updates the objects, in the test's namespace if they have one. */
   final void apply(String yaml) {
     client
@@ -146,11 +185,100 @@ abstract class ClusterTestBase {
     return pod;
   }
 
-  /** The pods that are on a node now, by name. */
+  private List<Pod> pods() {
+    return client.pods().inNamespace(namespace).list().getItems();
+  }
+
+  /** The pods of one {@linkplain Pods#app app} that have not ended. */
+  final List<Pod> pods(String app) {
+    return pods().stream().filter(pod -> Pods.app(pod).equals(app) && !Pods.hasEnded(pod)).toList();
+  }
+
+  /** The pods that hold room on a node now, by name. */
   final Map<String, Pod> bound() {
-    return client.pods().inNamespace(namespace).list().getItems().stream()
-        .filter(Pods::isBound)
+    return pods().stream()
+        .filter(pod -> Pods.isBound(pod) && !Pods.hasEnded(pod))
         .collect(Collectors.toMap(Pods::name, pod -> pod));
+  }
+
+  /** Waits until exactly so many pods of an app run, and returns them. */
+  final List<Pod> awaitRunning(String app, int count) {
+    Await.eventually(
+        () ->
+            assertThat(pods(app).stream().filter(Pods::isRunning).map(Pods::name))
+                .as(
+                    () ->
+                        "running pods of "
+                            + app
+                            + ", after "
+                            + client.v1().events().inNamespace(namespace).list().getItems().stream()
+                                .map(Event::getMessage)
+                                .distinct()
+                                .toList())
+                .hasSize(count));
+    return pods(app).stream().filter(Pods::isRunning).toList();
+  }
+
+  /**
+   * Waits until so many pods of an app have no node, and the leading Berth's reasons for each hold
+   * all the pieces. That shows that it has judged them, so no test need wait to see them stay.
+   */
+  final void awaitWaiting(String app, int count, String... pieces) {
+    Berth berth = Schedulers.running().get(0).berth();
+    Await.eventually(
+        () ->
+            assertThat(
+                    pods(app).stream()
+                        .filter(pod -> !Pods.isBound(pod))
+                        .map(pod -> berth.explain(pod).path("reasons").toString()))
+                .as("why the pods of %s wait", app)
+                .hasSize(count)
+                .allSatisfy(reasons -> assertThat(reasons).contains(pieces)));
+  }
+
+  final void awaitComplete(String job) {
+    Await.eventually(() -> assertThat(conditionsOf(job)).as("Job %s", job).contains("Complete"));
+  }
+
+  final List<String> conditionsOf(String job) {
+    return client
+        .batch()
+        .v1()
+        .jobs()
+        .inNamespace(namespace)
+        .withName(job)
+        .require()
+        .getStatus()
+        .getConditions()
+        .stream()
+        .map(JobCondition::getType)
+        .toList();
+  }
+
+  /** Creates or changes a disruption budget, and waits until its controller allows so many. */
+  final void applyBudget(String name, String spec, int allowed) {
+    apply(
+        """
+        apiVersion: policy/v1
+        kind: PodDisruptionBudget
+        metadata: {name: %s}
+        spec: %s
+        """
+            .formatted(name, spec));
+    Await.eventually(
+        () -> {
+          PodDisruptionBudget budget =
+              client
+                  .policy()
+                  .v1()
+                  .podDisruptionBudget()
+                  .inNamespace(namespace)
+                  .withName(name)
+                  .require();
+          assertThat(budget.getStatus().getObservedGeneration())
+              .isEqualTo(budget.getMetadata().getGeneration());
+          assertThat(budget.getStatus().getDisruptionsAllowed()).isEqualTo(allowed);
+        });
   }
 
   final List<Pod> awaitBound(String... names) {

@@ -22,7 +22,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 
-/** The etcd and kube-apiserver that all tests share, with {@code deploy/} applied. */
+/** The etcd, kube-apiserver and controllers that all tests share, with {@code deploy/} applied. */
 final class ControlPlane {
   static final String NAMESPACE = "berth-system";
   static final String LEASE = "berth";
@@ -52,7 +52,8 @@ final class ControlPlane {
   }
 
   private ControlPlane() {
-    List.of("etcd", "kube-apiserver", "kube-scheduler", "kubectl").forEach(ControlPlane::binary);
+    List.of("etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubectl")
+        .forEach(ControlPlane::binary);
     assertThat(run(List.of(binary("kube-scheduler"), "--version"))).contains("v1.34.3");
     String script = Disk.ROOT.resolve("cluster-tests/control-plane").toString();
     Runtime.getRuntime().addShutdownHook(new Thread(() -> stop(script)));
@@ -67,11 +68,17 @@ final class ControlPlane {
     admin = new KubernetesClientBuilder().withConfig(config).build();
 
     kubectl("apply", "--warnings-as-errors", "-k", Disk.ROOT.resolve("deploy").toString());
+    // The tests run its containers themselves.
+    scaleShippedDeployment(0);
+    run(List.of(script, "controllers", state.toString()));
     String token = kubectl("create", "token", "berth", "-n", NAMESPACE, "--duration=2h").strip();
     serviceAccountKubeconfig =
         Disk.write(
             state.resolve("berth.kubeconfig"),
-            Disk.edit(Disk.read(state.resolve("kubeconfig")), adminToken, token));
+            Disk.edit(
+                Disk.edit(Disk.read(adminKubeconfig()), adminToken, token),
+                "ca.crt",
+                "\"" + certificate() + "\""));
   }
 
   private void stop(String script) {
@@ -93,7 +100,15 @@ final class ControlPlane {
     return admin;
   }
 
-  /** Credentials with no more than the shipped RBAC. */
+  Path adminKubeconfig() {
+    return state.resolve("kubeconfig");
+  }
+
+  void scaleShippedDeployment(int replicas) {
+    kubectl("scale", "deployment/berth", "-n", NAMESPACE, "--replicas=" + replicas);
+  }
+
+  /** Credentials with no more than the shipped RBAC, in a file that may be copied elsewhere. */
   Path serviceAccountKubeconfig() {
     return serviceAccountKubeconfig;
   }
@@ -111,7 +126,7 @@ final class ControlPlane {
   String kubectl(String... arguments) {
     List<String> command = new ArrayList<>();
     command.add(binary("kubectl"));
-    command.add("--kubeconfig=" + state.resolve("kubeconfig"));
+    command.add("--kubeconfig=" + adminKubeconfig());
     command.add("--cache-dir=" + state.resolve("kubectl"));
     command.addAll(List.of(arguments));
     return run(command);
@@ -135,9 +150,10 @@ final class ControlPlane {
     return lease == null ? "" : Objects.toString(lease.getSpec().getHolderIdentity(), "");
   }
 
-  /** Spares the next kube-scheduler the wait for a dead holder's Lease to expire. */
-  void deleteLease() {
+  /** Spares the next pair the wait for a dead holder's Lease, and what the last Berth stored. */
+  void forgetLeader() {
     admin.leases().inNamespace(NAMESPACE).withName(LEASE).delete();
+    admin.configMaps().inNamespace(NAMESPACE).withName(LEASE + "-state").delete();
   }
 
   private String run(List<String> command) {

@@ -6,7 +6,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fabric8.kubernetes.api.model.Pod;
 import java.util.List;
-import java.util.function.UnaryOperator;
+import java.util.function.IntFunction;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
 /** Manifests written for other schedulers, with only {@code schedulerName} changed. */
@@ -14,58 +15,36 @@ final class ForeignManifestsTest extends ClusterTestBase {
   private static final String HIVED = "hivedscheduler.microsoft.com/";
 
   @Test
-  void schedulerPluginsPodGroup_makesAGang() {
-    showGang(
-        "scheduling.x-k8s.io", "v1alpha1", pod -> pod.label("scheduling.x-k8s.io/pod-group", "g"));
+  void leaderWorkerSetsLabels_makeAGang() {
+    String prefix = "leaderworkerset.sigs.k8s.io/";
+    showGangOfThree(
+        index ->
+            pod(index == 0 ? "llm-0" : "llm-0-" + index)
+                .annotate(prefix + "size", "3")
+                .label(prefix + "name", "llm")
+                .label(prefix + "group-index", "0")
+                .label(prefix + "worker-index", Integer.toString(index)));
   }
 
   @Test
-  void volcanoPodGroup_makesAGang() {
-    showGang(
-        "scheduling.volcano.sh",
-        "v1beta1",
-        pod -> pod.annotate("scheduling.k8s.io/group-name", "g"));
+  void kueuesPodGroup_makesAGang() {
+    showGangOfThree(
+        index ->
+            pod("member-" + index)
+                .label("kueue.x-k8s.io/pod-group-name", "g")
+                .annotate("kueue.x-k8s.io/pod-group-total-count", "3"));
   }
 
-  /** The CRD comes after Berth has started, and the PodGroup after its first pod. */
-  private void showGang(String group, String version, UnaryOperator<TestPod> join) {
-    create(node("a").gpus(8));
+  private void showGangOfThree(IntFunction<TestPod> member) {
+    createNodes("a", 2);
     shippedPair();
-    apply(
-        """
-        apiVersion: apiextensions.k8s.io/v1
-        kind: CustomResourceDefinition
-        metadata:
-          name: podgroups.%1$s
-          annotations: {api-approved.kubernetes.io: "unapproved, for tests"}
-        spec:
-          group: %1$s
-          scope: Namespaced
-          names: {kind: PodGroup, plural: podgroups}
-          versions:
-            - name: %2$s
-              served: true
-              storage: true
-              schema:
-                openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}
-        """
-            .formatted(group, version));
-    create(join.apply(pod("first").gpus(4)));
-    assertThat(awaitUnschedulable("first")).contains("PodGroup");
 
-    plane.kubectl("wait", "--for=condition=Established", "crd/podgroups." + group);
-    client.raw(
-        "/apis/%s/%s/namespaces/%s/podgroups".formatted(group, version, namespace),
-        "POST",
-        """
-        {"apiVersion": "%s/%s", "kind": "PodGroup", "metadata": {"name": "g"}, "spec": {"minMember": 2}}
-        """
-            .formatted(group, version));
-    Await.eventually(() -> assertThat(awaitUnschedulable("first")).contains("rest of its gang"));
-    awaitEvent("PodGroup", "g", namespace + "/g");
+    IntStream.range(0, 3).forEach(i -> create(member.apply(i).gpus(8).label("app", "g")));
+    awaitWaiting("g", 3, "INSUFFICIENT_RESOURCE");
+    assertThat(kubelet.everBound("g")).isEmpty();
 
-    create(join.apply(pod("second").gpus(4)));
-    assertThat(awaitBound("first", "second")).flatMap(Pods::cards).hasSize(8);
+    createNodes("b", 1);
+    awaitRunning("g", 3);
   }
 
   @Test

@@ -34,6 +34,17 @@ final class KubeScheduler {
     start();
   }
 
+  /** Starts the cluster's own scheduler, which knows nothing of Berth. */
+  static Child startDefault() {
+    return new Child(
+        Disk.newDirectory("default-scheduler").resolve("kube-scheduler.log"),
+        List.of(
+            ControlPlane.binary("kube-scheduler"),
+            "--kubeconfig=" + ControlPlane.shared().adminKubeconfig(),
+            "--secure-port=0",
+            "--leader-elect=false"));
+  }
+
   /** Starts it again after {@link #kill} or {@link #terminate}. */
   void start() {
     child = new Child(directory.resolve("kube-scheduler.log"), command);

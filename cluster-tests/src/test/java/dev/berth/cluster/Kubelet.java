@@ -1,5 +1,7 @@
 package dev.berth.cluster;
 
+import static org.assertj.core.api.Assertions.assertThatCode;
+
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodBuilder;
 import io.fabric8.kubernetes.api.model.PodCondition;
@@ -8,27 +10,33 @@ import io.fabric8.kubernetes.client.KubernetesClient;
 import io.fabric8.kubernetes.client.KubernetesClientException;
 import io.fabric8.kubernetes.client.informers.ResourceEventHandler;
 import io.fabric8.kubernetes.client.informers.SharedIndexInformer;
+import java.time.Instant;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
 
 /**
- * Plays every node's kubelet from a watch: starts bound pods, finishes deletions, and notes any
+ * Plays every node's kubelet from a watch: starts bound pods, stops deleted ones, and notes any
  * card that is given to a pod while another still holds it whole.
  */
 final class Kubelet implements AutoCloseable {
+  private static final int KILLED = 143;
+
   private final KubernetesClient client;
   private final SharedIndexInformer<Pod> watch;
   private final ExecutorService writer = Executors.newSingleThreadExecutor();
   private final Map<String, Pod> podsByUid = new HashMap<>();
-  private final Set<String> evicted = new TreeSet<>();
-  private final Set<String> everBound = new TreeSet<>();
+  private final Map<String, Pod> everBoundByUid = new LinkedHashMap<>();
   private final Set<String> faults = new TreeSet<>();
-  private boolean holdingDeletions;
+  private Predicate<Pod> slowToStop = pod -> false;
 
   Kubelet(KubernetesClient client, String namespace) {
     this.client = client;
@@ -56,22 +64,48 @@ final class Kubelet implements AutoCloseable {
   }
 
   /** Keeps deleted pods terminating, as a slow shutdown would. */
-  synchronized void holdDeletions() {
-    holdingDeletions = true;
+  void holdDeletions() {
+    holdDeletions(pod -> true);
   }
 
-  synchronized void finishDeletions() {
-    holdingDeletions = false;
+  synchronized void holdDeletions(Predicate<Pod> which) {
+    slowToStop = which;
     podsByUid.values().forEach(this::act);
   }
 
-  /** The pods that went through the Eviction API. */
-  synchronized Set<String> evicted() {
-    return Set.copyOf(evicted);
+  void finishDeletions() {
+    holdDeletions(pod -> false);
+  }
+
+  /** Has a running pod's container exit. */
+  void exit(Pod pod, int code) {
+    Await.eventually(
+        () ->
+            // It conflicts with any write since it was read.
+            assertThatCode(
+                    () ->
+                        client
+                            .resource(exited(client.resource(pod).require(), code))
+                            .updateStatus())
+                .doesNotThrowAnyException());
+  }
+
+  /** The pods that went through the Eviction API, as last seen. */
+  synchronized List<Pod> evictedPods() {
+    return everBoundByUid.values().stream().filter(Pods::wasEvicted).toList();
+  }
+
+  Set<String> evicted() {
+    return evictedPods().stream().map(Pods::name).collect(Collectors.toSet());
   }
 
   synchronized Set<String> everBound() {
-    return Set.copyOf(everBound);
+    return everBoundByUid.values().stream().map(Pods::name).collect(Collectors.toSet());
+  }
+
+  /** Those of one {@linkplain Pods#app app} that have ever had a node, as last seen. */
+  synchronized List<Pod> everBound(String app) {
+    return everBoundByUid.values().stream().filter(pod -> Pods.app(pod).equals(app)).toList();
   }
 
   /** Cards given twice, and anything that kept this class from its work. */
@@ -84,46 +118,71 @@ final class Kubelet implements AutoCloseable {
   }
 
   private synchronized void see(Pod pod, boolean deleted) {
-    if (Pods.condition(pod, "DisruptionTarget")
-        .filter(condition -> "EvictionByEvictionAPI".equals(condition.getReason()))
-        .isPresent()) {
-      evicted.add(Pods.name(pod));
-    }
-    podsByUid.remove(pod.getMetadata().getUid());
-    if (deleted || !Pods.isBound(pod) || Pods.hasEnded(pod)) {
+    String uid = pod.getMetadata().getUid();
+    podsByUid.remove(uid);
+    if (!Pods.isBound(pod)) {
       return;
     }
-    everBound.add(Pods.name(pod));
+    everBoundByUid.put(uid, pod);
+    if (deleted) {
+      return;
+    }
+    if (!Pods.hasEnded(pod)) {
+      checkCards(pod);
+      podsByUid.put(uid, pod);
+    }
+    act(pod);
+  }
+
+  private void checkCards(Pod pod) {
     for (Pod other : podsByUid.values()) {
       if (!(Pods.shares(pod) && Pods.shares(other))
           && !Collections.disjoint(Pods.cards(pod), Pods.cards(other))) {
         fault("%s got a card that %s holds".formatted(Pods.name(pod), Pods.name(other)));
       }
     }
-    podsByUid.put(pod.getMetadata().getUid(), pod);
-    act(pod);
   }
 
+  /** A deleted pod first fails, as one does on SIGTERM. That is what a Job counts against it. */
   private void act(Pod pod) {
-    if (pod.isMarkedForDeletion()) {
-      if (!holdingDeletions) {
-        write(() -> client.resource(pod).withGracePeriod(0).delete());
+    if (!pod.isMarkedForDeletion()) {
+      if ("Pending".equals(pod.getStatus().getPhase())) {
+        write(() -> client.resource(inPhase(pod, "Running")).updateStatus());
       }
-    } else if ("Pending".equals(pod.getStatus().getPhase())) {
-      write(() -> start(pod));
+    } else if (Pods.hasEnded(pod)) {
+      write(() -> remove(pod));
+    } else if (!slowToStop.test(pod)) {
+      write(() -> client.resource(exited(pod, KILLED)).updateStatus());
     }
   }
 
-  private void start(Pod seen) {
-    PodCondition ready = new PodConditionBuilder().withType("Ready").withStatus("True").build();
-    Pod running =
-        new PodBuilder(seen)
-            .editStatus()
-            .withPhase("Running")
-            .addToConditions(ready)
-            .endStatus()
+  /** By UID, because a StatefulSet gives the name to the pod's replacement. */
+  private void remove(Pod pod) {
+    client.raw(
+        "/api/v1/namespaces/%s/pods/%s".formatted(pod.getMetadata().getNamespace(), Pods.name(pod)),
+        "DELETE",
+        "{\"gracePeriodSeconds\": 0, \"preconditions\": {\"uid\": \"%s\"}}"
+            .formatted(pod.getMetadata().getUid()));
+  }
+
+  private static Pod exited(Pod pod, int code) {
+    return inPhase(pod, code == 0 ? "Succeeded" : "Failed");
+  }
+
+  private static Pod inPhase(Pod pod, String phase) {
+    PodCondition ready =
+        new PodConditionBuilder()
+            .withType("Ready")
+            .withStatus(phase.equals("Running") ? "True" : "False")
+            .withLastTransitionTime(Instant.now().toString())
             .build();
-    client.resource(running).updateStatus();
+    return new PodBuilder(pod)
+        .editStatus()
+        .withPhase(phase)
+        .removeMatchingFromConditions(condition -> condition.getType().equals("Ready"))
+        .addToConditions(ready)
+        .endStatus()
+        .build();
   }
 
   private void write(Runnable request) {

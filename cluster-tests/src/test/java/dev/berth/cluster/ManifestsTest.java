@@ -3,6 +3,7 @@ package dev.berth.cluster;
 import static dev.berth.cluster.TestNode.node;
 import static dev.berth.cluster.TestPod.pod;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.common.base.Splitter;
 import io.fabric8.kubernetes.api.model.Pod;
@@ -66,6 +67,9 @@ final class ManifestsTest extends ClusterTestBase {
     "create, '', pods/eviction, default, '', true",
     "update, coordination.k8s.io, leases, berth-system, berth, true",
     "update, coordination.k8s.io, leases, kube-system, kube-scheduler, false",
+    "update, '', configmaps, berth-system, berth-state, true",
+    "update, '', configmaps, berth-system, berth-policy, false",
+    "patch, batch, jobs, default, '', false",
     "get, '', secrets, berth-system, '', false",
     "create, '', pods, default, '', false",
     "delete, '', pods, default, '', false",
@@ -93,6 +97,22 @@ final class ManifestsTest extends ClusterTestBase {
     SubjectAccessReview answer = client.authorization().v1().subjectAccessReview().create(question);
 
     assertThat(answer.getStatus().getAllowed()).isEqualTo(allowed);
+  }
+
+  @Test
+  void deployment_getsItsPods_whereCriticalOnesNeedAQuota() {
+    assertThatThrownBy(
+            () -> create(pod("critical").spec("priorityClassName: system-cluster-critical")))
+        .hasMessageContaining("insufficient quota");
+    var pods = client.pods().inNamespace(ControlPlane.NAMESPACE);
+
+    plane.scaleShippedDeployment(2);
+    try {
+      Await.eventually(() -> assertThat(pods.list().getItems()).hasSize(2));
+    } finally {
+      plane.scaleShippedDeployment(0);
+      Await.until("they have gone", () -> pods.list().getItems().isEmpty());
+    }
   }
 
   @Test

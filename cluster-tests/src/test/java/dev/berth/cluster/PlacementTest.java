@@ -9,47 +9,6 @@ import org.junit.jupiter.api.Test;
 
 final class PlacementTest extends ClusterTestBase {
   @Test
-  void zonalVolume_whichBerthCannotSee_takesItsPodToItsZone() {
-    for (int i = 0; i < 6; i++) {
-      create(node("n" + i).gpus(8).label(TestNode.ZONE, i == 4 ? "east" : "west"));
-    }
-    apply(
-        """
-        apiVersion: v1
-        kind: PersistentVolume
-        metadata: {name: %1$s}
-        spec:
-          capacity: {storage: 1Gi}
-          accessModes: [ReadWriteOnce]
-          csi: {driver: example.com, volumeHandle: data}
-          claimRef: {namespace: %1$s, name: data}
-          nodeAffinity:
-            required:
-              nodeSelectorTerms: [{matchExpressions: [{key: %2$s, operator: In, values: [east]}]}]
-        ---
-        apiVersion: v1
-        kind: PersistentVolumeClaim
-        metadata: {name: data, annotations: {pv.kubernetes.io/bind-completed: "yes"}}
-        spec:
-          volumeName: %1$s
-          accessModes: [ReadWriteOnce]
-          resources: {requests: {storage: 1Gi}}
-        """
-            .formatted(namespace, TestNode.ZONE));
-    shippedPair();
-
-    create(
-        pod("worker").gpus(8).gang("g", 2),
-        pod("reader")
-            .gpus(8)
-            .gang("g", 2)
-            .spec("volumes: [{name: data, persistentVolumeClaim: {claimName: data}}]"));
-
-    awaitBound("worker", "reader");
-    assertThat(Pods.node(read("reader"))).isEqualTo("n4");
-  }
-
-  @Test
   void preferredAntiAffinity_spreadsWholeCardReplicas_butRefusesNone() {
     create(node("a").gpus(2), node("b").gpus(2), node("c").gpus(2));
     shippedPair();
@@ -111,7 +70,9 @@ final class PlacementTest extends ClusterTestBase {
   void wholeNodeObjects_workAsNamesDo() {
     create(node("a").gpus(2), node("b").gpus(8), node("c").gpus(4));
     startPair(
-        Pair.Options.shipped().withScheduler("nodeCacheCapable: true", "nodeCacheCapable: false"));
+        Pair.Options.shipped()
+            .withDirectBinding(false)
+            .withScheduler("nodeCacheCapable: true", "nodeCacheCapable: false"));
 
     create(pod("big").gpus(8).gang("g", 2));
     assertThat(awaitUnschedulable("big")).contains("3 waiting for the rest of its gang");

@@ -33,6 +33,21 @@ final class Pods {
     return Set.of("Succeeded", "Failed").contains(pod.getStatus().getPhase());
   }
 
+  static boolean isRunning(Pod pod) {
+    return "Running".equals(pod.getStatus().getPhase()) && !pod.isMarkedForDeletion();
+  }
+
+  static boolean wasEvicted(Pod pod) {
+    return condition(pod, "DisruptionTarget")
+        .filter(condition -> "EvictionByEvictionAPI".equals(condition.getReason()))
+        .isPresent();
+  }
+
+  /** Its label "app", which is the name of the workload that made it; or the empty string. */
+  static String app(Pod pod) {
+    return pod.getMetadata().getLabels().getOrDefault("app", "");
+  }
+
   /** The annotation, or the empty string. */
   static String annotation(Pod pod, String key) {
     return pod.getMetadata().getAnnotations().getOrDefault(key, "");

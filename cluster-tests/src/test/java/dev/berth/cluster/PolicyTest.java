@@ -2,6 +2,7 @@ package dev.berth.cluster;
 
 import static dev.berth.cluster.TestNode.node;
 import static dev.berth.cluster.TestPod.pod;
+import static dev.berth.cluster.Workloads.job;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import org.junit.jupiter.api.Test;
@@ -39,6 +40,22 @@ final class PolicyTest extends ClusterTestBase {
     awaitBound("member");
     awaitEvent("Pod", "intruder", "serving", namespace);
     assertThat(bound()).containsOnlyKeys("member");
+  }
+
+  @Test
+  void podsThatNameNoQueue_countInTheirNamespacesQueue() {
+    createNodes("n", 2);
+    startPair(
+        Pair.Options.shipped()
+            .withPolicy(
+                "queues: [{name: team, max: {gpu: 8}, namespaces: [%s]}]".formatted(namespace)));
+    create(job(2, pod("named").gpus(4).gang("named", 2).annotate("berth.dev/queue", "team")));
+    awaitRunning("named", 2);
+
+    create(job(2, pod("unnamed").gpus(4).gang("unnamed", 2)));
+
+    awaitWaiting("unnamed", 2, "team", "maximum");
+    assertThat(kubelet.everBound("unnamed")).isEmpty();
   }
 
   private static String queueOf(int cards) {

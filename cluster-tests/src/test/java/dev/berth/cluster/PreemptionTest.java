@@ -76,14 +76,7 @@ final class PreemptionTest extends ClusterTestBase {
     // Being the younger, this one would be the first choice.
     create(pod("guarded").gpus(8).label("app", "guarded"));
     Await.until("it runs", () -> Pods.condition(read("guarded"), "Ready").isPresent());
-    apply(
-        """
-        apiVersion: policy/v1
-        kind: PodDisruptionBudget
-        metadata: {name: guard}
-        spec: {minAvailable: 1, selector: {matchLabels: {app: guarded}}}
-        """);
-    allowDisruptions(0);
+    applyBudget("guard", "{minAvailable: 1, selector: {matchLabels: {app: guarded}}}", 0);
 
     create(pod("major-0").gpus(8).urgent());
     awaitBound("major-0");
@@ -92,26 +85,15 @@ final class PreemptionTest extends ClusterTestBase {
     awaitEvicted("plain");
     assertThat(bound()).containsOnlyKeys("guarded", "major-0");
 
-    allowDisruptions(1);
+    apply(
+        """
+        apiVersion: policy/v1
+        kind: PodDisruptionBudget
+        metadata: {name: guard}
+        spec: {minAvailable: 0, selector: {matchLabels: {app: guarded}}}
+        """);
     awaitBound("major-1");
     awaitEvicted("plain", "guarded");
-  }
-
-  /** Plays the disruption controller. */
-  private void allowDisruptions(int count) {
-    String status =
-        "{\"status\":{\"observedGeneration\":1,\"disruptionsAllowed\":%d,".formatted(count)
-            + "\"currentHealthy\":1,\"desiredHealthy\":%d,\"expectedPods\":1}}"
-                .formatted(1 - count);
-    plane.kubectl(
-        "patch",
-        "pdb/guard",
-        "-n",
-        namespace,
-        "--subresource=status",
-        "--type=merge",
-        "-p",
-        status);
   }
 
   @Test

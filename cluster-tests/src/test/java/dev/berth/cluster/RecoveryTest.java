@@ -5,27 +5,35 @@ import static dev.berth.cluster.TestPod.pod;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.fabric8.kubernetes.api.model.Pod;
+import java.io.IOException;
+import java.net.URI;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
-/** Berth keeps nothing but what it stores with the pods, and no card is ever given twice. */
+/**
+ * Berth carries on after a crash, a change of leader or a dead connection, and gives no card twice.
+ */
 class RecoveryTest extends ClusterTestBase {
   private static final int NODES = 8;
   private static final int CARDS = NODES * 8;
 
-  @Test
-  void killedInTheMiddleOfBinding_finishesTheGangBeforeAnyRival() {
-    createNodes();
-    Berth berth = startPair(Pair.Options.shipped()).berth();
-    beginBindingTheFirstGang();
+  @ParameterizedTest(name = "direct binding: {0}")
+  @ValueSource(booleans = {true, false})
+  void killedInTheMiddleOfBinding_finishesTheGangBeforeAnyRival(boolean direct) {
+    createNodes("n", NODES);
+    Berth berth = startPair(Pair.Options.shipped().withDirectBinding(direct)).berth();
+    AdmissionRule rule = beginBindingTheFirstGang();
     berth.kill();
     createGang("rival", CARDS / 2);
     Map<String, Pod> before = bound();
     assertThat(before).as("pods bound at the kill").hasSizeBetween(1, CARDS - 1);
 
-    createVolume();
+    rule.lift();
     berth.start();
     awaitAllCardsHeldBy("first");
     before.forEach((name, pod) -> assertThat(Pods.cards(read(name))).isEqualTo(Pods.cards(pod)));
@@ -36,18 +44,19 @@ class RecoveryTest extends ClusterTestBase {
     assertThat(kubelet.evicted()).isEmpty();
   }
 
-  @Test
-  void leaderChangeInTheMiddleOfBinding_onlyTheLeadersBerthActs() {
-    createNodes();
-    List<Pair> pairs = startLeaderAndStandby(Pair.Options.shipped());
+  @ParameterizedTest(name = "direct binding: {0}")
+  @ValueSource(booleans = {true, false})
+  void leaderChangeInTheMiddleOfBinding_onlyTheLeadersBerthActs(boolean direct) {
+    createNodes("n", NODES);
+    List<Pair> pairs = startLeaderAndStandby(Pair.Options.shipped().withDirectBinding(direct));
     Berth old = pairs.get(0).berth();
     Berth standby = pairs.get(1).berth();
-    beginBindingTheFirstGang();
+    AdmissionRule rule = beginBindingTheFirstGang();
     assertThat(standby.metric("berth_active")).isZero();
     // The old Berth stays up, with its plans, and has to notice by itself.
     pairs.get(0).scheduler().terminate();
     createGang("rival", CARDS / 2);
-    createVolume();
+    rule.lift();
 
     awaitAllCardsHeldBy("first");
     Await.until("the standby leads", () -> standby.metric("berth_active") == 1);
@@ -61,45 +70,39 @@ class RecoveryTest extends ClusterTestBase {
     assertThat(kubelet.evicted()).isEmpty();
   }
 
-  private void createNodes() {
-    IntStream.range(0, NODES).forEach(i -> create(node("n" + i).gpus(8)));
-  }
+  @Test
+  void silentConnectionsToTheApiServer_areReplaced() throws IOException {
+    URI server = URI.create(client.getMasterUrl().toString());
+    try (Relay relay = new Relay(server.getPort())) {
+      // Only Berth goes through the relay, so its kube-scheduler keeps the Lease.
+      Path kubeconfig =
+          Disk.write(
+              Disk.newDirectory("relayed").resolve("kubeconfig"),
+              Disk.edit(
+                  Disk.read(plane.serviceAccountKubeconfig()),
+                  server.getAuthority(),
+                  Loopback.HOST + ":" + relay.port()));
+      startPair(Pair.Options.shipped().withBerthArgument("--kubeconfig=" + kubeconfig));
+      create(node("old").gpus(8));
+      create(pod("before").gpus(8));
+      awaitBound("before");
 
-  /** The last member lacks its volume, so the gang is incomplete however fast the rest is bound. */
-  private void beginBindingTheFirstGang() {
-    for (String member : names("first", CARDS - 1)) {
-      create(pod(member).gpus(1).gang("first", CARDS));
+      relay.silence();
+      create(node("new").gpus(8));
+      create(pod("after").gpus(8));
+
+      assertThat(awaitBound("after")).map(Pods::node).containsExactly("new");
     }
-    create(
-        pod("first-" + (CARDS - 1))
-            .gpus(1)
-            .gang("first", CARDS)
-            .spec("volumes: [{name: data, persistentVolumeClaim: {claimName: late}}]"));
-    Await.until("binding begins", () -> !kubelet.everBound().isEmpty());
   }
 
-  private void createVolume() {
-    apply(
-        """
-        apiVersion: v1
-        kind: PersistentVolume
-        metadata: {name: late-%1$s}
-        spec:
-          capacity: {storage: 1Gi}
-          accessModes: [ReadWriteOnce]
-          hostPath: {path: /data}
-        ---
-        apiVersion: v1
-        kind: PersistentVolumeClaim
-        metadata:
-          name: late
-          annotations: {pv.kubernetes.io/bind-completed: "yes"}
-        spec:
-          accessModes: [ReadWriteOnce]
-          resources: {requests: {storage: 1Gi}}
-          volumeName: late-%1$s
-        """
-            .formatted(namespace));
+  /**
+   * The last member's binding is refused, so the gang is incomplete however fast the rest is bound.
+   */
+  private AdmissionRule beginBindingTheFirstGang() {
+    AdmissionRule rule = AdmissionRule.againstBinding(namespace, "first-" + (CARDS - 1));
+    createGang("first", CARDS);
+    Await.until("binding begins", () -> !kubelet.everBound().isEmpty());
+    return rule;
   }
 
   private void createGang(String name, int size) {

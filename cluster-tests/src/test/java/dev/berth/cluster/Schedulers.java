@@ -43,6 +43,6 @@ final class Schedulers {
     Child.killAll();
     running = List.of();
     isShared = false;
-    ControlPlane.shared().deleteLease();
+    ControlPlane.shared().forgetLeader();
   }
 }

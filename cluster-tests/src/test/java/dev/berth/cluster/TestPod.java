@@ -85,6 +85,14 @@ final class TestPod {
     return spec(spec -> spec.setNodeName(node));
   }
 
+  TestPod onlyOn(String label, String value) {
+    return spec(spec -> spec.setNodeSelector(Map.of(label, value)));
+  }
+
+  TestPod mounts(String claim) {
+    return spec("volumes: [{name: data, persistentVolumeClaim: {claimName: %s}}]".formatted(claim));
+  }
+
   TestPod ownedBy(String apiVersion, String kind, String name) {
     OwnerReference owner =
         new OwnerReferenceBuilder()

@@ -26,7 +26,8 @@ public final class MountedExtender {
     extender.start();
 
     System.setProperty("sun.net.httpserver.nodelay", "true"); // or each reply waits 40 ms
-    InetSocketAddress address = new InetSocketAddress(InetAddress.getLoopbackAddress(), 8080);
+    int port = Integer.getInteger("port", 8080);
+    InetSocketAddress address = new InetSocketAddress(InetAddress.getLoopbackAddress(), port);
     HttpServer server = HttpServer.create(address, 0);
     server.setExecutor(Executors.newCachedThreadPool()); // so that a bind never holds up a filter
     server.createContext("/", exchange -> answer(extender, exchange));

@@ -61,7 +61,7 @@ class ExamplesTest {
     assertCompiled(example.page(), example.sources());
   }
 
-  /** It needs a cluster, so it is not run. */
+  /** It needs a cluster, so the cluster tests run it. */
   @Test
   void kubernetesBlock_isCompiledLines() throws IOException {
     assertCompiled("docs/kubernetes.md", List.of("MountedExtender"));

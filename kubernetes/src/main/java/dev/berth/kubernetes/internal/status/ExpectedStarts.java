@@ -13,7 +13,7 @@ import java.util.Optional;
  */
 final class ExpectedStarts {
   /** It begins no dispatch after this long. */
-  private static final Duration TURN = Duration.ofMillis(50);
+  private static final Duration TURN = Duration.ofMillis(250);
 
   private static final int MAX_DISPATCHES = 2000;
 
