@@ -40,7 +40,7 @@ final class ForeignManifestsTest extends ClusterTestBase {
     shippedPair();
 
     IntStream.range(0, 3).forEach(i -> create(member.apply(i).gpus(8).label("app", "g")));
-    awaitWaiting("g", 3, "INSUFFICIENT_RESOURCE");
+    awaitWaiting("g", 3, "2/3 members fit");
     assertThat(kubelet.everBound("g")).isEmpty();
 
     createNodes("b", 1);

@@ -17,7 +17,7 @@ final class JobsTest extends ClusterTestBase {
     shippedPair();
 
     create(job(20, pod("wide").gpus(1).annotate("berth.dev/gang", "wide")));
-    awaitWaiting("wide", 20, "INSUFFICIENT_RESOURCE");
+    awaitWaiting("wide", 20, "16/20 members fit");
     assertThat(kubelet.everBound("wide")).isEmpty();
 
     createNodes("b", 1);
@@ -33,7 +33,7 @@ final class JobsTest extends ClusterTestBase {
     List<Pod> monday = awaitRunning("report", 2);
 
     beginRun("tuesday");
-    awaitWaiting("report", 2, "INSUFFICIENT_RESOURCE");
+    awaitWaiting("report", 2, "1/2 members fit");
     assertThat(kubelet.everBound("report")).hasSize(2);
 
     monday.forEach(pod -> kubelet.exit(pod, 0));

@@ -29,7 +29,7 @@ final class MissingCardsTest extends ClusterTestBase {
     makeCellsAgain(berth);
     create(ofTenant("blue").onlyOn(TestNode.HOSTNAME, "a"));
 
-    awaitWaiting("blue", 1, "code");
+    awaitWaiting("blue", 1, "nodes fit");
     assertThat(berth.explain(read("red")).at("/gang/guaranteed").asBoolean()).isTrue();
     assertThat(berth.explain(read("blue")).at("/gang/state").asString()).isEqualTo("waiting");
     assertThat(kubelet.evicted()).isEmpty();

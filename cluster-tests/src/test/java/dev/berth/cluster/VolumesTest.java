@@ -50,7 +50,7 @@ final class VolumesTest extends ClusterTestBase {
         job(1, pod("reader").gpus(8).gang("g", 3).urgent().mounts("data")),
         job(2, pod("worker").gpus(8).gang("g", 3).urgent()));
     awaitWaiting("reader", 1, "data");
-    awaitWaiting("worker", 2, "code");
+    awaitWaiting("worker", 2, "gang");
     catchUp();
     assertThat(kubelet.everBound("worker")).isEmpty();
     assertThat(kubelet.evicted()).isEmpty();
