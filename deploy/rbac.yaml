@@ -55,6 +55,16 @@ rules:
   - apiGroups: [storage.k8s.io]
     resources: [csidrivers, csinodes, csistoragecapacities, storageclasses, volumeattachments]
     verbs: [list, watch]
+  # Berth allocates ResourceClaims, and reserves them for pods. From 1.36 that needs the binding too.
+  - apiGroups: [resource.k8s.io]
+    resources: [deviceclasses, resourceclaims, resourceclaimtemplates, resourceslices]
+    verbs: [list, watch]
+  - apiGroups: [resource.k8s.io]
+    resources: [resourceclaims]
+    verbs: [get, patch]
+  - apiGroups: [resource.k8s.io]
+    resources: [resourceclaims/binding, resourceclaims/status]
+    verbs: [patch]
   # A pod's owners say which gang it is in, and how large that is.
   - apiGroups: [batch]
     resources: [cronjobs, jobs]

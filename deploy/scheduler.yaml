@@ -13,6 +13,9 @@ percentageOfNodesToScore: 100
 profiles:
   - schedulerName: berth
     plugins:
+      # Berth allocates ResourceClaims. The stock plugin would take the first devices that fit.
+      multiPoint:
+        disabled: [{name: DynamicResources}]
       # Berth preempts. The stock plugin cannot see cards or gangs, and would delete pods for nothing.
       postFilter:
         disabled: [{name: DefaultPreemption}]

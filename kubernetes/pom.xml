@@ -16,6 +16,7 @@
 
   <properties>
     <heavyDependencies.allowed>true</heavyDependencies.allowed>
+    <cel.version>0.15.0</cel.version>
     <fabric8.version>8.0.0</fabric8.version>
     <prometheus.version>1.10.0</prometheus.version>
   </properties>
@@ -28,6 +29,18 @@
     <dependency>
       <groupId>dev.berth</groupId>
       <artifactId>berth-gang</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.cel</groupId>
+      <artifactId>cel</artifactId>
+      <version>${cel.version}</version>
+      <exclusions>
+        <!-- Only for environments that are written in YAML. -->
+        <exclusion>
+          <groupId>org.yaml</groupId>
+          <artifactId>snakeyaml</artifactId>
+        </exclusion>
+      </exclusions>
     </dependency>
     <dependency>
       <groupId>io.fabric8</groupId>

@@ -127,7 +127,9 @@ public enum ReasonCode {
   /** Too few of the matching devices are free. The subject is the request. */
   DEVICES_IN_USE(true, true),
   /** Each request has devices free, but none that go together. The subject is the claims' names. */
-  DEVICE_CONSTRAINT(true, true);
+  DEVICE_CONSTRAINT(true, true),
+  /** One of the pod's device claims is not ready for any node. The subject is the claim. */
+  DEVICE_CLAIM(false, false);
 
   final boolean evictionCouldHelp;
   final boolean newNodesCouldHelp;

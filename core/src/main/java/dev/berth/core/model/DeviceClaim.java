@@ -7,7 +7,9 @@ import static java.util.Objects.requireNonNull;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import org.immutables.value.Value;
 
 /**
@@ -37,6 +39,13 @@ public abstract class DeviceClaim {
     public abstract Set<String> requests();
   }
 
+  private record Unavailable(String why) implements Predicate<Device> {
+    @Override
+    public boolean test(Device device) {
+      return false;
+    }
+  }
+
   DeviceClaim() {}
 
   public static DeviceClaim of(String name, DeviceRequest... requests) {
@@ -45,6 +54,27 @@ public abstract class DeviceClaim {
         .name(requireNonNull(name, "name"))
         .addRequests(requests)
         .build();
+  }
+
+  /**
+   * Returns a claim that no node can meet yet. The pod still counts as a member of its gang. Like a
+   * predicate, it cannot be stored.
+   *
+   * @param why a clause for the pod's reasons, such as {@code class "nic" does not exist}
+   */
+  public static DeviceClaim unavailable(String name, String why) {
+    requireNonNull(name, "name");
+    requireNonNull(why, "why");
+    checkArgument(!why.isBlank(), "the reason why a claim is unavailable is empty; give one");
+    return of(name, DeviceRequest.of("unavailable", 1).withPredicate(new Unavailable(why)));
+  }
+
+  /** Present for a claim that is {@link #unavailable}. */
+  public final Optional<String> whyUnavailable() {
+    return requests().size() == 1
+            && requests().get(0).predicate().orElse(null) instanceof Unavailable unavailable
+        ? Optional.of(unavailable.why)
+        : Optional.empty();
   }
 
   /** Unique in its pod. */

@@ -6,9 +6,13 @@ import static com.google.common.base.Strings.nullToEmpty;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.berth.core.model.Node;
+import dev.berth.kubernetes.internal.dra.ClaimUser;
+import dev.berth.kubernetes.internal.dra.DynamicResources;
 import dev.berth.kubernetes.internal.translate.Budgets;
+import dev.berth.kubernetes.internal.translate.Fields;
 import dev.berth.kubernetes.internal.translate.Kind;
 import dev.berth.kubernetes.internal.translate.ObjectKey;
+import dev.berth.kubernetes.internal.translate.TranslatedPod;
 import dev.berth.kubernetes.internal.translate.TranslationContext;
 import dev.berth.kubernetes.internal.volume.Storage;
 import io.fabric8.kubernetes.api.model.Namespace;
@@ -30,6 +34,7 @@ final class Catalog {
   private final Set<String> schedulerNames;
   private final TranslationContext context;
   private final Storage storage;
+  private final DynamicResources devices;
   private final Consumer<Set<ObjectKey>> onChange;
   private final Budgets budgets = new Budgets();
 
@@ -44,6 +49,7 @@ final class Catalog {
     this.onChange = onChange;
     context = new TranslationContext(schedulerNames);
     storage = Storage.of(context);
+    devices = DynamicResources.of(context);
     context.setLevels(levels);
     context.markListed(Kind.PRIORITY_CLASS);
     putPriority("system-cluster-critical", 2_000_000_000, null);
@@ -68,7 +74,11 @@ final class Catalog {
       case "ClusterTrainingRuntime" -> runtimes.put("/" + item.name(), item.tree());
       default -> {
         Optional<Kind> kind = Kind.of(item.tree().path("apiVersion").asString(""), item.kind());
-        kind.ifPresent(it -> put(it.key(item.namespace(), item.name()), item.tree()));
+        if (kind.filter(DynamicResources::takes).isPresent()) {
+          putAboutDevices(kind.get(), item);
+        } else {
+          kind.ifPresent(it -> put(it.key(item.namespace(), item.name()), item.tree()));
+        }
         return kind.isPresent();
       }
     }
@@ -79,6 +89,44 @@ final class Catalog {
     onChange.accept(context.parts().putNode(node));
   }
 
+  private void putAboutDevices(Kind kind, Item item) {
+    String version = item.tree().path("apiVersion").asString("");
+    // The last beta has the same fields.
+    if (!version.equals(kind.apiVersion()) && !version.endsWith("/v1beta2")) {
+      throw item.error("apiVersion", "is " + Fields.quoted(version) + "; use " + kind.apiVersion());
+    }
+    ObjectKey key = kind.key(item.namespace(), item.name());
+    try {
+      if (item.tree().has("status") || !devices.hasClaim(key)) {
+        devices.put(key, item.tree());
+      }
+    } catch (IllegalArgumentException e) {
+      throw item.error("spec", e.getMessage() + "; correct it");
+    }
+  }
+
+  /** Notes the claims of a pod. A manifest's pods are placed together, as those of one gang are. */
+  void noteClaims(
+      io.fabric8.kubernetes.api.model.Pod source, TranslatedPod pod, boolean inManifest) {
+    if (DynamicResources.hasClaims(source)
+        && (pod.phase().holdsRoom() || pod.phase() == TranslatedPod.Phase.PENDING)) {
+      devices
+          .claims()
+          .putUser(
+              source,
+              new ClaimUser(
+                  pod.name(),
+                  source.getMetadata().getUid(),
+                  inManifest ? "" : pod.gang().name(),
+                  pod.phase(),
+                  inManifest));
+    }
+  }
+
+  DynamicResources devices() {
+    return devices;
+  }
+
   /** Applying a manifest leaves a claim that exists as it is. */
   void put(ObjectKey key, JsonNode object) {
     if (key.kind() != Kind.CLAIM || object.has("status") || context.get(key).isEmpty()) {
@@ -86,11 +134,14 @@ final class Catalog {
     }
   }
 
-  /** A dump that has one object of a kind of storage is taken to have them all. */
+  /** A dump that has one object of a kind of storage or devices is taken to have them all. */
   void noteDumped(Item item) {
     Kind.of(item.tree().path("apiVersion").asString(""), item.kind())
         .filter(
-            Set.of(Kind.CLAIM, Kind.VOLUME, Kind.STORAGE_CLASS, Kind.STORAGE_CAPACITY)::contains)
+            kind ->
+                Set.of(Kind.CLAIM, Kind.VOLUME, Kind.STORAGE_CLASS, Kind.STORAGE_CAPACITY)
+                        .contains(kind)
+                    || DynamicResources.takes(kind))
         .ifPresent(context::markListed);
     if (context.isListed(Kind.VOLUME)) {
       context.markListed(Kind.CLAIM);

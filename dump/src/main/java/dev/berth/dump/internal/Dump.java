@@ -8,6 +8,7 @@ import dev.berth.formats.InputException;
 import dev.berth.formats.config.Policy;
 import dev.berth.gang.Dispatcher;
 import dev.berth.gang.model.Gang;
+import dev.berth.kubernetes.internal.dra.DynamicResources;
 import dev.berth.kubernetes.internal.translate.Gangs;
 import dev.berth.kubernetes.internal.translate.Names;
 import dev.berth.kubernetes.internal.translate.Nodes;
@@ -74,6 +75,7 @@ public final class Dump {
       throw new InputException(
           file, 0, "", "has no Node; make the dump with kubectl get nodes,pods -A -o json");
     }
+    dump.nodes.replaceAll((name, node) -> dump.catalog.devices().addTo(node));
     dump.deferred.drain(dump::translateAgain);
     for (TranslatedPod pod : dump.bound.values()) {
       List<TranslatedPod> gang =
@@ -128,8 +130,9 @@ public final class Dump {
     deferred.remove(name);
     if (translated.phase().holdsRoom()) {
       bound.put(name, translated);
-      if (!reads.isEmpty() || Storage.hasClaims(pod)) {
-        deferred.put(name, item, reads, Storage.hasClaims(pod));
+      boolean hasClaims = Storage.hasClaims(pod) || DynamicResources.hasClaims(pod);
+      if (!reads.isEmpty() || hasClaims) {
+        deferred.put(name, item, reads, hasClaims);
       }
     } else if (translated.phase() == TranslatedPod.Phase.PENDING) {
       pending.add(name);
@@ -149,7 +152,9 @@ public final class Dump {
     if (pod.getSpec().getPriorityClassName() != null) {
       catalog.fillInPriority(pod.getSpec());
     }
-    return Pods.translate(pod, catalog.context());
+    TranslatedPod translated = Pods.translate(pod, catalog.context());
+    catalog.noteClaims(pod, translated, false);
+    return translated;
   }
 
   public int nodeCount() {
@@ -174,6 +179,8 @@ public final class Dump {
   public Dispatcher dispatcher(Policy policy) {
     Queues queues = Queues.of();
     Dispatcher dispatcher = Dispatcher.builder().queues(queues).build();
+    // A manifest may have brought slices.
+    catalog.devices().takeOutdatedNodes().forEach(node -> nodes.put(node.name(), node));
     nodes.values().stream().map(catalog.storage()::addTo).forEach(dispatcher::putNode);
     policy.applyTo(dispatcher, queues, cells(policy));
     catalog
@@ -189,6 +196,7 @@ public final class Dump {
       members.forEach(pod -> bind(pod, dispatcher));
       Gangs.lastCheckpoint(members).ifPresent(time -> dispatcher.checkpointed(gang.name(), time));
     }
+    catalog.devices().claims().placeholders().forEach(it -> it.bookIn(dispatcher));
     dispatcher.dispatch(time());
     return dispatcher;
   }
@@ -202,7 +210,7 @@ public final class Dump {
             : translated.pod().toBuilder().namespaceLabels(labels).build();
     String node = translated.node().orElseThrow();
     translated
-        .record()
+        .booking()
         .ifPresentOrElse(
             record -> dispatcher.bind(pod, node, record), () -> dispatcher.bind(pod, node));
     if (translated.phase() == TranslatedPod.Phase.TERMINATING) {

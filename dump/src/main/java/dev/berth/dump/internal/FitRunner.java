@@ -63,7 +63,8 @@ final class FitRunner {
     now = cluster.time();
     passedOver = manifest.addTo(cluster.catalog());
     Map<Workload, List<Workload.NewPod>> made = manifest.pods(cluster.catalog());
-    if (cluster.catalog().storage().anyShared()) {
+    if (cluster.catalog().storage().anyShared()
+        || cluster.catalog().devices().claims().anyShared()) {
       // The first pod of a claim did not know that it shares it.
       made = manifest.pods(cluster.catalog());
     }

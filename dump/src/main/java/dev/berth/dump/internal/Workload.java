@@ -182,6 +182,7 @@ final class Workload {
     }
     // Translation has refused the amounts that are no quantities, or too large to compare.
     ManifestLint.checkDevices(item, source.getSpec());
+    catalog.noteClaims(source, pod, true);
     return pod;
   }
 }

@@ -92,6 +92,11 @@ public abstract class PlacementRecord {
   /** While it leaves for a move, the node that is reserved for its replacement. */
   public abstract Optional<String> movingTo();
 
+  public PlacementRecord withGpusByClaim(List<GpuSet> gpusByClaim) {
+    Arguments.requireNoNulls(gpusByClaim, "gpusByClaim");
+    return ((ImmutablePlacementRecord) this).copyWithGpusByClaim(gpusByClaim);
+  }
+
   public PlacementRecord withDevices(List<AllocatedDevice> devices) {
     Arguments.requireNoNulls(devices, "devices");
     return ((ImmutablePlacementRecord) this)

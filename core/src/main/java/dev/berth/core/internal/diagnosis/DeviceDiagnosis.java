@@ -7,6 +7,7 @@ import dev.berth.core.internal.fit.DeviceRoom;
 import dev.berth.core.internal.fit.NodeRanker;
 import dev.berth.core.internal.ledger.Inventory;
 import dev.berth.core.internal.ledger.NodeState;
+import dev.berth.core.internal.rules.NodeRules;
 import dev.berth.core.model.DeviceClaim;
 import dev.berth.core.model.DeviceRequest;
 import dev.berth.core.model.Pod;
@@ -21,6 +22,11 @@ final class DeviceDiagnosis {
   private DeviceDiagnosis() {}
 
   static void explain(Pod pod, NodeState node, ReasonCounts tally) {
+    Reason unavailable = NodeRules.unavailable(pod);
+    if (unavailable != null) {
+      tally.add(unavailable, 1);
+      return;
+    }
     DeviceRoom room = new DeviceRoom(node, NodeRanker.ALL_GPUS);
     for (DeviceClaim claim : pod.deviceClaims()) {
       for (DeviceRequest request : claim.requests()) {

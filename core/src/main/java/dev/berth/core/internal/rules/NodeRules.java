@@ -4,6 +4,7 @@ import dev.berth.core.decision.Reason;
 import dev.berth.core.decision.ReasonCode;
 import dev.berth.core.internal.ledger.NodeState;
 import dev.berth.core.internal.ledger.NodeType;
+import dev.berth.core.model.DeviceClaim;
 import dev.berth.core.model.Node;
 import dev.berth.core.model.Pod;
 import dev.berth.core.model.Selector;
@@ -55,8 +56,16 @@ public final class NodeRules {
         : pod.volumeAffinities().stream().map(VolumeAffinity::terms).toList();
   }
 
-  /** Returns why one of the pod's volumes can be used on no node, or null. */
-  public static @Nullable Reason unavailableVolume(Pod pod) {
+  /** Returns why one of the pod's volumes or device claims can be used on no node, or null. */
+  public static @Nullable Reason unavailable(Pod pod) {
+    for (DeviceClaim claim : pod.deviceClaims()) {
+      if (claim.whyUnavailable().isPresent()) {
+        return Reason.of(
+            ReasonCode.DEVICE_CLAIM,
+            claim.name(),
+            "waiting for a device claim: " + claim.whyUnavailable().get());
+      }
+    }
     for (VolumeAffinity volume : pod.volumeAffinities()) {
       if (volume.whyUnavailable().isPresent()) {
         return Reason.of(
@@ -72,14 +81,15 @@ public final class NodeRules {
     if (pod.volumeAffinities().isEmpty()) {
       return UNSELECTED;
     }
-    Reason unavailable = unavailableVolume(pod);
+    Reason unavailable = unavailable(pod);
     String or =
         pod.nodeSelector().isEmpty() && pod.nodeAffinity().isEmpty()
             ? ""
             : UNSELECTED.message() + ", or ";
     return unavailable != null
         ? unavailable
-        : Reason.of(ReasonCode.VOLUME, "", or + "out of reach of the pod's volumes");
+        : Reason.of(
+            ReasonCode.VOLUME, "", or + "out of reach of the pod's volumes or allocated devices");
   }
 
   /** Returns why such nodes take no pod with these tolerations, or null if they do. */

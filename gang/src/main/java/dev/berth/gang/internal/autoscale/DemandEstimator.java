@@ -176,8 +176,7 @@ public final class DemandEstimator {
     List<Pod> minimum = job.minimum();
     return eligibility.couldHelp(job.job())
         && !Iterables.any(
-            minimum,
-            pod -> eligibility.lacksPartner(pod) || NodeRules.unavailableVolume(pod) != null)
+            minimum, pod -> eligibility.lacksPartner(pod) || NodeRules.unavailable(pod) != null)
         && (minimum.isEmpty() || Iterables.any(minimum, eligibility::couldHelp));
   }
 

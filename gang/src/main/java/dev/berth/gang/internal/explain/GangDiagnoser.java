@@ -85,9 +85,9 @@ final class GangDiagnoser {
     if (failure != null) {
       return GangDiagnosis.of(failed(failure));
     }
-    Reason volume = awaitedVolume(request);
-    if (volume != null) {
-      return GangDiagnosis.of(volume);
+    Reason awaited = awaited(request);
+    if (awaited != null) {
+      return GangDiagnosis.of(awaited);
     }
     try {
       Bucket bucket = job.size() == 1 && cluster.shortcuts().apply() ? pending.bucketOf(job) : null;
@@ -109,19 +109,20 @@ final class GangDiagnoser {
   }
 
   /**
-   * Returns why a member's volume is unavailable, if the request cannot do without such members.
+   * Returns why a member's volume or claim is unavailable, if the request cannot do without such
+   * members.
    */
-  private static @Nullable Reason awaitedVolume(PlacementRequest request) {
+  private static @Nullable Reason awaited(PlacementRequest request) {
     Reason first =
         request.podSets().stream()
-            .map(podSet -> NodeRules.unavailableVolume(podSet.pod()))
+            .map(podSet -> NodeRules.unavailable(podSet.pod()))
             .filter(Objects::nonNull)
             .findFirst()
             .orElse(null);
     return first == null
             || new MinMemberTracker(request)
                 .reachable(
-                    podSet -> NodeRules.unavailableVolume(podSet.pod()) == null ? podSet.size() : 0)
+                    podSet -> NodeRules.unavailable(podSet.pod()) == null ? podSet.size() : 0)
         ? null
         : first;
   }

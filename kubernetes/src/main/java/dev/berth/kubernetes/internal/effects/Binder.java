@@ -3,25 +3,47 @@ package dev.berth.kubernetes.internal.effects;
 import dev.berth.gang.model.PlacementRecord;
 import dev.berth.kubernetes.internal.api.Api;
 import dev.berth.kubernetes.internal.api.PodCalls;
+import dev.berth.kubernetes.internal.dra.ClaimWrite;
+import dev.berth.kubernetes.internal.dra.ClaimWrites;
 import dev.berth.kubernetes.internal.sync.AssumedPods;
 import dev.berth.kubernetes.internal.sync.PodState;
 import dev.berth.kubernetes.internal.sync.SessionState;
 import dev.berth.kubernetes.internal.translate.Bindings;
 import dev.berth.kubernetes.internal.translate.Names;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Supplier;
 
-/** Binds a pod to the node that was planned for it, and to no other. */
+/**
+ * Binds a pod to the node that was planned for it, and to no other. Its claims are written first.
+ */
 public final class Binder {
+  /** All that is written for a pod, and whether an earlier try may still take effect. */
+  private record Binding(
+      String node,
+      PlacementRecord record,
+      Map<String, String> annotations,
+      List<ClaimWrite> claims,
+      boolean mayBeBound) {}
+
   private final SessionState state;
   private final Api api;
   private final AssumedPods assumed;
   private final PodWriter writer;
 
   private final EventRecorder events;
+  private final ClaimWriter claims;
 
-  Binder(SessionState state, Api api, AssumedPods assumed, PodWriter writer, EventRecorder events) {
+  Binder(
+      SessionState state,
+      Api api,
+      AssumedPods assumed,
+      PodWriter writer,
+      EventRecorder events,
+      ClaimWriter claims) {
+    this.claims = claims;
     this.events = events;
     this.state = state;
     this.api = api;
@@ -51,10 +73,16 @@ public final class Binder {
     if (!state.isLeader()) {
       return skip("Berth is not the leader");
     }
+    ClaimWrites writes = state.claims().beginWrites(pod);
+    if (!writes.problem().isEmpty()) {
+      assumed.bindingFailed(pod, /* refused= */ true);
+      return skip(writes.problem());
+    }
     PlacementRecord record = state.dispatcher().record(pod.key()).orElseThrow();
     Map<String, String> annotations = Bindings.annotations(pod.source(), record, state.now());
+    boolean mayBeBound = pod.committed();
     assumed.bindingSent(pod);
-    return () -> bind(pod, node, record, annotations);
+    return () -> bind(pod, new Binding(node, record, annotations, writes.writes(), mayBeBound));
   }
 
   /** Like {@link #prepare}, for a binding that kube-scheduler will write no Event about. */
@@ -81,20 +109,35 @@ public final class Binder {
     return () -> error;
   }
 
-  private String bind(
-      PodState pod, String node, PlacementRecord record, Map<String, String> annotations) {
-    Api.Answer answer = new Api.Answer(Api.NO_ANSWER, "the call failed");
-    boolean bound = false;
+  private String bind(PodState pod, Binding binding) {
+    List<ClaimWrite> reserved = new ArrayList<>();
+    String error = "the call failed";
+    boolean refused = true;
     try {
-      answer = pod.calls().bind(api, node, annotations);
-      bound = answer.ok() || pod.calls().isOn(api, node);
+      String unreserved = claims.reserve(pod.calls(), binding.claims, reserved);
+      boolean staysUnbound = !binding.mayBeBound;
+      if (unreserved.isEmpty()) {
+        refused = false;
+        Api.Answer answer = pod.calls().bind(api, binding.node, binding.annotations);
+        refused = answer.refused();
+        // A conflict may mean that it is bound already.
+        staysUnbound &= refused && answer.status() != 409;
+        error = answer.ok() || pod.calls().isOn(api, binding.node) ? "" : answer.problem();
+      } else {
+        error = unreserved;
+      }
+      if (!error.isEmpty() && staysUnbound) {
+        claims.unreserve(pod.calls(), reserved);
+      }
     } finally {
-      boolean refused = answer.refused();
+      boolean certain = refused;
       state.runLocked(
-          bound ? () -> confirm(pod, node, record) : () -> assumed.bindingFailed(pod, refused));
+          error.isEmpty()
+              ? () -> confirm(pod, binding.node, binding.record)
+              : () -> assumed.bindingFailed(pod, certain));
     }
-    state.metrics().bindAnswered(bound ? "bound" : "failed");
-    return bound ? "" : "the binding failed: " + answer.problem();
+    state.metrics().bindAnswered(error.isEmpty() ? "bound" : "failed");
+    return error.isEmpty() ? "" : "the binding failed: " + error;
   }
 
   private void confirm(PodState pod, String node, PlacementRecord written) {

@@ -35,6 +35,7 @@ public final class Effects {
   private final PodRequeuer requeuer;
   private final GateLifter gates;
 
+  private final ClaimWriter claims;
   private final Binder binder;
   private final DirectBinder direct;
   private final Evictor evictor;
@@ -58,7 +59,8 @@ public final class Effects {
     reporter = new EventReporter(state, events);
     writer = new PodWriter(state, apiQueue);
     gates = new GateLifter(state, writer);
-    binder = new Binder(state, api, assumed, writer, events);
+    claims = new ClaimWriter(state, api, apiQueue);
+    binder = new Binder(state, api, assumed, writer, events, claims);
     direct = new DirectBinder(state, binder, binders);
     requeuer = new PodRequeuer(state, writer, direct);
     evictor = new Evictor(state, apiQueue, writer, events);
@@ -102,6 +104,7 @@ public final class Effects {
     state.contain("tainting nodes", () -> tainter.flush(nominator.nominations()));
     direct.flush();
     state.contain("waking pods", requeuer::requeueChanged);
+    state.contain("releasing claims", claims::releaseDue);
     state.contain("lifting gates", gates::liftDue);
     state.contain("writing Events", events::sendDue);
     state.contain("writing PodGroups' status", podGroups::writeDue);

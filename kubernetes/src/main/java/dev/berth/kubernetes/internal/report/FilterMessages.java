@@ -31,6 +31,7 @@ public final class FilterMessages {
     return switch (code) {
       case TOO_FEW_MEMBERS -> "waiting for the rest of its gang";
       case VOLUME -> "waiting for a volume of the pod or its gang";
+      case DEVICE_CLAIM -> "waiting for a resource claim of the pod or its gang";
       case QUEUE_LIMIT -> "its queue is at its maximum";
       case TENANT_QUOTA -> "its tenant's cells are in use";
       case WAITING_FOR_VICTIMS -> "waiting for preempted pods to leave";

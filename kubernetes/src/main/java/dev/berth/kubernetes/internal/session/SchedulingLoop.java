@@ -116,7 +116,10 @@ public final class SchedulingLoop {
   public void decide() {
     for (int round = 0; round < MAX_ROUNDS; round++) {
       podEvents.flush();
-      assumed.giveUpOvertaken();
+      if (assumed.giveUpOvertaken()) {
+        // A pod that changed while it had its plan must not be planned again as it was.
+        podEvents.flush();
+      }
       effects.afterSync();
       if (!state.hasChanged()) {
         return;

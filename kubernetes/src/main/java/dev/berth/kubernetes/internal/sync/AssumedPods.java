@@ -174,21 +174,25 @@ public final class AssumedPods {
     }
   }
 
-  /** Gives up the plans for cards on nodes where somebody else has just taken some. */
-  public void giveUpOvertaken() {
-    if (!state.overtaken.isEmpty()) {
-      ClusterView cluster = state.dispatcher.snapshot();
-      state.overtaken.forEach(
-          name -> cluster.node(name).ifPresent(node -> giveUpCards(node.placements())));
-      state.overtaken.clear();
+  /**
+   * Gives up the plans for cards or devices on nodes where somebody else has just taken some.
+   * Returns whether there are such nodes.
+   */
+  public boolean giveUpOvertaken() {
+    if (state.overtaken.isEmpty()) {
+      return false;
     }
+    ClusterView cluster = state.dispatcher.snapshot();
+    SessionState.drain(state.overtaken)
+        .forEach(name -> cluster.node(name).ifPresent(node -> giveUpCards(node.placements())));
+    return true;
   }
 
   private void giveUpCards(List<Placement> held) {
     for (Placement placement : held) {
       PodState pod = state.pods.get(placement.pod().name());
       if (pod != null
-          && !placement.gpus().isEmpty()
+          && !(placement.gpus().isEmpty() && placement.devices().isEmpty())
           && !pod.bindingMayLand()
           && state.plan(pod).isPresent()) {
         giveUp(pod, "overtaken", Duration.ZERO);

@@ -7,6 +7,7 @@ import dev.berth.core.model.Placement;
 import dev.berth.formats.InputException;
 import dev.berth.formats.config.Policy;
 import dev.berth.gang.model.PlacementRecord;
+import dev.berth.kubernetes.internal.dra.DynamicResources;
 import dev.berth.kubernetes.internal.report.Log;
 import dev.berth.kubernetes.internal.translate.Nodes;
 import dev.berth.kubernetes.internal.translate.ObjectKey;
@@ -38,6 +39,7 @@ public final class ClusterEventHandler {
   public ClusterEventHandler(SessionState state, PodEventHandler podEvents) {
     this.state = state;
     this.podEvents = podEvents;
+    state.claims.onNodeChange(this::putNode);
     expireLosses();
   }
 
@@ -54,7 +56,7 @@ public final class ClusterEventHandler {
     state.noteTaint(
         source.getMetadata().getName(), requireNonNullElseGet(source.getSpec(), NodeSpec::new));
     Node node = Nodes.translate(source);
-    putNode(node);
+    putNode(state.devices.addTo(node));
     podEvents.rereadReadersOf(state.context.parts().putNode(node));
   }
 
@@ -69,6 +71,7 @@ public final class ClusterEventHandler {
     for (Placement lost : state.dispatcher.removeNode(name)) {
       state.pod(lost.pod().name()).ifPresent(podEvents::resubmit);
     }
+    state.claims.nodeRemoved(name);
     state.markChanged();
   }
 
@@ -95,7 +98,11 @@ public final class ClusterEventHandler {
 
   /** Null stands for an object that has been deleted. */
   public void objectChanged(ObjectKey key, @Nullable JsonNode object) {
-    podEvents.rereadReadersOf(state.storage.put(key, object));
+    if (DynamicResources.takes(key.kind())) {
+      state.devices.put(key, object);
+    } else {
+      podEvents.rereadReadersOf(state.storage.put(key, object));
+    }
   }
 
   /** Throws {@link InputException} unless the nodes have all that a policy's cells need. */

@@ -140,6 +140,7 @@ public final class PodEventHandler {
       touch(pod);
     }
     reread(pod);
+    state.claims.podChanged(pod);
     return pod;
   }
 
@@ -286,11 +287,13 @@ public final class PodEventHandler {
     leave(pod);
     setReads(pod, Set.of());
     state.volumes.podEnded(pod);
+    state.claims.podEnded(pod);
     state.pods.remove(pod.key);
   }
 
   private void touch(PodState pod) {
     pod.stale = true;
+    state.claims.podChanged(pod);
     changed.add(pod.gang());
   }
 
@@ -318,6 +321,7 @@ public final class PodEventHandler {
 
   /** Gives the dispatcher every change so far. */
   public void flush() {
+    state.claims.flush(this);
     state.volumes.flush(key -> rereadReadersOf(ImmutableSet.of(key, key.list())));
     SessionState.drain(state.replanned).stream().filter(state::tracks).forEach(this::touch);
     changed.addAll(state.standIns.takeDismissed());

@@ -151,12 +151,11 @@ final class Reconciler {
     TranslatedPod fact = pod.translated;
     String node = pod.node();
     Optional<Placement> before = state.dispatcher.placement(pod.key);
-    if (fact.record().isPresent()) {
-      state.dispatcher.bind(fact.pod(), node, fact.record().get());
-    } else {
-      state.dispatcher.bind(fact.pod(), node);
-      logRecordFault(pod, before);
-    }
+    fact.booking()
+        .ifPresentOrElse(
+            record -> state.dispatcher.bind(fact.pod(), node, record),
+            () -> state.dispatcher.bind(fact.pod(), node));
+    logRecordFault(pod, before);
     if (fact.phase() == TranslatedPod.Phase.TERMINATING) {
       state.dispatcher.terminating(pod.key);
       pod.stopped = true;

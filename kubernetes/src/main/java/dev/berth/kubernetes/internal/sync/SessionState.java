@@ -3,8 +3,10 @@ package dev.berth.kubernetes.internal.sync;
 import dev.berth.core.model.Placement;
 import dev.berth.gang.Dispatcher;
 import dev.berth.gang.model.Action;
+import dev.berth.kubernetes.internal.dra.DynamicResources;
 import dev.berth.kubernetes.internal.report.Metrics;
 import dev.berth.kubernetes.internal.translate.Budgets;
+import dev.berth.kubernetes.internal.translate.ClaimRules;
 import dev.berth.kubernetes.internal.translate.Keys;
 import dev.berth.kubernetes.internal.translate.TranslationContext;
 import dev.berth.kubernetes.internal.translate.VolumeRules;
@@ -38,6 +40,8 @@ public final class SessionState {
   final Metrics metrics;
   final TranslationContext context;
   final Storage storage;
+  final DynamicResources devices;
+  final ClaimSync claims;
   final VolumeSync volumes = new VolumeSync(this);
   final Budgets budgets = new Budgets();
   final StandIns standIns = new StandIns(this);
@@ -58,7 +62,7 @@ public final class SessionState {
    */
   final Set<PodState> replanned = new LinkedHashSet<>();
 
-  /** Nodes on which cards have just been taken without a plan. */
+  /** Nodes on which cards or devices have just been taken without a plan. */
   final Set<String> overtaken = new LinkedHashSet<>();
 
   /**
@@ -92,9 +96,13 @@ public final class SessionState {
             .build();
     context = new TranslationContext(settings.schedulerNames());
     storage = Storage.of(context);
+    devices = DynamicResources.of(context);
+    claims = new ClaimSync(this, devices);
     if (settings.stateless()) {
-      // No plan is made, and kube-scheduler has checked the volumes on each node that it offers.
+      // No plan is made, and kube-scheduler has checked volumes and claims on each node that it
+      // offers.
       context.setVolumeRules(VolumeRules.NONE);
+      context.setClaimRules(ClaimRules.NONE);
     }
     ownNames = new HashSet<>(settings.schedulerNames());
     tasks = new TaskQueue(settings.clock());
@@ -141,6 +149,10 @@ public final class SessionState {
 
   public Budgets budgets() {
     return budgets;
+  }
+
+  public ClaimSync claims() {
+    return claims;
   }
 
   public StandIns standIns() {

@@ -1,15 +1,19 @@
 package dev.berth.kubernetes.internal.sync;
 
+import static java.util.Objects.requireNonNull;
+
 import com.google.common.collect.ImmutableSet;
 import com.google.common.collect.Sets;
 import dev.berth.core.model.Placement;
 import dev.berth.gang.model.Action;
 import dev.berth.gang.model.Attempt;
 import dev.berth.gang.model.StopReason;
+import dev.berth.kubernetes.internal.translate.ObjectKey;
 import dev.berth.kubernetes.internal.translate.Owner;
 import dev.berth.kubernetes.internal.translate.TranslatedPod;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
@@ -37,7 +41,8 @@ public final class StandIns {
     }
   }
 
-  private record Made(String after, List<JsonNode> owners, List<TranslatedPod> pods) {}
+  private record Made(
+      String after, List<JsonNode> owners, List<TranslatedPod> pods, Set<ObjectKey> reads) {}
 
   private final SessionState state;
   private final Map<GangState, Made> made = new WeakHashMap<>();
@@ -109,10 +114,30 @@ public final class StandIns {
             .toList();
     Made known = made.get(gang);
     if (known == null || !known.after.equals(early.key) || !known.owners.equals(owners)) {
-      known = new Made(early.key, owners, Owner.latePods(early.source, state.context));
+      Set<ObjectKey> reads = new HashSet<>();
+      known =
+          new Made(
+              early.key,
+              owners,
+              state.context.noting(reads, () -> Owner.latePods(early.source, state.context)),
+              reads);
       made.put(gang, known);
     }
     return known.pods;
+  }
+
+  /** Has the stand-ins made again whose translations read one of these. */
+  void outdate(Set<ObjectKey> changed) {
+    for (GangState gang : List.copyOf(made.keySet())) {
+      if (!Collections.disjoint(requireNonNull(made.get(gang)).reads, changed)) {
+        made.remove(gang);
+        dismissed.add(gang);
+      }
+    }
+  }
+
+  boolean haveRead(ObjectKey key) {
+    return made.values().stream().anyMatch(each -> each.reads.contains(key));
   }
 
   /** Whether a gang is short only for the moment in which pods take their stand-ins' room. */

@@ -20,6 +20,11 @@ public enum Kind {
   CSI_DRIVER("storage.k8s.io/v1", "CSIDriver", "csidrivers", false),
   STORAGE_CAPACITY("storage.k8s.io/v1", "CSIStorageCapacity", "csistoragecapacities", true),
   VOLUME_ATTACHMENT("storage.k8s.io/v1", "VolumeAttachment", "volumeattachments", false),
+  RESOURCE_SLICE("resource.k8s.io/v1", "ResourceSlice", "resourceslices", false),
+  DEVICE_CLASS("resource.k8s.io/v1", "DeviceClass", "deviceclasses", false),
+  RESOURCE_CLAIM("resource.k8s.io/v1", "ResourceClaim", "resourceclaims", true),
+  RESOURCE_CLAIM_TEMPLATE(
+      "resource.k8s.io/v1", "ResourceClaimTemplate", "resourceclaimtemplates", true),
   JOB_SET("jobset.x-k8s.io/v1alpha2", "JobSet", "jobsets", true),
   PYTORCH_JOB("kubeflow.org/v1", "PyTorchJob", "pytorchjobs", true),
   TF_JOB("kubeflow.org/v1", "TFJob", "tfjobs", true),

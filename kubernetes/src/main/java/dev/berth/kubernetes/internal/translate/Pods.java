@@ -99,6 +99,12 @@ public final class Pods {
     TranslatedPod.Phase phase = phase(node.isPresent());
     boolean ended = !phase.holdsRoom() && phase != TranslatedPod.Phase.PENDING;
     boolean needsScheduler = !ended && context.volumeRules().apply(source, draft);
+    ClaimRules.Holding holding =
+        ended
+            ? ClaimRules.Holding.NONE
+            : context
+                .claimRules()
+                .apply(source, requests.effective().extendedNames(), draft, faults::add);
     Pod pod = draft.build();
     // Read for every pod, so that a PodGroup's pods can be found from it.
     PodGroups.markedOn(source).ifPresent(context::note);
@@ -109,6 +115,9 @@ public final class Pods {
             reader == null
                 ? Gang.builder(pod.name()).member(pod)
                 : reader.read(pod, stored.record()));
+    if (!holding.evictable()) {
+      gang = gang.withMembers(List.of(gang.members().get(0).withEvictable(false)));
+    }
     Optional<Instant> checkpointedAt =
         pod.kind().permanent()
             ? Optional.empty()
@@ -124,7 +133,8 @@ public final class Pods {
         !pod.kind().permanent() && hived.filter(it -> !it.group().isEmpty()).isPresent(),
         checkpointedAt,
         reader == null ? Ownership.NONE : reader.ownership(),
-        needsScheduler);
+        needsScheduler,
+        holding.devices());
   }
 
   private TranslatedPod.Phase phase(boolean bound) {

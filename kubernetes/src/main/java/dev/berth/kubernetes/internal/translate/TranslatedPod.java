@@ -1,5 +1,7 @@
 package dev.berth.kubernetes.internal.translate;
 
+import dev.berth.core.model.AllocatedDevice;
+import dev.berth.core.model.GpuClaim;
 import dev.berth.core.model.Pod;
 import dev.berth.gang.model.Gang;
 import dev.berth.gang.model.Member;
@@ -8,6 +10,8 @@ import dev.berth.topology.HeldCells;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
 
 /**
  * A Kubernetes pod in a dispatcher's terms. Equal pods give equal values, so an update that does
@@ -23,6 +27,7 @@ import java.util.Optional;
  * @param checkpointedAt when it says that its gang last saved its work
  * @param needsScheduler whether it has a volume that kube-scheduler must bind or check, so that
  *     Berth may not bind it directly
+ * @param devices those of the ResourceClaims that are booked under it, if it is bound
  */
 public record TranslatedPod(
     Phase phase,
@@ -34,7 +39,8 @@ public record TranslatedPod(
     boolean fixedSize,
     Optional<Instant> checkpointedAt,
     Ownership ownership,
-    boolean needsScheduler) {
+    boolean needsScheduler,
+    List<AllocatedDevice> devices) {
   /** Where a pod is in its life. */
   public enum Phase {
     /** Not bound. It may still have scheduling gates, or be {@link Pod.Kind#FOREIGN}. */
@@ -71,7 +77,33 @@ public record TranslatedPod(
         fixedSize,
         checkpointedAt,
         before.ownership,
-        needsScheduler);
+        needsScheduler,
+        devices);
+  }
+
+  /**
+   * What to bind it with. Its ResourceClaims say which devices it has, whatever its record does.
+   */
+  public Optional<PlacementRecord> booking() {
+    List<AllocatedDevice> recorded = record.map(PlacementRecord::devices).orElse(List.of());
+    if (devices.isEmpty() && recorded.isEmpty()) {
+      return record;
+    }
+    List<AllocatedDevice> all =
+        Stream.concat(
+                recorded.stream().filter(held -> held.claim().equals(PartClaims.CLAIM)),
+                devices.stream())
+            .toList();
+    PlacementRecord stated = record.orElseGet(() -> PlacementRecord.of(List.of()));
+    List<GpuClaim> cards = pod().gpuClaims();
+    if (Set.copyOf(all).equals(Set.copyOf(recorded))
+        && stated.gpusByClaim().size() <= cards.size()) {
+      return record;
+    }
+    // The cards of devices come last, and follow from the devices.
+    long own = cards.stream().filter(claim -> claim.deviceRequest().isEmpty()).count();
+    return Optional.of(
+        stated.withDevices(all).withGpusByClaim(stated.gpusByClaim().stream().limit(own).toList()));
   }
 
   public Member member() {

@@ -37,6 +37,7 @@ public final class TranslationContext {
   private final Map<ObjectKey, Map<String, JsonNode>> lists = new HashMap<>();
   private final Set<Kind> listed = EnumSet.noneOf(Kind.class);
   private VolumeRules volumeRules = VolumeRules.NONE;
+  private ClaimRules claimRules = ClaimRules.NONE;
   private final SetMultimap<ObjectKey, String> jobsByGang =
       TreeMultimap.create(
           Comparator.comparing(ObjectKey::namespace).thenComparing(ObjectKey::name),
@@ -64,6 +65,14 @@ public final class TranslationContext {
 
   VolumeRules volumeRules() {
     return volumeRules;
+  }
+
+  public void setClaimRules(ClaimRules rules) {
+    claimRules = rules;
+  }
+
+  ClaimRules claimRules() {
+    return claimRules;
   }
 
   /** Runs a translation, and adds the keys of all that it looked for to {@code keys}. */
@@ -135,7 +144,8 @@ public final class TranslationContext {
     return same ? Set.of() : Set.of(LEVELS);
   }
 
-  void note(ObjectKey key) {
+  /** Has the translation done again when an object changes. */
+  public void note(ObjectKey key) {
     if (reads != null) {
       reads.add(key);
     }

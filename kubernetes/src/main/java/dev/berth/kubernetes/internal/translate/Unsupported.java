@@ -1,7 +1,5 @@
 package dev.berth.kubernetes.internal.translate;
 
-import static dev.berth.kubernetes.internal.translate.Fields.orEmpty;
-
 import com.google.common.collect.ImmutableMap;
 import com.google.common.collect.Sets;
 import dev.berth.core.model.Resource;
@@ -114,12 +112,6 @@ final class Unsupported {
     }
     if (requests.has(Vendor.TILES)) {
       refuse(Vendor.TILES.name(), "ask for " + Vendor.MILLICORES, faults);
-    }
-    if (!orEmpty(spec.getResourceClaims()).isEmpty()) {
-      refuse(
-          "spec.resourceClaims",
-          "ask for a device plugin's resource, such as nvidia.com/gpu",
-          faults);
     }
     if (spec.getSchedulingGroup() != null) {
       refuse("spec.schedulingGroup", OWN_GANG, faults);

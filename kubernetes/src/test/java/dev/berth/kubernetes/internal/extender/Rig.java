@@ -29,6 +29,7 @@ import java.util.EnumSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.Executor;
 import java.util.function.Function;
@@ -47,6 +48,7 @@ final class Rig {
   final Metrics metrics = new Metrics();
   Function<Call, Integer> status = call -> call.method().equals("GET") ? 404 : 200;
   String podAsRead = "{}";
+  Function<Call, Optional<Api.Answer>> server = call -> Optional.empty();
   Policy policy = Policy.defaults();
   boolean leading = true;
   SchedulingLoop loop;
@@ -89,7 +91,10 @@ final class Rig {
   private Api.Answer answer(String method, String path, String body) {
     Call call = new Call(method, path, body);
     calls.add(call);
-    return new Api.Answer(status.apply(call), method.equals("GET") ? podAsRead : "{}");
+    return server
+        .apply(call)
+        .orElseGet(
+            () -> new Api.Answer(status.apply(call), method.equals("GET") ? podAsRead : "{}"));
   }
 
   void settle() {
@@ -179,7 +184,10 @@ final class Rig {
 
   /** Shows an object of namespace ml, whose UID follows from its name. The rest of it is YAML. */
   void put(Kind kind, String name, String rest) {
-    ObjectNode object = (ObjectNode) YAMLMapper.shared().readTree(rest);
+    put(kind, name, (ObjectNode) YAMLMapper.shared().readTree(rest));
+  }
+
+  void put(Kind kind, String name, ObjectNode object) {
     object
         .withObjectProperty("metadata")
         .put("namespace", "ml")

@@ -59,7 +59,8 @@ class GangsTest {
         false,
         Optional.empty(),
         Ownership.NONE,
-        false);
+        false,
+        List.of());
   }
 
   @ParameterizedTest

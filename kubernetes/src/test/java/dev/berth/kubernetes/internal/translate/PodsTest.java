@@ -209,7 +209,6 @@ class PodsTest {
           containers: [{resources: {limits: {gpu: 1}}}] | BAD_SPEC | nvidia.com/gpu
           containers: [{name: c, resources: {limits: {memory: 900E}}}] | BAD_SPEC | too large
           containers: [{resources: {limits: {hivedscheduler.microsoft.com/pod-scheduling-enable: 1}}}] | BAD_ANNOTATION | is missing
-          resourceClaims: [{name: gpu}] | UNSUPPORTED | spec.resourceClaims
           schedulingGroup: {podGroupName: g} | UNSUPPORTED | berth.dev/gang
           tolerations: [{key: sla, operator: Gt, value: "9"}] | BAD_SPEC | use Equal or Exists
           topologySpreadConstraints: [{topologyKey: zone}] | BAD_SPEC | maxSkew

@@ -1,0 +1,115 @@
+package dev.berth.cli;
+
+import static dev.berth.cli.DumpFiles.list;
+import static dev.berth.cli.DumpFiles.node;
+import static dev.berth.cli.DumpFiles.pod;
+import static dev.berth.cli.DumpFiles.workload;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.berth.cli.DumpFiles.Result;
+import java.nio.file.Path;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class FitDevicesTest {
+  private static final String GANG = "berth.dev/gang: train, berth.dev/min-member: '2'";
+  private static final String ONE_CARD =
+      "devices: {requests: [{name: r, exactly: {deviceClassName: card}}]}";
+  private static final String TEMPLATE =
+      object("ResourceClaimTemplate", "card", "spec: {spec: {" + ONE_CARD + "}}");
+  private static final String FROM_TEMPLATE =
+      "resourceClaims: [{name: card, resourceClaimTemplateName: card}],";
+  private static final String NAMED = "resourceClaims: [{name: card, resourceClaimName: held}],";
+  private static final String CLUSTER =
+      String.join(
+          "\n- ",
+          node("a", 0),
+          node("b", 0),
+          slice("a"),
+          slice("b"),
+          object(
+              "DeviceClass",
+              "card",
+              "spec: {selectors: [{cel: {expression: \"device.driver == 'gpu.nvidia.com'\"}}]}"));
+  private static final String HELD =
+      object(
+          "ResourceClaim",
+          "held, finalizers: [resource.kubernetes.io/delete-protection]",
+          "spec: {"
+              + ONE_CARD
+              + "}, status: {allocation: {devices: {results: [{request: r, driver: gpu.nvidia.com, pool: b, device: gpu-0}]},"
+              + " nodeSelector: {nodeSelectorTerms: [{matchFields: [{key: metadata.name, operator: In, values: [b]}]}]}}}");
+
+  private DumpFiles files;
+
+  @BeforeEach
+  void setUp(@TempDir Path folder) {
+    files = new DumpFiles(folder);
+  }
+
+  private static String object(String kind, String name, String rest) {
+    return "{apiVersion: resource.k8s.io/v1, kind: %s, metadata: {name: %s}, %s}"
+        .formatted(kind, name, rest);
+  }
+
+  private static String slice(String node) {
+    return object(
+        "ResourceSlice",
+        node,
+        "spec: {driver: gpu.nvidia.com, nodeName: %s, pool: {name: %<s}, devices: [{name: gpu-0}]}"
+            .formatted(node));
+  }
+
+  private static String job(String spec) {
+    return workload("Job", "parallelism: 2", GANG, spec, "cpu: 1");
+  }
+
+  @Test
+  void template_givesEachPodAClaim() {
+    String manifest = TEMPLATE + "\n---\n" + job(FROM_TEMPLATE);
+    assertThat(files.fit(list(CLUSTER), manifest).out()).contains(" on a", " on b");
+    assertThat(files.fit(list(CLUSTER, HELD), manifest).status()).isOne();
+  }
+
+  @Test
+  void allocatedClaim_decidesTheNode_evenIfTheManifestStatesItAgain() {
+    String manifest =
+        list(
+            object("ResourceClaim", "held", "spec: {" + ONE_CARD + "}"),
+            pod("p", "", NAMED, "cpu: 1"));
+    assertThat(files.fit(list(CLUSTER, HELD), manifest).out()).contains("default/p on b");
+  }
+
+  @Test
+  void sharedClaim_putsReplicasOnOneNode() {
+    String manifest =
+        object("ResourceClaim", "held", "spec: {" + ONE_CARD + "}")
+            + "\n---\n"
+            + workload("Deployment", "replicas: 3", "", NAMED, "cpu: 1");
+    Result result = files.fit(list(CLUSTER), manifest);
+    assertThat(result.out().lines().filter(line -> line.contains(" on a"))).hasSize(3);
+    assertThat(result.status()).isZero();
+  }
+
+  @Test
+  void runningPod_isEvictedForItsClaimsCard() {
+    String dump = list(pod("old", "", "nodeName: b, " + NAMED, "cpu: 1"), CLUSTER, HELD, TEMPLATE);
+    Result result = files.fit(dump, job("priority: 10, " + FROM_TEMPLATE));
+    assertThat(result.out()).contains("default/old", " on a", " on b");
+  }
+
+  @Test
+  void dumpWithoutTemplates_saysWhatItLacks() {
+    assertThat(files.fit(list(CLUSTER), job(FROM_TEMPLATE)).out())
+        .contains("no list of resourceclaimtemplates");
+  }
+
+  @Test
+  void olderVersion_isRefusedByName() {
+    Result result =
+        files.fit(
+            list(CLUSTER), TEMPLATE.replace("/v1", "/v1beta1") + "\n---\n" + job(FROM_TEMPLATE));
+    assertThat(result.err()).contains("apiVersion", "use resource.k8s.io/v1");
+  }
+}

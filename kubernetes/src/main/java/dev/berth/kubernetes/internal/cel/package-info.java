@@ -1,0 +1,5 @@
+/** The CEL expressions that select devices, with the functions that Kubernetes adds. */
+@NullMarked
+package dev.berth.kubernetes.internal.cel;
+
+import org.jspecify.annotations.NullMarked;

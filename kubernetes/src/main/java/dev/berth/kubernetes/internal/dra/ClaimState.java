@@ -1,0 +1,122 @@
+package dev.berth.kubernetes.internal.dra;
+
+import dev.berth.kubernetes.internal.translate.TranslatedPod;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.ToLongFunction;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A claim's name: the claim if it exists, and the pods that use it. However many those are, one pod
+ * asks for its devices and one holds them.
+ */
+final class ClaimState {
+  /** A plan's devices, from just before they are written until the watch shows its pod bound. */
+  record Assumption(String pod, Set<String> devices) {}
+
+  @Nullable Claim claim;
+  @Nullable Assumption assumption;
+
+  /** The version of the claim that we have asked to be cleared. */
+  @Nullable String releasing;
+
+  /** Whether its pods went so long ago that its devices are no longer expected back. */
+  boolean overdue;
+
+  private final Map<String, ClaimUser> users = new LinkedHashMap<>();
+  private String holder = "";
+
+  Collection<ClaimUser> users() {
+    return users.values();
+  }
+
+  Optional<ClaimUser> user(String pod) {
+    return Optional.ofNullable(users.get(pod));
+  }
+
+  /** Null removes it. */
+  void putUser(String pod, @Nullable ClaimUser user) {
+    users.compute(pod, (unused, before) -> user);
+    if (assumption != null && assumption.pod.equals(pod) && (user == null || user.isBound())) {
+      assumption = null;
+      holder = pod;
+    }
+    holder =
+        users.values().stream()
+            .filter(ClaimUser::isBound)
+            .min(
+                Comparator.comparing((ClaimUser it) -> !it.stays())
+                    .thenComparing(it -> !it.pod().equals(holder)))
+            .map(ClaimUser::pod)
+            .orElse("");
+  }
+
+  boolean isAllocated() {
+    return claim != null && claim.isAllocated();
+  }
+
+  /** The pod under which its allocation is booked, or empty text. */
+  String holder() {
+    return assumption == null ? holder : assumption.pod;
+  }
+
+  /** The pod that asks for its devices while it is not allocated. */
+  Optional<ClaimUser> allocator(ToLongFunction<String> turnOfGang) {
+    return assumption != null
+        ? user(assumption.pod)
+        : users.values().stream()
+            .filter(ClaimUser::placeable)
+            .min(Comparator.comparingLong(it -> turnOfGang.applyAsLong(it.gang())));
+  }
+
+  /** Whether all that it is reserved for are leaving or gone, so that it is about to be cleared. */
+  boolean isDraining() {
+    Claim known = claim;
+    return known != null
+        && known.isAllocated()
+        && known.isFreedAfterUse()
+        && !overdue
+        && !known.reservedFor().isEmpty()
+        && assumption == null
+        && users.values().stream()
+            .noneMatch(
+                it -> it.stays() && (it.isBound() || known.reservedFor().contains(it.uid())));
+  }
+
+  /** Whether evicting its holder's gang would leave it allocated. */
+  boolean outlastsHolder() {
+    String gang = user(holder).map(ClaimUser::gang).orElse("");
+    return (claim != null && !claim.isFreedAfterUse())
+        || users.values().stream()
+            .anyMatch(it -> it.phase() == TranslatedPod.Phase.BOUND && !it.gang().equals(gang));
+  }
+
+  /** Whether it is allocated for none but pods that wait for Berth. */
+  boolean isStranded() {
+    return claim != null
+        && claim.isAllocated()
+        && claim.finalized()
+        && holder().isEmpty()
+        && users.values().stream().anyMatch(ClaimUser::placeable)
+        && claim.reservedFor().stream()
+            .allMatch(
+                uid ->
+                    users.values().stream().anyMatch(it -> it.placeable() && it.uid().equals(uid)));
+  }
+
+  /** Whether several gangs wait for it to be allocated. */
+  boolean isContested() {
+    return claim != null
+        && !claim.isAllocated()
+        && users.values().stream()
+                .filter(ClaimUser::placeable)
+                .map(ClaimUser::gang)
+                .distinct()
+                .count()
+            > 1;
+  }
+}

@@ -1,0 +1,146 @@
+package dev.berth.kubernetes.internal.dra;
+
+import com.google.common.base.Splitter;
+import dev.berth.core.model.Device;
+import dev.berth.kubernetes.internal.cel.Amount;
+import dev.berth.kubernetes.internal.cel.DeviceExpression;
+import dev.berth.kubernetes.internal.cel.Version;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import tools.jackson.databind.JsonNode;
+
+/**
+ * Keeps all that a slice says of a device among the library's attributes, so that a selector is a
+ * pure function of the device. A value starts with its type, which a constraint then compares too.
+ * The keys that are no attributes in Kubernetes have a space, as no name there has.
+ */
+final class DeviceAttributes {
+  /** On the devices of a node whose pools are all complete and valid. */
+  static final String COMPLETE = "having complete pools";
+
+  /** On those of them that have no taint. */
+  static final String UNTAINTED = "having complete pools and no taint";
+
+  private static final String DRIVER = "its driver";
+  private static final String SHARED = "allows sharing";
+  private static final String CAPACITY = "capacity ";
+  private static final String TAINT = "taint ";
+  private static final List<String> TYPES = List.of("int", "bool", "string", "version");
+
+  /** A taint that keeps requests away. */
+  record DeviceTaint(String effect, String key, String value) {}
+
+  private DeviceAttributes() {}
+
+  static Device read(String name, String driver, JsonNode stated) {
+    Map<String, String> all = new TreeMap<>(Map.of(DRIVER, driver));
+    stated
+        .path("attributes")
+        .forEachEntry(
+            (key, value) ->
+                TYPES.stream()
+                    .filter(value::hasNonNull)
+                    .forEach(
+                        type ->
+                            all.put(
+                                qualified(driver, key),
+                                type + ":" + value.path(type).asString(""))));
+    stated
+        .path("capacity")
+        .forEachEntry(
+            (key, value) ->
+                all.put(
+                    CAPACITY + qualified(driver, key),
+                    "quantity:" + value.path("value").asString("0")));
+    for (JsonNode taint : stated.path("taints")) {
+      String effect = taint.path("effect").asString("");
+      if (effect.equals("NoSchedule") || effect.equals("NoExecute")) {
+        all.put(
+            TAINT + all.size(),
+            String.join(
+                " ", effect, taint.path("key").asString(""), taint.path("value").asString("")));
+      }
+    }
+    if (stated.path("allowMultipleAllocations").asBoolean(false)) {
+      all.put(SHARED, "");
+    }
+    Device device = Device.of(name);
+    for (Map.Entry<String, String> each : all.entrySet()) {
+      device = device.withAttribute(each.getKey().intern(), each.getValue().intern());
+    }
+    return device;
+  }
+
+  private static String qualified(String driver, String name) {
+    return name.contains("/") ? name : driver + "/" + name;
+  }
+
+  /** Empty for a card that only a device plugin has. */
+  static String driver(Device device) {
+    return device.attributes().getOrDefault(DRIVER, "");
+  }
+
+  /** Returns an attribute of the driver's own domain as text. */
+  static Optional<String> attribute(Device device, String name) {
+    return text(device, qualified(driver(device), name));
+  }
+
+  static Optional<String> capacity(Device device, String name) {
+    return text(device, CAPACITY + qualified(driver(device), name));
+  }
+
+  private static Optional<String> text(Device device, String key) {
+    return Optional.ofNullable(device.attributes().get(key))
+        .map(value -> value.substring(value.indexOf(':') + 1));
+  }
+
+  static List<DeviceTaint> taints(Device device) {
+    return device.attributes().entrySet().stream()
+        .filter(each -> each.getKey().startsWith(TAINT))
+        .map(each -> Splitter.on(' ').limit(3).splitToList(each.getValue()))
+        .map(parts -> new DeviceTaint(parts.get(0), parts.get(1), parts.get(2)))
+        .toList();
+  }
+
+  static Device inCompletePools(Device device) {
+    Device complete = device.withAttribute(COMPLETE, "");
+    return taints(device).isEmpty() ? complete.withAttribute(UNTAINTED, "") : complete;
+  }
+
+  /** Returns the device as selectors see it. */
+  static Map<String, Object> variable(Device device) {
+    Map<String, Map<String, Object>> attributes = new HashMap<>();
+    Map<String, Map<String, Object>> capacity = new HashMap<>();
+    device
+        .attributes()
+        .forEach(
+            (key, value) -> {
+              int slash = key.indexOf('/');
+              if (slash >= 0) {
+                boolean isCapacity = key.startsWith(CAPACITY);
+                (isCapacity ? capacity : attributes)
+                    .computeIfAbsent(
+                        key.substring(isCapacity ? CAPACITY.length() : 0, slash),
+                        unused -> new HashMap<>())
+                    .put(key.substring(slash + 1), typed(value));
+              }
+            });
+    return DeviceExpression.device(
+        driver(device), attributes, capacity, device.attributes().containsKey(SHARED));
+  }
+
+  private static Object typed(String value) {
+    int colon = value.indexOf(':');
+    String text = value.substring(colon + 1);
+    return switch (value.substring(0, colon)) {
+      case "int" -> Long.valueOf(text);
+      case "bool" -> Boolean.valueOf(text);
+      case "version" -> Version.parse(text);
+      case "quantity" -> Amount.parse(text);
+      default -> text;
+    };
+  }
+}

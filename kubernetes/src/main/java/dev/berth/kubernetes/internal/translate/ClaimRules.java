@@ -1,0 +1,32 @@
+package dev.berth.kubernetes.internal.translate;
+
+import dev.berth.core.model.AllocatedDevice;
+import dev.berth.core.model.Pod;
+import dev.berth.core.model.Resource;
+import java.util.List;
+
+/** Adds what its ResourceClaims ask for to a pod that is being translated. */
+public interface ClaimRules {
+  ClaimRules NONE = (source, extended, pod, complaints) -> Holding.NONE;
+
+  /**
+   * What is booked under a bound pod.
+   *
+   * @param evictable false if the devices would stay allocated without it
+   */
+  record Holding(List<AllocatedDevice> devices, boolean evictable) {
+    public static final Holding NONE = new Holding(List.of(), true);
+  }
+
+  /** Takes the reasons to refuse a pod. */
+  interface Complaints {
+    void add(Refusal.Cause cause, String place, String problem);
+  }
+
+  /** Takes the extended resources that the pod asks for too, which a class may serve. */
+  Holding apply(
+      io.fabric8.kubernetes.api.model.Pod source,
+      List<Resource> extended,
+      Pod.Builder pod,
+      Complaints complaints);
+}
