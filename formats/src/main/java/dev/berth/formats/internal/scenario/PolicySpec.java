@@ -164,7 +164,6 @@ public final class PolicySpec {
     return this;
   }
 
-  /** Returns new plugins each time, since those that learn cannot be shared between dispatchers. */
   /** The policy's own file, that of its cells, and those of their link matrices. */
   public List<Path> files() {
     Value matrices = cellsRoot.get("fromNodes").get("nvidiaSmi");
@@ -178,6 +177,7 @@ public final class PolicySpec {
     return Stream.concat(read, named).distinct().toList();
   }
 
+  /** Returns new plugins each time, since those that learn cannot be shared between dispatchers. */
   public Profile profile() {
     return profile.get();
   }
