@@ -279,6 +279,8 @@ abstract class ClusterTestBase {
               .isEqualTo(budget.getMetadata().getGeneration());
           assertThat(budget.getStatus().getDisruptionsAllowed()).isEqualTo(allowed);
         });
+    // Budgets have a watch of their own, which a pod created at once could overtake.
+    catchUp();
   }
 
   final List<Pod> awaitBound(String... names) {
