@@ -49,8 +49,8 @@ final class VolumesTest extends ClusterTestBase {
     create(
         job(1, pod("reader").gpus(8).gang("g", 3).urgent().mounts("data")),
         job(2, pod("worker").gpus(8).gang("g", 3).urgent()));
-    awaitWaiting("reader", 1, "data");
-    awaitWaiting("worker", 2, "gang");
+    awaitWaiting("reader", 1, "VOLUME", "data", "does not exist");
+    awaitWaiting("worker", 2, "VOLUME", "data", "does not exist");
     catchUp();
     assertThat(kubelet.everBound("worker")).isEmpty();
     assertThat(kubelet.evicted()).isEmpty();
