@@ -4,7 +4,6 @@ import static dev.berth.testkit.internal.oracle.Assertions.require;
 import static dev.berth.testkit.internal.oracle.Placements.isLive;
 import static dev.berth.testkit.internal.oracle.Placements.isReserved;
 
-import com.google.common.math.IntMath;
 import dev.berth.core.decision.ReasonCode;
 import dev.berth.core.model.Gpu;
 import dev.berth.core.model.GpuClaim;
@@ -33,7 +32,6 @@ import dev.berth.testkit.internal.oracle.Placements;
 import dev.berth.testkit.internal.oracle.SegmentRule;
 import dev.berth.testkit.internal.oracle.StandardFilters;
 import dev.berth.topology.Chain;
-import java.math.RoundingMode;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -265,7 +263,7 @@ public final class GangInvariants {
               .mapToInt(Segment::size)
               .max()
               .orElse(1);
-      int lacking = IntMath.divide(Math.max(0, -count.spare()), unit, RoundingMode.CEILING) * unit;
+      int lacking = (Math.max(0, -count.spare()) + unit - 1) / unit * unit;
       if (!turn.trace.live(gang, steps).isEmpty()
           && (!count.rolesMet() || room.size() <= lacking)) {
         kept.removeAll(room);
