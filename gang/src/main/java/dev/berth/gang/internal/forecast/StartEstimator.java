@@ -85,7 +85,7 @@ public final class StartEstimator {
       Map<String, Instant> starts = new LinkedHashMap<>();
       waiting.stream()
           .filter(estimator.starts::containsKey)
-          .forEach(job -> starts.put(job.name(), estimator.starts.get(job)));
+          .forEach(job -> starts.put(job.name(), requireNonNull(estimator.starts.get(job))));
       trial.rollback();
       return Collections.unmodifiableMap(starts);
     }
