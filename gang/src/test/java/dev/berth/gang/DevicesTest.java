@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.berth.core.Scheduler;
+import dev.berth.core.decision.Reason;
 import dev.berth.core.decision.ReasonCode;
 import dev.berth.core.decision.Refused;
 import dev.berth.core.model.AllocatedDevice;
@@ -61,6 +62,18 @@ class DevicesTest {
 
   private static List<String> devices(Rig rig, String pod) {
     return rig.placement(pod).devices().stream().map(it -> it.device().name()).toList();
+  }
+
+  @Test
+  void gang_withOneInstanceTooMany_isRefusedWithoutGivingUp() {
+    Pod pod = Pod.builder("p").mig("1g.10gb+me").mig("2g.20gb").build();
+    Rig rig = Rig.of(mig("a", 8), mig("b", 8)).run(Gang.builder("g").members(17, pod));
+
+    assertThat(rig.started()).isEmpty();
+    assertThat(rig.status("g").reasons())
+        .map(Reason::code)
+        .doesNotContain(ReasonCode.SEARCH_GAVE_UP);
+    assertThat(rig.run(Gang.builder("h").members(16, pod.withName("q"))).started()).hasSize(16);
   }
 
   @Test

@@ -33,6 +33,25 @@ class ExclusiveDomainsTest {
   }
 
   @Test
+  void nodesThatAreClosedForDifferentCauses_areCountedApart() {
+    Rig rig = Rig.withRacks(2).occupy("a0", "old", 1, 0);
+    rig.dispatcher.putNode(Rig.node("stray", 8));
+
+    assertThat(rig.run(gang("j", 1, 1).exclusive("rack")).status("j").reasons())
+        .map(reason -> reason.nodeCount() + " " + reason.message())
+        .contains("2 in a rack that other gangs use", "1 without the label rack");
+  }
+
+  @Test
+  void aDryRunOfItsName_doesNotCostItItsReservation() {
+    Rig rig = Rig.withRacks(1).occupy("a0", "old", 1, 0).run(alone("j", 1).priority(5));
+    rig.dispatcher.gone("old");
+    rig.dispatcher.dryRun(Gang.builder("j").member(cards("copy", 8)).exclusive("rack").build());
+
+    assertThat(rig.run().started()).containsExactly("j-0");
+  }
+
+  @Test
   void daemons_neitherBlockItNorAreKeptOut() {
     Rig rig = Rig.withRacks(2);
     rig.dispatcher.bind(Rig.cpus("agent", 1).withKind(Pod.Kind.DAEMON), "a0");

@@ -7,9 +7,11 @@ import dev.berth.core.model.Resource;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.EnumMap;
+import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Supplier;
 
 /** Groups nodes by reason, keeping for each shortage the node that came closest. */
@@ -17,7 +19,12 @@ final class ReasonCounts {
   private static final Comparator<Reason> COMMONEST_FIRST =
       Comparator.comparingInt((Reason reason) -> -reason.nodeCount())
           .thenComparing(Reason::code)
-          .thenComparing(Reason::subject);
+          .thenComparing(Reason::subject)
+          .thenComparing(Reason::message);
+
+  /** These have several causes for one subject, which only their messages tell apart. */
+  private static final Set<ReasonCode> BY_MESSAGE =
+      EnumSet.of(ReasonCode.EXCLUSIVE_DOMAIN, ReasonCode.NO_SUCH_DEVICES);
 
   private static final class Group {
     final Reason first;
@@ -41,7 +48,11 @@ final class ReasonCounts {
   private final Map<ReasonCode, Map<String, Group>> groups = new EnumMap<>(ReasonCode.class);
 
   void add(Reason reason, int nodes) {
-    Group group = group(reason.code(), reason.subject(), () -> reason);
+    String key =
+        BY_MESSAGE.contains(reason.code())
+            ? reason.subject() + "\n" + reason.message()
+            : reason.subject();
+    Group group = group(reason.code(), key, () -> reason);
     group.nodes += nodes;
     reason.shortage().ifPresent(amounts -> group.keepIfCloser(amounts.asked(), amounts.free()));
   }

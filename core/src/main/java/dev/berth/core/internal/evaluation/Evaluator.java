@@ -298,11 +298,13 @@ public final class Evaluator {
     if (!hasRanker() || rank == NodeRanker.REFUSED || pod.deviceClaims().isEmpty()) {
       return rank;
     }
-    int fallbacks = DeviceFit.fallbacks(pod, node, allowedGpus(node));
-    if (fallbacks < 0) {
-      return NodeRanker.REFUSED;
+    if (!ranksAlternatives) {
+      return CardFit.fits(pod, node, allowedGpus(node)) ? rank : NodeRanker.REFUSED;
     }
-    return ranksAlternatives ? Math.max(0, MOST_FALLBACKS - fallbacks) << 10 | rank >> 5 : rank;
+    int fallbacks = DeviceFit.fallbacks(pod, node, allowedGpus(node));
+    return fallbacks < 0
+        ? NodeRanker.REFUSED
+        : Math.max(0, MOST_FALLBACKS - fallbacks) << 10 | rank >> 5;
   }
 
   private long ranked(NodeState node) {

@@ -18,6 +18,7 @@ import dev.berth.core.plugin.GpuChooser;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.IntConsumer;
 import java.util.function.LongPredicate;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -44,7 +45,7 @@ public final class DeviceFit {
   }
 
   private final NodeState node;
-  
+
   private final long[] allowed;
   private final List<Choice> choices = new ArrayList<>();
 
@@ -53,10 +54,11 @@ public final class DeviceFit {
 
   private List<DeviceNeed> needs = List.of();
   private int stepsLeft = MAX_STEPS;
+  private int stepsSpent;
 
   private DeviceFit(NodeState node, List<Pod> pods, long... allowed) {
     this.node = node;
-    
+
     this.allowed = allowed;
     stated = statedClaims(pods.get(pods.size() - 1));
     for (int pod = 0; pod < pods.size(); pod++) {
@@ -81,7 +83,8 @@ public final class DeviceFit {
   /** Whether all of a pod's claims fit, with cards among those allowed. */
   static boolean fits(Pod pod, NodeState node, long allowed) {
     return CardFit.eachFits(pod.gpuClaims(), node, allowed)
-        && new DeviceFit(node, List.of(pod), allowed).decide(0);
+        && node.fitMemo()
+            .fits(pod, allowed, () -> new DeviceFit(node, List.of(pod), allowed).decide(0));
   }
 
   /**
@@ -109,10 +112,16 @@ public final class DeviceFit {
    * them.
    *
    * @param theirCards the cards that they may move to, or null if each must stay on its own
+   * @param spent is told how many steps the search took
    * @return them in their order, or null if there is no way
    */
   public static @Nullable List<Allocation> makeRoom(
-      NodeState node, List<Allocation> movable, @Nullable Long theirCards, Pod pod, long allowed) {
+      NodeState node,
+      List<Allocation> movable,
+      @Nullable Long theirCards,
+      Pod pod,
+      long allowed,
+      IntConsumer spent) {
     NodeState without = node;
     List<Pod> pods = new ArrayList<>();
     long[] cards = new long[movable.size() + 1];
@@ -125,7 +134,9 @@ public final class DeviceFit {
     }
     pods.add(pod);
     DeviceFit fit = new DeviceFit(without, pods, cards);
-    return !fit.decideBest(GpuChooser.tightest())
+    boolean fits = fit.decideBest(GpuChooser.tightest());
+    spent.accept(fit.stepsSpent);
+    return !fits
         ? null
         : IntStream.range(0, movable.size())
             .mapToObj(
@@ -206,6 +217,7 @@ public final class DeviceFit {
     LongPredicate leavesEnough = taken -> CardFit.fits(stated, node, forStated & ~taken);
     DeviceSearch search = new DeviceSearch(use, needs, chooser != null, leavesEnough, stepsLeft);
     boolean solved = leavesEnough.test(0) && search.solve();
+    stepsSpent += stepsLeft - search.stepsLeft();
     stepsLeft = search.stepsLeft();
     return solved;
   }

@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.IntStream;
 
 /**
  * One request, or one of its alternatives, on one node, and the devices that a search has given it.
@@ -100,9 +101,7 @@ final class DeviceNeed {
         return false;
       }
     }
-    int card = use.table.card[device];
-    return request.adminAccess()
-        || ((card < 0 || (allowedCards >> card & 1) != 0) && use.isFree(device));
+    return request.adminAccess() || isFree(device, use);
   }
 
   /** Counts the open candidates, up to a limit. */
@@ -112,6 +111,30 @@ final class DeviceNeed {
       found += isOpen(at, use) ? 1 : 0;
     }
     return found;
+  }
+
+  int[] openDevices(DeviceUse use) {
+    return IntStream.range(0, candidates.length)
+        .filter(at -> isOpen(at, use))
+        .map(at -> candidates[at])
+        .toArray();
+  }
+
+  /** The free candidates on its cards, whatever its rules and bans. */
+  int[] freeDevices(DeviceUse use) {
+    return Arrays.stream(candidates).filter(device -> isFree(device, use)).toArray();
+  }
+
+  private boolean isFree(int device, DeviceUse use) {
+    int card = use.table.card[device];
+    return (card < 0 || (allowedCards >> card & 1) != 0) && use.isFree(device);
+  }
+
+  /** Whether all that another need can take is among its own {@link #freeDevices}. */
+  boolean covers(DeviceNeed other) {
+    return !other.request.adminAccess()
+        && (other.allowedCards & ~allowedCards) == 0
+        && Arrays.equals(candidates, other.candidates);
   }
 
   /** Takes a candidate, or with a sign of -1 gives it back. */

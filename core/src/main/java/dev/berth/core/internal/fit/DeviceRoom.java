@@ -74,8 +74,11 @@ public final class DeviceRoom {
   }
 
   private long copies(DeviceRequest request, int each) {
-    int copies = free(request) / each;
-    return request.adminAccess() && copies > 0 ? Integer.MAX_VALUE : copies;
+    if (request.adminAccess()) {
+      return free(request) >= each ? Integer.MAX_VALUE : 0;
+    }
+    int[] open = Arrays.stream(matches(request)).filter(this::isOpen).toArray();
+    return CounterBounds.mostAtOnce(open, use) / each;
   }
 
   /** Each copy lies on one value of the attribute. */

@@ -74,7 +74,7 @@ final class DeviceSearch {
     for (int at = choose(need); at >= 0 && stepsLeft > 0; at = mayFit() ? choose(need) : -1) {
       stepsLeft--;
       need.take(at, 1, use);
-      if ((failures == 0 || mayFit()) && extend(next)) {
+      if ((failures == 0 || (leavesEnough.test(use.cardsTaken()) && mayFit())) && extend(next)) {
         return true;
       }
       need.take(at, -1, use);
@@ -95,7 +95,8 @@ final class DeviceSearch {
         return false;
       }
     }
-    return failures < EASY || (hasShares() && DeviceMatching.exists(needs, use));
+    return failures < EASY
+        || (hasShares() && CounterBounds.suffice(needs, use) && DeviceMatching.exists(needs, use));
   }
 
   /** Whether the cards that are open have as much left as the needs cost. */
@@ -160,7 +161,9 @@ final class DeviceSearch {
       if (need.missing > 0 && need.isLike(failed)) {
         for (int other = 0; other < need.candidates.length; other++) {
           if (other == at
-              || (symmetric && requireNonNull(symmetry).areAlike(device, need.candidates[other]))) {
+              || (symmetric
+                  && need.isOpen(other, use)
+                  && requireNonNull(symmetry).areAlike(device, need.candidates[other]))) {
             need.bans[other]++;
             bans.add(new Ban(need, other));
           }

@@ -12,30 +12,29 @@ import java.util.Map;
  * Tells which devices can stand in for each other, such as the same instance on two empty cards.
  */
 final class DeviceSymmetry {
+  private final List<DeviceNeed> needs;
+  private final DeviceUse unused;
   private final DeviceUse use;
 
-  /** By device, a number for all that a search reads of its group. */
+  /** By a group's first device, a number from 1 for all that a search reads of it, once asked. */
   private final int[] groupKind;
 
-  private final int[] placeInGroup;
+  private final Map<Object, Integer> kinds = new HashMap<>();
 
   /** Takes a node on which the search has taken nothing. */
   DeviceSymmetry(List<DeviceNeed> needs, DeviceUse unused, DeviceUse use) {
+    this.needs = needs;
+    this.unused = unused;
     this.use = use;
-    DeviceTable table = unused.table;
-    groupKind = new int[table.size()];
-    placeInGroup = new int[table.size()];
-    Map<Object, Integer> kinds = new HashMap<>();
-    for (int first = 0; first < table.size(); first++) {
-      int[] group = table.group[first];
-      if (group[0] == first) {
-        int kind = kinds.computeIfAbsent(describe(group, needs, unused), it -> kinds.size());
-        for (int place = 0; place < group.length; place++) {
-          groupKind[group[place]] = kind;
-          placeInGroup[group[place]] = place;
-        }
-      }
+    groupKind = new int[unused.table.size()];
+  }
+
+  private int kindOf(int[] group) {
+    if (groupKind[group[0]] == 0) {
+      groupKind[group[0]] =
+          kinds.computeIfAbsent(describe(group, needs, unused), it -> kinds.size() + 1);
     }
+    return groupKind[group[0]];
   }
 
   /** Names counters and cards by their order in the group, so that like groups read alike. */
@@ -49,8 +48,10 @@ final class DeviceSymmetry {
       Collections.addAll(
           parts, table.device(device).kind(), table.device(device).gpuShare(), use.isFree(device));
       if (card >= 0) {
+        if (!cards.containsKey(card)) {
+          parts.add(use.node.gpuSignature(card));
+        }
         parts.add(cards.computeIfAbsent(card, it -> cards.size()));
-        parts.add(use.node.gpuSignature(card));
       }
       for (int i = 0; i < table.counters[device].length; i++) {
         int counter = table.counters[device][i];
@@ -71,16 +72,17 @@ final class DeviceSymmetry {
 
   /** Whether swapping the groups of two devices changes nothing that is still to be decided. */
   boolean areAlike(int device, int other) {
-    if (groupKind[device] != groupKind[other] || placeInGroup[device] != placeInGroup[other]) {
-      return false;
-    }
     int[] ours = use.table.group[device];
     int[] theirs = use.table.group[other];
+    if (ours.length != theirs.length
+        || Arrays.binarySearch(ours, device) != Arrays.binarySearch(theirs, other)) {
+      return false;
+    }
     for (int place = 0; place < ours.length; place++) {
       if (use.isTaken(ours[place]) != use.isTaken(theirs[place])) {
         return false;
       }
     }
-    return true;
+    return kindOf(ours) == kindOf(theirs);
   }
 }

@@ -16,6 +16,10 @@ final class DeviceUse {
   private final int[] shares;
   private final int[] partitions;
 
+  // The first device of the group that was weighed last, unless anything has been taken since.
+  private int weighedGroup = -1;
+  private long worthOfGroup;
+
   DeviceUse(NodeState node) {
     this.node = node;
     table = node.inventory().table();
@@ -36,7 +40,7 @@ final class DeviceUse {
   }
 
   boolean isFree(int device) {
-    if (taken[device] || (table.card[device] >= 0 && !hasRoomOnItsCard(device))) {
+    if (taken[device]) {
       return false;
     }
     int[] counters = table.counters[device];
@@ -45,14 +49,13 @@ final class DeviceUse {
         return false;
       }
     }
-    return true;
+    return table.card[device] < 0 || hasRoomOnItsCard(device);
   }
 
   private boolean hasRoomOnItsCard(int position) {
     int card = table.card[position];
-    Device device = table.device(position);
-    return freeShare(card) >= device.gpuShare()
-        && switch (device.kind()) {
+    return freeShare(card) >= table.share[position]
+        && switch (table.kind[position]) {
           case CARD -> (node.idleGpuBits() >> card & 1) != 0;
           case SLICE -> (node.partitionedGpuBits() >> card & 1) == 0 && partitions[card] == 0;
           case PARTITION -> node.takesPartitions(card) && shares[card] == partitions[card];
@@ -84,6 +87,7 @@ final class DeviceUse {
   }
 
   private void draw(int device, int sign) {
+    weighedGroup = -1;
     taken[device] = sign > 0;
     for (int i = 0; i < table.counters[device].length; i++) {
       left[table.counters[device][i]] -= sign * table.amounts[device][i];
@@ -103,17 +107,21 @@ final class DeviceUse {
    * What taking a free device would rule out. A large part of a card weighs more than many small.
    */
   long lossOf(int device) {
-    long loss = worthOfFree(table.group[device]);
+    int[] group = table.group[device];
+    if (weighedGroup != group[0]) {
+      worthOfGroup = worthOfFree(group);
+    }
     take(device, 1);
-    loss -= worthOfFree(table.group[device]);
+    long loss = worthOfGroup - worthOfFree(group);
     take(device, -1);
+    weighedGroup = group[0];
     return loss;
   }
 
   private long worthOfFree(int[] devices) {
     long sum = 0;
     for (int device : devices) {
-      long share = Math.max(1, table.device(device).gpuShare());
+      long share = Math.max(1, table.share[device]);
       sum += isFree(device) ? share * share : 0;
     }
     return sum;

@@ -21,6 +21,11 @@ public final class DeviceTable {
   /** By device, its card or -1. */
   public final int[] card;
 
+  /** By device, what it costs of its card, and as what. */
+  public final int[] share;
+
+  public final Device.Kind[] kind;
+
   /** By device, the counters that it draws on, and how much of each. */
   public final int[][] counters;
 
@@ -42,6 +47,8 @@ public final class DeviceTable {
     all.keySet().forEach(name -> counterAt.put(name, counterAt.size()));
     limits = Longs.toArray(all.values());
     card = new int[size()];
+    share = devices.stream().mapToInt(Device::gpuShare).toArray();
+    kind = devices.stream().map(Device::kind).toArray(Device.Kind[]::new);
     counters = new int[size()][];
     amounts = new long[size()][];
     for (int i = 0; i < size(); i++) {

@@ -46,6 +46,9 @@ public final class NodeState implements NodeView {
   private final int freeGpu;
   private final long usedGpu;
 
+  /** A cache, made when first asked. Threads may race to fill it. */
+  private @Nullable FitMemo fitMemo;
+
   private NodeState(Node node, boolean known, int slot) {
     this.node = node;
     this.known = known;
@@ -265,6 +268,15 @@ public final class NodeState implements NodeView {
         freeGpuShare(card),
         freeGpuMemory(card),
         (cards.idle >> card & 1) + 2 * (cards.partitioned >> card & 1));
+  }
+
+  public FitMemo fitMemo() {
+    FitMemo memo = fitMemo;
+    if (memo == null) {
+      memo = new FitMemo();
+      fitMemo = memo;
+    }
+    return memo;
   }
 
   /** The cards that serve only partitions for now. */

@@ -131,7 +131,7 @@ record RepairReviewer(
       yielding.forEach(Job::cancelReservation);
       Allocation found =
           state.placer(PlacementRequest.of(job, List.of(vacancy.task()))).findOne(vacancy.node());
-      boolean fits = found != null && state.overLimit(job, Job.costOf(found)) == null;
+      boolean fits = found != null && state.withinLimit(job, List.of(found));
       trial.rollback();
       return fits ? found : null;
     }

@@ -134,7 +134,9 @@ final class GreedyMoveSearch {
           openNodesFor(podSet);
         }
       }
-      return progress.done() ? new MovePlan(placed, moves) : null;
+      return progress.done() && placer.allowsIdleCardsOf(placed)
+          ? new MovePlan(placed, moves)
+          : null;
     }
 
     private void openNodesFor(PodSet podSet) {

@@ -120,7 +120,9 @@ public final class Movers {
 
   /** Empty if something protects it. */
   static Optional<Mover> moverOf(DispatcherState state, Job job) {
-    if (job.live() > MAX_PODS || !isUndisturbed(job, state.now())) {
+    if (job.live() > MAX_PODS
+        || !isUndisturbed(job, state.now())
+        || state.policy().quota().isOneGangTooMany(job)) {
       return Optional.empty();
     }
     List<Allocation> pods = job.liveAllocations();

@@ -75,6 +75,7 @@ final class Repacker {
     effort.spend((long) Effort.PLACEMENT * request.needed());
     try (Transaction trial = ledger.begin()) {
       List<Allocation> best = placer.place();
+      effort.spend(placer.stepsSpent());
       boolean fits = best != null && placeRestAfter(best);
       trial.rollback();
       if (best == null || fits) {
@@ -115,7 +116,9 @@ final class Repacker {
     boolean tryFrom(int podSetIndex, int firstSlot) {
       List<PodSet> podSets = placer.request().placementOrder();
       if (progress.done() || podSetIndex == podSets.size()) {
-        return progress.done() && placeRestAfter(List.copyOf(booked));
+        return progress.done()
+            && placer.allowsIdleCardsOf(booked)
+            && placeRestAfter(List.copyOf(booked));
       }
       PodSet podSet = podSets.get(podSetIndex);
       BitSet allowed = state.cluster().allowedNodes(placer.request(), podSet);

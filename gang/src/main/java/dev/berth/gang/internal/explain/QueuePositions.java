@@ -60,6 +60,7 @@ final class QueuePositions implements JobWatcher {
   public void touched(Job job) {
     if (job.isRemoved()) {
       afresh.clear();
+      afreshAt = "";
     }
     // Once nobody asks any more, building it anew is cheaper than following.
     if (builtFor != null

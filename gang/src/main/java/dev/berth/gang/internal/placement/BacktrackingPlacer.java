@@ -43,7 +43,8 @@ final class BacktrackingPlacer {
   /** So much of the counting's arithmetic takes about as long as one step. */
   private static final int OPERATIONS_PER_STEP = 2_000;
 
-  private static final int STEPS_TO_MOVE_DEVICES = 4;
+  /** A trial that searches devices takes about as long as so many others. */
+  private static final int STEPS_WITH_DEVICES = 10;
 
   private final GangPlacer placer;
   private final ClusterState cluster;
@@ -212,7 +213,7 @@ final class BacktrackingPlacer {
   }
 
   private boolean tryPlacing(int g, int n, long cards) {
-    stepsLeft--;
+    stepsLeft -= hasDeviceClaims ? STEPS_WITH_DEVICES : 1;
     PodSet podSet = podSets.get(g);
     String name = nodes.get(g).get(n);
     try (Transaction step = cluster.ledger().begin()) {
@@ -266,7 +267,7 @@ final class BacktrackingPlacer {
     if (movable.isEmpty() || CardFit.fits(pod, node(name), cards)) {
       return true;
     }
-    stepsLeft -= STEPS_TO_MOVE_DEVICES;
+
     // A tenant's member is charged to the cells of its cards.
     List<Allocation> moved =
         DeviceFit.makeRoom(
@@ -274,7 +275,8 @@ final class BacktrackingPlacer {
             movable,
             cluster.hasCells() ? null : candidate.cellRequest().cards(),
             pod,
-            cards);
+            cards,
+            steps -> stepsLeft -= steps);
     if (moved == null) {
       return false;
     }

@@ -32,9 +32,18 @@ public final class ExclusiveDomains implements LedgerListener {
   /** The nodes of each exclusive gang. */
   private final Map<Job, Multiset<String>> nodesByOwner = new HashMap<>();
 
-  // The last answer. A tenant's gangs that are not exclusive share one, under the empty name.
+  /** A dry run may have the name of a gang that is there. */
+  private record Asker(String name, long sequence) {
+    static final Asker NOT_EXCLUSIVE = new Asker("", 0);
+
+    static Asker of(Job job) {
+      return new Asker(job.name(), job.sequence());
+    }
+  }
+
+  // The last answer. A tenant's gangs that are not exclusive share one.
   private @Nullable BitSet closed;
-  private String closedTo = "";
+  private Asker closedTo = Asker.NOT_EXCLUSIVE;
   private @Nullable Level closedAt;
   private String closedToTenant = "";
 
@@ -66,7 +75,8 @@ public final class ExclusiveDomains implements LedgerListener {
   /** Drops the answer that an allocation outdates, and returns whether it claims a domain. */
   private boolean changes(Allocation allocation) {
     boolean claims = claims(allocation);
-    if (closed != null && (closedTo.isEmpty() ? claims : isAnother(allocation, closedTo))) {
+    if (closed != null
+        && (closedTo.equals(Asker.NOT_EXCLUSIVE) ? claims : isAnother(allocation, closedTo))) {
       closed = null;
     }
     return claims;
@@ -76,10 +86,10 @@ public final class ExclusiveDomains implements LedgerListener {
     return !allocation.permanent() && allocation.owner() instanceof Job job && job.isExclusive();
   }
 
-  private static boolean isAnother(Allocation allocation, String gang) {
+  private static boolean isAnother(Allocation allocation, Asker gang) {
     return !allocation.permanent()
         && allocation.owner() instanceof Job job
-        && !job.name().equals(gang);
+        && !Asker.of(job).equals(gang);
   }
 
   /** Whether any exclusive gang holds or reserves room. */
@@ -125,7 +135,7 @@ public final class ExclusiveDomains implements LedgerListener {
     if (nodesByOwner.isEmpty() && !job.isExclusive()) {
       return null;
     }
-    String asker = job.isExclusive() ? job.name() : "";
+    Asker asker = job.isExclusive() ? Asker.of(job) : Asker.NOT_EXCLUSIVE;
     // Every level is built anew when any domain changes.
     Level level = levels.named(job.spec().exclusive().orElse(Domain.CLUSTER));
     if (closed == null
@@ -147,7 +157,7 @@ public final class ExclusiveDomains implements LedgerListener {
       for (Level.Area area : levelOf(job).areas()) {
         int[] nodes = area.scope().slotsIn(ledger);
         if (Arrays.stream(nodes)
-            .noneMatch(slot -> ledger.at(slot).hasAny(pod -> isAnother(pod, job.name())))) {
+            .noneMatch(slot -> ledger.at(slot).hasAny(pod -> isAnother(pod, Asker.of(job))))) {
           Arrays.stream(nodes).forEach(slots::clear);
         }
       }

@@ -243,15 +243,25 @@ public final class GangPlacer {
     }
     try (Transaction attempt = cluster.ledger().begin()) {
       List<Allocation> placed = placeIn(candidate);
-      // Only now does its queue count the cards that it keeps idle.
-      Reason exceeded = placed == null ? null : limit.exceededByBooked(request.job(), placed);
-      if (exceeded != null) {
-        limited = exceeded;
+      if (placed != null && !allowsIdleCardsOf(placed)) {
         return null;
       }
       attempt.commit();
       return placed;
     }
+  }
+
+  /** Only once all of an exclusive gang is booked does its queue count the cards it keeps idle. */
+  public boolean allowsIdleCardsOf(List<Allocation> booked) {
+    Reason exceeded =
+        request.job().isExclusive() ? limit.exceededByBooked(request.job(), booked) : null;
+    limited = exceeded == null ? limited : exceeded;
+    return exceeded == null;
+  }
+
+  /** The trial placements of its backtracking so far. */
+  public int stepsSpent() {
+    return MAX_STEPS - stepsLeft;
   }
 
   private @Nullable List<Allocation> placeIn(CandidateDomain candidate) {

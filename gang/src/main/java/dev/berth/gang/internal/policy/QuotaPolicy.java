@@ -30,6 +30,11 @@ public interface QuotaPolicy {
     return null;
   }
 
+  /** Whether a running job, once stopped, would be one more than its user may run. */
+  default boolean isOneGangTooMany(JobView job) {
+    return false;
+  }
+
   /** No job of this queue can take more thousandths of cards without evicting. */
   default long mostAllowed(String queue) {
     return Long.MAX_VALUE;

@@ -164,7 +164,7 @@ final class PreemptionScenario {
       Job job,
       List<Allocation> placed,
       Collection<Victim> victims) {
-    Resources total = Victim.total(placed);
+    Resources total = state.chargeFor(job, placed);
     Reason overLimit = state.overLimit(job, total, total);
     List<Job> givers = victims.stream().filter(Victim::isReclaimed).map(Victim::job).toList();
     if (overLimit != null || givers.isEmpty()) {

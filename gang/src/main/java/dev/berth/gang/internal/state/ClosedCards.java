@@ -13,8 +13,11 @@ import dev.berth.gang.internal.policy.Usage;
 import dev.berth.gang.internal.policy.UsageListener;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Charges an exclusive gang's queue for the cards in its domains that it keeps idle. */
@@ -75,6 +78,17 @@ final class ClosedCards {
                   all.get(name) - pods.stream().mapToLong(pod -> Job.costOf(pod).get(name)).sum()));
     }
     return idle;
+  }
+
+  /**
+   * Returns the cost of some pods, changed by what they make or leave of their gang's idle cards.
+   */
+  static Resources addedTo(Resources cost, ClusterState cluster, Job job, List<Allocation> pods) {
+    Set<String> names = pods.stream().map(Allocation::name).collect(Collectors.toSet());
+    List<Allocation> others =
+        job.liveAllocations().stream().filter(pod -> !names.contains(pod.name())).toList();
+    List<Allocation> all = Stream.concat(others.stream(), pods.stream()).toList();
+    return cost.plus(idle(cluster, job, all)).minus(idle(cluster, job, others));
   }
 
   private Usage usageOf(Job job, Collection<Allocation> pods) {

@@ -356,12 +356,20 @@ public final class DispatcherState {
 
   /** Whether a job's limits allow these allocations, whether or not they are booked. */
   public boolean withinLimit(Job job, List<Allocation> allocations) {
-    Resources booked = Resources.none();
-    Resources total = Resources.none();
-    for (Allocation pod : allocations) {
-      total = total.plus(Job.costOf(pod));
-      booked = ledger().allocation(pod.name()) == null ? booked : booked.plus(Job.costOf(pod));
-    }
+    Resources total = chargeFor(job, allocations);
+    Resources booked =
+        chargeFor(
+            job,
+            allocations.stream().filter(pod -> ledger().allocation(pod.name()) != null).toList());
     return overLimit(job, total, booked) == null;
+  }
+
+  /** What some of a job's pods add to its queue's usage, with the cards that they keep idle. */
+  public Resources chargeFor(Job job, List<Allocation> pods) {
+    Resources total = Resources.none();
+    for (Allocation pod : pods) {
+      total = total.plus(Job.costOf(pod));
+    }
+    return job.isExclusive() ? ClosedCards.addedTo(total, cluster, job, pods) : total;
   }
 }

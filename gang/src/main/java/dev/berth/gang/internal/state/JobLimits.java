@@ -25,10 +25,7 @@ record JobLimits(DispatcherState state) implements GangPlacer.Limit {
 
   @Override
   public @Nullable Reason exceededByBooked(Job job, List<Allocation> pods) {
-    Resources total =
-        pods.stream()
-            .map(Job::costOf)
-            .reduce(ClosedCards.idle(state.cluster(), job, job.liveAllocations()), Resources::plus);
+    Resources total = state.chargeFor(job, pods);
     return state.overLimit(job, total, total);
   }
 

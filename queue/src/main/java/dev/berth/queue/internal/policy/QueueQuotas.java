@@ -131,7 +131,7 @@ public record QueueQuotas(QueueTree tree) implements QuotaPolicy {
     ToLongFunction<Maximum> used = maximum -> maximum.used(booked);
     Maximum passed = firstPassed(job, wanted, used);
     if (passed == null) {
-      return tooManyGangs(job);
+      return job.isRunning() ? null : tooManyGangs(job);
     }
     if (firstPassed(job, wanted, maximum -> 0) != null) {
       // What is wanted may be one large member that the gang can do without.
@@ -144,10 +144,14 @@ public record QueueQuotas(QueueTree tree) implements QuotaPolicy {
     return passed.notNow(passed.asked(job, wanted, used), passed.used(booked));
   }
 
+  @Override
+  public boolean isOneGangTooMany(JobView job) {
+    return tooManyGangs(job) != null;
+  }
+
   private @Nullable Reason tooManyGangs(JobView job) {
     String user = job.spec().user();
-    for (Guarantee level :
-        user.isEmpty() || job.isRunning() ? List.<Guarantee>of() : tree.leaf(job).path()) {
+    for (Guarantee level : user.isEmpty() ? List.<Guarantee>of() : tree.leaf(job).path()) {
       QueueNode queue = level.queue();
       int others = queue.user(user).gangsBesides(job.spec().name());
       if (others >= queue.spec().maxGangsPerUser().orElse(Integer.MAX_VALUE)) {
