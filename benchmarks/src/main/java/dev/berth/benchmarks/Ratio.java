@@ -30,6 +30,7 @@ record Ratio(
           overPlain("newShapes", NewShapesBenchmark.class, "placeAndRelease", 4),
           overPlain("spread", SpreadBenchmark.class, "placeAndRelease", 8),
           overPlain("refusal", RefusalBenchmark.class, "refuse", 20),
+          overPlain("devices", DevicesBenchmark.class, "placeAndRelease", 20),
           overPlain("tenant", TenantBenchmark.class, "pod", 5),
           overPlain("gang64", TenantBenchmark.class, "gang64", 300),
           overPlain("preemptingGang64", PreemptionBenchmark.class, "gang64", 3000),

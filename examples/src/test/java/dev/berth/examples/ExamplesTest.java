@@ -40,6 +40,10 @@ class ExamplesTest {
             List.of(ElasticJob::main, PreemptingGang::main),
             List.of("ElasticJob", "PreemptingGang")),
         new Example("docs/cells.md", TenantCells::main, List.of("TenantCells")),
+        new Example(
+            "docs/devices.md",
+            List.of(args -> ClaimingDevices.instance(), args -> ClaimingDevices.cardsAndNics()),
+            List.of("ClaimingDevices")),
         new Example("docs/plugins.md", CustomPlugins::main, List.of("CustomPlugins")),
         new Example(
             "docs/testing.md",

@@ -2,9 +2,12 @@ package dev.berth.scoring;
 
 import dev.berth.core.model.Gpu;
 import dev.berth.core.model.GpuClaim;
+import dev.berth.core.model.GpuSet;
 import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resource;
 import dev.berth.core.plugin.ClusterView;
+import dev.berth.core.plugin.GpuChooser;
+import dev.berth.core.plugin.GpuScore;
 import dev.berth.core.plugin.NodeRange;
 import dev.berth.core.plugin.NodeScore;
 import dev.berth.core.plugin.NodeView;
@@ -33,9 +36,48 @@ final class Packing implements Score {
   public NodeScore prepare(Pod pod, ClusterView cluster) {
     long cpu = pod.requests().get(Resource.CPU);
     long memory = pod.requests().get(Resource.MEMORY);
-    return pod.gpuClaims().isEmpty()
-        ? new WithoutCards(cpu, memory, AssumedRequests.of(pod))
-        : new WithCards(cpu, memory, pod.requests().get(Resource.GPU), pod.gpuClaims());
+    if (pod.gpuClaims().isEmpty()) {
+      return new WithoutCards(cpu, memory, AssumedRequests.of(pod));
+    }
+    long gpu = pod.requests().get(Resource.GPU);
+    return !pod.deviceClaims().isEmpty()
+            && pod.gpuClaims().stream()
+                .anyMatch(claim -> claim.deviceRequest().isPresent() && !claim.isWhole())
+        ? new WithParts(new WithCards(cpu, memory, gpu, List.of()))
+        : new WithCards(cpu, memory, gpu, pod.gpuClaims());
+  }
+
+  /**
+   * A card's free share does not tell whether a MIG instance fits it, so this rates the cards that
+   * the pod would really get. A gap that is left there is hard to fill, and outweighs the node.
+   */
+  private static final class WithParts implements LocalScore, GpuScore {
+    private static final double CARD_OVER_NODE = 16;
+
+    private final WithCards ofNode;
+
+    WithParts(WithCards ofNode) {
+      this.ofNode = ofNode;
+    }
+
+    @Override
+    public double score(NodeView node, GpuClaim claim, GpuSet gpus) {
+      double cost = ofNode.cost(node);
+      for (int card = gpus.first(); card >= 0 && !claim.isWhole(); card = gpus.next(card)) {
+        cost += CARD_OVER_NODE * node.freeGpuShare(card) / Gpu.WHOLE;
+      }
+      return 100 / (1 + cost);
+    }
+
+    @Override
+    public double max(NodeRange nodes) {
+      return ofNode.max(nodes);
+    }
+
+    @Override
+    public GpuSet choose(NodeView node, GpuClaim claim, GpuSet candidates) {
+      return GpuChooser.tightest().choose(node, claim, candidates);
+    }
   }
 
   private record WithoutCards(long cpu, long memory, AssumedRequests key) implements LocalScore {
@@ -68,13 +110,7 @@ final class Packing implements Score {
 
     @Override
     public double score(NodeView node) {
-      double cost =
-          cost(
-              node.healthyGpus().size(),
-              node.idleGpus().size(),
-              node.free(Resource.GPU),
-              FreeFraction.scarcest(node, 0, 0),
-              FreeFraction.scarcest(node, cpu, memory));
+      double cost = cost(node);
       for (GpuClaim claim : claims) {
         cost += claim.isWhole() ? 0 : sharingCost(node, claim);
       }
@@ -95,6 +131,15 @@ final class Packing implements Score {
         cost += claim.isWhole() ? 0 : 2.0 * Math.max(0, claim.count() - inUse);
       }
       return 100 / (1 + cost);
+    }
+
+    private double cost(NodeView node) {
+      return cost(
+          node.healthyGpus().size(),
+          node.idleGpus().size(),
+          node.free(Resource.GPU),
+          FreeFraction.scarcest(node, 0, 0),
+          FreeFraction.scarcest(node, cpu, memory));
     }
 
     /** It rises with the room before the pod, and falls with the room after it. */
