@@ -9,6 +9,7 @@ import dev.berth.dump.internal.Fit;
 import dev.berth.dump.internal.Manifest;
 import dev.berth.formats.config.Policy;
 import dev.berth.formats.internal.text.JsonText;
+import dev.berth.kubernetes.internal.report.DeviceViews;
 import dev.berth.kubernetes.internal.report.JsonViews;
 import dev.berth.kubernetes.internal.report.Wording;
 import dev.berth.kubernetes.internal.translate.Names;
@@ -125,7 +126,10 @@ final class FitCommand implements Callable<Integer> {
     return Names.withoutUid(placement.pod().name())
         + " on "
         + placement.node()
-        + (cards.isEmpty() ? "" : with);
+        + (cards.isEmpty() ? "" : with)
+        + (placement.devices().isEmpty()
+            ? ""
+            : " (" + String.join("; ", DeviceViews.describe(placement)) + ")");
   }
 
   private static <T> void rows(List<T> items, Function<T, String> text, PrintWriter out) {

@@ -16,6 +16,7 @@ import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resource;
 import dev.berth.core.plugin.NodeView;
 import dev.berth.gang.model.Defragmentation;
+import dev.berth.kubernetes.internal.report.DeviceViews;
 import dev.berth.kubernetes.internal.report.JsonViews;
 import dev.berth.kubernetes.internal.report.Wording;
 import dev.berth.simulator.internal.scenario.Changes;
@@ -217,11 +218,12 @@ final class RunText {
         amounts.add(Resource.MEMORY.format(claim.memory()));
       }
       GpuSet cards = held.gpusByClaim().get(i);
-      if (!cards.isEmpty()) {
+      if (!cards.isEmpty() && claim.deviceRequest().isEmpty()) {
         claims.add(
             (amounts.isEmpty() ? "" : String.join(" and ", amounts) + " of ") + cards(cards));
       }
     }
+    claims.addAll(DeviceViews.describe(held));
     return claims.isEmpty() ? "" : " with " + String.join("; ", claims);
   }
 

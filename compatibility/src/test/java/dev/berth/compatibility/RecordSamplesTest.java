@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
 import dev.berth.cli.InProcess;
+import dev.berth.core.model.AllocatedDevice;
+import dev.berth.core.model.Device;
 import dev.berth.core.model.GpuSet;
 import dev.berth.gang.model.PlacementRecord;
 import java.io.IOException;
@@ -48,6 +50,17 @@ class RecordSamplesTest {
                 .withRank(3)
                 .withMoves(2, Set.of("a", "node b"))
                 .withMovingTo("c"));
+  }
+
+  @Test
+  void string_ofAPodWithDevices_namesThem() throws IOException {
+    assertThat(PlacementRecord.parse(Files.readString(Samples.v1("records/devices.txt"))))
+        .isEqualTo(
+            PlacementRecord.of(List.of(GpuSet.of(1)))
+                .withDevices(
+                    List.of(
+                        AllocatedDevice.of("io", "card", Device.of("card1")),
+                        AllocatedDevice.of("io", "link/fast", Device.of("nic 0")))));
   }
 
   @Test

@@ -34,13 +34,24 @@ final class NodeReader {
 
   /** Returns one node, or {@code count} like ones. */
   List<Node> read(Value entry) {
-    entry.only("name", "count", "allocatable", "gpus", "labels", "taints", "cordoned");
+    entry.only(
+        "name",
+        "count",
+        "allocatable",
+        "gpus",
+        "devices",
+        "counters",
+        "labels",
+        "taints",
+        "cordoned");
     int count = entry.get("count").integerOr(1, 0, MAX_NODES);
     Node node = node(entry);
     nodes += count;
     parts +=
         (long) count
             * (node.gpus().size()
+                + node.devices().size()
+                + node.counters().size()
                 + node.labels().size()
                 + node.taints().size()
                 + node.allocatable().extendedNames().size());
@@ -56,7 +67,7 @@ final class NodeReader {
   static void checkSize(Value entry, long nodes, long parts) {
     if (nodes > MAX_NODES || parts > MAX_PARTS) {
       throw entry.error(
-          "the cluster is too large; the limits are %s nodes, and %s cards, labels, taints and extended resources in all"
+          "the cluster is too large; the limits are %s nodes, and %s cards, devices, counters, labels, taints and extended resources in all"
               .formatted(MAX_NODES, MAX_PARTS));
     }
   }
@@ -64,7 +75,16 @@ final class NodeReader {
   /** Reads a kind of node that could be added. */
   static NodeTemplate template(Value entry) {
     entry.only(
-        "name", "allocatable", "gpus", "labels", "taints", "maxCount", "daemons", "newDomains");
+        "name",
+        "allocatable",
+        "gpus",
+        "devices",
+        "counters",
+        "labels",
+        "taints",
+        "maxCount",
+        "daemons",
+        "newDomains");
     int most = NodeTemplate.MAX_COUNT;
     List<Pod> daemons =
         entry.get("daemons").items().stream()
@@ -93,6 +113,7 @@ final class NodeReader {
     }
     node.allocatable(Amounts.read(allocatable));
     entry.get("gpus").ifPresent(gpus -> addCards(gpus, node));
+    DeviceReader.addDevices(entry, node);
     entry.get("taints").items().forEach(taint -> node.taint(RuleReader.taint(taint)));
     return node.build();
   }
@@ -102,12 +123,15 @@ final class NodeReader {
       node.gpus(gpus.integer(0, Gpu.MAX_PER_NODE), "");
       return;
     }
-    gpus.only("count", "model", "memory");
+    gpus.only("count", "model", "memory", "mig");
     Value memory = gpus.get("memory");
     long bytes = memory.present() ? Amounts.amount(memory, Resource.MEMORY) : 0;
     node.gpus(
         gpus.get("count").integer(0, Gpu.MAX_PER_NODE),
         gpus.get("model").textOr(""),
         Long.toString(bytes));
+    if (gpus.get("mig").flagOr(false)) {
+      gpus.get("mig").checked(node::mig);
+    }
   }
 }

@@ -22,6 +22,8 @@ final class PodReader {
           "gpuMemory",
           "gpuModels",
           "containers",
+          "mig",
+          "claims",
           "labels",
           "namespace",
           "namespaceLabels",
@@ -58,6 +60,7 @@ final class PodReader {
     member.get("namespace").ifPresent(namespace -> pod.namespace(namespace.name()));
     member.get("kind").ifPresent(kind -> pod.kind(kind.choice("kind", KINDS)));
     addContainers(member, listedCards, pinned, pod);
+    DeviceReader.addClaims(member, pod);
     RuleReader.addRules(member, pod);
     return pod.build();
   }
@@ -136,6 +139,9 @@ final class PodReader {
 
   /** Deals the listed cards to the pod's claims, in order. */
   static List<GpuSet> byClaim(List<Integer> cards, Pod pod, Value gpus) {
+    if (!pod.deviceClaims().isEmpty()) {
+      throw gpus.error("stands beside mig or claims; leave it out, and the pod takes what is free");
+    }
     int claimed = pod.gpuClaims().stream().mapToInt(GpuClaim::count).sum();
     if (claimed != cards.size()) {
       throw gpus.error(

@@ -187,6 +187,11 @@ final class RuleReader {
         LABEL_OPERATORS);
   }
 
+  /** Selects by equal values, and by the expressions that a node may be selected by. */
+  static Selector selector(Value equal, Value expressions) {
+    return narrow(equal.checked(() -> Selector.of(equal.textByKey())), expressions, NODE_OPERATORS);
+  }
+
   private static Selector narrow(
       Selector start, Value conditions, Map<String, Operator> operators) {
     Selector selector = start;

@@ -99,6 +99,7 @@ public final class JsonViews {
     if (held.gpusByClaim().size() > 1) {
       json.put("gpusByClaim", held.gpusByClaim().stream().map(GpuSet::toList).toList());
     }
+    DeviceViews.addTo(json, held);
     if (held.state() == Placement.State.TERMINATING) {
       json.put("terminating", true);
     }

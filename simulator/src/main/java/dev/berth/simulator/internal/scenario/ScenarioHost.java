@@ -3,7 +3,6 @@ package dev.berth.simulator.internal.scenario;
 import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Comparators;
-import dev.berth.core.model.GpuSet;
 import dev.berth.core.model.Node;
 import dev.berth.core.model.Placement;
 import dev.berth.core.model.Pod;
@@ -181,18 +180,30 @@ final class ScenarioHost implements JobHost {
   /** Empty if the dispatcher is to guess the cards. */
   private Optional<PlacementRecord> recordOf(Step.Bind bind, Pod pod) {
     boolean owner = bind.job().tenant().isPresent();
-    if (!bind.gpusByClaim().isEmpty() || pod.gpuClaims().isEmpty()) {
+    if (!bind.gpusByClaim().isEmpty()
+        || (pod.gpuClaims().isEmpty() && pod.deviceClaims().isEmpty())) {
       return Optional.of(PlacementRecord.of(bind.gpusByClaim()).withGuaranteed(owner));
     }
     return owner && bind.job().priority() > Gang.OPPORTUNISTIC
-        ? freeCardsInQuota(bind, pod).map(cards -> PlacementRecord.of(cards).withGuaranteed(true))
+        ? freeCardsInQuota(bind, pod)
+            .map(
+                held ->
+                    PlacementRecord.of(held.gpusByClaim())
+                        .withDevices(held.devices())
+                        .withGuaranteed(true))
         : Optional.empty();
   }
 
-  /** Asks for the pod's cards alone, because a bound pod is accepted whatever else it lacks. */
-  private Optional<List<GpuSet>> freeCardsInQuota(Step.Bind bind, Pod pod) {
+  /**
+   * Asks for the pod's cards and devices alone, because a bound pod is accepted whatever else it
+   * lacks.
+   */
+  private Optional<Placement> freeCardsInQuota(Step.Bind bind, Pod pod) {
     Pod.Builder cardsAlone = Pod.builder(pod.name()).toleration(Toleration.everything());
-    pod.gpuClaims().forEach(cardsAlone::gpuClaim);
+    pod.gpuClaims().stream()
+        .filter(claim -> claim.deviceRequest().isEmpty())
+        .forEach(cardsAlone::gpuClaim);
+    pod.deviceClaims().forEach(cardsAlone::deviceClaim);
     Gang.Builder probe =
         Gang.builder(bind.job().name())
             .member(cardsAlone.build())
@@ -202,8 +213,7 @@ final class ScenarioHost implements JobHost {
     bind.job().pinnedCell().ifPresent(probe::pinnedCell);
     return dispatcher.dryRun(probe.build()).status().placements().stream()
         .filter(held -> held.state() != Placement.State.RESERVED)
-        .findFirst()
-        .map(Placement::gpusByClaim);
+        .findFirst();
   }
 
   void finishJob(ScenarioJob job) {
