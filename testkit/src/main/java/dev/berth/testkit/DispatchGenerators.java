@@ -14,6 +14,7 @@ import dev.berth.topology.CellConfig;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.UnaryOperator;
 import net.jqwik.api.Arbitraries;
 import net.jqwik.api.Arbitrary;
 import net.jqwik.api.Builders;
@@ -27,6 +28,8 @@ import net.jqwik.api.Tuple;
  * pods. Later releases may generate more kinds of values.
  */
 public final class DispatchGenerators {
+  static final List<String> EXCLUSIVE_LEVELS = List.of("node", "node", "RACK");
+
   private DispatchGenerators() {}
 
   /** Returns feasible cells of one or two chains, with pins, SKUs and quotas at every level. */
@@ -107,6 +110,43 @@ public final class DispatchGenerators {
         .ofMaxSize(80)
         .withSizeDistribution(RandomDistribution.uniform())
         .withoutEdgeCases();
+  }
+
+  /**
+   * Like {@link #events()}. Besides, gangs claim devices, have users or are exclusive, nodes get
+   * devices and maintenance windows, evictions are called off, and the order of jobs changes.
+   */
+  public static Arbitrary<List<HostEvent>> eventsWithEveryFeature() {
+    Arbitrary<Gang> gangs =
+        Combinators.combine(
+                gangs(),
+                DeviceGenerators.claims().optional(0.4),
+                Arbitraries.of(QueueGenerators.USERS),
+                sometimes(8, EXCLUSIVE_LEVELS))
+            .as(
+                (gang, claims, user, level) -> {
+                  Gang.Builder terms = gang.toBuilder().user(user);
+                  level.ifPresent(terms::exclusive);
+                  return withPods(terms.build(), claims.orElse(UnaryOperator.identity()));
+                });
+    return Arbitraries.frequencyOf(
+            Tuple.of(40, HostEvents.any(gangs, cells())),
+            Tuple.of(6, OperatorEvents.deviceChanges()),
+            Tuple.of(3, OperatorEvents.maintenance()),
+            Tuple.of(1, OperatorEvents.orders()),
+            Tuple.of(1, HostEvents.calledOffEvictions()))
+        .withoutEdgeCases()
+        .list()
+        .ofMaxSize(80)
+        .withSizeDistribution(RandomDistribution.uniform())
+        .withoutEdgeCases();
+  }
+
+  static Gang withPods(Gang gang, UnaryOperator<Pod.Builder> change) {
+    return gang.withMembers(
+        gang.members().stream()
+            .map(member -> member.withPod(change.apply(member.pod().toBuilder()).build()))
+            .toList());
   }
 
   private static Arbitrary<Member> workers() {

@@ -6,7 +6,6 @@ import static dev.berth.testkit.internal.oracle.Placements.isReserved;
 
 import dev.berth.core.decision.ReasonCode;
 import dev.berth.core.model.Gpu;
-import dev.berth.core.model.GpuClaim;
 import dev.berth.core.model.Node;
 import dev.berth.core.model.Placement;
 import dev.berth.core.model.Resource;
@@ -23,9 +22,12 @@ import dev.berth.gang.model.Segment;
 import dev.berth.gang.model.StopReason;
 import dev.berth.testkit.internal.host.HostedPod;
 import dev.berth.testkit.internal.oracle.Cells;
+import dev.berth.testkit.internal.oracle.DeviceClashes;
 import dev.berth.testkit.internal.oracle.Eviction;
 import dev.berth.testkit.internal.oracle.EvictionRights;
+import dev.berth.testkit.internal.oracle.ExclusiveRule;
 import dev.berth.testkit.internal.oracle.Headcount;
+import dev.berth.testkit.internal.oracle.MaintenanceRules;
 import dev.berth.testkit.internal.oracle.NodeUsage;
 import dev.berth.testkit.internal.oracle.Obstructions;
 import dev.berth.testkit.internal.oracle.Placements;
@@ -57,6 +59,7 @@ public final class GangInvariants {
     assertCardsExclusive(turn);
     assertAllOrNothing(host, turn);
     assertStartsAllowed(turn);
+    assertWindowsKept(host, turn);
     assertBordersRespected(host, turn);
     assertVictimsWereInTheWay(host, turn);
     assertAtMostTwoSetsLeave(host);
@@ -83,19 +86,24 @@ public final class GangInvariants {
     }
   }
 
-  /** Asserts that no card is used beyond its whole, nor reserved beyond it. */
+  /**
+   * Asserts that no card, device or counter is used beyond its whole, nor reserved beyond it. MIG
+   * instances do not overlap, and a card that has any serves nothing else.
+   */
   public static void assertCardsExclusive(Turn turn) {
     for (NodeView node : turn.after().nodes()) {
-      for (Gpu gpu : node.node().gpus()) {
-        long[] shares = new long[2];
-        for (Placement held : node.placements()) {
-          for (GpuClaim claim : NodeUsage.claimsOn(gpu.index(), held.pod(), held.gpusByClaim())) {
-            shares[isReserved(held) ? 1 : 0] += claim.share();
-          }
+      for (List<Placement> held :
+          node.placements().stream()
+              .collect(Collectors.partitioningBy(Placements::isReserved))
+              .values()) {
+        NodeUsage usage = new NodeUsage(node.node(), held);
+        for (Gpu gpu : node.node().gpus()) {
+          require(
+              usage.usedShare(gpu) <= Gpu.WHOLE,
+              () -> "card " + gpu.index() + " is booked twice among " + node.placements());
         }
-        require(
-            shares[0] <= Gpu.WHOLE && shares[1] <= Gpu.WHOLE,
-            () -> "card " + gpu.index() + " is booked twice among " + node.placements());
+        List<String> clashes = DeviceClashes.among(held, node.node());
+        require(clashes.isEmpty(), () -> clashes + " among " + held);
       }
     }
   }
@@ -178,7 +186,8 @@ public final class GangInvariants {
 
   /**
    * Asserts that pods start only on ready, allowed nodes and healthy cards, with room enough and
-   * beside no pod that they must avoid.
+   * beside no pod that they must avoid. Their devices meet their claims and cost what they are said
+   * to, and no exclusive gang shares its domain.
    */
   public static void assertStartsAllowed(Turn turn) {
     for (Action.Start start : turn.actions(Action.Start.class)) {
@@ -205,9 +214,12 @@ public final class GangInvariants {
             others.held().stream()
                 .noneMatch(p -> StandardFilters.keptApart(p.pod(), node, started.pod(), node)),
             () -> started + " must keep away from one of " + others.held());
+        List<String> broken = DeviceClashes.of(started, others.held(), node);
+        require(broken.isEmpty(), () -> started + " breaks " + broken + " beside " + others.held());
       }
       SegmentRule.check(turn.trace, start);
     }
+    ExclusiveRule.check(turn.trace);
   }
 
   /**
@@ -225,10 +237,21 @@ public final class GangInvariants {
   /**
    * Asserts that each victim was in its preemptor's way in a manner that the eviction's reason
    * allows: on one of its nodes, by a required rule between pods, or by filling the tenant's quota
-   * or a queue's maximum or guarantee.
+   * or a queue's maximum or guarantee. A victim of maintenance was in an open window.
    */
   public static void assertVictimsWereInTheWay(Host host, Turn turn) {
-    Eviction.allOf(turn.trace).forEach(Obstructions::check);
+    for (Eviction eviction : Eviction.allOf(turn.trace)) {
+      if (eviction.isADrain()) {
+        MaintenanceRules.checkDrain(eviction, host.windows.values());
+      } else {
+        Obstructions.check(eviction);
+      }
+    }
+  }
+
+  /** Asserts that no gang starts where a maintenance window opens before its stated end. */
+  public static void assertWindowsKept(Host host, Turn turn) {
+    MaintenanceRules.checkStarts(turn.trace, host.windows.values());
   }
 
   /** Asserts that the victims of at most two plans of one preemptor are still leaving. */
@@ -288,7 +311,8 @@ public final class GangInvariants {
   private static Set<List<Object>> others(ClusterView cluster, Set<String> named) {
     return cluster.placements().stream()
         .filter(p -> !isReserved(p) && !named.contains(p.pod().name()))
-        .map(p -> List.<Object>of(p.pod().name(), p.node(), p.gpusByClaim(), p.state()))
+        .map(
+            p -> List.<Object>of(p.pod().name(), p.node(), p.gpusByClaim(), p.devices(), p.state()))
         .collect(Collectors.toSet());
   }
 

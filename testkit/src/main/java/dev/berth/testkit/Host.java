@@ -13,6 +13,8 @@ import dev.berth.gang.model.Action;
 import dev.berth.gang.model.Attempt;
 import dev.berth.gang.model.EvictionReason;
 import dev.berth.gang.model.Gang;
+import dev.berth.gang.model.JobOrder;
+import dev.berth.gang.model.Maintenance;
 import dev.berth.gang.model.Member;
 import dev.berth.queue.Queue;
 import dev.berth.queue.Queues;
@@ -52,6 +54,9 @@ public final class Host {
   final Map<String, Node> nodes = new LinkedHashMap<>();
   final Map<String, Pod> daemonsByNode = new LinkedHashMap<>();
 
+  /** By name, those that have not ended. */
+  final Map<String, Maintenance> windows = new LinkedHashMap<>();
+
   /** Sets up each later dispatcher before it is told of nodes and pods. */
   Consumer<Dispatcher> afterBuild = unused -> {};
 
@@ -63,6 +68,7 @@ public final class Host {
   private CellConfig cells;
   private @Nullable List<Queue> tree;
   private @Nullable Queues queues;
+  private @Nullable JobOrder order;
   private Instant now = Instant.EPOCH;
   private long dispatches;
 
@@ -100,6 +106,10 @@ public final class Host {
     queues = tree == null ? null : Queues.of(tree);
     Dispatcher.Builder next = builder.get().cells(cells);
     Dispatcher built = (queues == null ? next : next.queues(queues)).build();
+    windows.values().forEach(built::putMaintenance);
+    if (order != null) {
+      built.setJobOrder(order);
+    }
     afterBuild.accept(built);
     return built;
   }
@@ -189,7 +199,10 @@ public final class Host {
    *     rule that spans dispatches
    */
   public Turn dispatch() {
-    Turn turn = new Turn(DispatchTrace.run(dispatcher, now, cells, tree(), gangs()));
+    // A destination is lost once the gang would no longer end there before the window.
+    windows.values().forEach(window -> window.nodes().forEach(this::disturbMovesTo));
+    windows.values().removeIf(window -> !window.end().isAfter(now));
+    Turn turn = new Turn(DispatchTrace.run(dispatcher, now, cells, tree(), order(), gangs()));
     turn.actions().forEach(this::obey);
     dispatches++;
     gangs.values().forEach(gang -> gang.lostAMember = false);
@@ -235,7 +248,7 @@ public final class Host {
   private void notePlan(Eviction eviction) {
     Action.Evict evict = eviction.action();
     HostedPod.Plan plan =
-        evict.reason() == EvictionReason.BACKFILL_OVERRUN
+        evict.reason() == EvictionReason.BACKFILL_OVERRUN || eviction.isADrain()
             ? null
             : new HostedPod.Plan(evict.forGang(), dispatches, eviction.planStart());
     evict
@@ -273,11 +286,35 @@ public final class Host {
   }
 
   /**
+   * Sets the order of jobs, now and after each restart. The checks know only of an order set here.
+   */
+  public void setJobOrder(JobOrder next) {
+    dispatcher.setJobOrder(next);
+    order = next;
+  }
+
+  JobOrder order() {
+    return order == null ? JobOrder.age() : order;
+  }
+
+  /** Announces a window, now and after each restart. It replaces the one of its name. */
+  public void putMaintenance(Maintenance window) {
+    dispatcher.putMaintenance(window);
+    windows.put(window.name(), window);
+  }
+
+  void removeMaintenance(String name) {
+    dispatcher.removeMaintenance(name);
+    windows.remove(name);
+  }
+
+  /**
    * Replaces the dispatcher, and tells the new one of nodes, gangs and the encoded records, in an
    * order that the seed shuffles. Only a gang's submission is sure to come before its pods.
    */
   public void restart(long seed) {
     Dispatcher next = newDispatcher();
+    next.restoreUsageHistory(dispatcher.usageHistory());
     List<Runnable> reports = new ArrayList<>();
     nodes.values().forEach(node -> reports.add(() -> next.putNode(node)));
     daemonsByNode.forEach((node, daemon) -> reports.add(() -> next.bind(daemon, node)));

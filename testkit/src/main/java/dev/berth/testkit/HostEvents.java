@@ -3,6 +3,7 @@ package dev.berth.testkit;
 import dev.berth.core.model.Gpu;
 import dev.berth.core.model.Node;
 import dev.berth.core.model.Pod;
+import dev.berth.gang.Dispatcher;
 import dev.berth.gang.model.Gang;
 import dev.berth.testkit.internal.host.HostedPod;
 import dev.berth.topology.CellConfig;
@@ -89,14 +90,23 @@ final class HostEvents {
   }
 
   static Arbitrary<HostEvent> refusals() {
+    return stays("refuses its eviction", Dispatcher::evictionRefused);
+  }
+
+  static Arbitrary<HostEvent> calledOffEvictions() {
+    return stays("has its eviction called off", Dispatcher::evictionCalledOff);
+  }
+
+  private static Arbitrary<HostEvent> stays(String why, BiConsumer<Dispatcher, String> report) {
     return onPod(
-        "refuses its eviction",
+        why,
         pod -> pod.phase == HostedPod.Phase.EVICTED,
         (host, pod) -> {
           pod.phase = HostedPod.Phase.RUNNING;
           pod.needsReplacement = false;
+          pod.gang.keptAPodAt = host.now();
           host.disturbMoves();
-          host.dispatcher().evictionRefused(pod.name());
+          report.accept(host.dispatcher(), pod.name());
           host.dispatcher().started(pod.name());
         });
   }
@@ -199,7 +209,7 @@ final class HostEvents {
     return onOneOf("pod", what, host -> select(host, which), action);
   }
 
-  private static Arbitrary<HostEvent> onNode(String what, BiConsumer<Host, Node> action) {
+  static Arbitrary<HostEvent> onNode(String what, BiConsumer<Host, Node> action) {
     return onOneOf("node", what, host -> List.copyOf(host.nodes.values()), action);
   }
 

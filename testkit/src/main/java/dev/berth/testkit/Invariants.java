@@ -6,6 +6,7 @@ import dev.berth.core.model.Placement;
 import dev.berth.core.model.Resource;
 import dev.berth.core.plugin.ClusterView;
 import dev.berth.core.plugin.NodeView;
+import dev.berth.testkit.internal.oracle.DeviceClashes;
 import dev.berth.testkit.internal.oracle.NodeUsage;
 import dev.berth.testkit.internal.oracle.StandardFilters;
 import java.util.ArrayList;
@@ -51,8 +52,8 @@ public final class Invariants {
   }
 
   /**
-   * Asserts that a decision overcommits no node or card and breaks no standard rule. Facts may do
-   * both, so this is asked of each decision and not of the cluster.
+   * Asserts that a decision overcommits no node, card or device and breaks no standard rule or
+   * claim. Facts may do both, so this is asked of each decision and not of the cluster.
    *
    * @param before a snapshot from just before the decision, without the pod
    */
@@ -63,15 +64,18 @@ public final class Invariants {
             .orElseThrow(() -> new AssertionError(decided + ": the node is not known"))
             .node();
     List<String> broken =
-        new StandardFilters(before, decided.pod()).brokenOn(node, decided.gpusByClaim());
+        new ArrayList<>(
+            new StandardFilters(before, decided.pod()).brokenOn(node, decided.gpusByClaim()));
+    broken.addAll(
+        DeviceClashes.of(decided, before.node(node.name()).orElseThrow().placements(), node));
     if (!broken.isEmpty()) {
       throw new AssertionError(decided + " breaks " + broken);
     }
   }
 
   /**
-   * Asserts that the same pods hold the same nodes and cards at the same cost, in any order or
-   * state.
+   * Asserts that the same pods hold the same nodes, cards and devices at the same cost, in any
+   * order or state.
    */
   public static void assertSameHoldings(ClusterView expected, ClusterView actual) {
     expect("the holdings", holdings(actual), holdings(expected));
@@ -81,7 +85,8 @@ public final class Invariants {
     Map<String, List<Object>> holdings = new TreeMap<>();
     for (Placement held : cluster.placements()) {
       holdings.put(
-          held.pod().name(), List.of(held.node(), held.gpusByClaim(), held.gpuCost(), held.pod()));
+          held.pod().name(),
+          List.of(held.node(), held.gpusByClaim(), held.devices(), held.gpuCost(), held.pod()));
     }
     return holdings;
   }

@@ -3,13 +3,19 @@ package dev.berth.testkit;
 import static dev.berth.testkit.DispatchGenerators.sometimes;
 import static dev.berth.testkit.Generators.onceIn;
 
+import dev.berth.core.model.Gpu;
 import dev.berth.core.model.Node;
 import dev.berth.core.model.Pod;
+import dev.berth.core.model.Resource;
+import dev.berth.core.model.Resources;
 import dev.berth.gang.model.Gang;
 import dev.berth.queue.Queue;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.Random;
+import java.util.function.BiFunction;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import net.jqwik.api.Arbitraries;
@@ -28,6 +34,9 @@ public final class QueueGenerators {
   /** The full names of the leaves that every generated tree has, and the empty name. */
   static final List<String> LEAVES = List.of("p.a", "p.b", "p.r.x", "p.r.y", "q", "");
 
+  /** The empty name is nobody. */
+  static final List<String> USERS = List.of("ana", "bo", "cy", "");
+
   private QueueGenerators() {}
 
   /** Returns top-level queues with guarantees of cards alone, and maximums of cards and cpu. */
@@ -38,6 +47,73 @@ public final class QueueGenerators {
   /** Like {@link #trees()}, with guarantees of cpu as well. */
   public static Arbitrary<List<Queue>> treesWithMixedGuarantees() {
     return trees(true);
+  }
+
+  /** Like {@link #trees()}, with limits by card model and for each user as well. */
+  public static Arbitrary<List<Queue>> treesWithModelsAndUsers() {
+    return withUsers(withModels(trees()));
+  }
+
+  /** A guarantee of a model stands beside that of {@code gpu}, or in its place. */
+  static Arbitrary<List<Queue>> withModels(Arbitrary<List<Queue>> trees) {
+    return changed(
+        trees,
+        (queue, random) -> {
+          Resources guaranteed = queue.guaranteed();
+          Resources max = queue.max();
+          for (String model : List.of("A100", "V100")) {
+            long cards = random.nextLong(guaranteed.get(Resource.GPU) / Gpu.WHOLE + 1);
+            if (guaranteed.has(Resource.GPU) && random.nextBoolean()) {
+              guaranteed = guaranteed.with(Resource.gpu(model), cards * Gpu.WHOLE);
+            }
+            if (random.nextInt(5) == 0) {
+              max = max.with(Resource.gpu(model), (cards + random.nextInt(12)) * Gpu.WHOLE);
+            }
+          }
+          return Queue.builder(queue.name())
+              .weight(queue.weight())
+              .guaranteed(random.nextBoolean() ? guaranteed : guaranteed.without(Resource.GPU))
+              .max(max);
+        });
+  }
+
+  static Arbitrary<List<Queue>> withUsers(Arbitrary<List<Queue>> trees) {
+    return changed(
+        trees,
+        (queue, random) -> {
+          Queue.Builder limited =
+              Queue.builder(queue.name())
+                  .weight(queue.weight())
+                  .guaranteed(queue.guaranteed())
+                  .max(queue.max());
+          return switch (random.nextInt(8)) {
+            case 0, 1 -> limited.maxPerUser("gpu", String.valueOf(1 + random.nextInt(10)));
+            case 2 -> limited.maxPerUser("gpu/A100", String.valueOf(1 + random.nextInt(8)));
+            case 3, 4 -> limited.maxGangsPerUser(1 + random.nextInt(3));
+            default -> limited;
+          };
+        });
+  }
+
+  /** A change gives a queue's terms without its children. */
+  private static Arbitrary<List<Queue>> changed(
+      Arbitrary<List<Queue>> trees, BiFunction<Queue, Random, Queue.Builder> change) {
+    return Combinators.combine(
+            trees, Arbitraries.longs().withDistribution(RandomDistribution.uniform()))
+        .as((tree, seed) -> changed(tree, change, new Random(seed)))
+        .withoutEdgeCases();
+  }
+
+  private static List<Queue> changed(
+      List<Queue> level, BiFunction<Queue, Random, Queue.Builder> change, Random random) {
+    List<Queue> queues = new ArrayList<>();
+    for (Queue queue : level) {
+      Queue.Builder copy = change.apply(queue, random);
+      queue.minRuntime().ifPresent(copy::minRuntime);
+      changed(queue.children(), change, random).forEach(copy::child);
+      queues.add(copy.build());
+    }
+    return queues;
   }
 
   /** Returns up to 40 gangs with distinct names, each for a leaf of those trees or for no queue. */

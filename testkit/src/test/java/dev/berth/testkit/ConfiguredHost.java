@@ -1,19 +1,25 @@
 package dev.berth.testkit;
 
 import static java.util.Objects.requireNonNull;
+import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.berth.gang.Dispatcher;
 import dev.berth.gang.model.DisruptionBudget;
+import dev.berth.gang.model.Gang;
 import dev.berth.testkit.internal.oracle.Eviction;
+import dev.berth.testkit.internal.oracle.MaintenanceRules;
 import dev.berth.testkit.internal.oracle.MinRuntimeRule;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Consumer;
 
 /** A host with settings and disruption budgets, which each of its dispatchers is given. */
 final class ConfiguredHost {
+  private static final Duration EVICTION_RETRY = Duration.ofMinutes(1);
+
   final Host host;
   private final Map<String, Consumer<Dispatcher>> settings = new TreeMap<>();
 
@@ -21,7 +27,9 @@ final class ConfiguredHost {
   private final Map<String, DisruptionBudget> budgets = new TreeMap<>();
 
   private final RepairClock repairs = new RepairClock();
+  private final OrderClock service = new OrderClock();
   private Duration minRuntime = Duration.ZERO;
+  private Optional<Duration> halfLife = Optional.empty();
 
   ConfiguredHost(Host host) {
     this.host = host;
@@ -31,18 +39,51 @@ final class ConfiguredHost {
   private void applyTo(Dispatcher dispatcher) {
     repairs.restart();
     dispatcher.setMinRuntime(minRuntime);
+    setHalfLife(halfLife);
     settings.values().forEach(setting -> setting.accept(dispatcher));
     budgets.values().forEach(dispatcher::putBudget);
   }
 
-  /** Dispatches, and asserts that budgets, minimum run times and times for repair are kept. */
+  /**
+   * Dispatches, and asserts that budgets, windows, the order, minimum run times and times for
+   * repair are kept.
+   */
   Turn dispatch() {
     repairs.noteLosses(host);
     Turn turn = host.dispatch();
     repairs.assertKept(turn.trace);
     Eviction.allOf(turn.trace).forEach(eviction -> MinRuntimeRule.check(eviction, minRuntime));
     budgets.replaceAll((name, budget) -> BudgetInvariants.assertKept(turn.trace, budget));
+    BudgetInvariants.assertNoneCountedTwice(turn.trace, budgets());
+    service.assertKept(turn.trace);
+    assertThat(MaintenanceRules.undrained(turn.trace, host.windows.values()))
+        .as("gangs in an open window")
+        .allMatch(this::mayStay);
     return turn;
+  }
+
+  private boolean mayStay(Gang gang) {
+    return host.hosted(gang.name()).keptAPodAt.isAfter(host.now().minus(EVICTION_RETRY))
+        || gang.members().stream()
+            .anyMatch(
+                member ->
+                    !member.evictable()
+                        || budgets.values().stream()
+                            .anyMatch(budget -> BudgetInvariants.selects(budget, member.pod())));
+  }
+
+  void setHalfLife(Optional<Duration> time) {
+    halfLife = time;
+    host.queues()
+        .ifPresent(
+            queues -> time.ifPresentOrElse(queues::setUsageHalfLife, queues::clearUsageHalfLife));
+  }
+
+  void forgetPastUsage() {
+    Optional<Duration> time = halfLife;
+    setHalfLife(Optional.empty());
+    dispatch();
+    setHalfLife(time);
   }
 
   /** Applies a setting now and after each restart, in place of the one of its name. */
@@ -80,6 +121,9 @@ final class ConfiguredHost {
     ConfiguredHost copy = new ConfiguredHost(fresh);
     settings.forEach(copy::configure);
     copy.setMinRuntime(minRuntime);
+    copy.setHalfLife(halfLife);
+    fresh.setJobOrder(host.order());
+    host.windows.values().forEach(fresh::putMaintenance);
     budgets.values().forEach(copy::putBudget);
     // Both orders are kept: events pick nodes by the host's, and ties go by the dispatcher's.
     fresh.nodes.putAll(host.nodes);

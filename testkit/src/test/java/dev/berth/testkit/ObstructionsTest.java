@@ -51,7 +51,9 @@ class ObstructionsTest {
   }
 
   @ParameterizedTest
-  @EnumSource(names = "OVER_SKU", mode = EnumSource.Mode.EXCLUDE)
+  @EnumSource(
+      names = {"OVER_SKU", "MAINTENANCE"},
+      mode = EnumSource.Mode.EXCLUDE)
   void node_mustBeShared_whateverOtherGangsGain(EvictionReason reason) {
     scene.running(gang(2), "x").followedBy(gang(2).priority(9), "y");
     assertThat(find(gang(2), "x", reason)).isEqualTo(Obstruction.NODE);

@@ -6,6 +6,7 @@ import dev.berth.core.model.Pod;
 import dev.berth.gang.Dispatcher;
 import dev.berth.gang.model.Action;
 import dev.berth.gang.model.Gang;
+import dev.berth.gang.model.JobOrder;
 import dev.berth.gang.model.Member;
 import dev.berth.queue.Queue;
 import dev.berth.queue.Queues;
@@ -88,7 +89,8 @@ final class QueueRun {
 
   private List<Action> checkedDispatch() {
     DispatchTrace trace =
-        DispatchTrace.run(dispatcher, now, CellConfig.none(), tree, List.copyOf(gangs.values()));
+        DispatchTrace.run(
+            dispatcher, now, CellConfig.none(), tree, JobOrder.age(), List.copyOf(gangs.values()));
     QueueRules.check(trace);
     for (Eviction eviction : Eviction.allOf(trace)) {
       EvictionRights.check(eviction, true);

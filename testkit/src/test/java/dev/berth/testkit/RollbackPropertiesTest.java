@@ -71,6 +71,27 @@ class RollbackPropertiesTest {
         .isEqualTo(turns(cells, tree, events, Host::dispatch));
   }
 
+  @Provide
+  Arbitrary<List<Queue>> richTrees() {
+    return QueueGenerators.treesWithModelsAndUsers();
+  }
+
+  @Provide
+  Arbitrary<List<HostEvent>> richEvents() {
+    return DispatchGenerators.eventsWithEveryFeature();
+  }
+
+  @Property(seed = "73", tries = 12)
+  void neitherChangesAnything_withEveryFeature(
+      @ForAll("cells") CellConfig cells,
+      @ForAll("richTrees") List<Queue> tree,
+      @ForAll("richEvents") List<HostEvent> events) {
+    List<String> undisturbed = turns(cells, tree, events, Host::dispatch);
+    assertThat(turns(cells, tree, events, this::dispatchFailingEverLater)).isEqualTo(undisturbed);
+    assertThat(turns(cells, tree, events, RollbackPropertiesTest::askThenDispatch))
+        .isEqualTo(undisturbed);
+  }
+
   private Turn dispatchFailingEverLater(Host host) {
     for (int calls = 0; ; calls += 1 + calls / 3) {
       callsLeft = calls;

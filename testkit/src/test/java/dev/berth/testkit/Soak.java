@@ -115,6 +115,7 @@ final class Soak {
         || !turn.actions(Action.Evict.class).isEmpty()) {
       GangInvariants.assertAllOrNothing(host, turn);
       GangInvariants.assertStartsAllowed(turn);
+      GangInvariants.assertWindowsKept(host, turn);
       GangInvariants.assertAtMostTwoSetsLeave(host);
       GangInvariants.assertBordersRespected(host, turn);
       QueueInvariants.assertAll(host, turn);
@@ -165,6 +166,7 @@ final class Soak {
     counts.add("check: drained equals fresh");
     host.drain();
     SoakEvents.forgetWhatWasLearned(configured);
+    configured.forgetPastUsage();
     ConfiguredHost copy = configured.withoutHistory();
     Host fresh = copy.host;
     configured.dispatch();

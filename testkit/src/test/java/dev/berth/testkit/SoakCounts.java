@@ -1,5 +1,6 @@
 package dev.berth.testkit;
 
+import dev.berth.core.model.AllocatedDevice;
 import dev.berth.core.model.Gpu;
 import dev.berth.core.model.Placement;
 import dev.berth.gang.model.Action;
@@ -36,6 +37,21 @@ final class SoakCounts {
           "event: pod refuses its eviction",
           "event: pod is gone at last",
           "event: node is replaced",
+          "event: new order",
+          "event: new half-life",
+          "event: pod has its eviction called off",
+          "event: node gets other devices",
+          "start: claim mig",
+          "start: claim train",
+          "start: claim net",
+          "start: claim serve",
+          "start: exclusive",
+          "evict: pods with devices",
+          "evict: MAINTENANCE",
+          "evict: ORDER",
+          "evict: bound by an enforced budget",
+          "wait: USER_LIMIT",
+          "wait: BEHIND_ANOTHER",
           "start: guaranteed",
           "start: extras",
           "start: card shares",
@@ -103,6 +119,12 @@ final class SoakCounts {
     Action.Evict evict = eviction.action();
     add(evict.wholeGang() ? "evict: whole gang" : "evict: extras");
     add("evict: " + evict.reason());
+    if (eviction.isADrain()) {
+      return;
+    }
+    addIf(
+        evict.placements().stream().anyMatch(held -> !held.devices().isEmpty()),
+        "evict: pods with devices");
     addIf(
         Headcount.of(eviction.trace(), eviction.trace().gang(evict.forGang()), eviction.planStart())
             .hasMinimum(),
@@ -110,7 +132,8 @@ final class SoakCounts {
     add("in the way: " + Obstructions.check(eviction) + ", of " + evict.reason());
     addIf(EvictionRights.check(eviction, true), "evict: after an UNSEEN demotion");
     for (DisruptionBudget budget : budgets) {
-      int selected = BudgetInvariants.selected(evict, budget);
+      int selected = BudgetInvariants.counted(eviction, budget).size();
+      addIf(selected > 0 && budget.enforced(), "evict: bound by an enforced budget");
       addIf(selected > budget.allowed(), "evict: past a budget");
       addIf(selected > 0 && !eviction.isByAnOwner(), "evict: bound by a budget");
     }
@@ -126,6 +149,11 @@ final class SoakCounts {
         !Placements.keptFor(gang, turn.before()).isEmpty(),
         "repair: replacement starts on kept room");
     addIf(record.guaranteed(), "start: guaranteed");
+    addIf(gang.exclusive().isPresent(), "start: exclusive");
+    record.devices().stream()
+        .map(AllocatedDevice::claim)
+        .distinct()
+        .forEach(claim -> add("start: claim " + claim));
     addIf(
         record.moves() > 0 && !turn.trace.reservedBefore(gang).isEmpty() && running == 0,
         "start: at a destination");

@@ -2,6 +2,7 @@ package dev.berth.testkit;
 
 import dev.berth.core.model.Gpu;
 import dev.berth.core.model.Node;
+import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resource;
 import dev.berth.core.model.Selector;
 import dev.berth.core.plugin.Profile;
@@ -16,8 +17,10 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
+import java.util.Optional;
 import java.util.Random;
 import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import net.jqwik.api.Arbitraries;
@@ -53,7 +56,8 @@ final class SoakEvents {
   /** Draws about {@code size} events of each common kind. */
   SoakEvents(Random random, boolean reconfigures, int size) {
     List<Gang> gangs = draw(DispatchGenerators.gangs(), random, size);
-    add(750, (host, dice) -> SoakGangs.submission(gangs, host, dice));
+    List<UnaryOperator<Pod.Builder>> claims = draw(DeviceGenerators.claims(), random, size);
+    add(750, (host, dice) -> SoakGangs.submission(gangs, claims, host, dice));
     add(100, SoakGangs::rival);
     add(100, SoakGangs::rivalOfAPod);
     add(400, SoakGangs::backfill);
@@ -76,7 +80,12 @@ final class SoakEvents {
     add(30, deck(HostEvents.nodeChanges(), random, size));
     add(6, (host, dice) -> HostEvent.always("everything heals", "", Host::heal));
     add(5, SoakEvents::spareNode);
+    addIf(SoakFeature.DEVICES, 12, deck(OperatorEvents.deviceChanges(), random, 100));
+    addIf(SoakFeature.MAINTENANCE, 20, deck(OperatorEvents.maintenance(), random, 100));
+    addIf(SoakFeature.CALLED_OFF, 150, deck(HostEvents.calledOffEvictions(), random, size));
     if (reconfigures) {
+      addIf(SoakFeature.ORDERS, 8, deck(OperatorEvents.orders(), random, 30));
+      addSetting(SoakFeature.HALF_LIFE.isOn() ? 4 : 0, SoakEvents::halfLife);
       addSetting(20, SoakEvents::setting);
       add(5, deck(trees().map(SoakEvents::newQueues), random, 2 + size / 10));
       add(4, deck(HostEvents.reconfigurations(DispatchGenerators.cells()), random, 2 + size / 20));
@@ -85,6 +94,10 @@ final class SoakEvents {
 
   private void add(int weight, Source source) {
     addSetting(weight, (configured, dice) -> source.next(configured.host, dice));
+  }
+
+  private void addIf(SoakFeature feature, int weight, Source source) {
+    add(feature.isOn() ? weight : 0, source);
   }
 
   private void addSetting(int weight, SettingSource source) {
@@ -143,11 +156,29 @@ final class SoakEvents {
     host.configure(
         "reserveAfter", dispatcher -> dispatcher.setReserveAfter(Duration.ofSeconds(30)));
     setProfile(host, 0);
+    for (Node node : List.copyOf(host.host.nodes.values())) {
+      host.host.putNode(equipped(node, random));
+    }
     return host;
   }
 
-  /** Some trees let the cluster fill up, and some lack a queue that gangs are in. */
+  private static Node equipped(Node node, Random random) {
+    return SoakFeature.DEVICES.isOn() ? pick(List.of(Equipment.values()), random).fit(node) : node;
+  }
+
   private static Arbitrary<List<Queue>> trees() {
+    Arbitrary<List<Queue>> trees = plainTrees();
+    trees =
+        SoakFeature.MODELS.isOn()
+            ? Arbitraries.oneOf(trees, QueueGenerators.withModels(trees))
+            : trees;
+    return SoakFeature.USERS.isOn()
+        ? Arbitraries.oneOf(trees, QueueGenerators.withUsers(trees))
+        : trees;
+  }
+
+  /** Some trees let the cluster fill up, and some lack a queue that gangs are in. */
+  private static Arbitrary<List<Queue>> plainTrees() {
     return Arbitraries.frequencyOf(
         Tuple.of(3, QueueGenerators.trees()),
         Tuple.of(4, QueueGenerators.trees().map(SoakEvents::withoutMaximums)),
@@ -207,7 +238,8 @@ final class SoakEvents {
             .label("rack", random.nextBoolean() ? "r" : name)
             .label(name, "x")
             .build();
-    return HostEvent.always("node joins", name, h -> h.putNode(node));
+    Node fitted = equipped(node, random);
+    return HostEvent.always("node joins", name, h -> h.putNode(fitted));
   }
 
   private static HostEvent setting(ConfiguredHost host, Random random) {
@@ -255,7 +287,18 @@ final class SoakEvents {
         random.nextInt(3) == 0
             ? DisruptionBudget.of("web", "default", Selector.of("app", "web"), allowed)
             : DisruptionBudget.of("gold", "default", Selector.of("tier", "gold"), allowed);
-    return HostEvent.always("new budget", budget, h -> host.putBudget(budget));
+    boolean enforced = SoakFeature.ENFORCED_BUDGETS.isOn() && random.nextBoolean();
+    List<String> exempt =
+        host.host.pods.keySet().stream().filter(pod -> enforced && random.nextInt(4) == 0).toList();
+    DisruptionBudget given = budget.withEnforced(enforced).withExempt(exempt);
+    return HostEvent.always("new budget", given, h -> host.putBudget(given));
+  }
+
+  private static HostEvent halfLife(ConfiguredHost host, Random random) {
+    Optional<Duration> time =
+        Optional.of(Duration.ofSeconds(pick(List.of(0, 60, 3600), random)))
+            .filter(it -> !it.isZero());
+    return HostEvent.always("new half-life", time, h -> host.setHalfLife(time));
   }
 
   /** Every profile has a plugin that throws, and most check each shortcut against a full search. */

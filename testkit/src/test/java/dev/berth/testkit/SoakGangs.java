@@ -26,7 +26,8 @@ final class SoakGangs {
   private SoakGangs() {}
 
   /** Where too many wait, one of them makes way instead, though seldom one that holds room. */
-  static HostEvent submission(List<Gang> gangs, Host host, Random random) {
+  static HostEvent submission(
+      List<Gang> gangs, List<UnaryOperator<Pod.Builder>> claims, Host host, Random random) {
     List<String> waiting = waitingGangs(host);
     if (waiting.size() > MAX_WAITING) {
       String name = pick(waiting, random);
@@ -42,7 +43,14 @@ final class SoakGangs {
     if (random.nextInt(3) > 0) {
       terms.runtime(Duration.ofSeconds(1 + random.nextInt(pick(LONGEST_SECONDS, random))));
     }
-    Gang gang = novel(terms, host.newName(""), random);
+    if (SoakFeature.EXCLUSIVE.isOn() && random.nextInt(20) == 0) {
+      terms.exclusive(pick(DispatchGenerators.EXCLUSIVE_LEVELS, random));
+    }
+    Gang novel = novel(terms, host.newName(""), random);
+    Gang gang =
+        SoakFeature.DEVICES.isOn() && random.nextInt(3) == 0
+            ? DispatchGenerators.withPods(novel, pick(claims, random))
+            : novel;
     return HostEvent.always("submit", gang, h -> h.submit(gang));
   }
 
@@ -144,18 +152,13 @@ final class SoakGangs {
   }
 
   private static Gang novel(Gang.Builder terms, String serial, Random random) {
-    Gang gang = terms.build();
+    if (SoakFeature.USERS.isOn()) {
+      terms.user(random.nextInt(20) == 0 ? "user" + serial : pick(QueueGenerators.USERS, random));
+    }
     String tier = pick(TIERS, random);
     UnaryOperator<Pod.Builder> twist = twist(serial, random);
-    return gang.withMembers(
-        gang.members().stream()
-            .map(
-                m ->
-                    m.withPod(
-                        twist
-                            .apply(m.pod().toBuilder().label("job", serial).label("tier", tier))
-                            .build()))
-            .toList());
+    return DispatchGenerators.withPods(
+        terms.build(), pod -> twist.apply(pod.label("job", serial).label("tier", tier)));
   }
 
   private static Gang.Builder plain(Gang like, Random random) {
@@ -182,6 +185,9 @@ final class SoakGangs {
       case 7, 8, 9, 10 -> pod -> pod.label("app", "web");
       case 11, 12 -> pod -> pod.gpus(0).gpuClaim(GpuClaim.share(1 + number % 999));
       case 13, 14, 15, 16, 17, 18 -> pod -> pod.request(Resource.MEMORY, number);
+      case 19, 20 ->
+          pod ->
+              pod.gpus(0).gpuClaim(GpuClaim.whole(2).withModels(number % 3 == 0 ? "V100" : "A100"));
       default -> pod -> pod;
     };
   }

@@ -13,7 +13,9 @@ class SoakTest {
     soak.run();
     System.out.print(soak.counts);
     assertThat(soak.needlessEvictions).isEmpty();
-    assertThat(soak.counts.kinds()).containsAll(SoakCounts.EXPECTED);
+    if (SoakFeature.allAreOn()) {
+      assertThat(soak.counts.kinds()).containsAll(SoakCounts.EXPECTED);
+    }
     assertThat(soak.counts.of(SoakCounts.BACKFILLED)).as("backfills").isGreaterThan(events / 2000);
   }
 }

@@ -1,5 +1,6 @@
 package dev.berth.testkit.internal.contract;
 
+import com.google.common.collect.Streams;
 import dev.berth.core.Scheduler;
 import dev.berth.core.decision.Placed;
 import dev.berth.core.model.Gpu;
@@ -22,8 +23,13 @@ record NodeProbe(String node, List<GpuSet> gpusByClaim, List<GpuSet> candidates)
     List<NodeProbe> probes = new ArrayList<>();
     for (NodeView node : scheduler.snapshot().nodes()) {
       if (scheduler.dryRun(pod, List.of(node.name())) instanceof Placed placed) {
+        // The card of a MIG instance takes no ordinary claim, so add those that the pod got.
         List<GpuSet> candidates =
-            pod.gpuClaims().stream().map(claim -> candidates(node, claim)).toList();
+            Streams.zip(
+                    pod.gpuClaims().stream(),
+                    placed.placement().gpusByClaim().stream(),
+                    (claim, given) -> GpuSet.ofBits(candidates(node, claim).bits() | given.bits()))
+                .toList();
         probes.add(new NodeProbe(node.name(), placed.placement().gpusByClaim(), candidates));
       }
     }

@@ -1,5 +1,6 @@
 package dev.berth.testkit.internal.contract;
 
+import dev.berth.core.model.Device;
 import dev.berth.core.model.Gpu;
 import dev.berth.core.model.GpuClaim;
 import dev.berth.core.model.Node;
@@ -47,7 +48,9 @@ public final class Traits {
     List<Pod> simpler = new ArrayList<>();
     pod.gang().ifPresent(gang -> simpler.add(pod.toBuilder().build()));
     traits.forEach(gone -> simpler.add(like(pod, without(traits, gone))));
-    if (!pod.gpuClaims().isEmpty() && !pod.gpuClaims().equals(List.of(GpuClaim.whole(1)))) {
+    if (pod.deviceClaims().isEmpty()
+        && !pod.gpuClaims().isEmpty()
+        && !pod.gpuClaims().equals(List.of(GpuClaim.whole(1)))) {
       simpler.add(Gangs.joined(pod.toBuilder().gpus(1).build(), pod.gang()));
     }
     return simpler;
@@ -59,14 +62,20 @@ public final class Traits {
     List<Node> simpler = new ArrayList<>();
     traits.stream()
         .filter(trait -> !trait.aspect().equals(SIZE))
+        .filter(trait -> !trait.aspect().equals(CARDS) || !listsCards(node))
         .forEach(
             gone -> simpler.add(apply(without(traits, gone), Node.builder(node.name())).build()));
-    if (node.gpus().size() > 1) {
+    if (node.gpus().size() > 1 && !listsCards(node)) {
       Node.Builder fewer = node.toBuilder().gpus(0, "");
       node.gpus().subList(0, node.gpus().size() - 1).forEach(fewer::gpu);
       simpler.add(fewer.build());
     }
     return simpler;
+  }
+
+  /** Such devices must go before their cards can. */
+  private static boolean listsCards(Node node) {
+    return node.devices().stream().anyMatch(device -> device.gpu().isPresent());
   }
 
   /**
@@ -101,8 +110,13 @@ public final class Traits {
       long amount = requests.get(name);
       traits.add(new Trait<>(REQUEST, amount(name, amount), to -> to.request(name, amount)));
     }
-    pod.gpuClaims()
+    pod.gpuClaims().stream()
+        .filter(claim -> claim.deviceRequest().isEmpty())
         .forEach(claim -> traits.add(new Trait<>(REQUEST, text(claim), to -> to.gpuClaim(claim))));
+    pod.deviceClaims()
+        .forEach(
+            claim ->
+                traits.add(new Trait<>(REQUEST, "devices " + claim, to -> to.deviceClaim(claim))));
     Pod plain = Pod.builder(pod.name()).requests(requests).build();
     for (Resource name : List.of(Resource.CPU, Resource.MEMORY)) {
       long amount = pod.assumedRequest(name);
@@ -161,6 +175,16 @@ public final class Traits {
                         CARDS,
                         "gpus " + cards.stream().map(Gpu::index).toList() + kind,
                         to -> cards.forEach(to::gpu))));
+    if (!node.devices().isEmpty() || !node.counters().isEmpty()) {
+      traits.add(
+          new Trait<>(
+              "devices",
+              "devices " + node.devices().stream().map(Device::name).toList(),
+              to -> {
+                node.counters().forEach(to::counter);
+                node.devices().forEach(to::device);
+              }));
+    }
     Map<String, String> labels = new LinkedHashMap<>(node.labels());
     labels.remove(Node.HOSTNAME, node.name());
     labels.forEach(
@@ -208,6 +232,7 @@ public final class Traits {
     return " "
         + card.model()
         + (card.memory() == 0 ? "" : " " + Resource.MEMORY.format(card.memory()))
+        + (card.mig() ? " with MIG" : "")
         + (card.healthy() ? "" : " unhealthy");
   }
 

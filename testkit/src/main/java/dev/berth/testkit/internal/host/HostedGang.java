@@ -2,6 +2,7 @@ package dev.berth.testkit.internal.host;
 
 import dev.berth.gang.model.Gang;
 import dev.berth.gang.model.Member;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashSet;
@@ -16,6 +17,9 @@ public final class HostedGang {
 
   /** Whether it has lost a live member unasked since the last dispatch. */
   public boolean lostAMember;
+
+  /** When one of its victims last stayed after all. */
+  public Instant keptAPodAt = Instant.MIN;
 
   /** Whether one of its pods was told to avoid a node. */
   public boolean avoiding;

@@ -4,12 +4,14 @@ import static dev.berth.testkit.internal.oracle.Assertions.require;
 import static java.util.Objects.requireNonNull;
 
 import dev.berth.core.decision.ReasonCode;
+import dev.berth.core.model.Node;
 import dev.berth.core.model.Placement;
 import dev.berth.core.model.Resources;
 import dev.berth.core.plugin.ClusterView;
 import dev.berth.gang.Dispatcher;
 import dev.berth.gang.model.Action;
 import dev.berth.gang.model.Gang;
+import dev.berth.gang.model.JobOrder;
 import dev.berth.gang.model.PlacementRecord;
 import dev.berth.queue.Queue;
 import dev.berth.topology.CellConfig;
@@ -25,6 +27,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -43,6 +46,7 @@ public record DispatchTrace(
     Instant now,
     CellConfig cells,
     List<Queue> queues,
+    JobOrder order,
     Map<String, Gang> gangs,
     Set<String> guaranteed,
     Map<String, Integer> minimums,
@@ -53,7 +57,12 @@ public record DispatchTrace(
     ClusterView after) {
   /** Dispatches, and notes the state on both sides. */
   public static DispatchTrace run(
-      Dispatcher dispatcher, Instant now, CellConfig cells, List<Queue> queues, List<Gang> gangs) {
+      Dispatcher dispatcher,
+      Instant now,
+      CellConfig cells,
+      List<Queue> queues,
+      JobOrder order,
+      List<Gang> gangs) {
     ClusterView before = dispatcher.snapshot();
     Map<String, Gang> byName = new LinkedHashMap<>();
     Map<String, PlacementRecord> records = new HashMap<>();
@@ -83,7 +92,18 @@ public record DispatchTrace(
     ClusterView after = dispatcher.snapshot();
     holds.addAll(holdsOf(dispatcher, gangs, after));
     return new DispatchTrace(
-        now, cells, queues, byName, guaranteed, minimums, holds, records, before, actions, after);
+        now,
+        cells,
+        queues,
+        order,
+        byName,
+        guaranteed,
+        minimums,
+        holds,
+        records,
+        before,
+        actions,
+        after);
   }
 
   /** Only a status tells a hold from a preemptor's reservation. */
@@ -183,7 +203,7 @@ public record DispatchTrace(
   }
 
   /** When a gang's present run began, if it has live pods after so many of the actions. */
-  Optional<Instant> startedAt(Gang gang, int steps) {
+  public Optional<Instant> startedAt(Gang gang, int steps) {
     return records(gang, steps).stream()
         .flatMap(record -> record.startedAt().stream())
         .max(Comparator.naturalOrder());
@@ -193,11 +213,30 @@ public record DispatchTrace(
     return QueuePath.of(queues, gang.queue());
   }
 
-  /** Adds up some placements of each gang in the queue at this depth of a path. */
-  Resources usage(QueuePath path, int depth, Function<Gang, List<Placement>> counted) {
+  Node node(String name) {
+    return after.node(name).orElseThrow().node();
+  }
+
+  Charges charges() {
+    return new Charges(this);
+  }
+
+  /** Whether a gang is in the queue at this depth of a path. */
+  Predicate<Gang> isIn(QueuePath path, int depth) {
+    return gang -> queueOf(gang).sharedDepth(path) > depth;
+  }
+
+  /** Whether a gang may evict another of its queue, by priority or by the order of jobs. */
+  boolean mayOutrank(Gang gang, Gang other) {
+    return gang.priority() > other.priority()
+        || (gang.priority() == other.priority() && order.preempts());
+  }
+
+  /** Adds up the charges for some placements of each of some gangs. */
+  Resources usage(Predicate<Gang> which, Function<Gang, List<Placement>> counted) {
     return gangs.values().stream()
-        .filter(gang -> queueOf(gang).sharedDepth(path) > depth)
-        .map(counted.andThen(Placements::cost))
+        .filter(which)
+        .map(counted.andThen(charges()::of))
         .reduce(Resources.none(), Resources::plus);
   }
 }

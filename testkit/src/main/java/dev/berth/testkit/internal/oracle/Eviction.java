@@ -75,6 +75,11 @@ public record Eviction(DispatchTrace trace, Action.Evict action, int planStart, 
             evict -> evict.reason() == EvictionReason.RECLAIM && evict.gang().equals(gang.name()));
   }
 
+  /** Whether it is for a maintenance window, and so has no preemptor. */
+  public boolean isADrain() {
+    return action.reason() == EvictionReason.MAINTENANCE;
+  }
+
   public boolean isAMove() {
     return action.reason() == EvictionReason.MOVE;
   }
@@ -95,7 +100,7 @@ public record Eviction(DispatchTrace trace, Action.Evict action, int planStart, 
 
   /** What starts or runs in the queue at this depth of a path once the plan's victims have gone. */
   Resources liveUsage(QueuePath path, int depth) {
-    return trace.usage(path, depth, gang -> trace.live(gang, planEnd));
+    return trace.usage(trace.isIn(path, depth), gang -> trace.live(gang, planEnd));
   }
 
   public void require(boolean condition, String otherwise) {

@@ -13,7 +13,7 @@ public final class EvictionRights {
   private final Eviction eviction;
   private final DispatchTrace trace;
   private final Gang victim;
-  private final Gang preemptor;
+
   private final List<Placement> taken;
   private boolean inferredADemotion;
 
@@ -21,7 +21,7 @@ public final class EvictionRights {
     this.eviction = eviction;
     trace = eviction.trace();
     victim = eviction.victim();
-    preemptor = eviction.preemptor();
+
     taken = eviction.action().placements();
   }
 
@@ -42,18 +42,22 @@ public final class EvictionRights {
             .allMatch(
                 m -> !m.pod().kind().permanent() && (m.evictable() || eviction.isByAnOwner())),
         "takes a protected pod");
+    if (eviction.isADrain()) {
+      return;
+    }
     if (reason == EvictionReason.BACKFILL_OVERRUN) {
       checkOverrun();
       return;
     }
     eviction.require(
-        preemptor.preempts() && (preemptor.tenant().isEmpty() || isGuaranteed(preemptor)),
+        eviction.preemptor().preempts()
+            && (eviction.preemptor().tenant().isEmpty() || isGuaranteed(eviction.preemptor())),
         "is for a gang that evicts nobody");
     eviction.require(
         eviction.isByAnOwner()
             || eviction.isAMove()
             || reason == EvictionReason.RECLAIM
-            || !eviction.headcount(preemptor).hasMinimum(),
+            || !eviction.headcount(eviction.preemptor()).hasMinimum(),
         "is for elastic extras");
     switch (reason) {
       case PRIORITY -> {
@@ -71,7 +75,7 @@ public final class EvictionRights {
         checkVictimBorrows();
       }
       case CELL_OWNER -> {
-        eviction.require(isGuaranteed(preemptor), "is not for an owner");
+        eviction.require(isGuaranteed(eviction.preemptor()), "is not for an owner");
         checkVictimBorrows();
         eviction.require(taken.stream().anyMatch(this::isOnTenantsNode), "is on no tenant's node");
       }
@@ -86,6 +90,10 @@ public final class EvictionRights {
         checkHigherPriority();
       }
       case ELASTIC_EXTRA -> checkExtraOfAPeer();
+      case ORDER -> {
+        eviction.require(trace.order().preempts(), "is under an order that evicts nobody");
+        checkPeers();
+      }
       case MOVE -> checkMove();
       case BELOW_MINIMUM -> {
         checkVictimBorrows();
@@ -96,11 +104,15 @@ public final class EvictionRights {
   }
 
   private void checkExtraOfAPeer() {
-    eviction.require(preemptor.priority() == victim.priority(), "has no equal priority");
+    checkPeers();
     eviction.require(
         !eviction.action().wholeGang()
             && Headcount.of(trace, victim, eviction.planEnd()).hasMinimum(),
         "takes more than extras");
+  }
+
+  private void checkPeers() {
+    eviction.require(eviction.preemptor().priority() == victim.priority(), "has no equal priority");
     if (isGuaranteed(victim) && !demotionIsAnnounced()) {
       checkBothGuaranteed(true);
     } else {
@@ -125,7 +137,7 @@ public final class EvictionRights {
               .isPresent(),
           "leaves " + pod.pod().name() + " without a destination");
     }
-    eviction.require(!eviction.gainedBy(preemptor).isEmpty(), "gains nothing");
+    eviction.require(!eviction.gainedBy(eviction.preemptor()).isEmpty(), "gains nothing");
   }
 
   private void checkOverrun() {
@@ -138,7 +150,7 @@ public final class EvictionRights {
   }
 
   private void checkHigherPriority() {
-    eviction.require(preemptor.priority() > victim.priority(), "has no higher priority");
+    eviction.require(eviction.preemptor().priority() > victim.priority(), "has no higher priority");
   }
 
   private void checkVictimBorrows() {
@@ -152,9 +164,9 @@ public final class EvictionRights {
 
   private void checkBothGuaranteed(boolean oneTenant) {
     eviction.require(
-        isGuaranteed(preemptor)
+        isGuaranteed(eviction.preemptor())
             && isGuaranteed(victim)
-            && victim.tenant().equals(preemptor.tenant()) == oneTenant,
+            && victim.tenant().equals(eviction.preemptor().tenant()) == oneTenant,
         "is not between guaranteed gangs of " + (oneTenant ? "one tenant" : "two tenants"));
   }
 

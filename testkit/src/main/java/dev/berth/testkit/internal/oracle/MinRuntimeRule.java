@@ -14,6 +14,7 @@ public final class MinRuntimeRule {
     Gang victim = eviction.victim();
     if (eviction.action().wholeGang()
         && !eviction.isByAnOwner()
+        && !eviction.isADrain()
         && eviction.headcount(victim).hasMinimum()) {
       Instant start = trace.startedAt(victim, eviction.planStart()).orElseThrow();
       Instant until = start.plus(trace.queueOf(victim).minRuntime().orElse(byDefault));

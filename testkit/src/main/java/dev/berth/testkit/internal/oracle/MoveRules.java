@@ -105,7 +105,7 @@ public final class MoveRules {
         trace.isGuaranteed(other, 0)
             || trace.queues().isEmpty()
             || (theirs.equals(own)
-                ? other.priority() > moved.priority()
+                ? trace.mayOutrank(other, moved)
                 : !theirs.guarantee(theirs.sharedDepth(own)).isEmpty());
     return !other.equals(moved)
         && other.preempts()

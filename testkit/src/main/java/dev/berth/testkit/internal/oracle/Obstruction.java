@@ -4,13 +4,15 @@ package dev.berth.testkit.internal.oracle;
 public enum Obstruction {
   /** They share a node. */
   NODE,
+  /** They share a domain that one of them must have to itself. */
+  EXCLUSIVE_DOMAIN,
   /** A pod over its SKU shares a node with one of the preemptor's that is within it. */
   SKU,
   /** A required affinity, anti-affinity or spread ties them. */
   POD_RULE,
   /** The victim held its tenant's cells in a chain that the preemptor uses. */
   TENANT_QUOTA,
-  /** With the victim, a queue of both would pass its maximum. */
+  /** With the victim, a queue or user of both would pass a maximum. */
   MAXIMUM,
   /** The holder has no room yet, and with the victim its minimum would pass a maximum of both. */
   HELD_MAXIMUM,

@@ -82,14 +82,21 @@ public final class Obstructions {
             || reason == RECLAIM
             || reason == TENANT_PRIORITY
             || reason == ELASTIC_EXTRA
+            || reason == EvictionReason.ORDER
             || reason == BELOW_MINIMUM;
     return switch (obstruction) {
-      case NODE, POD_RULE -> reason != OVER_SKU;
+      case NODE, EXCLUSIVE_DOMAIN, POD_RULE -> reason != OVER_SKU;
       case SKU, UNSEEN_SKU -> reason == OVER_SKU;
       case TENANT_QUOTA ->
-          reason == TENANT_PRIORITY || reason == ELASTIC_EXTRA || reason == EvictionReason.MOVE;
+          reason == TENANT_PRIORITY
+              || reason == ELASTIC_EXTRA
+              || reason == EvictionReason.ORDER
+              || reason == EvictionReason.MOVE;
       case MAXIMUM, UNSEEN_STUCK_PODS ->
-          byQueues || reason == CELL_OWNER || reason == BACKFILL_OVERRUN;
+          byQueues
+              || reason == CELL_OWNER
+              || reason == BACKFILL_OVERRUN
+              || reason == EvictionReason.MOVE;
       case GUARANTEE -> byQueues || reason == CELL_OWNER;
       case UNSEEN_RECLAIM -> byQueues;
       case HELD_MAXIMUM -> reason == BACKFILL_OVERRUN;
@@ -101,6 +108,10 @@ public final class Obstructions {
     return switch (obstruction) {
       case NODE -> anyPair(Obstructions::shareANode);
       case SKU -> anyPair((taken, placed) -> crowdsOut(taken, placed) && shareANode(taken, placed));
+      case EXCLUSIVE_DOMAIN ->
+          anyPair(
+              (taken, placed) ->
+                  ExclusiveRule.keepsApart(trace, gang, placed, eviction.victim(), taken));
       case POD_RULE -> anyPair(this::areTiedByARule);
       case TENANT_QUOTA ->
           trace.isGuaranteed(eviction.victim(), eviction.planStart()) && anyPair(this::shareAChain);
@@ -149,8 +160,7 @@ public final class Obstructions {
   }
 
   private boolean wouldPassAMaximum(Function<Gang, List<Placement>> alsoCounted) {
-    return IntStream.range(0, sharedQueues)
-        .anyMatch(depth -> wouldPass(depth, path.queues().get(depth).max(), alsoCounted));
+    return Limit.on(gang, trace).stream().anyMatch(limit -> wouldPass(limit, alsoCounted));
   }
 
   private boolean keepsItsMinimumOut() {
@@ -159,15 +169,9 @@ public final class Obstructions {
             .filter(member -> trace.before().placement(member.pod().name()).isEmpty())
             .map(member -> member.pod().requests())
             .reduce(Resources.none(), Resources::plus);
-    return IntStream.range(0, sharedQueues)
-        .anyMatch(
-            depth ->
-                wouldPass(
-                    depth,
-                    path.queues().get(depth).max(),
-                    this::promisedToOrLeaving,
-                    asked,
-                    asked));
+    Resources most = trace.charges().atMost(asked);
+    return Limit.on(gang, trace).stream()
+        .anyMatch(limit -> wouldPass(limit, this::promisedToOrLeaving, most, most));
   }
 
   /** The guarantee that counts is that of the taker's side, from where the paths part. */
@@ -177,31 +181,49 @@ public final class Obstructions {
         .map(giver -> path.sharedDepth(trace.queueOf(giver)))
         .filter(fork -> fork < sharedQueues && new ReclaimRules(eviction).isCovered(fork))
         .flatMap(fork -> IntStream.range(fork, sharedQueues).boxed())
-        .anyMatch(depth -> wouldPass(depth, path.guarantee(depth), this::chargedTo));
+        .map(depth -> new Limit("", path.guarantee(depth), trace.isIn(path, depth)))
+        .anyMatch(guarantee -> wouldPass(guarantee, this::chargedTo));
   }
 
-  /** Whether a queue would pass a limit, in a resource that both use, had the victim stayed. */
-  private boolean wouldPass(
-      int depth, Resources limit, Function<Gang, List<Placement>> alsoCounted) {
-    return wouldPass(depth, limit, alsoCounted, Placements.cost(room), Resources.none());
+  /** Whether a limit would be passed, in a resource that both use, had the victim stayed. */
+  private boolean wouldPass(Limit limit, Function<Gang, List<Placement>> alsoCounted) {
+    return wouldPass(limit, alsoCounted, trace.charges().of(room), Resources.none());
   }
 
   private boolean wouldPass(
-      int depth,
-      Resources limit,
+      Limit limit,
       Function<Gang, List<Placement>> alsoCounted,
       Resources asked,
       Resources unbooked) {
-    Resources freed = Placements.cost(eviction.action().placements());
+    if (!limit.counts().test(eviction.victim())) {
+      return false;
+    }
+    // A move frees only what its destination does not take again, such as cards of one model.
+    Resources freed =
+        trace
+            .charges()
+            .onTopOf(eviction.survivors(), eviction.action().placements())
+            .minus(
+                trace
+                    .charges()
+                    .of(eviction.isAMove() ? trace.reservedAfter(eviction.victim()) : List.of()));
     Resources used =
-        eviction
-            .liveUsage(path, depth)
-            .plus(trace.usage(path, depth, alsoCounted))
+        trace
+            .usage(
+                limit.counts(),
+                other ->
+                    Stream.concat(
+                            trace.live(other, eviction.planEnd()).stream(),
+                            alsoCounted.apply(other).stream())
+                        .toList())
             .plus(freed)
             .plus(unbooked);
-    return limit.names().stream()
+    return limit.amounts().names().stream()
         .anyMatch(
-            name -> freed.get(name) > 0 && asked.get(name) > 0 && used.get(name) > limit.get(name));
+            name ->
+                freed.get(name) > 0
+                    && asked.get(name) > 0
+                    && used.get(name) > limit.amounts().get(name));
   }
 
   /** What a gang may have had reserved while the plan was made. */
@@ -256,7 +278,7 @@ public final class Obstructions {
         (trace.isGuaranteed(other, eviction.planEnd())
                 && !trace.isGuaranteed(gang, eviction.planStart()))
             || (theirs.equals(path)
-                ? other.priority() > gang.priority()
+                ? trace.mayOutrank(other, gang)
                     || (other.priority() == gang.priority()
                         && eviction.headcount(gang).hasMinimum())
                 : !theirs.guarantee(theirs.sharedDepth(path)).isEmpty());
@@ -265,6 +287,7 @@ public final class Obstructions {
         && mayOutrank
         && !gained.equals(trace.reservedBefore(other))
         && (inItsWay.shows(Obstruction.NODE)
+            || inItsWay.shows(Obstruction.EXCLUSIVE_DOMAIN)
             || (eviction.gainedBy(gang).isEmpty() && inItsWay.shows(Obstruction.MAXIMUM)));
   }
 }

@@ -29,14 +29,18 @@ public final class QueueRules {
     for (int i = 0; i < trace.actions().size(); i++) {
       if (trace.actions().get(i) instanceof Action.Start start) {
         checkMaximums(trace, start, i + 1);
+        checkGangsOfTheUser(trace, start, i);
       }
     }
     for (Eviction eviction : Eviction.allOf(trace)) {
+      if (eviction.isADrain()) {
+        continue;
+      }
       QueuePath taker = trace.queueOf(eviction.preemptor());
       QueuePath giver = trace.queueOf(eviction.victim());
       MinRuntimeRule.check(eviction, Duration.ZERO);
       switch (eviction.action().reason()) {
-        case PRIORITY, TENANT_PRIORITY, ELASTIC_EXTRA ->
+        case PRIORITY, TENANT_PRIORITY, ELASTIC_EXTRA, ORDER ->
             eviction.require(taker.equals(giver), "crosses queues");
         case RECLAIM -> {
           eviction.require(!taker.equals(giver), "reclaims within one queue");
@@ -48,16 +52,35 @@ public final class QueueRules {
   }
 
   private static void checkMaximums(DispatchTrace trace, Action.Start start, int steps) {
-    QueuePath path = trace.queueOf(trace.gang(start.gang()));
-    Resources cost = Placements.cost(start.placements());
+    Gang gang = trace.gang(start.gang());
+    Resources cost = trace.charges().onTopOf(trace.onNodes(gang, steps - 1), start.placements());
+    for (Limit limit : Limit.on(gang, trace)) {
+      Resources used = trace.usage(limit.counts(), other -> trace.onNodes(other, steps));
+      for (Resource name : limit.amounts().names()) {
+        require(
+            cost.get(name) == 0 || used.get(name) <= limit.amounts().get(name),
+            () -> start + " takes " + limit.owner() + " over its maximum of " + name);
+      }
+    }
+  }
+
+  private static void checkGangsOfTheUser(DispatchTrace trace, Action.Start start, int steps) {
+    Gang gang = trace.gang(start.gang());
+    if (gang.user().isEmpty() || !trace.live(gang, steps).isEmpty()) {
+      return;
+    }
+    QueuePath path = trace.queueOf(gang);
     for (int depth = 0; depth < path.queues().size(); depth++) {
       Queue queue = path.queues().get(depth);
-      Resources used = trace.usage(path, depth, gang -> trace.onNodes(gang, steps));
-      for (Resource name : queue.max().names()) {
-        require(
-            cost.get(name) == 0 || used.get(name) <= queue.max().get(name),
-            () -> start + " takes " + queue.name() + " over its maximum of " + name);
-      }
+      long running =
+          trace.gangs().values().stream()
+              .filter(trace.isIn(path, depth))
+              .filter(
+                  other -> other.user().equals(gang.user()) && !trace.live(other, steps).isEmpty())
+              .count();
+      require(
+          running < queue.maxGangsPerUser().orElse(Integer.MAX_VALUE),
+          () -> start + " is one gang too many for " + gang.user() + " in " + queue.name());
     }
   }
 
@@ -75,11 +98,9 @@ public final class QueueRules {
                     Placements.keptFor(gang, trace.after()),
                     Placements.destinationsOf(gang, trace.after()))
                 .flatMap(List::stream)
-                .filter(
-                    held ->
-                        !holds.contains(held)
-                            && Placements.destinationOf(held, trace.after()).isEmpty())
+                .filter(held -> !holds.contains(held))
                 .toList();
+    Charges charges = trace.charges();
     for (QueueUsage row : rows.stream().filter(row -> !row.name().isEmpty()).toList()) {
       QueuePath path = QueuePath.of(trace.queues(), row.name());
       List<Placement> held =
@@ -87,16 +108,42 @@ public final class QueueRules {
               .filter(gang -> trace.queueOf(gang).sharedDepth(path) == path.queues().size())
               .flatMap(gang -> charged.apply(gang).stream())
               .toList();
-      Resources used = Placements.cost(held).minus(handedOver(held));
+      List<Placement> once =
+          held.stream()
+              .filter(pod -> Placements.destinationOf(pod, trace.after()).isEmpty())
+              .toList();
+      Resources used =
+          charges
+              .ofPods(once)
+              .minus(handedOver(once, charges))
+              .plus(charges.ofIdleCards(held))
+              .plus(leftBehind(held, trace));
+      Queue queue = path.queues().get(path.queues().size() - 1);
       require(
-          Stream.of(Resource.GPU, Resource.CPU, Resource.MEMORY)
+          Stream.of(
+                  List.of(Resource.GPU, Resource.CPU, Resource.MEMORY),
+                  queue.guaranteed().names(),
+                  queue.max().names())
+              .flatMap(List::stream)
               .allMatch(name -> used.get(name) == row.used().get(name)),
           () -> row + " should use " + used);
     }
   }
 
+  /** What moving pods hold beyond their destinations, such as cards of another model. */
+  private static Resources leftBehind(List<Placement> held, DispatchTrace trace) {
+    Charges charges = trace.charges();
+    return held.stream()
+        .flatMap(
+            pod ->
+                Placements.destinationOf(pod, trace.after())
+                    .map(room -> charges.ofPods(List.of(pod)).minus(charges.ofPods(List.of(room))))
+                    .stream())
+        .reduce(Resources.none(), Resources::plus);
+  }
+
   /** On each node, what the leaving and the reserved pods that overlap both take. */
-  private static Resources handedOver(List<Placement> held) {
+  private static Resources handedOver(List<Placement> held, Charges charges) {
     Map<String, Set<Placement>> leaving = new HashMap<>();
     Map<String, Set<Placement>> reserved = new HashMap<>();
     for (Placement pod :
@@ -122,13 +169,12 @@ public final class QueueRules {
               .distinct()
               .filter(card -> room.stream().anyMatch(it -> it.gpus().contains(card)))
               .count();
-      for (Resource name : Placements.cost(pods).names()) {
-        long both = Math.min(Placements.cost(pods).get(name), Placements.cost(room).get(name));
+      for (Resource name : charges.ofPods(pods).names()) {
+        long both = Math.min(charges.ofPods(pods).get(name), charges.ofPods(room).get(name));
         sum =
             sum.with(
                 name,
-                sum.get(name)
-                    + (name.equals(Resource.GPU) ? Math.min(both, cards * Gpu.WHOLE) : both));
+                sum.get(name) + (Charges.isCards(name) ? Math.min(both, cards * Gpu.WHOLE) : both));
       }
     }
     return sum;

@@ -52,21 +52,45 @@ final class ReclaimRules {
   boolean isCovered(int fork) {
     Stream<Resources> costs =
         room.isEmpty()
-            ? eviction.preemptor().members().stream().map(member -> member.pod().requests())
-            : Stream.of(Placements.cost(room));
+            ? eviction.preemptor().members().stream()
+                .flatMap(member -> onEachModel(member.pod().requests()))
+            : Stream.of(
+                trace
+                    .charges()
+                    .onTopOf(trace.live(eviction.preemptor(), eviction.planEnd()), room));
     return costs.anyMatch(cost -> covers(fork, cost));
+  }
+
+  private Stream<Resources> onEachModel(Resources requests) {
+    return Stream.concat(
+        Stream.of(requests).filter(it -> it.get(Resource.GPU) == 0),
+        modelsIn(trace.charges().atMost(requests)).stream()
+            .map(model -> requests.with(model, requests.get(Resource.GPU))));
   }
 
   private boolean covers(int fork, Resources cost) {
     Resources guarantee = taker.guarantee(fork);
     List<Resource> listed = listedIn(guarantee, cost);
-    Predicate<Resource> within = name -> isWithin(fork, name, cost.get(name));
+    Predicate<Resource> within =
+        name ->
+            name.equals(Resource.GPU)
+                ? cardsAreWithin(fork, cost)
+                : isWithin(fork, name, cost.get(name));
     List<Resource> lacking = listed.stream().filter(shortages::surely).toList();
     return lacking.isEmpty()
         ? listed.stream()
             .filter(within)
             .anyMatch(name -> decides(name, guarantee, cost) || shortages.perhaps(name))
         : lacking.stream().allMatch(within);
+  }
+
+  /** Each model must be covered, by its own name or by {@code gpu}, and every such name be kept. */
+  private boolean cardsAreWithin(int fork, Resources cost) {
+    Resources guarantee = taker.guarantee(fork);
+    return (guarantee.has(Resource.GPU) || modelsIn(cost).stream().allMatch(guarantee::has))
+        && guarantee.names().stream()
+            .filter(name -> Charges.isCards(name) && cost.get(name) > 0)
+            .allMatch(name -> isWithin(fork, name, cost.get(name)));
   }
 
   /** What a sibling borrows does not count against a queue that is within its own guarantee. */
@@ -128,16 +152,23 @@ final class ReclaimRules {
                       member.pod().name().equals(taken.get(0).pod().name())
                           && !member.segments().isEmpty());
       return isSegment
-          ? List.of(Placements.cost(taken))
-          : taken.stream().map(pod -> Placements.cost(List.of(pod))).toList();
+          ? List.of(freedBy(eviction, taken))
+          : taken.stream().map(pod -> freedBy(eviction, List.of(pod))).toList();
     }
     Headcount count = eviction.headcount(eviction.victim());
     int minimum =
         trace.live(eviction.victim(), eviction.planStart()).size()
             - (count.hasMinimum() ? count.spare() : 0);
     Resources running =
-        Placements.cost(taken.subList(0, Math.max(1, Math.min(taken.size(), minimum))));
-    return List.of(count.hasMinimum() ? running : running.plus(replacementsOf(eviction.victim())));
+        freedBy(eviction, taken.subList(0, Math.max(1, Math.min(taken.size(), minimum))));
+    return List.of(
+        count.hasMinimum()
+            ? running
+            : running.plus(trace.charges().atMost(replacementsOf(eviction.victim()))));
+  }
+
+  private Resources freedBy(Eviction eviction, List<Placement> pods) {
+    return trace.charges().onTopOf(eviction.survivors(), pods);
   }
 
   /** A repair that the dispatch starts and then takes back shows in no action. */
@@ -160,11 +191,16 @@ final class ReclaimRules {
    */
   private boolean borrows(Resources unit, Resources left, Resources guarantee, Resources claim) {
     Predicate<Resource> over = name -> left.get(name) + unit.get(name) > guarantee.get(name);
-    Resources cost = Placements.cost(eviction.action().placements());
+    Resources cost = freedBy(eviction, eviction.action().placements());
     List<Resource> listed = listedIn(guarantee, cost);
-    if (listed.contains(Resource.GPU)) {
-      return over.test(Resource.GPU)
-          || left.get(Resource.GPU) == guarantee.get(Resource.GPU)
+    if (cost.get(Resource.GPU) > 0 && guarantee.names().stream().anyMatch(Charges::isCards)) {
+      return modelsIn(cost).stream()
+              .map(model -> guarantee.has(model) ? model : Resource.GPU)
+              .anyMatch(
+                  name ->
+                      !guarantee.has(name)
+                          || over.test(name)
+                          || left.get(name) == guarantee.get(name))
           || listed.stream()
               .filter(over)
               .anyMatch(
@@ -199,11 +235,23 @@ final class ReclaimRules {
   private static boolean dominates(Resource name, Resources guarantee, Resources cost) {
     ToDoubleFunction<Resource> part =
         each -> (double) cost.get(each) / (double) guarantee.get(each);
-    return listedIn(guarantee, cost).stream()
+    return guarantee.names().stream()
+        .filter(other -> cost.get(other) > 0)
         .allMatch(other -> part.applyAsDouble(other) <= part.applyAsDouble(name));
   }
 
+  /** Cards of any model stand as {@code gpu}. */
   private static List<Resource> listedIn(Resources guarantee, Resources cost) {
-    return guarantee.names().stream().filter(name -> cost.get(name) > 0).toList();
+    return guarantee.names().stream()
+        .filter(name -> cost.get(name) > 0)
+        .map(name -> Charges.isCards(name) ? Resource.GPU : name)
+        .distinct()
+        .toList();
+  }
+
+  private static List<Resource> modelsIn(Resources cost) {
+    return cost.names().stream()
+        .filter(name -> name.gpuModel().isPresent() && cost.get(name) > 0)
+        .toList();
   }
 }

@@ -39,9 +39,10 @@ record Shortages(Eviction eviction, List<Placement> room) {
             gang -> unsure.stream().filter(held -> Placements.isOf(gang, held)).toList());
   }
 
-  /** A node whose cards add up to enough can still lack a whole one. */
+  /** A node whose cards add up to enough can still lack a whole one, or a certain part. */
   private boolean sharesACardWithAVictim(Placement held) {
-    return held.pod().gpuClaims().stream().anyMatch(GpuClaim::isWhole)
+    return (held.pod().gpuClaims().stream().anyMatch(GpuClaim::isWhole)
+            || !held.devices().isEmpty())
         && eviction.action().placements().stream()
             .anyMatch(
                 taken ->
@@ -76,36 +77,34 @@ record Shortages(Eviction eviction, List<Placement> room) {
     Node spec = trace.after().node(node).orElseThrow().node();
     Resources size = spec.allocatable();
     long used =
-        name.equals(Resource.GPU)
-            ? here.stream().mapToLong(held -> onHealthyCards(held, spec)).sum()
-            : Placements.cost(here).get(name);
+        name.equals(Resource.GPU) ? onHealthyCards(here, spec) : Placements.cost(here).get(name);
     return size.has(name) && used > size.get(name);
   }
 
   /** An unhealthy card is not allocatable, so a pod that runs on it takes nothing that is. */
-  private static long onHealthyCards(Placement held, Node node) {
-    long cost = 0;
-    for (Gpu card : node.gpus()) {
-      for (int claim = 0; card.healthy() && claim < held.gpusByClaim().size(); claim++) {
-        if (held.gpusByClaim().get(claim).contains(card.index())) {
-          cost += held.pod().gpuClaims().get(claim).costOn(card);
-        }
-      }
-    }
-    return cost;
+  private static long onHealthyCards(List<Placement> held, Node node) {
+    return node.gpus().stream()
+        .filter(Gpu::healthy)
+        .mapToLong(new NodeUsage(node, held)::cost)
+        .sum();
   }
 
   private boolean maximumLacks(Resource name, Function<Gang, List<Placement>> moreOf) {
     DispatchTrace trace = eviction.trace();
-    QueuePath path = trace.queueOf(eviction.preemptor());
-    for (int depth = 0; depth < path.queues().size(); depth++) {
-      Resources max = path.queues().get(depth).max();
+    for (Limit limit : Limit.on(eviction.preemptor(), trace)) {
       Resources used =
-          trace
-              .usage(path, depth, gang -> trace.live(gang, eviction.planStart()))
-              .plus(trace.usage(path, depth, moreOf))
-              .plus(Placements.cost(room));
-      if (max.has(name) && used.get(name) > max.get(name)) {
+          trace.usage(
+              limit.counts(),
+              gang ->
+                  Stream.of(
+                          trace.live(gang, eviction.planStart()),
+                          moreOf.apply(gang),
+                          gang.equals(eviction.preemptor()) ? room : List.<Placement>of())
+                      .flatMap(List::stream)
+                      .toList());
+      if (limit.amounts().names().stream()
+          .filter(each -> each.equals(name) || (Charges.isCards(each) && Charges.isCards(name)))
+          .anyMatch(each -> used.get(each) > limit.amounts().get(each))) {
         return true;
       }
     }

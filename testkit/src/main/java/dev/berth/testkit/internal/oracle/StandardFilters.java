@@ -81,11 +81,17 @@ public final class StandardFilters {
   }
 
   private boolean cardsFit(NodeUsage usage, List<GpuSet> gpusByClaim) {
-    return gpusByClaim.stream()
+    List<GpuClaim> stated =
+        pod.gpuClaims().stream().filter(claim -> claim.deviceRequest().isEmpty()).toList();
+    if (gpusByClaim.size() != pod.gpuClaims().size()) {
+      return false;
+    }
+    List<GpuSet> given = gpusByClaim.subList(0, stated.size());
+    return given.stream()
             .map(GpuSet::size)
             .toList()
-            .equals(pod.gpuClaims().stream().map(GpuClaim::count).toList())
-        && gpusByClaim.stream()
+            .equals(stated.stream().map(GpuClaim::count).toList())
+        && given.stream()
             .flatMap(cards -> cards.toList().stream())
             .allMatch(
                 card ->
