@@ -11,6 +11,7 @@ import dev.berth.core.internal.ledger.HeldDevices;
 import dev.berth.core.internal.ledger.NodeState;
 import dev.berth.core.internal.ledger.Transaction;
 import dev.berth.core.internal.search.Scope;
+import dev.berth.core.model.Gpu;
 import dev.berth.core.model.Pod;
 import dev.berth.core.model.PodAffinity;
 import dev.berth.core.model.Resource;
@@ -19,8 +20,10 @@ import dev.berth.gang.internal.job.MinMemberTracker;
 import dev.berth.gang.internal.job.PodSet;
 import dev.berth.topology.internal.CellRequest;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
@@ -73,7 +76,7 @@ final class BacktrackingPlacer {
     this.candidate = candidate;
     podSets = placer.request().largestFirst();
     progress = new MinMemberTracker(placer.request());
-    hasDeviceClaims = Iterables.any(podSets, podSet -> !podSet.pod().deviceClaims().isEmpty());
+    hasDeviceClaims = placer.request().claimsDevices();
     interchangeable =
         placer.roomDecides()
             && !cluster.hasCells()
@@ -166,16 +169,33 @@ final class BacktrackingPlacer {
             .map(PodAffinity::topologyKey)
             .findFirst();
     Set<String> domains = new HashSet<>();
+    Map<String, Integer> leftByModel = new HashMap<>();
     int room = 0;
     List<String> names = nodes.get(podSets.indexOf(podSet));
     for (int i = 0; i < names.size() && room < podSet.size(); i++) {
       stepsLeft -= i % NODES_PER_STEP == NODES_PER_STEP - 1 ? 1 : 0;
       NodeState node = withoutMovableDevices(names.get(i));
-      int copies = capacity.copies(node);
+      int copies = withinLimit(podSet, node, capacity.copies(node), leftByModel);
       String domain = copies == 0 || exclusive.isEmpty() ? null : node.label(exclusive.get());
       room += domain == null ? copies : domains.add(domain) ? 1 : 0;
     }
     return room;
+  }
+
+  /** Cuts a node's copies to what the limit on its card model leaves, and takes them off that. */
+  private int withinLimit(
+      PodSet podSet, NodeState node, int copies, Map<String, Integer> leftByModel) {
+    List<Gpu> cards = node.node().gpus();
+    if (copies == 0
+        || cards.isEmpty()
+        || !placer.request().job().chargesModels()
+        || !Iterables.all(cards, card -> card.model().equals(cards.get(0).model()))) {
+      return copies;
+    }
+    String model = cards.get(0).model();
+    int left = leftByModel.computeIfAbsent(model, unused -> placer.mostOnModel(podSet, model));
+    leftByModel.put(model, Math.max(0, left - copies));
+    return Math.min(copies, left);
   }
 
   private boolean extend(int firstPodSet, int firstNode) {

@@ -453,6 +453,25 @@ public final class GangPlacer {
     return within;
   }
 
+  /** An upper bound on how many more of some members the limit allows on cards of one model. */
+  int mostOnModel(PodSet podSet, String model) {
+    long each = podSet.pod().requests().get(Resource.GPU);
+    int allowed = each == 0 ? podSet.size() : 0;
+    for (int tooMany = podSet.size() + 1; tooMany - allowed > 1; ) {
+      int tried = tooMany > podSet.size() ? podSet.size() : (allowed + tooMany) / 2;
+      Resources cost =
+          Resources.none().with(Resource.GPU, tried * each).with(Resource.gpu(model), tried * each);
+      Reason exceeded = limit.exceeded(request.job(), cost);
+      if (exceeded == null || modelOf(exceeded) == null) {
+        allowed = tried;
+      } else {
+        limited = limited == null ? exceeded : limited;
+        tooMany = tried;
+      }
+    }
+    return allowed;
+  }
+
   /** The card model that a limit is on, or null. */
   public static @Nullable String modelOf(Reason limit) {
     return limit.shortage().flatMap(shortage -> shortage.resource().gpuModel()).orElse(null);

@@ -134,7 +134,8 @@ final class ExhaustiveVictimSearch {
         Evictor.simulate(victim, ledger);
       }
       GangPlacer placer = state.placer(request);
-      boolean fits = placer.place() != null || placer.gaveUp();
+      // A search for devices that gave up is too slow to repeat with less room, for every set.
+      boolean fits = placer.place() != null || (placer.gaveUp() && !request.claimsDevices());
       trial.rollback();
       return fits;
     }
