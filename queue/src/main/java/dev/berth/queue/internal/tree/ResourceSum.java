@@ -35,12 +35,19 @@ public final class ResourceSum {
         sums = Arrays.copyOf(sums, 2 * names.size());
       }
       add(position, amounts.get(name), sign);
-      // The few card models come back at once.
+      // The few card models come back at once, so they stay until the sum is empty.
       if (sums[2 * position] == 0
           && sums[2 * position + 1] == 0
           && (names.size() > MAX_IDLE_NAMES || !Cards.isModel(name))) {
         drop(position);
       }
+    }
+    if (sign < 0
+        && pods() == 0
+        && names.size() > BUILT_IN.size()
+        && Arrays.stream(sums).allMatch(sum -> sum == 0)) {
+      names.subList(BUILT_IN.size(), names.size()).clear();
+      sums = new long[2 * BUILT_IN.size()];
     }
   }
 
