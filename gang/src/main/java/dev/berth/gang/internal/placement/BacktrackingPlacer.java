@@ -76,7 +76,7 @@ final class BacktrackingPlacer {
     this.candidate = candidate;
     podSets = placer.request().largestFirst();
     progress = new MinMemberTracker(placer.request());
-    hasDeviceClaims = placer.request().claimsDevices();
+    hasDeviceClaims = Iterables.any(podSets, podSet -> !podSet.pod().deviceClaims().isEmpty());
     interchangeable =
         placer.roomDecides()
             && !cluster.hasCells()

@@ -59,7 +59,9 @@ public final class GangPlacer {
   private final PlacementRequest request;
   private final Limit limit;
   private final Supplier<List<Limit>> preferred;
+  private int steps = MAX_STEPS;
   private int stepsLeft = MAX_STEPS;
+  private int spentOnPreferred;
   private boolean gaveUp;
   private boolean lackedRoom;
   private @Nullable Reason limited;
@@ -178,7 +180,9 @@ public final class GangPlacer {
               return limit.exceededByBooked(job, pods);
             }
           };
-      List<Allocation> placed = place.apply(new GangPlacer(cluster, request, both));
+      GangPlacer placer = new GangPlacer(cluster, request, both).withinSteps(steps);
+      List<Allocation> placed = place.apply(placer);
+      spentOnPreferred += placer.stepsSpent();
       if (placed != null) {
         return placed;
       }
@@ -261,7 +265,14 @@ public final class GangPlacer {
 
   /** The trial placements of its backtracking so far. */
   public int stepsSpent() {
-    return MAX_STEPS - stepsLeft;
+    return steps - stepsLeft + spentOnPreferred;
+  }
+
+  /** Lowers the steps that it may spend on backtracking. Call it before anything is placed. */
+  public GangPlacer withinSteps(int most) {
+    steps = Math.min(steps, most);
+    stepsLeft = steps;
+    return this;
   }
 
   private @Nullable List<Allocation> placeIn(CandidateDomain candidate) {
@@ -298,13 +309,13 @@ public final class GangPlacer {
 
   /** Domains that are only preferred leave half of the steps to those whose failure is final. */
   private @Nullable List<Allocation> backtrack(CandidateDomain candidate) {
-    int steps = candidate.widest() ? stepsLeft : stepsLeft - MAX_STEPS / 2;
-    if (!candidate.widest() && (steps <= 0 || request.mustSpread())) {
+    int share = candidate.widest() ? stepsLeft : stepsLeft - MAX_STEPS / 2;
+    if (!candidate.widest() && (share <= 0 || request.mustSpread())) {
       return null;
     }
-    BacktrackingPlacer backtracking = new BacktrackingPlacer(this, candidate, steps);
+    BacktrackingPlacer backtracking = new BacktrackingPlacer(this, candidate, share);
     List<Allocation> placed = backtracking.solve();
-    stepsLeft -= steps - backtracking.stepsLeft();
+    stepsLeft -= share - backtracking.stepsLeft();
     gaveUp |= placed == null && candidate.widest() && backtracking.skippedSome();
     return placed;
   }

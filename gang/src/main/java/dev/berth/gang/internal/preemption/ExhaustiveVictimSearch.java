@@ -3,7 +3,6 @@ package dev.berth.gang.internal.preemption;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.Transaction;
 import dev.berth.gang.internal.job.PlacementRequest;
-import dev.berth.gang.internal.placement.GangPlacer;
 import dev.berth.gang.internal.placement.RankOrder;
 import dev.berth.gang.internal.state.DispatcherState;
 import java.util.ArrayList;
@@ -25,11 +24,14 @@ final class ExhaustiveVictimSearch {
   private final DispatcherState state;
   private final Ledger ledger;
   private final PlacementRequest request;
+  private final TrialPlacer placer;
   private final List<Victim> all;
   private final int everybody;
   private final List<Integer> tooSmall = new ArrayList<>();
 
-  ExhaustiveVictimSearch(DispatcherState state, PlacementRequest request, List<Victim> all) {
+  ExhaustiveVictimSearch(
+      DispatcherState state, PlacementRequest request, TrialPlacer placer, List<Victim> all) {
+    this.placer = placer;
     this.state = state;
     this.ledger = state.ledger();
     this.request = request;
@@ -133,9 +135,7 @@ final class ExhaustiveVictimSearch {
       for (Victim victim : victimsOf(set)) {
         Evictor.simulate(victim, ledger);
       }
-      GangPlacer placer = state.placer(request);
-      // A search for devices that gave up is too slow to repeat with less room, for every set.
-      boolean fits = placer.place() != null || (placer.gaveUp() && !request.claimsDevices());
+      boolean fits = placer.place() != null || placer.gaveUp();
       trial.rollback();
       return fits;
     }

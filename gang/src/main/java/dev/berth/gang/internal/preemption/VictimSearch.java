@@ -39,6 +39,7 @@ final class VictimSearch {
 
   private final SearchContext context;
   private final PlacementRequest request;
+  private final TrialPlacer placer;
   private boolean gaveUp;
   private boolean lacksRoom;
   private boolean metALimit;
@@ -46,6 +47,7 @@ final class VictimSearch {
   VictimSearch(SearchContext context) {
     this.context = context;
     this.request = context.request();
+    placer = new TrialPlacer(context.state(), request);
   }
 
   @Nullable Plan plan() {
@@ -85,7 +87,7 @@ final class VictimSearch {
     if (few != null) {
       return few.isEmpty()
           ? null
-          : new ExhaustiveVictimSearch(context.state(), request, few)
+          : new ExhaustiveVictimSearch(context.state(), request, placer, few)
               .cheapest(set -> attempt(set, false));
     }
     if (request.job().isExclusive()) {
@@ -128,7 +130,7 @@ final class VictimSearch {
 
   /** After a {@link #plan} that failed: whether one may exist. */
   boolean gaveUp() {
-    return gaveUp;
+    return gaveUp || placer.isSpent();
   }
 
   /**
@@ -232,7 +234,7 @@ final class VictimSearch {
         }
         chosen.forEach(victim -> scenario.take(List.of(victim)));
       }
-      List<Allocation> placed = context.state().placer(request).place();
+      List<Allocation> placed = placer.place();
       if (placed != null && bestEffort) {
         scenario.reprieve(placed);
       }
