@@ -60,6 +60,7 @@ final class SoakEvents {
     add(750, (host, dice) -> SoakGangs.submission(gangs, claims, host, dice));
     add(100, SoakGangs::rival);
     add(100, SoakGangs::rivalOfAPod);
+    add(100, SoakGangs::shortPeer);
     add(400, SoakGangs::backfill);
     add(150, SoakGangs::twin);
     addSetting(20, SoakEvents::budget);

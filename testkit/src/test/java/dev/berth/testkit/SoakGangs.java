@@ -86,18 +86,43 @@ final class SoakGangs {
     if (running.isEmpty() || waitingGangs(host).size() > 2 * MAX_WAITING) {
       return SoakEvents.NOTHING;
     }
+    Gang.Builder terms = peerOf(pick(running, random), host);
+    if (random.nextBoolean()) {
+      terms.queue(pick(QueueGenerators.LEAVES, random));
+    }
+    Gang gang = novel(terms, host.newName(""), random);
+    return HostEvent.always("submit a rival of an elastic gang", gang, h -> h.submit(gang));
+  }
+
+  /** Under an order that evicts: a short job that wants the room of its own queue and priority. */
+  static HostEvent shortPeer(Host host, Random random) {
+    List<HostedPod> running = host.pods.values().stream().filter(HostedPod::isLive).toList();
+    if (!host.order().preempts()
+        || running.isEmpty()
+        || waitingGangs(host).size() > 2 * MAX_WAITING) {
+      return SoakEvents.NOTHING;
+    }
     HostedPod target = pick(running, random);
+    Gang gang =
+        novel(
+            peerOf(target, host).runtime(Duration.ofSeconds(1 + random.nextInt(100))),
+            host.newName(""),
+            random);
+    return HostEvent.always("submit a short peer", gang, h -> h.submit(gang));
+  }
+
+  /** It wants one card more than a pod's node has idle. */
+  private static Gang.Builder peerOf(HostedPod target, Host host) {
     Gang like = target.gang.terms;
     int idle = host.dispatcher().snapshot().node(target.node).orElseThrow().idleGpus().size();
     Gang.Builder terms =
         Gang.builder("gang")
             .member(Pod.builder("pod").cpu("1").gpus(idle + 1).build())
             .allowedNodes(List.of(target.node))
-            .queue(random.nextBoolean() ? like.queue() : pick(QueueGenerators.LEAVES, random))
+            .queue(like.queue())
             .priority(like.priority());
     like.tenant().ifPresent(terms::tenant);
-    Gang gang = novel(terms, host.newName(""), random);
-    return HostEvent.always("submit a rival of an elastic gang", gang, h -> h.submit(gang));
+    return terms;
   }
 
   /** A copy of a waiting gang, often of one not yet tried, so that they are tried as one. */

@@ -401,4 +401,8 @@ public final class PlacementRequest {
     }
     return sum;
   }
+
+  public boolean claimsDevices() {
+    return podSets().stream().anyMatch(podSet -> !podSet.pod().deviceClaims().isEmpty());
+  }
 }

@@ -76,7 +76,7 @@ final class BacktrackingPlacer {
     this.candidate = candidate;
     podSets = placer.request().largestFirst();
     progress = new MinMemberTracker(placer.request());
-    hasDeviceClaims = Iterables.any(podSets, podSet -> !podSet.pod().deviceClaims().isEmpty());
+    hasDeviceClaims = placer.request().claimsDevices();
     interchangeable =
         placer.roomDecides()
             && !cluster.hasCells()

@@ -135,7 +135,8 @@ final class ExhaustiveVictimSearch {
       for (Victim victim : victimsOf(set)) {
         Evictor.simulate(victim, ledger);
       }
-      boolean fits = placer.place() != null || placer.gaveUp();
+      // A search for devices that gave up is too slow to repeat with less room, for every set.
+      boolean fits = placer.place() != null || (placer.gaveUp() && !request.claimsDevices());
       trial.rollback();
       return fits;
     }
