@@ -356,11 +356,12 @@ public final class Host {
     moves.values().forEach(rules -> rules.disturb(node));
   }
 
-  /** Ends every pod, daemons too, and heals every node and card. */
+  /** Ends every pod, daemons too, and every maintenance window, and heals every node and card. */
   public void drain() {
     List.copyOf(gangs.keySet()).forEach(this::withdraw);
     daemonsByNode.values().forEach(daemon -> dispatcher.gone(daemon.name()));
     daemonsByNode.clear();
+    List.copyOf(windows.keySet()).forEach(this::removeMaintenance);
     heal();
   }
 

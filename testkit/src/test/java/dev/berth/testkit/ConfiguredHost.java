@@ -123,7 +123,7 @@ final class ConfiguredHost {
     copy.setMinRuntime(minRuntime);
     copy.setHalfLife(halfLife);
     fresh.setJobOrder(host.order());
-    host.windows.values().forEach(fresh::putMaintenance);
+
     budgets.values().forEach(copy::putBudget);
     // Both orders are kept: events pick nodes by the host's, and ties go by the dispatcher's.
     fresh.nodes.putAll(host.nodes);

@@ -8,7 +8,7 @@ import net.jqwik.api.Example;
 class SoakTest {
   @Example
   void everythingAtOnce() {
-    int events = Integer.getInteger("soak.events", 20_000);
+    int events = Integer.getInteger("soak.events", 30_000);
     Soak soak = new Soak(Long.getLong("soak.seed", 1), events);
     soak.run();
     System.out.print(soak.counts);
