@@ -77,7 +77,7 @@ final class SoakEvents {
     // default.
     add(25, deck(HostEvents.pauses(601, 601, 1000, 4000, 4000, 50_000), random, 60));
     add(60, SoakEvents::checkpoint);
-    add(20, SoakEvents::replacement);
+    add(120, SoakEvents::replacement);
     add(30, deck(HostEvents.nodeChanges(), random, size));
     add(6, (host, dice) -> HostEvent.always("everything heals", "", Host::heal));
     add(5, SoakEvents::spareNode);

@@ -75,7 +75,7 @@ final class Repacker {
     effort.spend((long) Effort.PLACEMENT * request.needed());
     try (Transaction trial = ledger.begin()) {
       List<Allocation> best = placer.place();
-      effort.spend(placer.stepsSpent());
+      effort.spend((long) Effort.PLACEMENT * placer.stepsSpent() / 4);
       boolean fits = best != null && placeRestAfter(best);
       trial.rollback();
       if (best == null || fits) {

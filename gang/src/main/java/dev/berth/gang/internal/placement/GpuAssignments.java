@@ -16,7 +16,13 @@ import java.util.Map;
 final class GpuAssignments {
   private static final int MAX_CHOICES = 64;
 
+  /**
+   * Masks cannot tell all the ways apart where devices lie on the cards, and each is slow to try.
+   */
+  private static final int MAX_CHOICES_WITH_DEVICES = 4;
+
   private final List<Long> masks = new ArrayList<>();
+  private final int most;
   private final boolean complete;
 
   /** Outside cells, the cards of devices need no turns: they are chosen anew as members come. */
@@ -24,6 +30,7 @@ final class GpuAssignments {
     List<GpuClaim> claims = hasCells ? pod.gpuClaims() : DeviceFit.statedClaims(pod);
     boolean linked =
         claims.size() < pod.gpuClaims().size() || (hasCells && !pod.deviceClaims().isEmpty());
+    most = linked ? MAX_CHOICES_WITH_DEVICES : MAX_CHOICES;
     long candidates = 0;
     for (GpuClaim claim : claims) {
       candidates |= CardFit.candidates(claim, node);
@@ -44,7 +51,7 @@ final class GpuAssignments {
     }
     // A mask cannot say which of several shares goes on which card.
     complete =
-        masks.size() < MAX_CHOICES
+        masks.size() < most
             && (claims.isEmpty() || !linked)
             && (claims.size() <= 1 || claims.stream().allMatch(GpuClaim::isWhole));
   }
@@ -55,9 +62,7 @@ final class GpuAssignments {
       masks.add(chosen);
     } else if (kinds.stream().mapToInt(Long::bitCount).sum() >= cards) {
       GpuSet kind = GpuSet.ofBits(kinds.get(0));
-      for (int count = Math.min(cards, kind.size());
-          count >= 0 && masks.size() < MAX_CHOICES;
-          count--) {
+      for (int count = Math.min(cards, kind.size()); count >= 0 && masks.size() < most; count--) {
         addMixtures(
             kinds.subList(1, kinds.size()), cards - count, chosen | kind.lowest(count).bits());
       }
