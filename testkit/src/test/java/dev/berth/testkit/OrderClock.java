@@ -6,6 +6,7 @@ import dev.berth.gang.model.Gang;
 import dev.berth.gang.model.JobOrder;
 import dev.berth.testkit.internal.oracle.DispatchTrace;
 import dev.berth.testkit.internal.oracle.Eviction;
+import dev.berth.testkit.internal.oracle.Headcount;
 import dev.berth.testkit.internal.oracle.Placements;
 import java.time.Duration;
 import java.time.Instant;
@@ -62,7 +63,9 @@ final class OrderClock {
       Duration run =
           Duration.between(
               trace.startedAt(victim, eviction.planStart()).orElseThrow(), trace.now());
-      Duration left = victim.runtime().get().minus(run);
+      // The run of a gang that is below its minimum has been lost.
+      boolean runs = Headcount.of(trace, victim, eviction.planStart()).hasMinimum();
+      Duration left = victim.runtime().get().minus(runs ? run : Duration.ZERO);
       eviction.require(
           left.compareTo(preemptor.runtime().orElseThrow()) > 0, "has no more time left");
     }

@@ -77,7 +77,7 @@ final class SoakEvents {
     // default.
     add(25, deck(HostEvents.pauses(601, 601, 1000, 4000, 4000, 50_000), random, 60));
     add(60, SoakEvents::checkpoint);
-    add(120, SoakEvents::replacement);
+    add(200, SoakEvents::replacement);
     add(30, deck(HostEvents.nodeChanges(), random, size));
     add(6, (host, dice) -> HostEvent.always("everything heals", "", Host::heal));
     add(5, SoakEvents::spareNode);
@@ -283,12 +283,12 @@ final class SoakEvents {
     if (random.nextInt(5) < 2) {
       return HostEvent.always("budgets are removed", "", h -> host.removeBudgets());
     }
-    int allowed = random.nextInt(4);
+    int allowed = Math.max(0, random.nextInt(5) - 1);
     DisruptionBudget budget =
         random.nextInt(3) == 0
             ? DisruptionBudget.of("web", "default", Selector.of("app", "web"), allowed)
             : DisruptionBudget.of("gold", "default", Selector.of("tier", "gold"), allowed);
-    boolean enforced = SoakFeature.ENFORCED_BUDGETS.isOn() && random.nextBoolean();
+    boolean enforced = SoakFeature.ENFORCED_BUDGETS.isOn() && random.nextInt(3) == 0;
     List<String> exempt =
         host.host.pods.keySet().stream().filter(pod -> enforced && random.nextInt(4) == 0).toList();
     DisruptionBudget given = budget.withEnforced(enforced).withExempt(exempt);
