@@ -5,6 +5,7 @@ import dev.berth.core.model.Node;
 import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resource;
 import dev.berth.core.model.Selector;
+import dev.berth.core.plugin.ClusterView;
 import dev.berth.core.plugin.Profile;
 import dev.berth.core.plugin.SearchMode;
 import dev.berth.gang.Dispatcher;
@@ -13,6 +14,7 @@ import dev.berth.gang.model.Gang;
 import dev.berth.queue.Queue;
 import dev.berth.scoring.Scores;
 import dev.berth.testkit.internal.host.HostedPod;
+import dev.berth.testkit.internal.oracle.Placements;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -61,7 +63,7 @@ final class SoakEvents {
     add(100, SoakGangs::rival);
     add(100, SoakGangs::rivalOfAPod);
     add(100, SoakGangs::shortPeer);
-    add(400, SoakGangs::backfill);
+    add(900, SoakGangs::backfill);
     add(150, SoakGangs::twin);
     addSetting(20, SoakEvents::budget);
     add(3500, deck(HostEvents.confirmations(), random, size));
@@ -77,7 +79,7 @@ final class SoakEvents {
     // default.
     add(25, deck(HostEvents.pauses(601, 601, 1000, 4000, 4000, 50_000), random, 60));
     add(60, SoakEvents::checkpoint);
-    add(200, SoakEvents::replacement);
+    add(50, SoakEvents::replacement);
     add(30, deck(HostEvents.nodeChanges(), random, size));
     add(6, (host, dice) -> HostEvent.always("everything heals", "", Host::heal));
     add(5, SoakEvents::spareNode);
@@ -134,8 +136,14 @@ final class SoakEvents {
 
   /** What a controller does for a gang that has lost a member. */
   private static HostEvent replacement(Host host, Random random) {
+    ClusterView cluster = host.dispatcher().snapshot();
     List<HostedPod> survivors =
-        host.pods.values().stream().filter(pod -> pod.isLive() && pod.gang.lostAMember).toList();
+        host.pods.values().stream()
+            .filter(HostedPod::isLive)
+            .filter(
+                pod ->
+                    pod.gang.lostAMember || !Placements.keptFor(pod.gang.terms, cluster).isEmpty())
+            .toList();
     if (survivors.isEmpty()) {
       return NOTHING;
     }
