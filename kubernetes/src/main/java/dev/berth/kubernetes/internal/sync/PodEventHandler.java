@@ -180,6 +180,9 @@ public final class PodEventHandler {
   }
 
   void rereadReadersOf(Set<ObjectKey> keys) {
+    if (!keys.isEmpty()) {
+      state.standIns.outdate(keys);
+    }
     keys.stream()
         .flatMap(key -> readers.get(key).stream())
         .distinct()

@@ -64,7 +64,6 @@ public final class Drafts {
   static Pod standIn(PodDraft draft, Pod sibling) {
     PodSpec spec = JsonMapper.shared().treeToValue(draft.spec(), PodSpec.class);
     spec.setNodeName(null);
-    spec.setVolumes(List.of());
     spec.setSchedulerName(sibling.getSpec().getSchedulerName());
     spec.setPriority(sibling.getSpec().getPriority());
     List<Toleration> tolerations = new ArrayList<>(orEmpty(spec.getTolerations()));

@@ -73,7 +73,7 @@ public final class Owner {
               : 0;
       for (int i = 0; i < needed && pods.size() < Drafts.MAX_STAND_INS; i++) {
         PodDraft draft = operator.pod(object, membership.replica(), set, i);
-        pods.add(Pods.translate(Drafts.standIn(draft, sibling), context));
+        pods.add(Pods.translateStandIn(Drafts.standIn(draft, sibling), context));
       }
     }
     return pods;

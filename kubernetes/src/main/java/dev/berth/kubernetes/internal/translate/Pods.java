@@ -63,7 +63,13 @@ public final class Pods {
    */
   public static TranslatedPod translate(
       io.fabric8.kubernetes.api.model.Pod pod, TranslationContext context) {
-    return new Pods(pod, context).translate();
+    return new Pods(pod, context).translate(/* exists= */ true);
+  }
+
+  /** Translates a pod that its controller has yet to make. */
+  static TranslatedPod translateStandIn(
+      io.fabric8.kubernetes.api.model.Pod pod, TranslationContext context) {
+    return new Pods(pod, context).translate(/* exists= */ false);
   }
 
   /** Keeps a spec to one node, through its required affinity. */
@@ -83,7 +89,7 @@ public final class Pods {
     }
   }
 
-  private TranslatedPod translate() {
+  private TranslatedPod translate(boolean exists) {
     Optional<String> node = Optional.ofNullable(spec.getNodeName()).filter(name -> !name.isBlank());
     Optional<HivedSpec> hived = HivedSpec.read(annotations, faults);
     Requests requests = new Requests(source, faults);
@@ -98,7 +104,10 @@ public final class Pods {
     stored = addCards(draft, requests, claims, node, stored);
     TranslatedPod.Phase phase = phase(node.isPresent());
     boolean ended = !phase.holdsRoom() && phase != TranslatedPod.Phase.PENDING;
-    boolean needsScheduler = !ended && context.volumeRules().apply(source, draft);
+    boolean needsScheduler = exists && !ended && context.volumeRules().apply(source, draft);
+    if (!exists) {
+      context.volumeRules().applyToStandIn(source, draft);
+    }
     ClaimRules.Holding holding =
         ended
             ? ClaimRules.Holding.NONE

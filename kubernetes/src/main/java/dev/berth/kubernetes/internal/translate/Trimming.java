@@ -4,6 +4,7 @@ import dev.berth.kubernetes.internal.workload.Operators;
 import java.util.List;
 import java.util.Set;
 import tools.jackson.databind.JsonNode;
+import tools.jackson.databind.node.ArrayNode;
 import tools.jackson.databind.node.ObjectNode;
 
 /** Leaves out the parts of an owner that nothing reads. They are most of its size. */
@@ -17,7 +18,6 @@ final class Trimming {
           "envFrom",
           "args",
           "command",
-          "volumes",
           "volumeMounts",
           "livenessProbe",
           "readinessProbe",
@@ -76,6 +76,9 @@ final class Trimming {
               .filter(key -> object.path(key).isContainer() || key.contains("/"))
               .toList();
       object.remove(unread);
+      if (object.path("volumes") instanceof ArrayNode volumes) {
+        volumes.removeIf(volume -> !volume.has("persistentVolumeClaim"));
+      }
     }
     node.forEach(Trimming::prune);
   }

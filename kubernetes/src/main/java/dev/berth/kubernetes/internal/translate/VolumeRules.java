@@ -8,4 +8,7 @@ public interface VolumeRules {
 
   /** Returns whether only kube-scheduler can bind the pod. */
   boolean apply(io.fabric8.kubernetes.api.model.Pod source, Pod.Builder pod);
+
+  /** For a pod that does not exist yet: keeps it to its volumes' nodes, and books nothing. */
+  default void applyToStandIn(io.fabric8.kubernetes.api.model.Pod source, Pod.Builder pod) {}
 }

@@ -223,6 +223,15 @@ public final class Storage implements VolumeRules {
     return volumes.needsScheduler();
   }
 
+  @Override
+  public void applyToStandIn(io.fabric8.kubernetes.api.model.Pod source, Pod.Builder pod) {
+    if (source.getSpec() != null && source.getSpec().getVolumes() != null) {
+      Pod.Builder mounted = Pod.builder(Names.ofPod(source));
+      var unused = new PodVolumes(this, context, source, mounted).translate();
+      mounted.build().volumeAffinities().forEach(pod::volumeAffinity);
+    }
+  }
+
   /**
    * Forgets a pod that has ended or gone. Returns a task to run once its volumes have had time to
    * be detached, if it had any.

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.berth.kubernetes.internal.translate.Kind;
 import io.fabric8.kubernetes.api.model.Pod;
+import java.util.Arrays;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -60,6 +61,39 @@ class LatePodsTest {
     leaderReady(3);
     rig.show(make.ofLeaderWorkerSet(0, 0, 3, "berth.dev/min-member=1"));
 
+    assertThat(make.placed()).containsExactly("lws-0");
+  }
+
+  @Test
+  void leader_waitsWhileItsWorkersClaimIsMissing() {
+    Arrays.stream(Kind.values()).forEach(rig.loop.podEvents()::kindListed);
+    rig.addNodes(8, "a", "b");
+    rig.put(
+        Kind.LEADER_WORKER_SET,
+        "lws",
+        """
+        spec:
+          startupPolicy: LeaderReady
+          leaderWorkerTemplate:
+            size: 2
+            workerTemplate:
+              spec:
+                containers: [{name: main}]
+                volumes: [{name: data, persistentVolumeClaim: {claimName: model}}]
+        """);
+    rig.show(make.ofLeaderWorkerSet(0, 0, 2, ""));
+    assertThat(make.placed()).isEmpty();
+    assertThat(rig.get("/explain?pod=ml/lws-0")).contains("model", "does not exist");
+
+    rig.put(Kind.VOLUME, "pv", "{spec: {nfs: {server: s, path: /}}, status: {phase: Bound}}");
+    rig.put(
+        Kind.CLAIM,
+        "model",
+        """
+        metadata: {annotations: {pv.kubernetes.io/bind-completed: "yes"}}
+        spec: {volumeName: pv}
+        status: {phase: Bound}
+        """);
     assertThat(make.placed()).containsExactly("lws-0");
   }
 
