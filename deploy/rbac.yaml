@@ -88,8 +88,8 @@ rules:
     resources: [jobs]
     verbs: [list, watch]
 ---
-# The stock system:kube-scheduler and system:volume-scheduler roles, less what only preemption, dynamic
-# resource allocation and the default scheduler's Lease need.
+# The stock system:kube-scheduler and system:volume-scheduler roles, less what only preemption and the
+# default scheduler's Lease need.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata: {name: berth-kube-scheduler}
@@ -118,6 +118,10 @@ rules:
   - apiGroups: [resource.k8s.io]
     resources: [deviceclasses, resourceclaims, resourceslices]
     verbs: [list, watch]
+  # Only for a configuration that leaves the DynamicResources plugin on.
+  - apiGroups: [resource.k8s.io]
+    resources: [resourceclaims, resourceclaims/binding, resourceclaims/status]
+    verbs: [update]
   # kube-scheduler watches these once their feature gates are on, and schedules nothing until it can.
   # Workloads came in 1.35, and podgroups in 1.36.
   - apiGroups: [resource.k8s.io]

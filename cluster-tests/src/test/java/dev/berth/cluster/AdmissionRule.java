@@ -31,6 +31,7 @@ final class AdmissionRule {
             resourceRules:
               - {apiGroups: [""], apiVersions: [v1], resources: [pods], operations: [UPDATE]}
               - {apiGroups: [""], apiVersions: [v1], resources: [pods/binding, pods/eviction], operations: [CREATE]}
+              - {apiGroups: [resource.k8s.io], apiVersions: [v1], resources: [resourceclaims/status], operations: [UPDATE]}
           validations:
             - expression: '!(request.name == "probe" || (%2$s))'
               message: %3$s

@@ -35,14 +35,16 @@ final class KubeScheduler {
   }
 
   /** Starts the cluster's own scheduler, which knows nothing of Berth. */
-  static Child startDefault() {
-    return new Child(
-        Disk.newDirectory("default-scheduler").resolve("kube-scheduler.log"),
-        List.of(
-            ControlPlane.binary("kube-scheduler"),
-            "--kubeconfig=" + ControlPlane.shared().adminKubeconfig(),
-            "--secure-port=0",
-            "--leader-elect=false"));
+  static Child startDefault(String... arguments) {
+    List<String> command =
+        new ArrayList<>(
+            List.of(
+                ControlPlane.binary("kube-scheduler"),
+                "--kubeconfig=" + ControlPlane.shared().adminKubeconfig(),
+                "--secure-port=0",
+                "--leader-elect=false"));
+    command.addAll(List.of(arguments));
+    return new Child(Disk.newDirectory("default-scheduler").resolve("kube-scheduler.log"), command);
   }
 
   /** Starts it again after {@link #kill} or {@link #terminate}. */

@@ -1,0 +1,142 @@
+package dev.berth.cluster;
+
+import static dev.berth.cluster.TestNode.node;
+import static dev.berth.cluster.TestPod.pod;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaim;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import tools.jackson.dataformat.yaml.YAMLMapper;
+
+/**
+ * On seeded random slices and claims, Berth finds an allocation exactly when the real
+ * kube-scheduler does. Each gets its own copy of each case. {@code -Dberth.deviceCases=300} makes a
+ * longer run.
+ */
+final class DeviceParityTest extends DeviceTestBase {
+  private static final int CASES = Integer.getInteger("berth.deviceCases", 30);
+  private static final String BERTH = "berth";
+  private static final String STOCK = "default-scheduler";
+
+  /** With the gate off an API server drops counters from slices, so those cases have none. */
+  @ParameterizedTest(name = "DRAPartitionableDevices={0}")
+  @ValueSource(booleans = {false, true})
+  void berth_allocatesExactlyWhenKubeSchedulerDoes(boolean gate) {
+    Berth berth = shippedPair().berth();
+    createClass(RandomDevices.ANY, "true");
+    List<RandomDevices> cases =
+        IntStream.range(0, CASES).mapToObj(seed -> new RandomDevices(seed, gate)).toList();
+    for (String scheduler : List.of(BERTH, STOCK)) {
+      IntStream.range(0, CASES)
+          .parallel()
+          .forEach(seed -> createCase(scheduler + "-" + seed, cases.get(seed)));
+    }
+    for (String scheduler : List.of(BERTH, STOCK)) {
+      IntStream.range(0, CASES)
+          .parallel()
+          .forEach(seed -> createPod(scheduler, scheduler + "-" + seed, cases.get(seed)));
+    }
+    // It starts last, so that it refuses no pod for an object that it has yet to see.
+    Child stock = KubeScheduler.startDefault("--feature-gates=DRAPartitionableDevices=" + gate);
+    try {
+      stock.await(
+          "every pod has been tried",
+          () ->
+              pods(STOCK).stream()
+                  .allMatch(pod -> Pods.condition(pod, "PodScheduled").isPresent()));
+    } finally {
+      stock.kill();
+    }
+    Await.until(
+        "Berth has judged every pod",
+        () -> pods(BERTH).stream().allMatch(pod -> Pods.isBound(pod) || isRefused(berth, pod)));
+
+    Map<String, Pod> bound = bound();
+    Map<String, ResourceClaim> claims =
+        claims().stream().collect(Collectors.toMap(it -> it.getMetadata().getName(), it -> it));
+    List<String> differences = new ArrayList<>();
+    for (int seed = 0; seed < CASES; seed++) {
+      String name = BERTH + "-" + seed;
+      if (bound.containsKey(name)) {
+        cases
+            .get(seed)
+            .check(
+                claimNames(name, cases.get(seed)).stream()
+                    .map(
+                        claim ->
+                            results(claims.get(claim)).stream()
+                                .map(
+                                    it ->
+                                        new RandomDevices.Result(
+                                            it.getRequest(), it.getDriver(), it.getDevice()))
+                                .toList())
+                    .toList());
+      }
+      if (bound.containsKey(name) != bound.containsKey(STOCK + "-" + seed)) {
+        differences.add(
+            "%nseed %d, Berth %s: %s".formatted(seed, bound.containsKey(name), cases.get(seed)));
+      }
+    }
+    assertThat(differences).isEmpty();
+    assertThat(bound.size() / 2).as("cases that fit").isBetween(CASES / 5, CASES * 4 / 5);
+  }
+
+  private static boolean isRefused(Berth berth, Pod pod) {
+    return Pods.isUnschedulable(pod)
+        && berth
+            .explain(pod)
+            .path("reasons")
+            .toString()
+            .matches(
+                ".*(NO_SUCH_DEVICES|DEVICES_IN_USE|DEVICE_CONSTRAINT|INSUFFICIENT_RESOURCE).*");
+  }
+
+  private static List<String> claimNames(String name, RandomDevices drawn) {
+    return IntStream.range(0, drawn.claims.size()).mapToObj(i -> name + "-" + i).toList();
+  }
+
+  private void createCase(String name, RandomDevices drawn) {
+    for (RandomDevices.Device device : drawn.taken) {
+      createClaim(name + "-taken", "requests: [{name: r, exactly: {deviceClassName: any}}]");
+      String status =
+          """
+          status:
+            allocation:
+              devices: {results: [{request: r, driver: %s, pool: %s, device: %s}]}
+              nodeSelector: {nodeSelectorTerms: [{matchFields: [{key: metadata.name, operator: In, values: [%2$s]}]}]}
+          """
+              .formatted(device.driver(), name, device.name());
+      client
+          .resources(ResourceClaim.class)
+          .inNamespace(namespace)
+          .withName(name + "-taken")
+          .subresource("status")
+          .patch(YAMLMapper.shared().readTree(status).toString());
+    }
+    List.of(GPU, NIC).forEach(driver -> createSlice(driver, name, drawn.slice(driver)));
+    create(node(name));
+    for (int i = 0; i < drawn.claims.size(); i++) {
+      createClaim(claimNames(name, drawn).get(i), drawn.claims.get(i).yaml());
+    }
+  }
+
+  private void createPod(String scheduler, String name, RandomDevices drawn) {
+    create(
+        pod(name)
+            .label("app", scheduler)
+            .onlyOn(TestNode.HOSTNAME, name)
+            .spec(spec -> spec.setSchedulerName(scheduler))
+            .spec(
+                "resourceClaims: "
+                    + claimNames(name, drawn).stream()
+                        .map("{name: %s, resourceClaimName: %<s}"::formatted)
+                        .toList()));
+  }
+}
