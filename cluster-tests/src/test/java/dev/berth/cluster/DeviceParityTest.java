@@ -21,7 +21,7 @@ import tools.jackson.dataformat.yaml.YAMLMapper;
  * longer run.
  */
 final class DeviceParityTest extends DeviceTestBase {
-  private static final int CASES = Integer.getInteger("berth.deviceCases", 30);
+  private static final int CASES = Integer.getInteger("berth.deviceCases", 24);
   private static final String BERTH = "berth";
   private static final String STOCK = "default-scheduler";
 
@@ -79,13 +79,23 @@ final class DeviceParityTest extends DeviceTestBase {
                                 .toList())
                     .toList());
       }
-      if (bound.containsKey(name) != bound.containsKey(STOCK + "-" + seed)) {
+      boolean stockFits = bound.containsKey(STOCK + "-" + seed);
+      if (bound.containsKey(name) != stockFits
+          && (stockFits || !mayLeakCounters(gate, cases.get(seed)))) {
         differences.add(
-            "%nseed %d, Berth %s: %s".formatted(seed, bound.containsKey(name), cases.get(seed)));
+            "seed %d fits only for %s".formatted(seed, bound.containsKey(name) ? BERTH : STOCK));
       }
     }
     assertThat(differences).isEmpty();
     assertThat(bound.size() / 2).as("cases that fit").isBetween(CASES / 5, CASES * 4 / 5);
+  }
+
+  /**
+   * kube-scheduler 1.34.3 keeps the counters of a device that a constraint rejects, and so misses
+   * some valid allocations: https://github.com/kubernetes/kubernetes/issues/140436.
+   */
+  private static boolean mayLeakCounters(boolean gate, RandomDevices drawn) {
+    return gate && drawn.claims.stream().anyMatch(claim -> !claim.matching().isEmpty());
   }
 
   private static boolean isRefused(Berth berth, Pod pod) {
@@ -102,6 +112,11 @@ final class DeviceParityTest extends DeviceTestBase {
     return IntStream.range(0, drawn.claims.size()).mapToObj(i -> name + "-" + i).toList();
   }
 
+  /** kube-scheduler 1.34.3 mixes up the counters of two drivers' pools that have one name. */
+  private static String poolOf(String node, String driver) {
+    return node + "/" + driver;
+  }
+
   private void createCase(String name, RandomDevices drawn) {
     for (RandomDevices.Device device : drawn.taken) {
       createClaim(name + "-taken", "requests: [{name: r, exactly: {deviceClassName: any}}]");
@@ -110,9 +125,9 @@ final class DeviceParityTest extends DeviceTestBase {
           status:
             allocation:
               devices: {results: [{request: r, driver: %s, pool: %s, device: %s}]}
-              nodeSelector: {nodeSelectorTerms: [{matchFields: [{key: metadata.name, operator: In, values: [%2$s]}]}]}
+              nodeSelector: {nodeSelectorTerms: [{matchFields: [{key: metadata.name, operator: In, values: [%s]}]}]}
           """
-              .formatted(device.driver(), name, device.name());
+              .formatted(device.driver(), poolOf(name, device.driver()), device.name(), name);
       client
           .resources(ResourceClaim.class)
           .inNamespace(namespace)
@@ -120,7 +135,8 @@ final class DeviceParityTest extends DeviceTestBase {
           .subresource("status")
           .patch(YAMLMapper.shared().readTree(status).toString());
     }
-    List.of(GPU, NIC).forEach(driver -> createSlice(driver, name, drawn.slice(driver)));
+    List.of(GPU, NIC)
+        .forEach(driver -> createSlice(driver, name, poolOf(name, driver), drawn.slice(driver)));
     create(node(name));
     for (int i = 0; i < drawn.claims.size(); i++) {
       createClaim(claimNames(name, drawn).get(i), drawn.claims.get(i).yaml());

@@ -49,11 +49,15 @@ abstract class DeviceTestBase extends ClusterTestBase {
 
   /** Creates the only slice of a node's pool. */
   final void createSlice(String driver, String node, String rest) {
+    createSlice(driver, node, node, rest);
+  }
+
+  final void createSlice(String driver, String node, String pool, String rest) {
     post(
         "resourceslices",
         node + "-" + driver,
-        "driver: %s, nodeName: %s, pool: {name: %<s, generation: 1, resourceSliceCount: 1}, %s"
-            .formatted(driver, node, rest));
+        "driver: %s, nodeName: %s, pool: {name: %s, generation: 1, resourceSliceCount: 1}, %s"
+            .formatted(driver, node, pool, rest));
   }
 
   final void createClaim(String name, String devices) {

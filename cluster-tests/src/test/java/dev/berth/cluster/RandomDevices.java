@@ -214,10 +214,4 @@ final class RandomDevices {
         .findFirst()
         .orElseThrow();
   }
-
-  @Override
-  public String toString() {
-    return "%s%ntaken: %s%nclaims: %s"
-        .formatted(devices, taken, claims.stream().map(Claim::yaml).toList());
-  }
 }
