@@ -368,7 +368,9 @@ public final class SchedulingCycle {
     bucket.noPlan(
         pending.wakeUps(),
         state.preemption().rightsVersion(bucket.queue(), job.priority(), request.leastCost()),
-        state.isOverLimit(request) || !(placer.roomDecides() || planner.isHopeless(request)));
+        state.isOverLimit(request)
+            || !((placer.roomDecides() && !state.hasHiddenLimit(job))
+                || planner.isHopeless(request)));
     return Outcome.WAITS;
   }
 

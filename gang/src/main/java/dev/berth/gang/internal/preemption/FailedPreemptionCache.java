@@ -94,6 +94,7 @@ public final class FailedPreemptionCache {
                 || (request.podSets().size() == 1
                     && request.podSets().get(0).costsTheSameEverywhere()
                     && !state.isOverLimit(request)
+                    && !state.hasHiddenLimit(request.job())
                     && placer.roomDecides()));
     return onlyRoomHelps ? new Failure(freed.get(), rightsOf(request), lacksRoom) : null;
   }

@@ -350,6 +350,11 @@ public final class DispatcherState {
     heldQuotaCounts.set(false);
   }
 
+  /** A limit on a card model, or on idle cards, shows only once there is room to try. */
+  public boolean hasHiddenLimit(Job job) {
+    return (job.chargesModels() || job.isExclusive()) && hasLimit(job);
+  }
+
   public boolean isOverLimit(PlacementRequest request) {
     return overLimit(request.job(), request.least()) != null;
   }

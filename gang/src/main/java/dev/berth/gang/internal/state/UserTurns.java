@@ -1,5 +1,6 @@
 package dev.berth.gang.internal.state;
 
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import dev.berth.core.decision.Reason;
 import dev.berth.core.decision.ReasonCode;
 import dev.berth.core.model.Resources;
@@ -32,7 +33,9 @@ public final class UserTurns {
         .subscribe(
             change -> {
               if (change instanceof Change.JobChanged event) {
-                end(event.job());
+                if (end(event.job())) {
+                  state.jobs().publish(new Change.LimitLifted());
+                }
               } else if (change instanceof Change.JobStarted event) {
                 end(event.job());
               } else if (change instanceof Change.JobReserved event) {
@@ -67,11 +70,14 @@ public final class UserTurns {
     return !others.isEmpty();
   }
 
-  private void end(Job job) {
+  /** Returns whether it had a turn. */
+  @CanIgnoreReturnValue
+  private boolean end(Job job) {
     FairShare.Account user = users.size() == 0 ? null : users.remove(job);
     if (user != null) {
       byUser.remove(user);
     }
+    return user != null;
   }
 
   /** Returns the job whose place this one would take, or null. */
