@@ -73,7 +73,7 @@ public final class DeviceExpression {
             .build();
     CelListsExtensions lists =
         CelExtensions.lists(EnumSet.complementOf(EnumSet.of(CelListsExtensions.Function.RANGE)));
-    return KubernetesFunctions.addTo(CelFactory.legacyCelBuilder())
+    return KubernetesFunctions.addTo(CelFactory.plannerCelBuilder())
         .setOptions(options)
         .setStandardMacros(CelStandardMacro.STANDARD_MACROS)
         .addVar("device", MapType.create(SimpleType.STRING, SimpleType.DYN))

@@ -185,10 +185,12 @@ final class KubernetesFunctions {
     add(name, false, result, body, parameters);
   }
 
+  @SuppressWarnings("Immutable") // The bodies have no state.
   private <A> void member(String name, Class<?> result, Class<A> target, Function<A, Object> body) {
     add(name, true, result, args -> body.apply(target.cast(args[0])), target);
   }
 
+  @SuppressWarnings("Immutable") // The bodies have no state.
   private <A, B> void member(
       String name,
       Class<?> result,

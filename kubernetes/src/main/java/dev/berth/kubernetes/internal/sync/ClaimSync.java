@@ -100,7 +100,7 @@ public final class ClaimSync {
     }
     resources.retain(key -> !pods.readersOf(key).isEmpty() || state.standIns.haveRead(key));
     state.overtaken.addAll(claims.takeOvertaken());
-    state.standIns.outdate(changed);
+
     if (!state.settings.stateless()) {
       changed.stream()
           .filter(key -> key.kind() == Kind.RESOURCE_CLAIM)

@@ -100,6 +100,18 @@ final class DeviceSelectionTest {
   }
 
   @Test
+  void selectorThatLoopsTooLong_isStopped() {
+    addNics();
+    cluster.show(
+        "p",
+        asking(
+            NIC,
+            selectors(
+                "[0, 1, 2, 3, 4, 5, 6, 7, 8, 9].all(i, ".repeat(9) + "true" + ")".repeat(9))));
+    cluster.assertWaits("p", "fails on device", "10000");
+  }
+
+  @Test
   void selectorThatFailsOnlyOnANodeThatThePodCannotUse_isNoObstacle() {
     addNics();
     cluster.slice(NIC, "b", "{name: x, attributes: {lanes: {int: 4}}}");

@@ -98,6 +98,37 @@ class LatePodsTest {
   }
 
   @Test
+  void leader_waitsUntilThereAreDevicesForItsWorkers() {
+    rig.addNodes(8, "a");
+    rig.put(
+        Kind.LEADER_WORKER_SET,
+        "lws",
+        """
+        spec:
+          startupPolicy: LeaderReady
+          leaderWorkerTemplate:
+            size: 2
+            workerTemplate:
+              spec:
+                containers: [{name: main}]
+                resourceClaims: [{name: nic, resourceClaimTemplateName: nic}]
+        """);
+    rig.show(make.ofLeaderWorkerSet(0, 0, 2, ""));
+    rig.put(
+        Kind.RESOURCE_CLAIM_TEMPLATE,
+        "nic",
+        "spec: {spec: {devices: {requests: [{name: r, exactly: {deviceClassName: nic}}]}}}");
+    rig.put(Kind.DEVICE_CLASS, "nic", "spec: {}");
+    assertThat(make.placed()).isEmpty();
+
+    rig.put(
+        Kind.RESOURCE_SLICE,
+        "a",
+        "spec: {driver: nic.example.com, nodeName: a, pool: {name: a}, devices: [{name: port}]}");
+    assertThat(make.placed()).containsExactly("lws-0");
+  }
+
+  @Test
   void roomForWorkers_goesWithItsLeader() {
     rig.addNodes(8, "a", "b");
     leaderReady(2);

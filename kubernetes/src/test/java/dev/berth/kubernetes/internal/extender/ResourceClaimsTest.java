@@ -6,13 +6,18 @@ import static dev.berth.kubernetes.internal.extender.DeviceCluster.cards;
 import static dev.berth.kubernetes.internal.extender.DeviceCluster.sharing;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.berth.formats.config.Policy;
 import dev.berth.kubernetes.internal.sync.Settings;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodBuilder;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -164,6 +169,34 @@ final class ResourceClaimsTest {
     cluster.clear(victim);
     cluster.schedule("urgent");
     assertThat(cluster.devices("urgent")).isEqualTo(card);
+    assertThat(evicted()).containsExactly(victim);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+      tenant | cells: {fromNodes: {}, virtualClusters: {red: {virtualCells: [{cellType: 2xH100, cellNumber: 1}]}}}
+      queue  | queues: [{name: red, guaranteed: {gpu: 2}}, {name: default}]
+      """)
+  void guarantee_takesBackClaimedCards_fromOneBorrowerOnly(
+      String key, String policy, @TempDir Path folder) throws IOException {
+    cluster.addNodes(2, "a", "b");
+    rig.policy = Policy.read(Files.writeString(folder.resolve("p.yaml"), policy));
+    rig.restart();
+    for (String name : List.of("x", "y")) {
+      cluster.show(name, cards(2));
+      cluster.schedule(name);
+    }
+    cluster.show("owner", cards(2), key, "red");
+    String victim = evicted().get(0);
+    rig.terminate(victim);
+    rig.delete(victim);
+    rig.advance(5);
+    cluster.assertWaits("owner", "WAITING_FOR_VICTIMS");
+    cluster.clear(victim);
+    cluster.schedule("owner");
     assertThat(evicted()).containsExactly(victim);
   }
 
