@@ -3,6 +3,7 @@ package dev.berth.testkit.internal.oracle;
 import dev.berth.core.model.Placement;
 import dev.berth.core.model.Resource;
 import dev.berth.core.model.Resources;
+import dev.berth.gang.model.Action;
 import dev.berth.gang.model.EvictionReason;
 import dev.berth.gang.model.Gang;
 import java.util.List;
@@ -31,7 +32,8 @@ final class ReclaimRules {
     int fork = taker.sharedDepth(giver);
     eviction.require(isCovered(fork), "is not covered by a guarantee");
     for (int depth = fork; depth < giver.queues().size(); depth++) {
-      Resources left = eviction.liveUsage(giver, depth);
+      Resources left =
+          eviction.liveUsage(giver, depth).plus(trace.usage(trace.isIn(giver, depth), this::runsOn));
       Resources last = largestOfThePlan(giver, depth);
       for (Resources unit : units(eviction)) {
         eviction.require(
@@ -43,6 +45,21 @@ final class ReclaimRules {
                 + ", and so is not over its guarantee with the victim");
       }
     }
+  }
+
+  /**
+   * What a queue keeps that is not live at the end of the plan: a gang that the plan only moves,
+   * and a repair on kept room whose start is told later in the dispatch.
+   */
+  private List<Placement> runsOn(Gang gang) {
+    for (Action.Evict other : eviction.plan()) {
+      if (other.reason() == EvictionReason.MOVE && other.gang().equals(gang.name())) {
+        return other.placements();
+      }
+    }
+    return Placements.keptFor(gang, trace.before()).isEmpty()
+        ? List.of()
+        : eviction.gainedBy(gang).stream().filter(Placements::isLive).toList();
   }
 
   /**
