@@ -149,9 +149,20 @@ final class FitRunner {
     gang.members().stream()
         .filter(member -> dispatcher.placement(member.pod().name()).isPresent())
         .forEach(member -> placed.add(member.role()));
-    return placed.size() >= gang.minMember().orElse(1)
+    Multiset<String> succeeded = HashMultiset.create();
+    cluster.membersOf(gang.name()).stream()
+        .flatMap(pod -> pod.record().stream())
+        .flatMap(record -> record.succeeded().entrySet().stream())
+        .forEach(
+            it ->
+                succeeded.setCount(
+                    it.getKey(), Math.max(it.getValue(), succeeded.count(it.getKey()))));
+    return (long) placed.size() + succeeded.size() >= gang.minMember().orElse(1)
         && gang.roleMinimums().entrySet().stream()
-            .allMatch(role -> placed.count(role.getKey()) >= role.getValue())
+            .allMatch(
+                role ->
+                    (long) placed.count(role.getKey()) + succeeded.count(role.getKey())
+                        >= role.getValue())
         && (gang.minMember().isPresent() || placed.size() == gang.members().size());
   }
 
