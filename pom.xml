@@ -276,6 +276,9 @@
               <transformer implementation="org.apache.maven.plugins.shade.resource.AppendingTransformer">
                 <resource>META-INF/NOTICE</resource>
               </transformer>
+              <transformer implementation="org.apache.maven.plugins.shade.resource.AppendingTransformer">
+                <resource>META-INF/LICENSE.txt</resource>
+              </transformer>
               <transformer implementation="org.apache.maven.plugins.shade.resource.IncludeResourceTransformer">
                 <resource>META-INF/LICENSE</resource>
                 <file>${maven.multiModuleProjectDirectory}/LICENSE</file>
