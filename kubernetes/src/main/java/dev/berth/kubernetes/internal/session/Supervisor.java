@@ -1,6 +1,5 @@
 package dev.berth.kubernetes.internal.session;
 
-
 import static com.google.common.base.Preconditions.checkState;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
