@@ -10,6 +10,9 @@ import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.NodeState;
 import dev.berth.core.internal.rules.Snapshot;
+import dev.berth.core.model.Device;
+import dev.berth.core.model.DeviceClaim;
+import dev.berth.core.model.DeviceRequest;
 import dev.berth.core.model.GangInfo;
 import dev.berth.core.model.Gpu;
 import dev.berth.core.model.GpuClaim;
@@ -23,6 +26,7 @@ import dev.berth.core.model.Selector;
 import dev.berth.core.model.Spread;
 import dev.berth.core.model.Taint;
 import dev.berth.core.model.Toleration;
+import dev.berth.core.model.VolumeAffinity;
 import dev.berth.core.plugin.Profile;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.Method;
@@ -46,12 +50,22 @@ class SignaturesTest {
   void pod_everyAttributeIsInTheShapeKeyOrIsNeverCached() {
     Map<String, Pod> inKey =
         Map.of(
-            "requests", pod().cpu("1").build(),
-            "gpuClaims", Pod.builder("p").gpuClaim(GpuClaim.share(500).withModels("T4")).build(),
-            "tolerations", pod().toleration(Toleration.everything()).build(),
-            "nodeSelector", pod().nodeSelector("k", "v").build(),
-            "nodeAffinity", pod().nodeAffinity(WEB).build(),
-            "hostPorts", pod().hostPort(HostPort.of(80)).build());
+            "requests",
+            pod().cpu("1").build(),
+            "gpuClaims",
+            Pod.builder("p").gpuClaim(GpuClaim.share(500).withModels("T4")).build(),
+            "tolerations",
+            pod().toleration(Toleration.everything()).build(),
+            "nodeSelector",
+            pod().nodeSelector("k", "v").build(),
+            "nodeAffinity",
+            pod().nodeAffinity(WEB).build(),
+            "hostPorts",
+            pod().hostPort(HostPort.of(80)).build(),
+            "deviceClaims",
+            pod().deviceClaim(DeviceClaim.of("nic", DeviceRequest.of("nic", 1))).build(),
+            "volumeAffinities",
+            pod().volumeAffinity(VolumeAffinity.of(List.of(WEB))).build());
     Map<String, Pod> notInKey =
         Map.ofEntries(
             Map.entry("name", pod().build().withName("q")),
@@ -91,9 +105,16 @@ class SignaturesTest {
             "unlimited", node().unlimited(true).build());
     Map<String, Node> notInType =
         Map.of(
-            "name", node().build().toBuilder("b").build(),
-            "labels", node().label("k", "v").build(),
-            "gpus", node().gpus(2, "H100").build());
+            "name",
+            node().build().toBuilder("b").build(),
+            "labels",
+            node().label("k", "v").build(),
+            "gpus",
+            node().gpus(2, "H100").build(),
+            "devices",
+            node().device(Device.of("nic")).build(),
+            "counters",
+            node().counter("lanes", 4).build());
 
     assertListed(
         Node.class,
@@ -151,9 +172,16 @@ class SignaturesTest {
             "models", GpuClaim.whole(1).withModels("H100"),
             "memory", GpuClaim.of(1, Gpu.WHOLE, 1));
 
+    // A claim with a deviceRequest comes only with a device claim, which leaves the fast path
+    // itself.
+    Pod byDevice =
+        Pod.builder("p").deviceClaim(DeviceClaim.of("c", DeviceRequest.cards("gpu", 1))).build();
+    assertThat(byDevice.gpuClaims().get(0).deviceRequest()).isPresent();
+    assertThat(new NodeFit(byDevice).roomInColumns).isFalse();
+
     assertListed(
         GpuClaim.class,
-        Sets.union(selective.keySet(), Set.of("count", "share")),
+        Sets.union(selective.keySet(), Set.of("count", "share", "deviceRequest")),
         "if it selects cards, add it to GpuClaim.accepts, CardFit.isSelective and CardDiagnosis");
     selective.forEach(
         (name, claim) -> {

@@ -1,6 +1,5 @@
 package dev.berth.testkit.internal.contract;
 
-import com.google.common.collect.Streams;
 import dev.berth.core.Scheduler;
 import dev.berth.core.decision.Placed;
 import dev.berth.core.model.Gpu;
@@ -24,13 +23,13 @@ record NodeProbe(String node, List<GpuSet> gpusByClaim, List<GpuSet> candidates)
     for (NodeView node : scheduler.snapshot().nodes()) {
       if (scheduler.dryRun(pod, List.of(node.name())) instanceof Placed placed) {
         // The card of a MIG instance takes no ordinary claim, so add those that the pod got.
-        List<GpuSet> candidates =
-            Streams.zip(
-                    pod.gpuClaims().stream(),
-                    placed.placement().gpusByClaim().stream(),
-                    (claim, given) -> GpuSet.ofBits(candidates(node, claim).bits() | given.bits()))
-                .toList();
-        probes.add(new NodeProbe(node.name(), placed.placement().gpusByClaim(), candidates));
+        List<GpuSet> given = placed.placement().gpusByClaim();
+        List<GpuSet> candidates = new ArrayList<>();
+        for (int i = 0; i < given.size(); i++) {
+          candidates.add(
+              GpuSet.ofBits(candidates(node, pod.gpuClaims().get(i)).bits() | given.get(i).bits()));
+        }
+        probes.add(new NodeProbe(node.name(), given, candidates));
       }
     }
     return probes;
