@@ -16,6 +16,13 @@ public final class VendorResources {
 
   private VendorResources() {}
 
+  /** Whether the resource counts cards or parts of them, such as time slices or MIG instances. */
+  public static boolean countsCards(String resource) {
+    return NAMES.contains(resource)
+        || resource.equals("nvidia.com/gpu.shared")
+        || resource.startsWith("nvidia.com/mig-");
+  }
+
   /** Throws, with the remedy, if the resource is one of them. */
   public static void refuse(String resource, String quantity, String remedy) {
     if (NAMES.contains(Ascii.toLowerCase(resource.strip()))) {

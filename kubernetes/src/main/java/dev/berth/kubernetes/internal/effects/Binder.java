@@ -6,11 +6,13 @@ import dev.berth.kubernetes.internal.api.PodCalls;
 import dev.berth.kubernetes.internal.dra.ClaimWrite;
 import dev.berth.kubernetes.internal.dra.ClaimWrites;
 import dev.berth.kubernetes.internal.sync.AssumedPods;
+import dev.berth.kubernetes.internal.sync.GangState;
 import dev.berth.kubernetes.internal.sync.PodState;
 import dev.berth.kubernetes.internal.sync.SessionState;
 import dev.berth.kubernetes.internal.translate.Bindings;
 import dev.berth.kubernetes.internal.translate.Names;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -79,7 +81,12 @@ public final class Binder {
       return skip(writes.problem());
     }
     PlacementRecord record = state.dispatcher().record(pod.key()).orElseThrow();
-    Map<String, String> annotations = Bindings.annotations(pod.source(), record, state.now());
+    Map<String, String> annotations =
+        new LinkedHashMap<>(Bindings.annotations(pod.source(), record, state.now()));
+    state
+        .gang(pod.translated().gang().name())
+        .map(GangState::annotations)
+        .ifPresent(annotations::putAll);
     boolean mayBeBound = pod.committed();
     assumed.bindingSent(pod);
     return () -> bind(pod, new Binding(node, record, annotations, writes.writes(), mayBeBound));

@@ -3,9 +3,11 @@ package dev.berth.kubernetes.internal.effects;
 import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.collect.Sets;
+import dev.berth.core.model.Placement;
 import dev.berth.core.model.Pod;
 import dev.berth.kubernetes.internal.api.NodeCalls;
 import dev.berth.kubernetes.internal.report.Log;
+import dev.berth.kubernetes.internal.sync.GangState;
 import dev.berth.kubernetes.internal.sync.PodState;
 import dev.berth.kubernetes.internal.sync.SessionState;
 import dev.berth.kubernetes.internal.translate.Keys;
@@ -24,7 +26,7 @@ import java.util.WeakHashMap;
 /**
  * Keeps other schedulers off the nodes that a preemptor waits for. A kube-scheduler heeds only the
  * nominations of its own pods, and would fill each node as it empties. So those nodes are tainted,
- * if another scheduler has a pod that may want them, and our pods tolerate that.
+ * if another scheduler is at work, and our pods tolerate that.
  */
 final class NodeTainter {
   /** How long watches may take to show a taint, or the binding that it was for. */
@@ -46,6 +48,7 @@ final class NodeTainter {
   private final Map<String, Instant> notBefore = new HashMap<>();
 
   private final Set<PodState> tolerating = Collections.newSetFromMap(new WeakHashMap<>());
+  private boolean otherSchedulerSeen;
   private boolean failing;
 
   NodeTainter(SessionState state, ApiQueue apiQueue, PodWriter writer) {
@@ -56,8 +59,9 @@ final class NodeTainter {
 
   void watch(PodState pod) {
     TranslatedPod fact = pod.translated();
-    if (!state.isOurs(pod)
-        && fact.pod().kind() != Pod.Kind.DAEMON
+    boolean theirs = !state.isOurs(pod) && fact.pod().kind() != Pod.Kind.DAEMON;
+    otherSchedulerSeen |= theirs;
+    if (theirs
         && (fact.phase() == TranslatedPod.Phase.PENDING
             || (fact.phase().holdsRoom() && !fact.pod().gpuClaims().isEmpty()))) {
       rivals.add(pod);
@@ -83,6 +87,12 @@ final class NodeTainter {
             tolerate(pod);
           }
         });
+    if (!wanted.isEmpty() || !state.taintedNodes().isEmpty()) {
+      state
+          .standIns()
+          .placements()
+          .forEach((gang, room) -> keepForLatePods(gang, room, nominations));
+    }
     wanted.values().removeIf(last -> !state.isWithin(LAG, last));
     notBefore.values().removeIf(time -> !time.isAfter(state.now()));
     for (String node : Sets.symmetricDifference(wanted.keySet(), state.taintedNodes())) {
@@ -92,14 +102,31 @@ final class NodeTainter {
     }
   }
 
-  /** A pod without cards counts only once its scheduler has found no node for it. */
+  /** A preemptor's pods that come later need their nodes too, even after the first has started. */
+  private void keepForLatePods(
+      GangState gang, List<Placement> room, Map<PodState, String> nominations) {
+    boolean preempts =
+        gang.members().stream().anyMatch(pod -> wanted.containsKey(nominations.get(pod)));
+    for (Placement held : room) {
+      if (preempts
+          || wanted.containsKey(held.node())
+          || state.taintedNodes().contains(held.node())) {
+        wanted.put(held.node(), state.now());
+      }
+    }
+  }
+
+  /**
+   * A pod without cards counts only once its scheduler has found no node for it. While there is no
+   * rival, one of any priority may come before the victims have left.
+   */
   private long lowestRivalPriority() {
     return rivals.stream()
         .filter(pod -> state.tracks(pod) && !state.isOurs(pod))
         .filter(pod -> !pod.translated().pod().gpuClaims().isEmpty() || pod.isUnschedulable())
         .mapToLong(pod -> pod.translated().pod().priority())
         .min()
-        .orElse(Long.MAX_VALUE);
+        .orElse(otherSchedulerSeen ? Long.MIN_VALUE : Long.MAX_VALUE);
   }
 
   private void write(String node, boolean tainted) {

@@ -47,7 +47,7 @@ public final class StatusBoard {
     json.put("states", states);
     json.put("offset", filter.offset());
     json.put("limit", filter.limit());
-    if (filter.offset() + filter.limit() < selected.size()) {
+    if (filter.limit() > 0 && filter.offset() + filter.limit() < selected.size()) {
       json.put("nextOffset", filter.offset() + filter.limit());
     }
     json.put(

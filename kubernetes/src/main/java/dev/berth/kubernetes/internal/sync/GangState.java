@@ -6,6 +6,7 @@ import java.time.Instant;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.LinkedHashSet;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -39,6 +40,11 @@ public final class GangState {
 
   public Set<PodState> members() {
     return Collections.unmodifiableSet(members);
+  }
+
+  /** What each member's binding stores about the gang. */
+  public Map<String, String> annotations() {
+    return startingSize.annotations();
   }
 
   public Optional<Gang> spec() {

@@ -160,6 +160,21 @@ public final class StandIns {
         .isPresent();
   }
 
+  /** Returns the room that stand-ins hold or wait for, by gang. */
+  public Map<GangState, List<Placement>> placements() {
+    Map<GangState, List<Placement>> all = new HashMap<>();
+    for (GangState gang : made.keySet()) {
+      if (!gang.standIns.isEmpty()) {
+        all.put(
+            gang,
+            gang.standIns.stream()
+                .flatMap(name -> state.dispatcher.placement(name).stream())
+                .toList());
+      }
+    }
+    return all;
+  }
+
   /** Gives up their plans along with the gang's. */
   void release(GangState gang) {
     gang.standIns.forEach(name -> state.dispatcher.startFailed(name, Duration.ZERO));

@@ -16,6 +16,8 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * The time slices and MIG instances that NVIDIA's device plugin advertises, as parts of real cards.
@@ -30,6 +32,8 @@ final class DividedCards {
   private static final String SHARED = ".shared";
   private static final Pattern MIG_RESOURCE =
       Pattern.compile("nvidia\\.com/mig-(?:\\dc\\.)?(\\d)g\\.\\d+gb.*");
+  private static final Pattern LABELLED_RESOURCE =
+      Pattern.compile("^(nvidia\\.com/(?:gpu|mig-.+))\\.(?:replicas|count)$");
   private static final Pattern MIG_PRODUCT = Pattern.compile("-MIG-(\\d)g\\.\\d+gb.*");
 
   /**
@@ -38,7 +42,11 @@ final class DividedCards {
    * @param share of each instance, or of each card that is only sliced
    * @param replicas how often each of those is advertised
    */
-  private record Part(Resource resource, boolean mig, int share, int replicas) {}
+  private record Part(Resource resource, boolean mig, int share, int replicas) {
+    int unitShare() {
+      return Math.max(1, share / replicas);
+    }
+  }
 
   private final Map<String, String> labels;
   private final Resources capacity;
@@ -81,6 +89,17 @@ final class DividedCards {
     int share = mig ? Gpu.WHOLE * Integer.parseInt(profile.group(1)) / (ofFour ? 4 : 7) : Gpu.WHOLE;
     return Optional.of(
         new Part(resource, mig, Ints.constrainToRange(share, 1, Gpu.WHOLE), replicas));
+  }
+
+  /** Returns, by resource, the share of each part that a node's labels alone tell of. */
+  static Map<String, Integer> sharesByLabels(Map<String, String> labels) {
+    DividedCards none = new DividedCards(labels, Resources.none(), Resources.none());
+    return labels.keySet().stream()
+        .flatMap(key -> LABELLED_RESOURCE.matcher(key).results().map(match -> match.group(1)))
+        .distinct()
+        .flatMap(name -> Stream.of(name, name + SHARED))
+        .flatMap(name -> none.partOf(Resource.of(name)).stream())
+        .collect(Collectors.toMap(part -> part.resource.name(), Part::unitShare, Math::min));
   }
 
   /** Whether this resource counts parts, and so no whole cards. */
@@ -138,7 +157,7 @@ final class DividedCards {
   private static Device device(Part part, long unit, int card) {
     Device device =
         Device.of(nameOf(part.resource.name(), unit)).withAttribute(RESOURCE, part.resource.name());
-    int share = Math.max(1, part.share / part.replicas);
+    int share = part.unitShare();
     return part.mig ? device.asPartition(card, share) : device.asSlice(card, share);
   }
 

@@ -67,6 +67,9 @@ public final class Keys {
   /** Written at binding: the pod's UID, which tells its own record from a copied one. */
   public static final String RECORD_UID = "berth.dev/placement-uid";
 
+  /** Written at binding: how many members of each role its gang had, if an owner gave the size. */
+  public static final String GANG_SIZE = "berth.dev/gang-size";
+
   /** Written to a pending pod, to make kube-scheduler try it again. */
   public static final String WAKE = "berth.dev/wake";
 

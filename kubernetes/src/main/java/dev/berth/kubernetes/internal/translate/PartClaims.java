@@ -50,16 +50,24 @@ public final class PartClaims {
   public Set<ObjectKey> putNode(Node node) {
     Set<ObjectKey> changed = new HashSet<>();
     Set<String> resources = new HashSet<>(byNode.getOrDefault(node.name(), Set.of()));
+    // A leader that starts while a plugin is down must still know what the running pods cost.
+    Map<String, Integer> shares =
+        new HashMap<>(
+            node.gpus().isEmpty() ? DividedCards.sharesByLabels(node.labels()) : Map.of());
     for (Device device : node.devices()) {
       String resource = device.attributes().get(DividedCards.RESOURCE);
       if (resource != null) {
         resources.add(resource);
-        if (device.gpuShare() < leastShares.getOrDefault(resource, Integer.MAX_VALUE)) {
-          leastShares.put(resource, device.gpuShare());
-          changed.add(key(resource));
-        }
+        shares.merge(resource, device.gpuShare(), Math::min);
       }
     }
+    shares.forEach(
+        (resource, share) -> {
+          if (share < leastShares.getOrDefault(resource, Integer.MAX_VALUE)) {
+            leastShares.put(resource, share);
+            changed.add(key(resource));
+          }
+        });
     // While a plugin restarts, its node has no parts and no whole cards either.
     if (node.devices().isEmpty() && !node.gpus().isEmpty()) {
       resources.clear();

@@ -53,7 +53,7 @@ final class Trimming {
       retain(copy.at("/spec/template"), "metadata");
       retain(copy.at("/spec/template/metadata"), "annotations");
       if (kind == Kind.JOB) {
-        retain(copy.path("status"), "succeeded", "conditions");
+        retain(copy.path("status"), "succeeded", "failedIndexes", "conditions");
         copy.at("/status/conditions").forEach(it -> retain(it, "type", "status"));
       } else {
         copy.remove("status");

@@ -3,12 +3,14 @@ package dev.berth.kubernetes.internal.workload;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.regex.Pattern;
 import tools.jackson.databind.JsonNode;
 
 /** Kubernetes' Job. */
 public final class BatchJobs implements Operator {
   static final String INDEX = "batch.kubernetes.io/job-completion-index";
 
+  private static final Pattern INDEX_RANGE = Pattern.compile("(\\d{1,9})(?:-(\\d{1,9}))?");
   private static final Set<String> ENDS =
       Set.of("Complete", "Failed", "FailureTarget", "SuccessCriteriaMet");
 
@@ -31,8 +33,23 @@ public final class BatchJobs implements Operator {
     int parallelism = Values.count(job, "/spec/parallelism", 1);
     int completions = Values.count(job, "/spec/completions", parallelism);
     int size = Math.min(parallelism, completions);
-    int left = Math.max(0, completions - Values.count(job, "/status/succeeded", 0));
+    int done = Values.plus(Values.count(job, "/status/succeeded", 0), failedIndexes(job));
+    int left = Math.max(0, completions - done);
     return PodSet.of("", job.at("/spec/template"), size).withSucceeded(Math.max(0, size - left));
+  }
+
+  /** Counts the indexes, listed like {@code 1,3-5}, that its controller has given up. */
+  private static int failedIndexes(JsonNode job) {
+    return INDEX_RANGE
+        .matcher(Values.text(job, "/status/failedIndexes"))
+        .results()
+        .mapToInt(
+            range ->
+                range.group(2) == null
+                    ? 1
+                    : Math.max(
+                        0, Integer.parseInt(range.group(2)) - Integer.parseInt(range.group(1)) + 1))
+        .reduce(0, Values::plus);
   }
 
   /** Whether its controller makes the pods that it lacks. */

@@ -20,6 +20,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Time slices and MIG instances of NVIDIA's device plugin. */
 class DividedCardsTest {
@@ -116,6 +117,28 @@ class DividedCardsTest {
     node("n", SLICED, Map.of(GPU, 0, resource, advertised));
     limitQueueToOneCard();
     assertThat(planned(advertised, resource, "queue", "q")).isEqualTo(inOneCard);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {GPU, GPU + ".shared"})
+  void slices_keepTheirCost_overARestartWhileTheirCardsAreMissing(String resource) {
+    node("n", SLICED, Map.of(resource, 10));
+    planned(5, resource);
+    IntStream.range(0, 5).forEach(i -> rig.schedule("p" + i));
+    node("n", SLICED, Map.of(resource, 0));
+    rig.restart();
+
+    assertThat(rig.loop.state().dispatcher().placement("ml/p0#uid-p0").orElseThrow().gpuCost())
+        .isEqualTo(100);
+  }
+
+  @Test
+  void allInstancesOfOneProfile_countOnlyAsTheirCardInTheFairShare() throws IOException {
+    node("n", Map.of(), Map.of(GPU, 3, "nvidia.com/mig-7g.80gb", 1));
+    limitQueueToOneCard();
+    planned(1, "nvidia.com/mig-7g.80gb", "queue", "q");
+
+    assertThat(rig.get("/queues").replace(" ", "")).contains("\"dominantShare\":0.25");
   }
 
   @Test

@@ -3,13 +3,20 @@ package dev.berth.kubernetes.internal.extender;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.berth.kubernetes.internal.translate.Kind;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Gangs of Kubernetes' own workloads. */
 class JobGangsTest {
+  private static final Path FROZEN_SIZE =
+      Path.of("../compatibility/samples/v1/state/gang-size.json");
+
   private final Rig rig = new Rig(false);
   private final Controllers make = new Controllers(rig);
 
@@ -175,6 +182,33 @@ class JobGangsTest {
     rig.delete("other");
     rig.addNodes(8, "c", "d", "e");
     assertThat(make.placed()).hasSize(5);
+  }
+
+  @Test
+  void jobThatHasLostPods_keepsItsMinimumOverARestart() throws IOException {
+    rig.addNodes(8, "a", "b", "c", "d");
+    job("j", "parallelism: 4", "");
+    pods("j", 0, 4);
+    make.bindPlanned();
+    rig.advance(1);
+    rig.delete("j-2");
+    rig.delete("j-3");
+    assertThat(rig.pods.get("j-0").getMetadata().getAnnotations())
+        .containsEntry("berth.dev/gang-size", Files.readString(FROZEN_SIZE).strip());
+    rig.restart();
+
+    pods("j", 4, 5);
+    assertThat(rig.get("/jobs").replace(" ", "")).contains("\"minimum\":4");
+  }
+
+  @ParameterizedTest
+  @CsvSource({"'0,1', 1", "0-1, 1", "0, 0"})
+  void indexesThatFailedForGood_areNotWaitedFor(String failed, int placed) {
+    rig.addNodes(8, "a", "b", "c");
+    job("j", "parallelism: 2, completions: 3", "status: {failedIndexes: '%s'}".formatted(failed));
+    pods("j", 2, 3);
+
+    assertThat(make.placed()).hasSize(placed);
   }
 
   @Test

@@ -3,12 +3,14 @@ package dev.berth.kubernetes.internal.extender;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.berth.kubernetes.internal.sync.Settings;
+import dev.berth.kubernetes.internal.translate.Kind;
 import io.fabric8.kubernetes.api.model.NodeBuilder;
 import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.PodBuilder;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
@@ -117,6 +119,43 @@ class OtherSchedulersTest {
     assertThat(rig.schedule("urgent")).isEqualTo("n");
     rig.advance(1);
     assertThat(nodePatches()).last().asString().contains("\"taints\":[]");
+  }
+
+  @Test
+  void node_isTaintedBeforeTheOtherSchedulerHasAPodThatWantsIt() {
+    Pod theirs = rig.pod("theirs", 0);
+    theirs.getSpec().setSchedulerName("other");
+    theirs.getSpec().setNodeName("n");
+    preemptBeside(theirs);
+    assertThat(nodePatches()).first().asString().contains("berth.dev/reserved");
+  }
+
+  @Test
+  void nodesOfAPreemptorsLatePods_areTaintedToo() {
+    rig.status = call -> 200;
+    rig.addNodes(8, "a", "b");
+    rig.show(rig.pod("low", 8), rig.pod("low2", 8));
+    Stream.of("low", "low2").forEach(rig::schedule);
+    rig.put(
+        Kind.LEADER_WORKER_SET,
+        "lws",
+        """
+ spec:
+   startupPolicy: LeaderReady
+   leaderWorkerTemplate:
+     size: 2
+     workerTemplate: {spec: {containers: [{resources: {limits: {nvidia.com/gpu: 8}}}]}}
+ """);
+    Pod leader = new Controllers(rig).ofLeaderWorkerSet(0, 0, 2, "");
+    leader.getSpec().setPriority(10);
+    rig.show(refusedBy("other", "theirs"), leader);
+    rig.advance(1);
+
+    assertThat(List.of("a", "b"))
+        .allSatisfy(
+            node ->
+                assertThat(rig.callsTo("nodes/" + node))
+                    .anyMatch(call -> String.valueOf(call.body()).contains("berth.dev/reserved")));
   }
 
   @Test

@@ -1,6 +1,7 @@
 package dev.berth.queue.internal.tree;
 
 import com.google.common.math.LongMath;
+import dev.berth.core.internal.text.VendorResources;
 import dev.berth.core.model.Resource;
 import dev.berth.core.model.Resources;
 import java.util.ArrayList;
@@ -88,11 +89,17 @@ public final class ResourceSum {
     return at(3);
   }
 
-  /** The largest fraction that this is of any resource that the whole has, pod slots aside. */
+  /**
+   * The largest fraction that this is of any resource that the whole has. Pod slots do not count,
+   * nor does a vendor's name for cards that are counted already.
+   */
   public double dominantShareOf(ResourceSum whole) {
     double share = 0;
     for (int i = 0; i < names.size(); i++) {
-      long all = names.get(i).equals(Resource.PODS) ? 0 : whole.get(names.get(i));
+      Resource name = names.get(i);
+      boolean repeatsCards =
+          i >= BUILT_IN.size() && get(Resource.GPU) > 0 && VendorResources.countsCards(name.name());
+      long all = name.equals(Resource.PODS) || repeatsCards ? 0 : whole.get(name);
       share = all == 0 ? share : Math.max(share, (double) at(i) / (double) all);
     }
     return share;

@@ -299,7 +299,7 @@ public final class Obstructions {
         (trace.isGuaranteed(other, eviction.planEnd())
                 && !trace.isGuaranteed(gang, eviction.planStart()))
             || (theirs.equals(path)
-                ? trace.mayOutrank(other, gang)
+                ? trace.mayOutrank(/* gang= */ other, /* other= */ gang)
                     || (other.priority() == gang.priority()
                         && eviction.headcount(gang).hasMinimum())
                 : !theirs.guarantee(theirs.sharedDepth(path)).isEmpty());
