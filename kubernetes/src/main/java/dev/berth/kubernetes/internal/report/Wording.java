@@ -5,8 +5,10 @@ import dev.berth.core.decision.ReasonCode;
 import dev.berth.core.model.Resource;
 import dev.berth.gang.model.Action;
 import dev.berth.kubernetes.internal.translate.Nodes;
+import dev.berth.kubernetes.internal.translate.PartClaims;
 import java.util.List;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** Puts the dispatcher's reasons as a user of Kubernetes would expect them. */
 public final class Wording {
@@ -35,7 +37,8 @@ public final class Wording {
 
   /** Leaves out UIDs, and the reasons that would repeat another or mislead. */
   public static List<Reason> readable(List<Reason> reasons) {
-    List<Reason> repeats = repeatsOfGpu(reasons);
+    List<Reason> repeats =
+        Stream.concat(repeatsOfGpu(reasons).stream(), repeatsOfParts(reasons)).toList();
     return reasons.stream()
         .filter(reason -> !repeats.contains(reason) && !isEmptyDomain(reason, reasons.get(0)))
         .map(reason -> reworded(reason, repeats))
@@ -55,6 +58,26 @@ public final class Wording {
         .filter(reason -> Nodes.countsCards(reason.subject()))
         .filter(reason -> !ofGpu.isEmpty() && reason.nodeCount() <= nodes)
         .toList();
+  }
+
+  /** A shortage of slices or MIG instances repeats that of the resource which counts them. */
+  private static Stream<Reason> repeatsOfParts(List<Reason> reasons) {
+    return reasons.stream()
+        .filter(
+            part ->
+                reasons.stream()
+                    .anyMatch(
+                        counted ->
+                            counted.code() == ReasonCode.INSUFFICIENT_RESOURCE
+                                && !Resource.GPU.name().equals(counted.subject())
+                                && counted.nodeCount() >= part.nodeCount()
+                                && part.message()
+                                    .contains(
+                                        counted
+                                                .subject()
+                                                .replace("nvidia.com/", PartClaims.CLAIM + "/")
+                                            + " (")
+                                && part.code() == ReasonCode.DEVICES_IN_USE));
   }
 
   /** "No nodes" would mislead where the gang's cause says that none is in the right domain. */
@@ -95,10 +118,20 @@ public final class Wording {
     StringBuilder text = new StringBuilder();
     for (Reason reason : readable(reasons)) {
       String part = (reason.nodeCount() == 0 ? "" : reason.nodeCount() + " ") + reason.message();
-      if (text.indexOf(part) < 0) {
+      if (text.indexOf(part) < 0 && !isToldOfMember(reason, text)) {
         text.append(text.isEmpty() ? "" : "; ").append(part);
       }
     }
     return text.toString();
+  }
+
+  /** A gang's cause words what stops one of its members differently. */
+  private static boolean isToldOfMember(Reason reason, CharSequence cause) {
+    String nodes = reason.nodeCount() + " nodes? ";
+    String pattern =
+        "(?<!\\d)%s(is|are) %s|of %s on %s\\("
+            .formatted(
+                nodes, Pattern.quote(reason.message()), Pattern.quote(reason.subject()), nodes);
+    return Pattern.compile(pattern).matcher(cause).find();
   }
 }

@@ -26,7 +26,7 @@ import java.util.function.Consumer;
  */
 public final class PartClaims {
   /** No claim in a pod's spec can have a dot in its name. */
-  static final String CLAIM = "device.plugin";
+  public static final String CLAIM = "device.plugin";
 
   private static final String SLICE = "part";
 

@@ -141,6 +141,17 @@ class DividedCardsTest {
     assertThat(rig.get("/queues").replace(" ", "")).contains("\"dominantShare\":0.25");
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {GPU, "nvidia.com/mig-1g.10gb"})
+  void shortageOfParts_isToldOnce_byTheResourcesName(String resource) {
+    node("n", SLICED, Map.of(resource, 2));
+    planned(3, resource);
+
+    assertThat(rig.get("/explain?pod=ml/p2"))
+        .contains("short of " + resource)
+        .doesNotContain("device.plugin");
+  }
+
   @Test
   void instancesUnderThePlainName_areNoWholeCards() throws IOException {
     node("n", Map.of(GPU + ".product", "NVIDIA-A100-SXM4-40GB-MIG-1g.5gb"), Map.of(GPU, 14));

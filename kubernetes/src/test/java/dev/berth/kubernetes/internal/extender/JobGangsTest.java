@@ -212,6 +212,21 @@ class JobGangsTest {
   }
 
   @Test
+  void eventOfAWaitingGang_tellsEachShortageOnce() {
+    rig.addNodes(8, "a", "b");
+    rig.show(rig.pod("x", 8), rig.pod("y", 8));
+    job("j", "parallelism: 2", "");
+    pods("j", 0, 2);
+    rig.advance(5);
+
+    assertThat(rig.callsTo("events"))
+        .map(Rig.Call::body)
+        .filteredOn(body -> body.contains("members fit"))
+        .isNotEmpty()
+        .allSatisfy(body -> assertThat(body).containsOnlyOnce("short of gpu"));
+  }
+
+  @Test
   void runningJobThatLosesAPod_keepsItsRoomForTheReplacement() {
     rig.addNodes(8, "a", "b");
     job("j", "parallelism: 2", "");
