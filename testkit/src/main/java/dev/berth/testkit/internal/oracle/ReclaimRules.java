@@ -33,7 +33,9 @@ final class ReclaimRules {
     eviction.require(isCovered(fork), "is not covered by a guarantee");
     for (int depth = fork; depth < giver.queues().size(); depth++) {
       Resources left =
-          eviction.liveUsage(giver, depth).plus(trace.usage(trace.isIn(giver, depth), this::runsOn));
+          eviction
+              .liveUsage(giver, depth)
+              .plus(trace.usage(trace.isIn(giver, depth), this::runsOn));
       Resources last = largestOfThePlan(giver, depth);
       for (Resources unit : units(eviction)) {
         eviction.require(
