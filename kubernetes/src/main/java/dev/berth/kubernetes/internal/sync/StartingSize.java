@@ -96,7 +96,7 @@ final class StartingSize {
   private static Map<String, Integer> parse(String text) {
     Map<String, Integer> counts = new HashMap<>();
     try {
-      Json.tree(text).forEachEntry((role, count) -> counts.put(role, count.asInt(0)));
+      Json.tree(text).forEachEntry((role, count) -> counts.put(role, Math.max(0, count.asInt(0))));
     } catch (JacksonException e) {
       return Map.of(); // Somebody has edited it. The pods that exist still count.
     }

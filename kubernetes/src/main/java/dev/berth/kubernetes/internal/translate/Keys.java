@@ -68,7 +68,7 @@ public final class Keys {
   public static final String RECORD_UID = "berth.dev/placement-uid";
 
   /** Written at binding: how many members of each role its gang had, if an owner gave the size. */
-  public static final String GANG_SIZE = "berth.dev/gang-size";
+  public static final String GANG_SIZE = "berth.dev/placement-peers";
 
   /** Written to a pending pod, to make kube-scheduler try it again. */
   public static final String WAKE = "berth.dev/wake";

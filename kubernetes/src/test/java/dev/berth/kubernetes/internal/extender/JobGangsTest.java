@@ -194,7 +194,7 @@ class JobGangsTest {
     rig.delete("j-2");
     rig.delete("j-3");
     assertThat(rig.pods.get("j-0").getMetadata().getAnnotations())
-        .containsEntry("berth.dev/gang-size", Files.readString(FROZEN_SIZE).strip());
+        .containsEntry("berth.dev/placement-peers", Files.readString(FROZEN_SIZE).strip());
     rig.restart();
 
     pods("j", 4, 5);

@@ -62,6 +62,7 @@ class AnnotationFuzzTest {
           Keys.GPUS,
           Keys.RECORD,
           Keys.RECORD_UID,
+          Keys.GANG_SIZE,
           Keys.GPU_MODEL,
           Keys.WAKE,
           Keys.RESERVED,
