@@ -26,7 +26,7 @@ import java.util.WeakHashMap;
 /**
  * Keeps other schedulers off the nodes that a preemptor waits for. A kube-scheduler heeds only the
  * nominations of its own pods, and would fill each node as it empties. So those nodes are tainted,
- * if another scheduler is at work, and our pods tolerate that.
+ * unless all rivals outrank the preemptor, and our pods tolerate that.
  */
 final class NodeTainter {
   /** How long watches may take to show a taint, or the binding that it was for. */
@@ -48,7 +48,7 @@ final class NodeTainter {
   private final Map<String, Instant> notBefore = new HashMap<>();
 
   private final Set<PodState> tolerating = Collections.newSetFromMap(new WeakHashMap<>());
-  private boolean otherSchedulerSeen;
+
   private boolean failing;
 
   NodeTainter(SessionState state, ApiQueue apiQueue, PodWriter writer) {
@@ -59,9 +59,8 @@ final class NodeTainter {
 
   void watch(PodState pod) {
     TranslatedPod fact = pod.translated();
-    boolean theirs = !state.isOurs(pod) && fact.pod().kind() != Pod.Kind.DAEMON;
-    otherSchedulerSeen |= theirs;
-    if (theirs
+    if (!state.isOurs(pod)
+        && fact.pod().kind() != Pod.Kind.DAEMON
         && (fact.phase() == TranslatedPod.Phase.PENDING
             || (fact.phase().holdsRoom() && !fact.pod().gpuClaims().isEmpty()))) {
       rivals.add(pod);
@@ -126,7 +125,7 @@ final class NodeTainter {
         .filter(pod -> !pod.translated().pod().gpuClaims().isEmpty() || pod.isUnschedulable())
         .mapToLong(pod -> pod.translated().pod().priority())
         .min()
-        .orElse(otherSchedulerSeen ? Long.MIN_VALUE : Long.MAX_VALUE);
+        .orElse(Long.MIN_VALUE);
   }
 
   private void write(String node, boolean tainted) {

@@ -122,11 +122,8 @@ class OtherSchedulersTest {
   }
 
   @Test
-  void node_isTaintedBeforeTheOtherSchedulerHasAPodThatWantsIt() {
-    Pod theirs = rig.pod("theirs", 0);
-    theirs.getSpec().setSchedulerName("other");
-    theirs.getSpec().setNodeName("n");
-    preemptBeside(theirs);
+  void node_isTaintedBeforeAnotherSchedulerHasAPod() {
+    preemptBeside(rig.pod("ours", 0));
     assertThat(nodePatches()).first().asString().contains("berth.dev/reserved");
   }
 
