@@ -60,6 +60,10 @@ public final class DirectBinder {
     return isQueued(pod) && state.plan(pod).isPresent();
   }
 
+  boolean isBusy() {
+    return inTurn || queue.size() > CONCURRENT;
+  }
+
   boolean isQueued(PodState pod) {
     return queue.contains(pod);
   }

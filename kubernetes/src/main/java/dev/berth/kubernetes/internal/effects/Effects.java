@@ -106,7 +106,7 @@ public final class Effects {
     state.contain("waking pods", requeuer::requeueChanged);
     state.contain("releasing claims", claims::releaseDue);
     state.contain("lifting gates", gates::liftDue);
-    state.contain("writing Events", events::sendDue);
+    state.contain("writing Events", () -> events.sendDue(direct.isBusy()));
     state.contain("writing PodGroups' status", podGroups::writeDue);
   }
 

@@ -15,6 +15,7 @@ import java.util.Map;
  */
 final class EventRecorder {
   private static final int PER_SECOND = 50;
+  private static final int PER_SECOND_WHILE_BINDING = 5;
   private static final int MAX_UNANSWERED = 4;
   private static final int MAX_WAITING = 100_000;
 
@@ -49,13 +50,15 @@ final class EventRecorder {
     }
   }
 
-  void sendDue() {
+  /** An Event costs the API server as much as a binding, so most wait until those are sent. */
+  void sendDue(boolean binding) {
+    int limit = binding ? PER_SECOND_WHILE_BINDING : PER_SECOND;
     if (state.now().getEpochSecond() != second) {
       second = state.now().getEpochSecond();
       sentThisSecond = 0;
     }
     Iterator<Map.Entry<Key, Note>> next = waiting.entrySet().iterator();
-    while (next.hasNext() && sentThisSecond < PER_SECOND && unanswered < MAX_UNANSWERED) {
+    while (next.hasNext() && sentThisSecond < limit && unanswered < MAX_UNANSWERED) {
       Map.Entry<Key, Note> event = next.next();
       send(event.getKey(), event.getValue());
       next.remove();
