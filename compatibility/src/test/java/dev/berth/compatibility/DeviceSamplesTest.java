@@ -83,4 +83,16 @@ class DeviceSamplesTest {
         .map(held -> held.request() + "=" + held.device().name())
         .containsExactly("card=card1", "link=nic 0");
   }
+
+  @Test
+  void placeholderAndSharedAccess_areKept() throws IOException {
+    Dispatcher other = Dispatcher.builder().build();
+    other.restore(Files.readAllLines(Samples.v1("state/placeholder-and-shared-access.txt")));
+    DeviceClaim shared = DeviceClaim.of("c", DeviceRequest.cards("card", 1).withSharedAccess());
+    assertThat(other.status("g").orElseThrow().members())
+        .map(member -> member.pod())
+        .containsExactly(
+            Pod.builder("guest").deviceClaim(shared).build(),
+            Pod.builder("taken").placeholder().build());
+  }
 }

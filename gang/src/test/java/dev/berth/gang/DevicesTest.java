@@ -15,6 +15,7 @@ import dev.berth.core.model.DeviceRequest;
 import dev.berth.core.model.GpuSet;
 import dev.berth.core.model.Node;
 import dev.berth.core.model.Pod;
+import dev.berth.core.model.Resource;
 import dev.berth.core.model.Selector;
 import dev.berth.gang.model.Gang;
 import dev.berth.gang.model.PlacementRecord;
@@ -130,6 +131,49 @@ class DevicesTest {
     assertThat(rig.placement("b").devices())
         .map(AllocatedDevice::request)
         .containsExactly("nic/any");
+  }
+
+  @Test
+  void requestForAll_shunsANodeWithADeviceThatItCannotUse() {
+    DeviceRequest all = DeviceRequest.of("nics", 1).all(device -> !device.name().equals("nic2"));
+    Rig rig = Rig.of(withNics("a")).run(lone(claiming("p", DeviceClaim.of("net", all))));
+    assertThat(rig.status("p").reasons()).anyMatch(it -> it.message().contains("cannot use"));
+    rig.dispatcher.putNode(Node.builder("b").device(Device.of("nic0")).build());
+    assertThat(rig.run().started()).containsExactly("p");
+  }
+
+  @Test
+  void placeholder_takesItsDevices_andNoPodSlot() {
+    Rig rig = Rig.of(withNics("n").toBuilder().allocatable(Resource.PODS, 1).build());
+    rig.dispatcher.bind(
+        Pod.builder("taken").placeholder().build(),
+        "n",
+        PlacementRecord.of(List.of())
+            .withDevices(List.of(AllocatedDevice.of("c", "r", Device.of("nic0")))));
+    rig.run(lone(nic("same", "r0")), lone(nic("other", "r1")), lone(nic("third", "r2")));
+    assertThat(rig.started()).containsExactly("other");
+  }
+
+  @Test
+  void recordThatNamesSomeClaimsDevices_keepsThose_whileTheRestAreGuessed() {
+    Rig rig = Rig.of(withNics("n"));
+    Pod pod =
+        Pod.builder("p")
+            .deviceClaim(DeviceClaim.of("known", DeviceRequest.of("nic", 1)))
+            .deviceClaim(DeviceClaim.of("unknown", DeviceRequest.of("nic", 1)))
+            .build();
+    rig.dispatcher.bind(
+        pod,
+        "n",
+        PlacementRecord.of(List.of())
+            .withDevices(List.of(AllocatedDevice.of("known", "nic", Device.of("nic3")))));
+    assertThat(devices(rig, "p")).containsExactly("nic3", "nic0");
+    rig.dispatcher.bind(
+        nic("other", "r0"),
+        "n",
+        PlacementRecord.of(List.of())
+            .withDevices(List.of(AllocatedDevice.of("net", "nic", Device.of("nic0")))));
+    assertThat(devices(rig, "p")).containsExactly("nic3", "nic1");
   }
 
   @Test

@@ -76,6 +76,7 @@ public abstract class DeviceRequest {
         .leastShare(leastShare)
         .selector(Selector.any())
         .adminAccess(false)
+        .charged(false)
         .build();
   }
 
@@ -107,12 +108,26 @@ public abstract class DeviceRequest {
   /** A further condition, as code. */
   public abstract Optional<Predicate<Device>> predicate();
 
-  /** Whether it only monitors its devices: others may have them too, and they cost nothing. */
+  /** What each matching device must meet, if it {@link #takesAll}. */
+  public abstract Optional<Predicate<Device>> usable();
+
+  /** Whether others may have its devices too. They cost nothing, unless it is {@link #charged}. */
   public abstract boolean adminAccess();
+
+  /** Whether its devices count in its queue although it has only {@link #adminAccess} to them. */
+  public abstract boolean charged();
 
   /** Returns it with {@link #takesAll}. */
   public DeviceRequest all() {
     return copy().takesAll(true).build();
+  }
+
+  /**
+   * Like {@link #all()}, but it gets nothing on a node where a matching device fails this test. The
+   * test has the rules of a {@linkplain #withPredicate predicate}.
+   */
+  public DeviceRequest all(Predicate<Device> usable) {
+    return copy().takesAll(true).usable(requireNonNull(usable, "usable")).build();
   }
 
   public DeviceRequest withSelector(Selector selector) {
@@ -133,7 +148,15 @@ public abstract class DeviceRequest {
   }
 
   public DeviceRequest withAdminAccess() {
-    return copy().adminAccess(true).build();
+    return copy().adminAccess(true).charged(false).build();
+  }
+
+  /**
+   * Returns it for devices that are booked under another pod. They need not be free, but they count
+   * in this pod's queue too.
+   */
+  public DeviceRequest withSharedAccess() {
+    return copy().adminAccess(true).charged(true).build();
   }
 
   private ImmutableDeviceRequest.Builder copy() {

@@ -396,6 +396,15 @@ public abstract class Pod {
       return this;
     }
 
+    /**
+     * Makes it a {@link Kind#FOREIGN} entry that takes no pod slot and is assumed to use no cpu or
+     * memory. Bind one to book devices that are taken although no pod has them.
+     */
+    public Builder placeholder() {
+      requests = requests.without(Resource.PODS);
+      return kind(Kind.FOREIGN).assumedRequest(Resource.CPU, 0).assumedRequest(Resource.MEMORY, 0);
+    }
+
     public Builder priority(int priority) {
       this.priority = priority;
       return this;

@@ -62,6 +62,12 @@ final class DeviceDiagnosis {
       }
     }
     Inventory.Matches first = inventory.matches(options.get(0));
+    if (first.anyUnusable()) {
+      return Reason.of(
+          ReasonCode.NO_SUCH_DEVICES,
+          request,
+          "with a matching device that " + request + " cannot use, though it takes all");
+    }
     String message =
         "with too few devices that match "
             + request

@@ -298,10 +298,10 @@ public final class Evaluator {
     if (!hasRanker() || rank == NodeRanker.REFUSED || pod.deviceClaims().isEmpty()) {
       return rank;
     }
-    if (!ranksAlternatives) {
+    if (!ranksAlternatives && mostDeviceCost() == Long.MAX_VALUE) {
       return CardFit.fits(pod, node, allowedGpus(node)) ? rank : NodeRanker.REFUSED;
     }
-    int fallbacks = DeviceFit.fallbacks(pod, node, allowedGpus(node));
+    int fallbacks = DeviceFit.fallbacks(pod, node, allowedGpus(node), mostDeviceCost());
     return fallbacks < 0
         ? NodeRanker.REFUSED
         : Math.max(0, MOST_FALLBACKS - fallbacks) << 10 | rank >> 5;
@@ -359,7 +359,7 @@ public final class Evaluator {
   public Allocation allocate(NodeState node) {
     return pod.deviceClaims().isEmpty()
         ? Allocation.of(pod, node, gpus(node))
-        : DeviceFit.allocate(pod, node, allowedGpus(node), this::checkedChoice);
+        : DeviceFit.allocate(pod, node, allowedGpus(node), mostDeviceCost(), this::checkedChoice);
   }
 
   private List<GpuSet> gpus(NodeState node) {
@@ -370,6 +370,10 @@ public final class Evaluator {
 
   private long allowedGpus(NodeState node) {
     return ranker == null ? NodeRanker.ALL_GPUS : ranker.allowedGpus(node);
+  }
+
+  private long mostDeviceCost() {
+    return ranker == null ? Long.MAX_VALUE : ranker.mostDeviceCost();
   }
 
   private GpuSet checkedChoice(NodeView node, GpuClaim claim, GpuSet candidates) {

@@ -7,7 +7,6 @@ import com.google.common.collect.Lists;
 import dev.berth.core.internal.fit.CardFit;
 import dev.berth.core.internal.fit.DeviceFit;
 import dev.berth.core.internal.fit.NodeFit;
-import dev.berth.core.internal.fit.NodeRanker;
 import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.HeldDevices;
 import dev.berth.core.internal.ledger.Ledger;
@@ -24,8 +23,6 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -94,46 +91,18 @@ public final class FactApplier {
     } else {
       earlier = null;
     }
-    HeldDevices devices = devicesOf(pod, node, named, earlier);
+    HeldDevices devices = ReportedDevices.of(pod, node, named, earlier);
+    boolean anyGuessed = !devices.guessed().isEmpty();
     if (recorded != null && (!recorded.isEmpty() || named.isEmpty())) {
       checkRecorded(pod, recorded);
-      return running.on(node, List.copyOf(recorded), devices, devices.guessed());
+      return running.on(node, List.copyOf(recorded), devices, anyGuessed);
     }
     List<GpuClaim> stated = DeviceFit.statedClaims(pod);
     if (earlier != null && earlier.pod().gpuClaims().equals(pod.gpuClaims())) {
-      boolean guessed = devices.guessed() || (earlier.provisional() && !stated.isEmpty());
+      boolean guessed = anyGuessed || (earlier.provisional() && !stated.isEmpty());
       return running.on(node, earlier.gpusByClaim(), devices, guessed);
     }
-    return running.on(
-        node, guess(stated, node, devices), devices, devices.guessed() || !stated.isEmpty());
-  }
-
-  private static HeldDevices devicesOf(
-      Pod pod, NodeState node, List<AllocatedDevice> named, @Nullable Allocation earlier) {
-    if (!named.isEmpty() || pod.deviceClaims().isEmpty()) {
-      // What is known of a device outlasts its absence from the node.
-      boolean same = earlier != null && namesOf(earlier.devices()).equals(namesOf(named));
-      return HeldDevices.of(pod, node, same ? requireNonNull(earlier).devices() : named, false);
-    }
-    return earlier != null && earlier.pod().deviceClaims().equals(pod.deviceClaims())
-        ? earlier.held()
-        : guessDevices(pod, node);
-  }
-
-  private static Set<String> namesOf(List<AllocatedDevice> devices) {
-    return devices.stream().map(AllocatedDevice::toString).collect(Collectors.toSet());
-  }
-
-  /** Where none are free it gets none, since it cannot be known whose it shares. */
-  private static HeldDevices guessDevices(Pod pod, NodeState node) {
-    for (NodeState seen : List.of(node, node.keeping(FactApplier::isUnreserved))) {
-      if (CardFit.fits(pod, seen, NodeRanker.ALL_GPUS)) {
-        Allocation found =
-            DeviceFit.allocate(pod, seen, NodeRanker.ALL_GPUS, GpuChooser.tightest());
-        return HeldDevices.of(pod, seen, found.devices(), true);
-      }
-    }
-    return HeldDevices.of(pod, node, List.of(), true);
+    return running.on(node, guess(stated, node, devices), devices, anyGuessed || !stated.isEmpty());
   }
 
   /** Books a reported allocation in place of any other, and returns the cancelled reservations. */
@@ -214,10 +183,10 @@ public final class FactApplier {
     if (allocation.provisional()) {
       NodeState others = node.without(allocation);
       // A card that fails keeps its pod, provisional or not.
-      if ((devices.guessed() && devices.all().isEmpty())
+      if ((!devices.guessed().isEmpty() && devices.known().equals(devices.all()))
           || !CardFit.fitsOnItsGpus(
               allocation, others.healed().keeping(FactApplier::isUnreserved))) {
-        devices = devices.guessed() ? guessDevices(pod, others) : devices;
+        devices = ReportedDevices.guess(pod, others, devices.known(), devices.guessed());
         cards = guess(DeviceFit.statedClaims(pod), others, devices);
       }
     }

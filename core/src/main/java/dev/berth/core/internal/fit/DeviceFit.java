@@ -18,6 +18,7 @@ import dev.berth.core.plugin.GpuChooser;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Set;
 import java.util.function.IntConsumer;
 import java.util.function.LongPredicate;
 import java.util.stream.IntStream;
@@ -47,6 +48,10 @@ public final class DeviceFit {
   private final NodeState node;
 
   private final long[] allowed;
+
+  /** The most thousandths of cards that the devices may cost together. */
+  private long mostCost = Long.MAX_VALUE;
+
   private final List<Choice> choices = new ArrayList<>();
 
   /** Those of the last pod that stand for no device request. The other pods have theirs already. */
@@ -70,6 +75,12 @@ public final class DeviceFit {
     }
   }
 
+  private static DeviceFit within(Pod pod, NodeState node, long allowed, long mostCost) {
+    DeviceFit fit = new DeviceFit(node, List.of(pod), allowed);
+    fit.mostCost = mostCost;
+    return fit;
+  }
+
   /** The claims for cards that stand for no device request. They come first. */
   public static List<GpuClaim> statedClaims(Pod pod) {
     List<GpuClaim> claims = pod.gpuClaims();
@@ -89,10 +100,10 @@ public final class DeviceFit {
 
   /**
    * Returns the sum of the positions of the alternatives that the pod would get, or -1 if it does
-   * not fit.
+   * not fit with devices that cost at most so many thousandths of cards.
    */
-  public static int fallbacks(Pod pod, NodeState node, long allowed) {
-    DeviceFit fit = new DeviceFit(node, List.of(pod), allowed);
+  public static int fallbacks(Pod pod, NodeState node, long allowed, long mostCost) {
+    DeviceFit fit = within(pod, node, allowed, mostCost);
     return fit.decide(0)
         ? fit.choices.stream().mapToInt(it -> Math.max(0, it.alternative)).sum()
         : -1;
@@ -100,7 +111,13 @@ public final class DeviceFit {
 
   /** Returns the allocation of a pod that {@link CardFit#fits}. */
   public static Allocation allocate(Pod pod, NodeState node, long allowed, GpuChooser chooser) {
-    DeviceFit fit = new DeviceFit(node, List.of(pod), allowed);
+    return allocate(pod, node, allowed, Long.MAX_VALUE, chooser);
+  }
+
+  /** The same, for a pod that has {@link #fallbacks} within a cost. */
+  public static Allocation allocate(
+      Pod pod, NodeState node, long allowed, long mostCost, GpuChooser chooser) {
+    DeviceFit fit = within(pod, node, allowed, mostCost);
     checkState(fit.decideBest(chooser), "pod %s does not fit node %s", pod.name(), node.name());
     HeldDevices devices = fit.devicesOf(0);
     List<GpuSet> cards = CardFit.choose(fit.stated, node, allowed & ~devices.cards(), chooser);
@@ -214,12 +231,30 @@ public final class DeviceFit {
       needs.forEach(need -> need.preferredCards = preferredCards(need, use, chooser));
     }
     long forStated = allowed[allowed.length - 1];
-    LongPredicate leavesEnough = taken -> CardFit.fits(stated, node, forStated & ~taken);
+    LongPredicate leavesEnough =
+        taken ->
+            (mostCost == Long.MAX_VALUE || leastCost() <= mostCost)
+                && CardFit.fits(stated, node, forStated & ~taken);
     DeviceSearch search = new DeviceSearch(use, needs, chooser != null, leavesEnough, stepsLeft);
     boolean solved = leavesEnough.test(0) && search.solve();
     stepsSpent += stepsLeft - search.stepsLeft();
     stepsLeft = search.stepsLeft();
     return solved;
+  }
+
+  /** What the devices taken so far cost, with the least for those that are missing. */
+  private long leastCost() {
+    DeviceTable table = node.inventory().table();
+    long cost = 0;
+    for (DeviceNeed need : needs) {
+      if (!need.request.adminAccess() || need.request.charged()) {
+        cost += (long) need.missing * need.request.leastShare();
+        for (int at = 0; at < need.candidates.length; at++) {
+          cost += need.has[at] ? table.share[need.candidates[at]] : 0;
+        }
+      }
+    }
+    return cost;
   }
 
   /** Returns false if a claim would get more devices than it may. */
@@ -275,6 +310,7 @@ public final class DeviceFit {
     DeviceTable table = node.inventory().table();
     List<AllocatedDevice> all = new ArrayList<>();
     List<Device> occupied = new ArrayList<>();
+    List<Device> shared = new ArrayList<>(0);
     for (DeviceNeed need : needs) {
       for (int at = 0; need.pod == pod && at < need.candidates.length; at++) {
         if (need.has[at]) {
@@ -282,10 +318,12 @@ public final class DeviceFit {
           all.add(AllocatedDevice.of(need.claim.name(), need.name, device));
           if (!need.request.adminAccess()) {
             occupied.add(device);
+          } else if (need.request.charged()) {
+            shared.add(device);
           }
         }
       }
     }
-    return new HeldDevices(List.copyOf(all), List.copyOf(occupied), false);
+    return new HeldDevices(List.copyOf(all), List.copyOf(occupied), List.copyOf(shared), Set.of());
   }
 }

@@ -25,6 +25,11 @@ public interface NodeRanker {
   /** The cards, as bits, among which the pod's are chosen on a node that was not refused. */
   long allowedGpus(NodeState node);
 
+  /** The most thousandths of cards that the pod's devices may cost. */
+  default long mostDeviceCost() {
+    return Long.MAX_VALUE;
+  }
+
   /** Says why a node was refused. */
   Reason reason(NodeState node);
 }

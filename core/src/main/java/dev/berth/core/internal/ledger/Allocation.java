@@ -1,5 +1,6 @@
 package dev.berth.core.internal.ledger;
 
+import com.google.common.collect.Iterables;
 import dev.berth.core.model.AllocatedDevice;
 import dev.berth.core.model.Device;
 import dev.berth.core.model.GangInfo;
@@ -73,6 +74,7 @@ public final class Allocation implements Placement {
     permanent = pod.kind().permanent();
     simple =
         pod.gpuClaims().isEmpty()
+            && pod.requests().has(Resource.PODS)
             && devices.all().isEmpty()
             && pod.requests().extendedNames().isEmpty()
             && pod.assumedRequest(Resource.CPU) == cpu
@@ -192,7 +194,8 @@ public final class Allocation implements Placement {
   /** What it counts for against a quota: its requests, with card memory as a share of cards. */
   public Resources cost() {
     Resources requests = pod.requests();
-    return gpuCost == requests.get(Resource.GPU) ? requests : requests.with(Resource.GPU, gpuCost);
+    long cards = gpuCost + HeldDevices.shareOf(devices.shared());
+    return cards == requests.get(Resource.GPU) ? requests : requests.with(Resource.GPU, cards);
   }
 
   /** Like {@link #cost}, with its cards also under {@linkplain Resource#gpu their models}. */
@@ -223,7 +226,7 @@ public final class Allocation implements Placement {
       }
       cost = model == null ? cost : plus(cost, model, amount);
     }
-    for (Device device : devices.occupied()) {
+    for (Device device : Iterables.concat(devices.occupied(), devices.shared())) {
       for (Gpu gpu : on.gpus()) {
         cost =
             device.gpu().orElse(-1) == gpu.index()

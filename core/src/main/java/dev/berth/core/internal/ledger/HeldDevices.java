@@ -10,25 +10,30 @@ import dev.berth.core.model.Pod;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The devices of one allocation.
  *
  * @param occupied those of them that nobody else can have, which leaves out admin access
- * @param guessed whether the pod was reported without any, so that they may move
+ * @param shared those of the rest that count in its queue all the same
+ * @param guessed the claims for which the pod was reported without devices, so that theirs may move
  */
-public record HeldDevices(List<AllocatedDevice> all, List<Device> occupied, boolean guessed) {
-  public static final HeldDevices NONE = new HeldDevices(List.of(), List.of(), false);
+public record HeldDevices(
+    List<AllocatedDevice> all, List<Device> occupied, List<Device> shared, Set<String> guessed) {
+  public static final HeldDevices NONE = new HeldDevices(List.of(), List.of(), List.of(), Set.of());
 
   /** Takes each device as the node now has it. One that it lacks stays as it was. */
   public static HeldDevices of(
-      Pod pod, NodeState node, List<AllocatedDevice> named, boolean guessed) {
-    if (named.isEmpty() && !guessed) {
+      Pod pod, NodeState node, List<AllocatedDevice> named, Set<String> guessed) {
+    if (named.isEmpty() && guessed.isEmpty()) {
       return NONE;
     }
     DeviceTable table = node.inventory().table();
     List<AllocatedDevice> all = new ArrayList<>(named.size());
     List<Device> occupied = new ArrayList<>(named.size());
+    List<Device> shared = new ArrayList<>(0);
     for (AllocatedDevice each : named) {
       int at = table.positionOf(each.device().name());
       Device device = at < 0 ? each.device() : table.device(at);
@@ -36,28 +41,39 @@ public record HeldDevices(List<AllocatedDevice> all, List<Device> occupied, bool
           device.equals(each.device())
               ? each
               : AllocatedDevice.of(each.claim(), each.request(), device));
-      if (!hasAdminAccess(pod, each)) {
+      DeviceRequest request = requestOf(pod, each);
+      if (request == null || !request.adminAccess()) {
         occupied.add(device);
+      } else if (request.charged()) {
+        shared.add(device);
       }
     }
-    return new HeldDevices(List.copyOf(all), List.copyOf(occupied), guessed);
+    return new HeldDevices(
+        List.copyOf(all), List.copyOf(occupied), List.copyOf(shared), Set.copyOf(guessed));
   }
 
-  private static boolean hasAdminAccess(Pod pod, AllocatedDevice held) {
+  private static @Nullable DeviceRequest requestOf(Pod pod, AllocatedDevice held) {
     for (DeviceClaim claim : pod.deviceClaims()) {
       for (DeviceRequest request :
           claim.name().equals(held.claim()) ? claim.requests() : List.<DeviceRequest>of()) {
-        if (request.adminAccess() && request.name().equals(held.request())) {
-          return true;
+        if (request.name().equals(held.request())) {
+          return request;
         }
         for (DeviceRequest option : request.alternatives()) {
-          if (option.adminAccess() && held.request().equals(request.name() + "/" + option.name())) {
-            return true;
+          if (held.request().equals(request.name() + "/" + option.name())) {
+            return option;
           }
         }
       }
     }
-    return false;
+    return null;
+  }
+
+  /** Those that are not guessed. */
+  public List<AllocatedDevice> known() {
+    return guessed.isEmpty()
+        ? all
+        : all.stream().filter(held -> !guessed.contains(held.claim())).toList();
   }
 
   public long cards() {
@@ -69,11 +85,20 @@ public record HeldDevices(List<AllocatedDevice> all, List<Device> occupied, bool
   }
 
   long gpuCost() {
-    long cost = 0;
-    for (int i = 0; i < occupied.size(); i++) {
-      cost += occupied.get(i).gpuShare();
+    return shareOf(occupied);
+  }
+
+  /** The thousandths of cards that they count for in a queue. */
+  public long queueCost() {
+    return shareOf(occupied) + shareOf(shared);
+  }
+
+  static long shareOf(List<Device> devices) {
+    long sum = 0;
+    for (int i = 0; i < devices.size(); i++) {
+      sum += devices.get(i).gpuShare();
     }
-    return cost;
+    return sum;
   }
 
   /**

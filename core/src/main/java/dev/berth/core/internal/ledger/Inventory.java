@@ -28,9 +28,10 @@ public final class Inventory {
    * The devices that a request accepts.
    *
    * @param failure what its predicate threw on some device, or null
+   * @param anyUnusable whether it takes all, and gets none since it cannot use one
    */
   @SuppressWarnings("ArrayRecordComponent") // Never compared.
-  public record Matches(int[] devices, @Nullable String failure) {}
+  public record Matches(int[] devices, @Nullable String failure, boolean anyUnusable) {}
 
   private record Spec(List<Gpu> gpus, List<Device> devices, Map<String, Long> counters) {}
 
@@ -65,14 +66,18 @@ public final class Inventory {
     String failure = null;
     for (int i = 0; i < table().size(); i++) {
       try {
-        if (request.accepts(table().device(i))) {
+        Device device = table().device(i);
+        if (request.accepts(device)) {
+          if (request.usable().isPresent() && !request.usable().get().test(device)) {
+            return new Matches(new int[0], null, true);
+          }
           found.add(i);
         }
       } catch (RuntimeException e) {
         failure = e.toString();
       }
     }
-    return new Matches(found.build().toArray(), failure);
+    return new Matches(found.build().toArray(), failure, false);
   }
 
   /** By device, a number below their count for each value of an attribute, or -1 if it has none. */

@@ -34,6 +34,9 @@ public final class NodeState implements NodeView {
   private final long assumedCpu;
   private final long assumedMemory;
 
+  /** The allocations that take no pod slot. */
+  private final int placeholders;
+
   /** The sum of the requests that list an extended resource. Only those amounts are read. */
   private final Resources extended;
 
@@ -59,6 +62,7 @@ public final class NodeState implements NodeView {
     usedMemory = 0;
     assumedCpu = 0;
     assumedMemory = 0;
+    placeholders = 0;
     extended = Resources.none();
     cards = Cards.unused(node);
     name = node.name();
@@ -81,6 +85,7 @@ public final class NodeState implements NodeView {
     if (changed.simple) {
       assumedCpu = sum(before.assumedCpu, sign * changed.cpu);
       assumedMemory = sum(before.assumedMemory, sign * changed.memory);
+      placeholders = before.placeholders;
       extended = before.extended;
       cards = before.cards;
       idleGpus = before.idleGpus;
@@ -90,6 +95,7 @@ public final class NodeState implements NodeView {
       Pod pod = changed.pod();
       assumedCpu = sum(before.assumedCpu, sign * pod.assumedRequest(Resource.CPU));
       assumedMemory = sum(before.assumedMemory, sign * pod.assumedRequest(Resource.MEMORY));
+      placeholders = before.placeholders + (pod.requests().has(Resource.PODS) ? 0 : sign);
       extended = sum(before.extended, pod.requests(), sign);
       cards = before.cards.plus(changed, sign);
       idleGpus = GpuSet.ofBits(cards.idle);
@@ -337,7 +343,7 @@ public final class NodeState implements NodeView {
     if (resource == Resource.GPU) {
       return usedGpu;
     }
-    return resource == Resource.PODS ? allocations.length : extended.get(resource);
+    return resource == Resource.PODS ? allocations.length - placeholders : extended.get(resource);
   }
 
   @Override

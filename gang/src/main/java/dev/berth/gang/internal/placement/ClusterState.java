@@ -244,7 +244,8 @@ public final class ClusterState {
             request.slots(),
             podSet.first().avoided(),
             closuresFor(request.job(), pod),
-            Set.of());
+            Set.of(),
+            Long.MAX_VALUE);
     return combining == null ? List.of(first) : List.of(first, first.withCells(combining));
   }
 
@@ -272,19 +273,21 @@ public final class ClusterState {
   /** Returns the best allocation for a member, charged and owned but not booked, or null. */
   @Nullable Allocation find(
       PlacementRequest request, PodSet podSet, Task task, Scope scope, CellRequest cellRequest) {
-    return find(request, podSet, task, scope, cellRequest, Set.of());
+    return find(request, podSet, task, scope, cellRequest, Set.of(), Long.MAX_VALUE);
   }
 
-  /** The same, on no card of some models. */
+  /** The same, on no card of some models, and with devices that cost at most so much. */
   @Nullable Allocation find(
       PlacementRequest request,
       PodSet podSet,
       Task task,
       Scope scope,
       CellRequest cellRequest,
-      Set<String> barredModels) {
+      Set<String> barredModels,
+      long mostDeviceCost) {
     for (PlacementConstraint constraint : constraints(request, podSet, cellRequest)) {
-      Allocation found = engine.find(task.pod(), scope, constraint.without(barredModels).orNull());
+      Allocation found =
+          engine.find(task.pod(), scope, constraint.within(barredModels, mostDeviceCost).orNull());
       if (found != null) {
         return constraint.charged(found, ledger.nodeOf(found)).ownedBy(request.job());
       }

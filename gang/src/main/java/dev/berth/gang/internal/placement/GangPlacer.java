@@ -1,7 +1,6 @@
 package dev.berth.gang.internal.placement;
 
 import com.google.common.collect.HashMultiset;
-import com.google.common.collect.ImmutableSet;
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Multiset;
 import dev.berth.core.decision.Reason;
@@ -59,6 +58,7 @@ public final class GangPlacer {
   private final PlacementRequest request;
   private final Limit limit;
   private final Supplier<List<Limit>> preferred;
+  private final MemberSearch members = new MemberSearch(this::passedBy);
   private int steps = MAX_STEPS;
   private int stepsLeft = MAX_STEPS;
   private int spentOnPreferred;
@@ -147,6 +147,16 @@ public final class GangPlacer {
     if (within != null) {
       return within;
     }
+    List<Allocation> placed = placeInAnyDomain();
+    // The devices that the first members preferred may have left too little for the rest.
+    if (placed == null && limited != null && request.needed() > 1 && members.turnFrugal()) {
+      placed = placeInAnyDomain();
+      members.reset();
+    }
+    return placed;
+  }
+
+  private @Nullable List<Allocation> placeInAnyDomain() {
     if (request.isLaidOut()) {
       return placeLaidOut();
     }
@@ -434,25 +444,19 @@ public final class GangPlacer {
   /** For a caller that has kept the scope to the member's layout. */
   @Nullable Allocation bookAnywhereIn(
       PodSet podSet, Task task, Scope scope, CellRequest cellRequest) {
-    Set<String> barred = Set.of();
-    while (true) {
-      Allocation allocation = cluster.find(request, podSet, task, scope, cellRequest, barred);
-      if (allocation == null) {
-        return null;
-      }
-      Reason exceeded = limit.exceeded(request.job(), Job.costOf(allocation));
-      if (exceeded == null) {
-        cluster.ledger().add(allocation);
-        return allocation;
-      }
-      limited = exceeded;
-      // A limit on one card model leaves the others.
-      String model = modelOf(exceeded);
-      if (model == null || barred.contains(model)) {
-        return null;
-      }
-      barred = ImmutableSet.<String>builder().addAll(barred).add(model).build();
+    MemberSearch.Finder finder =
+        (barred, cost) -> cluster.find(request, podSet, task, scope, cellRequest, barred, cost);
+    Allocation found = members.find(finder);
+    if (found != null) {
+      cluster.ledger().add(found);
     }
+    return found;
+  }
+
+  private @Nullable Reason passedBy(Allocation member) {
+    Reason exceeded = limit.exceeded(request.job(), Job.costOf(member));
+    limited = exceeded == null ? limited : exceeded;
+    return exceeded;
   }
 
   /** Books a member on room that is known to be free, unless it would pass the limit. */

@@ -23,18 +23,20 @@ record PlacementConstraint(
     @Nullable BitSet slots,
     Set<String> avoided,
     List<Closure> closures,
-    Set<String> barredModels)
+    Set<String> barredModels,
+    long mostDeviceCost)
     implements NodeRanker {
 
   PlacementConstraint withCells(CellRanker other) {
     return new PlacementConstraint(
-        pod, other, cards, allowed, slots, avoided, closures, barredModels);
+        pod, other, cards, allowed, slots, avoided, closures, barredModels, mostDeviceCost);
   }
 
-  PlacementConstraint without(Set<String> models) {
-    return models.isEmpty()
+  PlacementConstraint within(Set<String> barred, long cost) {
+    return barred.isEmpty() && cost == Long.MAX_VALUE
         ? this
-        : new PlacementConstraint(pod, cells, cards, allowed, slots, avoided, closures, models);
+        : new PlacementConstraint(
+            pod, cells, cards, allowed, slots, avoided, closures, barred, cost);
   }
 
   /**
@@ -47,6 +49,7 @@ record PlacementConstraint(
             || !avoided.isEmpty()
             || !closures.isEmpty()
             || !barredModels.isEmpty()
+            || mostDeviceCost < Long.MAX_VALUE
             || (cells == null && cards != ALL_GPUS);
     return confines ? this : cells;
   }
@@ -79,7 +82,8 @@ record PlacementConstraint(
         slots == null ? "" : slots,
         avoided,
         closures.stream().map(Closure::slots).toList(),
-        barredModels);
+        barredModels,
+        mostDeviceCost);
   }
 
   @Override

@@ -324,7 +324,7 @@ public final class Preemptor {
     gaveUp = search.gaveUp();
     lacksRoom = search.lacksRoom();
     for (GangPlacer.Limit limit :
-        search.metALimit() ? modelLimits(context) : List.<GangPlacer.Limit>of()) {
+        search.metALimit() ? steeringLimits(context) : List.<GangPlacer.Limit>of()) {
       plan = Plan.cheaper(plan, new VictimSearch(context.steeredBy(limit)).plan());
     }
     if (plan != null) {
@@ -337,8 +337,8 @@ public final class Preemptor {
         : null;
   }
 
-  /** Where the cheapest room is on a card model whose quota is used up, another model may do. */
-  private List<GangPlacer.Limit> modelLimits(SearchContext context) {
+  /** Where the cheapest room is beyond a limit, another card model or a smaller device may do. */
+  private List<GangPlacer.Limit> steeringLimits(SearchContext context) {
     List<GangPlacer.Limit> limits =
         new ArrayList<>(context.rights().mayReclaim() ? state.modelGuarantees(request) : List.of());
     if (request.job().chargesModels() && state.hasLimit(request.job())) {
@@ -350,6 +350,9 @@ public final class Preemptor {
                       .without(Resource.CPU)
                       .without(Resource.MEMORY)
                       .without(Resource.PODS)));
+    }
+    if (request.claimsDevices() && state.hasLimit(request.job())) {
+      limits.add(state::overLimit);
     }
     return limits;
   }

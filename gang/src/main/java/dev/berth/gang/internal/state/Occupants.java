@@ -311,7 +311,7 @@ public final class Occupants {
 
   private void write(Allocation pod, Job job, long[] row, int at) {
     Resources cost = pod.cost();
-    row[at + GPU] = cost.get(Resource.GPU);
+    row[at + GPU] = pod.gpuCost();
     row[at + CPU] = cost.get(Resource.CPU);
     row[at + MEMORY] = cost.get(Resource.MEMORY);
     row[at + PRIORITY] = job.priority();

@@ -25,7 +25,7 @@ public final class DeviceCodec {
             claim.requests().stream()
                 .flatMap(
                     request -> Stream.concat(Stream.of(request), request.alternatives().stream()))
-                .allMatch(request -> request.predicate().isEmpty()),
+                .allMatch(request -> request.predicate().isEmpty() && request.usable().isEmpty()),
             "pod \"%s\": claim \"%s\" has a predicate, which cannot be stored; use withSelector and withCapacity",
             member.pod().name(),
             claim.name());
@@ -95,7 +95,8 @@ public final class DeviceCodec {
             "selector",
             request.selector().equals(Selector.any()) ? null : PodCodec.write(request.selector()))
         .putMap("capacities", request.capacities())
-        .put("admin", request.adminAccess(), false);
+        .put("admin", request.adminAccess(), false)
+        .put("charged", request.charged(), false);
   }
 
   private static DeviceRequest request(Fields fields) {
@@ -117,6 +118,7 @@ public final class DeviceCodec {
         };
     request = fields.flag("all", false) ? request.all() : request;
     request = fields.flag("admin", false) ? request.withAdminAccess() : request;
+    request = fields.flag("charged", false) ? request.withSharedAccess() : request;
     for (Map.Entry<String, String> least : fields.map("capacities").entrySet()) {
       request = request.withCapacity(least.getKey(), Long.parseLong(least.getValue()));
     }

@@ -102,9 +102,7 @@ record MemberEntry(
           .gpusByClaim()
           .forEach(cards -> fields.put("cards", new Fields().putAll("index", cards.toList())));
     }
-    if (!placed.held().guessed()) {
-      fields.putAll("device", Lists.transform(placed.devices(), DeviceCodec::write));
-    }
+    fields.putAll("device", Lists.transform(placed.held().known(), DeviceCodec::write));
     if (placed.charge() instanceof QuotaCharge charge) {
       fields.put("guaranteed", true).putMap("cells", new TreeMap<>(charge.cellTypes(placed)));
     } else if (leaving != null && task.job().guaranteed() && !task.onlyBorrows()) {

@@ -29,7 +29,7 @@ final class PodCodec {
     pod.requests()
         .names()
         .forEach(resource -> requests.put(resource, pod.requests().get(resource)));
-    // The claims say the one, and every pod has the other.
+    // The claims say the one, and every pod but a placeholder has the other.
     requests.remove(Resource.GPU);
     requests.remove(Resource.PODS);
     return new Fields()
@@ -38,6 +38,7 @@ final class PodCodec {
         .putMap("namespaceLabels", pod.namespaceLabels())
         .putMap("labels", pod.labels())
         .put("kind", pod.kind(), Pod.Kind.BATCH)
+        .put("placeholder", !pod.requests().has(Resource.PODS), false)
         .put("priority", pod.ownPriority(), 0)
         .putMap("requests", requests)
         .putMap("assumed", assumedOverrides(pod))
@@ -54,13 +55,15 @@ final class PodCodec {
   }
 
   static Pod read(Fields fields) {
-    Pod.Builder pod =
-        Pod.builder(fields.text("name"))
-            .namespace(fields.optional("namespace").orElse("default"))
-            .namespaceLabels(fields.map("namespaceLabels"))
-            .labels(fields.map("labels"))
-            .kind(fields.optional("kind").map(Pod.Kind::valueOf).orElse(Pod.Kind.BATCH))
-            .priority(fields.number("priority", 0));
+    Pod.Builder pod = Pod.builder(fields.text("name"));
+    if (fields.flag("placeholder", false)) {
+      pod.placeholder();
+    }
+    pod.namespace(fields.optional("namespace").orElse("default"))
+        .namespaceLabels(fields.map("namespaceLabels"))
+        .labels(fields.map("labels"))
+        .kind(fields.optional("kind").map(Pod.Kind::valueOf).orElse(Pod.Kind.BATCH))
+        .priority(fields.number("priority", 0));
     fields
         .map("requests")
         .forEach((name, amount) -> pod.request(Resource.of(name), Long.parseLong(amount)));

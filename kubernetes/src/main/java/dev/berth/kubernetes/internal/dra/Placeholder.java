@@ -2,7 +2,6 @@ package dev.berth.kubernetes.internal.dra;
 
 import dev.berth.core.model.AllocatedDevice;
 import dev.berth.core.model.Pod;
-import dev.berth.core.model.Resource;
 import dev.berth.gang.Dispatcher;
 import dev.berth.gang.model.PlacementRecord;
 import dev.berth.kubernetes.internal.translate.Names;
@@ -22,13 +21,7 @@ public record Placeholder(
   }
 
   public void bookIn(Dispatcher dispatcher) {
-    Pod pod =
-        Pod.builder(name())
-            .namespace("resource claims")
-            .kind(Pod.Kind.FOREIGN)
-            .assumedRequest(Resource.CPU, 0)
-            .assumedRequest(Resource.MEMORY, 0)
-            .build();
+    Pod pod = Pod.builder(name()).namespace("resource claims").placeholder().build();
     if (draining) {
       // Were it to run on the devices even for an instant, reservations of them would be cancelled.
       dispatcher.bind(pod, node);

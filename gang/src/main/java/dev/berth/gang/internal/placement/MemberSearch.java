@@ -1,0 +1,102 @@
+package dev.berth.gang.internal.placement;
+
+import com.google.common.collect.ImmutableSet;
+import dev.berth.core.decision.Reason;
+import dev.berth.core.decision.Shortage;
+import dev.berth.core.internal.ledger.Allocation;
+import dev.berth.core.model.Resource;
+import java.util.Set;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Finds room for one member within a limit. Where the best room would pass it, this tries other
+ * card models, and then devices that cost less.
+ */
+final class MemberSearch {
+  /** Returns the best room on no card of some models, with devices that cost at most so much. */
+  @FunctionalInterface
+  interface Finder {
+    @Nullable Allocation find(Set<String> barredModels, long mostDeviceCost);
+  }
+
+  private static final long NO_CHEAPER = -1;
+
+  private final Function<Allocation, @Nullable Reason> limit;
+  private boolean tookMoreThanLeast;
+  private boolean frugal;
+
+  MemberSearch(Function<Allocation, @Nullable Reason> limit) {
+    this.limit = limit;
+  }
+
+  /** Gives each member its cheapest devices from now on. Returns false if that changes nothing. */
+  boolean turnFrugal() {
+    frugal = tookMoreThanLeast;
+    return frugal;
+  }
+
+  void reset() {
+    frugal = false;
+    tookMoreThanLeast = false;
+  }
+
+  @Nullable Allocation find(Finder finder) {
+    Allocation best = withinLimit(finder, Long.MAX_VALUE);
+    while (frugal && best != null && costLess(best, 1) != NO_CHEAPER) {
+      Allocation cheaper = withinLimit(finder, costLess(best, 1));
+      if (cheaper == null) {
+        break;
+      }
+      best = cheaper;
+    }
+    tookMoreThanLeast |= best != null && costLess(best, 1) != NO_CHEAPER;
+    return best;
+  }
+
+  private @Nullable Allocation withinLimit(Finder finder, long mostCost) {
+    for (long most = mostCost; most != NO_CHEAPER; ) {
+      long next = NO_CHEAPER;
+      Set<String> barred = Set.of();
+      for (Allocation found = finder.find(barred, most);
+          found != null;
+          found = finder.find(barred, most)) {
+        Reason exceeded = limit.apply(found);
+        if (exceeded == null) {
+          return found;
+        }
+        next = Math.max(next, costWithin(found, exceeded));
+        String model = GangPlacer.modelOf(exceeded);
+        if (model == null || barred.contains(model)) {
+          break;
+        }
+        barred = ImmutableSet.<String>builder().addAll(barred).add(model).build();
+      }
+      most = next;
+    }
+    return null;
+  }
+
+  /** The most that other devices may cost, if they are to stay within a limit that these pass. */
+  private static long costWithin(Allocation found, Reason exceeded) {
+    Shortage shortage = exceeded.shortage().orElse(null);
+    if (shortage == null || shortage.resource().gpuModel().isPresent()) {
+      return costLess(found, 1);
+    }
+    return shortage.resource().equals(Resource.GPU)
+        ? costLess(found, Math.max(1, shortage.shortfall()))
+        : NO_CHEAPER;
+  }
+
+  /**
+   * What its devices cost less a saving, unless no devices that it could get would save so much.
+   */
+  private static long costLess(Allocation found, long saving) {
+    if (found.devices().isEmpty()) {
+      return NO_CHEAPER;
+    }
+    long aboveLeast = found.cost().get(Resource.GPU) - found.pod().requests().get(Resource.GPU);
+    long cost = found.held().queueCost();
+    return Math.min(aboveLeast, cost) < saving ? NO_CHEAPER : cost - saving;
+  }
+}
