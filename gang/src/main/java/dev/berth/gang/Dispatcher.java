@@ -427,6 +427,14 @@ public final class Dispatcher implements ClusterUpdates, GangControl, AttemptRep
   }
 
   /**
+   * Reports that what refused a pod's eviction has changed, so that its gang is no longer left
+   * alone for the rest of {@link Builder#evictionRetry}. Returns false if the pod is not known.
+   */
+  public boolean evictionAllowed(String pod) {
+    return report(pod, task -> task.job().stopSparing());
+  }
+
+  /**
    * Returns the past usage of queues and users, as lines of text, for an adapter to store. {@link
    * #settle} stores it by itself.
    */

@@ -61,4 +61,14 @@ class EnforcedBudgetsTest {
     rig.dispatcher.evictionCalledOff("low-1");
     assertThat(rig.run().evicted()).isEmpty();
   }
+
+  @Test
+  void refusedVictim_mayBeChosenAgainOnceThatIsAllowed() {
+    Rig rig = Rig.of(Rig.node("n", 8)).run(gang("low", 2, 4));
+    rig.run(gang("urgent", 1, 8).priority(9)).evicted().forEach(rig.dispatcher::evictionRefused);
+    assertThat(rig.run().evicted()).isEmpty();
+
+    rig.dispatcher.evictionAllowed("low-0");
+    assertThat(rig.run().evicted()).hasSize(2);
+  }
 }

@@ -196,6 +196,14 @@ public final class Job extends JobInfo {
     recordsChanged();
   }
 
+  /** The host would no longer refuse to stop it. */
+  public void stopSparing() {
+    if (state().sparedUntil() != null) {
+      set(state().withSparedUntil(null));
+      store.clusterChanged();
+    }
+  }
+
   /** The host has saved its work. */
   public void checkpointed(Instant time) {
     if (!isRunning()) {

@@ -4,12 +4,18 @@ import dev.berth.kubernetes.internal.wire.Json;
 import io.fabric8.kubernetes.api.model.ObjectReference;
 import io.fabric8.kubernetes.api.model.Toleration;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
 /** The calls about one pod. Each names its UID, so that none reaches a later pod of its name. */
 public record PodCalls(String namespace, String name, String uid) {
+  private static final int MAX_TRIES = 5;
+
   /** The annotations reach the pod in the same write as its node. */
   public Api.Answer bind(Api api, String node, Map<String, String> annotations) {
     Map<String, Object> binding =
@@ -75,24 +81,67 @@ public record PodCalls(String namespace, String name, String uid) {
     return patch(api, Map.of("metadata", Map.of("uid", uid), "spec", Map.of("tolerations", all)));
   }
 
-  /** Takes a finalizer off, and in the same write puts a mark on that says so. */
-  public Api.Answer removeFinalizer(Api api, String finalizer, String mark) {
-    Map<String, Object> metadata =
-        Map.of(
-            "uid", uid,
-            "$deleteFromPrimitiveList/finalizers", List.of(finalizer),
-            "annotations", Map.of(mark, "true"));
-    return patch(api, Map.of("metadata", metadata));
+  /** Takes an annotation off. */
+  public Api.Answer removeAnnotation(Api api, String key) {
+    return annotate(api, Collections.singletonMap(key, null));
   }
 
-  /** Undoes {@link #removeFinalizer}. The server refuses this once the pod is being deleted. */
-  public Api.Answer restoreFinalizer(Api api, String finalizer, String mark) {
-    Map<String, Object> metadata =
+  /**
+   * Takes a finalizer off and puts annotations on, in one write. It answers 404 for a pod that has
+   * ended since the version given.
+   */
+  public Api.Answer removeFinalizer(
+      Api api, @Nullable String version, String finalizer, Map<String, String> annotations) {
+    return patchWhile(
+        api,
+        version,
         Map.of(
-            "uid", uid,
-            "finalizers", List.of(finalizer),
-            "annotations", Collections.singletonMap(mark, null));
-    return patch(api, Map.of("metadata", metadata));
+            "$deleteFromPrimitiveList/finalizers", List.of(finalizer), "annotations", annotations),
+        pod -> !Set.of("Succeeded", "Failed").contains(pod.at("/status/phase").asString("")));
+  }
+
+  /**
+   * Puts a finalizer back and takes an annotation off, in one write. It answers 404 for a pod that
+   * has lost the annotation or been deleted since the version given.
+   */
+  public Api.Answer restoreFinalizer(
+      Api api, @Nullable String version, String finalizer, String annotation) {
+    return patchWhile(
+        api,
+        version,
+        Map.of(
+            "finalizers",
+            List.of(finalizer),
+            "annotations",
+            Collections.singletonMap(annotation, null)),
+        pod ->
+            pod.at("/metadata/annotations").has(annotation)
+                && !pod.path("metadata").hasNonNull("deletionTimestamp"));
+  }
+
+  /** Patches the metadata of this version, or of a later one that passes the test. */
+  private Api.Answer patchWhile(
+      Api api, @Nullable String version, Map<String, Object> change, Predicate<JsonNode> test) {
+    Map<String, Object> metadata = new HashMap<>(change);
+    metadata.put("uid", uid);
+    if (version != null) {
+      metadata.put("resourceVersion", version);
+    }
+    for (int tries = 1; ; tries++) {
+      Api.Answer answer = patch(api, Map.of("metadata", metadata));
+      if (answer.status() != 409 || tries == MAX_TRIES) {
+        return answer;
+      }
+      Api.Answer read = api.call("GET", path(), null);
+      if (!read.ok()) {
+        return read;
+      }
+      JsonNode pod = Json.tree(read.body());
+      if (!pod.at("/metadata/uid").asString("").equals(uid) || !test.test(pod)) {
+        return new Api.Answer(404, "{}");
+      }
+      metadata.put("resourceVersion", pod.at("/metadata/resourceVersion").asString(""));
+    }
   }
 
   public Api.Answer liftGate(Api api, String gate) {

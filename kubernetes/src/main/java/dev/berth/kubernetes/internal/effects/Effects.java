@@ -1,7 +1,9 @@
 package dev.berth.kubernetes.internal.effects;
 
+import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
+import com.google.common.collect.Multiset;
 import dev.berth.core.decision.ReasonCode;
 import dev.berth.core.model.Placement;
 import dev.berth.gang.model.Action;
@@ -17,10 +19,12 @@ import dev.berth.kubernetes.internal.sync.SessionState;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.Executor;
 import java.util.stream.Stream;
 
@@ -38,7 +42,7 @@ public final class Effects {
   private final ClaimWriter claims;
   private final Binder binder;
   private final DirectBinder direct;
-  private final Evictor evictor;
+  private final Evictions evictions;
   private final Nominator nominator;
   private final PodGroupStatus podGroups;
   private final NodeTainter tainter;
@@ -63,7 +67,7 @@ public final class Effects {
     binder = new Binder(state, api, assumed, writer, events, claims);
     direct = new DirectBinder(state, binder, binders);
     requeuer = new PodRequeuer(state, writer, direct);
-    evictor = new Evictor(state, apiQueue, writer, events);
+    evictions = new Evictions(state, podEvents, apiQueue, writer, events);
     nominator = new Nominator(state, writer);
     podGroups = new PodGroupStatus(state, podEvents, apiQueue);
     tainter = new NodeTainter(state, apiQueue, writer);
@@ -81,14 +85,22 @@ public final class Effects {
     return requeuer;
   }
 
+  /** Takes over from the last leader, before the first dispatch. */
+  public void takeOver() {
+    state.pods().stream().map(PodState::gang).distinct().forEach(evictions::resume);
+    // It may have refused these pods.
+    state.pods().stream().filter(PodState::waits).forEach(requeuer::requeueSoon);
+  }
+
   /** Follows up what the dispatcher has been told since the last call. */
   public void afterSync() {
+    evictions.followBudgets();
     podEvents.takeBypassed().forEach(reporter::bypassed);
     podEvents.takeAdopted().forEach(requeuer::requeueSoon);
     for (GangState gang : state.takeReconciled()) {
 
       gang.members().forEach(gates::watch);
-      gang.members().forEach(evictor::recover);
+      gang.members().forEach(evictions::release);
       gang.members().forEach(nominator::recover);
       gang.members().forEach(tainter::watch);
       if (gang.members().stream().anyMatch(PodState::waits)) {
@@ -176,23 +188,34 @@ public final class Effects {
   }
 
   private void evict(List<Action.Evict> plan) {
-    List<Evictor.Victim> victims = new ArrayList<>();
+    Set<String> whole = new HashSet<>();
+    Multiset<String> sizes = HashMultiset.create();
     for (Action.Evict order : plan) {
-      pods(order.placements()).stream()
-          .filter(PodState::committed)
-          .forEach(
-              pod -> victims.add(new Evictor.Victim(pod, "Preempted", Wording.preempted(order))));
+      sizes.add(order.gang(), bound(order).size());
+      if (order.wholeGang()) {
+        whole.add(order.gang());
+      }
+    }
+    List<Victim> victims = new ArrayList<>();
+    for (Action.Evict order : plan) {
+      boolean withGang = whole.contains(order.gang()) && sizes.count(order.gang()) > 1;
+      String message = Wording.preempted(order);
+      bound(order).forEach(pod -> victims.add(new Victim(pod, "Preempted", message, withGang)));
     }
     evictOnceWatched(victims, plan.get(0).forGang());
   }
 
+  private List<PodState> bound(Action.Evict order) {
+    return pods(order.placements()).stream().filter(PodState::committed).toList();
+  }
+
   /** A filter request can name a pod that does not exist, so wait until the watch shows it. */
-  private void evictOnceWatched(List<Evictor.Victim> victims, String preemptor) {
+  private void evictOnceWatched(List<Victim> victims, String preemptor) {
     GangState gang = state.gang(preemptor).orElse(null);
     if (gang == null) {
-      victims.forEach(victim -> evictor.keep(victim.pod(), /* refused= */ false));
+      evictions.callOff(victims);
     } else if (gang.members().stream().anyMatch(PodState::watched)) {
-      evictor.evictAll(victims, () -> state.gang(preemptor).isPresent());
+      evictions.evictAll(victims, () -> state.gang(preemptor).isPresent());
     } else {
       state.tasks().after(Duration.ofMillis(50), () -> evictOnceWatched(victims, preemptor));
     }
@@ -213,17 +236,15 @@ public final class Effects {
       String message =
           "its segment of gang %s has lost a pod, and starts again as a whole"
               .formatted(order.gang());
-      evictor.evictAll(
-          bound.map(pod -> new Evictor.Victim(pod, "SegmentRepair", message)).toList(), () -> true);
+      evictions.evictAll(
+          bound.map(pod -> new Victim(pod, "SegmentRepair", message)).toList(), () -> true);
     } else {
       // The gang does no work, so each pod that can go is a gain.
       String message =
           "gang %s was still only partly bound after %d s"
               .formatted(order.gang(), state.settings().gangTimeout().toSeconds());
       bound.forEach(
-          pod ->
-              evictor.evictAll(
-                  List.of(new Evictor.Victim(pod, "GangTimeout", message)), () -> true));
+          pod -> evictions.evictAll(List.of(new Victim(pod, "GangTimeout", message)), () -> true));
     }
   }
 }

@@ -1,148 +1,176 @@
 package dev.berth.kubernetes.internal.effects;
 
-import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
-
 import dev.berth.kubernetes.internal.api.Api;
 import dev.berth.kubernetes.internal.report.Log;
 import dev.berth.kubernetes.internal.sync.PodState;
 import dev.berth.kubernetes.internal.sync.SessionState;
-import dev.berth.kubernetes.internal.translate.Keys;
-import dev.berth.kubernetes.internal.translate.TranslatedPod;
-import java.util.HashMap;
+import java.util.ArrayList;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.BiConsumer;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
-/** Evicts through the Eviction API: all the victims of a plan, or none if one of them must stay. */
+/**
+ * Takes the victims of a plan through the Eviction API in three rounds: a dry run, their {@link
+ * EvictionMarks}, and the eviction. A round begins only when all have passed the one before.
+ */
 final class Evictor {
-  /**
-   * A Job counts only the pods that have this towards its backoffLimit. Its own controller takes it
-   * off before it deletes a pod that has not failed, and so do we.
-   */
-  private static final String JOB_TRACKING = "batch.kubernetes.io/job-tracking";
+  /** The API server names budgets in each of its refusals for them, whatever the status. */
+  private static final Pattern BUDGET = Pattern.compile("(?i)disruption ?budget");
 
-  /** A pod to evict, with the reason and message of its Event. */
-  record Victim(PodState pod, String reason, String message) {}
+  /** What became of a victim. */
+  enum Outcome {
+    EVICTED,
+    /** It has gone or ended by itself. */
+    GONE,
+    REFUSED,
+    REFUSED_BY_BUDGET,
+    /** It stays for another's sake. */
+    CALLED_OFF;
+
+    boolean stays() {
+      return this != EVICTED && this != GONE;
+    }
+  }
 
   private final SessionState state;
   private final ApiQueue apiQueue;
-  private final PodWriter writer;
+  private final EvictionMarks marks;
   private final EventRecorder events;
   private final Set<PodState> underWay = new HashSet<>();
+  private final List<Plan> deferred = new ArrayList<>();
 
-  Evictor(SessionState state, ApiQueue apiQueue, PodWriter writer, EventRecorder events) {
+  Evictor(SessionState state, ApiQueue apiQueue, EvictionMarks marks, EventRecorder events) {
     this.state = state;
     this.apiQueue = apiQueue;
-    this.writer = writer;
+    this.marks = marks;
     this.events = events;
   }
 
-  /** Tries each eviction as a dry run, and makes them if all pass and they are still wanted. */
-  void evictAll(List<Victim> plan, BooleanSupplier stillWanted) {
-    Map<PodState, Boolean> passed = new HashMap<>();
-    for (Victim victim : plan) {
-      state.budgets().evicting(victim.pod.source());
-      apiQueue.send(
-          victim.pod.key(),
-          victim.pod.calls()::evictDryRun,
-          answer -> {
-            passed.put(victim.pod, leaves(answer));
-            if (!leaves(answer)) {
-              noteRefusal(victim.pod, answer);
-            }
-            if (passed.size() < plan.size()) {
-              return;
-            }
-            if (!passed.containsValue(false) && stillWanted.getAsBoolean()) {
-              plan.forEach(this::evict);
-            } else {
-              plan.forEach(each -> keep(each.pod, !requireNonNull(passed.get(each.pod))));
-            }
-          });
+  /** Evicts all the victims, or none if one fails a round before the last. */
+  void evict(
+      List<Victim> victims, BooleanSupplier stillWanted, Consumer<Map<Victim, Outcome>> then) {
+    victims.forEach(victim -> state.budgets().evicting(victim.pod().source()));
+    new Plan(victims, stillWanted, then).start();
+  }
+
+  boolean isUnderWay(PodState pod) {
+    return underWay.contains(pod);
+  }
+
+  private final class Plan {
+    private final List<Victim> victims;
+    private final BooleanSupplier stillWanted;
+    private final Consumer<Map<Victim, Outcome>> then;
+    private final Map<Victim, Outcome> outcomes = new LinkedHashMap<>();
+    private int unanswered;
+
+    Plan(List<Victim> victims, BooleanSupplier stillWanted, Consumer<Map<Victim, Outcome>> then) {
+      this.victims = victims;
+      this.stillWanted = stillWanted;
+      this.then = then;
     }
-  }
 
-  private void evict(Victim victim) {
-    PodState pod = victim.pod;
-    boolean tracked =
-        requireNonNullElse(pod.source().getMetadata().getFinalizers(), List.of())
-            .contains(JOB_TRACKING);
-    underWay.add(pod);
-    apiQueue.send(
-        pod.key(),
-        api -> {
-          Api.Answer untracked =
-              tracked ? pod.calls().removeFinalizer(api, JOB_TRACKING, Keys.UNTRACKED) : null;
-          return untracked == null || untracked.ok() ? pod.calls().evict(api) : untracked;
-        },
-        answer -> {
-          underWay.remove(pod);
-          if (leaves(answer)) {
-            evicted(victim, answer);
-          } else {
-            noteRefusal(pod, answer);
-            keep(pod, /* refused= */ true);
-            if (tracked) {
-              track(pod);
-            }
-          }
-        });
-  }
-
-  private void evicted(Victim victim, Api.Answer answer) {
-    state.metrics().evictionAnswered("evicted");
-    state.budgets().evicted(victim.pod.source());
-    victim.pod.markStopped();
-    if (answer.ok()) {
-      Log.info("evicted pod " + victim.pod.key() + ": " + victim.message);
-      events.warning(victim.pod.calls().reference(), victim.reason, victim.message);
-    }
-  }
-
-  /** Tells the dispatcher that a pod stays, for its own sake or for another's. */
-  void keep(PodState pod, boolean refused) {
-    state.budgets().notEvicted(pod.source());
-    if (state.tracks(pod) && pod.translated().phase() != TranslatedPod.Phase.TERMINATING) {
-      if (refused) {
-        state.dispatcher().evictionRefused(pod.key());
-      } else {
-        state.dispatcher().evictionCalledOff(pod.key());
+    void start() {
+      if (overlapsAnother()) {
+        deferred.add(this);
+        return;
       }
-      state.markChanged();
+      for (Victim victim : victims) {
+        underWay.add(victim.pod());
+        if (victim.pod().isStopped()) {
+          outcomes.put(victim, Outcome.GONE);
+        }
+      }
+      round(victim -> victim.pod().calls()::evictDryRun, (victim, answer) -> {}, this::mark);
+    }
+
+    /** A gang's marks must cover all that runs of it, so its extras are dealt with first. */
+    private boolean overlapsAnother() {
+      return Stream.concat(
+              victims.stream().map(Victim::pod),
+              victims.stream()
+                  .filter(Victim::withGang)
+                  .map(victim -> victim.pod().gang())
+                  .distinct()
+                  .flatMap(gang -> gang.members().stream()))
+          .anyMatch(underWay::contains);
+    }
+
+    private void mark() {
+      round(marks::writeFor, marks::written, this::evict);
+    }
+
+    private void evict() {
+      round(victim -> victim.pod().calls()::evict, this::evicted, this::finish);
+    }
+
+    private void evicted(Victim victim, Api.Answer answer) {
+      if (answer.ok()) {
+        outcomes.put(victim, Outcome.EVICTED);
+        state.metrics().evictionAnswered("evicted");
+        state.budgets().evicted(victim.pod().source());
+        victim.pod().markStopped();
+        Log.info("evicted pod " + victim.pod().key() + ": " + victim.message());
+        events.warning(victim.pod().calls().reference(), victim.reason(), victim.message());
+      }
+    }
+
+    /** Makes a call for each victim that has no outcome yet, unless the plan has failed. */
+    private void round(
+        Function<Victim, Function<Api, Api.Answer>> call,
+        BiConsumer<Victim, Api.Answer> answered,
+        Runnable next) {
+      List<Victim> open = victims.stream().filter(victim -> !outcomes.containsKey(victim)).toList();
+      if (open.isEmpty()
+          || outcomes.values().stream().anyMatch(Outcome::stays)
+          || !stillWanted.getAsBoolean()) {
+        finish();
+        return;
+      }
+      unanswered = open.size();
+      for (Victim victim : open) {
+        apiQueue.send(
+            victim.pod().key(),
+            call.apply(victim),
+            answer -> {
+              answered.accept(victim, answer);
+              if (!answer.ok()) {
+                outcomes.put(
+                    victim, answer.status() == 404 ? Outcome.GONE : refusal(victim, answer));
+              }
+              if (--unanswered == 0) {
+                next.run();
+              }
+            });
+      }
+    }
+
+    private void finish() {
+      for (Victim victim : victims) {
+        underWay.remove(victim.pod());
+        outcomes.putIfAbsent(victim, Outcome.CALLED_OFF);
+        if (outcomes.get(victim) != Outcome.EVICTED) {
+          state.budgets().notEvicted(victim.pod().source());
+        }
+      }
+      state.contain("ending an eviction", () -> then.accept(outcomes));
+      List<Plan> waiting = List.copyOf(deferred);
+      deferred.clear();
+      waiting.forEach(Plan::start);
     }
   }
 
-  /** Gives a pod back to its Job if an earlier leader stopped halfway through evicting it. */
-  void recover(PodState pod) {
-    Map<String, String> annotations = pod.source().getMetadata().getAnnotations();
-    if (annotations != null && annotations.containsKey(Keys.UNTRACKED)) {
-      track(pod);
-    }
-  }
-
-  private void track(PodState pod) {
-    if (state.tracks(pod)
-        && state.isOurs(pod)
-        && !underWay.contains(pod)
-        && !pod.isStopped()
-        && pod.source().getMetadata().getDeletionTimestamp() == null) {
-      writer.patch(
-          pod,
-          "restore the finalizer of",
-          api -> pod.calls().restoreFinalizer(api, JOB_TRACKING, Keys.UNTRACKED),
-          () -> track(pod));
-    }
-  }
-
-  private static boolean leaves(Api.Answer answer) {
-    return answer.ok() || answer.status() == 404;
-  }
-
-  private void noteRefusal(PodState pod, Api.Answer answer) {
+  private Outcome refusal(Victim victim, Api.Answer answer) {
     state.metrics().evictionAnswered(answer.status() == 429 ? "refused" : "failed");
-    Log.warn("cannot evict pod " + pod.key() + ": " + answer.problem());
+    Log.warn("cannot evict pod " + victim.pod().key() + ": " + answer.problem());
+    return BUDGET.matcher(answer.body()).find() ? Outcome.REFUSED_BY_BUDGET : Outcome.REFUSED;
   }
 }

@@ -7,7 +7,6 @@ import dev.berth.kubernetes.internal.effects.Effects;
 import dev.berth.kubernetes.internal.sync.AssumedPods;
 import dev.berth.kubernetes.internal.sync.ClusterEventHandler;
 import dev.berth.kubernetes.internal.sync.PodEventHandler;
-import dev.berth.kubernetes.internal.sync.PodState;
 import dev.berth.kubernetes.internal.sync.SessionState;
 import java.time.Duration;
 import java.time.Instant;
@@ -77,8 +76,9 @@ public final class SchedulingLoop {
     clusterEvents.firstPolicy(policy);
     podEvents.flush();
     state.caughtUp();
-    // An earlier leader may have refused these pods.
-    state.pods().stream().filter(PodState::waits).forEach(effects.requeuer()::requeueSoon);
+    if (!state.settings().stateless()) {
+      effects.takeOver();
+    }
   }
 
   /** Does what is due, beginning with a task that the caller has taken from the queue. */

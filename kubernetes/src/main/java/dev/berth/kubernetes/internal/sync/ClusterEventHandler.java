@@ -77,10 +77,12 @@ public final class ClusterEventHandler {
 
   public void budgetChanged(PodDisruptionBudget source) {
     state.budgets.put(source);
+    state.budgetChanges.add(source.getMetadata().getNamespace());
   }
 
   public void budgetDeleted(PodDisruptionBudget source) {
     state.budgets.remove(source);
+    state.budgetChanges.add(source.getMetadata().getNamespace());
   }
 
   public void namespaceChanged(Namespace source) {

@@ -191,6 +191,10 @@ public final class PodState {
         && boundTo.isEmpty();
   }
 
+  public boolean hasEnded() {
+    return translated.phase() != TranslatedPod.Phase.PENDING && !translated.phase().holdsRoom();
+  }
+
   public boolean staysBound() {
     return !stopped
         && stage != Stage.ENDED

@@ -1,5 +1,7 @@
 package dev.berth.kubernetes.internal.sync;
 
+import com.google.common.collect.HashMultiset;
+import com.google.common.collect.Multiset;
 import dev.berth.core.model.Placement;
 import dev.berth.gang.Dispatcher;
 import dev.berth.gang.model.Action;
@@ -45,6 +47,9 @@ public final class SessionState {
   final VolumeSync volumes = new VolumeSync(this);
   final Budgets budgets = new Budgets();
   final StandIns standIns = new StandIns(this);
+
+  /** The namespace of each change to a budget that the watch has shown. */
+  final Multiset<String> budgetChanges = HashMultiset.create();
 
   /** The scheduler names that are known to be ours: those given, or else those that have called. */
   final Set<String> ownNames;
@@ -149,6 +154,10 @@ public final class SessionState {
 
   public Budgets budgets() {
     return budgets;
+  }
+
+  public long budgetChanges(String namespace) {
+    return budgetChanges.count(namespace);
   }
 
   public ClaimSync claims() {

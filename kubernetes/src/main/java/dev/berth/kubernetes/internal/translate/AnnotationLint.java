@@ -10,7 +10,14 @@ final class AnnotationLint {
   private static final List<String> FOR_USERS =
       Keys.USER_ANNOTATIONS.stream().map(key -> key.substring(Keys.PREFIX.length())).toList();
   private static final Set<String> WRITTEN_BY_BERTH =
-      Set.of(Keys.GPUS, Keys.RECORD, Keys.RECORD_UID, Keys.GANG_SIZE, Keys.WAKE, Keys.UNTRACKED);
+      Set.of(
+          Keys.GPUS,
+          Keys.RECORD,
+          Keys.RECORD_UID,
+          Keys.GANG_SIZE,
+          Keys.WAKE,
+          Keys.UNTRACKED,
+          Keys.EVICTING);
 
   private AnnotationLint() {}
 

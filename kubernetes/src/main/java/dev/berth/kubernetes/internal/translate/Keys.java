@@ -76,6 +76,9 @@ public final class Keys {
   /** Written to a Job's pod just before its eviction: Berth has taken its finalizer off. */
   public static final String UNTRACKED = "berth.dev/untracked";
 
+  /** Written to every pod of a gang before the first is evicted, for the next leader to read. */
+  public static final String EVICTING = "berth.dev/evicting";
+
   /** A taint that keeps other schedulers off a node while a preemptor waits for it. */
   public static final String RESERVED = "berth.dev/reserved";
 

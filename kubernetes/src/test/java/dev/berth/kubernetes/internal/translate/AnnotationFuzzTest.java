@@ -67,6 +67,7 @@ class AnnotationFuzzTest {
           Keys.WAKE,
           Keys.RESERVED,
           Keys.UNTRACKED,
+          Keys.EVICTING,
           Keys.HIVED_SPEC,
           Keys.HIVED_CARDS,
           Keys.HIVED_OLD_CARDS,
