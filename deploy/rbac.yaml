@@ -26,7 +26,7 @@ rules:
   - apiGroups: [""]
     resources: [pods]
     verbs: [get, list, watch, patch]
-  # A patch nominates a node for a pod that waits for its victims to leave.
+  # A patch nominates a node for a pod that waits for its victims to leave, or corrects PodScheduled.
   - apiGroups: [""]
     resources: [pods/status]
     verbs: [patch]
@@ -65,6 +65,10 @@ rules:
   - apiGroups: [resource.k8s.io]
     resources: [resourceclaims/binding, resourceclaims/status]
     verbs: [patch]
+  # A Job does not see a pod that Berth evicts, so Berth counts one that succeeds all the same.
+  - apiGroups: [batch]
+    resources: [jobs/status]
+    verbs: [get, patch]
   # A pod's owners say which gang it is in, and how large that is.
   - apiGroups: [batch]
     resources: [jobs]

@@ -6,8 +6,11 @@ import static dev.berth.cluster.Workloads.job;
 import static dev.berth.cluster.Workloads.statefulSet;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.fabric8.kubernetes.api.model.Pod;
 import io.fabric8.kubernetes.api.model.batch.v1.Job;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Preemption among real controllers, which count failures and replace what is evicted. */
 final class WorkloadPreemptionTest extends ClusterTestBase {
@@ -61,6 +64,67 @@ final class WorkloadPreemptionTest extends ClusterTestBase {
 
     finish("major", 2);
     assertThat(kubelet.evicted()).hasSize(2);
+    finish("minor", 2);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"Indexed", "NonIndexed"})
+  void successInTheGracePeriod_countsForAJobThatWaitsForItsPods(String mode) {
+    Job minor = job(3, pod("minor").gpus(2).gang("minor", 3));
+    minor.getSpec().setCompletionMode(mode);
+    minor.getSpec().setPodReplacementPolicy("Failed");
+    preemptWhileOneExitsCleanly(minor);
+
+    finish("minor", 2);
+    assertThat(kubelet.everBound("minor")).hasSize(5);
+  }
+
+  /** It may only have saved a checkpoint. */
+  @Test
+  void cleanExitInTheGracePeriod_runsAgainByDefault() {
+    preemptWhileOneExitsCleanly(job(3, pod("minor").gpus(2).gang("minor", 3)));
+
+    finish("minor", 3);
+  }
+
+  private void preemptWhileOneExitsCleanly(Job minor) {
+    createNodes("n", 1);
+    shippedPair();
+    minor.getSpec().setBackoffLimit(0);
+    create(minor);
+    Pod member = awaitRunning("minor", 3).get(1);
+    kubelet.holdDeletions();
+    create(job(1, pod("major").gpus(8).urgent()));
+    Await.until("all are evicted", () -> kubelet.evicted().size() == 3);
+    kubelet.exit(member, 0);
+    kubelet.finishDeletions();
+    finish("major", 1);
+  }
+
+  @Test
+  void killedInTheMiddleOfEvictingAGang_theNextLeaderEvictsTheRest() {
+    createNodes("n", 2);
+    Berth berth = startPair(Pair.Options.shipped()).berth();
+    create(job(2, pod("minor").gpus(8).gang("minor", 2)));
+    awaitRunning("minor", 2);
+    AdmissionRule rule =
+        new AdmissionRule(
+            namespace,
+            """
+            request.name.startsWith("minor-1-") && request.kind.kind == "Eviction"
+              && !request.dryRun && !(has(object.deleteOptions) && has(object.deleteOptions.dryRun))
+            """);
+
+    // One victim's room is all that it needs.
+    create(job(1, pod("major").gpus(8).urgent()));
+    Await.until("the first pod is evicted", () -> kubelet.evicted().size() == 1);
+    awaitRunning("major", 1);
+    berth.kill();
+    rule.lift();
+    berth.start();
+
+    Await.until("the second is evicted", () -> kubelet.evicted().size() == 2);
+    finish("major", 1);
     finish("minor", 2);
   }
 

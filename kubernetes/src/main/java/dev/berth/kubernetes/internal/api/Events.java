@@ -3,7 +3,6 @@ package dev.berth.kubernetes.internal.api;
 import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.base.Ascii;
-import dev.berth.kubernetes.internal.report.Wording;
 import dev.berth.kubernetes.internal.wire.Json;
 import io.fabric8.kubernetes.api.model.ObjectReference;
 import java.time.Instant;
@@ -29,7 +28,7 @@ public final class Events {
     event.put("involvedObject", about);
     event.put("type", type);
     event.put("reason", reason);
-    event.put("message", Ascii.truncate(Wording.plain(message), MAX_MESSAGE, "..."));
+    event.put("message", Ascii.truncate(message, MAX_MESSAGE, "..."));
     event.put("source", Map.of("component", "berth"));
     event.put("firstTimestamp", time);
     event.put("lastTimestamp", time);

@@ -76,6 +76,18 @@ public record PodCalls(String namespace, String name, String uid) {
     return api.call("PATCH", path() + "/status", Json.text(patch));
   }
 
+  /** Sets the condition as a binding does. */
+  public Api.Answer markScheduled(Api api) {
+    Map<String, @Nullable String> condition = new HashMap<>();
+    condition.put("type", "PodScheduled");
+    condition.put("status", "True");
+    condition.put("reason", null);
+    condition.put("message", null);
+    Map<String, Object> patch =
+        Map.of("metadata", Map.of("uid", uid), "status", Map.of("conditions", List.of(condition)));
+    return api.call("PATCH", path() + "/status", Json.text(patch));
+  }
+
   /** Tolerations can be added to, but the list is replaced as a whole. */
   public Api.Answer setTolerations(Api api, List<Toleration> all) {
     return patch(api, Map.of("metadata", Map.of("uid", uid), "spec", Map.of("tolerations", all)));

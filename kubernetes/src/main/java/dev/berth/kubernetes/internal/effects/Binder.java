@@ -12,16 +12,22 @@ import dev.berth.kubernetes.internal.sync.SessionState;
 import dev.berth.kubernetes.internal.translate.Bindings;
 import dev.berth.kubernetes.internal.translate.Names;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 
 /**
  * Binds a pod to the node that was planned for it, and to no other. Its claims are written first.
  */
 public final class Binder {
+  /** How long a second call waits for a binding in flight. kube-scheduler gives up sooner. */
+  private static final int LONGEST_WAIT_SECONDS = 30;
+
   /** All that is written for a pod, and whether an earlier try may still take effect. */
   private record Binding(
       String node,
@@ -37,6 +43,9 @@ public final class Binder {
 
   private final EventRecorder events;
   private final ClaimWriter claims;
+
+  /** The error, or empty text, that each binding in flight will give. */
+  private final Map<PodState, CompletableFuture<String>> inFlight = new HashMap<>();
 
   Binder(
       SessionState state,
@@ -69,8 +78,11 @@ public final class Binder {
     if (state.plan(pod).filter(plan -> plan.node().equals(node)).isEmpty()) {
       return skip("Berth has not planned the pod for this node");
     }
-    if (pod.isBinding()) {
-      return skip("the pod is being bound already");
+    CompletableFuture<String> earlier = inFlight.get(pod);
+    if (earlier != null) {
+      // An error would have kube-scheduler report a failure for a pod that is about to be bound.
+      state.metrics().bindAnswered("repeated");
+      return earlier::join;
     }
     if (!state.isLeader()) {
       return skip("Berth is not the leader");
@@ -89,7 +101,17 @@ public final class Binder {
         .ifPresent(annotations::putAll);
     boolean mayBeBound = pod.committed();
     assumed.bindingSent(pod);
-    return () -> bind(pod, new Binding(node, record, annotations, writes.writes(), mayBeBound));
+    Binding binding = new Binding(node, record, annotations, writes.writes(), mayBeBound);
+    CompletableFuture<String> result =
+        new CompletableFuture<String>()
+            .completeOnTimeout(
+                "the binding has had no answer", LONGEST_WAIT_SECONDS, TimeUnit.SECONDS);
+    inFlight.put(pod, result);
+    return () -> {
+      String error = bind(pod, binding);
+      result.complete(error);
+      return error;
+    };
   }
 
   /** Like {@link #prepare}, for a binding that kube-scheduler will write no Event about. */
@@ -105,7 +127,7 @@ public final class Binder {
     if (error.isEmpty()) {
       events.normal(pod.calls().reference(), "Scheduled", "bound to node " + node);
     } else if (state.tracks(pod)) {
-      events.warning(pod.calls().reference(), "FailedScheduling", error);
+      events.warningWhile(pod::waits, pod.calls().reference(), "FailedScheduling", error);
       pod.leaveToScheduler();
       state.recheck(pod);
     }
@@ -138,10 +160,16 @@ public final class Binder {
       }
     } finally {
       boolean certain = refused;
+      boolean bound = error.isEmpty();
       state.runLocked(
-          error.isEmpty()
-              ? () -> confirm(pod, binding.node, binding.record)
-              : () -> assumed.bindingFailed(pod, certain));
+          () -> {
+            inFlight.remove(pod);
+            if (bound) {
+              confirm(pod, binding.node, binding.record);
+            } else {
+              assumed.bindingFailed(pod, certain);
+            }
+          });
     }
     state.metrics().bindAnswered(error.isEmpty() ? "bound" : "failed");
     return error.isEmpty() ? "" : "the binding failed: " + error;

@@ -16,6 +16,7 @@ import dev.berth.kubernetes.internal.sync.GangState;
 import dev.berth.kubernetes.internal.sync.PodEventHandler;
 import dev.berth.kubernetes.internal.sync.PodState;
 import dev.berth.kubernetes.internal.sync.SessionState;
+import dev.berth.kubernetes.internal.translate.Names;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -43,6 +44,7 @@ public final class Effects {
   private final Binder binder;
   private final DirectBinder direct;
   private final Evictions evictions;
+  private final JobSuccesses successes;
   private final Nominator nominator;
   private final PodGroupStatus podGroups;
   private final NodeTainter tainter;
@@ -68,6 +70,9 @@ public final class Effects {
     direct = new DirectBinder(state, binder, binders);
     requeuer = new PodRequeuer(state, writer, direct);
     evictions = new Evictions(state, podEvents, apiQueue, writer, events);
+    successes = new JobSuccesses(state, apiQueue, evictions);
+    podEvents.addObserver(successes);
+    podEvents.addObserver((pod, first, deleted) -> writer.markScheduled(pod));
     nominator = new Nominator(state, writer);
     podGroups = new PodGroupStatus(state, podEvents, apiQueue);
     tainter = new NodeTainter(state, apiQueue, writer);
@@ -112,6 +117,7 @@ public final class Effects {
   /** Sends the writes that are due. */
   public void flush() {
 
+    state.contain("counting victims' successes", successes::flush);
     state.contain("nominating", nominator::flush);
     state.contain("tainting nodes", () -> tainter.flush(nominator.nominations()));
     direct.flush();
@@ -159,8 +165,9 @@ public final class Effects {
       }
       reporter.waits(wait.status());
     } else if (action instanceof Action.Reject reject) {
+      String message = Wording.rejected(reject);
       for (String name : reject.pods()) {
-        state.pod(name).ifPresent(pod -> podEvents.reject(pod, reject.reason().message()));
+        state.pod(name).ifPresent(pod -> podEvents.reject(pod, message));
       }
     } else if (action instanceof Action.BelowMinimum below) {
       Optional<GangState> gang = state.gang(below.gang());
@@ -235,14 +242,15 @@ public final class Effects {
     if (order.reason() == StopReason.SEGMENT_REPAIR) {
       String message =
           "its segment of gang %s has lost a pod, and starts again as a whole"
-              .formatted(order.gang());
+              .formatted(Names.withoutUid(order.gang()));
       evictions.evictAll(
           bound.map(pod -> new Victim(pod, "SegmentRepair", message)).toList(), () -> true);
     } else {
       // The gang does no work, so each pod that can go is a gain.
       String message =
           "gang %s was still only partly bound after %d s"
-              .formatted(order.gang(), state.settings().gangTimeout().toSeconds());
+              .formatted(
+                  Names.withoutUid(order.gang()), state.settings().gangTimeout().toSeconds());
       bound.forEach(
           pod -> evictions.evictAll(List.of(new Victim(pod, "GangTimeout", message)), () -> true));
     }

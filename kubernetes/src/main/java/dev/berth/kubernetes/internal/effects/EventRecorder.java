@@ -1,5 +1,6 @@
 package dev.berth.kubernetes.internal.effects;
 
+import dev.berth.kubernetes.internal.api.Api;
 import dev.berth.kubernetes.internal.api.Events;
 import dev.berth.kubernetes.internal.report.Log;
 import dev.berth.kubernetes.internal.sync.SessionState;
@@ -8,20 +9,22 @@ import java.time.Instant;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.function.BooleanSupplier;
 
 /**
  * Writes Events at a limited rate. A queued one gives way to a later one with its object and
- * reason.
+ * reason, and one about a state is dropped when that is over.
  */
 final class EventRecorder {
   private static final int PER_SECOND = 50;
   private static final int PER_SECOND_WHILE_BINDING = 5;
   private static final int MAX_UNANSWERED = 4;
   private static final int MAX_WAITING = 100_000;
+  private static final Api.Answer DROPPED = new Api.Answer(200, "{}");
 
   private record Key(ObjectReference about, String reason) {}
 
-  private record Note(String type, String message, Instant time) {}
+  private record Note(String type, String message, Instant time, BooleanSupplier holds) {}
 
   private final SessionState state;
   private final ApiQueue apiQueue;
@@ -37,11 +40,16 @@ final class EventRecorder {
   }
 
   void normal(ObjectReference about, String reason, String message) {
-    add(new Key(about, reason), new Note("Normal", message, state.now()));
+    add(new Key(about, reason), new Note("Normal", message, state.now(), () -> true));
   }
 
   void warning(ObjectReference about, String reason, String message) {
-    add(new Key(about, reason), new Note("Warning", message, state.now()));
+    warningWhile(() -> true, about, reason, message);
+  }
+
+  /** Writes the Event only if {@code holds} is still true when its turn comes. */
+  void warningWhile(BooleanSupplier holds, ObjectReference about, String reason, String message) {
+    add(new Key(about, reason), new Note("Warning", message, state.now(), holds));
   }
 
   private void add(Key key, Note note) {
@@ -60,7 +68,9 @@ final class EventRecorder {
     Iterator<Map.Entry<Key, Note>> next = waiting.entrySet().iterator();
     while (next.hasNext() && sentThisSecond < limit && unanswered < MAX_UNANSWERED) {
       Map.Entry<Key, Note> event = next.next();
-      send(event.getKey(), event.getValue());
+      if (event.getValue().holds().getAsBoolean()) {
+        send(event.getKey(), event.getValue());
+      }
       next.remove();
     }
   }
@@ -71,7 +81,11 @@ final class EventRecorder {
     apiQueue.send(
         key.about().getName(),
         api ->
-            Events.create(api, key.about(), note.type(), key.reason(), note.message(), note.time()),
+            // It may have waited behind other calls.
+            state.locked(note.holds()::getAsBoolean)
+                ? Events.create(
+                    api, key.about(), note.type(), key.reason(), note.message(), note.time())
+                : DROPPED,
         answer -> {
           unanswered--;
           if (!answer.ok() && !failing) {

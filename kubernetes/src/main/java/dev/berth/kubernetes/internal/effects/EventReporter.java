@@ -10,6 +10,7 @@ import dev.berth.kubernetes.internal.sync.GangState;
 import dev.berth.kubernetes.internal.sync.PodState;
 import dev.berth.kubernetes.internal.sync.SessionState;
 import dev.berth.kubernetes.internal.sync.TaskQueue;
+import dev.berth.kubernetes.internal.translate.Names;
 import dev.berth.kubernetes.internal.translate.PodGroups;
 import dev.berth.kubernetes.internal.translate.Refusal;
 import dev.berth.topology.Audit;
@@ -17,6 +18,7 @@ import io.fabric8.kubernetes.api.model.ObjectReference;
 import io.fabric8.kubernetes.api.model.OwnerReference;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Collection;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -90,8 +92,7 @@ final class EventReporter {
     if (!nextReport.remove(gang, due)) {
       return; // An earlier report took its place.
     }
-    List<PodState> waiting =
-        gang.members().stream().filter(pod -> pod.waits() && state.plan(pod).isEmpty()).toList();
+    List<PodState> waiting = gang.members().stream().filter(this::lacksPlan).toList();
     if (waiting.isEmpty()) {
       reportsMade.remove(gang);
       return;
@@ -108,16 +109,37 @@ final class EventReporter {
         boolean rejected =
             pod.stage() == PodState.Stage.REJECTED
                 && pod.translated().refusal().filter(Refusal::passes).isEmpty();
-        events.warning(pod.calls().reference(), rejected ? "Rejected" : "Waiting", message);
+        events.warningWhile(
+            () -> stillWaits(pod, List.of(pod)),
+            pod.calls().reference(),
+            rejected ? "Rejected" : "Waiting",
+            message);
       }
       forGang = forGang.isEmpty() ? message : forGang;
     }
     if (!forGang.isEmpty() && isNew(gang, forGang)) {
-      String message = gang.name() + ": " + forGang;
-      owner(waiting.get(0)).ifPresent(owner -> events.warning(owner, "Waiting", message));
+      String message = Names.withoutUid(gang.name()) + ": " + forGang;
+      owner(waiting.get(0))
+          .ifPresent(
+              owner ->
+                  events.warningWhile(
+                      () -> stillWaits(gang, gang.members()), owner, "Waiting", message));
     }
     reportAfter(
         gang, TaskQueue.backoff(SECOND_REPORT, reportsMade.merge(gang, 1, Integer::sum) - 1));
+  }
+
+  private boolean lacksPlan(PodState pod) {
+    return pod.waits() && state.plan(pod).isEmpty();
+  }
+
+  /** Returns whether a queued Event about this pod or gang holds. If not, it was never sent. */
+  private boolean stillWaits(Object about, Collection<PodState> pods) {
+    boolean waits = pods.stream().anyMatch(this::lacksPlan);
+    if (!waits) {
+      lastEvents.remove(about);
+    }
+    return waits;
   }
 
   /** Returns whether an Event is due about this pod or gang, and if so takes it as sent. */
@@ -172,7 +194,7 @@ final class EventReporter {
   void belowMinimum(GangState gang, Action.BelowMinimum below) {
     String message =
         "gang %s is down to %d of the %d members that it needs"
-            .formatted(gang.name(), below.memberCount(), below.minimum());
+            .formatted(Names.withoutUid(gang.name()), below.memberCount(), below.minimum());
     gang.members().stream()
         .filter(PodState::staysBound)
         .findFirst()

@@ -54,4 +54,14 @@ final class PodWriter {
           () -> storeRecord(pod));
     }
   }
+
+  /**
+   * Corrects a bound pod that shows as not scheduled. kube-scheduler writes that after each try
+   * that fails, even if the pod has been bound meanwhile.
+   */
+  void markScheduled(PodState pod) {
+    if (state.tracks(pod) && pod.translated().node().isPresent() && pod.showsAsUnscheduled()) {
+      patch(pod, "correct the status of", pod.calls()::markScheduled, () -> markScheduled(pod));
+    }
+  }
 }

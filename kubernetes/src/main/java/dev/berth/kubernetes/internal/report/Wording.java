@@ -1,9 +1,11 @@
 package dev.berth.kubernetes.internal.report;
 
+import com.google.common.collect.Iterables;
 import dev.berth.core.decision.Reason;
 import dev.berth.core.decision.ReasonCode;
 import dev.berth.core.model.Resource;
 import dev.berth.gang.model.Action;
+import dev.berth.kubernetes.internal.translate.Names;
 import dev.berth.kubernetes.internal.translate.Nodes;
 import dev.berth.kubernetes.internal.translate.PartClaims;
 import java.util.List;
@@ -12,13 +14,28 @@ import java.util.stream.Stream;
 
 /** Puts the dispatcher's reasons as a user of Kubernetes would expect them. */
 public final class Wording {
-  /** The part of a pod's name in the dispatcher that tells it from an earlier one. */
-  private static final Pattern UID = Pattern.compile("(?<=[a-z0-9])#[a-z0-9-]+");
+  /**
+   * What tells a pod or gang from an earlier one, after its namespace and name. Only a CronJob's
+   * gang has both that and a name which Kubernetes has not checked.
+   */
+  private static final Pattern UID =
+      Pattern.compile(
+          "((?<![\\w./-])[a-z0-9-]++/[\\w.-]++)#[a-z0-9-]+|(?<=[a-z0-9])#run(?![\\w-])");
 
   private Wording() {}
 
-  public static String plain(String text) {
-    return UID.matcher(text).replaceAll("");
+  /** For a text that may name any pod or gang. */
+  private static String plain(String text) {
+    return UID.matcher(text).replaceAll("$1");
+  }
+
+  /** Says why pods are rejected. It quotes what their author typed, and names no other gang. */
+  public static String rejected(Action.Reject order) {
+    String message = order.reason().message();
+    for (String name : Iterables.concat(order.pods(), List.of(order.gang()))) {
+      message = message.replace(name, Names.withoutUid(name));
+    }
+    return message;
   }
 
   /** Tells a victim for whom it is evicted, and why if priority alone would not explain it. */
@@ -32,7 +49,7 @@ public final class Wording {
           case MOVE -> ": its gang is movable, and room is reserved for its replacement";
           default -> "";
         };
-    return "preempted by " + plain(order.forGang()) + why;
+    return "preempted by " + Names.withoutUid(order.forGang()) + why;
   }
 
   /** Leaves out UIDs, and the reasons that would repeat another or mislead. */

@@ -15,6 +15,7 @@ import dev.berth.kubernetes.internal.translate.Pods;
 import dev.berth.kubernetes.internal.translate.TranslatedPod;
 import io.fabric8.kubernetes.api.model.Pod;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
@@ -25,11 +26,22 @@ import org.jspecify.annotations.Nullable;
 
 /** Notes changes to pods, and has each changed gang reconciled once before the next dispatch. */
 public final class PodEventHandler {
+  /** Is shown every version of a pod, also those that do not matter to scheduling. */
+  public interface Observer {
+    /**
+     * Takes a version that is now the pod's {@linkplain PodState#source source}.
+     *
+     * @param first whether this leader has seen no earlier one
+     */
+    void seen(PodState pod, boolean first, boolean deleted);
+  }
+
   /** How long the watch has to show a pod that a filter call showed first. */
   private static final Duration WATCH_DELAY = Duration.ofSeconds(5);
 
   private final SessionState state;
   private final Reconciler reconciler;
+  private final List<Observer> observers = new ArrayList<>();
   private final Set<PodState> bypassed = new LinkedHashSet<>();
   private final Set<PodState> adopted = new LinkedHashSet<>();
   private final Set<GangState> changed = new LinkedHashSet<>();
@@ -45,6 +57,10 @@ public final class PodEventHandler {
     this.reconciler = new Reconciler(state);
   }
 
+  public void addObserver(Observer observer) {
+    observers.add(observer);
+  }
+
   public void podChanged(Pod source) {
     PodState pod = state.pods.get(Names.ofPod(source));
     String version = source.getMetadata().getResourceVersion();
@@ -53,11 +69,19 @@ public final class PodEventHandler {
         || version == null
         || !version.equals(pod.source.getMetadata().getResourceVersion())) {
       pod = track(source);
+      boolean first = !pod.watched;
       pod.watched = true;
       state.budgets.putPod(source);
       if (pod.gated() || pod.translated.record().isPresent()) {
         learnSchedulerName(pod);
       }
+      show(pod, first, /* deleted= */ false);
+    }
+  }
+
+  private void show(PodState pod, boolean first, boolean deleted) {
+    if (!state.settings.stateless() && state.isOurs(pod)) {
+      observers.forEach(observer -> observer.seen(pod, first, deleted));
     }
   }
 
@@ -87,8 +111,10 @@ public final class PodEventHandler {
     state.budgets.removePod(source);
     PodState pod = state.pods.get(Names.ofPod(source));
     if (pod != null) {
+      pod.source = source;
       pod.translated = Pods.translate(source, state.context).keepingGangOf(pod.translated);
       forget(pod);
+      show(pod, !pod.watched, /* deleted= */ true);
     }
   }
 

@@ -11,10 +11,12 @@ import dev.berth.kubernetes.internal.translate.Refusal;
 import dev.berth.kubernetes.internal.translate.TranslatedPod;
 import io.fabric8.kubernetes.api.model.ObjectMeta;
 import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.PodCondition;
 import io.fabric8.kubernetes.api.model.PodSchedulingGate;
 import java.time.Instant;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** One pod, and how far it has come with the dispatcher and with kube-scheduler. */
@@ -216,10 +218,18 @@ public final class PodState {
 
   /** Whether its scheduler has looked for a node and found none. */
   public boolean isUnschedulable() {
+    return hasCondition(it -> "Unschedulable".equals(it.getReason()));
+  }
+
+  public boolean showsAsUnscheduled() {
+    return hasCondition(
+        it -> "PodScheduled".equals(it.getType()) && "False".equals(it.getStatus()));
+  }
+
+  private boolean hasCondition(Predicate<PodCondition> test) {
     return source.getStatus() != null
         && source.getStatus().getConditions() != null
-        && source.getStatus().getConditions().stream()
-            .anyMatch(it -> "Unschedulable".equals(it.getReason()));
+        && source.getStatus().getConditions().stream().anyMatch(test);
   }
 
   String schedulerName() {
