@@ -57,7 +57,7 @@ rules:
     verbs: [list, watch]
   # Berth allocates ResourceClaims, and reserves them for pods. From 1.36 that needs the binding too.
   - apiGroups: [resource.k8s.io]
-    resources: [deviceclasses, resourceclaims, resourceclaimtemplates, resourceslices]
+    resources: [deviceclasses, devicetaintrules, resourceclaims, resourceclaimtemplates, resourceslices]
     verbs: [list, watch]
   - apiGroups: [resource.k8s.io]
     resources: [resourceclaims]

@@ -8,9 +8,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.berth.cli.DumpFiles.Result;
 import java.nio.file.Path;
+import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class FitDevicesTest {
   private static final String GANG = "berth.dev/gang: train, berth.dev/min-member: '2'";
@@ -97,6 +101,71 @@ class FitDevicesTest {
     String dump = list(pod("old", "", "nodeName: b, " + NAMED, "cpu: 1"), CLUSTER, HELD, TEMPLATE);
     Result result = files.fit(dump, job("priority: 10, " + FROM_TEMPLATE));
     assertThat(result.out()).contains("default/old", " on a", " on b");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"v1", "v1beta2", "v1alpha3"})
+  void taintRule_keepsPodsOffItsDevices(String version) {
+    String rule =
+        object(
+                "DeviceTaintRule",
+                "ill",
+                "spec: {deviceSelector: {pool: a}, taint: {key: ill, effect: NoSchedule}}")
+            .replace("/v1", "/" + version);
+    String manifest = list(TEMPLATE, pod("p", "", FROM_TEMPLATE, "cpu: 1"));
+    assertThat(files.fit(list(rule, CLUSTER), manifest).out()).contains("default/p on b");
+    assertThat(
+            files
+                .fit(
+                    list(CLUSTER, HELD),
+                    list(TEMPLATE, rule, pod("p", "", FROM_TEMPLATE, "cpu: 1")))
+                .status())
+        .isOne();
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+    {deviceSelector: {selectors: [{cel: {expression: "1 +"}}]}, taint: {key: k, effect: NoSchedule}} | does not compile
+    {deviceSelector: {node: a}, taint: {key: k, effect: NoSchedule}}                                 | "node"
+    {deviceSelector: {}, taint: {key: k}}                                                            | effect
+    """)
+  void faultyTaintRule_isBadInput(String spec, String fault) {
+    Result result =
+        files.fit(list(CLUSTER, object("DeviceTaintRule", "ill", "spec: " + spec)), job(""));
+    assertThat(result.status()).isEqualTo(2);
+    assertThat(result.err()).contains(fault);
+  }
+
+  @Test
+  void extendedResourceThatAClaimServes_isCountedOnce() {
+    String running =
+        pod("old", "", "nodeName: b,", "nvidia.com/gpu: 1")
+            .replaceFirst(
+                "}$",
+                ", status: {extendedResourceClaimStatus: {resourceClaimName: held, requestMappings: [{resourceName: nvidia.com/gpu, requestName: r}]}}}");
+    String twoCards = slice("b").replace("{name: gpu-0}", "{name: gpu-0}, {name: gpu-1}");
+    String dump = list(running, CLUSTER, twoCards, HELD, TEMPLATE);
+    assertThat(files.fit(dump, job(FROM_TEMPLATE)).out()).contains(" on a", " on b with gpu");
+  }
+
+  @Test
+  void podsThatFollowAnAllocation_areChargedForItOnce() {
+    for (String max : List.of("0.5", "1")) {
+      String policy =
+          files.write("policy.yaml", "queues: [{name: default, max: {gpu: %s}}]".formatted(max));
+      Result result =
+          files.fit(
+              list(CLUSTER, HELD),
+              workload("Deployment", "replicas: 3", "", NAMED, "cpu: 1"),
+              "--policy",
+              policy);
+      assertThat(result.out().lines().filter(line -> line.contains(" on b")))
+          .as(result.out())
+          .hasSize(max.equals("1") ? 3 : 0);
+    }
   }
 
   @Test

@@ -12,7 +12,7 @@ import java.util.Map;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.provider.CsvSource;
 import tools.jackson.dataformat.yaml.YAMLMapper;
 
 /**
@@ -26,13 +26,13 @@ final class DeviceParityTest extends DeviceTestBase {
   private static final String STOCK = "default-scheduler";
 
   /** With the gate off an API server drops counters from slices, so those cases have none. */
-  @ParameterizedTest(name = "DRAPartitionableDevices={0}")
-  @ValueSource(booleans = {false, true})
-  void berth_allocatesExactlyWhenKubeSchedulerDoes(boolean gate) {
+  @ParameterizedTest(name = "DRAPartitionableDevices={0}, DRADeviceTaints={1}")
+  @CsvSource({"false, false", "true, false", "false, true"})
+  void berth_allocatesExactlyWhenKubeSchedulerDoes(boolean gate, boolean taints) {
     Berth berth = shippedPair().berth();
     createClass(RandomDevices.ANY, "true");
     List<RandomDevices> cases =
-        IntStream.range(0, CASES).mapToObj(seed -> new RandomDevices(seed, gate)).toList();
+        IntStream.range(0, CASES).mapToObj(seed -> new RandomDevices(seed, gate, taints)).toList();
     for (String scheduler : List.of(BERTH, STOCK)) {
       IntStream.range(0, CASES)
           .parallel()
@@ -44,7 +44,9 @@ final class DeviceParityTest extends DeviceTestBase {
           .forEach(seed -> createPod(scheduler, scheduler + "-" + seed, cases.get(seed)));
     }
     // It starts last, so that it refuses no pod for an object that it has yet to see.
-    Child stock = KubeScheduler.startDefault("--feature-gates=DRAPartitionableDevices=" + gate);
+    Child stock =
+        KubeScheduler.startDefault(
+            "--feature-gates=DRAPartitionableDevices=" + gate + ",DRADeviceTaints=" + taints);
     try {
       stock.await(
           "every pod has been tried",
@@ -118,6 +120,12 @@ final class DeviceParityTest extends DeviceTestBase {
   }
 
   private void createCase(String name, RandomDevices drawn) {
+    drawn.taints.forEach(
+        (device, key) ->
+            createTaintRule(
+                String.join(".", name, device.name(), device.driver()),
+                "pool: %s, device: %s".formatted(poolOf(name, device.driver()), device.name()),
+                key));
     for (RandomDevices.Device device : drawn.taken) {
       createClaim(name + "-taken", "requests: [{name: r, exactly: {deviceClassName: any}}]");
       String status =

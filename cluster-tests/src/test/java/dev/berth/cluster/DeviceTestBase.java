@@ -16,6 +16,7 @@ abstract class DeviceTestBase extends ClusterTestBase {
   static final String GPU = "gpu.nvidia.com";
   static final String NIC = "nic.example.com";
   private static final String API = "/apis/resource.k8s.io/v1/";
+  private static final String RULES = "/apis/resource.k8s.io/v1alpha3/devicetaintrules";
 
   @BeforeEach
   final void createClasses() {
@@ -31,6 +32,7 @@ abstract class DeviceTestBase extends ClusterTestBase {
             .map(DeviceTestBase::deviceOf)
             .toList();
     empty();
+    deleteTaintRules();
     Stream.of("resourceslices", "deviceclasses", "namespaces/" + namespace + "/resourceclaims")
         .forEach(path -> client.raw(API + path, "DELETE", null));
     Await.eventually(() -> assertThat(claims()).isEmpty());
@@ -39,8 +41,23 @@ abstract class DeviceTestBase extends ClusterTestBase {
 
   /** Posts an object of resource.k8s.io, from its name and the YAML of its spec. */
   final void post(String path, String name, String spec) {
+    postTo(API + path, name, spec);
+  }
+
+  private void postTo(String path, String name, String spec) {
     String yaml = "{metadata: {name: %s}, spec: {%s}}".formatted(name, spec);
-    client.raw(API + path, "POST", YAMLMapper.shared().readTree(yaml).toString());
+    client.raw(path, "POST", YAMLMapper.shared().readTree(yaml).toString());
+  }
+
+  final void createTaintRule(String name, String selector, String key) {
+    postTo(
+        RULES,
+        name,
+        "deviceSelector: {%s}, taint: {key: %s, effect: NoSchedule}".formatted(selector, key));
+  }
+
+  final void deleteTaintRules() {
+    client.raw(RULES, "DELETE", null);
   }
 
   final void createClass(String name, String expression) {

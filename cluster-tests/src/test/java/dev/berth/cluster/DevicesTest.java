@@ -153,6 +153,43 @@ class DevicesTest extends DeviceTestBase {
   }
 
   @Test
+  void cardThatARuleTaints_isAllocatedOnlyOnceTheRuleHasGone() {
+    createTaintRule("ill", "deviceClassName: %s, device: gpu-0".formatted(GPU), "ill");
+    shippedPair();
+    createNode("n", 2);
+    createTemplate("card", GPU, 1);
+    create(claiming("first", "card"));
+    assertThat(devicesOf(awaitRunning("first", 1).get(0))).containsExactly(GPU + "/n/gpu-1");
+    create(claiming("next", "card"));
+    awaitWaiting("next", 1, "DEVICES_IN_USE");
+    deleteTaintRules();
+    assertThat(devicesOf(awaitRunning("next", 1).get(0))).containsExactly(GPU + "/n/gpu-0");
+  }
+
+  @Test
+  void extendedResourceOfTheStockScheduler_takesOneCard() {
+    post("deviceclasses", "extended", "extendedResourceName: nvidia.com/gpu");
+    createNode("n", 2);
+    createTemplate("card", GPU, 1);
+    create(
+        pod("stock")
+            .label("app", "stock")
+            .gpus(1)
+            .spec(spec -> spec.setSchedulerName("default-scheduler")));
+    Child stock = KubeScheduler.startDefault("--feature-gates=DRAExtendedResource=true");
+    try {
+      stock.await("the pod is bound", () -> bound().containsKey("stock"));
+    } finally {
+      stock.kill();
+    }
+    shippedPair();
+    create(claiming("first", "card"));
+    awaitRunning("first", 1);
+    create(claiming("next", "card"));
+    awaitWaiting("next", 1, "DEVICES_IN_USE");
+  }
+
+  @Test
   void killedWhileAllocating_finishesWhatItCan_andReleasesTheRest() {
     createNode("a", 4);
     createNode("b", 1);

@@ -5,6 +5,7 @@ import static dev.berth.cluster.DeviceTestBase.NIC;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -56,16 +57,22 @@ final class RandomDevices {
               device -> device.gibibytes >= 16));
 
   /** A count of zero takes all. */
-  private record Option(String name, String deviceClass, Condition condition, int count) {
+  private record Option(
+      String name, String deviceClass, Condition condition, int count, String tolerates) {
     boolean accepts(Device device) {
       return (deviceClass.equals(ANY) || deviceClass.equals(device.driver))
           && condition.test.test(device);
     }
 
     String yaml() {
-      return "deviceClassName: %s, selectors: [{cel: {expression: \"%s\"}}], %s"
+      return "deviceClassName: %s, selectors: [{cel: {expression: \"%s\"}}], %s%s"
           .formatted(
-              deviceClass, condition.cel, count == 0 ? "allocationMode: All" : "count: " + count);
+              deviceClass,
+              condition.cel,
+              count == 0 ? "allocationMode: All" : "count: " + count,
+              tolerates.isEmpty()
+                  ? ""
+                  : ", tolerations: [{key: " + tolerates + ", operator: Exists}]");
     }
   }
 
@@ -107,10 +114,15 @@ final class RandomDevices {
   /** What another claim has already. */
   final List<Device> taken;
 
+  /** The key of each tainted device's taint. */
+  final Map<Device, String> taints = new LinkedHashMap<>();
+
   private final Random random;
   private final boolean counters;
+  private final boolean tainted;
 
-  RandomDevices(long seed, boolean counters) {
+  RandomDevices(long seed, boolean counters, boolean tainted) {
+    this.tainted = tainted;
     this.random = new Random(seed * 0x9E3779B97F4A7C15L);
     this.counters = counters;
     for (String driver : List.of(GPU, NIC)) {
@@ -126,8 +138,15 @@ final class RandomDevices {
                 counters ? random.nextInt(UNITS) : 0));
       }
     }
+    devices.stream()
+        .filter(unused -> tainted && random.nextInt(4) == 0)
+        .forEach(device -> taints.put(device, taintKey()));
     taken = random.nextBoolean() ? List.of(devices.get(random.nextInt(devices.size()))) : List.of();
     claims = Stream.generate(this::claim).limit(random.nextInt(1, 3)).toList();
+  }
+
+  private String taintKey() {
+    return random.nextBoolean() ? "hot" : "old";
   }
 
   private Claim claim() {
@@ -153,7 +172,8 @@ final class RandomDevices {
         name,
         List.of(GPU, NIC, ANY).get(random.nextInt(3)),
         CONDITIONS.get(random.nextInt(CONDITIONS.size())),
-        random.nextInt(12) == 0 ? 0 : random.nextInt(1, 4));
+        random.nextInt(tainted ? 3 : 12) == 0 ? 0 : random.nextInt(1, tainted ? 2 : 4),
+        tainted && random.nextInt(4) > 0 ? taintKey() : "");
   }
 
   /** The devices and counters of one driver's slice. */
@@ -187,6 +207,7 @@ final class RandomDevices {
         List<Device> own = given.get(option.name);
         assertThat(own)
             .allMatch(option::accepts)
+            .allMatch(it -> taints.getOrDefault(it, option.tolerates).equals(option.tolerates))
             .hasSize(
                 option.count > 0
                     ? option.count

@@ -135,9 +135,11 @@ class DevicesTest {
 
   @Test
   void requestForAll_shunsANodeWithADeviceThatItCannotUse() {
-    DeviceRequest all = DeviceRequest.of("nics", 1).all(device -> !device.name().equals("nic2"));
+    DeviceRequest all =
+        DeviceRequest.of("nics", 1).all(device -> !device.name().equals("nic2"), "cabled");
     Rig rig = Rig.of(withNics("a")).run(lone(claiming("p", DeviceClaim.of("net", all))));
-    assertThat(rig.status("p").reasons()).anyMatch(it -> it.message().contains("cannot use"));
+    assertThat(rig.status("p").reasons())
+        .anyMatch(it -> it.message().contains("not all of them are cabled"));
     rig.dispatcher.putNode(Node.builder("b").device(Device.of("nic0")).build());
     assertThat(rig.run().started()).containsExactly("p");
   }

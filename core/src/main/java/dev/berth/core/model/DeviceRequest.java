@@ -111,6 +111,12 @@ public abstract class DeviceRequest {
   /** What each matching device must meet, if it {@link #takesAll}. */
   public abstract Optional<Predicate<Device>> usable();
 
+  /** The words for {@link #usable}, or empty text. */
+  @Value.Default
+  public String usableMeans() {
+    return "";
+  }
+
   /** Whether others may have its devices too. They cost nothing, unless it is {@link #charged}. */
   public abstract boolean adminAccess();
 
@@ -125,9 +131,13 @@ public abstract class DeviceRequest {
   /**
    * Like {@link #all()}, but it gets nothing on a node where a matching device fails this test. The
    * test has the rules of a {@linkplain #withPredicate predicate}.
+   *
+   * @param means ends the reason "not all of them are", such as {@code cabled}
    */
-  public DeviceRequest all(Predicate<Device> usable) {
-    return copy().takesAll(true).usable(requireNonNull(usable, "usable")).build();
+  public DeviceRequest all(Predicate<Device> usable, String means) {
+    requireNonNull(usable, "usable");
+    requireNonNull(means, "means");
+    return copy().takesAll(true).usable(usable).usableMeans(means).build();
   }
 
   public DeviceRequest withSelector(Selector selector) {

@@ -92,7 +92,7 @@ final class Catalog {
   private void putAboutDevices(Kind kind, Item item) {
     String version = item.tree().path("apiVersion").asString("");
     // The last beta has the same fields.
-    if (!version.equals(kind.apiVersion()) && !version.endsWith("/v1beta2")) {
+    if (!kind.apiVersions().contains(version) && !version.endsWith("/v1beta2")) {
       throw item.error("apiVersion", "is " + Fields.quoted(version) + "; use " + kind.apiVersion());
     }
     ObjectKey key = kind.key(item.namespace(), item.name());
@@ -114,11 +114,10 @@ final class Catalog {
           .claims()
           .putUser(
               source,
-              new ClaimUser(
-                  pod.name(),
+              ClaimUser.of(
+                  pod,
                   source.getMetadata().getUid(),
                   inManifest ? "" : pod.gang().name(),
-                  pod.phase(),
                   inManifest));
     }
   }

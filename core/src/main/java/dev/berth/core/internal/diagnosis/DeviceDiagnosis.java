@@ -66,7 +66,10 @@ final class DeviceDiagnosis {
       return Reason.of(
           ReasonCode.NO_SUCH_DEVICES,
           request,
-          "with a matching device that " + request + " cannot use, though it takes all");
+          "with devices for "
+              + request
+              + ", but not all of them are "
+              + options.get(0).usableMeans());
     }
     String message =
         "with too few devices that match "

@@ -10,6 +10,7 @@ import java.net.URLEncoder;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CountDownLatch;
@@ -48,19 +49,26 @@ public final class Reflector<T> implements AutoCloseable {
   private record Known<T>(String uid, T object) {}
 
   private final ClientApi api;
-  private final String path;
+  private final List<String> paths;
   private final Handler<T> handler;
   private final Map<String, Known<T>> known = new HashMap<>();
   private final CountDownLatch firstTry = new CountDownLatch(1);
   private final Thread thread;
+  private volatile String path;
   private String version = "";
   private volatile boolean listed;
   private volatile Api.Answer last = new Api.Answer(Api.NO_ANSWER, "not listed yet");
 
   /** Takes a path such as {@code api/v1/pods}. */
   public Reflector(ClientApi api, String path, Handler<T> handler) {
+    this(api, List.of(path), handler);
+  }
+
+  /** Takes one kind's paths in several versions, and follows the first that the server has. */
+  public Reflector(ClientApi api, List<String> paths, Handler<T> handler) {
     this.api = api;
-    this.path = path;
+    this.paths = paths;
+    path = paths.get(0);
     this.handler = handler;
     thread = new Thread(this::run, "berth-watch-" + path);
     thread.setDaemon(true);
@@ -112,7 +120,11 @@ public final class Reflector<T> implements AutoCloseable {
 
   private Api.Answer listOrWatch(boolean lists) {
     try {
-      Api.Answer answer = lists ? list() : watch();
+      Api.Answer answer = lists ? listFirstServed() : watch();
+      if (!lists && answer.status() == 404) {
+        // An upgrade may have replaced the version, and kept the objects.
+        answer = listFirstServed();
+      }
       if (answer.status() == 404) {
         removeAllBut(Set.of());
       }
@@ -129,6 +141,16 @@ public final class Reflector<T> implements AutoCloseable {
     last = answer;
     if (news && !answer.ok() && answer.status() != 404 && !thread.isInterrupted()) {
       Log.warn(problem());
+    }
+  }
+
+  private Api.Answer listFirstServed() {
+    for (int i = 0; ; i++) {
+      path = paths.get(i);
+      Api.Answer answer = list();
+      if (answer.status() != 404 || i == paths.size() - 1) {
+        return answer;
+      }
     }
   }
 

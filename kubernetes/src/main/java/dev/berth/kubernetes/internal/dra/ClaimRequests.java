@@ -9,9 +9,7 @@ import dev.berth.kubernetes.internal.translate.Fields;
 import dev.berth.kubernetes.internal.translate.Kind;
 import dev.berth.kubernetes.internal.translate.ObjectKey;
 import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
@@ -22,9 +20,6 @@ import tools.jackson.databind.JsonNode;
 final class ClaimRequests {
   private final DynamicResources resources;
   private final Predicate<String> mayUseNode;
-
-  /** The requests for all devices, by the attribute without which they get none. */
-  private final Map<String, List<String>> takingAll = new LinkedHashMap<>();
 
   private @Nullable String unsupported;
   private @Nullable String whyUnavailable;
@@ -68,9 +63,6 @@ final class ClaimRequests {
           constraint.hasNonNull("matchAttribute")
               ? claim.matching(constraint.path("matchAttribute").asString(""), requests)
               : claim.distinct(constraint.path("distinctAttribute").asString(""), requests);
-    }
-    for (Map.Entry<String, List<String>> each : takingAll.entrySet()) {
-      claim = claim.matching(each.getKey(), each.getValue().toArray(String[]::new));
     }
     return claim;
   }
@@ -116,12 +108,7 @@ final class ClaimRequests {
       whyUnavailable = resources.missing(key);
       return DeviceRequest.of(name, count);
     }
-    List<DeviceExpression> expressions =
-        Stream.concat(
-                deviceClass.at("/spec/selectors").valueStream(),
-                stated.path("selectors").valueStream())
-            .map(ClaimRequests::expression)
-            .toList();
+    List<DeviceExpression> expressions = expressions(deviceClass, stated);
     Census census = resources.census(expressions);
     census.unsupported(all).ifPresent(lacking::add);
     census
@@ -132,33 +119,18 @@ final class ClaimRequests {
     List<Selection.Tolerance> tolerations =
         stated.path("tolerations").valueStream().map(Selection.Tolerance::of).toList();
     DeviceRequest request = census.request(name, count, className);
-    if (all) {
-      // A device that is tainted or not yet listed is one of all, so the node must not do without
-      // it.
-      takingAll
-          .computeIfAbsent(
-              tolerations.isEmpty() ? DeviceAttributes.UNTAINTED : DeviceAttributes.COMPLETE,
-              unused -> new ArrayList<>())
-          .add(path);
-      tolerations = tolerations.isEmpty() ? List.of(Selection.Tolerance.ALL) : tolerations;
-      request = request.all();
-    }
-    request = request.withPredicate(new Selection(expressions, tolerations));
+    Selection selection = new Selection(expressions, tolerations);
+    request = all ? selection.takeAll(request) : request.withPredicate(selection);
     return stated.path("adminAccess").asBoolean(false) ? request.withAdminAccess() : request;
   }
 
-  private static DeviceExpression expression(JsonNode selector) {
-    String text = selector.at("/cel/expression").asString("");
+  private static List<DeviceExpression> expressions(JsonNode deviceClass, JsonNode request) {
     try {
-      return DeviceExpression.of(text);
+      return Stream.of(deviceClass.path("spec"), request)
+          .flatMap(each -> Selection.compile(each).stream())
+          .toList();
     } catch (IllegalArgumentException e) {
-      throw new IllegalArgumentException(
-          "selector "
-              + Fields.quoted(text)
-              + " does not compile: "
-              + e.getMessage()
-              + "; correct it",
-          e);
+      throw new IllegalArgumentException(e.getMessage() + "; correct it", e);
     }
   }
 }

@@ -73,6 +73,29 @@ final class ClaimState {
             .min(Comparator.comparingLong(it -> turnOfGang.applyAsLong(it.gang())));
   }
 
+  /**
+   * The pod that is charged for its allocation in this pod's queue: the holder, or else one that is
+   * bound, or else the first of this pod's gang. Any of them may come to hold it.
+   */
+  Optional<ClaimUser> payerFor(ClaimUser own) {
+    return users.values().stream()
+        .filter(
+            it ->
+                own.stays()
+                    && it.stays()
+                    && it.queue().isPresent()
+                    && it.queue().equals(own.queue()))
+        .filter(it -> isSettled(it) || (it.placeable() && it.gang().equals(own.gang())))
+        .min(
+            Comparator.comparing((ClaimUser it) -> !it.pod().equals(holder()))
+                .thenComparing(it -> !it.isBound()));
+  }
+
+  /** Whether a pod is bound, or is about to be as its holder. */
+  boolean isSettled(ClaimUser user) {
+    return user.isBound() || user.pod().equals(holder());
+  }
+
   /** Whether all that it is reserved for are leaving or gone, so that it is about to be cleared. */
   boolean isDraining() {
     Claim known = claim;

@@ -1,5 +1,7 @@
 package dev.berth.kubernetes.internal.dra;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.berth.core.model.AllocatedDevice;
 import dev.berth.core.model.Device;
 import dev.berth.core.model.DeviceClaim;
@@ -9,12 +11,14 @@ import dev.berth.kubernetes.internal.translate.Fields;
 import dev.berth.kubernetes.internal.translate.ObjectKey;
 import io.fabric8.kubernetes.api.model.Pod;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import tools.jackson.databind.JsonNode;
 
@@ -98,7 +102,7 @@ public final class ClaimWrites {
     }
     List<AllocatedDevice> devices =
         first.placement.devices().stream().filter(it -> it.claim().equals(asked.name())).toList();
-    if (!devices.stream().allMatch(device -> isStillOffered(device, asked))) {
+    if (!areStillOffered(devices, asked)) {
       return Optional.of("was planned with a device that has since gone or changed");
     }
     JsonNode allocation = Allocations.of(claim, devices, node(), resources);
@@ -119,31 +123,38 @@ public final class ClaimWrites {
         .orElse(null);
   }
 
-  private boolean isStillOffered(AllocatedDevice planned, DeviceClaim asked) {
-    Optional<Device> device =
-        resources
-            .pools()
-            .devicesOf(node())
-            .filter(it -> it.name().equals(planned.device().name()))
-            .findFirst();
+  private boolean areStillOffered(List<AllocatedDevice> planned, DeviceClaim asked) {
+    Map<String, DeviceRequest> options = new HashMap<>();
     for (DeviceRequest request : asked.requests()) {
-      for (DeviceRequest option :
-          request.alternatives().isEmpty() ? List.of(request) : request.alternatives()) {
-        if (planned
-            .request()
-            .equals(
-                request.alternatives().isEmpty()
-                    ? request.name()
-                    : request.name() + "/" + option.name())) {
-          try {
-            return device.filter(option::accepts).isPresent();
-          } catch (IllegalArgumentException e) {
-            return false;
-          }
-        }
-      }
+      options.put(request.name(), request);
+      request
+          .alternatives()
+          .forEach(option -> options.put(request.name() + "/" + option.name(), option));
     }
-    return false;
+    return planned.stream()
+        .collect(
+            Collectors.groupingBy(
+                AllocatedDevice::request,
+                Collectors.mapping(it -> it.device().name(), Collectors.toSet())))
+        .entrySet()
+        .stream()
+        .allMatch(each -> suit(each.getValue(), requireNonNull(options.get(each.getKey()))));
+  }
+
+  private boolean suit(Set<String> planned, DeviceRequest option) {
+    try {
+      List<Device> matching =
+          resources
+              .pools()
+              .devicesOf(node())
+              .filter(it -> option.takesAll() || planned.contains(it.name()))
+              .filter(option::accepts)
+              .toList();
+      return matching.stream().map(Device::name).collect(Collectors.toSet()).equals(planned)
+          && option.usable().map(matching.stream()::allMatch).orElse(true);
+    } catch (IllegalArgumentException e) {
+      return false;
+    }
   }
 
   private String node() {

@@ -9,6 +9,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import tools.jackson.databind.JsonNode;
 
@@ -18,12 +19,7 @@ import tools.jackson.databind.JsonNode;
  * The keys that are no attributes in Kubernetes have a space, as no name there has.
  */
 final class DeviceAttributes {
-  /** On the devices of a node whose pools are all complete and valid. */
-  static final String COMPLETE = "having complete pools";
-
-  /** On those of them that have no taint. */
-  static final String UNTAINTED = "having complete pools and no taint";
-
+  private static final String INCOMPLETE = "beside an incomplete pool";
   private static final String DRIVER = "its driver";
   private static final String SHARED = "allows sharing";
   private static final String CAPACITY = "capacity ";
@@ -31,7 +27,17 @@ final class DeviceAttributes {
   private static final List<String> TYPES = List.of("int", "bool", "string", "version");
 
   /** A taint that keeps requests away. */
-  record DeviceTaint(String effect, String key, String value) {}
+  record DeviceTaint(String effect, String key, String value) {
+    /** Any other effect only informs. */
+    static Optional<DeviceTaint> of(JsonNode stated) {
+      return Optional.of(stated.path("effect").asString(""))
+          .filter(Set.of("NoSchedule", "NoExecute")::contains)
+          .map(
+              effect ->
+                  new DeviceTaint(
+                      effect, stated.path("key").asString(""), stated.path("value").asString("")));
+    }
+  }
 
   private DeviceAttributes() {}
 
@@ -55,15 +61,6 @@ final class DeviceAttributes {
                 all.put(
                     CAPACITY + qualified(driver, key),
                     "quantity:" + value.path("value").asString("0")));
-    for (JsonNode taint : stated.path("taints")) {
-      String effect = taint.path("effect").asString("");
-      if (effect.equals("NoSchedule") || effect.equals("NoExecute")) {
-        all.put(
-            TAINT + all.size(),
-            String.join(
-                " ", effect, taint.path("key").asString(""), taint.path("value").asString("")));
-      }
-    }
     if (stated.path("allowMultipleAllocations").asBoolean(false)) {
       all.put(SHARED, "");
     }
@@ -71,7 +68,16 @@ final class DeviceAttributes {
     for (Map.Entry<String, String> each : all.entrySet()) {
       device = device.withAttribute(each.getKey().intern(), each.getValue().intern());
     }
+    for (JsonNode taint : stated.path("taints")) {
+      Optional<DeviceTaint> barring = DeviceTaint.of(taint);
+      device = barring.isPresent() ? tainted(device, barring.get()) : device;
+    }
     return device;
+  }
+
+  static Device tainted(Device device, DeviceTaint taint) {
+    return device.withAttribute(
+        TAINT + device.attributes().size(), String.join(" ", taint.effect, taint.key, taint.value));
   }
 
   private static String qualified(String driver, String name) {
@@ -105,9 +111,13 @@ final class DeviceAttributes {
         .toList();
   }
 
-  static Device inCompletePools(Device device) {
-    Device complete = device.withAttribute(COMPLETE, "");
-    return taints(device).isEmpty() ? complete.withAttribute(UNTAINTED, "") : complete;
+  /** Marks a device of a node that has an incomplete or invalid pool. */
+  static Device besideIncompletePool(Device device) {
+    return device.withAttribute(INCOMPLETE, "");
+  }
+
+  static boolean isBesideIncompletePool(Device device) {
+    return device.attributes().containsKey(INCOMPLETE);
   }
 
   /** Returns the device as selectors see it. */

@@ -30,6 +30,7 @@ public final class DynamicResources implements ClaimRules {
       EnumSet.of(
           Kind.RESOURCE_SLICE,
           Kind.DEVICE_CLASS,
+          Kind.DEVICE_TAINT_RULE,
           Kind.RESOURCE_CLAIM,
           Kind.RESOURCE_CLAIM_TEMPLATE);
 
@@ -41,6 +42,8 @@ public final class DynamicResources implements ClaimRules {
   private final Set<String> outdatedNodes = new LinkedHashSet<>();
   private final Pools pools = new Pools(outdatedReads::add, outdatedNodes::add);
   private final Claims claims = new Claims(pools, outdatedReads::add);
+
+  private final Map<String, TaintRule> taintRules = new HashMap<>();
 
   /** Without their devices. */
   private final Map<String, Node> nodes = new HashMap<>();
@@ -72,7 +75,8 @@ public final class DynamicResources implements ClaimRules {
   /**
    * Null removes it.
    *
-   * @throws IllegalArgumentException if a slice has a counter that is no quantity
+   * @throws IllegalArgumentException if a slice has a counter that is no quantity, or a taint rule
+   *     is not valid
    */
   public void put(ObjectKey key, @Nullable JsonNode object) {
     switch (key.kind()) {
@@ -85,6 +89,12 @@ public final class DynamicResources implements ClaimRules {
           slice.devices().forEach(entry -> claims.deviceListed(entry.device().name()));
         }
       }
+      case DEVICE_TAINT_RULE -> {
+        taintRules.compute(
+            key.name(),
+            (name, before) -> object == null ? null : TaintRule.of(object).orElse(null));
+        applyTaintRule(key.name());
+      }
       default -> outdatedReads.addAll(context.put(key, object));
     }
     if (key.kind() == Kind.DEVICE_CLASS) {
@@ -92,7 +102,16 @@ public final class DynamicResources implements ClaimRules {
           context.list(Kind.DEVICE_CLASS, "").stream()
               .map(each -> each.at("/spec/extendedResourceName").asString(""))
               .collect(Collectors.toSet());
+      taintRules.keySet().forEach(this::applyTaintRule);
     }
+  }
+
+  private void applyTaintRule(String name) {
+    pools.putRule(
+        name,
+        Optional.ofNullable(taintRules.get(name))
+            .flatMap(rule -> rule.withClass(named -> get(Kind.DEVICE_CLASS.key("", named))))
+            .orElse(null));
   }
 
   /**
@@ -154,6 +173,16 @@ public final class DynamicResources implements ClaimRules {
   /** Forgets what is kept for selectors that no pod has any more. */
   public void retain(Predicate<ObjectKey> isRead) {
     pools.retainCensuses(isRead);
+  }
+
+  /** While the claim is not known, the requests are the best account of what the pod has. */
+  @Override
+  public Set<String> servedByClaim(io.fabric8.kubernetes.api.model.Pod source) {
+    return ClaimRef.forExtendedResources(source)
+            .filter(key -> claims.state(key).isAllocated())
+            .isPresent()
+        ? ClaimRef.extendedResources(source)
+        : Set.of();
   }
 
   @Override

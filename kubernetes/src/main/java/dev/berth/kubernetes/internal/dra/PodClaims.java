@@ -25,6 +25,9 @@ final class PodClaims {
   /** Before a named claim's name, in a label by which its other pods find the one that has it. */
   private static final String HOLDS = "holds resource claim ";
 
+  /** Likewise for the one that is charged for it. The value is its queue. */
+  private static final String PAYS = "pays for resource claim ";
+
   private static final int MAX_REASON = 300;
 
   private final DynamicResources resources;
@@ -101,6 +104,8 @@ final class PodClaims {
       if (claim != null && claim.isAllocated() && holds) {
         hold(ref, claim);
         evictable &= !state.outlastsHolder();
+      } else if (claim != null && claim.isAllocated()) {
+        charge(ref, key, state, claim);
       }
       return;
     }
@@ -116,8 +121,36 @@ final class PodClaims {
       if (!claim.reach().equals(List.of(Selector.any()))) {
         pod.volumeAffinity(VolumeAffinity.of(claim.reach()));
       }
+      charge(ref, key, state, claim);
     } else {
       allocate(ref, key, state, claim);
+    }
+  }
+
+  /**
+   * Has one pod of each queue charged for an allocation, and the rest of its gang wait for that
+   * one.
+   */
+  private void charge(ClaimRef ref, ObjectKey key, ClaimState state, Claim claim) {
+    SharedCards cards = SharedCards.of(claim, resources.pools()).orElse(null);
+    ClaimUser own = state.user(plain.name()).orElse(null);
+    if (cards == null || plain.kind().permanent()) {
+      return;
+    }
+    if (own == null) {
+      // A pod is noted only after its first translation, and a stand-in never is.
+      if (state.users().isEmpty() && !bound) {
+        pod.deviceClaim(cards.claim(ref));
+      }
+      return;
+    }
+    ClaimUser payer = state.payerFor(own).orElse(null);
+    String queue = own.queue().orElse("");
+    if (own.equals(payer)) {
+      pod.deviceClaim(cards.claim(ref)).label(PAYS + key.name(), queue);
+      held.addAll(bound ? cards.allocated(ref) : List.of());
+    } else if (payer != null && !state.isSettled(payer)) {
+      pod.podAffinity(PodAffinity.beside(Selector.of(PAYS + key.name(), queue), Node.HOSTNAME));
     }
   }
 

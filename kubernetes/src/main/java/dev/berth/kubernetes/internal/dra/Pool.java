@@ -22,7 +22,7 @@ final class Pool {
   /** Whether it is valid and has all its slices. */
   final boolean complete;
 
-  Pool(Collection<Slice> all) {
+  Pool(Collection<Slice> all, List<TaintRule> rules) {
     long generation = all.stream().mapToLong(Slice::generation).max().orElse(0);
     List<Slice> slices = all.stream().filter(slice -> slice.generation() == generation).toList();
     Set<String> names = new HashSet<>();
@@ -32,7 +32,7 @@ final class Pool {
       for (Slice.Entry entry : slice.devices()) {
         valid &= names.add(entry.device().name());
         nodes.add(entry.node());
-        add(entry, slice, slices);
+        add(entry, slice, slices, rules);
       }
     }
     nodes.remove("");
@@ -46,8 +46,11 @@ final class Pool {
   }
 
   /** A device is left out until its counters are known. */
-  private void add(Slice.Entry entry, Slice own, List<Slice> slices) {
+  private void add(Slice.Entry entry, Slice own, List<Slice> slices, List<TaintRule> rules) {
     Device device = entry.device();
+    for (TaintRule rule : rules) {
+      device = rule.applyTo(device);
+    }
     for (Map.Entry<String, Long> drawn : new TreeMap<>(entry.consumes()).entrySet()) {
       Slice source = sourceOf(drawn.getKey(), own, slices);
       if (source == null) {

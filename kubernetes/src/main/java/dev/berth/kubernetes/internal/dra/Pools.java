@@ -13,6 +13,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
@@ -25,6 +26,7 @@ final class Pools {
   private final Map<String, Pool> pools = new HashMap<>();
   private final SetMultimap<String, String> poolsByNode = TreeMultimap.create();
   private final Map<List<DeviceExpression>, Census> censuses = new HashMap<>();
+  private final Map<String, TaintRule> rules = new TreeMap<>();
   private final Consumer<ObjectKey> outdatedRead;
   private final Consumer<String> outdatedNode;
   private long serial;
@@ -53,8 +55,24 @@ final class Pools {
         .forEach(this::gather);
   }
 
+  /** Takes a rule that has its class's expressions. Null removes it. */
+  void putRule(String name, @Nullable TaintRule rule) {
+    TaintRule before = rule == null ? rules.remove(name) : rules.put(name, rule);
+    if (!Objects.equals(before, rule)) {
+      slicesByPool.keySet().stream()
+          .filter(
+              pool ->
+                  (before != null && before.concerns(pool))
+                      || (rule != null && rule.concerns(pool)))
+          .forEach(this::gather);
+    }
+  }
+
   private void gather(String name) {
-    Pool pool = new Pool(slicesByPool.get(name).stream().map(slices::get).toList());
+    Pool pool =
+        new Pool(
+            slicesByPool.get(name).stream().map(slices::get).toList(),
+            rules.values().stream().filter(rule -> rule.concerns(name)).toList());
     Pool before = slicesByPool.containsKey(name) ? pools.put(name, pool) : pools.remove(name);
     Set<String> earlier = before == null ? Set.of() : before.nodes;
     earlier.forEach(node -> poolsByNode.remove(node, name));
@@ -73,14 +91,9 @@ final class Pools {
       return bare;
     }
     Node.Builder node = bare.toBuilder();
-    boolean complete = poolsOf(bare.name()).allMatch(pool -> pool.complete);
+
     poolsOf(bare.name()).forEach(pool -> pool.counters.forEach(node::counter));
-    List<Device> devices =
-        devicesOf(bare.name())
-            .limit(Node.MAX_DEVICES)
-            .map(device -> complete ? DeviceAttributes.inCompletePools(device) : device)
-            .toList();
-    NvidiaCards.add(devices, bare, node);
+    NvidiaCards.add(devicesOf(bare.name()).limit(Node.MAX_DEVICES).toList(), bare, node);
     return node.build();
   }
 
@@ -89,18 +102,23 @@ final class Pools {
   }
 
   Stream<Device> devicesOf(String node) {
+    boolean complete = poolsOf(node).allMatch(pool -> pool.complete);
     return poolsOf(node)
         .flatMap(pool -> pool.devices.stream())
         .filter(entry -> entry.node().equals(node) && entry.unsupported().isEmpty())
-        .map(Slice.Entry::device);
+        .map(Slice.Entry::device)
+        .map(device -> complete ? device : DeviceAttributes.besideIncompletePool(device));
   }
 
   /** Returns the node that a device is local to. */
   Optional<String> nodeOf(String device) {
+    return find(device).map(Slice.Entry::node).filter(node -> !node.isEmpty());
+  }
+
+  Optional<Slice.Entry> find(String device) {
     return Stream.ofNullable(pools.get(device.substring(0, device.lastIndexOf('/'))))
         .flatMap(pool -> pool.devices.stream())
-        .filter(entry -> entry.device().name().equals(device) && !entry.node().isEmpty())
-        .map(Slice.Entry::node)
+        .filter(entry -> entry.device().name().equals(device))
         .findFirst();
   }
 

@@ -1,7 +1,9 @@
 package dev.berth.kubernetes.internal.dra;
 
 import dev.berth.core.model.Device;
+import dev.berth.core.model.DeviceRequest;
 import dev.berth.kubernetes.internal.cel.DeviceExpression;
+import dev.berth.kubernetes.internal.translate.Fields;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Predicate;
@@ -12,7 +14,7 @@ record Selection(List<DeviceExpression> expressions, List<Tolerance> tolerations
     implements Predicate<Device> {
   /** A request's toleration. An empty key or effect stands for any. */
   record Tolerance(String key, boolean anyValue, String value, String effect) {
-    static final Tolerance ALL = new Tolerance("", true, "", "");
+    private static final Tolerance ANY = new Tolerance("", true, "", "");
 
     static Tolerance of(JsonNode stated) {
       return new Tolerance(
@@ -29,12 +31,49 @@ record Selection(List<DeviceExpression> expressions, List<Tolerance> tolerations
     }
   }
 
+  /**
+   * What a request for all needs of each device: that it is tolerated, and none is yet to be
+   * listed.
+   */
+  private record Usable(List<Tolerance> tolerations) implements Predicate<Device> {
+    @Override
+    public boolean test(Device device) {
+      return tolerate(tolerations, device) && !DeviceAttributes.isBesideIncompletePool(device);
+    }
+  }
+
   @Override
   public boolean test(Device device) {
     return !DeviceAttributes.driver(device).isEmpty()
         && selects(expressions, device)
-        && DeviceAttributes.taints(device).stream()
-            .allMatch(taint -> tolerations.stream().anyMatch(it -> it.covers(taint)));
+        && tolerate(tolerations, device);
+  }
+
+  private static boolean tolerate(List<Tolerance> tolerations, Device device) {
+    return DeviceAttributes.taints(device).stream()
+        .allMatch(taint -> tolerations.stream().anyMatch(it -> it.covers(taint)));
+  }
+
+  /** A device whose taint it does not tolerate is one of all, so it cannot do without that. */
+  DeviceRequest takeAll(DeviceRequest request) {
+    return request
+        .all(new Usable(tolerations), "tolerated and in complete pools")
+        .withPredicate(new Selection(expressions, List.of(Tolerance.ANY)));
+  }
+
+  /** Compiles an object's {@code selectors}, or throws {@link IllegalArgumentException}. */
+  static List<DeviceExpression> compile(JsonNode object) {
+    return object.path("selectors").valueStream().map(Selection::expression).toList();
+  }
+
+  private static DeviceExpression expression(JsonNode selector) {
+    String text = selector.at("/cel/expression").asString("");
+    try {
+      return DeviceExpression.of(text);
+    } catch (IllegalArgumentException e) {
+      throw new IllegalArgumentException(
+          "selector " + Fields.quoted(text) + " does not compile: " + e.getMessage(), e);
+    }
   }
 
   /** Stops at the first that refuses, so that a class guards its requests' selectors. */

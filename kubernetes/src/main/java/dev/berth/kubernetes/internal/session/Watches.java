@@ -106,7 +106,7 @@ final class Watches implements AutoCloseable {
             post(() -> loop.podEvents().kindListed(kind));
           }
         };
-    return new Reflector<>(api, kind.apiPath() + "/" + kind.plural(), handler);
+    return new Reflector<>(api, kind.listPaths(), handler);
   }
 
   private void post(Runnable task) {

@@ -67,7 +67,7 @@ public final class ClaimSync {
             && pod.gates().stream().allMatch(PodState.GATE::equals);
     claims.putUser(
         pod.source,
-        new ClaimUser(pod.key, pod.calls.uid(), pod.translated.gang().name(), phase, placeable));
+        ClaimUser.of(pod.translated, pod.calls.uid(), pod.translated.gang().name(), placeable));
   }
 
   void podEnded(PodState pod) {

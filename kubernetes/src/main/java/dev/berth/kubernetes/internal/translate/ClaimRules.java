@@ -4,6 +4,7 @@ import dev.berth.core.model.AllocatedDevice;
 import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resource;
 import java.util.List;
+import java.util.Set;
 
 /** Adds what its ResourceClaims ask for to a pod that is being translated. */
 public interface ClaimRules {
@@ -21,6 +22,13 @@ public interface ClaimRules {
   /** Takes the reasons to refuse a pod. */
   interface Complaints {
     void add(Refusal.Cause cause, String place, String problem);
+  }
+
+  /**
+   * Returns the extended resources of a bound pod that are counted as a claim's devices instead.
+   */
+  default Set<String> servedByClaim(io.fabric8.kubernetes.api.model.Pod source) {
+    return Set.of();
   }
 
   /** Takes the extended resources that the pod asks for too, which a class may serve. */

@@ -1,7 +1,10 @@
 package dev.berth.kubernetes.internal.translate;
 
+import com.google.common.collect.ImmutableList;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 
 /**
@@ -25,6 +28,8 @@ public enum Kind {
   RESOURCE_CLAIM("resource.k8s.io/v1", "ResourceClaim", "resourceclaims", true),
   RESOURCE_CLAIM_TEMPLATE(
       "resource.k8s.io/v1", "ResourceClaimTemplate", "resourceclaimtemplates", true),
+  DEVICE_TAINT_RULE(
+      "resource.k8s.io/v1", "DeviceTaintRule", "devicetaintrules", false, "v1beta2", "v1alpha3"),
   JOB_SET("jobset.x-k8s.io/v1alpha2", "JobSet", "jobsets", true),
   PYTORCH_JOB("kubeflow.org/v1", "PyTorchJob", "pytorchjobs", true),
   TF_JOB("kubeflow.org/v1", "TFJob", "tfjobs", true),
@@ -42,8 +47,10 @@ public enum Kind {
   private final String kind;
   private final String plural;
   private final boolean namespaced;
+  private final ImmutableList<String> olderVersions;
 
-  Kind(String apiVersion, String kind, String plural, boolean namespaced) {
+  Kind(String apiVersion, String kind, String plural, boolean namespaced, String... olderVersions) {
+    this.olderVersions = ImmutableList.copyOf(olderVersions);
     this.apiVersion = apiVersion;
     this.kind = kind;
     this.plural = plural;
@@ -80,7 +87,25 @@ public enum Kind {
 
   /** The path of its group and version at the API server. */
   public String apiPath() {
-    return (group().isEmpty() ? "api/" : "apis/") + apiVersion;
+    return pathOf(apiVersion);
+  }
+
+  /**
+   * The versions of it that Berth reads, the newest first. A cluster may serve only an older one.
+   */
+  public List<String> apiVersions() {
+    return Stream.concat(
+            Stream.of(apiVersion), olderVersions.stream().map(version -> group() + "/" + version))
+        .toList();
+  }
+
+  /** The path of its list in each of its {@link #apiVersions}. */
+  public List<String> listPaths() {
+    return apiVersions().stream().map(version -> pathOf(version) + "/" + plural).toList();
+  }
+
+  private String pathOf(String version) {
+    return (group().isEmpty() ? "api/" : "apis/") + version;
   }
 
   public ObjectKey key(String namespace, String name) {

@@ -92,7 +92,7 @@ public final class Pods {
   private TranslatedPod translate(boolean exists) {
     Optional<String> node = Optional.ofNullable(spec.getNodeName()).filter(name -> !name.isBlank());
     Optional<HivedSpec> hived = HivedSpec.read(annotations, faults);
-    Requests requests = new Requests(source, faults);
+    Requests requests = new Requests(source, context.claimRules().servedByClaim(source), faults);
     Unsupported.checkLabels(labels, faults);
     Unsupported.check(spec, annotations, requests.effective(), faults);
     AnnotationLint.check(annotations, labels, faults);

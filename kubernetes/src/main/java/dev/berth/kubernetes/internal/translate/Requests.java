@@ -18,6 +18,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** What a pod's containers ask for, and what kube-scheduler makes of that for the whole pod. */
@@ -35,6 +36,11 @@ final class Requests {
   private final Resources podLevel;
 
   Requests(io.fabric8.kubernetes.api.model.Pod pod, Faults faults) {
+    this(pod, Set.of(), faults);
+  }
+
+  /** Leaves some resources out of its containers. */
+  Requests(io.fabric8.kubernetes.api.model.Pod pod, Set<String> leftOut, Faults faults) {
     PodSpec spec = Fields.spec(pod);
     PodStatus status = requireNonNullElseGet(pod.getStatus(), PodStatus::new);
     boolean infeasible =
@@ -43,16 +49,26 @@ final class Requests {
                 it ->
                     "PodResizePending".equals(it.getType()) && "Infeasible".equals(it.getReason()));
     for (Container container : orEmpty(spec.getContainers())) {
-      containers.add(of(container, status.getContainerStatuses(), infeasible, faults));
+      containers.add(
+          without(leftOut, of(container, status.getContainerStatuses(), infeasible, faults)));
     }
     for (Container container : orEmpty(spec.getInitContainers())) {
       inits.add(
           new Init(
-              of(container, status.getInitContainerStatuses(), infeasible, faults),
+              without(
+                  leftOut, of(container, status.getInitContainerStatuses(), infeasible, faults)),
               isSidecar(container)));
     }
     overhead = amounts(spec.getOverhead(), "spec.overhead", faults);
     podLevel = podLevel(spec.getResources(), faults);
+  }
+
+  private static Resources without(Set<String> names, Resources amounts) {
+    Resources rest = amounts;
+    for (Resource resource : amounts.extendedNames()) {
+      rest = names.contains(resource.name()) ? rest.without(resource) : rest;
+    }
+    return rest;
   }
 
   static boolean isSidecar(Container initContainer) {
