@@ -6,8 +6,16 @@ import static dev.berth.queue.Cluster.queue;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.berth.core.decision.ReasonCode;
+import dev.berth.core.model.Pod;
+import dev.berth.core.model.Resource;
+import dev.berth.gang.Dispatcher;
+import dev.berth.gang.model.Action;
+import dev.berth.gang.model.Gang;
 import dev.berth.gang.model.GangStatus;
 import dev.berth.gang.model.JobOrder;
+import dev.berth.gang.model.Member;
+import dev.berth.gang.model.Segment;
+import java.time.Instant;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -66,6 +74,40 @@ class ExclusiveQuotaTest {
     assertThat(cluster.status("e2").reasons().get(0).code()).isEqualTo(ReasonCode.QUEUE_LIMIT);
     cluster.finish("e1");
     assertThat(cluster.state("e2")).isEqualTo(GangStatus.State.RUNNING);
+  }
+
+  @Test
+  void aGangInPreferredSegments_keepsToTheMaximumToo() {
+    Cluster cluster = twoRacks(queue("q").max("gpu", "8"));
+    cluster.submit(
+        Gang.builder("j")
+            .queue("q")
+            .exclusive("rack")
+            .member(
+                Member.of(Cluster.pod("j", 1).build())
+                    .withRank(0)
+                    .withSegments(Segment.near(1, "node"))));
+    assertThat(cluster.started).isEmpty();
+  }
+
+  @Test
+  void aGangThatMoves_paysForOneOfItsTwoPlaces() {
+    Queues queues = Queues.of(queue("q").build(), queue("other").build());
+    Dispatcher dispatcher = Dispatcher.builder().queues(queues).build();
+    Stream.of("a", "b").forEach(name -> dispatcher.putNode(node(name, 8).build()));
+    Pod pod = Cluster.pod("e", 2).build();
+    dispatcher.submit(
+        Gang.builder("e").queue("q").exclusive("node").movable(true).member(pod).build());
+    dispatcher.bind(pod, "a");
+    dispatcher.dispatch(Instant.EPOCH);
+    dispatcher.submit(job("big", "other", 8).allowedNodes(List.of("a")).build());
+
+    assertThat(dispatcher.dispatch(Instant.ofEpochSecond(3600)))
+        .hasAtLeastOneElementOfType(Action.Evict.class);
+    assertThat(queues.usage())
+        .filteredOn(row -> row.name().equals("q"))
+        .extracting(row -> row.used().get(Resource.GPU))
+        .containsExactly(8000L);
   }
 
   @Test

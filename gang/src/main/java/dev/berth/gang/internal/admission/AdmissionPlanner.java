@@ -26,9 +26,14 @@ public final class AdmissionPlanner {
    *
    * @param lacksRoom whether it has no plan because the nodes would be too few even without any
    *     victim on them
+   * @param gaveUp whether a plan may exist although it has none
    */
-  public record Outcome(@Nullable Plan plan, boolean lacksRoom) {
-    static final Outcome NONE = new Outcome(null, false);
+  public record Outcome(@Nullable Plan plan, boolean lacksRoom, boolean gaveUp) {
+    static final Outcome NONE = new Outcome(null, false, false);
+
+    static Outcome of(Plan plan) {
+      return new Outcome(plan, false, false);
+    }
   }
 
   private final DispatcherState state;
@@ -92,7 +97,7 @@ public final class AdmissionPlanner {
       PlacementRequest request, FailedPreemptionCache.@Nullable Failure earlier) {
     Plan backfill = new Backfill(state).plan(request);
     if (backfill != null) {
-      return new Outcome(backfill, false);
+      return Outcome.of(backfill);
     }
     List<Job> passed = new ArrayList<>(state.jobs().holders());
     passed.removeIf(holder -> !passes(request, request.leastCost(), holder));
@@ -102,7 +107,7 @@ public final class AdmissionPlanner {
     try (Transaction trial = state.ledger().begin()) {
       passed.forEach(Job::cancelReservation);
       Plan free = freePlan(request);
-      Outcome outcome = free != null ? new Outcome(free, false) : preempt(request, earlier);
+      Outcome outcome = free != null ? Outcome.of(free) : preempt(request, earlier);
       trial.rollback();
       Plan plan = outcome.plan();
       if (plan != null && request.job().chargesModels()) {
@@ -113,7 +118,7 @@ public final class AdmissionPlanner {
           return preempt(request, earlier);
         }
       }
-      return plan == null ? outcome : new Outcome(plan.passing(passed), false);
+      return plan == null ? outcome : Outcome.of(plan.passing(passed));
     }
   }
 
@@ -143,13 +148,13 @@ public final class AdmissionPlanner {
       return Outcome.NONE;
     }
     if (earlier != null && state.shortcuts().apply() && failures.wouldFailAgain(earlier, request)) {
-      return new Outcome(null, earlier.lacksRoom());
+      return new Outcome(null, earlier.lacksRoom(), false);
     }
     Preemptor preemptor = new Preemptor(state, request, costs);
     Plan plan = preemptor.plan();
-    return new Outcome(
-        plan != null && request.elastic() ? withMoreExtras(request, plan) : plan,
-        plan == null && preemptor.lacksRoom());
+    return plan == null
+        ? new Outcome(null, preemptor.lacksRoom(), preemptor.gaveUp())
+        : Outcome.of(request.elastic() ? withMoreExtras(request, plan) : plan);
   }
 
   private boolean mayWaitForTerminating(PlacementRequest request) {

@@ -242,7 +242,8 @@ public final class SchedulingCycle {
 
   private void checkNobodyWasPassedOver() {
     for (Job job : List.copyOf(state.jobs().all())) {
-      if (pending.isQueued(job)) {
+      Bucket bucket = pending.bucketOf(job);
+      if (pending.isQueued(job) && (bucket == null || !bucket.isInconclusive())) {
         state
             .shortcuts()
             .check(job, null, () -> Plan.summaryOf(planner.anyPlan(PlacementRequest.of(job))));
@@ -352,13 +353,17 @@ public final class SchedulingCycle {
     }
     if (mayPlan(backlog, bucket)) {
       AdmissionPlanner.Outcome outcome =
-          planner.planBeyondFreeRoom(request, bucket.failedPreemption());
+          planner.planBeyondFreeRoom(
+              request, bucket.isInconclusive() ? null : bucket.failedPreemption());
       Plan plan = outcome.plan();
       bucket.setFailedPreemption(
           plan == null ? cycleState.failures().failureOf(placer, outcome.lacksRoom()) : null);
       if (plan != null) {
         guard.execute(job, plan);
         return Outcome.RESTART;
+      }
+      if (outcome.gaveUp()) {
+        bucket.searchGaveUp();
       }
     }
     if (mode != Mode.FREE_ROOM_FORECAST && new SegmentRepairer(state, planner).relocate(request)) {
@@ -385,6 +390,9 @@ public final class SchedulingCycle {
     int members = placer.request().members();
     int extras = pending.extras().queues().size() == 1 ? members : Math.max(1, members / 32);
     List<Allocation> placed = placer.request().elastic() ? placer.grow(extras) : placer.place();
+    if (placed == null && placer.gaveUp()) {
+      bucket.searchGaveUp();
+    }
     if (placed != null) {
       job.setFailure(null);
       executor.start(job, placed);

@@ -135,6 +135,16 @@ public final class Bucket {
     equivalenceClass.sleep(local, freed);
   }
 
+  /** Notes that a search gave up. Its jobs sleep all the same, since such a search is slow. */
+  public void searchGaveUp() {
+    equivalenceClass.inconclusive().set(true);
+  }
+
+  /** Whether a search has given up, so that another might succeed on no more room. */
+  public boolean isInconclusive() {
+    return equivalenceClass.inconclusive().get();
+  }
+
   /** Notes that it is not known whether free room will do, as when a limit stopped it. */
   public void stayAwake() {
     equivalenceClass.set(EquivalenceClass.Wakefulness.AWAKE);

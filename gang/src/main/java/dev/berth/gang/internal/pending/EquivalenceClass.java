@@ -37,6 +37,7 @@ final class EquivalenceClass {
 
   private final Map<Object, Bucket> buckets = new HashMap<>(2);
   private final Undoable<Wakefulness> wakefulness;
+  private final Undoable<Boolean> inconclusive;
 
   // Caches of tests against FreedRoom, whose numbers are never used twice, so they need no undo.
   private long failedAtVersion = -1;
@@ -70,6 +71,7 @@ final class EquivalenceClass {
     needsCards = cards;
 
     wakefulness = new Undoable<>(ledger, Wakefulness.ASLEEP, value -> index.accept(this, value));
+    inconclusive = new Undoable<>(ledger, false);
   }
 
   JobSignature signature() {
@@ -140,6 +142,10 @@ final class EquivalenceClass {
     }
     return wakefulness.get() == Wakefulness.AWAKE
         || (isLocal() && failedAtVersion != freed.version());
+  }
+
+  Undoable<Boolean> inconclusive() {
+    return inconclusive;
   }
 
   void set(Wakefulness next) {

@@ -208,7 +208,8 @@ public final class GangPlacer {
             request.podSets(),
             podSet -> !Iterables.all(SegmentDomains.cutsOf(podSet.first()), Layout.Cut::required));
     for (CandidateDomain candidate : prefers ? candidates : List.<CandidateDomain>of()) {
-      List<Allocation> placed = new SegmentPlacer(this, candidate, segments()).place(true);
+      List<Allocation> placed =
+          withIdleCards(() -> new SegmentPlacer(this, candidate, segments()).place(true));
       if (placed != null) {
         return placed;
       }
@@ -252,11 +253,16 @@ public final class GangPlacer {
   }
 
   public @Nullable List<Allocation> place(CandidateDomain candidate) {
+    return withIdleCards(() -> placeIn(candidate));
+  }
+
+  /** Books what a search finds, unless its limit forbids the cards that it would keep idle. */
+  private @Nullable List<Allocation> withIdleCards(Supplier<@Nullable List<Allocation>> search) {
     if (!request.job().isExclusive()) {
-      return placeIn(candidate);
+      return search.get();
     }
     try (Transaction attempt = cluster.ledger().begin()) {
-      List<Allocation> placed = placeIn(candidate);
+      List<Allocation> placed = search.get();
       if (placed != null && !allowsIdleCardsOf(placed)) {
         return null;
       }

@@ -70,6 +70,11 @@ public final class Preemptor {
     return lacksRoom;
   }
 
+  /** After a {@link #plan} that failed: whether one may exist. */
+  public boolean gaveUp() {
+    return gaveUp;
+  }
+
   /**
    * Nobody is evicted for a hold, so its place under a maximum can only forbid a plan, not add to
    * it.

@@ -1,5 +1,6 @@
 package dev.berth.gang.internal.state;
 
+import com.google.common.collect.Collections2;
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Multiset;
 import dev.berth.core.internal.ledger.Allocation;
@@ -8,6 +9,7 @@ import dev.berth.core.model.Placement;
 import dev.berth.core.model.Resource;
 import dev.berth.core.model.Resources;
 import dev.berth.gang.internal.job.Job;
+import dev.berth.gang.internal.job.Relocation;
 import dev.berth.gang.internal.placement.ClusterState;
 import dev.berth.gang.internal.policy.Usage;
 import dev.berth.gang.internal.policy.UsageListener;
@@ -15,6 +17,7 @@ import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -98,7 +101,16 @@ final class ClosedCards {
             : Iterables.any(pods, Allocation::isReserved)
                 ? Placement.State.RESERVED
                 : Placement.State.TERMINATING;
+    // A moving gang never runs in both places, so it pays for the larger.
+    Set<String> moving =
+        pods.stream().map(Relocation::podOf).filter(Objects::nonNull).collect(Collectors.toSet());
+    Resources before =
+        idle(cluster, job, Collections2.filter(pods, pod -> Relocation.podOf(pod) == null));
+    Resources after =
+        moving.isEmpty()
+            ? before
+            : idle(cluster, job, Collections2.filter(pods, pod -> !moving.contains(pod.name())));
     // It is no pod that could be evicted by itself.
-    return new Usage(job.spec(), idle(cluster, job, pods), state, /* permanent= */ true);
+    return new Usage(job.spec(), before.plus(after.minus(before)), state, /* permanent= */ true);
   }
 }

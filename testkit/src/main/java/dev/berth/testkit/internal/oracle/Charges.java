@@ -35,16 +35,33 @@ record Charges(DispatchTrace trace) {
     return sum;
   }
 
+  /** A gang that moves pays for the larger of its origin and its destination. */
   Resources ofIdleCards(List<Placement> pods) {
     Resources idle = Resources.none();
     for (Gang gang : trace.gangs().values()) {
       if (gang.exclusive().isPresent()) {
         List<Placement> own =
             pods.stream().filter(pod -> pod.gang().orElse("").equals(gang.name())).toList();
-        idle = idle.plus(cardsAround(own, gang.exclusive().get()).minus(ofPods(own)));
+        Resources origin =
+            idleAround(own.stream().filter(pod -> !Placements.isDestination(pod)).toList(), gang);
+        Resources destination =
+            idleAround(
+                own.stream()
+                    .filter(
+                        pod ->
+                            Placements.destinationOf(pod, trace.after())
+                                .filter(own::contains)
+                                .isEmpty())
+                    .toList(),
+                gang);
+        idle = idle.plus(origin).plus(destination.minus(origin));
       }
     }
     return idle;
+  }
+
+  private Resources idleAround(List<Placement> pods, Gang gang) {
+    return cardsAround(pods, gang.exclusive().orElseThrow()).minus(ofPods(pods));
   }
 
   private Resources cardsAround(List<Placement> pods, String level) {

@@ -19,11 +19,14 @@ public final class MaintenanceRules {
   public static void checkStarts(DispatchTrace trace, Collection<Maintenance> windows) {
     for (Action.Start start : trace.actions(Action.Start.class)) {
       Gang gang = trace.gang(start.gang());
-      // A later member joins the run, and ends with it.
+      // A later member joins the run, and ends with it. Until a pod runs, all the time is ahead.
+      boolean runs =
+          trace.heldBefore(gang).stream().anyMatch(pod -> pod.state() == Placement.State.RUNNING);
       Instant began =
           start.records().values().stream()
               .flatMap(record -> record.startedAt().stream())
               .min(Comparator.naturalOrder())
+              .filter(unused -> runs)
               .orElse(trace.now());
       Instant end =
           gang.runtime().map(began::plus).filter(trace.now()::isBefore).orElse(Instant.MAX);

@@ -37,12 +37,14 @@ public final class Placements {
     return placement.pod().name().startsWith(PLACEHOLDER);
   }
 
-  /** Whether it is a gang's pod or placeholder. The pods' names begin with their gang's. */
+  /**
+   * Whether it is a gang's pod, placeholder or destination. The pods' names begin with their
+   * gang's.
+   */
   static boolean isOf(Gang gang, Placement placement) {
-    return placement
-        .pod()
-        .name()
-        .startsWith(gang.name() + "-", isPlaceholder(placement) ? PLACEHOLDER.length() : 0);
+    String prefix =
+        isPlaceholder(placement) ? PLACEHOLDER : isDestination(placement) ? DESTINATION : "";
+    return placement.pod().name().startsWith(prefix + gang.name() + "-");
   }
 
   /** Whether it is room that is reserved for a moved pod's replacement, and so no pod. */
