@@ -42,6 +42,7 @@ final class GangReader {
   private final Map<String, Integer> succeeded = new TreeMap<>();
   private String sizedBy = "";
   private boolean expectsMore;
+  private Optional<Ownership.JobProgress> job = Optional.empty();
 
   GangReader(
       io.fabric8.kubernetes.api.model.Pod source,
@@ -90,6 +91,12 @@ final class GangReader {
     if (!sized && hived.isEmpty()) {
       applySize(gang, role, name.isEmpty());
     }
+    if (name.isPresent()) {
+      job =
+          owner
+              .filter(it -> !it.isJob() || sizedBy.isEmpty())
+              .flatMap(it -> it.job(Fields.spec(source).getNodeName() == null));
+    }
     owner.filter(Owner::isAwaited).ifPresent(it -> await(it, !sized && name.isPresent()));
     OptionalInt stated =
         Stream.ofNullable(Ints.tryParse(annotations.getOrDefault(Keys.MIN_MEMBER, "").strip()))
@@ -106,9 +113,9 @@ final class GangReader {
   Ownership ownership() {
     PodSet.Stage stage =
         owner.flatMap(Owner::podSet).map(PodSet::stage).orElse(PodSet.Stage.AT_ONCE);
-    return found.isEmpty() && sizedBy.isEmpty()
+    return found.isEmpty() && sizedBy.isEmpty() && job.isEmpty()
         ? Ownership.NONE
-        : new Ownership(Set.copyOf(found), sizedBy, stage, Map.copyOf(succeeded), expectsMore);
+        : new Ownership(Set.copyOf(found), sizedBy, stage, Map.copyOf(succeeded), expectsMore, job);
   }
 
   private Optional<String> name() {

@@ -2,6 +2,7 @@ package dev.berth.kubernetes.internal.translate;
 
 import dev.berth.gang.model.Gang;
 import dev.berth.gang.model.Member;
+import dev.berth.kubernetes.internal.workload.Values;
 import java.time.Instant;
 import java.util.Collection;
 import java.util.Comparator;
@@ -128,15 +129,37 @@ public final class Gangs {
             .filter(pod -> pod.ownership().stage().round() >= round)
             .filter(pod -> !byOwners || objects.containsAll(pod.ownership().found()))
             .toList();
+    // Where no owner tells runs apart, enough successes for the minimum are an earlier one's.
+    boolean thisRun =
+        (byOwners && !objects.isEmpty()) || gang.minMember().orElse(0) > counted.size();
+    // A Job also knows of successes whose pods have gone, as an evicted one has.
+    Map<String, Integer> byJob = new HashMap<>();
+    Map<String, String> roles = new HashMap<>();
+    for (TranslatedPod pod : live) {
+      pod.ownership()
+          .job()
+          .filter(job -> job.succeeded() > 0)
+          .ifPresent(
+              job -> {
+                byJob.merge(job.name(), job.succeeded(), Math::max);
+                roles.put(job.name(), pod.member().role());
+              });
+    }
     Map<String, Integer> byRole = new HashMap<>();
-    // Where no owner tells runs apart, enough successes for the minimum are those of an earlier
-    // one.
-    if ((byOwners && !objects.isEmpty()) || gang.minMember().orElse(0) > counted.size()) {
-      counted.forEach(pod -> byRole.merge(pod.member().role(), 1, Integer::sum));
+    Map<String, Integer> shown = new HashMap<>();
+    for (TranslatedPod pod : thisRun ? counted : List.<TranslatedPod>of()) {
+      String job = pod.ownership().job().map(Ownership.JobProgress::name).orElse("");
+      if (byJob.containsKey(job)) {
+        shown.merge(job, 1, Integer::sum);
+      } else {
+        byRole.merge(pod.member().role(), 1, Integer::sum);
+      }
     }
     for (TranslatedPod pod : live) {
       pod.ownership().succeeded().forEach((role, count) -> byRole.merge(role, count, Math::max));
     }
+    shown.forEach((job, count) -> byJob.merge(job, count, Math::max));
+    roles.forEach((job, role) -> byRole.merge(role, byJob.getOrDefault(job, 0), Values::plus));
     return byRole;
   }
 

@@ -156,7 +156,23 @@ public final class Owner {
         : gang;
   }
 
-  private boolean isJob() {
+  /** The Job that made the pod, which may be an operator's. {@code waiting} is as for needed. */
+  Optional<Ownership.JobProgress> job(boolean waiting) {
+    PodMeta.Reference controller = pod.controller();
+    if (!Kind.of(controller.apiVersion(), controller.kind()).equals(Optional.of(Kind.JOB))) {
+      return Optional.empty();
+    }
+    ObjectKey job = Kind.JOB.key(namespace, controller.name());
+    if (waiting) {
+      context.followStatus(job);
+    }
+    return context
+        .get(job)
+        .filter(it -> controller.uid().equals(Values.text(it, "/metadata/uid")))
+        .map(it -> new Ownership.JobProgress(job.name(), BatchJobs.podSet(it).succeeded()));
+  }
+
+  boolean isJob() {
     return key.filter(it -> it.kind() == Kind.JOB).isPresent();
   }
 

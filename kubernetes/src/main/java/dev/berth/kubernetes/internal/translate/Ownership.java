@@ -2,6 +2,7 @@ package dev.berth.kubernetes.internal.translate;
 
 import dev.berth.kubernetes.internal.workload.PodSet;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 
 /**
@@ -12,13 +13,18 @@ import java.util.Set;
  * @param stage when its owner makes it
  * @param succeeded by role, the part of those minimums that its owners have seen succeed
  * @param expectsMore whether its owner makes more of the gang only once some of it runs
+ * @param job the Job that made it, unless {@code succeeded} covers that
  */
 public record Ownership(
     Set<ObjectKey> found,
     String sizedBy,
     PodSet.Stage stage,
     Map<String, Integer> succeeded,
-    boolean expectsMore) {
+    boolean expectsMore,
+    Optional<JobProgress> job) {
+  /** A Job, and how many of the pods that it runs at once it will not make again. */
+  record JobProgress(String name, int succeeded) {}
+
   public static final Ownership NONE =
-      new Ownership(Set.of(), "", PodSet.Stage.AT_ONCE, Map.of(), false);
+      new Ownership(Set.of(), "", PodSet.Stage.AT_ONCE, Map.of(), false, Optional.empty());
 }

@@ -13,6 +13,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import tools.jackson.databind.node.ObjectNode;
 import tools.jackson.dataformat.yaml.YAMLMapper;
 
@@ -163,5 +164,29 @@ class VictimSuccessTest {
 
     assertThat(rig.patches("victim", "job-tracking")).isOne();
     assertThat(rig.callsTo("victim/eviction")).isEmpty();
+  }
+
+  /** The pod has gone, so only its Job knows of the success. */
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void gangWithACountedVictim_startsWithoutIt(boolean ofJobSet) {
+    rig.addNodes(8, "n0", "n1");
+    rig.put(
+        Kind.JOB_SET,
+        "js",
+        "spec: {replicatedJobs: [{name: w, template: {spec: {parallelism: 3}}}]}");
+    rig.put(Kind.JOB, "js-w-0", "{spec: {parallelism: 3}}");
+    for (int i = 0; i < 2; i++) {
+      rig.show(
+          ofJobSet
+              ? controllers.ofJobSet("w", 0, i, "")
+              : controllers.pod(
+                  "w-0-" + i, Kind.JOB, "js-w-0", "", "berth.dev/gang=g berth.dev/min-member=3"));
+    }
+    assertThat(controllers.placed()).containsExactly("victim");
+
+    rig.put(Kind.JOB, "js-w-0", "{spec: {parallelism: 3}, status: {succeeded: 1}}");
+
+    assertThat(controllers.placed()).contains("w-0-0", "w-0-1");
   }
 }
