@@ -29,6 +29,8 @@ import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class GangReasonsTest {
   private static void assertCause(
@@ -189,6 +191,19 @@ class GangReasonsTest {
     assertThat(rig.status("urgent").reasonsFor("urgent-0")).containsExactly(rig.cause("urgent"));
     assertThat(rig.cause("small").code()).isEqualTo(ReasonCode.HELD_FOR_ANOTHER);
     assertThat(rig.cause("small").subject()).isEqualTo("urgent");
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {1, 2})
+  void foreignPodInTheWay_isNotForEver(int members) {
+    Rig rig = members == 1 ? Rig.of(node("b", 8)) : Rig.of(node("a", 8), node("b", 8));
+    rig.dispatcher.bind(cards("foreign", 1).withKind(Pod.Kind.FOREIGN), "b");
+
+    rig.run(gang("g", members, 8), gang("huge", members, 9));
+
+    assertThat(rig.cause("g").message()).contains("other schedulers").doesNotContain("never");
+    assertThat(rig.cause("g").evictionCouldHelp()).isFalse();
+    assertThat(rig.cause("huge").message()).startsWith("can never fit");
   }
 
   @Test

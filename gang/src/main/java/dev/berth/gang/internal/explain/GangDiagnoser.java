@@ -41,6 +41,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -175,11 +176,10 @@ final class GangDiagnoser {
     boolean never = neverFits(request);
     Reason limited = placer.limited();
     if (limited != null) {
-      Reason nodes =
-          Reason.of(
-              ReasonCode.NEVER_FITS, "", (request.elastic() ? "its extras " : "") + TOO_LARGE);
+      String who = request.elastic() ? "its extras " : "";
       return never
-          ? GangDiagnosis.of(limited, nodes)
+          ? GangDiagnosis.of(
+              limited, Reason.of(ReasonCode.NEVER_FITS, "", who + never(request, TOO_LARGE)))
           : new GangDiagnosis(withObstacles(limited, request), 0, List.of(), Optional.empty());
     }
     if (request.isLaidOut() && fits(state.placer(request.withoutLayout()))) {
@@ -220,7 +220,7 @@ final class GangDiagnoser {
           Reason.of(
               ReasonCode.NEVER_FITS,
               "",
-              "can never fit, even on empty nodes; " + segment.message()),
+              never(request, "can never fit, even on empty nodes") + "; " + segment.message()),
           segment);
     }
     return withObstacles(
@@ -279,7 +279,22 @@ final class GangDiagnoser {
             : fits(state.placer(request.acrossChains())));
   }
 
+  /**
+   * Nobody evicts foreign pods, but they may end. So the verdict stands only if that is no help.
+   */
+  private String never(PlacementRequest request, String verdict) {
+    return neverFits(request, cluster.bare(), cluster::bare)
+        ? verdict
+        : "cannot fit until pods of other schedulers end";
+  }
+
   private boolean neverFits(PlacementRequest request) {
+    return neverFits(request, cluster, cluster::emptied);
+  }
+
+  /** {@code emptied} has the permanent pods of {@code nodes}, and no others. */
+  private boolean neverFits(
+      PlacementRequest request, ClusterState nodes, Supplier<ClusterState> emptied) {
     boolean needsNeighbours =
         request.podSets().stream()
             .flatMap(podSet -> podSet.pod().podAffinities().stream())
@@ -294,9 +309,9 @@ final class GangDiagnoser {
       // The empty cluster lacks the pods that it must be near or already has, and one plain pod
       // needs no search. So each member is tested alone.
       return !new MinMemberTracker(request)
-          .reachable(podSet -> cluster.engine().couldEverFit(podSet.pod()) ? podSet.size() : 0);
+          .reachable(podSet -> nodes.engine().couldEverFit(podSet.pod()) ? podSet.size() : 0);
     }
-    GangPlacer placer = new GangPlacer(cluster.emptied(), request, GangPlacer.Limit.NONE);
+    GangPlacer placer = new GangPlacer(emptied.get(), request, GangPlacer.Limit.NONE);
     return !fits(placer) && !placer.gaveUp();
   }
 
@@ -310,7 +325,10 @@ final class GangDiagnoser {
     String quotaText = quota == null ? "" : DiagnosisMessages.ofQuota(cluster, job, quota);
     if (never) {
       String alone = quota == null ? "can never fit, even on empty nodes" : "can never fit";
-      String verdict = request.elastic() ? "runs, but its extras " + TOO_LARGE : alone;
+      String verdict =
+          request.elastic()
+              ? "runs, but its extras " + never(request, TOO_LARGE)
+              : never(request, alone);
       return Reason.of(
               ReasonCode.NEVER_FITS,
               member,

@@ -29,6 +29,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -45,7 +46,8 @@ public final class ClusterState {
   private List<Map.Entry<String, DomainScore>> domainScores = List.of();
   private Cells cells;
   private Quotas quotas;
-  private @Nullable EmptyClusterMirror mirror;
+  private @Nullable EmptyClusterMirror emptied;
+  private @Nullable EmptyClusterMirror bare;
 
   public ClusterState(Profile profile, Supplier<Instant> clock) {
     engine = new Engine(profile);
@@ -136,7 +138,7 @@ public final class ClusterState {
   }
 
   public void setLevels(List<String> labels) {
-    dropMirror();
+    dropMirrors();
     levels.configure(labels, cells);
     ledger.regrouped();
   }
@@ -144,29 +146,42 @@ public final class ClusterState {
   public void setProfile(Profile profile) {
     Profile before = engine.profile();
     ledger.onRollback(() -> engine.setProfile(before));
-    dropMirror();
+    dropMirrors();
     engine.setProfile(profile);
   }
 
   /** Drops every cached answer. */
   public void invalidate() {
-    dropMirror();
+    dropMirrors();
     engine.invalidate();
   }
 
   /** Returns a cluster with the same nodes and only their permanent pods. Valid until a setter. */
   public ClusterState emptied() {
-    if (mirror == null) {
-      ClusterState copy = new ClusterState(engine.profile(), () -> Instant.EPOCH);
-      try (Transaction setUp = copy.ledger.begin()) {
-        copy.setCells(cells.config());
-        copy.setLevels(levels.labels());
-        setUp.commit();
-      }
-      mirror = new EmptyClusterMirror(copy);
-      ledger.open(mirror);
+    if (emptied == null) {
+      emptied = mirror(Allocation::permanent);
     }
-    return mirror.copy();
+    return emptied.copy();
+  }
+
+  /** Like {@link #emptied}, but without foreign pods, which may end though nobody evicts them. */
+  public ClusterState bare() {
+    if (bare == null) {
+      bare = mirror(allocation -> allocation.pod().kind() == Pod.Kind.DAEMON);
+    }
+    return bare.copy();
+  }
+
+  private EmptyClusterMirror mirror(Predicate<Allocation> stays) {
+    ClusterState copy = new ClusterState(engine.profile(), () -> Instant.EPOCH);
+    try (Transaction setUp = copy.ledger.begin()) {
+      copy.setCells(cells.config());
+      copy.setLevels(levels.labels());
+      setUp.commit();
+    }
+    EmptyClusterMirror mirror = new EmptyClusterMirror(copy, stays);
+    ledger.open(mirror);
+    return mirror;
   }
 
   /**
@@ -182,11 +197,10 @@ public final class ClusterState {
     }
   }
 
-  private void dropMirror() {
-    if (mirror != null) {
-      ledger.close(mirror);
-      mirror = null;
-    }
+  private void dropMirrors() {
+    Stream.of(emptied, bare).filter(Objects::nonNull).forEach(ledger::close);
+    emptied = null;
+    bare = null;
   }
 
   /** Returns on whose behalf, and in which chains, a job's pods are placed. */

@@ -6,19 +6,21 @@ import dev.berth.core.internal.ledger.LedgerListener;
 import dev.berth.core.internal.ledger.NodeState;
 import dev.berth.core.internal.ledger.Transaction;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 
-/** Copies nodes and permanent pods to a second cluster, which tells what can never fit. */
-record EmptyClusterMirror(ClusterState copy) implements LedgerListener {
+/** Copies nodes and the pods that stay to a second cluster, which tells what could ever fit. */
+record EmptyClusterMirror(ClusterState copy, Predicate<Allocation> stays)
+    implements LedgerListener {
   @Override
   public void added(Allocation allocation, NodeState node) {
-    if (allocation.permanent() && !allocation.isReserved()) {
+    if (stays.test(allocation) && !allocation.isReserved()) {
       change(ledger -> ledger.put(allocation.ownedBy(null).chargedTo(null)));
     }
   }
 
   @Override
   public void removed(Allocation allocation, NodeState node) {
-    if (allocation.permanent()) {
+    if (stays.test(allocation)) {
       change(ledger -> ledger.remove(allocation.name()));
     }
   }

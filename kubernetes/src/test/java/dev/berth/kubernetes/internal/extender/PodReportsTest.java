@@ -113,4 +113,22 @@ class PodReportsTest {
           .doesNotContain("uid-");
     }
   }
+
+  @Test
+  void podThatWaitsForAnotherSchedulersPod_isNotToldThatItNeverFits() {
+    rig.addNodes(8, "n");
+    Pod foreign = rig.pod("foreign", 1);
+    foreign.getSpec().setSchedulerName("default-scheduler");
+    foreign.getSpec().setNodeName("n");
+    rig.show(foreign, rig.pod("large", 8));
+    rig.advance(2);
+
+    assertThat(rig.events("large"))
+        .singleElement()
+        .asString()
+        .contains("other schedulers")
+        .doesNotContain("never");
+    rig.delete("foreign");
+    assertThat(rig.state("large")).isEqualTo("planned");
+  }
 }
