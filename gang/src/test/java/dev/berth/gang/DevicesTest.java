@@ -20,6 +20,7 @@ import dev.berth.core.model.Selector;
 import dev.berth.gang.model.Gang;
 import dev.berth.gang.model.PlacementRecord;
 import dev.berth.topology.CellConfig;
+import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
@@ -344,5 +345,22 @@ class DevicesTest {
         claiming("p", DeviceClaim.of("c", DeviceRequest.of("r", 1).withPredicate(device -> true)));
     assertThatThrownBy(() -> Rig.of().dispatcher.create(Gang.of(coded)))
         .hasMessageContaining("withSelector");
+  }
+
+  @Test
+  void reservationForAllDevices_getsOneThatItsNodeGainsMeanwhile() {
+    Dispatcher dispatcher = Dispatcher.builder().build();
+    Node.Builder node = Node.builder("a").gpus(1, "A100").device(Device.of("nic0"));
+    dispatcher.putNode(node.build());
+    dispatcher.bind(Pod.builder("old").gpus(1).build(), "a");
+    DeviceClaim all = DeviceClaim.of("net", DeviceRequest.of("nics", 1).all());
+    dispatcher.submit(Gang.of(Pod.builder("new").gpus(1).priority(1).deviceClaim(all).build()));
+    dispatcher.dispatch(Instant.EPOCH);
+
+    dispatcher.putNode(node.device(Device.of("nic1")).build());
+    dispatcher.gone("old");
+    dispatcher.dispatch(Instant.EPOCH);
+
+    assertThat(dispatcher.placement("new").orElseThrow().devices()).hasSize(2);
   }
 }

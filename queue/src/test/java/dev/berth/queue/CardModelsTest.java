@@ -55,6 +55,17 @@ class CardModelsTest {
   }
 
   @Test
+  void aPlaceThatIsHeldUnderAModelsMaximum_sendsTheRestToOtherModels() {
+    Cluster cluster = mixed(2, queue("q").max("gpu/H100", "4"), queue("other"));
+    cluster.dispatcher.setReserveAfter(Cluster.minutes(1));
+    cluster.submit(job("first", "other", 8).allowedNodes(List.of("h0")));
+    cluster.submit(job("holder", "q", 4).allowedNodes(List.of("h0")));
+    cluster.at(2);
+    cluster.submit(job("small", "q", 1).allowedNodes(List.of("h1", "t1")));
+    assertThat(cards(cluster, "q", "T4")).isEqualTo(1);
+  }
+
+  @Test
   void aGangThatNeedsTheModel_waitsForItsMaximum() {
     Cluster cluster = mixed(1, queue("q").max("gpu/H100", "2"));
     cluster.submit(onH100("j", "q", 4));

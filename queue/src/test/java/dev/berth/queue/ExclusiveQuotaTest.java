@@ -19,6 +19,8 @@ import java.time.Instant;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class ExclusiveQuotaTest {
   private static Cluster twoRacks(Queue.Builder... queues) {
@@ -44,6 +46,15 @@ class ExclusiveQuotaTest {
     assertThat(cluster.state("j")).isEqualTo(GangStatus.State.RUNNING);
     cluster.finish("e1");
     assertThat(cluster.cards("b")).isZero();
+  }
+
+  @ParameterizedTest
+  @CsvSource({"16, 0", "15, 1"})
+  void aGangWithoutCards_borrowsOnlyIfItsDomainExceedsTheGuarantee(int guaranteed, int evicted) {
+    Cluster cluster = twoRacks(queue("a", 32), queue("b", guaranteed));
+    cluster.submit(job("e", "b", 0).exclusive("rack"));
+    cluster.submit(Cluster.gang("j", "a", 3, 8));
+    assertThat(cluster.evicted).hasSize(evicted);
   }
 
   @Test

@@ -2,6 +2,7 @@ package dev.berth.core.internal.fit;
 
 import static com.google.common.base.Preconditions.checkState;
 
+import com.google.common.collect.Iterables;
 import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.DeviceTable;
 import dev.berth.core.internal.ledger.HeldDevices;
@@ -179,6 +180,29 @@ public final class DeviceFit {
         return false;
       }
       use.take(at, 1);
+    }
+    return Iterables.all(
+        allocation.pod().deviceClaims(), claim -> hasAllThatMatch(allocation, claim, node));
+  }
+
+  /** The node may have gained devices since a request for all of them was met. */
+  private static boolean hasAllThatMatch(Allocation allocation, DeviceClaim claim, NodeState node) {
+    for (DeviceRequest request : claim.requests()) {
+      boolean chooses = !request.alternatives().isEmpty();
+      for (DeviceRequest option : chooses ? request.alternatives() : List.of(request)) {
+        if (option.takesAll()) {
+          String name = chooses ? request.name() + "/" + option.name() : request.name();
+          long held =
+              allocation.devices().stream()
+                  .filter(
+                      device ->
+                          device.claim().equals(claim.name()) && device.request().equals(name))
+                  .count();
+          if (held > 0 && held < node.inventory().matches(option).devices().length) {
+            return false;
+          }
+        }
+      }
     }
     return true;
   }

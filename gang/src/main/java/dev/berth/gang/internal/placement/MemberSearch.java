@@ -1,12 +1,15 @@
 package dev.berth.gang.internal.placement;
 
-import com.google.common.collect.ImmutableSet;
+import com.google.common.collect.Sets;
 import dev.berth.core.decision.Reason;
 import dev.berth.core.decision.Shortage;
 import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.model.Resource;
+import dev.berth.gang.internal.job.Job;
+import java.util.List;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -66,15 +69,26 @@ final class MemberSearch {
           return found;
         }
         next = Math.max(next, costWithin(found, exceeded));
-        String model = GangPlacer.modelOf(exceeded);
-        if (model == null || barred.contains(model)) {
+        Set<String> models = modelsToBar(found, exceeded);
+        if (barred.containsAll(models)) {
           break;
         }
-        barred = ImmutableSet.<String>builder().addAll(barred).add(model).build();
+        barred = Sets.union(barred, models).immutableCopy();
       }
       most = next;
     }
     return null;
+  }
+
+  /** A place that is held under a limit names no resource, and may be one under a model's. */
+  private static Set<String> modelsToBar(Allocation found, Reason exceeded) {
+    return exceeded
+        .shortage()
+        .map(shortage -> List.of(shortage.resource()))
+        .orElseGet(() -> Job.costOf(found).names())
+        .stream()
+        .flatMap(name -> name.gpuModel().stream())
+        .collect(Collectors.toSet());
   }
 
   /** The most that other devices may cost, if they are to stay within a limit that these pass. */

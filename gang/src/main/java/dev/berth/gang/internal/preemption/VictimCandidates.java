@@ -421,10 +421,10 @@ final class VictimCandidates implements VictimSource {
           reserved || other.reservation() == null
               ? pods
               : pods.stream().filter(Allocation::isLive).toList();
-      Resources cost = Victim.total(counted);
+      Resources cost = state.chargeFreedBy(other, counted);
       Resources unit =
           kind == Victim.Kind.GANG && other.hasExtras()
-              ? Victim.total(other.minimumOf(counted))
+              ? state.chargeAlone(other, other.minimumOf(counted))
               : cost;
       for (PreemptionRights.Loan loan : rights.policy().loans(other, cost, reserved)) {
         PreemptionRights.Borrowed borrowed = loan.borrowed();

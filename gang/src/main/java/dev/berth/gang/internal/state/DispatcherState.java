@@ -371,10 +371,27 @@ public final class DispatcherState {
 
   /** What some of a job's pods add to its queue's usage, with the cards that they keep idle. */
   public Resources chargeFor(Job job, List<Allocation> pods) {
+    Resources total = costOf(pods);
+    return job.isExclusive() ? ClosedCards.addedTo(total, cluster, job, pods) : total;
+  }
+
+  /** The same, but at least their own cost: a victim's cards go back to its queue in the end. */
+  public Resources chargeFreedBy(Job job, List<Allocation> pods) {
+    Resources total = costOf(pods);
+    return job.isExclusive() ? total.plus(chargeFor(job, pods).minus(total)) : total;
+  }
+
+  /** What a job would be charged if it had only these pods. */
+  public Resources chargeAlone(Job job, List<Allocation> pods) {
+    Resources total = costOf(pods);
+    return job.isExclusive() ? total.plus(ClosedCards.idle(cluster, job, pods)) : total;
+  }
+
+  private static Resources costOf(List<Allocation> pods) {
     Resources total = Resources.none();
     for (Allocation pod : pods) {
       total = total.plus(Job.costOf(pod));
     }
-    return job.isExclusive() ? ClosedCards.addedTo(total, cluster, job, pods) : total;
+    return total;
   }
 }

@@ -173,7 +173,7 @@ public final class Obstructions {
                 || !trace.live(other, eviction.planEnd()).isEmpty()
                 || !alsoCounted.apply(other).isEmpty();
     return ofTheUser.test(eviction.victim())
-        && eviction.action().wholeGang()
+        && eviction.survivors().isEmpty()
         && !eviction.isAMove()
         && IntStream.range(0, sharedQueues)
             .anyMatch(
