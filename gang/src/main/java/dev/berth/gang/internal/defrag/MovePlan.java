@@ -1,7 +1,10 @@
 package dev.berth.gang.internal.defrag;
 
+import com.google.common.collect.Iterables;
 import dev.berth.core.internal.ledger.Allocation;
 import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Where a waiting job goes, and the gangs that make way for it. Nothing in it is booked. */
@@ -19,6 +22,16 @@ public record MovePlan(List<Allocation> placed, List<Move> moves) {
 
   List<Mover> movers() {
     return moves.stream().map(Move::mover).toList();
+  }
+
+  MovePlan without(Move move) {
+    return new MovePlan(
+        placed, moves.stream().filter(other -> !other.mover.equals(move.mover)).toList());
+  }
+
+  boolean takesANodeOf(Mover mover) {
+    Set<String> nodes = mover.pods().stream().map(Allocation::node).collect(Collectors.toSet());
+    return Iterables.any(room(), member -> nodes.contains(member.node()));
   }
 
   /** The pods that stop. */

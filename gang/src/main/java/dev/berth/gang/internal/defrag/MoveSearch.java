@@ -1,5 +1,6 @@
 package dev.berth.gang.internal.defrag;
 
+import com.google.common.collect.Iterables;
 import dev.berth.core.internal.ledger.Transaction;
 import dev.berth.core.model.Resource;
 import dev.berth.gang.internal.job.Job;
@@ -64,16 +65,45 @@ public final class MoveSearch {
     MovePlan plan =
         new GreedyMoveSearch(state, request, movers, effort.part(steps + forSize)).plan();
     plan = new ExhaustiveMoveSearch(state, request, movers, effort.part(steps)).improve(plan);
+    plan = plan == null ? null : withoutDistantMoves(state, request.job(), plan);
     return plan == null || plan.moves().isEmpty() ? null : plan;
+  }
+
+  /** A gang on other nodes may have done no more than steer a placement, by taking room first. */
+  private static MovePlan withoutDistantMoves(DispatcherState state, Job job, MovePlan first) {
+    MovePlan plan = first;
+    for (MovePlan.Move move : first.moves()) {
+      MovePlan smaller = plan.without(move);
+      if (!smaller.takesANodeOf(move.mover()) && holdsWithinLimits(state, job, smaller)) {
+        plan = smaller;
+      }
+    }
+    return plan;
+  }
+
+  private static boolean holdsWithinLimits(DispatcherState state, Job job, MovePlan plan) {
+    try (Transaction trial = state.ledger().begin()) {
+      boolean holds =
+          book(state, plan)
+              && state.withinLimit(job, plan.placed())
+              && Iterables.all(
+                  plan.moves(), move -> state.withinLimit(move.mover().job(), move.to()));
+      trial.rollback();
+      return holds;
+    }
   }
 
   /** A pod that was placed early may have counted on a neighbour that then moved. */
   static boolean holdsTogether(DispatcherState state, MovePlan plan) {
     try (Transaction trial = state.ledger().begin()) {
-      plan.movers().forEach(mover -> mover.lift(state.ledger()));
-      boolean holds = state.cluster().rebook(plan.room());
+      boolean holds = book(state, plan);
       trial.rollback();
       return holds;
     }
+  }
+
+  private static boolean book(DispatcherState state, MovePlan plan) {
+    plan.movers().forEach(mover -> mover.lift(state.ledger()));
+    return state.cluster().rebook(plan.room());
   }
 }

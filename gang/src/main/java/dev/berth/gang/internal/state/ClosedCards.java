@@ -91,7 +91,12 @@ final class ClosedCards {
     List<Allocation> others =
         job.liveAllocations().stream().filter(pod -> !names.contains(pod.name())).toList();
     List<Allocation> all = Stream.concat(others.stream(), pods.stream()).toList();
-    return cost.plus(idle(cluster, job, all)).minus(idle(cluster, job, others));
+    Resources sum = cost.plus(idle(cluster, job, all)).minus(idle(cluster, job, others));
+    // A model that only the gang's other pods have is none of these pods' concern.
+    for (Resource name : sum.names()) {
+      sum = sum.get(name) == 0 && !cost.has(name) ? sum.without(name) : sum;
+    }
+    return sum;
   }
 
   private Usage usageOf(Job job, Collection<Allocation> pods) {
