@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.berth.core.decision.Reason;
 import dev.berth.core.decision.ReasonCode;
 import dev.berth.gang.model.GangStatus;
+import dev.berth.gang.model.JobOrder;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -106,5 +107,19 @@ class UsersTest {
     cluster.at(13 * 60);
 
     assertThat(cluster.state("big")).isEqualTo(GangStatus.State.RESERVING);
+  }
+
+  @Test
+  void aGangThatKeepsItsPlace_evictsThoughALikeOneIsAheadOfIt() {
+    Cluster cluster = new Cluster(queue("q").maxPerUser("gpu", "4")).nodes(1, 8);
+    cluster.dispatcher.setJobOrder(JobOrder.sjf());
+    cluster.dispatcher.setReserveAfter(Cluster.minutes(1));
+    cluster.dispatcher.setMinRuntime(Cluster.minutes(10));
+    cluster.submit(job("low", "q", 2).user("ana"));
+    cluster.submit(job("long", "q", 4).user("ana").priority(1).runtime(Cluster.minutes(90)));
+    cluster.at(2);
+    cluster.submit(job("short", "q", 4).user("ana").priority(1).runtime(Cluster.minutes(5)));
+    cluster.at(11);
+    assertThat(cluster.started).containsExactly("low", "long");
   }
 }

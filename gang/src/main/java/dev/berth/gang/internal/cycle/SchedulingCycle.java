@@ -365,6 +365,9 @@ public final class SchedulingCycle {
       if (outcome.gaveUp()) {
         bucket.searchGaveUp();
       }
+      if (serveUsersTurn(bucket, job)) {
+        return Outcome.RESTART;
+      }
     }
     if (mode != Mode.FREE_ROOM_FORECAST && new SegmentRepairer(state, planner).relocate(request)) {
       cycleState.stops().drainTo(actions);
@@ -377,6 +380,19 @@ public final class SchedulingCycle {
             || !((placer.roomDecides() && !state.hasHiddenLimit(job))
                 || planner.isHopeless(request)));
     return Outcome.WAITS;
+  }
+
+  /** A bucket's first job says nothing of a like one behind it, whose place it may not take. */
+  private boolean serveUsersTurn(Bucket bucket, Job first) {
+    Job job = state.userTurns().aheadOf(first);
+    if (job == null || !bucket.equals(pending.bucketOf(job))) {
+      return false;
+    }
+    Plan plan = planner.anyPlan(PlacementRequest.of(job));
+    if (plan != null) {
+      guard.execute(job, plan);
+    }
+    return plan != null;
   }
 
   private boolean mayPlan(Backlog backlog, Bucket bucket) {

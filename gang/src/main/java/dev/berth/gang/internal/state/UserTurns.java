@@ -80,6 +80,12 @@ public final class UserTurns {
     return user != null;
   }
 
+  /** Returns the other job of this one's user that has the turn, or null. */
+  public @Nullable Job aheadOf(Job job) {
+    Turn turn = byUser.size() == 0 ? null : byUser.get(userOf(job));
+    return turn == null || turn.job().equals(job) ? null : turn.job();
+  }
+
   /** Returns the job whose place this one would take, or null. */
   @Nullable Job passedBy(Job job, Resources wanted, Resources booked) {
     Turn turn = byUser.size() == 0 ? null : byUser.get(userOf(job));
