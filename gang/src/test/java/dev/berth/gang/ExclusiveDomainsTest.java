@@ -6,12 +6,15 @@ import static dev.berth.gang.Rig.lone;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.berth.core.decision.ReasonCode;
+import dev.berth.core.model.Node;
 import dev.berth.core.model.Pod;
 import dev.berth.gang.model.Gang;
 import dev.berth.gang.model.GangStatus;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.Arrays;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -105,5 +108,28 @@ class ExclusiveDomainsTest {
 
     assertThat(rig.run(lone(cards("late", 1))).started()).isEmpty();
     assertThat(rig.end("old").started()).containsExactly("j-0");
+  }
+
+  @Test
+  void aGangReservesRoom_inADomainThatAnExclusiveGangIsLeaving() {
+    Dispatcher dispatcher = Dispatcher.builder().build();
+    Stream.of("a", "b")
+        .forEach(
+            name ->
+                dispatcher.putNode(Node.builder(name).gpus(8, "A100").label("rack", "r").build()));
+    Pod leaving = Pod.builder("leaving").gpus(1).build();
+    dispatcher.submit(Gang.builder("leaving").member(leaving).exclusive("rack").build());
+    dispatcher.bind(leaving, "a");
+    dispatcher.terminating("leaving");
+    dispatcher.submit(
+        Gang.builder("next")
+            .member(Pod.builder("next").gpus(1).build())
+            .allowedNodes(List.of("b"))
+            .build());
+
+    dispatcher.dispatch(Instant.EPOCH);
+
+    assertThat(dispatcher.status("next").orElseThrow().state())
+        .isEqualTo(GangStatus.State.RESERVING);
   }
 }

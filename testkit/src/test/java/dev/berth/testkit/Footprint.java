@@ -35,7 +35,7 @@ final class Footprint {
   /** Bounded caches, and the ledger with its indexes. These need not shrink when pods go. */
   private static final Pattern CACHES =
       Pattern.compile(
-          "dev\\.berth\\.core\\.internal\\..*|.*\\.(Levels\\.(built|tightestFirst)|Cells\\.(slicesBySlot|nodesBySlot)|FailedPreemptionCache\\.freedNodes|ClusterState\\.mirror|CardModels\\.slots|ExclusiveDomains\\.closed(At|To|ToTenant)?|Occupants\\.(tracker|staleJobs|rows|nodesByQueue|queues|queueIds|tenantIds|order|cells)|NodeCostIndex\\.blocks|LaterRoom\\$View\\.(tracker|nodes))");
+          "dev\\.berth\\.core\\.internal\\..*|.*\\.(Levels\\.(built|tightestFirst)|Cells\\.(slicesBySlot|nodesBySlot)|FailedPreemptionCache\\.freedNodes|ClusterState\\.(emptied|bare)|CardModels\\.slots|ExclusiveDomains\\.closed(At|To|ToTenant)?|Occupants\\.(tracker|staleJobs|rows|nodesByQueue|queues|queueIds|tenantIds|order|cells)|NodeCostIndex\\.blocks|LaterRoom\\$View\\.(tracker|nodes))");
 
   /** What the host gave, counted as one object each. */
   private static final List<Class<?>> OPAQUE =

@@ -27,7 +27,7 @@ final class FreedRoom {
     NOW,
     /** Without its terminating pods and held room. */
     SOON,
-    /** The same, for every node that has either, whether or not it has gained room. */
+    /** The same, for every node that has either or is closed by them, gained room or not. */
     ALL_SOON,
     /** With only its permanent pods. */
     EMPTIED
@@ -146,6 +146,11 @@ final class FreedRoom {
       if (state.jobs().index().anyTerminating() || !state.jobs().holders().isEmpty()) {
         LaterRoom.View soon = state.cluster().laterRoom().soon();
         soon.slots(needsCards).stream().forEach(slot -> found.add(soon.at(slot)));
+        state.cluster().exclusive().slotsOpeningSoon().stream()
+            .filter(slot -> !soon.slots(false).get(slot))
+            .mapToObj(ledger::at)
+            .filter(node -> !needsCards || node.largestFreeShare() > 0)
+            .forEach(found::add);
       }
       return found;
     }

@@ -104,6 +104,22 @@ public final class ExclusiveDomains implements LedgerListener {
     return area < 0 ? List.of() : level.areas().get(area).domain().nodes();
   }
 
+  /** The domains of the exclusive gangs that have pods leaving, or that only hold room. */
+  public BitSet slotsOpeningSoon() {
+    BitSet slots = new BitSet();
+    nodesByOwner.keySet().stream()
+        .filter(owner -> owner.terminating() > 0 || owner.hasHold())
+        .forEach(owner -> slotsOf(owner).forEach(slots::set));
+    return slots;
+  }
+
+  private IntStream slotsOf(Job owner) {
+    Level level = levelOf(owner);
+    return areasOf(owner)
+        .filter(area -> area >= 0)
+        .flatMap(area -> Arrays.stream(level.areas().get(area).scope().slotsIn(ledger)));
+  }
+
   /** The thousandths of cards in the smallest domain that has any, of an exclusive gang's level. */
   public long leastCards(Job job) {
     return levelOf(job).areas().stream()
@@ -162,13 +178,9 @@ public final class ExclusiveDomains implements LedgerListener {
         }
       }
     }
-    for (Job owner : nodesByOwner.keySet()) {
-      Level level = levelOf(owner);
-      areasOf(owner)
-          .filter(area -> area >= 0 && binds(owner, job))
-          .flatMap(area -> Arrays.stream(level.areas().get(area).scope().slotsIn(ledger)))
-          .forEach(slots::set);
-    }
+    nodesByOwner.keySet().stream()
+        .filter(owner -> binds(owner, job))
+        .forEach(owner -> slotsOf(owner).forEach(slots::set));
     return slots;
   }
 

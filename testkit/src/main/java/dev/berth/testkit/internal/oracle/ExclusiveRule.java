@@ -32,14 +32,15 @@ public final class ExclusiveRule {
         continue;
       }
       boolean ownersOfCells =
-          gang.exclusive().isEmpty()
-              && trace.isGuaranteed(gang, steps)
+          trace.isGuaranteed(gang, steps)
               && trace.isGuaranteed(other, steps)
               && !gang.tenant().equals(other.tenant());
-      for (Placement there : ownersOfCells ? List.<Placement>of() : trace.onNodes(other, steps)) {
+      // Its own level binds a cell's owner too.
+      Gang binding = ownersOfCells ? gang : other;
+      for (Placement there : trace.onNodes(other, steps)) {
         require(
             start.placements().stream()
-                .noneMatch(here -> keepsApart(trace, gang, here, other, there)),
+                .noneMatch(here -> keepsApart(trace, gang, here, binding, there)),
             () -> start + " shares an exclusive domain with " + there);
       }
     }

@@ -31,6 +31,9 @@ public final class MoveRules {
   /** The first dispatch after its own pods had gone. From then on its reservation may expire. */
   private Instant vacatedAt = Instant.MAX;
 
+  /** Whether members that have succeeded make up its minimum. */
+  private boolean movesOnlyExtras;
+
   /** Something has happened that may end its move. */
   public void disturb() {
     destination = List.of();
@@ -67,6 +70,7 @@ public final class MoveRules {
     move.action().placements().forEach(pod -> left.add(pod.node()));
     rest = rest.isZero() ? FIRST_REST : rest.multipliedBy(2);
     vacatedAt = Instant.MAX;
+    movesOnlyExtras = Headcount.of(trace, move.victim(), move.planEnd()).hasMinimum();
   }
 
   private void follow(DispatchTrace trace, Gang gang, Dispatcher dispatcher) {
@@ -98,7 +102,7 @@ public final class MoveRules {
   }
 
   /** Whether a gang that could have evicted the moved one got new room. */
-  private static boolean takesOver(DispatchTrace trace, Gang other, Gang moved) {
+  private boolean takesOver(DispatchTrace trace, Gang other, Gang moved) {
     QueuePath theirs = trace.queueOf(other);
     QueuePath own = trace.queueOf(moved);
     boolean mayOutrank =
@@ -106,6 +110,7 @@ public final class MoveRules {
             || trace.queues().isEmpty()
             || (theirs.equals(own)
                 ? trace.mayOutrank(other, moved)
+                    || (other.priority() == moved.priority() && movesOnlyExtras)
                 : !theirs.guarantee(theirs.sharedDepth(own)).isEmpty());
     return !other.equals(moved)
         && other.preempts()

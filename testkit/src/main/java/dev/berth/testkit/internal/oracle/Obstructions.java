@@ -117,7 +117,9 @@ public final class Obstructions {
           trace.isGuaranteed(eviction.victim(), eviction.planStart()) && anyPair(this::shareAChain);
       case MAXIMUM -> wouldPassAMaximum(this::promisedTo);
       case HELD_MAXIMUM -> room.isEmpty() && keepsItsMinimumOut();
-      case GUARANTEE -> wouldPassAGuaranteeAgainst(eviction::planReclaims);
+      case GUARANTEE ->
+          wouldPassAGuaranteeAgainst(
+              other -> eviction.planReclaims(other) || movesOntoTheVictim(other));
       case UNSEEN_SKU ->
           anyPair((taken, placed) -> crowdsOut(taken, placed) && shareAChain(taken, placed));
       case UNSEEN_STUCK_PODS -> wouldPassAMaximum(this::promisedToOrLeaving);
@@ -193,6 +195,13 @@ public final class Obstructions {
     Resources most = trace.charges().atMost(asked);
     return Limit.on(gang, trace).stream()
         .anyMatch(limit -> wouldPass(limit, this::promisedToOrLeaving, most, most));
+  }
+
+  /** Such a gang would have been reclaimed, had the victim stayed. */
+  private boolean movesOntoTheVictim(Gang other) {
+    return eviction.plan().stream().anyMatch(evict -> evict.gang().equals(other.name()))
+        && new Obstructions(eviction, other, Placements.destinationsOf(other, trace.after()))
+            .shows(Obstruction.NODE);
   }
 
   /** The guarantee that counts is that of the taker's side, from where the paths part. */

@@ -104,6 +104,7 @@ record Shortages(Eviction eviction, List<Placement> room) {
                       .toList());
       if (limit.amounts().names().stream()
           .filter(each -> each.equals(name) || (Charges.isCards(each) && Charges.isCards(name)))
+          .filter(each -> trace.charges().of(room).get(each) > 0)
           .anyMatch(each -> used.get(each) > limit.amounts().get(each))) {
         return true;
       }
