@@ -269,6 +269,7 @@ class DurableStateTest {
                 Member.of(pod)
                     .withRole(odd)
                     .withEvictable(false)
+                    .withSharers(Map.of(odd, odd))
                     .withGroup(odd)
                     .withWithin(odd)
                     .withNear(odd)

@@ -6,8 +6,10 @@ import static java.util.Objects.requireNonNull;
 import dev.berth.core.internal.text.Arguments;
 import dev.berth.core.model.Pod;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.TreeMap;
 import org.immutables.value.Value;
 
 /** A pod as part of a gang. Immutable. */
@@ -31,6 +33,13 @@ public abstract class Member {
 
   /** False protects the pod from all but the owner of a cell that it borrows. */
   public abstract boolean evictable();
+
+  /**
+   * The pods, of any gang, that use something booked under this one, each with the name of that
+   * thing for messages. It is freed only when all have gone, so a plan evicts this pod only with
+   * those of them that are placed, and needs a right to each.
+   */
+  public abstract Map<String, String> sharers();
 
   /**
    * Names the members to which {@link #within}, {@link #near} and {@link #segments} apply together,
@@ -108,5 +117,10 @@ public abstract class Member {
 
   public Member withEvictable(boolean evictable) {
     return ((ImmutableMember) this).copyWithEvictable(evictable);
+  }
+
+  public Member withSharers(Map<String, String> sharers) {
+    requireNonNull(sharers, "sharers");
+    return ((ImmutableMember) this).copyWithSharers(new TreeMap<>(sharers));
   }
 }

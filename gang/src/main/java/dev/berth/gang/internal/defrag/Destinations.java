@@ -37,6 +37,7 @@ public record Destinations(DispatcherState state) {
       Job job = victim.job();
       if (victim.kind() == Victim.Kind.GANG
           && Movers.mayReallyMove(job, state.now())
+          && !plan.isTied(victim)
           && goesOnlyForRoom(victim, plan)) {
         Movers.moverOf(state, job).ifPresent(movers::add);
       }
@@ -82,7 +83,8 @@ public record Destinations(DispatcherState state) {
     if (Iterables.any(plan.victims(), Victim::isReclaimed)
         && !Iterables.all(plan.victims(), Victim::isReclaimed)
         && movesAllReclaimed(plan)) {
-      for (Victim victim : Iterables.filter(first.victims(), each -> !each.isReclaimed())) {
+      for (Victim victim :
+          Iterables.filter(first.victims(), each -> !each.isReclaimed() && !first.isTied(each))) {
         List<String> pods = victim.pods().stream().map(Allocation::name).toList();
         Plan smaller =
             plan.with(

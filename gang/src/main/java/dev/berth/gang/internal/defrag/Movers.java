@@ -11,6 +11,7 @@ import dev.berth.gang.internal.job.Job;
 import dev.berth.gang.internal.job.TaskSignature;
 import dev.berth.gang.internal.preemption.WorkLost;
 import dev.berth.gang.internal.state.DispatcherState;
+import dev.berth.gang.model.Member;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -126,12 +127,16 @@ public final class Movers {
       return Optional.empty();
     }
     List<Allocation> pods = job.liveAllocations();
-    if (Iterables.any(pods, pod -> pod.permanent() || !job.task(pod.name()).member().evictable())
+    if (Iterables.any(pods, pod -> pod.permanent() || !mayLeave(job.task(pod.name()).member()))
         || !state.budgets().allow(pods)) {
       return Optional.empty();
     }
     Price price = new Price(WorkLost.ofStopping(state, job, pods), 1, job.liveGpu());
     return Optional.of(new Mover(job, pods, price));
+  }
+
+  private static boolean mayLeave(Member member) {
+    return member.evictable() && member.sharers().isEmpty();
   }
 
   /** A backfilled gang would break its promise to end in time. */

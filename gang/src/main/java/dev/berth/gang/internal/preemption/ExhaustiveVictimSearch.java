@@ -88,7 +88,9 @@ final class ExhaustiveVictimSearch {
         new PriorityQueue<>(
             Comparator.comparing((Integer set) -> costs[set]).thenComparingInt(set -> set));
     for (int set = 1; set <= everybody; set++) {
-      costs[set] = costs[set & (set - 1)].plus(all.get(Integer.numberOfTrailingZeros(set)).cost());
+      costs[set] =
+          costs[set & (set - 1)].plus(
+              all.get(Integer.numberOfTrailingZeros(set)).costWithCompanions());
       sets.add(set);
     }
     return sets;
@@ -134,6 +136,7 @@ final class ExhaustiveVictimSearch {
     try (Transaction trial = ledger.begin()) {
       for (Victim victim : victimsOf(set)) {
         Evictor.simulate(victim, ledger);
+        victim.companions().forEach(companion -> Evictor.simulate(companion, ledger));
       }
       // A search for devices that gave up is too slow to repeat with less room, for every set.
       boolean fits = placer.place() != null || (placer.gaveUp() && !request.claimsDevices());

@@ -230,6 +230,7 @@ final class NodeVictimSets {
     for (Victim victim : victims) {
       Allocation pod = victim.pods().get(0);
       if (victim.pods().size() == 1
+          && victim.companions().isEmpty()
           && pod.pod().hostPorts().isEmpty()
           && pod.devices().isEmpty()
           && Iterables.all(pod.pod().gpuClaims(), GpuClaim::isWhole)) {

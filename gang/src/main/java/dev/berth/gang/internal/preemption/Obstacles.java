@@ -8,6 +8,7 @@ import dev.berth.gang.internal.policy.PreemptionRights;
 import dev.berth.gang.internal.state.Durations;
 import dev.berth.gang.model.DisruptionBudget;
 import java.time.Duration;
+import org.jspecify.annotations.Nullable;
 
 /** The reasons for which nobody is evicted. */
 final class Obstacles {
@@ -38,6 +39,15 @@ final class Obstacles {
 
   static Reason notEvictable(Job job, Allocation pod) {
     return Reason.of(ReasonCode.PROTECTED, job.name(), pod.name() + " is not evictable");
+  }
+
+  /** The shield is what protects the sharer, or null if there is no right to it. */
+  static Reason shared(
+      Job job, Allocation pod, String what, String sharer, @Nullable Reason shield) {
+    String shares = pod.name() + " shares " + what + " with " + sharer;
+    return shield == null
+        ? Reason.of(ReasonCode.PROTECTED, job.name(), shares + ", which this gang may not evict")
+        : Reason.of(shield.code(), shield.subject(), shares + ", and " + shield.message());
   }
 
   static Reason refusedByHost(Job job) {

@@ -40,6 +40,11 @@ public record Plan(
     return PreemptionCost.of(victims);
   }
 
+  /** Whether a victim has companions or is one, and so must be evicted just as planned. */
+  public boolean isTied(Victim victim) {
+    return !victim.companions().isEmpty() || victims.stream().anyMatch(it -> it.needs(victim));
+  }
+
   public Plan with(List<Victim> taken, List<String> leaving) {
     return new Plan(placed, taken, leaving, backfilledFor, passed);
   }

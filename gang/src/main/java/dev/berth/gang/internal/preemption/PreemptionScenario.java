@@ -75,6 +75,10 @@ final class PreemptionScenario {
 
   /** Returns whether the allowances permit it. If not, the caller must roll back. */
   boolean choose(Victim victim) {
+    return chooseAlone(victim) && Iterables.all(victim.companions(), this::chooseAlone);
+  }
+
+  private boolean chooseAlone(Victim victim) {
     if (has(victim)) {
       return true;
     }
@@ -286,17 +290,23 @@ final class PreemptionScenario {
     List<Victim> doubtful = new ArrayList<>(chosen());
     doubtful.removeIf(victim -> sharesWholeCards(victim, byNode));
     doubtful.sort(Comparator.comparing(Victim::cost).reversed());
-    for (Victim victim : doubtful) {
+    boolean anyCompanions = Iterables.any(chosen(), victim -> !victim.companions().isEmpty());
+    for (Victim victim : Iterables.filter(doubtful, this::isChosen)) {
+      List<Victim> group =
+          anyCompanions
+              ? chosen().stream().filter(it -> it.equals(victim) || it.needs(victim)).toList()
+              : List.of(victim);
       List<Allocation> affected =
           context.local()
-              ? victim.pods().stream()
+              ? group.stream()
+                  .flatMap(each -> each.pods().stream())
                   .map(Allocation::node)
                   .distinct()
                   .flatMap(node -> byNode.getOrDefault(node, List.of()).stream())
                   .toList()
               : placed;
       if (spare(
-          victim, affected.isEmpty() ? placed.subList(0, 1) : affected, placed, withinLimits)) {
+          group, affected.isEmpty() ? placed.subList(0, 1) : affected, placed, withinLimits)) {
         withinLimits = withinLimits || excess(placed) == null;
       }
     }
@@ -318,24 +328,17 @@ final class PreemptionScenario {
     return false;
   }
 
-  /** Puts one victim back, unless the members or their limits need it gone. */
+  /** Puts some victims back, unless the members or their limits need them gone. */
   private boolean spare(
-      Victim victim, List<Allocation> affected, List<Allocation> placed, boolean withinLimits) {
+      List<Victim> group,
+      List<Allocation> affected,
+      List<Allocation> placed,
+      boolean withinLimits) {
     try (Transaction step = ledger.begin()) {
       affected.forEach(member -> ledger.remove(member.name()));
-      for (Allocation allocation : victim.pods()) {
-        boolean takenApart =
-            ledger.remove(allocation.name()) == null
-                && victim.kind() == Victim.Kind.DEMOTION
-                && allocation.isLive();
-        if (!state.cluster().quotas().canBook(allocation)) {
-          return false;
-        }
-        if (!takenApart) {
-          ledger.add(allocation);
-        }
+      if (!Iterables.all(group, this::putBack)) {
+        return false;
       }
-      chosen.remove(victim);
       if (!state.cluster().rebook(affected)
           || (withinLimits ? excess(placed) != null : !state.withinLimit(job, placed))) {
         return false;
@@ -343,5 +346,22 @@ final class PreemptionScenario {
       step.commit();
       return true;
     }
+  }
+
+  private boolean putBack(Victim victim) {
+    for (Allocation allocation : victim.pods()) {
+      boolean takenApart =
+          ledger.remove(allocation.name()) == null
+              && victim.kind() == Victim.Kind.DEMOTION
+              && allocation.isLive();
+      if (!state.cluster().quotas().canBook(allocation)) {
+        return false;
+      }
+      if (!takenApart) {
+        ledger.add(allocation);
+      }
+    }
+    chosen.remove(victim);
+    return true;
   }
 }

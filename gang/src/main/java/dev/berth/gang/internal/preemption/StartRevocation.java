@@ -41,11 +41,11 @@ public final class StartRevocation {
   public Plan insteadOfEvictions(Job job, Plan first) {
     Plan plan = first;
     for (int i = 0; i < plan.victims().size(); i++) {
-      if (isPartlyRevocable(plan.victims().get(i))) {
+      if (isPartlyRevocable(plan.victims().get(i)) && !first.isTied(first.victims().get(i))) {
         Plan cheaper = withPart(plan, i, Victim.Kind.REVOCATION, actions::isRevocable);
         plan = stillWorks(job, cheaper) ? cheaper : plan;
       }
-      if (hasReservedRoom(plan.victims().get(i))) {
+      if (hasReservedRoom(plan.victims().get(i)) && !first.isTied(first.victims().get(i))) {
         Plan cheaper = withPart(plan, i, Victim.Kind.RESERVATION, Allocation::isReserved);
         plan = stillWorks(job, cheaper) ? cheaper : plan;
       }

@@ -46,6 +46,7 @@ public final class Victim {
   private final PreemptionCost cost;
   private final List<Allowance.Draw> draws;
   private final @Nullable Reason shield;
+  private List<Victim> companions = List.of();
   private int nodeCount;
 
   Victim(
@@ -97,6 +98,31 @@ public final class Victim {
     return shield;
   }
 
+  /** The victims that must go with it, and with those in turn. See {@link Sharers}. */
+  List<Victim> companions() {
+    return companions;
+  }
+
+  void setCompanions(List<Victim> companions) {
+    this.companions = companions;
+  }
+
+  PreemptionCost costWithCompanions() {
+    return companions.isEmpty() ? cost : cost.plus(PreemptionCost.of(companions));
+  }
+
+  /** Whether it cannot be taken while another stays. */
+  boolean needs(Victim other) {
+    return Iterables.any(companions, it -> Iterables.any(it.pods, other::includes));
+  }
+
+  /** Returns it as one that may not be taken. */
+  Victim shieldedBy(Reason reason) {
+    PreemptionCost last =
+        cost.at(PreemptionCost.rank(PreemptionCost.Tier.SHIELDED, job.priority()));
+    return new Victim(job, kind, this.reason, pods, last, draws, reason);
+  }
+
   public boolean stopsPods() {
     return kind.stopsPods;
   }
@@ -127,8 +153,13 @@ public final class Victim {
     return nodeCount;
   }
 
-  /** Whether taking it frees an allocation. */
+  /** Whether taking it frees an allocation, its own or a companion's. */
   boolean frees(Allocation allocation) {
+    return includes(allocation)
+        || (!companions.isEmpty() && Iterables.any(companions, it -> it.includes(allocation)));
+  }
+
+  private boolean includes(Allocation allocation) {
     return job.equals(allocation.owner())
         && switch (kind) {
           case EXTRA, BLOCKER -> Iterables.any(pods, pod -> pod.name().equals(allocation.name()));

@@ -52,6 +52,7 @@ final class VictimCandidates implements VictimSource {
   private final boolean withShielded;
   private final boolean reclaims;
   private final Map<Object, Allowance> allowances = new HashMap<>();
+  private final Sharers sharers;
   private List<Victim> found = new ArrayList<>();
 
   /**
@@ -86,6 +87,7 @@ final class VictimCandidates implements VictimSource {
     this.state = state;
     this.job = job;
     this.rights = rights;
+    sharers = new Sharers(state, this::alone);
     withShielded = listed == Listed.WITH_SHIELDED;
     reclaims = listed != Listed.WITHOUT_RECLAIM && rights.policy().mayReclaim();
     now = state.now().getEpochSecond();
@@ -213,6 +215,10 @@ final class VictimCandidates implements VictimSource {
 
   @Override
   public List<Victim> of(Job other) {
+    return sharers.victimsOf(other, withShielded);
+  }
+
+  private List<Victim> alone(Job other) {
     EvictionReason overJob = other.equals(job) ? null : rights.over(other);
     overJob = overJob == EvictionReason.RECLAIM && !reclaims ? null : overJob;
     if (overJob == null && (!job.guaranteed() || other.equals(job))) {

@@ -159,7 +159,7 @@ final class VictimSearch {
       long rank = best.cost().rank();
       List<Victim> lesser =
           context.pool().all().stream()
-              .filter(victim -> victim.cost().rank() < rank)
+              .filter(victim -> victim.costWithCompanions().rank() < rank)
               .limit(MAX_REFINEMENT_CANDIDATES + 1)
               .toList();
       Plan other = lesser.size() > MAX_REFINEMENT_CANDIDATES ? null : byDoubling(lesser);

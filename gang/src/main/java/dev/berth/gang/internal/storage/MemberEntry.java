@@ -74,6 +74,7 @@ record MemberEntry(
         .put("pod", PodCodec.write(member.pod()))
         .put("role", member.role(), "")
         .put("evictable", member.evictable(), true)
+        .putMap("sharers", new TreeMap<>(member.sharers()))
         .put("group", member.group(), "")
         .put("within", member.within().orElse(null))
         .put("near", member.near().orElse(null))
@@ -138,6 +139,7 @@ record MemberEntry(
         Member.of(pod)
             .withRole(fields.optional("role").orElse(""))
             .withEvictable(fields.flag("evictable", true))
+            .withSharers(fields.map("sharers"))
             .withGroup(fields.optional("group").orElse(""))
             .withSegments(
                 fields.groups("segment").stream()
