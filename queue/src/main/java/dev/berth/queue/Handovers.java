@@ -23,8 +23,27 @@ final class Handovers {
     leavingOrReserved.keySet().forEach(held -> byNode.put(held.node(), held));
   }
 
-  /** What a sum over all the queue's pods counts twice. */
-  Resources total() {
+  /**
+   * Takes out of a sum over all the queue's pods what it counts twice. Under a maximum, reserved
+   * pods also wait for the share of pods that leave other cards.
+   */
+  Resources countOnce(Resources sum, Resources max) {
+    Resources used = sum.minus(onSameRoom());
+    Resources leaving = cost(in(Placement.State.TERMINATING));
+    Resources reserved = cost(in(Placement.State.RESERVED));
+    for (Resource name : max.names()) {
+      long least = sum.get(name) - Math.min(leaving.get(name), reserved.get(name));
+      long most = Math.max(least, max.get(name));
+      used = used.get(name) > most ? used.with(name, most) : used;
+    }
+    return used;
+  }
+
+  private List<Placement> in(Placement.State state) {
+    return byNode.values().stream().filter(held -> held.state() == state).toList();
+  }
+
+  private Resources onSameRoom() {
     return Multimaps.asMap(byNode).values().stream()
         .map(this::onOneNode)
         .reduce(Resources.none(), Resources::plus);

@@ -15,7 +15,7 @@ public interface QueueUsage {
 
   /**
    * Reserved, starting, running and terminating pods. Room that passes from one of its pods to
-   * another counts once, and so does a pod that moves.
+   * another counts once, as does a part of its maximum, and so does a pod that moves.
    */
   Resources used();
 

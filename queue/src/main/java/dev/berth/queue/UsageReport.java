@@ -71,7 +71,9 @@ final class UsageReport {
         queue.name(),
         queue.spec().effectiveGuarantee(),
         queue.spec().max(),
-        queue.used().toResources().minus(handovers.getOrDefault(queue, new Handovers()).total()),
+        handovers
+            .getOrDefault(queue, new Handovers())
+            .countOnce(queue.used().toResources(), queue.spec().max()),
         waiting.getOrDefault(queue, 0),
         queue.dominantShare(),
         fairShares.getOrDefault(queue, 0.0));

@@ -112,13 +112,13 @@ public final class QueueRules {
           held.stream()
               .filter(pod -> Placements.destinationOf(pod, trace.after()).isEmpty())
               .toList();
-      Resources used =
-          charges
-              .ofPods(once)
-              .minus(handedOver(once, charges))
-              .plus(charges.ofIdleCards(held))
-              .plus(leftBehind(held, trace));
       Queue queue = path.queues().get(path.queues().size() - 1);
+      Resources sum =
+          charges.ofPods(once).plus(charges.ofIdleCards(held)).plus(leftBehind(held, trace));
+      Resources onSameRoom = handedOver(once, charges);
+      Resources used =
+          sum.minus(onSameRoom)
+              .minus(handedOverUnder(queue.max(), sum, once, charges).minus(onSameRoom));
       require(
           Stream.of(
                   List.of(Resource.GPU, Resource.CPU, Resource.MEMORY),
@@ -140,6 +140,21 @@ public final class QueueRules {
                     .map(room -> charges.ofPods(List.of(pod)).minus(charges.ofPods(List.of(room))))
                     .stream())
         .reduce(Resources.none(), Resources::plus);
+  }
+
+  /** What passes a maximum only because reserved pods wait for the share of leaving ones. */
+  private static Resources handedOverUnder(
+      Resources max, Resources sum, List<Placement> held, Charges charges) {
+    Resources leaving =
+        charges.ofPods(
+            held.stream().filter(it -> it.state() == Placement.State.TERMINATING).toList());
+    Resources reserved = charges.ofPods(held.stream().filter(Placements::isReserved).toList());
+    Resources passed = Resources.none();
+    for (Resource name : max.names()) {
+      long over = Math.max(0, sum.get(name) - max.get(name));
+      passed = passed.with(name, Math.min(over, Math.min(leaving.get(name), reserved.get(name))));
+    }
+    return passed;
   }
 
   /** On each node, what the leaving and the reserved pods that overlap both take. */
