@@ -4,8 +4,10 @@ import com.google.common.primitives.Longs;
 import dev.berth.core.decision.Reason;
 import dev.berth.core.decision.ReasonCode;
 import dev.berth.core.internal.fit.CardFit;
+import dev.berth.core.internal.fit.DeviceFit;
 import dev.berth.core.internal.fit.NodeRanker;
 import dev.berth.core.internal.ledger.NodeState;
+import dev.berth.core.model.Device;
 import dev.berth.core.model.Gpu;
 import dev.berth.core.model.GpuClaim;
 import dev.berth.core.model.Pod;
@@ -20,6 +22,12 @@ final class CardDiagnosis {
       Reason.of(ReasonCode.GPU_MEMORY, "", "with cards that state no memory")
           .withEvictionCouldHelp(false);
 
+  private static final Reason DIVIDED =
+      Reason.of(
+          ReasonCode.NO_SUCH_DEVICES,
+          Resource.GPU.name(),
+          "with cards that are divided into parts, where the pod needs whole cards");
+
   private CardDiagnosis() {}
 
   static void explain(Pod pod, NodeState node, ReasonCounts tally) {
@@ -29,6 +37,10 @@ final class CardDiagnosis {
         tally.add(Reason.of(ReasonCode.GPU_MODEL, models, "without gpu model " + models), 1);
         return;
       }
+    }
+    if (lacksWholeCards(pod, node)) {
+      tally.add(DIVIDED, 1);
+      return;
     }
     long asked = pod.requests().get(Resource.GPU);
     if (node.healthyGpuBits() != node.presentGpuBits()
@@ -43,6 +55,28 @@ final class CardDiagnosis {
     if (!explainMemory(pod, node, tally) && !shortOfShare) {
       tally.addShort(ReasonCode.GPU_FRAGMENTED, Resource.GPU, asked, usable(pod, node), 1);
     }
+  }
+
+  /** Whether the node would have the cards, were none of them offered only in parts. */
+  private static boolean lacksWholeCards(Pod pod, NodeState node) {
+    if (node.node().devices().isEmpty()) {
+      return false;
+    }
+    long inParts = 0;
+    long whole = 0;
+    for (Device device : node.node().devices()) {
+      long card = device.gpu().isPresent() ? 1L << device.gpu().getAsInt() : 0;
+      whole |= device.kind() == Device.Kind.CARD ? card : 0;
+      inParts |= card;
+    }
+    int divided = Long.bitCount(inParts & ~whole);
+    int needed =
+        DeviceFit.statedClaims(pod).stream()
+            .filter(GpuClaim::isWhole)
+            .mapToInt(GpuClaim::count)
+            .sum();
+    int cards = node.node().gpus().size();
+    return needed <= cards && needed > cards - divided;
   }
 
   private static boolean lacksModel(GpuClaim claim, NodeState node) {
