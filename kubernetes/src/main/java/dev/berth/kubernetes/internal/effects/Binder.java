@@ -89,7 +89,7 @@ public final class Binder {
     }
     ClaimWrites writes = state.claims().beginWrites(pod);
     if (!writes.problem().isEmpty()) {
-      assumed.bindingFailed(pod, /* refused= */ true);
+      assumed.bindingFailed(pod, /* refused= */ true, writes.problem());
       return skip(writes.problem());
     }
     PlacementRecord record = state.dispatcher().record(pod.key()).orElseThrow();
@@ -160,14 +160,14 @@ public final class Binder {
       }
     } finally {
       boolean certain = refused;
-      boolean bound = error.isEmpty();
+      String problem = error;
       state.runLocked(
           () -> {
             inFlight.remove(pod);
-            if (bound) {
+            if (problem.isEmpty()) {
               confirm(pod, binding.node, binding.record);
             } else {
-              assumed.bindingFailed(pod, certain);
+              assumed.bindingFailed(pod, certain, problem);
             }
           });
     }

@@ -8,9 +8,11 @@ import dev.berth.core.plugin.ClusterView;
 import dev.berth.core.plugin.NodeView;
 import dev.berth.gang.model.Attempt;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Collectors;
 
 /** Follows each pod from its plan to its binding, and gives up the plans that fail. */
 public final class AssumedPods {
@@ -31,6 +33,7 @@ public final class AssumedPods {
   public void assume(PodState pod) {
     pod.plannedAt = state.now();
     pod.parked = false;
+    pod.restsUntil = null;
     state.recheck(pod);
   }
 
@@ -64,7 +67,7 @@ public final class AssumedPods {
 
   /** Ends a gang's back-off, if that has not run out. */
   public void unpark(GangState gang) {
-    if (gang.members.stream().anyMatch(PodState::isParked)) {
+    if (gang.members.stream().anyMatch(pod -> pod.parked && pod.isParked())) {
       gang.members.forEach(pod -> pod.parked = false);
       state.dispatcher.resume(gang.name);
       state.markChanged();
@@ -129,7 +132,7 @@ public final class AssumedPods {
   }
 
   /** Unless the server refused it, the binding may still take effect, so the plan is kept. */
-  public void bindingFailed(PodState pod, boolean refused) {
+  public void bindingFailed(PodState pod, boolean refused, String error) {
     pod.binding = false;
     if (!refused) {
       pod.inDoubt = true;
@@ -137,7 +140,34 @@ public final class AssumedPods {
       state.tasks().after(DOUBT, () -> pod.inDoubt &= pod.timesInDoubt != doubts);
     } else if (!pod.inDoubt && state.plan(pod).isPresent()) {
       giveUp(pod, "bind_failed", Duration.ZERO);
+      restIfAlwaysRefused(pod, error);
     }
+  }
+
+  /** Each refusal brings a new plan, which would never time out and so keep its room for ever. */
+  private void restIfAlwaysRefused(PodState pod, String error) {
+    Duration timeout = state.settings.planTimeout();
+    if (pod.firstRefusedAt == null) {
+      pod.firstRefusedAt = state.now();
+    }
+    if (state.isWithin(timeout, pod.firstRefusedAt)) {
+      return;
+    }
+    Duration rest = TaskQueue.backoff(timeout, pod.timesRested++);
+    Instant until = state.now().plus(rest);
+    Set<String> everywhere =
+        state.dispatcher.snapshot().nodes().stream()
+            .map(node -> node.node().name())
+            .collect(Collectors.toSet());
+    state.dispatcher.avoid(pod.key, everywhere, rest);
+    pod.restsUntil = until;
+    pod.whySetAside =
+        "its binding keeps being refused, so it gets no room for %d s: %s"
+            .formatted(rest.toSeconds(), error);
+    state.reconciled.add(pod.gang());
+    state
+        .tasks()
+        .after(rest, () -> pod.restsUntil = until.equals(pod.restsUntil) ? null : pod.restsUntil);
   }
 
   private void giveUp(PodState pod, String cause, Duration avoidNodeFor) {

@@ -64,6 +64,11 @@ public final class PodState {
 
   @Nullable Instant plannedAt;
 
+  @Nullable Instant firstRefusedAt;
+
+  /** Until when it is kept off all nodes, since its bindings are refused. */
+  @Nullable Instant restsUntil;
+
   /** Whether a call to bind it is in flight. */
   boolean binding;
 
@@ -89,6 +94,8 @@ public final class PodState {
   int timesNotOffered;
 
   int timesInDoubt;
+
+  int timesRested;
 
   PodState(Pod source, TranslatedPod translated) {
     ObjectMeta metadata = source.getMetadata();
@@ -136,7 +143,7 @@ public final class PodState {
   }
 
   public boolean isParked() {
-    return parked && stage == Stage.SUBMITTED;
+    return (parked || restsUntil != null) && stage == Stage.SUBMITTED;
   }
 
   public boolean isBinding() {

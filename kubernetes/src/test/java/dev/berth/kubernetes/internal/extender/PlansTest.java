@@ -203,4 +203,30 @@ class PlansTest {
     assertThat(rig.events("bad")).singleElement().asString().contains("Rejected", "100%");
     assertThat(rig.events("lost")).singleElement().asString().contains("Rejected", "nobody");
   }
+
+  @Test
+  void podWhoseBindingIsAlwaysRefused_givesUpItsRoomAfterThePlanTimeout() {
+    Rig own = new Rig(false);
+    own.addNodes(4, "a");
+    own.status =
+        call ->
+            call.method().equals("GET") ? 404 : call.path().endsWith("/denied/binding") ? 422 : 200;
+    own.show(own.pod("denied", 4));
+    own.advance(1);
+    own.show(own.pod("next", 4));
+    for (int tries = 0; tries < 4; tries++) {
+      own.advance(11);
+      assertThat(own.filter("denied", "a")).isEqualTo("a");
+      assertThat(own.bind("denied", "a")).contains("422");
+    }
+    assertThat(own.filter("denied", "a")).isNotEqualTo("a");
+    assertThat(own.get("/explain?pod=ml/denied")).contains("parked", "keeps being refused", "422");
+    assertThat(own.schedule("next")).isEqualTo("a");
+
+    own.delete("next");
+    own.status = call -> 200;
+    own.advance(31);
+    assertThat(own.schedule("denied")).isEqualTo("a");
+    own.assertNoFaults();
+  }
 }
