@@ -1,7 +1,9 @@
 package dev.berth.kubernetes.internal.cel;
 
 import static com.google.common.base.Preconditions.checkArgument;
+import static java.util.Objects.requireNonNull;
 
+import com.google.common.base.Ascii;
 import com.google.common.base.Throwables;
 import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
@@ -18,7 +20,12 @@ import dev.cel.parser.CelStandardMacro;
 import dev.cel.runtime.CelEvaluationException;
 import dev.cel.runtime.CelRuntime;
 import java.util.EnumSet;
+import java.util.HashMap;
 import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** A compiled selector. Two of the same text are equal. Thread-safe. */
@@ -36,8 +43,11 @@ public final class DeviceExpression {
   private static final class ByDomain extends ForwardingMap<String, Map<String, Object>> {
     private final Map<String, Map<String, Object>> known;
 
-    ByDomain(Map<String, Map<String, Object>> known) {
+    private final Consumer<String> onLookup;
+
+    ByDomain(Map<String, Map<String, Object>> known, Consumer<String> onLookup) {
       this.known = known;
+      this.onLookup = onLookup;
     }
 
     @Override
@@ -47,6 +57,7 @@ public final class DeviceExpression {
 
     @Override
     public Map<String, Object> get(@Nullable Object domain) {
+      onLookup.accept(String.valueOf(domain));
       return known.getOrDefault(domain, Map.of());
     }
   }
@@ -109,9 +120,9 @@ public final class DeviceExpression {
         "driver",
         driver,
         "attributes",
-        new ByDomain(attributes),
+        new ByDomain(attributes, domain -> {}),
         "capacity",
-        new ByDomain(capacity),
+        new ByDomain(capacity, domain -> {}),
         "allowMultipleAllocations",
         allowsMultipleAllocations);
   }
@@ -124,8 +135,39 @@ public final class DeviceExpression {
       }
       throw new IllegalArgumentException("its result is neither true nor false");
     } catch (CelEvaluationException e) {
-      throw new IllegalArgumentException(Throwables.getRootCause(e).getMessage(), e);
+      throw new IllegalArgumentException(whyItFails(device), e);
     }
+  }
+
+  /**
+   * CEL blames the name in a domain that the device lacks, so this looks at the last domain read.
+   */
+  private String whyItFails(Map<String, Object> device) {
+    AtomicReference<String> hint = new AtomicReference<>("");
+    Map<String, Object> watched = new HashMap<>(device);
+    watched.replaceAll(
+        (field, value) ->
+            value instanceof ByDomain all
+                ? new ByDomain(all.known, domain -> hint.set(lack(field, domain, all.keySet())))
+                : value);
+    try {
+      program.eval(Map.of("device", watched));
+      return "it has no result";
+    } catch (CelEvaluationException e) {
+      String problem = String.valueOf(Throwables.getRootCause(e).getMessage());
+      String lack = requireNonNull(hint.get());
+      return problem.contains("is not present") && !lack.isEmpty() ? lack : problem;
+    }
+  }
+
+  private static String lack(String field, String domain, Set<String> domains) {
+    return domains.contains(domain) || domains.isEmpty()
+        ? ""
+        : "device.%s has no domain \"%s\", only %s"
+            .formatted(
+                field,
+                Ascii.truncate(domain, 64, "..."),
+                String.join(" and ", new TreeSet<>(domains)));
   }
 
   @Override
