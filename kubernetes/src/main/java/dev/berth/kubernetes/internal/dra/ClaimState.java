@@ -1,6 +1,5 @@
 package dev.berth.kubernetes.internal.dra;
 
-import dev.berth.kubernetes.internal.translate.TranslatedPod;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
@@ -75,20 +74,22 @@ final class ClaimState {
 
   /**
    * The pod that is charged for its allocation in this pod's queue: the holder, or else one that is
-   * bound, or else the first of this pod's gang. Any of them may come to hold it.
+   * bound, or else the first of this pod's gang. Any of them may come to hold it, so one that is
+   * terminating is charged too, unless another is.
    */
   Optional<ClaimUser> payerFor(ClaimUser own) {
     return users.values().stream()
+        .filter(it -> it.queue().isPresent() && it.queue().equals(own.queue()))
         .filter(
             it ->
                 own.stays()
-                    && it.stays()
-                    && it.queue().isPresent()
-                    && it.queue().equals(own.queue()))
-        .filter(it -> isSettled(it) || (it.placeable() && it.gang().equals(own.gang())))
+                    ? it.stays()
+                        && (isSettled(it) || (it.placeable() && it.gang().equals(own.gang())))
+                    : isSettled(it))
         .min(
             Comparator.comparing((ClaimUser it) -> !it.pod().equals(holder()))
-                .thenComparing(it -> !it.isBound()));
+                .thenComparing(it -> !it.isBound())
+                .thenComparing(it -> !it.stays()));
   }
 
   /** Whether a pod is bound, or is about to be as its holder. */
@@ -103,19 +104,11 @@ final class ClaimState {
         && known.isAllocated()
         && known.isFreedAfterUse()
         && !overdue
+        && (assumption == null || users.containsKey(assumption.pod))
         && !known.reservedFor().isEmpty()
-        && assumption == null
         && users.values().stream()
-            .noneMatch(
-                it -> it.stays() && (it.isBound() || known.reservedFor().contains(it.uid())));
-  }
-
-  /** Whether evicting its holder's gang would leave it allocated. */
-  boolean outlastsHolder() {
-    String gang = user(holder).map(ClaimUser::gang).orElse("");
-    return (claim != null && !claim.isFreedAfterUse())
-        || users.values().stream()
-            .anyMatch(it -> it.phase() == TranslatedPod.Phase.BOUND && !it.gang().equals(gang));
+            .filter(it -> it.stays() && !it.evicted())
+            .noneMatch(it -> isSettled(it) || known.reservedFor().contains(it.uid()));
   }
 
   /** Whether it is allocated for none but pods that wait for Berth. */

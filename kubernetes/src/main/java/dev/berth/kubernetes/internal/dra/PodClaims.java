@@ -16,8 +16,11 @@ import dev.berth.kubernetes.internal.translate.Fields;
 import dev.berth.kubernetes.internal.translate.ObjectKey;
 import dev.berth.kubernetes.internal.translate.Refusal;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 
 /** Translates one pod's ResourceClaims. */
@@ -41,6 +44,7 @@ final class PodClaims {
   private final ClaimRules.Complaints complaints;
   private final boolean bound;
   private final List<AllocatedDevice> held = new ArrayList<>();
+  private final Map<String, String> sharers = new HashMap<>();
   private boolean evictable = true;
 
   PodClaims(
@@ -69,7 +73,7 @@ final class PodClaims {
         complaints.add(Refusal.Cause.BAD_SPEC, placeOf(ref), String.valueOf(e.getMessage()));
       }
     }
-    return new ClaimRules.Holding(List.copyOf(held), evictable);
+    return new ClaimRules.Holding(List.copyOf(held), evictable, Map.copyOf(sharers));
   }
 
   private static String placeOf(ClaimRef ref) {
@@ -100,10 +104,13 @@ final class PodClaims {
     ClaimState state = claims.state(key);
     Claim claim = state.claim;
     boolean holds = state.holder().equals(plain.name());
+    if (holds) {
+      share(key, state.users().stream());
+    }
     if (bound) {
       if (claim != null && claim.isAllocated() && holds) {
         hold(ref, claim);
-        evictable &= !state.outlastsHolder();
+        evictable &= claim.isFreedAfterUse();
       } else if (claim != null && claim.isAllocated()) {
         charge(ref, key, state, claim);
       }
@@ -149,9 +156,19 @@ final class PodClaims {
     if (own.equals(payer)) {
       pod.deviceClaim(cards.claim(ref)).label(PAYS + key.name(), queue);
       held.addAll(bound ? cards.allocated(ref) : List.of());
+      if (bound) {
+        share(key, state.users().stream().filter(it -> it.queue().equals(own.queue())));
+      }
     } else if (payer != null && !state.isSettled(payer)) {
       pod.podAffinity(PodAffinity.beside(Selector.of(PAYS + key.name(), queue), Node.HOSTNAME));
     }
+  }
+
+  /** Evicting the pod frees nothing while one of these runs. */
+  private void share(ObjectKey key, Stream<ClaimUser> users) {
+    users
+        .filter(it -> !it.pod().equals(plain.name()))
+        .forEach(it -> sharers.putIfAbsent(it.pod(), describe(key)));
   }
 
   private static String describe(ObjectKey claim) {

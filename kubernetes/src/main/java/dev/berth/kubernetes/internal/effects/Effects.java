@@ -150,6 +150,7 @@ public final class Effects {
       pods(evict.placements()).stream()
           .filter(pod -> !pod.committed())
           .forEach(podEvents::resubmit);
+      pods(evict.placements()).forEach(state.claims()::podChanged);
       state.gang(evict.forGang()).ifPresent(nominator::waitsForVictims);
     } else if (action instanceof Action.Stop stop) {
       stop(stop);

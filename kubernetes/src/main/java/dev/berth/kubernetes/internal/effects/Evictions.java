@@ -182,6 +182,7 @@ final class Evictions {
     addLeftover(victim);
     // So that the preemptor waits for this room, and evicts nobody else for it.
     state.dispatcher().terminating(pod.key());
+    state.claims().podChanged(pod);
     evict(
         List.of(victim),
         () -> true,

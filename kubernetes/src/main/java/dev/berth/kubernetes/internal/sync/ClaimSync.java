@@ -1,6 +1,7 @@
 package dev.berth.kubernetes.internal.sync;
 
 import dev.berth.core.model.Node;
+import dev.berth.core.model.Placement;
 import dev.berth.kubernetes.internal.dra.ClaimUser;
 import dev.berth.kubernetes.internal.dra.ClaimWrites;
 import dev.berth.kubernetes.internal.dra.Claims;
@@ -35,6 +36,7 @@ public final class ClaimSync {
   private final Claims claims;
   private final Map<ObjectKey, Placeholder> booked = new HashMap<>();
   private final Set<ObjectKey> assumed = new HashSet<>();
+  private final Set<PodState> evicted = new LinkedHashSet<>();
   private final Set<ObjectKey> underReview = new HashSet<>();
   private final Map<ObjectKey, Instant> abandonedAt = new HashMap<>();
   private final Set<Claims.Release> releases = new LinkedHashSet<>();
@@ -51,7 +53,8 @@ public final class ClaimSync {
     putNode = handler;
   }
 
-  void podChanged(PodState pod) {
+  /** Takes a change to a pod, or the decision to evict it. */
+  public void podChanged(PodState pod) {
     if (state.settings.stateless() || !DynamicResources.hasClaims(pod.source)) {
       return;
     }
@@ -65,12 +68,26 @@ public final class ClaimSync {
             && state.isOurs(pod)
             && !pod.translated.pod().kind().permanent()
             && pod.gates().stream().allMatch(PodState.GATE::equals);
-    claims.putUser(
-        pod.source,
-        ClaimUser.of(pod.translated, pod.calls.uid(), pod.translated.gang().name(), placeable));
+    ClaimUser user =
+        ClaimUser.of(pod.translated, pod.calls.uid(), pod.translated.gang().name(), placeable);
+    if (isEvicted(pod)) {
+      evicted.add(pod);
+      user = user.asEvicted();
+    }
+    claims.putUser(pod.source, user);
+  }
+
+  private boolean isEvicted(PodState pod) {
+    return pod.committed()
+        && state
+            .dispatcher
+            .placement(pod.key)
+            .filter(held -> held.state() == Placement.State.TERMINATING)
+            .isPresent();
   }
 
   void podEnded(PodState pod) {
+    evicted.remove(pod);
     claims.removeUser(pod.key);
   }
 
@@ -84,6 +101,11 @@ public final class ClaimSync {
 
   /** Has the pods translated again that a change concerns, and updates nodes and placeholders. */
   void flush(PodEventHandler pods) {
+    // An eviction may have been refused or called off.
+    for (PodState pod : evicted.stream().filter(it -> !isEvicted(it)).toList()) {
+      evicted.remove(pod);
+      podChanged(pod);
+    }
     assumed.removeIf(this::endsAssumption);
     if (!resources.hasOutdated()) {
       return;

@@ -3,7 +3,10 @@ package dev.berth.kubernetes.internal.translate;
 import dev.berth.core.model.AllocatedDevice;
 import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resource;
+import dev.berth.gang.model.Gang;
+import dev.berth.gang.model.Member;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 
 /** Adds what its ResourceClaims ask for to a pod that is being translated. */
@@ -13,10 +16,20 @@ public interface ClaimRules {
   /**
    * What is booked under a bound pod.
    *
-   * @param evictable false if the devices would stay allocated without it
+   * @param evictable false if the devices would stay allocated without any pod
+   * @param sharers the pods that would take over its devices or their charge, each with the claim
    */
-  record Holding(List<AllocatedDevice> devices, boolean evictable) {
-    public static final Holding NONE = new Holding(List.of(), true);
+  record Holding(List<AllocatedDevice> devices, boolean evictable, Map<String, String> sharers) {
+    public static final Holding NONE = new Holding(List.of(), true, Map.of());
+
+    Gang applyTo(Gang gang) {
+      if (evictable && sharers.isEmpty()) {
+        return gang;
+      }
+      Member member = gang.members().get(0);
+      return gang.withMembers(
+          List.of(member.withEvictable(evictable && member.evictable()).withSharers(sharers)));
+    }
   }
 
   /** Takes the reasons to refuse a pod. */

@@ -124,9 +124,7 @@ public final class Pods {
             reader == null
                 ? Gang.builder(pod.name()).member(pod)
                 : reader.read(pod, stored.record()));
-    if (!holding.evictable()) {
-      gang = gang.withMembers(List.of(gang.members().get(0).withEvictable(false)));
-    }
+    gang = holding.applyTo(gang);
     Optional<Instant> checkpointedAt =
         pod.kind().permanent()
             ? Optional.empty()

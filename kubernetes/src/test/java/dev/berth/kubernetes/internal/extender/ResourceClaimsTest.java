@@ -336,21 +336,6 @@ final class ResourceClaimsTest {
   }
 
   @Test
-  void holderOfASharedClaim_isEvictedOnlyOnceThatFreesIt() {
-    cluster.addNodes(1, "a");
-    cluster.claim("common", cards(1));
-    rig.show(sharing(rig.pod("x", 0), "common"), sharing(rig.pod("y", 0), "common"));
-    cluster.schedule("x");
-    cluster.schedule("y");
-    showUrgent("urgent", cards(1));
-    cluster.assertWaits("urgent", "PROTECTED");
-    assertThat(evicted()).isEmpty();
-    rig.delete("x");
-    rig.advance(1);
-    assertThat(evicted()).containsExactly("y");
-  }
-
-  @Test
   void planWhoseDeviceHasGone_isNotWritten() {
     cluster.slice(NIC, "a", "{name: x}");
     rig.addNodes(0, "a");
