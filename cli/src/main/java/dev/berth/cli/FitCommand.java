@@ -2,7 +2,8 @@ package dev.berth.cli;
 
 import com.google.common.collect.ImmutableMap;
 import dev.berth.core.decision.Reason;
-import dev.berth.core.model.GpuClaim;
+import dev.berth.core.model.AllocatedDevice;
+import dev.berth.core.model.Device;
 import dev.berth.core.model.Placement;
 import dev.berth.dump.internal.Dump;
 import dev.berth.dump.internal.Fit;
@@ -18,9 +19,12 @@ import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalInt;
 import java.util.concurrent.Callable;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
@@ -116,20 +120,40 @@ final class FitCommand implements Callable<Integer> {
   }
 
   private static String describe(Placement placement) {
-    String cards =
-        placement.gpus().toList().stream().map(String::valueOf).collect(Collectors.joining(","));
-    boolean whole = placement.pod().gpuClaims().stream().allMatch(GpuClaim::isWhole);
+    Map<Boolean, List<Integer>> cards =
+        placement.gpus().toList().stream()
+            .collect(Collectors.partitioningBy(card -> hasWhole(placement, card)));
     String with =
-        (whole ? " with gpu" : " with a part of gpu")
-            + (placement.gpus().size() > 1 ? "s " : " ")
-            + cards;
+        Stream.of(true, false)
+            .filter(whole -> !cards.getOrDefault(whole, List.of()).isEmpty())
+            .map(whole -> (whole ? "" : "a part of ") + gpus(cards.getOrDefault(whole, List.of())))
+            .collect(Collectors.joining(" and "));
     return Names.withoutUid(placement.pod().name())
         + " on "
         + placement.node()
-        + (cards.isEmpty() ? "" : with)
+        + (with.isEmpty() ? "" : " with " + with)
         + (placement.devices().isEmpty()
             ? ""
             : " (" + String.join("; ", DeviceViews.describe(placement)) + ")");
+  }
+
+  private static String gpus(List<Integer> cards) {
+    return (cards.size() > 1 ? "gpus " : "gpu ")
+        + cards.stream().map(String::valueOf).collect(Collectors.joining(","));
+  }
+
+  /** A claim for devices states only the least that it could get, so the devices tell. */
+  private static boolean hasWhole(Placement placement, int card) {
+    return placement.devices().stream()
+        .map(AllocatedDevice::device)
+        .filter(device -> device.gpu().equals(OptionalInt.of(card)))
+        .findFirst()
+        .map(device -> device.kind() == Device.Kind.CARD)
+        .orElseGet(
+            () ->
+                IntStream.range(0, placement.gpusByClaim().size())
+                    .filter(claim -> placement.gpusByClaim().get(claim).contains(card))
+                    .allMatch(claim -> placement.pod().gpuClaims().get(claim).isWhole()));
   }
 
   private static <T> void rows(List<T> items, Function<T, String> text, PrintWriter out) {

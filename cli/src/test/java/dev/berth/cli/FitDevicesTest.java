@@ -181,4 +181,83 @@ class FitDevicesTest {
             list(CLUSTER), TEMPLATE.replace("/v1", "/v1beta1") + "\n---\n" + job(FROM_TEMPLATE));
     assertThat(result.err()).contains("apiVersion", "use resource.k8s.io/v1");
   }
+
+  @Test
+  void dumpWithoutTheClaimsOfRunningPods_isBadInput() {
+    String running = pod("old", "", "nodeName: b, " + NAMED, "cpu: 1");
+    Result result = files.fit(list(running, CLUSTER, TEMPLATE), job(FROM_TEMPLATE));
+    assertThat(result.status()).isEqualTo(2);
+    assertThat(result.err()).contains("default/old", "add resourceclaims");
+
+    assertThat(files.fit(list(running, node("b", 0)), job("")).status()).isZero();
+  }
+
+  @Test
+  void podsThatShareAClaim_areEvictedTogether() {
+    String dump =
+        list(
+            pod("old", "", "nodeName: b, " + NAMED, "cpu: 1"),
+            pod("older", "", "nodeName: b, " + NAMED, "cpu: 1"),
+            CLUSTER,
+            HELD,
+            TEMPLATE);
+    assertThat(files.fit(dump, job("priority: 10, " + FROM_TEMPLATE)).out())
+        .contains("evict 2 pods", "default/old on b", "default/older on b");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+    ResourceClaim         | spec: {devices: {requests: [{name: r, exactly: {cuont: 2}}]}}        | requests[0].exactly.cuont
+    ResourceClaimTemplate | spec: {spec: {devices: {constraint: []}}}                            | devices.constraint
+    DeviceClass           | spec: {selector: []}                                                 | spec.selector
+    ResourceSlice         | spec: {driver: d, nodeName: a, pool: {name: p}, device: [{name: x}]} | spec.device
+    """)
+  void misspeltField_isBadInput(String kind, String rest, String place) {
+    Result result = files.fit(list(CLUSTER), object(kind, "x", rest) + "\n---\n" + job(""));
+    assertThat(result.status()).isEqualTo(2);
+    assertThat(result.err()).contains(place, "is not a field of Kubernetes");
+  }
+
+  @Test
+  void containersClaimThatThePodLacks_isBadInput() {
+    String manifest =
+        "{apiVersion: v1, kind: Pod, metadata: {name: p}, spec: {%s containers: [{name: c, resources: {claims: [{name: %s}]}}]}}";
+    String dump = list(CLUSTER, TEMPLATE);
+    assertThat(files.fit(dump, manifest.formatted(FROM_TEMPLATE, "card")).status()).isZero();
+    assertThat(files.fit(dump, manifest.formatted(FROM_TEMPLATE, "crad")).err())
+        .contains("resources.claims", "\"crad\"");
+  }
+
+  @Test
+  void selectorWithAWrongDomain_isToldOfTheDomain() {
+    String dump =
+        list(CLUSTER).replace("{name: gpu-0}", "{name: gpu-0, attributes: {type: {string: gpu}}}");
+    String template =
+        TEMPLATE.replace(
+                "Name: card",
+                "Name: card, selectors: [{cel: {expression: \"device.attributes['%s'].%s == 'gpu'\"}}]")
+            + "\n---\n"
+            + job(FROM_TEMPLATE);
+    assertThat(files.fit(dump, template.formatted("nvidia.com", "type")).out())
+        .contains("device.attributes has no domain \"nvidia.com\", only gpu.nvidia.com");
+    assertThat(files.fit(dump, template.formatted("gpu.nvidia.com", "tpye")).out())
+        .contains("'tpye'");
+  }
+
+  @Test
+  void wholeCardsAndSlices_areToldApart() {
+    String sliced =
+        "{apiVersion: v1, kind: Node, metadata: {name: sliced, labels: {nvidia.com/gpu.replicas: '2'}}, status: {allocatable: {cpu: 8, pods: 9, nvidia.com/gpu: 4}}}";
+    String dump = list(node("whole", 1), sliced);
+    assertThat(
+            files
+                .fit(dump, workload("Deployment", "replicas: 2", "", "", "nvidia.com/gpu: 1"))
+                .out())
+        .contains("on whole with gpu 0", "on sliced with a part of gpu");
+    assertThat(files.fit(dump, pod("p", "", "", "nvidia.com/gpu: 2")).out())
+        .contains("1 node with cards that are divided into parts, where the pod needs whole cards");
+  }
 }

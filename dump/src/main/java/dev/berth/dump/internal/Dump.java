@@ -42,6 +42,7 @@ public final class Dump {
   private final Set<String> pending = new HashSet<>();
 
   private final DeferredPods deferred = new DeferredPods();
+  private final MissingClaims missingClaims = new MissingClaims();
   private final Map<String, List<TranslatedPod>> gangs = new LinkedHashMap<>();
 
   private Dump(Set<String> schedulerNames, List<String> levels, long heapBytes) {
@@ -75,6 +76,7 @@ public final class Dump {
       throw new InputException(
           file, 0, "", "has no Node; make the dump with kubectl get nodes,pods -A -o json");
     }
+    dump.missingClaims.check(file);
     dump.nodes.replaceAll((name, node) -> dump.catalog.devices().addTo(node));
     dump.deferred.drain(dump::translateAgain);
     for (TranslatedPod pod : dump.bound.values()) {
@@ -100,6 +102,7 @@ public final class Dump {
     } else {
       catalog.add(item);
       catalog.noteDumped(item);
+      missingClaims.note(item);
     }
     if (bound.size() > heapBytes / BYTES_PER_POD) {
       throw outgrewHeap(item.source().file(), heapBytes);
@@ -130,6 +133,7 @@ public final class Dump {
     deferred.remove(name);
     if (translated.phase().holdsRoom()) {
       bound.put(name, translated);
+      missingClaims.noteBound(item, pod.getSpec());
       boolean hasClaims = Storage.hasClaims(pod) || DynamicResources.hasClaims(pod);
       if (!reads.isEmpty() || hasClaims) {
         deferred.put(name, item, reads, hasClaims);

@@ -127,6 +127,7 @@ public final class Manifest {
       if (!catalog.add(item)) {
         passedOver.add(item.describe());
       }
+      ManifestLint.checkFields(item);
     }
     trainJobs.forEach(
         item -> about(item, () -> add(Workload.of(item, TrainJobs.jobSet(item, catalog)))));

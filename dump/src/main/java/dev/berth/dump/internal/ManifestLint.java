@@ -1,16 +1,33 @@
 package dev.berth.dump.internal;
 
+import static com.google.common.base.Strings.nullToEmpty;
+
 import com.google.common.base.Ascii;
+import dev.berth.kubernetes.internal.translate.Fields;
 import dev.berth.kubernetes.internal.translate.Keys;
 import io.fabric8.kubernetes.api.model.Container;
+import io.fabric8.kubernetes.api.model.HasMetadata;
+import io.fabric8.kubernetes.api.model.Namespace;
+import io.fabric8.kubernetes.api.model.PersistentVolume;
+import io.fabric8.kubernetes.api.model.PersistentVolumeClaim;
+import io.fabric8.kubernetes.api.model.PodResourceClaim;
 import io.fabric8.kubernetes.api.model.PodSpec;
 import io.fabric8.kubernetes.api.model.Quantity;
 import io.fabric8.kubernetes.api.model.ResourceRequirements;
+import io.fabric8.kubernetes.api.model.policy.v1.PodDisruptionBudget;
+import io.fabric8.kubernetes.api.model.resource.v1.DeviceClass;
+import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaim;
+import io.fabric8.kubernetes.api.model.resource.v1.ResourceClaimTemplate;
+import io.fabric8.kubernetes.api.model.resource.v1.ResourceSlice;
+import io.fabric8.kubernetes.api.model.scheduling.v1.PriorityClass;
+import io.fabric8.kubernetes.api.model.storage.StorageClass;
 import java.math.BigDecimal;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import tools.jackson.databind.JsonNode;
 
@@ -27,7 +44,33 @@ final class ManifestLint {
       List.of(
           "containers", "container", "image", "replicas", "template", "podTemplate", "resources");
 
+  /** By group and kind, what pods refer to. A taint rule's fields differ by version. */
+  private static final Map<String, Class<? extends HasMetadata>> MODELS =
+      Stream.<Class<? extends HasMetadata>>of(
+              ResourceClaim.class,
+              ResourceClaimTemplate.class,
+              DeviceClass.class,
+              ResourceSlice.class,
+              PersistentVolumeClaim.class,
+              PersistentVolume.class,
+              StorageClass.class,
+              PriorityClass.class,
+              PodDisruptionBudget.class,
+              Namespace.class)
+          .collect(
+              Collectors.toUnmodifiableMap(
+                  type -> HasMetadata.getGroup(type) + "/" + HasMetadata.getKind(type),
+                  type -> type));
+
   private ManifestLint() {}
+
+  /** Refuses a field that Kubernetes does not have, in an object that makes no pods. */
+  static void checkFields(Item item) {
+    Class<? extends HasMetadata> model = MODELS.get(item.group() + "/" + item.kind());
+    if (model != null) {
+      item.strictlyAs(model);
+    }
+  }
 
   /** A controller gives its pods the template's annotations alone. */
   static void checkAnnotations(Item item, JsonNode template) {
@@ -60,14 +103,42 @@ final class ManifestLint {
     }
   }
 
-  /** The API server takes an extended resource only whole, with its request equal to its limit. */
+  /**
+   * The API server takes an extended resource only whole, with its request equal to its limit, and
+   * a container's claim only if the pod has it.
+   */
   static void checkDevices(Item item, PodSpec spec) {
     Stream.of(spec.getInitContainers(), spec.getContainers())
         .filter(Objects::nonNull)
         .flatMap(containers -> containers.stream().filter(Objects::nonNull))
         .map(Container::getResources)
         .filter(Objects::nonNull)
-        .forEach(stated -> checkDevices(item, stated));
+        .forEach(
+            stated -> {
+              checkDevices(item, stated);
+              checkClaims(item, stated, spec);
+            });
+  }
+
+  private static void checkClaims(Item item, ResourceRequirements stated, PodSpec spec) {
+    List<String> known =
+        Stream.ofNullable(spec.getResourceClaims())
+            .flatMap(List::stream)
+            .filter(Objects::nonNull)
+            .map(PodResourceClaim::getName)
+            .toList();
+    Stream.ofNullable(stated.getClaims())
+        .flatMap(List::stream)
+        .map(claim -> claim == null ? "" : nullToEmpty(claim.getName()))
+        .filter(name -> !known.contains(name))
+        .findFirst()
+        .ifPresent(
+            name -> {
+              throw item.error(
+                  "resources.claims",
+                  "names %s, which is no claim of the pod; use a name from its resourceClaims"
+                      .formatted(Fields.quoted(name)));
+            });
   }
 
   private static void checkDevices(Item item, ResourceRequirements stated) {
