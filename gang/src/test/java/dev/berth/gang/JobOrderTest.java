@@ -104,6 +104,18 @@ class JobOrderTest {
   }
 
   @Test
+  void aGangThatStarvedForItsRoom_keepsItThroughARepair() {
+    Rig rig = under(JobOrder.srtf());
+    rig.dispatcher.setReserveAfter(Duration.ofMinutes(5));
+    Gang.Builder starved = gang("starved", 2, 4).minMember(2).runtime(Duration.ofHours(9));
+    rig.run(job("old", 8, 20), starved).after(Duration.ofMinutes(10)).end("old-0");
+    rig.end("starved-1").run(starved);
+    assertThat(rig.started()).containsExactly("starved-1");
+
+    assertThat(rig.run(job("short", 8, 1)).evicted()).isEmpty();
+  }
+
+  @Test
   void aUsersOrder_mayChangeAsGangsWait() {
     JobOrder responseRatio =
         Comparator.comparingDouble(

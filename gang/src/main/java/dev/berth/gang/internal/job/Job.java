@@ -1,7 +1,9 @@
 package dev.berth.gang.internal.job;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
+import com.google.common.collect.Comparators;
 import com.google.common.collect.ImmutableSet;
 import com.google.common.collect.Sets;
 import com.google.common.math.LongMath;
@@ -15,6 +17,7 @@ import dev.berth.core.plugin.PluginException;
 import dev.berth.gang.model.Gang;
 import dev.berth.gang.model.GangEvent;
 import dev.berth.gang.model.PlacementRecord;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.Collection;
 import java.util.List;
@@ -249,11 +252,17 @@ public final class Job extends JobInfo {
                 service().withRate(liveGpu() > 0 ? liveGpu() : (long) live() * Gpu.WHOLE, now)));
   }
 
+  /** How long a job with live members waited before they started. */
+  public Duration waitedForRun() {
+    Instant start = requireNonNullElse(startedAt(), waitingSince());
+    return Comparators.max(state().earlierWait(), Duration.between(waitingSince(), start));
+  }
+
   /** Brings the phase in line with the members. Returns whether it fell below its minimum. */
   public boolean reconcile(Instant now) {
     boolean fell = isRunning() && !minimumMet();
     if (fell) {
-      set(state().withWaitingSince(now).withWaitReported(false));
+      set(state().withEarlierWait(waitedForRun()).withWaitingSince(now).withWaitReported(false));
     }
     setRunning(live() > 0 && minimumMet());
     set(state().withDemoted(state().demoted() && live() > 0));
@@ -329,6 +338,7 @@ public final class Job extends JobInfo {
           state()
               .withService(service().plusSaved(savedTime()))
               .withStartedAt(now)
+              .withEarlierWait(Duration.ZERO)
               .withBackfilled(false)
               .withShieldedUntil(null));
       lifecycle.set(lifecycle.state().withStillStarting(true));

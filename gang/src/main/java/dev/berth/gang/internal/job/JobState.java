@@ -2,6 +2,7 @@ package dev.berth.gang.internal.job;
 
 import dev.berth.core.plugin.PluginException;
 import dev.berth.gang.model.Gang;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
@@ -54,6 +55,12 @@ abstract class JobState {
   abstract @Nullable Reservation reservation();
 
   abstract @Nullable Instant startedAt();
+
+  /** How long it waited for its present run, once a repair has begun its wait anew. */
+  @Value.Default
+  Duration earlierWait() {
+    return Duration.ZERO;
+  }
 
   /** Until when it is no victim, because the host refused to evict it. */
   abstract @Nullable Instant sparedUntil();

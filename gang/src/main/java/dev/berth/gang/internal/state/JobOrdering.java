@@ -1,6 +1,5 @@
 package dev.berth.gang.internal.state;
 
-import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.collect.Comparators;
 import dev.berth.core.internal.evaluation.PluginFailures;
@@ -26,8 +25,9 @@ public final class JobOrdering {
 
     @Override
     public Duration waited() {
-      Instant end = job.isRunning() ? requireNonNullElse(job.startedAt(), now) : now;
-      return Comparators.max(Duration.ZERO, Duration.between(job.waitingSince(), end));
+      return job.isRunning()
+          ? job.waitedForRun()
+          : Comparators.max(Duration.ZERO, Duration.between(job.waitingSince(), now));
     }
 
     @Override
@@ -97,8 +97,9 @@ public final class JobOrdering {
       return false;
     }
     Duration starves = state.holds().after();
+    Duration waited = other.live() > 0 ? other.waitedForRun() : entry(other).waited();
     try {
-      return (starves == null || starves.isZero() || entry(other).waited().compareTo(starves) < 0)
+      return (starves == null || starves.isZero() || waited.compareTo(starves) < 0)
           && order().mayEvict(entry(job), entry(other));
     } catch (Throwable e) {
       throw PluginFailures.of("jobOrder", job.name(), e);
