@@ -6,6 +6,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.berth.core.decision.Reason;
 import dev.berth.core.decision.ReasonCode;
+import dev.berth.core.plugin.Profile;
+import dev.berth.core.plugin.SearchMode;
 import dev.berth.gang.model.GangStatus;
 import dev.berth.gang.model.JobOrder;
 import java.util.List;
@@ -121,5 +123,23 @@ class UsersTest {
     cluster.submit(job("short", "q", 4).user("ana").priority(1).runtime(Cluster.minutes(5)));
     cluster.at(11);
     assertThat(cluster.started).containsExactly("low", "long");
+  }
+
+  @Test
+  void underTheStrictOrder_theLineIsJudgedAsItStands_notAsItWillOncePodsHaveLeft() {
+    Cluster cluster = new Cluster(queue("q").max("gpu", "4").maxGangsPerUser(1)).nodes(1, 8);
+    cluster.dispatcher.setProfile(Profile.empty().withSearchMode(SearchMode.SELF_CHECK));
+    cluster.dispatcher.setJobOrder(JobOrder.strict());
+    cluster.submit(job("old", "q", 4));
+    cluster.dispatcher.terminating("old");
+    cluster.submit(job("first", "q", 1).user("ana"));
+    cluster.submit(job("second", "q", 1).user("ana"));
+    cluster.submit(job("third", "q", 1).user("bo"));
+    assertThat(cluster.status("third").reasons().get(0).code())
+        .isEqualTo(ReasonCode.BEHIND_ANOTHER);
+
+    cluster.dispatcher.gone("old");
+    cluster.settle();
+    assertThat(cluster.started).containsExactly("old", "first", "third");
   }
 }

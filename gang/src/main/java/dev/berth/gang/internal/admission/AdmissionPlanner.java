@@ -81,6 +81,10 @@ public final class AdmissionPlanner {
    */
   public Outcome planBeyondFreeRoom(
       PlacementRequest request, FailedPreemptionCache.@Nullable Failure earlier) {
+    // On the state after evictions, the job ahead might no longer seem worth waiting for.
+    if (state.strictLine().ahead(request.job()) != null) {
+      return Outcome.NONE;
+    }
     Outcome outcome = isHopeless(request) ? Outcome.NONE : search(request, earlier);
     if (state.shortcuts().areChecked()) {
       state

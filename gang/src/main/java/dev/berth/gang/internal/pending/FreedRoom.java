@@ -11,6 +11,7 @@ import dev.berth.gang.internal.undo.Undoable;
 import dev.berth.gang.internal.undo.UndoableSet;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;
@@ -52,6 +53,7 @@ final class FreedRoom {
   private final Map<View, List<NodeState>> views = new EnumMap<>(View.class);
   private final Map<View, List<NodeState>> viewsWithCards = new EnumMap<>(View.class);
 
+  private BitSet openingSoon = new BitSet();
   private long refreshes;
 
   FreedRoom(DispatcherState state) {
@@ -146,7 +148,8 @@ final class FreedRoom {
       if (state.jobs().index().anyTerminating() || !state.jobs().holders().isEmpty()) {
         LaterRoom.View soon = state.cluster().laterRoom().soon();
         soon.slots(needsCards).stream().forEach(slot -> found.add(soon.at(slot)));
-        state.cluster().exclusive().slotsOpeningSoon().stream()
+        openingSoon = state.cluster().exclusive().slotsOpeningSoon();
+        openingSoon.stream()
             .filter(slot -> !soon.slots(false).get(slot))
             .mapToObj(ledger::at)
             .filter(node -> !needsCards || node.largestFreeShare() > 0)
@@ -162,6 +165,13 @@ final class FreedRoom {
       }
     }
     return found;
+  }
+
+  /**
+   * For a node of {@link View#ALL_SOON}: whether an exclusive gang that will go keeps it closed.
+   */
+  boolean isClosedForNow(NodeState node) {
+    return openingSoon.get(node.slot());
   }
 
   private NodeState seen(NodeState node, View view) {

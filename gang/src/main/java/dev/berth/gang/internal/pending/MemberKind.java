@@ -135,6 +135,7 @@ final class MemberKind {
         offer.memory = Math.max(offer.memory, node.free(Resource.MEMORY));
         if (view == FreedRoom.View.ALL_SOON) {
           noteLater(engine.ledger().at(node.slot()), freed);
+          afterTerminations |= freed.isClosedForNow(node);
         }
       }
     }
