@@ -13,6 +13,8 @@ import dev.berth.gang.model.JobOrder;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class UsersTest {
   private static void enqueue(Cluster cluster, String queue, String user, int count) {
@@ -127,19 +129,31 @@ class UsersTest {
 
   @Test
   void underTheStrictOrder_theLineIsJudgedAsItStands_notAsItWillOncePodsHaveLeft() {
-    Cluster cluster = new Cluster(queue("q").max("gpu", "4").maxGangsPerUser(1)).nodes(1, 8);
+    Cluster cluster =
+        new Cluster(queue("p").maxPerUser("gpu", "1").child(queue("q").max("gpu", "4").build()))
+            .nodes(1, 8);
     cluster.dispatcher.setProfile(Profile.empty().withSearchMode(SearchMode.SELF_CHECK));
     cluster.dispatcher.setJobOrder(JobOrder.strict());
-    cluster.submit(job("old", "q", 4));
+    cluster.submit(job("old", "p.q", 4));
     cluster.dispatcher.terminating("old");
-    cluster.submit(job("first", "q", 1).user("ana"));
-    cluster.submit(job("second", "q", 1).user("ana"));
-    cluster.submit(job("third", "q", 1).user("bo"));
+    cluster.submit(job("first", "p.q", 1).user("ana"));
+    cluster.submit(job("second", "p.q", 1).user("ana"));
+    cluster.submit(job("third", "p.q", 1).user("bo"));
     assertThat(cluster.status("third").reasons().get(0).code())
         .isEqualTo(ReasonCode.BEHIND_ANOTHER);
 
     cluster.dispatcher.gone("old");
     cluster.settle();
     assertThat(cluster.started).containsExactly("old", "first", "third");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"2", "8"})
+  void nobodyIsEvictedForTheCountOfGangs_whateverOtherLimitIsMet(String maximum) {
+    Cluster cluster = new Cluster(queue("q").max("gpu", maximum).maxGangsPerUser(1)).nodes(1, 8);
+    cluster.submit(job("low", "q", 2).user("ana"));
+    cluster.submit(job("high", "q", 2).user("ana").priority(1));
+    assertThat(cluster.evicted).isEmpty();
+    assertThat(cluster.status("high").reasons().get(0).code()).isEqualTo(ReasonCode.USER_LIMIT);
   }
 }

@@ -1,6 +1,5 @@
 package dev.berth.gang.internal.state;
 
-
 import com.google.common.collect.Comparators;
 import dev.berth.core.internal.evaluation.PluginFailures;
 import dev.berth.core.model.Gpu;

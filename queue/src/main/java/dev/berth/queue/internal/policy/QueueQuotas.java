@@ -122,7 +122,10 @@ public record QueueQuotas(QueueTree tree) implements QuotaPolicy {
     return false;
   }
 
-  /** A maximum that it would pass even in an empty queue comes first: waiting cannot mend that. */
+  /**
+   * A maximum that it would pass even in an empty queue comes first, since waiting cannot mend
+   * that. Next is the count of its user's gangs, which evictions do not.
+   */
   @Override
   public @Nullable Reason overLimit(JobView job, Resources wanted, Resources booked) {
     if (!hasMaximum(job)) {
@@ -130,8 +133,9 @@ public record QueueQuotas(QueueTree tree) implements QuotaPolicy {
     }
     ToLongFunction<Maximum> used = maximum -> maximum.used(booked);
     Maximum passed = firstPassed(job, wanted, used);
+    Reason tooMany = job.isRunning() ? null : tooManyGangs(job);
     if (passed == null) {
-      return job.isRunning() ? null : tooManyGangs(job);
+      return tooMany;
     }
     if (firstPassed(job, wanted, maximum -> 0) != null) {
       // What is wanted may be one large member that the gang can do without.
@@ -141,7 +145,9 @@ public record QueueQuotas(QueueTree tree) implements QuotaPolicy {
         return tooLow.never(job, tooLow.asked(job, least, maximum -> 0), tooLow.used(booked));
       }
     }
-    return passed.notNow(passed.asked(job, wanted, used), passed.used(booked));
+    return tooMany != null
+        ? tooMany
+        : passed.notNow(passed.asked(job, wanted, used), passed.used(booked));
   }
 
   @Override

@@ -162,28 +162,7 @@ public final class Obstructions {
   }
 
   private boolean wouldPassAMaximum(Function<Gang, List<Placement>> alsoCounted) {
-    return Limit.on(gang, trace).stream().anyMatch(limit -> wouldPass(limit, alsoCounted))
-        || wouldBeOneGangTooMany(alsoCounted);
-  }
-
-  /** Whether the user of both could not run the gang, had the victim stayed. */
-  private boolean wouldBeOneGangTooMany(Function<Gang, List<Placement>> alsoCounted) {
-    Predicate<Gang> ofTheUser = other -> !gang.user().isEmpty() && other.user().equals(gang.user());
-    Predicate<Gang> runs =
-        other ->
-            other.equals(eviction.victim())
-                || !trace.live(other, eviction.planEnd()).isEmpty()
-                || !alsoCounted.apply(other).isEmpty();
-    return ofTheUser.test(eviction.victim())
-        && eviction.survivors().isEmpty()
-        && !eviction.isAMove()
-        && IntStream.range(0, sharedQueues)
-            .anyMatch(
-                depth ->
-                    trace.gangs().values().stream()
-                            .filter(trace.isIn(path, depth).and(ofTheUser).and(runs))
-                            .count()
-                        > path.queues().get(depth).maxGangsPerUser().orElse(Integer.MAX_VALUE));
+    return Limit.on(gang, trace).stream().anyMatch(limit -> wouldPass(limit, alsoCounted));
   }
 
   private boolean keepsItsMinimumOut() {
