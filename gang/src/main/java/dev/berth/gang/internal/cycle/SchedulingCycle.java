@@ -369,9 +369,15 @@ public final class SchedulingCycle {
         return Outcome.RESTART;
       }
     }
-    if (mode != Mode.FREE_ROOM_FORECAST && new SegmentRepairer(state, planner).relocate(request)) {
-      cycleState.stops().drainTo(actions);
-      return Outcome.RESTART;
+    List<Allocation> survivors = SegmentRepairer.survivorsOf(request);
+    if (!survivors.isEmpty()) {
+      if (mode != Mode.FREE_ROOM_FORECAST
+          && new SegmentRepairer(state, planner).relocate(request, survivors)) {
+        cycleState.stops().drainTo(actions);
+        return Outcome.RESTART;
+      }
+      // More than room decides whether they may be stopped.
+      bucket.stayAwake();
     }
     bucket.noPlan(
         pending.wakeUps(),

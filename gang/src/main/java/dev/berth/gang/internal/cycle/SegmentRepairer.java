@@ -27,14 +27,11 @@ import org.jspecify.annotations.Nullable;
  * members are stopped if the whole can get room, or if the gang can do without it.
  */
 record SegmentRepairer(DispatcherState state, AdmissionPlanner planner) {
-  /** For a request that has no plan. Returns whether any member was stopped. */
-  boolean relocate(PlacementRequest request) {
+  /** The live members of the segments that a request would complete. */
+  static List<Allocation> survivorsOf(PlacementRequest request) {
     Job job = request.job();
-    if (!request.isLaidOut()
-        || job.live() == 0
-        || job.terminating() > 0
-        || job.isSpared(state.now())) {
-      return false;
+    if (!request.isLaidOut() || job.live() == 0) {
+      return List.of();
     }
     Set<Object> running =
         job.liveAllocations().stream()
@@ -48,11 +45,16 @@ record SegmentRepairer(DispatcherState state, AdmissionPlanner planner) {
       }
     }
     broken.remove(null);
-    List<Allocation> survivors =
-        job.allocations(
-            pod -> pod.isLive() && broken.contains(Layout.unitOf(job.task(pod.name()))));
+    return job.allocations(
+        pod -> pod.isLive() && broken.contains(Layout.unitOf(job.task(pod.name()))));
+  }
+
+  /** For a request that has no plan. Returns whether its survivors were stopped. */
+  boolean relocate(PlacementRequest request, List<Allocation> survivors) {
+    Job job = request.job();
     List<Task> tasks = Lists.transform(survivors, pod -> job.task(pod.name()));
-    if (survivors.isEmpty()
+    if (job.terminating() > 0
+        || job.isSpared(state.now())
         || !Iterables.all(tasks, task -> task.member().evictable() && task.history().confirmed())
         || !state.budgets().allow(survivors)) {
       return false;

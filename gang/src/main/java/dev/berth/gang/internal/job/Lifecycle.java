@@ -65,6 +65,10 @@ public final class Lifecycle {
       task.started();
       store.nodeStarts().confirmed(requireNonNull(task.placed()).node());
       ran();
+      if (job.hasLayout() && job.live() < job.size()) {
+        // Its segment may now be restarted elsewhere.
+        store.requestReview();
+      }
     }
   }
 
