@@ -16,6 +16,7 @@ import dev.berth.gang.model.Member;
 import dev.berth.gang.model.Segment;
 import dev.berth.gang.model.StopReason;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Collectors;
@@ -170,6 +171,19 @@ class SegmentsTest {
     rig.dispatcher.gone(stop.attempts().get(0).pod().name());
     rig.run(Gang.builder("j").minMember(4).member(Member.of(cards("j-2b", 8)).withSegments(PAIRS)));
     assertThat(racks(rig, "j")).isEqualTo("aacc");
+  }
+
+  @Test
+  void aSegmentRestarts_onceItsSurvivorIsConfirmed() {
+    Rig rig = Rig.withRacks(2, 2);
+    rig.dispatcher.submit(segmented("j", 2, 8, PAIRS).minMember(2).build());
+    rig.dispatcher.dispatch(Instant.EPOCH);
+    rig.dispatcher.removeNode("a1");
+    rig.run(Gang.builder("j").minMember(2).member(Member.of(cards("j-1b", 8)).withSegments(PAIRS)));
+    assertThat(rig.actions(Action.Stop.class)).isEmpty();
+
+    rig.dispatcher.started("j-0");
+    assertThat(rig.run().actions(Action.Stop.class)).hasSize(1);
   }
 
   @Test
