@@ -156,4 +156,15 @@ class UsersTest {
     assertThat(cluster.evicted).isEmpty();
     assertThat(cluster.status("high").reasons().get(0).code()).isEqualTo(ReasonCode.USER_LIMIT);
   }
+
+  @Test
+  void underTheStrictOrder_aGangEvicts_thoughOtherVictimsWouldFreeAUserAheadOfIt() {
+    Cluster cluster = new Cluster(queue("q").maxGangsPerUser(1)).nodes(1, 8);
+    cluster.dispatcher.setJobOrder(JobOrder.strict());
+    cluster.submit(job("anas", "q", 4).user("ana").priority(1));
+    cluster.submit(job("low", "q", 4));
+    cluster.submit(job("ahead", "q", 1).user("ana").priority(9));
+    cluster.submit(job("high", "q", 4).priority(5));
+    assertThat(cluster.evicted).containsExactly("low");
+  }
 }

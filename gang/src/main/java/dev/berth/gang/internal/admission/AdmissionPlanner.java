@@ -14,6 +14,7 @@ import dev.berth.gang.internal.preemption.Plan;
 import dev.berth.gang.internal.preemption.Preemptor;
 import dev.berth.gang.internal.preemption.VictimRights;
 import dev.berth.gang.internal.state.DispatcherState;
+import dev.berth.gang.internal.state.StrictLine;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Predicate;
@@ -81,10 +82,14 @@ public final class AdmissionPlanner {
    */
   public Outcome planBeyondFreeRoom(
       PlacementRequest request, FailedPreemptionCache.@Nullable Failure earlier) {
-    // On the state after evictions, the job ahead might no longer seem worth waiting for.
-    if (state.strictLine().ahead(request.job()) != null) {
-      return Outcome.NONE;
-    }
+    StrictLine line = state.strictLine();
+    return line.ahead(request.job()) != null
+        ? Outcome.NONE
+        : line.duringTurnOf(request.job(), () -> checkedSearch(request, earlier));
+  }
+
+  private Outcome checkedSearch(
+      PlacementRequest request, FailedPreemptionCache.@Nullable Failure earlier) {
     Outcome outcome = isHopeless(request) ? Outcome.NONE : search(request, earlier);
     if (state.shortcuts().areChecked()) {
       state

@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.NavigableSet;
 import java.util.TreeSet;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Under the strict order: the jobs that have yet to get room, none of which may be passed. */
@@ -44,6 +45,7 @@ public final class StrictLine {
   private final Comparator<Entry> order;
   private final UndoableMap<Job, Entry> entries;
   private final Map<List<String>, NavigableSet<Entry>> lines = new HashMap<>();
+  private @Nullable Job inTurn;
 
   StrictLine(DispatcherState state) {
     this.state = state;
@@ -105,13 +107,28 @@ public final class StrictLine {
     }
   }
 
+  /**
+   * Runs a search for a job that nobody is ahead of. That stays so, although its trials take pods
+   * away and could so make another job seem worth waiting for.
+   */
+  public <T> T duringTurnOf(Job job, Supplier<T> search) {
+    Job before = inTurn;
+    inTurn = job;
+    try {
+      return search.get();
+    } finally {
+      inTurn = before;
+    }
+  }
+
   /** Returns the job that this one may not pass, or null. */
   public @Nullable Job ahead(Job job) {
     boolean hasRoom =
         job.isRunning()
             || job.repairUntil() != null
             || (job.reservation() != null && !job.hasHold());
-    NavigableSet<Entry> line = entries.size() == 0 || hasRoom ? null : lines.get(lineOf(job));
+    NavigableSet<Entry> line =
+        entries.size() == 0 || hasRoom || job.equals(inTurn) ? null : lines.get(lineOf(job));
     if (line == null) {
       return null;
     }
