@@ -7,7 +7,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.berth.core.decision.ReasonCode;
 import dev.berth.core.model.Node;
+import dev.berth.core.model.Placement;
 import dev.berth.core.model.Pod;
+import dev.berth.gang.model.Action;
 import dev.berth.gang.model.Gang;
 import dev.berth.gang.model.GangStatus;
 import java.time.Duration;
@@ -131,5 +133,41 @@ class ExclusiveDomainsTest {
 
     assertThat(dispatcher.status("next").orElseThrow().state())
         .isEqualTo(GangStatus.State.RESERVING);
+  }
+
+  @Test
+  void everyExtraInTheDomainGoes_notOnlyThoseOnThePreemptorsNodes() {
+    Dispatcher dispatcher = Dispatcher.builder().build();
+    Stream.of("b1", "a1", "a2", "c1")
+        .forEach(
+            name ->
+                dispatcher.putNode(
+                    Node.builder(name)
+                        .gpus(8, "A100")
+                        .label("rack", name.substring(0, 1))
+                        .build()));
+    Gang elastic =
+        Gang.builder("e")
+            .members(3, Pod.builder("e").gpus(1).build())
+            .minMember(1)
+            .exclusive("rack")
+            .build();
+    dispatcher.submit(elastic);
+    List<String> nodes = List.of("c1", "a1", "a2");
+    for (int i = 0; i < nodes.size(); i++) {
+      dispatcher.bind(elastic.members().get(i).pod(), nodes.get(i));
+    }
+    dispatcher.submit(
+        Gang.builder("high")
+            .priority(1)
+            .members(2, Pod.builder("high").gpus(8).build())
+            .allowedNodes(List.of("b1", "a1"))
+            .build());
+
+    assertThat(dispatcher.dispatch(Instant.EPOCH))
+        .filteredOn(Action.Evict.class::isInstance)
+        .flatMap(action -> ((Action.Evict) action).placements())
+        .map(Placement::node)
+        .containsExactlyInAnyOrder("a1", "a2");
   }
 }

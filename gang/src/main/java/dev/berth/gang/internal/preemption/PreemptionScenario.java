@@ -296,8 +296,9 @@ final class PreemptionScenario {
           anyCompanions
               ? chosen().stream().filter(it -> it.equals(victim) || it.needs(victim)).toList()
               : List.of(victim);
+      // An exclusive gang also closes nodes that it is not on.
       List<Allocation> affected =
-          context.local()
+          context.local() && !Iterables.any(group, each -> each.job().isExclusive())
               ? group.stream()
                   .flatMap(each -> each.pods().stream())
                   .map(Allocation::node)
