@@ -8,6 +8,7 @@ import dev.berth.core.decision.Reason;
 import dev.berth.core.decision.ReasonCode;
 import dev.berth.core.plugin.Profile;
 import dev.berth.core.plugin.SearchMode;
+import dev.berth.gang.model.Gang;
 import dev.berth.gang.model.GangStatus;
 import dev.berth.gang.model.JobOrder;
 import java.util.List;
@@ -166,5 +167,28 @@ class UsersTest {
     cluster.submit(job("ahead", "q", 1).user("ana").priority(9));
     cluster.submit(job("high", "q", 4).priority(5));
     assertThat(cluster.evicted).containsExactly("low");
+  }
+
+  @Test
+  void nobodyIsEvictedForThePlaceThatAUsersGangKeeps() {
+    Cluster cluster =
+        new Cluster(
+                queue("p")
+                    .max("gpu", "8")
+                    .child(queue("a", 8).maxGangsPerUser(1).build())
+                    .child(queue("b").build()))
+            .nodes(2, 8);
+    cluster.dispatcher.setReserveAfter(Cluster.minutes(1));
+    cluster.submit(job("elastic", "p.a", 2).user("ana").minMember(1));
+    cluster.fill("borrower", "p.b", 6);
+    cluster.submit(job("next", "p.a", 2).user("ana"));
+    cluster.at(2);
+    cluster.submit(
+        Gang.builder("elastic")
+            .queue("p.a")
+            .user("ana")
+            .minMember(1)
+            .member(Cluster.pod("extra", 2).build()));
+    assertThat(cluster.evicted).hasSizeLessThanOrEqualTo(2);
   }
 }

@@ -1,6 +1,7 @@
 package dev.berth.gang.model;
 
 import static com.google.common.base.Preconditions.checkArgument;
+import static dev.berth.core.internal.text.Arguments.requireNoNulls;
 import static java.util.Objects.requireNonNull;
 
 import dev.berth.core.internal.text.Arguments;
@@ -120,7 +121,7 @@ public abstract class Member {
   }
 
   public Member withSharers(Map<String, String> sharers) {
-    requireNonNull(sharers, "sharers");
+    requireNoNulls(sharers, "sharers");
     return ((ImmutableMember) this).copyWithSharers(new TreeMap<>(sharers));
   }
 }

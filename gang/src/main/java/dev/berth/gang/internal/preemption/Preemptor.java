@@ -80,7 +80,7 @@ public final class Preemptor {
    * it.
    */
   private @Nullable Plan withVictims() {
-    if (state.jobs().holders().isEmpty()) {
+    if (state.jobs().holders().isEmpty() && state.userTurns().aheadOf(request.job()) == null) {
       return cheapestVictims();
     }
     Plan plan;
