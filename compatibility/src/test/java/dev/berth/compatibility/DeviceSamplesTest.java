@@ -10,8 +10,11 @@ import dev.berth.core.model.Pod;
 import dev.berth.core.model.Selector;
 import dev.berth.core.model.VolumeAffinity;
 import dev.berth.gang.Dispatcher;
+import dev.berth.gang.model.Action;
+import dev.berth.gang.model.Gang;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.time.Instant;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -94,5 +97,20 @@ class DeviceSamplesTest {
         .containsExactly(
             Pod.builder("guest").deviceClaim(shared).build(),
             Pod.builder("taken").placeholder().build());
+  }
+
+  @Test
+  void sharers_areKept() throws IOException {
+    Dispatcher other = Dispatcher.builder().build();
+    other.restore(Files.readAllLines(Samples.v1("state/sharers.txt")));
+    other.putNode(NODE);
+    other.bind(Pod.builder("guest").priority(9).build(), "a");
+    Instant now = Instant.parse("2026-03-02T09:00:00Z");
+    other.dispatch(now);
+    other.submit(Gang.of(Pod.builder("rival").gpus(2).priority(5).build()));
+
+    assertThat(other.dispatch(now)).noneMatch(Action.Evict.class::isInstance);
+    assertThat(other.status("rival").orElseThrow().reasons())
+        .anyMatch(reason -> reason.message().contains("common"));
   }
 }
