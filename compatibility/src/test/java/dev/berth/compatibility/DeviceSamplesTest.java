@@ -10,11 +10,10 @@ import dev.berth.core.model.Pod;
 import dev.berth.core.model.Selector;
 import dev.berth.core.model.VolumeAffinity;
 import dev.berth.gang.Dispatcher;
-import dev.berth.gang.model.Action;
+import dev.berth.gang.model.DryRun;
 import dev.berth.gang.model.Gang;
 import java.io.IOException;
 import java.nio.file.Files;
-import java.time.Instant;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -105,12 +104,10 @@ class DeviceSamplesTest {
     other.restore(Files.readAllLines(Samples.v1("state/sharers.txt")));
     other.putNode(NODE);
     other.bind(Pod.builder("guest").priority(9).build(), "a");
-    Instant now = Instant.parse("2026-03-02T09:00:00Z");
-    other.dispatch(now);
-    other.submit(Gang.of(Pod.builder("rival").gpus(2).priority(5).build()));
+    other.bind(other.status("g").orElseThrow().members().get(0).pod(), "a");
 
-    assertThat(other.dispatch(now)).noneMatch(Action.Evict.class::isInstance);
-    assertThat(other.status("rival").orElseThrow().reasons())
-        .anyMatch(reason -> reason.message().contains("common"));
+    DryRun rival = other.dryRun(Gang.of(Pod.builder("rival").gpus(2).priority(5).build()));
+    assertThat(rival.evictions()).isEmpty();
+    assertThat(rival.status().reasons()).anyMatch(reason -> reason.message().contains("common"));
   }
 }
