@@ -135,6 +135,29 @@ class DevicesTest {
   }
 
   @Test
+  void gang_spreadsOverNodes_ratherThanTakeLaterAlternativesOnOne() {
+    Node.Builder slow = Node.builder("slow");
+    List.of("eth0", "eth1").forEach(name -> slow.device(Device.of(name)));
+    Node.Builder fast = Node.builder("a").device(Device.of("nic").withAttribute("rdma", "yes"));
+    Rig rig =
+        Rig.of(
+            slow.build(),
+            fast.build(),
+            Node.builder("b").device(Device.of("nic").withAttribute("rdma", "yes")).build());
+    DeviceRequest either =
+        DeviceRequest.firstAvailable(
+            "nic",
+            List.of(
+                DeviceRequest.of("rdma", 1).withSelector(Selector.of("rdma", "yes")),
+                DeviceRequest.of("any", 1)));
+    Pod pod = claiming("p", DeviceClaim.of("net", either));
+
+    assertThat(rig.run(Gang.builder("g").members(2, pod)).nodesOf("g")).containsExactly("a", "b");
+    assertThat(rig.run(Gang.builder("h").members(2, pod.withName("q"))).nodesOf("h"))
+        .containsOnly("slow");
+  }
+
+  @Test
   void requestForAll_shunsANodeWithADeviceThatItCannotUse() {
     DeviceRequest all =
         DeviceRequest.of("nics", 1).all(device -> !device.name().equals("nic2"), "cabled");

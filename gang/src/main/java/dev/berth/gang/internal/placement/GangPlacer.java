@@ -153,7 +153,27 @@ public final class GangPlacer {
       placed = placeInAnyDomain();
       members.reset();
     }
-    return placed;
+    return placed == null ? null : withFirstAlternatives(placed);
+  }
+
+  /**
+   * The nearest domain may have only later alternatives, where a wider one has the first for all.
+   */
+  private List<Allocation> withFirstAlternatives(List<Allocation> placed) {
+    if (!Iterables.any(placed, MemberSearch::hasALaterAlternative)) {
+      return placed;
+    }
+    try (Transaction attempt = cluster.ledger().begin()) {
+      placed.forEach(member -> cluster.ledger().remove(member.name()));
+      GangPlacer greedy = new GangPlacer(cluster, request, limit).withinSteps(0);
+      greedy.members.refuseLaterAlternatives();
+      List<Allocation> better = greedy.placeInAnyDomain();
+      if (better == null) {
+        return placed;
+      }
+      attempt.commit();
+      return better;
+    }
   }
 
   private @Nullable List<Allocation> placeInAnyDomain() {

@@ -1,9 +1,12 @@
 package dev.berth.gang.internal.placement;
 
+import com.google.common.collect.Iterables;
 import com.google.common.collect.Sets;
 import dev.berth.core.decision.Reason;
 import dev.berth.core.decision.Shortage;
 import dev.berth.core.internal.ledger.Allocation;
+import dev.berth.core.model.DeviceClaim;
+import dev.berth.core.model.DeviceRequest;
 import dev.berth.core.model.Resource;
 import dev.berth.gang.internal.job.Job;
 import java.util.List;
@@ -28,6 +31,7 @@ final class MemberSearch {
   private final Function<Allocation, @Nullable Reason> limit;
   private boolean tookMoreThanLeast;
   private boolean frugal;
+  private boolean refusesLaterAlternatives;
 
   MemberSearch(Function<Allocation, @Nullable Reason> limit) {
     this.limit = limit;
@@ -39,6 +43,27 @@ final class MemberSearch {
     return frugal;
   }
 
+  void refuseLaterAlternatives() {
+    refusesLaterAlternatives = true;
+  }
+
+  /** Whether some request of a member got an alternative other than its first. */
+  static boolean hasALaterAlternative(Allocation member) {
+    for (DeviceClaim claim : member.pod().deviceClaims()) {
+      for (DeviceRequest request : claim.requests()) {
+        for (DeviceRequest later : Iterables.skip(request.alternatives(), 1)) {
+          String name = request.name() + "/" + later.name();
+          if (Iterables.any(
+              member.devices(),
+              it -> it.claim().equals(claim.name()) && it.request().equals(name))) {
+            return true;
+          }
+        }
+      }
+    }
+    return false;
+  }
+
   void reset() {
     frugal = false;
     tookMoreThanLeast = false;
@@ -46,6 +71,9 @@ final class MemberSearch {
 
   @Nullable Allocation find(Finder finder) {
     Allocation best = withinLimit(finder, Long.MAX_VALUE);
+    if (refusesLaterAlternatives && best != null && hasALaterAlternative(best)) {
+      return null;
+    }
     while (frugal && best != null && costLess(best, 1) != NO_CHEAPER) {
       Allocation cheaper = withinLimit(finder, costLess(best, 1));
       if (cheaper == null) {
