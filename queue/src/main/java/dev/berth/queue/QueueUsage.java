@@ -10,6 +10,14 @@ public interface QueueUsage {
   /** As stated, and for a parent's unlisted resources the sum of its children's. */
   Resources guaranteed();
 
+  /**
+   * What it may reclaim: its guarantee, with the cards raised to its share at the last dispatch if
+   * queues {@linkplain Queues#setReclaimFairShare reclaim fair shares}.
+   */
+  default Resources reclaimable() {
+    return guaranteed();
+  }
+
   /** Its own maximum, as stated. */
   Resources max();
 

@@ -16,6 +16,7 @@ final class UsageReport {
   private record Row(
       String name,
       Resources guaranteed,
+      Resources reclaimable,
       Resources max,
       Resources used,
       int waitingPods,
@@ -70,6 +71,7 @@ final class UsageReport {
     return new Row(
         queue.name(),
         queue.spec().effectiveGuarantee(),
+        queue.guaranteed(),
         queue.spec().max(),
         handovers
             .getOrDefault(queue, new Handovers())

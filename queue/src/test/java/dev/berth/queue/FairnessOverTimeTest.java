@@ -5,6 +5,7 @@ import static dev.berth.queue.Cluster.node;
 import static dev.berth.queue.Cluster.queue;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.berth.core.model.Resource;
 import dev.berth.gang.model.Gang;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -105,6 +106,18 @@ class FairnessOverTimeTest {
     assertThat(cluster.dispatcher.dryRun(half.build()).evictions()).hasSize(12);
     cluster.submit(half);
     assertThat(cluster.cards("b")).isEqualTo(12);
+  }
+
+  @Test
+  void usage_saysWhatEachQueueMayReclaim() {
+    Cluster cluster = new Cluster(queue("a"), queue("b").weight(3)).nodes(2, 8);
+    cluster.queues.setReclaimFairShare(true);
+    cluster.fill("old", "a", 16);
+    cluster.submit(Cluster.gang("all", "b", 4, 4));
+
+    assertThat(cluster.queues.usage().subList(0, 2))
+        .map(row -> row.reclaimable().get(Resource.GPU))
+        .containsExactly(4000L, 12_000L);
   }
 
   @Test

@@ -200,7 +200,7 @@ public final class SchedulingCycle {
     pending.beginPass();
     enqueuer.enqueueChanged();
     pending.wake();
-    if (!divided && pending.anyQueued()) {
+    if (!divided) {
       divided = true;
       pending.divideFairShares(List.of());
     }
