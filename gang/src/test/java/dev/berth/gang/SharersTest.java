@@ -11,6 +11,7 @@ import dev.berth.core.model.Pod;
 import dev.berth.gang.model.Action;
 import dev.berth.gang.model.Gang;
 import dev.berth.gang.model.Member;
+import java.time.Duration;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -111,5 +112,34 @@ class SharersTest {
     assertThat(rig.run(urgent()).evicted()).isEmpty();
     assertThat(rig.dispatcher.status("urgent").orElseThrow().reasons().toString())
         .contains("a shares claim x with b, and b is not evictable");
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {0, 30})
+  void endOfAProtectedSharer_onAnotherNode_wakesThePreemptor(int bystanders) {
+    Member far = Member.of(Pod.builder("b").request("seat", "1").build()).withEvictable(false);
+    Rig rig = rig(bystanders, 4).run(alone(holder("a", "b")), alone(far));
+    assertThat(rig.run(urgent()).evicted()).isEmpty();
+
+    assertThat(rig.end("b").evicted()).containsExactly("a");
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void backfilledGangThatOverruns_staysWhileItIsSharedOrProtected(boolean shared) {
+    Duration hour = Duration.ofHours(1);
+    Rig rig =
+        new Rig(
+            Dispatcher.builder().reserveAfter(Duration.ZERO),
+            List.of(Node.builder("n").cpu("8").gpus(8, "A").build()));
+    rig.run(lone(cards("first", 4)).runtime(hour), lone(cpus("b", 1))).run(lone(cards("large", 8)));
+    rig.run(alone(holder("a")).runtime(hour.dividedBy(2)));
+    rig.run(
+        alone(shared ? holder("a", "b") : holder("a").withEvictable(false))
+            .runtime(hour.dividedBy(2)));
+
+    assertThat(rig.after(hour).evicted()).isEmpty();
+    assertThat(rig.run(alone(holder("a")).runtime(hour.dividedBy(2))).evicted())
+        .containsExactly("a");
   }
 }

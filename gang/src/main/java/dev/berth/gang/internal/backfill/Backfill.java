@@ -159,8 +159,8 @@ public final class Backfill {
   }
 
   /**
-   * Evicts the jobs on a holder's room whose run time is up, as far as budgets and minimum run
-   * times allow.
+   * Evicts the jobs on a holder's room whose run time is up, as far as protection, sharers, budgets
+   * and minimum run times allow.
    */
   public void evictOverruns(Job holder, Evictor evictor) {
     Reservation hold = requireNonNull(holder.reservation());
@@ -175,11 +175,17 @@ public final class Backfill {
           && isInTheWay(job, holder)
           && !job.isSpared(state.now())
           && !state.jobs().restraints().spared().containsEntry(holder, job)
-          && state.budgets().allow(job.liveAllocations())) {
+          && mayStop(job)) {
         holder.bar(job);
         evictor.evict(job, job.liveAllocations(), true, holder, EvictionReason.BACKFILL_OVERRUN);
       }
     }
+  }
+
+  private boolean mayStop(Job job) {
+    List<Allocation> pods = job.liveAllocations();
+    return Iterables.all(pods, pod -> job.task(pod.name()).mayStopAmong(pods))
+        && state.budgets().allow(pods);
   }
 
   /**

@@ -55,7 +55,7 @@ record SegmentRepairer(DispatcherState state, AdmissionPlanner planner) {
     List<Task> tasks = Lists.transform(survivors, pod -> job.task(pod.name()));
     if (job.terminating() > 0
         || job.isSpared(state.now())
-        || !Iterables.all(tasks, task -> task.member().evictable() && task.history().confirmed())
+        || !Iterables.all(tasks, task -> task.mayStopAmong(survivors) && task.history().confirmed())
         || !state.budgets().allow(survivors)) {
       return false;
     }

@@ -1,6 +1,7 @@
 package dev.berth.gang.internal.job;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.math.LongMath;
 import dev.berth.core.internal.ledger.Allocation;
@@ -10,6 +11,7 @@ import dev.berth.gang.internal.undo.Undoable;
 import dev.berth.gang.internal.undo.UndoableMap;
 import dev.berth.gang.internal.undo.UndoableSet;
 import dev.berth.gang.model.Gang;
+import dev.berth.gang.model.Member;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -27,6 +29,10 @@ public final class JobStore {
   private final List<Consumer<Change>> subscribers = new ArrayList<>();
   private final UndoableMap<String, Job> jobs;
   private final UndoableMap<String, Task> tasks;
+
+  /** By pod, how many members name it as a sharer. */
+  private final UndoableMap<String, Integer> sharers;
+
   private final UndoableSet<Job> reserving;
   private final UndoableSet<Job> holding;
   private final UndoableSet<Job> withExtras;
@@ -57,6 +63,7 @@ public final class JobStore {
     version = new Undoable<>(ledger, 0L);
     jobs = new UndoableMap<>(ledger);
     tasks = new UndoableMap<>(ledger);
+    sharers = new UndoableMap<>(ledger);
     reserving = new UndoableSet<>(ledger);
     holding = new UndoableSet<>(ledger);
     withExtras = new UndoableSet<>(ledger);
@@ -343,13 +350,28 @@ public final class JobStore {
 
   void register(Task task) {
     tasks.put(task.name(), task);
+    countSharers(task.member(), 1);
     touched(task.job(), task.name());
   }
 
   void unregister(Task task) {
     tasks.remove(task.name());
+    countSharers(task.member(), -1);
     byLastAttempt.remove(task.history().last());
     touched(task.job(), task.name());
+  }
+
+  void countSharers(Member member, int sign) {
+    for (String pod : member.sharers().keySet()) {
+      int count = requireNonNullElse(sharers.remove(pod), 0) + sign;
+      if (count > 0) {
+        sharers.put(pod, count);
+      }
+    }
+  }
+
+  public boolean isASharer(String pod) {
+    return sharers.size() > 0 && sharers.containsKey(pod);
   }
 
   void unregister(Job job) {

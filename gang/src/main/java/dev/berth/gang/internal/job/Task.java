@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.google.common.collect.Comparators;
 import com.google.common.collect.ImmutableMap;
+import com.google.common.collect.Iterables;
 import com.google.common.collect.Maps;
 import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.core.internal.ledger.Ledger;
@@ -43,6 +44,8 @@ public final class Task {
 
   /** Takes a member that was submitted again. What a placed pod asks for changes only by a fact. */
   void change(Member member) {
+    job.store().countSharers(member(), -1);
+    job.store().countSharers(member, 1);
     Allocation held = ledger().allocation(name);
     if (held == null || held.isReserved()) {
       if (held != null) {
@@ -57,6 +60,17 @@ public final class Task {
 
   private Member inGang(Member member) {
     return member.withPod(member.pod().withGang(job.info()));
+  }
+
+  /** Whether it may be stopped with just these pods: it is not protected, and leaves no sharer. */
+  public boolean mayStopAmong(List<Allocation> pods) {
+    return member().evictable()
+        && Iterables.all(
+            member().sharers().keySet(),
+            sharer -> {
+              Allocation held = ledger().allocation(sharer);
+              return held == null || !held.isLive() || pods.contains(held);
+            });
   }
 
   /** Its job's terms have changed. */

@@ -93,7 +93,7 @@ public final class PendingJobs {
       if (ExclusiveDomains.claims(event.allocation()) && anyQueued()) {
         state.cluster().exclusive().claimedBy(event.allocation()).forEach(freed::add);
       }
-      if (anyQueued() && state.shieldsItsGang(event.allocation())) {
+      if (anyQueued() && state.shieldsOthers(event.allocation())) {
         newVictims.set(true);
       }
     } else if (change instanceof Change.NodeChanged event) {

@@ -60,7 +60,7 @@ public final class FailedPreemptionCache {
   private void onChange(Change change) {
     if (change instanceof Change.RoomFreed room) {
       Allocation pod = room.allocation();
-      note(new Gain(pod.node(), pod, state.shieldsItsGang(pod)));
+      note(new Gain(pod.node(), pod, state.shieldsOthers(pod)));
       if (ExclusiveDomains.claims(pod)) {
         forgetAll();
       }

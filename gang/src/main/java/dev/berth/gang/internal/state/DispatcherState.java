@@ -182,14 +182,17 @@ public final class DispatcherState {
             jobs.withExtras(), job -> job.priority() <= priority && queueOf(job).equals(queue));
   }
 
-  /** Whether a member that leaves may have kept its gang's other pods from being evicted. */
-  public boolean shieldsItsGang(Allocation pod) {
+  /** Whether a member that leaves may have kept pods on other nodes from being evicted. */
+  public boolean shieldsOthers(Allocation pod) {
+    if (pod.isReserved()) {
+      return false;
+    }
     Job job = Job.owning(pod);
-    return job.size() > 1
-        && !pod.isReserved()
-        && (pod.permanent()
-            || !job.task(pod.name()).member().evictable()
-            || budgets.selectsAny(pod.pod()));
+    return jobs.isASharer(pod.name())
+        || (job.size() > 1
+            && (pod.permanent()
+                || !job.task(pod.name()).member().evictable()
+                || budgets.selectsAny(pod.pod())));
   }
 
   public SharingPolicy policy() {
