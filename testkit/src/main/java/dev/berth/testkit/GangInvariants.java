@@ -15,6 +15,7 @@ import dev.berth.core.plugin.NodeView;
 import dev.berth.core.plugin.PluginException;
 import dev.berth.gang.model.Action;
 import dev.berth.gang.model.DryRun;
+import dev.berth.gang.model.EvictionReason;
 import dev.berth.gang.model.Gang;
 import dev.berth.gang.model.GangStatus;
 import dev.berth.gang.model.PlacementRecord;
@@ -23,6 +24,7 @@ import dev.berth.gang.model.StopReason;
 import dev.berth.testkit.internal.host.HostedPod;
 import dev.berth.testkit.internal.oracle.Cells;
 import dev.berth.testkit.internal.oracle.DeviceClashes;
+import dev.berth.testkit.internal.oracle.DispatchTrace;
 import dev.berth.testkit.internal.oracle.Eviction;
 import dev.berth.testkit.internal.oracle.EvictionRights;
 import dev.berth.testkit.internal.oracle.ExclusiveRule;
@@ -318,6 +320,8 @@ public final class GangInvariants {
 
   /** Asserts that no gang waits with nothing while a dry run of its twin would start. */
   public static void assertNobodyOverslept(Host host) {
+    // A twin adds to its queue's demand, and so lowers the fair shares of the others.
+    boolean sharesDiffer = !DispatchTrace.fairSharesOf(host.dispatcher()).isEmpty();
     for (Gang gang : host.gangs()) {
       if (host.hosted(gang.name()).avoiding
           || !status(host, gang).destination().isEmpty()
@@ -342,7 +346,11 @@ public final class GangInvariants {
       }
       require(
           run.status().state() != GangStatus.State.RUNNING
-              && (run.evictions().isEmpty() || leavingSets(host, gang.name()) == MAX_LEAVING_SETS),
+              && (run.evictions().isEmpty()
+                  || (sharesDiffer
+                      && run.evictions().stream()
+                          .anyMatch(evict -> evict.reason() == EvictionReason.RECLAIM))
+                  || leavingSets(host, gang.name()) == MAX_LEAVING_SETS),
           () -> status(host, gang) + " sleeps, but a dry run gives " + run);
     }
   }

@@ -413,6 +413,12 @@ public final class Host {
     forgetIfEmpty(hosted);
   }
 
+  /** Reports new terms for a known pod. */
+  void change(HostedPod pod, Member member) {
+    pod.gang.change(pod, member);
+    dispatcher.submit(pod.gang.terms.withMembers(List.of(member)));
+  }
+
   /** Submits one more member like this one. */
   void addTwinOf(HostedPod pod) {
     movesOf(pod.gang).disturb();

@@ -29,6 +29,7 @@ final class ConfiguredHost {
   private final RepairClock repairs = new RepairClock();
   private final OrderClock service = new OrderClock();
   private Duration minRuntime = Duration.ZERO;
+  private boolean reclaimsFairShare;
   private Optional<Duration> halfLife = Optional.empty();
 
   ConfiguredHost(Host host) {
@@ -40,6 +41,7 @@ final class ConfiguredHost {
     repairs.restart();
     dispatcher.setMinRuntime(minRuntime);
     setHalfLife(halfLife);
+    setReclaimFairShare(reclaimsFairShare);
     settings.values().forEach(setting -> setting.accept(dispatcher));
     budgets.values().forEach(dispatcher::putBudget);
   }
@@ -77,6 +79,11 @@ final class ConfiguredHost {
     host.queues()
         .ifPresent(
             queues -> time.ifPresentOrElse(queues::setUsageHalfLife, queues::clearUsageHalfLife));
+  }
+
+  void setReclaimFairShare(boolean on) {
+    reclaimsFairShare = on;
+    host.queues().ifPresent(queues -> queues.setReclaimFairShare(on));
   }
 
   void forgetPastUsage() {
@@ -122,6 +129,7 @@ final class ConfiguredHost {
     settings.forEach(copy::configure);
     copy.setMinRuntime(minRuntime);
     copy.setHalfLife(halfLife);
+    copy.setReclaimFairShare(reclaimsFairShare);
     fresh.setJobOrder(host.order());
 
     budgets.values().forEach(copy::putBudget);

@@ -68,6 +68,7 @@ final class ForgedTurns {
             real.now(),
             real.cells(),
             queues,
+            real.fairShares(),
             real.order(),
             gangs,
             real.guaranteed(),

@@ -2,6 +2,7 @@ package dev.berth.testkit;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.google.common.hash.Hashing;
 import dev.berth.core.model.Node;
 import dev.berth.gang.Dispatcher;
 import dev.berth.gang.model.Action;
@@ -10,7 +11,9 @@ import dev.berth.queue.NodeTemplate;
 import dev.berth.queue.QueueUsage;
 import dev.berth.queue.Queues;
 import dev.berth.testkit.internal.oracle.Eviction;
+import dev.berth.topology.CellConfig;
 import java.lang.management.ManagementFactory;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -23,6 +26,8 @@ import java.util.StringJoiner;
 /** Plays random events on one host, in stretches that each end in a comparison with a fresh one. */
 final class Soak {
   private static final int MAX_STRETCH = 50_000;
+  private static final long NAMES_A_STRETCH = 200_000;
+  private static final Duration TIME_A_STRETCH = Duration.ofDays(100);
   private static final int MAX_EVENTS_A_DISPATCH = 40;
   private static final int RESTART_EVERY = 1000;
   private static final int PROBES = 200;
@@ -43,7 +48,7 @@ final class Soak {
   final List<String> needlessEvictions = new ArrayList<>();
   private final long seed;
   private final int events;
-  private final Random random;
+  private final Random random = new Random(0);
   private final ConfiguredHost configured;
   private final Host host;
   private final Deque<Object> recent = new ArrayDeque<>();
@@ -55,21 +60,26 @@ final class Soak {
   Soak(long seed, int events) {
     this.seed = seed;
     this.events = events;
-    random = new Random(seed);
-    configured = SoakEvents.host(random);
+    configured = new ConfiguredHost(Host.of(Dispatcher::builder, CellConfig.none(), List.of()));
     host = configured.host;
   }
 
   /**
    * Restarts come early, so that one dispatcher lives through all the rest. New settings rebuild
-   * much too, so four stretches in ten have none.
+   * much too, so four stretches in ten have none, and make one round.
+   *
+   * @param from an event of the first round to play
    */
-  void run() {
+  void run(int from) {
     int stretch = Math.min(MAX_STRETCH, Math.max(1, events / 5));
+    played = firstOfRound(from / stretch) * stretch;
     try (Readers readers = new Readers(counts)) {
       while (played < events) {
-        boolean reconfigures = (played / stretch + 6) % 10 >= 4;
-        SoakEvents deck = new SoakEvents(random, reconfigures, Math.max(100, stretch / 100));
+        int index = played / stretch;
+        if (index == firstOfRound(index)) {
+          beginRound(index);
+        }
+        SoakEvents deck = new SoakEvents(random, reconfigures(index), Math.max(100, stretch / 100));
         play(deck, Math.min(events, played + stretch), readers);
         readers.await();
         compareWithFresh(deck);
@@ -80,6 +90,25 @@ final class Soak {
     } catch (AssertionError | RuntimeException e) {
       throw new AssertionError(failureReport(), e);
     }
+  }
+
+  private static boolean reconfigures(int stretch) {
+    return (stretch + 6) % 10 >= 4;
+  }
+
+  private static int firstOfRound(int stretch) {
+    return reconfigures(stretch) ? stretch : stretch - (stretch + 6) % 10;
+  }
+
+  /** Nothing that happens in a round depends on those before it, so it can be played alone. */
+  private void beginRound(int stretch) {
+    random.setSeed(Hashing.murmur3_128().newHasher().putLong(seed).putInt(stretch).hash().asLong());
+    dispatches = played;
+    host.lastName = NAMES_A_STRETCH * stretch;
+    Instant start = Instant.EPOCH.plus(TIME_A_STRETCH.multipliedBy(stretch));
+    assertThat(host.now()).as("the end of the last round").isBeforeOrEqualTo(start);
+    host.pass(Duration.between(host.now(), start));
+    SoakSettings.drawAll(configured, random);
   }
 
   private void play(SoakEvents deck, int until, Readers readers) {
@@ -165,7 +194,7 @@ final class Soak {
   private void compareWithFresh(SoakEvents probes) {
     counts.add("check: drained equals fresh");
     host.drain();
-    SoakEvents.forgetWhatWasLearned(configured);
+    SoakSettings.forgetWhatWasLearned(configured);
     configured.forgetPastUsage();
     ConfiguredHost copy = configured.withoutHistory();
     Host fresh = copy.host;

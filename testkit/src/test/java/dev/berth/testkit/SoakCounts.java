@@ -5,6 +5,7 @@ import dev.berth.core.model.Gpu;
 import dev.berth.core.model.Placement;
 import dev.berth.gang.model.Action;
 import dev.berth.gang.model.DisruptionBudget;
+import dev.berth.gang.model.EvictionReason;
 import dev.berth.gang.model.Gang;
 import dev.berth.gang.model.PlacementRecord;
 import dev.berth.testkit.internal.oracle.Eviction;
@@ -12,6 +13,7 @@ import dev.berth.testkit.internal.oracle.EvictionRights;
 import dev.berth.testkit.internal.oracle.Headcount;
 import dev.berth.testkit.internal.oracle.Obstructions;
 import dev.berth.testkit.internal.oracle.Placements;
+import dev.berth.testkit.internal.oracle.SharerRule;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -39,6 +41,8 @@ final class SoakCounts {
           "event: node is replaced",
           "event: new order",
           "event: new half-life",
+          "evict: for a fair share",
+          "evict: with sharers",
           "event: pod has its eviction called off",
           "event: node gets other devices",
           "start: claim mig",
@@ -129,6 +133,10 @@ final class SoakCounts {
         Headcount.of(eviction.trace(), eviction.trace().gang(evict.forGang()), eviction.planStart())
             .hasMinimum(),
         "evict: for extras");
+    addIf(
+        evict.reason() == EvictionReason.RECLAIM && !eviction.trace().fairShares().isEmpty(),
+        "evict: for a fair share");
+    addIf(!SharerRule.sharersOf(eviction).isEmpty(), "evict: with sharers");
     add("in the way: " + Obstructions.check(eviction) + ", of " + evict.reason());
     addIf(EvictionRights.check(eviction, true), "evict: after an UNSEEN demotion");
     for (DisruptionBudget budget : budgets) {

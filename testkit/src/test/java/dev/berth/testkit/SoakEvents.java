@@ -4,31 +4,22 @@ import dev.berth.core.model.Gpu;
 import dev.berth.core.model.Node;
 import dev.berth.core.model.Pod;
 import dev.berth.core.model.Resource;
-import dev.berth.core.model.Selector;
 import dev.berth.core.plugin.ClusterView;
-import dev.berth.core.plugin.Profile;
-import dev.berth.core.plugin.SearchMode;
-import dev.berth.gang.Dispatcher;
-import dev.berth.gang.model.DisruptionBudget;
 import dev.berth.gang.model.Gang;
 import dev.berth.queue.Queue;
-import dev.berth.scoring.Scores;
 import dev.berth.testkit.internal.host.HostedPod;
 import dev.berth.testkit.internal.oracle.Placements;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
-import java.util.Optional;
+import java.util.Map;
 import java.util.Random;
-import java.util.function.Consumer;
+import java.util.TreeMap;
 import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import net.jqwik.api.Arbitraries;
 import net.jqwik.api.Arbitrary;
 import net.jqwik.api.RandomGenerator;
-import net.jqwik.api.Tuple;
 
 /**
  * The events of one stretch of a soak. They are drawn once from the generators, which is slow, and
@@ -39,8 +30,6 @@ final class SoakEvents {
   private static final String SPARE = "spare";
 
   static final HostEvent NOTHING = new HostEvent("nothing", "", host -> false);
-
-  private static final String LEARNER = "profile that learns";
 
   /** Makes the next event of one kind for a host. */
   private interface Source {
@@ -65,7 +54,7 @@ final class SoakEvents {
     add(100, SoakGangs::shortPeer);
     add(900, SoakGangs::backfill);
     add(150, SoakGangs::twin);
-    addSetting(20, SoakEvents::budget);
+    addSetting(20, SoakSettings::budget);
     add(3500, deck(HostEvents.confirmations(), random, size));
     add(1200, deck(HostEvents.departures(), random, size));
     add(200, deck(HostEvents.refusals(), random, size));
@@ -86,11 +75,13 @@ final class SoakEvents {
     addIf(SoakFeature.DEVICES, 12, deck(OperatorEvents.deviceChanges(), random, 100));
     addIf(SoakFeature.MAINTENANCE, 20, deck(OperatorEvents.maintenance(), random, 100));
     addIf(SoakFeature.CALLED_OFF, 150, deck(HostEvents.calledOffEvictions(), random, size));
+    addIf(SoakFeature.SHARERS, 10, SoakEvents::sharers);
     if (reconfigures) {
       addIf(SoakFeature.ORDERS, 8, deck(OperatorEvents.orders(), random, 30));
-      addSetting(SoakFeature.HALF_LIFE.isOn() ? 4 : 0, SoakEvents::halfLife);
-      addSetting(20, SoakEvents::setting);
-      add(5, deck(trees().map(SoakEvents::newQueues), random, 2 + size / 10));
+      addSetting(SoakFeature.HALF_LIFE.isOn() ? 4 : 0, SoakSettings::halfLife);
+      addSetting(SoakFeature.FAIR_SHARE.isOn() ? 4 : 0, SoakSettings::fairShare);
+      addSetting(20, SoakSettings::setting);
+      add(5, deck(SoakSettings.trees().map(SoakEvents::newQueues), random, 2 + size / 10));
       add(4, deck(HostEvents.reconfigurations(DispatchGenerators.cells()), random, 2 + size / 20));
     }
   }
@@ -151,67 +142,30 @@ final class SoakEvents {
     return HostEvent.always("member is replaced", survivor.name(), h -> h.addTwinOf(survivor));
   }
 
+  /** A running pod gets other sharers, or none. They are mostly on its node, in whatever gang. */
+  private static HostEvent sharers(Host host, Random random) {
+    List<HostedPod> live = host.pods.values().stream().filter(HostedPod::isLive).toList();
+    if (live.isEmpty()) {
+      return NOTHING;
+    }
+    HostedPod pod = pick(live, random);
+    List<HostedPod> near = live.stream().filter(other -> other.node.equals(pod.node)).toList();
+    Map<String, String> sharers = new TreeMap<>();
+    for (int i = random.nextInt(3); i > 0; i--) {
+      sharers.put(pick(random.nextInt(8) == 0 ? live : near, random).name(), "a claim");
+    }
+    sharers.remove(pod.name());
+    return HostEvent.always(
+        "pod gets other sharers",
+        pod.name() + " " + sharers.keySet(),
+        h -> h.change(pod, pod.member.withSharers(sharers)));
+  }
+
   private static HostEvent newQueues(List<Queue> tree) {
     return HostEvent.always("new queues", tree, host -> host.updateQueues(tree));
   }
 
-  static ConfiguredHost host(Random random) {
-    ConfiguredHost host =
-        new ConfiguredHost(
-            Host.of(
-                Dispatcher::builder,
-                draw(DispatchGenerators.cells(), random, 1).get(0),
-                draw(trees(), random, 1).get(0)));
-    host.configure(
-        "reserveAfter", dispatcher -> dispatcher.setReserveAfter(Duration.ofSeconds(30)));
-    setProfile(host, 0);
-    for (Node node : List.copyOf(host.host.nodes.values())) {
-      host.host.putNode(equipped(node, random));
-    }
-    return host;
-  }
-
-  private static Node equipped(Node node, Random random) {
-    return SoakFeature.DEVICES.isOn() ? pick(List.of(Equipment.values()), random).fit(node) : node;
-  }
-
-  private static Arbitrary<List<Queue>> trees() {
-    Arbitrary<List<Queue>> trees = plainTrees();
-    trees =
-        SoakFeature.MODELS.isOn()
-            ? Arbitraries.oneOf(trees, QueueGenerators.withModels(trees))
-            : trees;
-    return SoakFeature.USERS.isOn()
-        ? Arbitraries.oneOf(trees, QueueGenerators.withUsers(trees))
-        : trees;
-  }
-
-  /** Some trees let the cluster fill up, and some lack a queue that gangs are in. */
-  private static Arbitrary<List<Queue>> plainTrees() {
-    return Arbitraries.frequencyOf(
-        Tuple.of(3, QueueGenerators.trees()),
-        Tuple.of(4, QueueGenerators.trees().map(SoakEvents::withoutMaximums)),
-        Tuple.of(1, QueueGenerators.trees().map(tree -> tree.subList(0, 1))),
-        Tuple.of(1, QueueGenerators.trees().map(SoakEvents::withMinRuntime)),
-        Tuple.of(1, QueueGenerators.treesWithMixedGuarantees()));
-  }
-
-  private static List<Queue> withMinRuntime(List<Queue> tree) {
-    return List.of(tree.get(0).toBuilder().minRuntime(Duration.ofMinutes(2)).build(), tree.get(1));
-  }
-
-  private static List<Queue> withoutMaximums(List<Queue> tree) {
-    List<Queue> unlimited = new ArrayList<>();
-    for (Queue queue : tree) {
-      Queue.Builder copy =
-          Queue.builder(queue.name()).guaranteed(queue.guaranteed()).weight(queue.weight());
-      withoutMaximums(queue.children()).forEach(copy::child);
-      unlimited.add(copy.build());
-    }
-    return unlimited;
-  }
-
-  private static <T> List<T> draw(Arbitrary<T> values, Random random, int count) {
+  static <T> List<T> draw(Arbitrary<T> values, Random random, int count) {
     RandomGenerator<T> generator = values.generator(1000);
     return Stream.generate(() -> generator.next(random).value())
         .limit(count)
@@ -247,91 +201,7 @@ final class SoakEvents {
             .label("rack", random.nextBoolean() ? "r" : name)
             .label(name, "x")
             .build();
-    Node fitted = equipped(node, random);
+    Node fitted = SoakSettings.equipped(node, random);
     return HostEvent.always("node joins", name, h -> h.putNode(fitted));
-  }
-
-  private static HostEvent setting(ConfiguredHost host, Random random) {
-    int choice = random.nextInt(12);
-    return switch (random.nextInt(6)) {
-      case 0 -> HostEvent.always("new profile", choice, h -> setProfile(host, choice));
-      case 1, 3 -> holdSetting(host, choice);
-      case 4 ->
-          HostEvent.always(
-              "new minRuntime",
-              choice,
-              h -> host.setMinRuntime(Duration.ofSeconds(choice < 6 ? 0 : 10L * choice)));
-      case 2 ->
-          setting(
-              host, "levels", choice, d -> d.setLevels(choice < 6 ? List.of() : List.of("rack")));
-      default -> HostEvent.always("invalidate", "", h -> h.dispatcher().invalidate());
-    };
-  }
-
-  private static HostEvent holdSetting(ConfiguredHost host, int choice) {
-    Duration wait = Duration.ofSeconds(10L * (choice - 4));
-    return switch (choice) {
-      case 0 -> holds(host, "never", Dispatcher::setReserveNever);
-      case 1, 2, 3 -> holds(host, "by default", Dispatcher::clearReserveAfter);
-      default -> holds(host, "after a stated wait", d -> d.setReserveAfter(wait));
-    };
-  }
-
-  private static HostEvent holds(ConfiguredHost host, String when, Consumer<Dispatcher> setting) {
-    return HostEvent.always("holds " + when, "", h -> host.configure("reserveAfter", setting));
-  }
-
-  private static HostEvent setting(
-      ConfiguredHost host, String name, int choice, Consumer<Dispatcher> setting) {
-    return HostEvent.always("new " + name, choice, h -> host.configure(name, setting));
-  }
-
-  /** The two budgets overlap. There are often none, since some shortcuts are taken only then. */
-  private static HostEvent budget(ConfiguredHost host, Random random) {
-    if (random.nextInt(5) < 2) {
-      return HostEvent.always("budgets are removed", "", h -> host.removeBudgets());
-    }
-    int allowed = Math.max(0, random.nextInt(5) - 1);
-    DisruptionBudget budget =
-        random.nextInt(3) == 0
-            ? DisruptionBudget.of("web", "default", Selector.of("app", "web"), allowed)
-            : DisruptionBudget.of("gold", "default", Selector.of("tier", "gold"), allowed);
-    boolean enforced = SoakFeature.ENFORCED_BUDGETS.isOn() && random.nextInt(3) == 0;
-    List<String> exempt =
-        host.host.pods.keySet().stream().filter(pod -> enforced && random.nextInt(4) == 0).toList();
-    DisruptionBudget given = budget.withEnforced(enforced).withExempt(exempt);
-    return HostEvent.always("new budget", given, h -> host.putBudget(given));
-  }
-
-  private static HostEvent halfLife(ConfiguredHost host, Random random) {
-    Optional<Duration> time =
-        Optional.of(Duration.ofSeconds(pick(List.of(0, 60, 3600), random)))
-            .filter(it -> !it.isZero());
-    return HostEvent.always("new half-life", time, h -> host.setHalfLife(time));
-  }
-
-  /** Every profile has a plugin that throws, and most check each shortcut against a full search. */
-  private static void setProfile(ConfiguredHost host, int choice) {
-    // Settings are applied by name, and only the one that learns has to be applied again.
-    host.configure(choice % 3 == 1 ? "profile" : LEARNER, dispatcher -> {});
-    host.configure(
-        choice % 3 == 1 ? LEARNER : "profile",
-        dispatcher -> {
-          Profile base =
-              choice % 3 == 1 ? Scores.defaultProfile() : Profile.empty().plus(Scores.bestFit(), 1);
-          Profile faulty =
-              choice % 4 == 3
-                  ? base.plus(new FaultyPlugins.FaultyFilter())
-                  : base.plus(new FaultyPlugins.FaultyScore(), 1);
-          dispatcher.setProfile(
-              choice % 2 == 0 || choice == 3
-                  ? faulty.withSearchMode(SearchMode.SELF_CHECK)
-                  : faulty);
-        });
-  }
-
-  /** Has the default profile start afresh. */
-  static void forgetWhatWasLearned(ConfiguredHost host) {
-    host.reapply(LEARNER);
   }
 }

@@ -11,9 +11,12 @@ import dev.berth.core.model.Selector;
 import dev.berth.core.model.Spread;
 import dev.berth.gang.model.Gang;
 import dev.berth.gang.model.GangStatus;
+import dev.berth.gang.model.Member;
 import dev.berth.testkit.internal.host.HostedPod;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.function.UnaryOperator;
 
@@ -47,11 +50,27 @@ final class SoakGangs {
       terms.exclusive(pick(DispatchGenerators.EXCLUSIVE_LEVELS, random));
     }
     Gang novel = novel(terms, host.newName(""), random);
-    Gang gang =
+    Gang claiming =
         SoakFeature.DEVICES.isOn() && random.nextInt(3) == 0
             ? DispatchGenerators.withPods(novel, pick(claims, random))
             : novel;
+    Gang gang =
+        SoakFeature.SHARERS.isOn() && random.nextInt(10) == 0
+            ? withASharer(claiming, host, random)
+            : claiming;
     return HostEvent.always("submit", gang, h -> h.submit(gang));
+  }
+
+  /** Its last member shares with its first, which the host is about to name, or with any pod. */
+  private static Gang withASharer(Gang gang, Host host, Random random) {
+    List<Member> members = new ArrayList<>(gang.members());
+    int last = members.size() - 1;
+    String sharer =
+        host.pods.isEmpty() || (last > 0 && random.nextInt(3) == 0)
+            ? "g" + (host.lastName + 1) + "-0"
+            : pick(List.copyOf(host.pods.keySet()), random);
+    members.set(last, members.get(last).withSharers(Map.of(sharer, "a claim")));
+    return gang.withMembers(members);
   }
 
   /** A gang that wants all of a busy node, and either evicts for it or waits and holds it. */

@@ -10,12 +10,15 @@ class SoakTest {
   void everythingAtOnce() {
     int events = Integer.getInteger("soak.events", 30_000);
     Soak soak = new Soak(Long.getLong("soak.seed", 1), events);
-    soak.run();
+    int from = Integer.getInteger("soak.from", 0);
+    soak.run(from);
     System.out.print(soak.counts);
     assertThat(soak.needlessEvictions).isEmpty();
-    if (SoakFeature.allAreOn()) {
+    if (SoakFeature.allAreOn() && from == 0) {
       assertThat(soak.counts.kinds()).containsAll(SoakCounts.EXPECTED);
     }
-    assertThat(soak.counts.of(SoakCounts.BACKFILLED)).as("backfills").isGreaterThan(events / 2000);
+    assertThat(soak.counts.of(SoakCounts.BACKFILLED))
+        .as("backfills")
+        .isGreaterThan((events - from) / 2000);
   }
 }

@@ -46,6 +46,11 @@ public final class HostedGang {
     current = null;
   }
 
+  public void change(HostedPod pod, Member member) {
+    pod.member = member;
+    current = null;
+  }
+
   public void remove(HostedPod pod) {
     pods.remove(pod);
     current = null;

@@ -21,7 +21,7 @@ public final class HostedPod {
   public record Plan(String preemptor, long dispatch, int position) {}
 
   public final HostedGang gang;
-  public final Member member;
+  public Member member;
   public Phase phase = Phase.WAITING;
   public String node = "";
 

@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNull;
 import dev.berth.core.decision.ReasonCode;
 import dev.berth.core.model.Node;
 import dev.berth.core.model.Placement;
+import dev.berth.core.model.Resource;
 import dev.berth.core.model.Resources;
 import dev.berth.core.plugin.ClusterView;
 import dev.berth.gang.Dispatcher;
@@ -14,6 +15,8 @@ import dev.berth.gang.model.Gang;
 import dev.berth.gang.model.JobOrder;
 import dev.berth.gang.model.PlacementRecord;
 import dev.berth.queue.Queue;
+import dev.berth.queue.QueueUsage;
+import dev.berth.queue.Queues;
 import dev.berth.topology.CellConfig;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -41,11 +44,14 @@ import java.util.stream.Stream;
  * @param holds the room of holds, before the dispatch and after it
  * @param records by pod, for those that were live before the dispatch
  * @param queues the top-level ones
+ * @param fairShares by full name, the thousandths of cards that queues may reclaim, if they reclaim
+ *     fair shares
  */
 public record DispatchTrace(
     Instant now,
     CellConfig cells,
     List<Queue> queues,
+    Map<String, Long> fairShares,
     JobOrder order,
     Map<String, Gang> gangs,
     Set<String> guaranteed,
@@ -95,6 +101,7 @@ public record DispatchTrace(
         now,
         cells,
         queues,
+        fairSharesOf(dispatcher),
         order,
         byName,
         guaranteed,
@@ -104,6 +111,21 @@ public record DispatchTrace(
         before,
         actions,
         after);
+  }
+
+  /** The queue without a name has no guarantee, so it may reclaim only a fair share. */
+  public static Map<String, Long> fairSharesOf(Dispatcher dispatcher) {
+    List<QueueUsage> rows =
+        dispatcher
+            .queues()
+            .filter(Queues.class::isInstance)
+            .map(queues -> ((Queues) queues).usage())
+            .orElse(List.of());
+    return rows.stream()
+            .anyMatch(row -> row.name().isEmpty() && row.reclaimable().has(Resource.GPU))
+        ? rows.stream()
+            .collect(Collectors.toMap(QueueUsage::name, row -> row.reclaimable().get(Resource.GPU)))
+        : Map.of();
   }
 
   /** Only a status tells a hold from a preemptor's reservation. */
@@ -210,7 +232,11 @@ public record DispatchTrace(
   }
 
   QueuePath queueOf(Gang gang) {
-    return QueuePath.of(queues, gang.queue());
+    return pathTo(gang.queue());
+  }
+
+  QueuePath pathTo(String queue) {
+    return QueuePath.of(queues, queue, fairShares);
   }
 
   Node node(String name) {

@@ -45,6 +45,7 @@ public final class EvictionRights {
     if (eviction.isADrain()) {
       return;
     }
+    SharerRule.check(eviction);
     if (reason == EvictionReason.BACKFILL_OVERRUN) {
       checkOverrun();
       return;

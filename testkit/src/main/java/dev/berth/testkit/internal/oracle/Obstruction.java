@@ -10,6 +10,9 @@ public enum Obstruction {
   SKU,
   /** A required affinity, anti-affinity or spread ties them. */
   POD_RULE,
+  /** The victim shares something with another of its plan, which was in the way. */
+  SHARER,
+
   /** The victim held its tenant's cells in a chain that the preemptor uses. */
   TENANT_QUOTA,
   /** With the victim, a queue or user of both would pass a maximum. */

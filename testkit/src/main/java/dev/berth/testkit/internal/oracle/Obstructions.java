@@ -47,6 +47,19 @@ public final class Obstructions {
 
   /** Returns the first that the eviction's reason allows and its dispatch shows, or throws. */
   public static Obstruction check(Eviction eviction) {
+    Optional<Obstruction> found =
+        find(eviction)
+            .or(
+                () ->
+                    SharerRule.goesWith(eviction, other -> find(other).isPresent())
+                        ? Optional.of(Obstruction.SHARER)
+                        : Optional.empty());
+    eviction.require(
+        found.isPresent(), "is not in the way of " + eviction.gainedBy(eviction.preemptor()));
+    return found.orElseThrow();
+  }
+
+  private static Optional<Obstruction> find(Eviction eviction) {
     Gang preemptor = eviction.preemptor();
     EvictionReason reason = eviction.action().reason();
     List<Placement> gained = eviction.gainedBy(preemptor);
@@ -54,13 +67,10 @@ public final class Obstructions {
         reason == BACKFILL_OVERRUN ? eviction.trace().reservedBefore(preemptor) : List.of();
     Predicate<Obstruction> ofGained = new Obstructions(eviction, preemptor, gained)::shows;
     Predicate<Obstruction> ofHeld = new Obstructions(eviction, preemptor, held)::shows;
-    Optional<Obstruction> found =
-        Stream.of(Obstruction.values())
-            .filter(way -> allows(reason, way))
-            .filter(ofGained.or(ofHeld).or(way -> makesWayForAMove(eviction, way)))
-            .findFirst();
-    eviction.require(found.isPresent(), "is not in the way of " + gained);
-    return found.orElseThrow();
+    return Stream.of(Obstruction.values())
+        .filter(way -> allows(reason, way))
+        .filter(ofGained.or(ofHeld).or(way -> makesWayForAMove(eviction, way)))
+        .findFirst();
   }
 
   /** A gang may move so that another of its plan has somewhere to go. */
@@ -85,6 +95,7 @@ public final class Obstructions {
             || reason == EvictionReason.ORDER
             || reason == BELOW_MINIMUM;
     return switch (obstruction) {
+      case SHARER -> false;
       case NODE, EXCLUSIVE_DOMAIN, POD_RULE -> reason != OVER_SKU;
       case SKU, UNSEEN_SKU -> reason == OVER_SKU;
       case TENANT_QUOTA ->
@@ -106,6 +117,7 @@ public final class Obstructions {
 
   private boolean shows(Obstruction obstruction) {
     return switch (obstruction) {
+      case SHARER -> false;
       case NODE -> anyPair(Obstructions::shareANode);
       case SKU -> anyPair((taken, placed) -> crowdsOut(taken, placed) && shareANode(taken, placed));
       case EXCLUSIVE_DOMAIN ->

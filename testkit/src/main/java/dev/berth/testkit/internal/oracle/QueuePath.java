@@ -6,20 +6,32 @@ import dev.berth.queue.Queue;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** The queues that a gang is charged to, from the top level down to the last one that exists. */
-record QueuePath(List<Queue> queues) {
-  static QueuePath of(List<Queue> level, String name) {
+record QueuePath(List<Queue> queues, Map<String, Long> fairShares) {
+  /** Stands for the queue of gangs that name none, which has a fair share too. */
+  private static final Queue UNNAMED = Queue.builder("no-queue").build();
+
+  static QueuePath of(List<Queue> level, String name, Map<String, Long> fairShares) {
+    List<Queue> path = queuesOf(level, name);
+    return path.isEmpty() && !fairShares.isEmpty()
+        ? new QueuePath(List.of(UNNAMED), Map.of(UNNAMED.name(), fairShares.getOrDefault("", 0L)))
+        : new QueuePath(path, fairShares);
+  }
+
+  private static List<Queue> queuesOf(List<Queue> level, String name) {
     List<Queue> path = new ArrayList<>();
     for (Queue queue : level) {
       if ((name + ".").startsWith(queue.name() + ".")) {
         path.add(queue);
-        path.addAll(of(queue.children(), name.replaceFirst("[^.]*[.]?", "")).queues);
+        path.addAll(queuesOf(queue.children(), name.replaceFirst("[^.]*[.]?", "")));
       }
     }
-    return new QueuePath(path);
+    return path;
   }
 
   /** How many queues both paths begin with, which is the depth at which they part. */
@@ -42,6 +54,15 @@ record QueuePath(List<Queue> queues) {
     }
     Resources below = guarantee(depth + 1);
     Resources amounts = guarantee(queues.get(depth));
+    Long share =
+        fairShares.isEmpty()
+            ? null
+            : fairShares.get(
+                queues.stream()
+                    .limit(depth + 1L)
+                    .map(Queue::name)
+                    .collect(Collectors.joining(".")));
+    amounts = share == null ? amounts : amounts.with(Resource.GPU, share);
     for (Resource name : amounts.names()) {
       if (!below.isEmpty() && !below.has(name) && !queues.get(depth).guaranteed().has(name)) {
         amounts = amounts.without(name);
@@ -64,7 +85,8 @@ record QueuePath(List<Queue> queues) {
         .map(
             child ->
                 new QueuePath(
-                    Stream.concat(queues.stream().limit(depth + 1L), Stream.of(child)).toList()))
+                    Stream.concat(queues.stream().limit(depth + 1L), Stream.of(child)).toList(),
+                    fairShares))
         .toList();
   }
 

@@ -102,7 +102,7 @@ public final class QueueRules {
                 .toList();
     Charges charges = trace.charges();
     for (QueueUsage row : rows.stream().filter(row -> !row.name().isEmpty()).toList()) {
-      QueuePath path = QueuePath.of(trace.queues(), row.name());
+      QueuePath path = trace.pathTo(row.name());
       List<Placement> held =
           trace.gangs().values().stream()
               .filter(gang -> trace.queueOf(gang).sharedDepth(path) == path.queues().size())
