@@ -13,6 +13,7 @@ import dev.berth.gang.model.Gang;
 import dev.berth.gang.model.Member;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.IntStream;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -141,5 +142,18 @@ class SharersTest {
     assertThat(rig.after(hour).evicted()).isEmpty();
     assertThat(rig.run(alone(holder("a")).runtime(hour.dividedBy(2))).evicted())
         .containsExactly("a");
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {0, 30})
+  void sharerStays_ifOnlyTheRoomKeptForARepairIsInTheWay(int bystanders) {
+    Rig rig = rig(bystanders, 4);
+    Member far =
+        Member.of(Pod.builder("a").request("seat", "1").build())
+            .withSharers(Map.of("b", "claim x"));
+    rig.run(alone(far).member(cards("lost", 4)), lone(cpus("b", 1))).end("lost");
+
+    assertThat(rig.run(urgent()).evicted()).isEmpty();
+    assertThat(rig.nodesOf("urgent")).containsExactly("n");
   }
 }

@@ -85,11 +85,7 @@ public record Destinations(DispatcherState state) {
         && movesAllReclaimed(plan)) {
       for (Victim victim :
           Iterables.filter(first.victims(), each -> !each.isReclaimed() && !first.isTied(each))) {
-        List<String> pods = victim.pods().stream().map(Allocation::name).toList();
-        Plan smaller =
-            plan.with(
-                plan.victims().stream().filter(other -> !other.equals(victim)).toList(),
-                plan.awaited().stream().filter(pod -> !pods.contains(pod)).toList());
+        Plan smaller = plan.without(List.of(victim));
         plan = fits(job, smaller) && movesAllReclaimed(smaller) ? smaller : plan;
       }
     }

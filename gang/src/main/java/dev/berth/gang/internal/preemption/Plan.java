@@ -1,5 +1,8 @@
 package dev.berth.gang.internal.preemption;
 
+import static java.util.function.Predicate.not;
+
+import com.google.common.collect.Iterables;
 import dev.berth.core.internal.ledger.Allocation;
 import dev.berth.gang.internal.job.Job;
 import java.util.List;
@@ -43,6 +46,26 @@ public record Plan(
   /** Whether a victim has companions or is one, and so must be evicted just as planned. */
   public boolean isTied(Victim victim) {
     return !victim.companions().isEmpty() || victims.stream().anyMatch(it -> it.needs(victim));
+  }
+
+  /** Whether every pod that must go with one of its victims does. */
+  public boolean hasAllCompanions() {
+    return victims.stream()
+        .flatMap(victim -> victim.companions().stream())
+        .allMatch(companion -> Iterables.any(victims, it -> it.covers(companion)));
+  }
+
+  /** Neither evicts some of its victims nor awaits them. */
+  public Plan without(List<Victim> spared) {
+    Set<String> staying =
+        victims.stream()
+            .filter(spared::contains)
+            .flatMap(victim -> victim.pods().stream())
+            .map(Allocation::name)
+            .collect(Collectors.toSet());
+    return with(
+        victims.stream().filter(not(spared::contains)).toList(),
+        awaited.stream().filter(not(staying::contains)).toList());
   }
 
   public Plan with(List<Victim> taken, List<String> leaving) {

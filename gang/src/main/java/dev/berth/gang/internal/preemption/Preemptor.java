@@ -385,21 +385,31 @@ public final class Preemptor {
         plan.victims().stream()
             .filter(victim -> victim.reason() == EvictionReason.OVER_SKU)
             .toList();
-    if (overSku.isEmpty() || overSku.size() == plan.victims().size()) {
+    List<Victim> certain =
+        plan.victims().stream()
+            .filter(victim -> Iterables.any(overSku, it -> it.equals(victim) || it.needs(victim)))
+            .toList();
+    if (certain.isEmpty() || certain.size() == plan.victims().size()) {
       return plan;
     }
-    List<Victim> others = new ArrayList<>(plan.victims());
-    others.removeAll(overSku);
+    List<Victim> others = plan.without(certain).victims();
     try (Transaction transaction = ledger.begin()) {
-      overSku.forEach(victim -> Evictor.simulate(victim, ledger));
+      certain.forEach(victim -> Evictor.simulate(victim, ledger));
       Plan rest = search.attempt(List.of(), false);
       rest = rest == null ? search.attempt(others, true) : rest;
       rest = rest == null ? null : search.withoutSpareVictims(rest);
       transaction.rollback();
-      return rest == null || rest.victims().size() == others.size()
+      if (rest == null) {
+        return plan;
+      }
+      // The search takes a companion again that has gone already.
+      List<Victim> needed =
+          rest.victims().stream()
+              .filter(victim -> !Iterables.any(certain, it -> it.covers(victim)))
+              .toList();
+      return needed.size() >= others.size()
           ? plan
-          : Plan.of(
-              rest.placed(), Stream.concat(overSku.stream(), rest.victims().stream()).toList());
+          : Plan.of(rest.placed(), Stream.concat(certain.stream(), needed.stream()).toList());
     }
   }
 

@@ -40,17 +40,41 @@ public final class StartRevocation {
    */
   public Plan insteadOfEvictions(Job job, Plan first) {
     Plan plan = first;
-    for (int i = 0; i < plan.victims().size(); i++) {
-      if (isPartlyRevocable(plan.victims().get(i)) && !first.isTied(first.victims().get(i))) {
-        Plan cheaper = withPart(plan, i, Victim.Kind.REVOCATION, actions::isRevocable);
-        plan = stillWorks(job, cheaper) ? cheaper : plan;
+    for (Victim victim : first.victims()) {
+      if (isPartlyRevocable(victim)) {
+        plan = takingPart(job, plan, victim, Victim.Kind.REVOCATION, actions::isRevocable);
       }
-      if (hasReservedRoom(plan.victims().get(i)) && !first.isTied(first.victims().get(i))) {
-        Plan cheaper = withPart(plan, i, Victim.Kind.RESERVATION, Allocation::isReserved);
-        plan = stillWorks(job, cheaper) ? cheaper : plan;
+      if (!victim.companions().isEmpty() && Iterables.all(victim.pods(), actions::isRevocable)) {
+        // A pod that never starts shares nothing.
+        plan = takingPart(job, plan, victim, victim.kind(), any -> true);
+      }
+      if (hasReservedRoom(victim)) {
+        plan = takingPart(job, plan, victim, Victim.Kind.RESERVATION, Allocation::isReserved);
       }
     }
     return plan;
+  }
+
+  /** If part of a gang will do, those who were to go only as its sharers stay too. */
+  private Plan takingPart(
+      Job job, Plan plan, Victim gang, Victim.Kind kind, Predicate<Allocation> part) {
+    int index = plan.victims().indexOf(gang);
+    if (index < 0) {
+      return plan;
+    }
+    Plan less = withPart(plan, index, kind, part);
+    Plan least = less.without(gang.companions());
+    if (stillWorks(job, least)) {
+      return least;
+    }
+    if (gang.companions().isEmpty() || !stillWorks(job, less)) {
+      return plan;
+    }
+    for (Victim companion : gang.companions()) {
+      Plan smaller = less.without(List.of(companion));
+      less = stillWorks(job, smaller) ? smaller : less;
+    }
+    return less;
   }
 
   /** Returns the gangs that a plan may evict only because of a start that it takes back. */
@@ -126,7 +150,7 @@ public final class StartRevocation {
             gang.reason(),
             gang.pods().stream().filter(part).toList(),
             gang.cost(),
-            List.of(),
+            kind == gang.kind() ? gang.draws() : List.of(),
             null));
     Set<String> members = gang.pods().stream().map(Allocation::name).collect(Collectors.toSet());
     return plan.with(
@@ -134,6 +158,9 @@ public final class StartRevocation {
   }
 
   private boolean stillWorks(Job job, Plan plan) {
+    if (!plan.hasAllCompanions()) {
+      return false;
+    }
     try (Transaction trial = ledger.begin()) {
       PreemptionRights rights = new VictimRights(state, PlacementRequest.of(job)).policy();
       plan.awaited().forEach(ledger::remove);

@@ -116,6 +116,11 @@ public final class Victim {
     return Iterables.any(companions, it -> Iterables.any(it.pods, other::includes));
   }
 
+  /** Whether taking it takes all of another. */
+  boolean covers(Victim other) {
+    return equals(other) || Iterables.all(other.pods, this::includes);
+  }
+
   /** Returns it as one that may not be taken. */
   Victim shieldedBy(Reason reason) {
     PreemptionCost last =

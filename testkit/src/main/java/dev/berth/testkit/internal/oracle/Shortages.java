@@ -43,7 +43,8 @@ record Shortages(Eviction eviction, List<Placement> room) {
   private boolean sharesACardWithAVictim(Placement held) {
     return (held.pod().gpuClaims().stream().anyMatch(GpuClaim::isWhole)
             || !held.devices().isEmpty())
-        && eviction.action().placements().stream()
+        && eviction.plan().stream()
+            .flatMap(evict -> evict.placements().stream())
             .anyMatch(
                 taken ->
                     taken.node().equals(held.node())
