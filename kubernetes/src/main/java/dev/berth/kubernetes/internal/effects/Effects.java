@@ -204,11 +204,11 @@ public final class Effects {
         whole.add(order.gang());
       }
     }
-    List<Victim> victims = new ArrayList<>();
+    List<VictimPod> victims = new ArrayList<>();
     for (Action.Evict order : plan) {
       boolean withGang = whole.contains(order.gang()) && sizes.count(order.gang()) > 1;
       String message = Wording.preempted(order);
-      bound(order).forEach(pod -> victims.add(new Victim(pod, "Preempted", message, withGang)));
+      bound(order).forEach(pod -> victims.add(new VictimPod(pod, "Preempted", message, withGang)));
     }
     evictOnceWatched(victims, plan.get(0).forGang());
   }
@@ -218,7 +218,7 @@ public final class Effects {
   }
 
   /** A filter request can name a pod that does not exist, so wait until the watch shows it. */
-  private void evictOnceWatched(List<Victim> victims, String preemptor) {
+  private void evictOnceWatched(List<VictimPod> victims, String preemptor) {
     GangState gang = state.gang(preemptor).orElse(null);
     if (gang == null) {
       evictions.callOff(victims);
@@ -245,7 +245,7 @@ public final class Effects {
           "its segment of gang %s has lost a pod, and starts again as a whole"
               .formatted(Names.withoutUid(order.gang()));
       evictions.evictAll(
-          bound.map(pod -> new Victim(pod, "SegmentRepair", message)).toList(), () -> true);
+          bound.map(pod -> new VictimPod(pod, "SegmentRepair", message)).toList(), () -> true);
     } else {
       // The gang does no work, so each pod that can go is a gain.
       String message =
@@ -253,7 +253,8 @@ public final class Effects {
               .formatted(
                   Names.withoutUid(order.gang()), state.settings().gangTimeout().toSeconds());
       bound.forEach(
-          pod -> evictions.evictAll(List.of(new Victim(pod, "GangTimeout", message)), () -> true));
+          pod ->
+              evictions.evictAll(List.of(new VictimPod(pod, "GangTimeout", message)), () -> true));
     }
   }
 }

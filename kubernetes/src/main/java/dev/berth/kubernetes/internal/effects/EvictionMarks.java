@@ -48,7 +48,7 @@ final class EvictionMarks {
   }
 
   /** Returns the call that marks a victim. It answers 404 for one that has ended by itself. */
-  Function<Api, Api.Answer> writeFor(Victim victim) {
+  Function<Api, Api.Answer> writeFor(VictimPod victim) {
     PodCalls calls = victim.pod().calls();
     Map<String, String> annotations = new HashMap<>();
     if (victim.withGang()) {
@@ -69,7 +69,7 @@ final class EvictionMarks {
   }
 
   /** Takes the answer to {@link #writeFor}. */
-  void written(Victim victim, Api.Answer answer) {
+  void written(VictimPod victim, Api.Answer answer) {
     if (!answer.refused() && victim.withGang()) {
       marked.add(victim.pod());
     }
@@ -91,13 +91,13 @@ final class EvictionMarks {
   }
 
   /** Reads the mark of a pod that was to go with its gang. One that was copied does not count. */
-  static Optional<Victim> read(PodState pod) {
+  static Optional<VictimPod> read(PodState pod) {
     try {
       JsonNode mark = Json.tree(annotations(pod.source()).getOrDefault(Keys.EVICTING, "{}"));
       return Stream.of("uid", "reason", "message").allMatch(key -> mark.path(key).isString())
               && mark.path("uid").asString().equals(pod.calls().uid())
           ? Optional.of(
-              new Victim(pod, mark.path("reason").asString(), mark.path("message").asString()))
+              new VictimPod(pod, mark.path("reason").asString(), mark.path("message").asString()))
           : Optional.empty();
     } catch (JacksonException e) {
       return Optional.empty();

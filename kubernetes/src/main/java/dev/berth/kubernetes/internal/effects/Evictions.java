@@ -31,7 +31,7 @@ final class Evictions {
   private final Evictor evictor;
 
   /** The pods that run on although the rest of their gang has been evicted. */
-  private final Map<GangState, Map<PodState, Victim>> leftovers = new HashMap<>();
+  private final Map<GangState, Map<PodState, VictimPod>> leftovers = new HashMap<>();
 
   /** The pods that a budget has refused, each with how often its budgets had changed by then. */
   private final Map<PodState, Long> refusedByBudget = new LinkedHashMap<>();
@@ -49,7 +49,7 @@ final class Evictions {
   }
 
   /** Evicts the victims of one of the dispatcher's plans, and tells it of those that stay. */
-  void evictAll(List<Victim> plan, BooleanSupplier stillWanted) {
+  void evictAll(List<VictimPod> plan, BooleanSupplier stillWanted) {
     evict(
         plan,
         stillWanted,
@@ -60,14 +60,14 @@ final class Evictions {
   }
 
   /** Evicts a pod that the dispatcher has not chosen, and learns of from the watch. */
-  void evictAlone(Victim victim) {
+  void evictAlone(VictimPod victim) {
     evict(List.of(victim), () -> true, outcomes -> {});
   }
 
   private void evict(
-      List<Victim> plan, BooleanSupplier stillWanted, Consumer<Map<Victim, Outcome>> then) {
+      List<VictimPod> plan, BooleanSupplier stillWanted, Consumer<Map<VictimPod, Outcome>> then) {
     // Counted now, since the answer may be older than a change that comes before it.
-    Map<Victim, Long> changes = Maps.toMap(plan, victim -> budgetChanges(victim.pod()));
+    Map<VictimPod, Long> changes = Maps.toMap(plan, victim -> budgetChanges(victim.pod()));
     evictor.evict(
         plan,
         stillWanted,
@@ -83,7 +83,7 @@ final class Evictions {
         });
   }
 
-  void callOff(List<Victim> plan) {
+  void callOff(List<VictimPod> plan) {
     plan.forEach(victim -> tell(victim.pod(), Outcome.CALLED_OFF));
   }
 
@@ -100,7 +100,7 @@ final class Evictions {
     }
   }
 
-  private void noteLeftovers(Map<Victim, Outcome> outcomes) {
+  private void noteLeftovers(Map<VictimPod, Outcome> outcomes) {
     Set<GangState> begun = new HashSet<>();
     outcomes.forEach(
         (victim, outcome) -> {
@@ -116,7 +116,7 @@ final class Evictions {
         });
   }
 
-  private void addLeftover(Victim victim) {
+  private void addLeftover(VictimPod victim) {
     GangState gang = victim.pod().gang();
     if (!leftovers.containsKey(gang)) {
       retryLater(gang, 0);
@@ -142,7 +142,7 @@ final class Evictions {
 
   /** Returns false if there are none, or if the gang has room for new pods and so runs again. */
   private boolean evictLeftovers(GangState gang) {
-    Map<PodState, Victim> left = leftoversOf(gang);
+    Map<PodState, VictimPod> left = leftoversOf(gang);
     List<PodState> placed =
         gang.members().stream()
             .filter(pod -> pod.staysBound() || state.plan(pod).isPresent())
@@ -156,7 +156,7 @@ final class Evictions {
     return true;
   }
 
-  private Map<PodState, Victim> leftoversOf(GangState gang) {
+  private Map<PodState, VictimPod> leftoversOf(GangState gang) {
     return leftovers.getOrDefault(gang, Map.of());
   }
 
@@ -167,7 +167,7 @@ final class Evictions {
    */
   void resume(GangState gang) {
     List<PodState> running = gang.members().stream().filter(PodState::staysBound).toList();
-    List<Victim> marked =
+    List<VictimPod> marked =
         running.stream()
             .filter(state::isOurs)
             .flatMap(pod -> EvictionMarks.read(pod).stream())
@@ -177,7 +177,7 @@ final class Evictions {
     }
   }
 
-  private void resume(Victim victim) {
+  private void resume(VictimPod victim) {
     PodState pod = victim.pod();
     addLeftover(victim);
     // So that the preemptor waits for this room, and evicts nobody else for it.

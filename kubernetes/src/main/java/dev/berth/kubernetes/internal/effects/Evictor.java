@@ -56,7 +56,9 @@ final class Evictor {
 
   /** Evicts all the victims, or none if one fails a round before the last. */
   void evict(
-      List<Victim> victims, BooleanSupplier stillWanted, Consumer<Map<Victim, Outcome>> then) {
+      List<VictimPod> victims,
+      BooleanSupplier stillWanted,
+      Consumer<Map<VictimPod, Outcome>> then) {
     victims.forEach(victim -> state.budgets().evicting(victim.pod().source()));
     new Plan(victims, stillWanted, then).start();
   }
@@ -66,13 +68,16 @@ final class Evictor {
   }
 
   private final class Plan {
-    private final List<Victim> victims;
+    private final List<VictimPod> victims;
     private final BooleanSupplier stillWanted;
-    private final Consumer<Map<Victim, Outcome>> then;
-    private final Map<Victim, Outcome> outcomes = new LinkedHashMap<>();
+    private final Consumer<Map<VictimPod, Outcome>> then;
+    private final Map<VictimPod, Outcome> outcomes = new LinkedHashMap<>();
     private int unanswered;
 
-    Plan(List<Victim> victims, BooleanSupplier stillWanted, Consumer<Map<Victim, Outcome>> then) {
+    Plan(
+        List<VictimPod> victims,
+        BooleanSupplier stillWanted,
+        Consumer<Map<VictimPod, Outcome>> then) {
       this.victims = victims;
       this.stillWanted = stillWanted;
       this.then = then;
@@ -83,7 +88,7 @@ final class Evictor {
         deferred.add(this);
         return;
       }
-      for (Victim victim : victims) {
+      for (VictimPod victim : victims) {
         underWay.add(victim.pod());
         if (victim.pod().isStopped()) {
           outcomes.put(victim, Outcome.GONE);
@@ -95,9 +100,9 @@ final class Evictor {
     /** A gang's marks must cover all that runs of it, so its extras are dealt with first. */
     private boolean overlapsAnother() {
       return Stream.concat(
-              victims.stream().map(Victim::pod),
+              victims.stream().map(VictimPod::pod),
               victims.stream()
-                  .filter(Victim::withGang)
+                  .filter(VictimPod::withGang)
                   .map(victim -> victim.pod().gang())
                   .distinct()
                   .flatMap(gang -> gang.members().stream()))
@@ -112,7 +117,7 @@ final class Evictor {
       round(victim -> victim.pod().calls()::evict, this::evicted, this::finish);
     }
 
-    private void evicted(Victim victim, Api.Answer answer) {
+    private void evicted(VictimPod victim, Api.Answer answer) {
       if (answer.ok()) {
         outcomes.put(victim, Outcome.EVICTED);
         state.metrics().evictionAnswered("evicted");
@@ -125,10 +130,11 @@ final class Evictor {
 
     /** Makes a call for each victim that has no outcome yet, unless the plan has failed. */
     private void round(
-        Function<Victim, Function<Api, Api.Answer>> call,
-        BiConsumer<Victim, Api.Answer> answered,
+        Function<VictimPod, Function<Api, Api.Answer>> call,
+        BiConsumer<VictimPod, Api.Answer> answered,
         Runnable next) {
-      List<Victim> open = victims.stream().filter(victim -> !outcomes.containsKey(victim)).toList();
+      List<VictimPod> open =
+          victims.stream().filter(victim -> !outcomes.containsKey(victim)).toList();
       if (open.isEmpty()
           || outcomes.values().stream().anyMatch(Outcome::stays)
           || !stillWanted.getAsBoolean()) {
@@ -136,7 +142,7 @@ final class Evictor {
         return;
       }
       unanswered = open.size();
-      for (Victim victim : open) {
+      for (VictimPod victim : open) {
         apiQueue.send(
             victim.pod().key(),
             call.apply(victim),
@@ -154,7 +160,7 @@ final class Evictor {
     }
 
     private void finish() {
-      for (Victim victim : victims) {
+      for (VictimPod victim : victims) {
         underWay.remove(victim.pod());
         outcomes.putIfAbsent(victim, Outcome.CALLED_OFF);
         if (outcomes.get(victim) != Outcome.EVICTED) {
@@ -168,7 +174,7 @@ final class Evictor {
     }
   }
 
-  private Outcome refusal(Victim victim, Api.Answer answer) {
+  private Outcome refusal(VictimPod victim, Api.Answer answer) {
     state.metrics().evictionAnswered(answer.status() == 429 ? "refused" : "failed");
     Log.warn("cannot evict pod " + victim.pod().key() + ": " + answer.problem());
     return BUDGET.matcher(answer.body()).find() ? Outcome.REFUSED_BY_BUDGET : Outcome.REFUSED;

@@ -131,7 +131,7 @@ final class JobSuccesses implements PodEventHandler.Observer {
   private void dismiss(PodState pod) {
     if (dismissed.add(pod)) {
       evictions.evictAlone(
-          new Victim(pod, "IndexCompleted", "the pod that it replaces has succeeded after all"));
+          new VictimPod(pod, "IndexCompleted", "the pod that it replaces has succeeded after all"));
     }
   }
 

@@ -7,12 +7,12 @@ import dev.berth.kubernetes.internal.sync.PodState;
  *
  * @param withGang whether all the other pods of its gang go too, and there are some
  */
-record Victim(PodState pod, String reason, String message, boolean withGang) {
-  Victim(PodState pod, String reason, String message) {
+record VictimPod(PodState pod, String reason, String message, boolean withGang) {
+  VictimPod(PodState pod, String reason, String message) {
     this(pod, reason, message, false);
   }
 
-  Victim alone() {
-    return new Victim(pod, reason, message);
+  VictimPod alone() {
+    return new VictimPod(pod, reason, message);
   }
 }
