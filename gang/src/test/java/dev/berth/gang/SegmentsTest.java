@@ -143,6 +143,18 @@ class SegmentsTest {
   }
 
   @Test
+  void twoMembersOfOneRank_doNotStandInForAMissingRank() {
+    Gang.Builder gang = Gang.builder("j");
+    List<Integer> ranks = List.of(0, 2, 2);
+    for (int i = 0; i < ranks.size(); i++) {
+      gang.member(Member.of(cards("j-" + i, 8)).withSegments(PAIRS).withRank(ranks.get(i)));
+    }
+    List<String> racks = Rig.withRacks(2, 2).run(gang).racksOf("j");
+    assertThat(racks).hasSize(3);
+    assertThat(racks.get(1)).isEqualTo(racks.get(2));
+  }
+
+  @Test
   void aSecondMemberForARankThatRuns_stopsNoSegment() {
     Rig rig = Rig.withRacks(2, 3).occupy("b0", "old", 8, 0).occupy("b1", "older", 8, 0);
     rig.run(segmented("j", 2, 8, PAIRS).minMember(2)).end("old", "older");

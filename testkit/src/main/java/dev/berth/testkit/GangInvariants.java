@@ -347,12 +347,35 @@ public final class GangInvariants {
       require(
           run.status().state() != GangStatus.State.RUNNING
               && (run.evictions().isEmpty()
+                  || takesOverAFreshPlan(host, gang, run)
                   || (sharesDiffer
                       && run.evictions().stream()
                           .anyMatch(evict -> evict.reason() == EvictionReason.RECLAIM))
                   || leavingSets(host, gang.name()) == MAX_LEAVING_SETS),
           () -> status(host, gang) + " sleeps, but a dry run gives " + run);
     }
+  }
+
+  /**
+   * A dispatch keeps a lower priority's reservation where taking it would leave its victims evicted
+   * for nobody. A dry run is free of that.
+   */
+  private static boolean takesOverAFreshPlan(Host host, Gang gang, DryRun run) {
+    String awaited = run.status().reasons().toString();
+    return host.pods.values().stream()
+        .anyMatch(
+            pod ->
+                pod.evictedBy != null
+                    && pod.evictedBy.dispatch() == host.dispatches()
+                    && host.dispatcher()
+                        .status(pod.evictedBy.preemptor())
+                        .filter(
+                            other ->
+                                other.state() == GangStatus.State.RESERVING
+                                    && other.queue().equals(gang.queue())
+                                    && other.priority() < gang.priority())
+                        .isPresent()
+                    && awaited.contains(pod.name()));
   }
 
   /** A backfilled gang that overran is barred by name, so a dry run of its twin proves nothing. */

@@ -156,6 +156,10 @@ public final class Host {
     return named.name();
   }
 
+  long dispatches() {
+    return dispatches;
+  }
+
   String newName(String prefix) {
     return prefix + ++lastName;
   }

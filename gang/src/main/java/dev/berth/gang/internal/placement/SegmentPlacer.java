@@ -28,6 +28,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.IntPredicate;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -177,7 +178,7 @@ final class SegmentPlacer {
     Task first = group.get(0);
     Task last = group.get(group.size() - 1);
     boolean regular =
-        last.rank() - first.rank() == group.size() - 1
+        IntStream.range(0, group.size()).allMatch(i -> group.get(i).rank() == first.rank() + i)
             && Iterables.all(group, task -> hasCards(task) == hasCards(first))
             && Iterables.all(
                 cuts,
