@@ -149,9 +149,7 @@ class SegmentsTest {
     for (int i = 0; i < ranks.size(); i++) {
       gang.member(Member.of(cards("j-" + i, 8)).withSegments(PAIRS).withRank(ranks.get(i)));
     }
-    List<String> racks = Rig.withRacks(2, 2).run(gang).racksOf("j");
-    assertThat(racks).hasSize(3);
-    assertThat(racks.get(1)).isEqualTo(racks.get(2));
+    assertThat(racks(Rig.withRacks(2, 2).run(gang), "j")).isIn("abb", "baa");
   }
 
   @Test

@@ -100,6 +100,7 @@ public final class Obstructions {
       case SKU, UNSEEN_SKU -> reason == OVER_SKU;
       case TENANT_QUOTA ->
           reason == TENANT_PRIORITY
+              || reason == BACKFILL_OVERRUN
               || reason == ELASTIC_EXTRA
               || reason == EvictionReason.ORDER
               || reason == EvictionReason.MOVE;
@@ -126,7 +127,9 @@ public final class Obstructions {
                   ExclusiveRule.keepsApart(trace, gang, placed, eviction.victim(), taken));
       case POD_RULE -> anyPair(this::areTiedByARule);
       case TENANT_QUOTA ->
-          trace.isGuaranteed(eviction.victim(), eviction.planStart()) && anyPair(this::shareAChain);
+          trace.isGuaranteed(eviction.victim(), eviction.planStart())
+              && (eviction.isAMove() || gang.tenant().equals(eviction.victim().tenant()))
+              && anyPair(this::shareAChain);
       case MAXIMUM -> wouldPassAMaximum(this::promisedTo);
       case HELD_MAXIMUM -> room.isEmpty() && keepsItsMinimumOut();
       case GUARANTEE ->
