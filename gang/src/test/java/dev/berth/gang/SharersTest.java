@@ -8,9 +8,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.google.common.collect.Maps;
 import dev.berth.core.model.Node;
 import dev.berth.core.model.Pod;
+import dev.berth.core.model.Resources;
 import dev.berth.gang.model.Action;
 import dev.berth.gang.model.Gang;
 import dev.berth.gang.model.Member;
+import dev.berth.topology.CellConfig;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -155,5 +157,24 @@ class SharersTest {
 
     assertThat(rig.run(urgent()).evicted()).isEmpty();
     assertThat(rig.nodesOf("urgent")).containsExactly("n");
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void sharerOfAPodOverItsSku_goesWithIt(boolean mutual) {
+    CellConfig cells =
+        Rig.racks(1, 1)
+            .sku("A100", Resources.none().with("cpu", "8"))
+            .quota("red", "RACK.SOCKET", 1)
+            .quota("blue", "RACK.SOCKET", 1)
+            .build();
+    Rig rig = new Rig(Dispatcher.builder().cells(cells), List.of(Rig.node("a0", 8)));
+    Member hog = Member.of(Pod.builder("hog").gpus(2).cpu("40").build());
+    rig.run(alone(hog.withSharers(Map.of("b", "claim x"))).tenant("red"));
+    rig.run(alone(Member.of(cpus("b", 3)).withSharers(mutual ? Map.of("hog", "x") : Map.of())));
+
+    rig.run(lone(Pod.builder("fair").gpus(4).cpu("32").build()).tenant("blue"));
+
+    assertThat(rig.evicted()).containsExactlyInAnyOrder("hog", "b");
   }
 }

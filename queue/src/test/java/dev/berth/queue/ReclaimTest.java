@@ -19,6 +19,7 @@ import dev.berth.core.plugin.Score;
 import dev.berth.gang.model.Gang;
 import dev.berth.gang.model.Member;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -358,5 +359,21 @@ class ReclaimTest {
     cluster.dispatcher.submit(on("n1", "first", "p.y", 1).build());
     cluster.submit(on("n2", "second", "p.y", 2));
     assertThat(cluster.evicted).containsExactlyInAnyOrder("x", "z");
+  }
+
+  @Test
+  void sharerOfARevokedStart_stays() {
+    Cluster cluster =
+        new Cluster(queue("b").guaranteed("cpu", "60"), queue("y", 5), queue("q")).nodes(3, 4);
+    cluster.submit(on("n2", "own", "y", 1));
+    cluster.submit(on("n1", "sharer", "q", 1));
+    Member unseen =
+        Member.of(Cluster.pod("unseen", 4).build()).withSharers(Map.of("sharer", "claim x"));
+    cluster.dispatcher.submit(
+        Gang.builder("unseen").queue("b").member(unseen).allowedNodes(List.of("n0")).build());
+    cluster.submit(on("n0", "claim", "y", 4));
+
+    assertThat(cluster.started).containsExactly("own", "sharer", "claim");
+    assertThat(cluster.evicted).isEmpty();
   }
 }
