@@ -18,6 +18,7 @@ import dev.berth.gang.model.JobOrder;
 import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class CardModelsTest {
@@ -164,5 +165,56 @@ class CardModelsTest {
         .containsExactly(
             "queue \"q\": no node has gpu/h100, so its guarantee has no effect; did you mean \"gpu/H100\"?",
             "queue \"q\": no node has nvidia.com/gpus, so its maximum has no effect; did you mean \"gpu\"?");
+  }
+
+  /** A gang with a minimum of one runs on both nodes, and its queue is owed only the H100s. */
+  private static Cluster elasticOnBothModels(String first, int owedH100s) {
+    Cluster cluster =
+        new Cluster(
+            queue("b").guaranteed("gpu/H100", "" + owedH100s),
+            queue("y").guaranteed("gpu/H100", "3").guaranteed("gpu/T4", "3"));
+    cluster.dispatcher.putNode(node(first, 3, first));
+    cluster.submit(gang("elastic", "b", 2, 3).minMember(1));
+    String second = first.equals("T4") ? "H100" : "T4";
+    cluster.dispatcher.putNode(node(second, 3, second));
+    return cluster;
+  }
+
+  @ParameterizedTest
+  @CsvSource({"H100, false", "H100, true", "T4, true"})
+  void aMinimumWithinItsGuarantee_isNotReclaimedForAnExtraOnAnotherModel(
+      String first, boolean extraRunsAlready) {
+    Cluster cluster = elasticOnBothModels(first, 3);
+    if (extraRunsAlready) {
+      cluster.settle();
+    }
+    cluster.submit(onH100("claim", "y", 2));
+    cluster.submit(onH100("later", "y", 1));
+
+    assertThat(cluster.evicted).isEmpty();
+    assertThat(cards(cluster, "b", "H100")).isEqualTo(3);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"H100", "T4"})
+  void theBorrowedModel_isReclaimedAsAnExtra(String first) {
+    Cluster cluster = elasticOnBothModels(first, 3);
+    cluster.settle();
+    cluster.submit(job("claim", "y", 3));
+
+    assertThat(cluster.evicted).hasSize(1);
+    assertThat(List.of(cards(cluster, "b", "H100"), cards(cluster, "y", "T4")))
+        .containsExactly(3L, 3L);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"H100", "T4"})
+  void aGangThatBorrowsBothModels_isReclaimedWhole(String first) {
+    Cluster cluster = elasticOnBothModels(first, 2);
+    cluster.settle();
+    cluster.submit(gang("claim", "y", 2, 3));
+
+    assertThat(cluster.evicted).containsExactlyInAnyOrder("elastic-0", "elastic-1");
+    assertThat(cluster.state("claim")).isEqualTo(GangStatus.State.RUNNING);
   }
 }

@@ -89,7 +89,7 @@ public final class PlanExecutor {
     StartRevocation revocation = new StartRevocation(state, actions);
     Plan plan = revocation.insteadOfEvictions(job, proposed);
     revocation
-        .evictableOnlyByRevokedStarts(job, plan)
+        .evictableOnlyByRevokedStarts(plan)
         .forEach(victim -> actions.evictsUnfairly(job, victim));
     Set<String> countedOn = startsCountedOn(job, plan).keySet();
     List<MovePlan.Move> moves =

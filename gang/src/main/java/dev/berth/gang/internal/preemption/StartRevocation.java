@@ -78,15 +78,8 @@ public final class StartRevocation {
   }
 
   /** Returns the gangs that a plan may evict only because of a start that it takes back. */
-  public List<Job> evictableOnlyByRevokedStarts(Job job, Plan plan) {
+  public List<Job> evictableOnlyByRevokedStarts(Plan plan) {
     List<Job> found = new ArrayList<>(borrowersOnlyByRevokedStarts(plan));
-    plan.victims().stream()
-        .filter(
-            victim ->
-                victim.isReclaimed()
-                    && isPartlyRevocable(victim)
-                    && borrowsOnlyByRevokedExtras(job, victim))
-        .forEach(victim -> found.add(victim.job()));
     for (Victim victim : state.cluster().hasCells() ? plan.victims() : List.<Victim>of()) {
       // On a node that has tenants, priority does not count among borrowers.
       if (victim.reason() == EvictionReason.PRIORITY
@@ -101,19 +94,6 @@ public final class StartRevocation {
       }
     }
     return found;
-  }
-
-  /** A gang borrows as a whole if one extra is on a card model that its queue is not due. */
-  private boolean borrowsOnlyByRevokedExtras(Job job, Victim gang) {
-    List<Allocation> unseen = gang.pods().stream().filter(actions::isRevocable).toList();
-    List<Allocation> seen =
-        gang.pods().stream().filter(pod -> pod.isLive() && !actions.isRevocable(pod)).toList();
-    return gang.job().canSpare(unseen)
-        && new VictimRights(state, PlacementRequest.of(job))
-            .policy().loans(gang.job(), state.chargeAlone(gang.job(), seen), false).stream()
-                .filter(PreemptionRights.Loan::decides)
-                .map(PreemptionRights.Loan::borrowed)
-                .anyMatch(loan -> loan.amount() <= Victim.total(unseen).get(loan.resource()));
   }
 
   private List<Job> borrowersOnlyByRevokedStarts(Plan plan) {

@@ -428,21 +428,37 @@ final class VictimCandidates implements VictimSource {
               ? pods
               : pods.stream().filter(Allocation::isLive).toList();
       Resources cost = state.chargeFreedBy(other, counted);
-      Resources unit =
-          kind == Victim.Kind.GANG && other.hasExtras()
-              ? state.chargeAlone(other, other.minimumOf(counted))
-              : cost;
+      boolean withExtras = kind == Victim.Kind.GANG && other.hasExtras();
+      Resources unit = withExtras ? state.chargeAlone(other, other.minimumOf(counted)) : cost;
+      Map<Object, Long> units =
+          reclaimed && withExtras ? unitsOfMinimums(other, counted) : Map.of();
       for (PreemptionRights.Loan loan : rights.policy().loans(other, cost, reserved)) {
         PreemptionRights.Borrowed borrowed = loan.borrowed();
         Resource name = borrowed.resource();
+        long own = reclaimed && loan.decides() ? Math.max(1, unit.get(name)) : Allowance.UNBOUND;
         draws.add(
             new Allowance.Draw(
                 allowance(borrowed.key(), borrowed.amount(), () -> Obstacles.guarantee(borrowed)),
                 cost.get(name),
-                reclaimed && loan.decides() ? Math.max(1, unit.get(name)) : Allowance.UNBOUND));
+                units.getOrDefault(borrowed.key(), own)));
       }
     }
     return draws;
+  }
+
+  /** By each loan that one of a gang's possible minimums must borrow, the least of them. */
+  private Map<Object, Long> unitsOfMinimums(Job gang, List<Allocation> pods) {
+    Map<Object, Long> units = new HashMap<>();
+    for (List<Allocation> minimum : PossibleMinimums.of(gang, pods)) {
+      Resources cost = state.chargeAlone(gang, minimum);
+      for (PreemptionRights.Loan loan : rights.policy().loans(gang, cost, false)) {
+        if (loan.decides()) {
+          long unit = Math.max(1, cost.get(loan.borrowed().resource()));
+          units.merge(loan.borrowed().key(), unit, Math::min);
+        }
+      }
+    }
+    return units;
   }
 
   private Allowance allowance(Object key, long size, @Nullable Supplier<Reason> obstacle) {
