@@ -217,4 +217,21 @@ class CardModelsTest {
     assertThat(cluster.evicted).containsExactlyInAnyOrder("elastic-0", "elastic-1");
     assertThat(cluster.state("claim")).isEqualTo(GangStatus.State.RUNNING);
   }
+
+  @ParameterizedTest
+  @CsvSource({"H100, true", "T4, false", ", true"})
+  void aGuarantee_isAReasonOnlyIfOthersBorrowAModelThatTheGangCouldUse(String model, boolean told) {
+    Cluster cluster =
+        mixed(1, queue("a").guaranteed("gpu/H100", "1").guaranteed("gpu/T4", "8"), queue("c"));
+    cluster.submit(job("own", "a", 6));
+    cluster.submit(onH100("borrower", "c", 8));
+    GpuClaim cards = model == null ? GpuClaim.whole(3) : GpuClaim.whole(3).withModels(model);
+    cluster.submit(Gang.builder("j").queue("a").member(Pod.builder("j").gpuClaim(cards).build()));
+
+    assertThat(cluster.status("j").reasons())
+        .filteredOn(reason -> reason.code() == ReasonCode.QUEUE_GUARANTEE)
+        .extracting(Reason::message)
+        .hasSize(told ? 1 : 0)
+        .allMatch(message -> message.contains("1 gpu/H100"));
+  }
 }

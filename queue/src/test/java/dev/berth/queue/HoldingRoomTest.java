@@ -434,4 +434,34 @@ class HoldingRoomTest {
       }
     }
   }
+
+  @Test
+  void aGuaranteedGang_takesRoomThatItsQueueHolds_ratherThanReclaim() {
+    Cluster cluster = new Cluster(queue("a", 4), queue("b")).nodes(2, 8);
+    cluster.submit(job("whole", "b", 8));
+    cluster.submit(job("half", "b", 4));
+    cluster.submit(job("big", "a", 8));
+    cluster.at(12 * 60 + 1);
+    cluster.submit(job("small", "a", 1));
+
+    assertThat(cluster.evicted).isEmpty();
+    assertThat(cluster.started).contains("small");
+  }
+
+  @Test
+  void aHolderThatItsOwnQueuePasses_keepsItsPlaceUnderTheGuarantee() {
+    Cluster cluster = new Cluster(queue("a", 8), queue("b")).nodes(3, 8);
+    cluster.submit(job("own", "a", 2).allowedNodes(List.of("n0")));
+    cluster.submit(job("rest", "b", 6).allowedNodes(List.of("n0")));
+    cluster.submit(job("whole", "b", 8));
+    cluster.submit(job("half", "b", 4));
+    cluster.submit(job("big", "a", 8));
+    cluster.at(12 * 60 + 1);
+    cluster.submit(job("first", "a", 1));
+    cluster.submit(job("second", "a", 1));
+    assertThat(cluster.started).contains("first").doesNotContain("second");
+
+    cluster.finish("own", "first");
+    assertThat(cluster.started).contains("big");
+  }
 }

@@ -376,4 +376,20 @@ class ReclaimTest {
     assertThat(cluster.started).containsExactly("own", "sharer", "claim");
     assertThat(cluster.evicted).isEmpty();
   }
+
+  @ParameterizedTest
+  @ValueSource(ints = {2, 3})
+  void aBorrowerThatWasServedFirst_losesItsStartBeforeAnybodyIsEvicted(int members) {
+    Queue.Builder parent = queue("a").child(queue("x", 3).build()).child(queue("z").build());
+    Cluster cluster = new Cluster(parent, queue("b", 2)).nodes(1, 5);
+    cluster.submit(job("old", "a.x", 3));
+    cluster.submit(job("bystander", "a.z", 1));
+    cluster.submit(job("next", "b", 3));
+    cluster.submit(gang("owed", "a.x", members, 1).minMember(2));
+    cluster.finish("old");
+
+    assertThat(cluster.evicted).isEmpty();
+    assertThat(cluster.started).doesNotContain("next");
+    assertThat(cluster.status("owed").placements()).hasSize(members);
+  }
 }

@@ -358,24 +358,24 @@ public final class GangInvariants {
 
   /**
    * A dispatch keeps a lower priority's reservation where taking it would leave its victims evicted
-   * for nobody. A dry run is free of that.
+   * for nobody, and asks for another dispatch a millisecond later. A dry run is free of that.
    */
   private static boolean takesOverAFreshPlan(Host host, Gang gang, DryRun run) {
     String awaited = run.status().reasons().toString();
-    return host.pods.values().stream()
-        .anyMatch(
-            pod ->
-                pod.evictedBy != null
-                    && pod.evictedBy.dispatch() == host.dispatches()
-                    && host.dispatcher()
-                        .status(pod.evictedBy.preemptor())
-                        .filter(
-                            other ->
-                                other.state() == GangStatus.State.RESERVING
-                                    && other.queue().equals(gang.queue())
-                                    && other.priority() < gang.priority())
-                        .isPresent()
-                    && awaited.contains(pod.name()));
+    return host.dispatcher().nextDeadline().equals(Optional.of(host.now().plusMillis(1)))
+        && host.pods.values().stream()
+            .anyMatch(
+                pod ->
+                    pod.evictedBy != null
+                        && host.dispatcher()
+                            .status(pod.evictedBy.preemptor())
+                            .filter(
+                                other ->
+                                    other.state() == GangStatus.State.RESERVING
+                                        && other.queue().equals(gang.queue())
+                                        && other.priority() < gang.priority())
+                            .isPresent()
+                        && awaited.contains(pod.name()));
   }
 
   /** A backfilled gang that overran is barred by name, so a dry run of its twin proves nothing. */

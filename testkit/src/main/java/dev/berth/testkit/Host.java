@@ -156,10 +156,6 @@ public final class Host {
     return named.name();
   }
 
-  long dispatches() {
-    return dispatches;
-  }
-
   String newName(String prefix) {
     return prefix + ++lastName;
   }

@@ -245,6 +245,11 @@ public final class ActionBuffer {
     return Collections.unmodifiableMap(revocable);
   }
 
+  /** The names of the pods whose starts the host has not seen, as a view. */
+  public Set<String> revocablePods() {
+    return Collections.unmodifiableSet(startsByPod.keySet());
+  }
+
   public boolean isRevocable(Allocation allocation) {
     return startsByPod.containsKey(allocation.name());
   }

@@ -17,6 +17,7 @@ import dev.berth.gang.internal.state.DispatcherState;
 import dev.berth.gang.internal.state.StrictLine;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -41,13 +42,19 @@ public final class AdmissionPlanner {
   private final FailedPreemptionCache failures;
   private final NodeCostIndex costs;
   private final Predicate<Job> mustWait;
+  private final Set<String> unseen;
 
-  /** The jobs that {@code mustWait} get no plan with victims for now. */
+  /**
+   * The jobs that {@code mustWait} get no plan with victims for now. The starts of the pods that
+   * are {@code unseen} can still be revoked.
+   */
   public AdmissionPlanner(
       DispatcherState state,
       FailedPreemptionCache failures,
       NodeCostIndex costs,
-      Predicate<Job> mustWait) {
+      Predicate<Job> mustWait,
+      Set<String> unseen) {
+    this.unseen = unseen;
     this.mustWait = mustWait;
     this.state = state;
     this.failures = failures;
@@ -110,6 +117,43 @@ public final class AdmissionPlanner {
     }
     List<Job> passed = new ArrayList<>(state.jobs().holders());
     passed.removeIf(holder -> !passes(request, request.leastCost(), holder));
+    Outcome outcome = passing(passed, request, earlier);
+    Plan plan = outcome.plan();
+    Plan onHeldRoom =
+        plan != null && Iterables.any(plan.victims(), it -> it.isReclaimed() && it.stopsPods())
+            ? onRoomThatItsQueueHolds(request, passed)
+            : null;
+    return onHeldRoom == null ? outcome : Outcome.of(onHeldRoom);
+  }
+
+  /** A gang waits behind its own queue's holds, but does not reclaim while they idle its room. */
+  private @Nullable Plan onRoomThatItsQueueHolds(PlacementRequest request, List<Job> passed) {
+    Job job = request.job();
+    List<Job> holders = new ArrayList<>(state.jobs().holders());
+    holders.removeIf(
+        holder ->
+            !passed.contains(holder)
+                && (holder.equals(job)
+                    || holder.guaranteed()
+                    || !state.queueOf(holder).equals(state.queueOf(job))));
+    if (holders.size() == passed.size()) {
+      return null;
+    }
+    try (Transaction trial = state.ledger().begin()) {
+      holders.forEach(Job::cancelReservation);
+      Plan plan = freePlan(request);
+      trial.rollback();
+      return plan != null
+              && state.policy().quota().isGuaranteed(job, costOf(plan))
+              && state.withinLimit(job, plan.placed())
+              && allPassed(passed, request, plan)
+          ? plan.passing(holders)
+          : null;
+    }
+  }
+
+  private Outcome passing(
+      List<Job> passed, PlacementRequest request, FailedPreemptionCache.@Nullable Failure earlier) {
     if (passed.isEmpty()) {
       return preempt(request, earlier);
     }
@@ -119,16 +163,24 @@ public final class AdmissionPlanner {
       Outcome outcome = free != null ? Outcome.of(free) : preempt(request, earlier);
       trial.rollback();
       Plan plan = outcome.plan();
-      if (plan != null && request.job().chargesModels()) {
-        // Only now is it known whether its cards are of a model that its queue is guaranteed.
-        Resources cost =
-            plan.placed().stream().map(Job::costOf).reduce(Resources.none(), Resources::plus);
-        if (!Iterables.all(passed, holder -> passes(request, cost, holder))) {
-          return preempt(request, earlier);
-        }
+      if (plan == null) {
+        return outcome;
       }
-      return plan == null ? outcome : Outcome.of(plan.passing(passed));
+      return allPassed(passed, request, plan)
+          ? Outcome.of(plan.passing(passed))
+          : preempt(request, earlier);
     }
+  }
+
+  /** Only a plan tells whether its cards are of a model that its queue is guaranteed. */
+  private boolean allPassed(List<Job> holders, PlacementRequest request, Plan plan) {
+    Resources cost = costOf(plan);
+    return !request.job().chargesModels()
+        || Iterables.all(holders, holder -> passes(request, cost, holder));
+  }
+
+  private static Resources costOf(Plan plan) {
+    return plan.placed().stream().map(Job::costOf).reduce(Resources.none(), Resources::plus);
   }
 
   /** A hold yields to daemons, cell owners, guarantees, repairs and higher priorities. */
@@ -160,7 +212,7 @@ public final class AdmissionPlanner {
       return new Outcome(null, earlier.lacksRoom(), false);
     }
     Preemptor preemptor = new Preemptor(state, request, costs);
-    Plan plan = preemptor.plan();
+    Plan plan = preemptor.plan(unseen);
     return plan == null
         ? new Outcome(null, preemptor.lacksRoom(), preemptor.gaveUp())
         : Outcome.of(request.elastic() ? withMoreExtras(request, plan) : plan);
@@ -202,7 +254,9 @@ public final class AdmissionPlanner {
         count = (best.placed().size() + failed) / 2) {
       PlacementRequest more = request.forExtras(count);
       Plan plan =
-          VictimRights.mayExist(state, more) ? new Preemptor(state, more, costs).plan() : null;
+          VictimRights.mayExist(state, more)
+              ? new Preemptor(state, more, costs).plan(unseen)
+              : null;
       best = plan == null ? best : plan;
       failed = plan == null ? count : failed;
     }

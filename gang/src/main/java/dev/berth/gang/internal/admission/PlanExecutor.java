@@ -9,6 +9,7 @@ import dev.berth.core.internal.ledger.Ledger;
 import dev.berth.core.internal.ledger.Transaction;
 import dev.berth.core.model.GpuClaim;
 import dev.berth.core.model.Placement;
+import dev.berth.core.model.Resources;
 import dev.berth.gang.internal.action.ActionBuffer;
 import dev.berth.gang.internal.backfill.Backfill;
 import dev.berth.gang.internal.defrag.Destinations;
@@ -77,11 +78,7 @@ public final class PlanExecutor {
 
   private void takeRoom(Job job, Plan proposed, List<MovePlan.Move> planned) {
     for (Job holder : proposed.passed()) {
-      if (!holder.hasHold()
-          && holder.spec().preempts()
-          && state
-              .preemption()
-              .isGuaranteedAgainst(job, PlacementRequest.ofUnstarted(job).leastCost(), holder)) {
+      if (!holder.hasHold() && holder.spec().preempts() && passesByGuarantee(job, holder)) {
         holder.loseRoomToAGuarantee();
       }
     }
@@ -171,6 +168,13 @@ public final class PlanExecutor {
                     || onItsNodes.contains(holder)
                     || state.sharesALimit(job, holder))
         .forEach(Job::cancelReservation);
+  }
+
+  private boolean passesByGuarantee(Job job, Job holder) {
+    Resources cost = PlacementRequest.ofUnstarted(job).leastCost();
+    return state.queueOf(job).equals(state.queueOf(holder))
+        ? job.priority() <= holder.priority() && state.policy().quota().isGuaranteed(job, cost)
+        : state.preemption().isGuaranteedAgainst(job, cost, holder);
   }
 
   private Set<String> lendersOf(Job job, Victim victim) {

@@ -95,7 +95,11 @@ public final class SchedulingCycle {
     actions = new ActionBuffer(state.jobs().events());
     planner =
         new AdmissionPlanner(
-            state, cycleState.failures(), cycleState.costs(), this::mustWaitToEvict);
+            state,
+            cycleState.failures(),
+            cycleState.costs(),
+            this::mustWaitToEvict,
+            actions.revocablePods());
     executor = new PlanExecutor(state, actions);
     enqueuer = new Enqueuer(state, cycleState, actions, mode == Mode.DISPATCH);
     moves = new MoveReviewer(state, cycleState, executor, enqueuer, this::mustWaitToEvict);
@@ -162,9 +166,12 @@ public final class SchedulingCycle {
       state.history().record(state.policy().fairShare());
     }
     actions.started().forEach(state.minRuntimes()::update);
+    // A job that was kept off pinned room must not sleep until something else happens.
+    boolean unfinished =
+        isFull() || (executor.reservations() > 0 && state.jobs().restraints().denyAnybody());
     pending.endDispatch();
     state.jobs().endDispatch();
-    if (isFull()) {
+    if (unfinished) {
       leaveTheRestToTheNextDispatch();
     }
   }

@@ -128,7 +128,8 @@ public final class DryRunner {
       trial.rollback();
       return placed != null
           ? Plan.of(placed, List.of())
-          : new AdmissionPlanner(state, cycleState.failures(), cycleState.costs(), any -> false)
+          : new AdmissionPlanner(
+                  state, cycleState.failures(), cycleState.costs(), any -> false, Set.of())
               .planBeyondFreeRoom(request, null)
               .plan();
     }

@@ -55,12 +55,16 @@ public final class Preemptor {
     this.local = request.isLocal(state.cluster().engine());
   }
 
-  /** Returns a plan on the room of terminating pods, or else with the cheapest victims, or null. */
-  public @Nullable Plan plan() {
+  /**
+   * Returns a plan on the room of terminating pods, or else with the cheapest victims, or null.
+   *
+   * @param unseen the pods whose starts can still be revoked
+   */
+  public @Nullable Plan plan(Set<String> unseen) {
     boolean mayEvict = VictimRights.mayExist(state, request);
     return afterTerminations(
         mayEvict ? new VictimRights(state, request)::mayTake : pod -> false,
-        () -> mayEvict ? withVictims() : null);
+        () -> mayEvict ? withVictims(unseen) : null);
   }
 
   /**
@@ -79,15 +83,15 @@ public final class Preemptor {
    * Nobody is evicted for a hold, so its place under a maximum can only forbid a plan, not add to
    * it.
    */
-  private @Nullable Plan withVictims() {
+  private @Nullable Plan withVictims(Set<String> unseen) {
     if (state.jobs().holders().isEmpty() && state.userTurns().aheadOf(request.job()) == null) {
-      return cheapestVictims();
+      return revokingIfEnough(cheapestVictims(), unseen);
     }
     Plan plan;
     try (Transaction trial = ledger.begin()) {
 
       state.ignoreHeldQuota();
-      plan = state.placer(request).fits() ? null : cheapestVictims();
+      plan = state.placer(request).fits() ? null : revokingIfEnough(cheapestVictims(), unseen);
       trial.rollback();
     }
     try (Transaction trial = ledger.begin()) {
@@ -246,6 +250,41 @@ public final class Preemptor {
     return plan != null && stopsPodsOnlyForPromisedRoom(plan) && !state.isOverLimit(request)
         ? search(contextOf(rights, VictimCandidates.Listed.WITHOUT_RECLAIM))
         : plan;
+  }
+
+  /** A borrower that this dispatch served first loses nothing, whatever its rank as a victim. */
+  private @Nullable Plan revokingIfEnough(@Nullable Plan plan, Set<String> unseen) {
+    Predicate<Victim> isUnseen =
+        victim -> Iterables.all(victim.pods(), pod -> unseen.contains(pod.name()));
+    if (plan == null
+        || unseen.isEmpty()
+        || plan.victims().stream().filter(Victim::stopsPods).allMatch(isUnseen)) {
+      return plan;
+    }
+    VictimRights rights = new VictimRights(state, request);
+    if (!rights.policy().mayReclaim() || !fitsWithout(unseen)) {
+      return plan;
+    }
+    SearchContext context = contextOf(rights, VictimCandidates.Listed.ALLOWED);
+    Predicate<Victim> costsNothing =
+        isUnseen.and(victim -> victim.isReclaimed() && victim.companions().isEmpty());
+    Plan revoking =
+        search(context.with(context.pool().only(costsNothing, VictimPool.Rules.STRADDLE)));
+    return revoking == null ? plan : revoking;
+  }
+
+  private boolean fitsWithout(Set<String> pods) {
+    try (Transaction trial = ledger.begin()) {
+      for (String name : pods) {
+        Allocation pod = ledger.allocation(name);
+        if (pod != null && !Job.owning(pod).equals(request.job())) {
+          ledger.remove(name);
+        }
+      }
+      boolean fits = state.placer(request).fits();
+      trial.rollback();
+      return fits;
+    }
   }
 
   /**

@@ -1,5 +1,6 @@
 package dev.berth.queue.internal.policy;
 
+import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
 import dev.berth.core.decision.Reason;
 import dev.berth.core.model.Resource;
@@ -12,6 +13,7 @@ import dev.berth.queue.internal.tree.Guarantee;
 import dev.berth.queue.internal.tree.QueueNode;
 import dev.berth.queue.internal.tree.QueueTree;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -63,11 +65,44 @@ public record QueuePreemption(QueueTree tree) implements PreemptionPolicy {
   @Override
   public @Nullable Reason whyNoReclaim(JobView job, Resources asked) {
     QueueNode leaf = tree.leaf(job);
-    Resources wanted = ModelGuarantees.atBest(leaf, job, asked);
     int depth = leaf.hasGuarantee() ? tree.depthOfBorrowers(leaf) : leaf.path().size();
     if (depth == leaf.path().size()) {
       return null;
     }
+    Resources wanted = ModelGuarantees.atBest(leaf, job, asked);
+    if (!leaf.guaranteesModels() || !Cards.areUnplaced(asked)) {
+      return guaranteePassed(leaf, depth, wanted);
+    }
+    List<Resource> lent = Cards.modelsOf(job).stream().filter(it -> isLent(leaf, it)).toList();
+    if (lent.isEmpty()) {
+      return guaranteePassed(leaf, depth, asked.without(Resource.GPU));
+    }
+    long cards = asked.get(Resource.GPU);
+    if (job.cardsGranule() < cards) {
+      return guaranteePassed(leaf, depth, wanted);
+    }
+    // It cannot span models, so it must be within the guarantee of one that others borrow.
+    List<@Nullable Reason> reasons = new ArrayList<>();
+    lent.forEach(model -> reasons.add(guaranteePassed(leaf, depth, asked.with(model, cards))));
+    return reasons.contains(null) ? null : reasons.get(0);
+  }
+
+  /** Whether another leaf has cards of a model that it borrows from this one's point of view. */
+  private boolean isLent(QueueNode leaf, Resource model) {
+    for (QueueNode other : tree.all()) {
+      List<Guarantee> path = other.path();
+      if (!path.isEmpty()
+          && !other.equals(leaf)
+          && other.staying().get(model) > 0
+          && Iterables.all(
+              path.subList(Reclaim.fork(leaf, other), path.size()), it -> it.mayBorrow(model))) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private static @Nullable Reason guaranteePassed(QueueNode leaf, int depth, Resources wanted) {
     for (Guarantee level : Lists.reverse(leaf.path().subList(depth, leaf.path().size()))) {
       for (Resource name : level.namesIn(wanted)) {
         if (wanted.get(name) > level.unused(name)
