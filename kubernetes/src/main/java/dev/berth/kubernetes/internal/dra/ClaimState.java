@@ -6,7 +6,6 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.ToLongFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,6 +25,9 @@ final class ClaimState {
   /** Whether its pods went so long ago that its devices are no longer expected back. */
   boolean overdue;
 
+  /** The gang for which its pods are being evicted, or empty text if there are several. */
+  @Nullable String preemptor;
+
   private final Map<String, ClaimUser> users = new LinkedHashMap<>();
   private String holder = "";
 
@@ -40,6 +42,9 @@ final class ClaimState {
   /** Null removes it. */
   void putUser(String pod, @Nullable ClaimUser user) {
     users.compute(pod, (unused, before) -> user);
+    if (user != null && user.isBound() && user.stays() && !user.evicted()) {
+      preemptor = null;
+    }
     if (assumption != null && assumption.pod.equals(pod) && (user == null || user.isBound())) {
       assumption = null;
       holder = pod;
@@ -54,6 +59,17 @@ final class ClaimState {
             .orElse("");
   }
 
+  void evictedFor(String gang) {
+    preemptor = preemptor == null || preemptor.equals(gang) ? gang : "";
+  }
+
+  /** Whether its pods leave only for this one's gang, so that nobody else counts on its devices. */
+  boolean drainsFor(String uid) {
+    return preemptor != null
+        && users.values().stream()
+            .anyMatch(it -> it.uid().equals(uid) && it.gang().equals(preemptor));
+  }
+
   boolean isAllocated() {
     return claim != null && claim.isAllocated();
   }
@@ -64,12 +80,12 @@ final class ClaimState {
   }
 
   /** The pod that asks for its devices while it is not allocated. */
-  Optional<ClaimUser> allocator(ToLongFunction<String> turnOfGang) {
+  Optional<ClaimUser> allocator(Comparator<String> turns) {
     return assumption != null
         ? user(assumption.pod)
         : users.values().stream()
             .filter(ClaimUser::placeable)
-            .min(Comparator.comparingLong(it -> turnOfGang.applyAsLong(it.gang())));
+            .min(Comparator.comparing(ClaimUser::gang, turns));
   }
 
   /**

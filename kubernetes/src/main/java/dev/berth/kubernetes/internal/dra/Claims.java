@@ -1,8 +1,6 @@
 package dev.berth.kubernetes.internal.dra;
 
 import com.google.common.collect.HashMultimap;
-import com.google.common.collect.HashMultiset;
-import com.google.common.collect.Multiset;
 import com.google.common.collect.SetMultimap;
 import dev.berth.core.model.AllocatedDevice;
 import dev.berth.kubernetes.internal.api.ClaimCalls;
@@ -11,8 +9,10 @@ import dev.berth.kubernetes.internal.translate.ObjectKey;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -32,16 +32,12 @@ public final class Claims {
   private final Map<String, Use> uses = new HashMap<>();
   private final SetMultimap<String, ObjectKey> byDevice = HashMultimap.create();
 
-  /**
-   * Gangs allocate shared claims in this one order, so that none waits for one that waits for it.
-   */
-  private final Map<String, Long> turns = new HashMap<>();
-
-  private final Multiset<String> usersByGang = HashMultiset.create();
+  private final Turns turns = new Turns();
+  private final SetMultimap<String, String> podsByGang = HashMultimap.create();
   private final Set<String> overtaken = new HashSet<>();
+  private final Set<String> tooLateToJoin = new LinkedHashSet<>();
   private final Pools pools;
   private final Consumer<ObjectKey> outdated;
-  private long nextTurn;
 
   Claims(Pools pools, Consumer<ObjectKey> outdated) {
     this.pools = pools;
@@ -74,6 +70,12 @@ public final class Claims {
         key,
         state -> {
           state.claim = claim;
+          if (!has.equals(had)) {
+            state.users().stream()
+                .filter(user -> user.gang().equals(state.preemptor))
+                .forEach(user -> tooLateToJoin.add(user.pod()));
+            state.preemptor = null;
+          }
           state.overdue &=
               before != null && claim != null && before.reservedFor().equals(claim.reservedFor());
           if (claim != null
@@ -108,8 +110,11 @@ public final class Claims {
         new Use(user, ClaimRef.of(source).stream().flatMap(ref -> ref.claim().stream()).toList());
     Use before = uses.put(user.pod(), use);
     if (!use.equals(before)) {
-      usersByGang.add(user.gang());
-      turns.putIfAbsent(user.gang(), nextTurn++);
+      if (podsByGang.put(user.gang(), user.pod()) && podsByGang.get(user.gang()).size() == 2) {
+        // Its first pod is no longer alone.
+        outdateClaimsOf(user.gang());
+      }
+      turns.add(user.gang(), Objects.requireNonNullElse(source.getSpec().getPriority(), 0));
       use.claims.forEach(key -> change(key, state -> state.putUser(user.pod(), user)));
       if (before != null) {
         end(before, use.claims);
@@ -128,9 +133,31 @@ public final class Claims {
     use.claims.stream()
         .filter(key -> !kept.contains(key))
         .forEach(key -> change(key, state -> state.putUser(use.user.pod(), null)));
-    if (usersByGang.remove(use.user.gang(), 1) == 1) {
-      turns.remove(use.user.gang());
+    String gang = use.user.gang();
+    Use now = uses.get(use.user.pod());
+    if (now == null || !now.user.gang().equals(gang)) {
+      podsByGang.remove(gang, use.user.pod());
+      if (!podsByGang.containsKey(gang)) {
+        turns.remove(gang);
+      }
     }
+  }
+
+  /** A gang that evicts keeps its turn, and its right to join the claims of its victims. */
+  public void evicted(String pod, String forGang) {
+    Use victim = uses.get(pod);
+    if (victim != null) {
+      victim.claims.forEach(key -> change(key, state -> state.evictedFor(forGang)));
+    }
+    if (turns.moveToFront(forGang)) {
+      outdateClaimsOf(forGang);
+    }
+  }
+
+  /** Whether another pod of its gang has claims too. */
+  boolean hasPeers(String pod) {
+    Use use = uses.get(pod);
+    return use != null && podsByGang.get(use.user.gang()).size() > 1;
   }
 
   public boolean anyShared() {
@@ -138,7 +165,7 @@ public final class Claims {
   }
 
   Optional<ClaimUser> allocator(ClaimState state) {
-    return state.allocator(gang -> turns.getOrDefault(gang, 0L));
+    return state.allocator(turns.order());
   }
 
   /** Says why a pod that is not bound cannot use a claim now, as a clause after its name. */
@@ -147,7 +174,7 @@ public final class Claims {
     if (claim.deleted()) {
       return Optional.of("is being deleted");
     }
-    if (state.isDraining() || claim.version().equals(state.releasing)) {
+    if ((state.isDraining() && !state.drainsFor(uid)) || claim.version().equals(state.releasing)) {
       return Optional.of("is being released");
     }
     if (claim.reservedFor().size() >= MAX_RESERVATIONS && !claim.reservedFor().contains(uid)) {
@@ -183,6 +210,13 @@ public final class Claims {
     List<String> nodes = List.copyOf(overtaken);
     overtaken.clear();
     return nodes;
+  }
+
+  /** Returns the preemptors whose victims' claim was cleared since the last call. */
+  public List<String> takeTooLateToJoin() {
+    List<String> pods = List.copyOf(tooLateToJoin);
+    tooLateToJoin.clear();
+    return pods;
   }
 
   public Optional<Placeholder> placeholder(ObjectKey key) {
@@ -246,9 +280,14 @@ public final class Claims {
   }
 
   private void passOver(String gang) {
-    turns.put(gang, nextTurn++);
-    uses.values().stream()
-        .filter(use -> use.user.gang().equals(gang))
+    turns.moveToBack(gang);
+    outdateClaimsOf(gang);
+  }
+
+  private void outdateClaimsOf(String gang) {
+    podsByGang.get(gang).stream()
+        .map(uses::get)
+        .filter(Objects::nonNull)
         .forEach(use -> use.claims.forEach(outdated));
   }
 }

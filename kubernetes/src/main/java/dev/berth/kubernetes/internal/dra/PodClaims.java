@@ -13,6 +13,7 @@ import dev.berth.core.model.Selector;
 import dev.berth.core.model.VolumeAffinity;
 import dev.berth.kubernetes.internal.translate.ClaimRules;
 import dev.berth.kubernetes.internal.translate.Fields;
+import dev.berth.kubernetes.internal.translate.Names;
 import dev.berth.kubernetes.internal.translate.ObjectKey;
 import dev.berth.kubernetes.internal.translate.Refusal;
 import java.util.ArrayList;
@@ -128,10 +129,37 @@ final class PodClaims {
       if (!claim.reach().equals(List.of(Selector.any()))) {
         pod.volumeAffinity(VolumeAffinity.of(claim.reach()));
       }
+      keepHolder(key, state, claim);
       charge(ref, key, state, claim);
     } else {
       allocate(ref, key, state, claim);
     }
+  }
+
+  /**
+   * The devices of a claim that a gang joins never come free for it. So a gang that wants further
+   * devices must not evict the pod that has them.
+   */
+  private void keepHolder(ObjectKey key, ClaimState state, Claim claim) {
+    boolean mayWantMore =
+        ClaimRef.of(source).size() > 1
+            || !plain.gpuClaims().isEmpty()
+            || claims.hasPeers(plain.name());
+    boolean heldByAnotherGang =
+        state
+            .user(state.holder())
+            .filter(it -> it.stays() && !it.evicted())
+            .filter(
+                it ->
+                    state.user(plain.name()).filter(own -> own.gang().equals(it.gang())).isEmpty())
+            .isPresent();
+    if (mayWantMore && heldByAnotherGang && claim.node().isPresent()) {
+      besideHolder(key);
+    }
+  }
+
+  private void besideHolder(ObjectKey key) {
+    pod.podAffinity(PodAffinity.beside(Selector.of(HOLDS + key.name(), ""), Node.HOSTNAME));
   }
 
   /**
@@ -181,9 +209,12 @@ final class PodClaims {
       ask(ref, claim.devices());
       label(ref);
     } else if (state.user(plain.name()).filter(own -> !own.gang().equals(first.gang())).isEmpty()) {
-      pod.podAffinity(PodAffinity.beside(Selector.of(HOLDS + key.name(), ""), Node.HOSTNAME));
+      besideHolder(key);
     } else {
-      unavailable(ref, describe(key) + " is first to be allocated for another pod that shares it");
+      unavailable(
+          ref,
+          "%s is not allocated yet, and it is the turn of %s to ask for its devices"
+              .formatted(describe(key), Names.withoutUid(first.pod())));
     }
   }
 

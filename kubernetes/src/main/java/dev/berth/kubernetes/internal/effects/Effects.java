@@ -150,7 +150,7 @@ public final class Effects {
       pods(evict.placements()).stream()
           .filter(pod -> !pod.committed())
           .forEach(podEvents::resubmit);
-      pods(evict.placements()).forEach(state.claims()::podChanged);
+      pods(evict.placements()).forEach(pod -> state.claims().evicted(pod, evict.forGang()));
       state.gang(evict.forGang()).ifPresent(nominator::waitsForVictims);
     } else if (action instanceof Action.Stop stop) {
       stop(stop);

@@ -77,6 +77,14 @@ public final class ClaimSync {
     claims.putUser(pod.source, user);
   }
 
+  /** Takes the decision to evict a pod for a gang. */
+  public void evicted(PodState pod, String forGang) {
+    podChanged(pod);
+    if (pod.committed()) {
+      claims.evicted(pod.key, forGang);
+    }
+  }
+
   private boolean isEvicted(PodState pod) {
     return pod.committed()
         && state
@@ -122,6 +130,11 @@ public final class ClaimSync {
     }
     resources.retain(key -> !pods.readersOf(key).isEmpty() || state.standIns.haveRead(key));
     state.overtaken.addAll(claims.takeOvertaken());
+    // Their plans count on an allocation that they must now make themselves.
+    claims.takeTooLateToJoin().stream()
+        .flatMap(name -> state.pod(name).stream())
+        .filter(pod -> !pod.committed() && state.plan(pod).isPresent())
+        .forEach(pods::resubmit);
 
     if (!state.settings.stateless()) {
       changed.stream()

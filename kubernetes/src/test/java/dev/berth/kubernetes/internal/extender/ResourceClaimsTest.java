@@ -330,7 +330,7 @@ final class ResourceClaimsTest {
     cluster.addNodes(1, "a");
     cluster.claim("common", cards(1));
     rig.show(sharing(rig.pod("huge", 64), "common"), sharing(rig.pod("small", 0), "common"));
-    cluster.assertWaits("small", "another pod that shares it");
+    cluster.assertWaits("small", "the turn of ml/huge");
     rig.advance(10);
     assertThat(cluster.schedule("small")).isEqualTo("a");
   }

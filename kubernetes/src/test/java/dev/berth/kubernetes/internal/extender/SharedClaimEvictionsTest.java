@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.berth.formats.config.Policy;
 import dev.berth.kubernetes.internal.sync.Settings;
 import io.fabric8.kubernetes.api.model.Pod;
+import io.fabric8.kubernetes.api.model.Quantity;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -158,6 +159,79 @@ final class SharedClaimEvictionsTest {
       assertThat(rig.get("/metrics")).contains("kind=\"used\",queue=\"red\"} 2.0");
     }
     rig.delete("y");
+    assertThat(cluster.schedule("urgent")).isEqualTo("a");
+  }
+
+  private static Pod urgent(Pod pod) {
+    pod.getSpec().setPriority(100);
+    return pod;
+  }
+
+  private Pod withCpu(String name, String cpu) {
+    Pod pod = sharing(rig.pod(name, 0), "common");
+    pod.getSpec().getContainers().get(0).getResources().getRequests().put("cpu", new Quantity(cpu));
+    return pod;
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void gangThatJoinsAClaim_doesNotEvictItForFurtherDevices(boolean onePod) {
+    run("x", 0);
+    cluster.claim("more", cards(3));
+    if (onePod) {
+      rig.show(urgent(sharing(rig.pod("urgent", 0), "common", "more")));
+    } else {
+      String[] gang = {"gang", "g", "min-member", "2"};
+      rig.show(urgent(sharing(rig.pod("urgent", 0, gang), "common")));
+      rig.show(urgent(sharing(rig.pod("peer", 0, gang), "more")));
+    }
+
+    assertThat(evicted()).isEmpty();
+  }
+
+  @Test
+  void gangThatJoinsAClaim_evictsThoseWhoseDevicesItCanUse() {
+    cluster.show("y", cards(2));
+    cluster.schedule("y");
+    rig.advance(5);
+    run("x", 0);
+    cluster.claim("more", cards(2));
+
+    rig.show(urgent(sharing(rig.pod("urgent", 0), "common", "more")));
+
+    assertThat(evicted()).containsExactly("y");
+    rig.delete("y");
+    cluster.clear("y");
+    assertThat(cluster.schedule("urgent")).isEqualTo("a");
+    assertThat(cluster.reservedFor("common")).containsExactly("x", "urgent");
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void preemptorThatEvictsTheClaimsLastPod_keepsItsRoomAndItsTurn(boolean cleared) {
+    rig.show(withCpu("x", "30"));
+    cluster.schedule("x");
+    rig.show(withCpu("older", "30"), urgent(withCpu("urgent", "30")));
+
+    assertThat(evicted()).containsExactly("x");
+    cluster.assertWaits("urgent", "WAITING_FOR_VICTIMS");
+    rig.terminate("x");
+    cluster.assertWaits("urgent", "WAITING_FOR_VICTIMS");
+    rig.delete("x");
+    if (cleared) {
+      cluster.clear("common");
+    }
+    assertThat(cluster.schedule("urgent")).isEqualTo("a");
+    assertThat(evicted()).containsExactly("x");
+  }
+
+  @Test
+  void higherPriority_hasTheFirstTurnAtAClaim() {
+    rig.show(withCpu("hopeless", "999"));
+    show("later", 0);
+    cluster.assertWaits("later", "the turn of ml/hopeless");
+
+    show("urgent", 100);
     assertThat(cluster.schedule("urgent")).isEqualTo("a");
   }
 }
