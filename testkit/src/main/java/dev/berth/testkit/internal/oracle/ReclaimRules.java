@@ -213,7 +213,8 @@ final class ReclaimRules {
     Resources cost = freedBy(eviction, eviction.action().placements());
     List<Resource> listed = listedIn(guarantee, cost);
     if (cost.get(Resource.GPU) > 0 && guarantee.names().stream().anyMatch(Charges::isCards)) {
-      return modelsIn(cost).stream()
+      // Only a repair that was taken back can add a model.
+      return modelsIn(units(eviction).stream().reduce(cost, Resources::plus)).stream()
               .map(model -> guarantee.has(model) ? model : Resource.GPU)
               .anyMatch(
                   name ->
