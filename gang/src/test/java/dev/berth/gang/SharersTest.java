@@ -128,6 +128,21 @@ class SharersTest {
   }
 
   @ParameterizedTest
+  @ValueSource(ints = {0, 30})
+  void endOfAMemberWithSharers_onAnotherNode_wakesThePreemptor(int bystanders) {
+    Member far =
+        Member.of(Pod.builder("far").request("seat", "1").build())
+            .withSharers(Map.of("b", "claim x"));
+    Rig rig =
+        rig(bystanders, 4)
+            .run(alone(holder("a")).member(far).minMember(2), lone(cpus("b", 1)).priority(9));
+    assertThat(rig.run(urgent()).evicted()).isEmpty();
+
+    rig.dispatcher.succeeded("far");
+    assertThat(rig.run().evicted()).containsExactly("a");
+  }
+
+  @ParameterizedTest
   @ValueSource(booleans = {false, true})
   void backfilledGangThatOverruns_staysWhileItIsSharedOrProtected(boolean shared) {
     Duration hour = Duration.ofHours(1);

@@ -192,6 +192,7 @@ public final class DispatcherState {
         || (job.size() > 1
             && (pod.permanent()
                 || !job.task(pod.name()).member().evictable()
+                || !job.task(pod.name()).member().sharers().isEmpty()
                 || budgets.selectsAny(pod.pod())));
   }
 
